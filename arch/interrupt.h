@@ -1,0 +1,76 @@
+/* Interrupts, NMIs and faults. The layers above take them through hooks. */
+#pragma once
+
+#include "lib/bits.h"
+
+/* The interrupted code. Each architecture keeps the rest of its registers around this. */
+struct frame {
+	uint64_t pc;
+	bool user;
+};
+
+enum irq {
+	IRQ_PMU,	/* x86: VECTOR_PMU. Arm: any line enabled through LINE_ENABLED() */
+	IRQ_PMU_SECOND, /* x86: VECTOR_PMU_SECOND, to see that LVTPC's vector is obeyed */
+	IRQ_NMI,	/* x86 only */
+	IRQ_TIMER,
+	IRQ_WAKE, /* ends cpu_sleep(), and needs no handler */
+	IRQ_CALL,
+	IRQ_OTHER, /* anything else; an Arm line is disabled so that it cannot storm */
+	IRQ_COUNT
+};
+
+#define VECTOR_PMU	  0xe0
+#define VECTOR_PMU_SECOND 0xe1
+
+typedef void irq_handler(const struct frame *frame, enum irq irq);
+
+/*
+ * For all CPUs. A handler runs with interrupts masked. The controller hears of the end after
+ * the handler returns, except that IRQ_TIMER, IRQ_WAKE and IRQ_CALL are ended first, so that
+ * their handlers may switch threads.
+ */
+void irq_set_handler(enum irq irq, irq_handler *handler);
+/* To any CPU, this one too; any source but IRQ_TIMER and IRQ_OTHER. Orders earlier stores. */
+void irq_send(unsigned int cpu, enum irq irq);
+/* Masks interrupts on this CPU. Returns whether they were unmasked, for irq_restore(). */
+bool irq_mask(void);
+void irq_restore(bool unmasked);
+
+struct named_value {
+	const char *name;
+	uint64_t value;
+};
+
+#define FRAME_REGISTERS 40
+
+/* The general registers of a frame that a handler or hook was given. Returns how many. */
+unsigned int frame_registers(const struct frame *frame, struct named_value *list);
+
+struct fault {
+	const char *name; /* such as "general protection fault" */
+	uint64_t code;	  /* x86 error code, or ESR */
+	uint64_t address; /* of a page fault */
+	bool is_page_fault;
+};
+
+/*
+ * For a fault that no guarded register access expects. The hook leaves by guarded_escape(), or
+ * returns to go on after a fault of page_fault_provoke().
+ */
+void fault_set_hook(void (*hook)(const struct frame *frame, const struct fault *fault));
+
+#define PAGE_FAULT_PROVOKED_AT UINT64_C(0x00007ffffffff000)
+
+/* Loads from that unmapped address: one real page fault, which calls the hook and is skipped. */
+void page_fault_provoke(void);
+
+/* Calls `body`. False if it ended through guarded_escape(). Calls nest. */
+bool guarded_call(void (*body)(void *argument), void *argument);
+bool guarded_call_active(void);
+/*
+ * Ends this CPU's innermost guarded call, from any depth of handlers, user mode or threads. It
+ * ends the interrupts in service, unblocks NMIs and stops single-stepping. guarded_call() then
+ * returns with interrupts masked.
+ */
+__attribute__((noreturn)) void guarded_escape(void);

@@ -1,0 +1,64 @@
+/* Loops of known length. Each architecture defines them with WORKLOAD() from workload_asm.h. */
+#pragma once
+
+#include "lib/bits.h"
+#include "lib/registry.h"
+
+enum workload_trait {
+	WORK_KERNEL_ONLY = BIT(0),
+	WORK_INTERCEPTED = BIT(1), /* a hypervisor intercepts or emulates part of it */
+	WORK_LOCKED = BIT(2),
+	WORK_FAR = BIT(3),	   /* far transfers or exception returns */
+	WORK_FAULTS = BIT(4),	   /* takes an exception in each loop */
+	WORK_MISSES_CACHE = BIT(5), /* flushes a line and loads it, in each loop */
+	WORK_MISPREDICTS = BIT(6),
+	WORK_SLOW = BIT(7), /* microseconds for each loop on some machines: keep it short */
+};
+
+struct workload {
+	const char *name;
+	/* What one loop retires, its own decrement and branch included. */
+	unsigned int instructions, branches, conditional_branches, loads, stores;
+	unsigned int intercepts; /* instructions of one loop that may leave a guest */
+	unsigned int traits;
+	bool (*available)(void); /* NULL: on every CPU */
+
+	/* Set by WORKLOAD(). */
+	const char *begin, *end;  /* every form of its code lies between them */
+	const void *plain;	  /* the loop as a function, for any level */
+	const void *gated[2];	  /* the loop between two writes to a gate */
+	unsigned int window_adds; /* instructions that a kernel-level window counts besides */
+};
+
+DECLARE_REGISTRY(workloads, struct workload);
+
+enum level {
+	LEVEL_KERNEL, /* ring 0, or the exception level at which the kernel was entered */
+	LEVEL_USER,   /* ring 3, or EL0 */
+	LEVEL_GUEST,  /* EL1 under a kernel at EL2 */
+};
+
+/*
+ * Leaving for another level and coming back retires at most this many instructions there, and
+ * the same number each time.
+ */
+#define LEVEL_CHANGE_ADDS 4
+
+/* Interrupts are masked during a job only if they were masked before, at any level. */
+struct job {
+	const struct workload *work;
+	uint64_t loops; /* at least 1 */
+	enum level level;
+};
+
+/* Both architectures have these. They use plain integer instructions and no lock. */
+extern const struct workload spin_loop;	      /* 4 instructions, of which 1 branches */
+extern const struct workload branch_loop;     /* taken, untaken and unconditional branches */
+extern const struct workload memory_loop;     /* 3 loads and 2 stores */
+extern const struct workload cache_miss_loop; /* WORK_MISSES_CACHE */
+extern const struct workload mispredict_loop; /* one branch that follows a random bit */
+
+static inline bool workload_holds(const struct workload *work, uint64_t pc)
+{
+	return pc >= (uintptr_t)work->begin && pc < (uintptr_t)work->end;
+}

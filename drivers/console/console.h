@@ -1,0 +1,13 @@
+/* The serial consoles that carry the report. Boot CPU only. */
+#pragma once
+
+#include "lib/machine.h"
+
+/* Opens what console= names, else every UART of the machine that answers. NULL, or an error. */
+const char *console_init(const struct machine *described);
+/* A UART that stays busy is dropped, so this never hangs. */
+void console_write(const char *text, size_t length);
+/* Waits until the last character has left, so that no output overlaps a measurement. */
+void console_drain(void);
+/* Such as "ttyS0 ttyS1", or "none". */
+const char *console_names(void);

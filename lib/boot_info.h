@@ -1,0 +1,52 @@
+/* What every way into the kernel hands over. All addresses are physical and mapped one to one. */
+#pragma once
+
+#include "lib/bits.h"
+
+#define MEMORY_RANGE_LIMIT 128
+
+struct memory_range {
+	uint64_t base, size;
+};
+
+enum display_kind { DISPLAY_NONE, DISPLAY_VGA_TEXT, DISPLAY_FRAMEBUFFER };
+
+struct display {
+	enum display_kind kind;
+	uint64_t base;
+	uint32_t width, height; /* pixels, or characters for VGA text */
+	uint32_t stride;	/* bytes from one line to the next */
+	uint32_t bits_per_pixel;
+	uint32_t red_mask, green_mask, blue_mask;
+};
+
+/* Services of a loader that stays resident. Boot CPU only, between tests. Any may be NULL. */
+struct firmware {
+	/* Appends to the saved report and flushes it. Returns NULL, or why it failed. */
+	const char *(*save)(const char *text, size_t length);
+	const char *(*saved_as)(void); /* the file's name, once a save has worked */
+	void (*power_off)(void);
+	void (*reboot)(void);
+};
+
+struct boot_info {
+	const char *loader;	  /* "multiboot", "UEFI" and so on, for the report */
+	const char *error;	  /* what the loader could not make sense of; ends the run */
+	const char *command_line; /* may be NULL */
+	const void *options_file; /* the bytes of pmutest.cfg in any encoding; may be NULL */
+	size_t options_file_size;
+
+	/* Free for the kernel to use: it holds neither the kernel nor anything named here. */
+	struct memory_range memory[MEMORY_RANGE_LIMIT];
+	unsigned int memory_ranges;
+	uint64_t low_page; /* a free page below 1 MiB for starting x86 CPUs; 0 if none */
+
+	const void *acpi_rsdp, *device_tree, *smbios; /* NULL where absent */
+	struct display display;
+	const struct firmware *firmware; /* NULL unless the kernel can return to its loader */
+};
+
+/* Adds free memory. A full list keeps the largest ranges. */
+void boot_add_memory(struct boot_info *boot, uint64_t base, uint64_t size);
+/* Takes a range out of the free memory added so far. */
+void boot_reserve_memory(struct boot_info *boot, uint64_t base, uint64_t size);

@@ -1,0 +1,89 @@
+/* The machine as its firmware describes it, whether by ACPI or by a device tree. */
+#pragma once
+
+#include "lib/cpuset.h"
+
+#define UART_LIMIT	    8
+#define DOMAIN_RANGE_LIMIT  64
+#define REDISTRIBUTOR_LIMIT 16
+
+struct machine_cpu {
+	uint64_t id;		  /* APIC id, or MPIDR affinity */
+	uint64_t release_address; /* Arm spin table; 0 with PSCI */
+	uint64_t redistributor;	  /* GICv3, where ACPI names one for each CPU */
+	uint32_t firmware_id;	  /* ACPI processor UID, or device tree phandle */
+	uint32_t domain;	  /* NUMA */
+	uint32_t pmu_line;	  /* Arm INTID of the overflow interrupt; 0 for none */
+	bool pmu_line_is_edge;
+	bool enabled; /* false: a socket that is empty or switched off */
+};
+
+enum uart_kind { UART_16550_PORT, UART_16550_MEMORY, UART_PL011, UART_SBSA };
+
+struct uart {
+	enum uart_kind kind;
+	uint64_t base;
+	unsigned int shift;  /* 16550: register n is at base + (n << shift) */
+	unsigned int access; /* bytes in one access */
+	uint32_t clock_hz;   /* 0: unknown, so the firmware's divisor stays */
+	uint32_t baud;	     /* 0: as it is */
+	unsigned int unit;   /* the n of ttySn or ttyAMAn */
+};
+
+struct domain_range {
+	uint64_t base, size;
+	uint32_t domain;
+};
+
+enum psci_call { PSCI_NONE, PSCI_HVC, PSCI_SMC };
+
+struct gic {
+	unsigned int version; /* 0: none found */
+	uint64_t distributor, cpu_interface;
+	struct {
+		uint64_t base, size;
+	} redistributors[REDISTRIBUTOR_LIMIT];
+	unsigned int redistributor_count;
+};
+
+/* A register that ACPI names. */
+struct acpi_register {
+	uint64_t address; /* 0: absent */
+	bool is_port;
+};
+
+struct machine {
+	char name[64]; /* from SMBIOS or the device tree; may be empty */
+
+	/* The index is the CPU's number. arch_init() moves the boot CPU to 0. */
+	struct machine_cpu cpu[CPU_LIMIT];
+	unsigned int cpu_count;
+	unsigned int cpus_past_limit;
+
+	struct domain_range domain_range[DOMAIN_RANGE_LIMIT];
+	unsigned int domain_range_count;
+
+	struct uart uart[UART_LIMIT];
+	unsigned int uart_count;
+
+	/* Arm */
+	struct gic gic;
+	enum psci_call psci;
+	uint32_t virtual_timer_line, hypervisor_timer_line;
+	const char *pmu_line_problem; /* why the firmware's PMU interrupts were refused */
+
+	/* x86 */
+	struct acpi_register pm_timer, pm1a_control, pm1b_control, reset;
+	uint8_t reset_value, sleep_type_a, sleep_type_b;
+	bool can_sleep;
+	uint64_t hpet;
+};
+
+extern struct machine machine;
+
+/* The CPU with this id, added if it is new. NULL past CPU_LIMIT. */
+struct machine_cpu *machine_add_cpu(struct machine *described, uint64_t id);
+/* Makes the CPU with this id number 0 and enabled; the rest keep their order. */
+void machine_set_boot_cpu(struct machine *described, uint64_t id);
+/* Drops duplicates, and any past UART_LIMIT. */
+void machine_add_uart(struct machine *described, const struct uart *uart);
