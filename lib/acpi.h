@@ -1,0 +1,13 @@
+/* The machine as ACPI describes it. See firmware_set_mapper() for tables that are not mapped. */
+#pragma once
+
+#include "lib/firmware_bytes.h"
+#include "lib/machine.h"
+
+/*
+ * Adds what the MADT, FADT, DSDT, HPET, GTDT, SRAT and SPCR say. Returns NULL, or why there is no
+ * list of CPUs; whatever the other tables say has been added even then.
+ */
+const char *acpi_describe(struct machine *described, const void *rsdp);
+/* Whether `size` bytes begin with a root pointer whose checksum holds. For scanning a BIOS. */
+bool acpi_is_rsdp(const void *candidate, size_t size);
