@@ -1,0 +1,106 @@
+"""Boots the kernels for the checks, and reads their reports without the host command's help."""
+import functools
+import re
+import subprocess
+import tempfile
+import zlib
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / "build"
+X86_KERNEL = BUILD / "pmutest-x86_64.elf"
+ARM_KERNEL = BUILD / "pmutest-aarch64.img"
+# Emulated PMUs that others wrote. The checks that need them skip where they are absent.
+OUTSIDE = ROOT.parent / "shared" / "machines"
+QUIET = ["-nodefaults", "-nic", "none", "-display", "none", "-no-reboot", "-serial", "stdio"]
+ICOUNT = ["-icount", "shift=0,sleep=off"]
+RESULT = re.compile(r"^(ok|not ok) \d+ - (\S+)(?: # (SKIP|TODO) (.*))?\n((?:  .*\n)*)", re.M)
+
+
+class Report:
+    """One boot's output. `passed` is a set of names; the other groups map names to details."""
+
+    def __init__(self, output):
+        text = output.replace("\r", "")
+        self.text = text[max(text.rfind("TAP version 13"), 0):]
+        self.verdict = next(iter(self.comments("result")), None)
+        self.passed, self.failed, self.known, self.skipped = set(), {}, {}, {}
+        for status, name, directive, reason, block in RESULT.findall(self.text):
+            if directive == "SKIP":
+                self.skipped[name] = reason
+            elif status == "ok":
+                self.passed.add(name)
+            elif directive == "TODO":
+                self.known[name] = reason + "\n" + block
+            else:
+                self.failed[name] = block
+
+    def __repr__(self):
+        return self.text
+
+    def comments(self, key):
+        return re.findall(rf"^# {re.escape(key)}: (.*)$", self.text, re.M)
+
+    def problems(self):
+        """The lines that explain a verdict, for an assertion's message."""
+        failures = [f"{name}\n{block}" for name, block in self.failed.items()]
+        return "\n".join(failures + self.text.splitlines()[-8:])
+
+    def expect(self, verdict):
+        """The verdict is this one, the checksum holds, and prove agrees."""
+        assert self.verdict == verdict, self.problems()
+        whole = self.text[:self.text.index("\n", self.text.index("# result: ")) + 1]
+        summed = re.sub(r"^# (checksum|host): .*\n", "", whole, flags=re.M)
+        assert self.comments("checksum") == [f"crc32 {zlib.crc32(summed.encode()):08x}"]
+        with tempfile.NamedTemporaryFile("w") as log:
+            log.write(whole)
+            log.flush()
+            proved = subprocess.run(["prove", "-e", "cat", log.name], capture_output=True,
+                                    text=True)
+        assert "Parse errors" not in proved.stdout, proved.stdout
+        assert (proved.returncode == 0) == verdict.endswith("PASS"), proved.stdout
+        return self
+
+
+def boot(command, timeout=300):
+    """Runs a machine until it powers off. One that does not gives the report so far."""
+    try:
+        output = subprocess.run([str(word) for word in command], stdin=subprocess.DEVNULL,
+                                stdout=subprocess.PIPE, timeout=timeout).stdout
+    except subprocess.TimeoutExpired as expired:
+        output = expired.stdout or b""
+    return Report(output.decode(errors="replace"))
+
+
+def boot_x86(options="", *extra, cpu="max", cpus=1, qemu="qemu-system-x86_64", timeout=300):
+    return boot([qemu, *QUIET, "-accel", "tcg", "-cpu", f"{cpu},check=off", "-smp", cpus, *extra,
+                 "-kernel", X86_KERNEL, "-append", f"exit=poweroff {options}"], timeout)
+
+
+def boot_arm(options="", *extra, cpu="max", cpus=1, machine="virt", icount=True,
+             qemu="qemu-system-aarch64", timeout=300):
+    return boot([qemu, *QUIET, "-M", machine, "-cpu", cpu, "-smp", cpus, *extra,
+                 *(ICOUNT if icount else []), "-kernel", ARM_KERNEL,
+                 "-append", f"exit=poweroff {options}"], timeout)
+
+
+@functools.lru_cache
+def outside_qemu(script, *arguments):
+    """The QEMU binary that one of the outside scripts provides; skips if there is none."""
+    if not (OUTSIDE / script).exists():
+        pytest.skip("the emulated PMUs are not beside this checkout")
+    return subprocess.run([OUTSIDE / script, *arguments], check=True, stdout=subprocess.PIPE,
+                          text=True).stdout.strip()
+
+
+def reference_command(profile):
+    """The start of a command for the emulated x86 PMU, with its serial port on stdout."""
+    outside_qemu("x86-reference/build")
+    return [OUTSIDE / "x86-reference" / "run", profile, "-no-reboot"]
+
+
+def boot_reference(profile, options="", *extra, cpus=1, timeout=300):
+    return boot([*reference_command(profile), "-smp", cpus, *extra, "-kernel", X86_KERNEL,
+                 "-append", f"exit=poweroff {options}"], timeout)
