@@ -1,0 +1,49 @@
+#include "lib/boot_info.h"
+
+static uint64_t end_of(uint64_t base, uint64_t size)
+{
+	return size > UINT64_MAX - base ? UINT64_MAX : base + size;
+}
+
+static void append(struct boot_info *boot, uint64_t base, uint64_t size)
+{
+	struct memory_range *slot = boot->memory;
+
+	if (boot->memory_ranges < MEMORY_RANGE_LIMIT) {
+		boot->memory[boot->memory_ranges++] = (struct memory_range){ base, size };
+		return;
+	}
+	for (unsigned int i = 1; i < MEMORY_RANGE_LIMIT; i++)
+		if (boot->memory[i].size < slot->size)
+			slot = &boot->memory[i];
+	if (slot->size < size)
+		*slot = (struct memory_range){ base, size };
+}
+
+void boot_add_memory(struct boot_info *boot, uint64_t base, uint64_t size)
+{
+	size = end_of(base, size) - base;
+	if (!size)
+		return;
+	/* Firmware maps can overlap, and no byte may be handed out twice. */
+	boot_reserve_memory(boot, base, size);
+	append(boot, base, size);
+}
+
+void boot_reserve_memory(struct boot_info *boot, uint64_t base, uint64_t size)
+{
+	uint64_t end = end_of(base, size);
+
+	for (unsigned int i = boot->memory_ranges; size && i--;) {
+		struct memory_range old = boot->memory[i];
+		uint64_t old_end = old.base + old.size;
+
+		if (end <= old.base || base >= old_end)
+			continue;
+		boot->memory[i] = boot->memory[--boot->memory_ranges];
+		if (old.base < base)
+			append(boot, old.base, base - old.base);
+		if (end < old_end)
+			append(boot, end, old_end - end);
+	}
+}

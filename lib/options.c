@@ -1,0 +1,189 @@
+#include "lib/options.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+static char given[OPTIONS_TEXT_LIMIT + 1];
+/* Values live here for good. A list that is given again is copied, hence the spare room. */
+static char kept[3 * OPTIONS_TEXT_LIMIT];
+static size_t kept_length;
+static char first_error[256], complaint[160];
+
+bool parse_number(const char *text, size_t length, uint64_t *number)
+{
+	unsigned int base = 10;
+
+	if (length > 2 && text[0] == '0' && tolower((unsigned char)text[1]) == 'x') {
+		base = 16;
+		text += 2;
+		length -= 2;
+	}
+	*number = 0;
+	for (size_t i = 0; i < length; i++) {
+		int letter = tolower((unsigned char)text[i]);
+		unsigned int digit = isdigit(letter) ? letter - '0' : letter - 'a' + 10;
+
+		if (!isxdigit(letter) || digit >= base || *number > (UINT64_MAX - digit) / base)
+			return false;
+		*number = *number * base + digit;
+	}
+	return length > 0;
+}
+
+const char *option_flag(const struct option *option, const char *value)
+{
+	(void)value;
+	*(bool *)option->store = true;
+	return NULL;
+}
+
+const char *option_number(const struct option *option, const char *value)
+{
+	uint64_t number, most = option->most ? option->most : UINT64_MAX;
+
+	if (!parse_number(value, strlen(value), &number) || number < option->least ||
+	    number > most) {
+		snprintf(complaint, sizeof(complaint),
+			 "expected a number from %" PRIu64 " to %" PRIu64, option->least, most);
+		return complaint;
+	}
+	*(uint64_t *)option->store = number;
+	return NULL;
+}
+
+const char *option_text(const struct option *option, const char *value)
+{
+	*(const char **)option->store = value;
+	return NULL;
+}
+
+const char *option_choice(const struct option *option, const char *value)
+{
+	const char *choice = option->form;
+
+	for (unsigned int position = 0; *choice; position++) {
+		size_t length = strcspn(choice, "|");
+
+		if (length == strlen(value) && !strncasecmp(choice, value, length)) {
+			*(unsigned int *)option->store = position;
+			return NULL;
+		}
+		choice += length + (choice[length] == '|');
+	}
+	snprintf(complaint, sizeof(complaint), "expected %s", option->form);
+	return complaint;
+}
+
+const char *option_list(const struct option *option, const char *value)
+{
+	const char **list = option->store;
+	char *joined = kept + kept_length;
+	size_t length;
+
+	if (value[0] == ',' || value[strlen(value) - 1] == ',' || strstr(value, ",,"))
+		return "the list has an empty entry";
+	if (!*list) {
+		*list = value;
+		return NULL;
+	}
+	length = strlen(*list) + strlen(value) + sizeof(",");
+	if (length + OPTIONS_TEXT_LIMIT > sizeof(kept) - kept_length)
+		return "given too many times; join the lists with commas";
+	snprintf(joined, length, "%s,%s", *list, value);
+	kept_length += length;
+	*list = joined;
+	return NULL;
+}
+
+/* Returns NULL, or what is wrong with the word. */
+static const char *apply(const char *word)
+{
+	size_t length = strcspn(word, "=");
+	const char *value = word[length] ? word + length + 1 : NULL;
+
+	for_each_registered(option, options) {
+		if (strlen(option->name) != length || strncasecmp(option->name, word, length) != 0)
+			continue;
+		if (!option->form)
+			return value ? "this option takes no value" : option->parse(option, "");
+		if (value && *value)
+			return option->parse(option, value);
+		snprintf(complaint, sizeof(complaint), "expected %s=%s", option->name, option->form);
+		return complaint;
+	}
+	return "unknown option; `list` prints them all";
+}
+
+/* Copies the next word to the free end of `kept`, without its quotes. NULL if one is open. */
+static const char *copy_word(const char *words)
+{
+	char *out = kept + kept_length;
+	bool quoted = false;
+
+	for (; *words && (quoted || !isspace((unsigned char)*words)); words++) {
+		if (*words == '"')
+			quoted = !quoted;
+		else
+			*out++ = *words;
+	}
+	*out = '\0';
+	return quoted ? NULL : words;
+}
+
+/* A file name is told from a mistyped option by a dot or a slash before any equals sign. */
+static bool belongs_to_loader(const char *word, bool first)
+{
+	if (!strncmp(word, "BOOT_IMAGE=", strlen("BOOT_IMAGE=")))
+		return true;
+	return first && (strcspn(word, "./\\:") < strcspn(word, "=") ||
+			 (!strchr(word, '=') && !strncasecmp(word, "pmutest", strlen("pmutest"))) ||
+			 !strcmp(word, "kernel"));
+}
+
+static const char *parse(const char *words, bool from_loader)
+{
+	const char *error = NULL;
+
+	if (strlen(given) + strlen(words) >= OPTIONS_TEXT_LIMIT)
+		return "the options are longer than 8191 characters";
+	for (bool first = true; *(words += strspn(words, " \t\n\v\f\r")); first = false) {
+		const char *word = kept + kept_length, *problem;
+
+		words = copy_word(words);
+		if (!words)
+			return error ? error : "a quote in the options is never closed";
+		if (!*word || (from_loader && belongs_to_loader(word, first)))
+			continue;
+		kept_length += strlen(word) + 1;
+		snprintf(given + strlen(given), sizeof(given) - strlen(given), "%s%s",
+			 *given ? " " : "", word);
+		problem = apply(word);
+		if (problem && !error) {
+			/* An earlier source's error is the one that gets reported. */
+			static char later_error[sizeof(first_error)];
+			char *text = *first_error ? later_error : first_error;
+
+			snprintf(text, sizeof(first_error), "%.80s: %s", word, problem);
+			error = text;
+		}
+	}
+	return error;
+}
+
+const char *options_parse(const char *words)
+{
+	return parse(words, false);
+}
+
+const char *options_parse_command_line(const char *line)
+{
+	return parse(line, true);
+}
+
+const char *options_given(void)
+{
+	return given;
+}
