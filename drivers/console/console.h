@@ -11,3 +11,5 @@ void console_write(const char *text, size_t length);
 void console_drain(void);
 /* Such as "ttyS0 ttyS1", or "none". */
 const char *console_names(void);
+/* The next character that any console has received, or -1. */
+int console_read(void);
