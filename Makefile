@@ -52,9 +52,11 @@ newlib_sources := $(addprefix string/,memchr memcmp memcpy memmove memset strcas
 		strnlen strpbrk strrchr strspn strstr) \
 	ctype/ctype_ ctype/tolower ctype/toupper search/qsort search/bsearch stdlib/strtoul \
 	stdlib/strtoull stdio/snprintf stdio/vsnprintf stdio/vfprintf stdlib/mallocr \
-	reent/impure reent/sbrkr reent/reent errno/errno stdlib/mlock stdlib/malloc
+	reent/impure reent/sbrkr reent/reent errno/errno stdlib/mlock stdlib/malloc \
+	locale/localeconv locale/locale stdlib/mbtowc_r stdlib/wctomb_r
+# The integer-only formatter stands in for the full one.
 newlib_cflags := -Os -w -fno-builtin -DPREFER_SIZE_OVER_SPEED -DMISSING_SYSCALL_NAMES \
-	-DSTRING_ONLY -DINTERNAL_NEWLIB -DNO_FLOATING_POINT
+	-DSTRING_ONLY -DINTERNAL_NEWLIB -DINTEGER_ONLY -D_svfiprintf_r=_svfprintf_r
 newlib_allocators := MALLOC FREE REALLOC
 
 $(newlib)/configure:
@@ -96,7 +98,7 @@ build/$(1)/newlib/stdlib/mallocr-%.o: build/$(1)/newlib/newlib.h
 	@mkdir -p $$(@D)
 	$$(quiet)$$($(1)_cc) $$(newlib_cflags) -DDEFINE_$$* -c -o $$@ $$(newlib)/libc/stdlib/mallocr.c
 
-build/$(1)/newlib/%.o: build/$(1)/newlib/newlib.h
+build/$(1)/newlib/%.o: build/$(1)/newlib/newlib.h Makefile
 	@mkdir -p $$(@D)
 	$$(quiet)$$($(1)_cc) $$(newlib_cflags) -c -o $$@ $$(newlib)/libc/$$*.c
 
