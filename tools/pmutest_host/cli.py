@@ -1,0 +1,74 @@
+"""Picks the subcommand, and imports only that one."""
+import argparse
+import importlib
+import io
+import os
+import sys
+
+from . import paths
+from .errors import Trouble, UsageError
+from .text import printable
+
+COMMANDS = {
+    "run": "boot the kernel in QEMU and stream its report",
+    "listen": "follow a real machine on a serial device or a pipe",
+    "report": "turn a log, or a folder of logs, into a summary, JUnit, JSON or HTML",
+    "diff": "show what changed between two logs",
+    "doctor": "say whether this host can give a guest a PMU",
+    "list": "list the tests, the kernel's options or the models' faults",
+    "explain": "say what a test checks, and how to repeat it",
+}
+
+EXIT_CODES = "exit codes: 0 PASS or MODEL-PASS, 1 FAIL, 2 wrong usage, 3 NO-PMU, 4 ERROR"
+
+
+def choose_command(words: list[str]) -> str:
+    listing = "".join(f"  {name:9}{purpose}\n" for name, purpose in COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        prog="pmutest", allow_abbrev=False, formatter_class=argparse.RawDescriptionHelpFormatter,
+        description=f"Tells whether a machine's PMU works.\n\ncommands:\n{listing}",
+        epilog=EXIT_CODES)
+    parser.add_argument("--version", action="version", version=f"pmutest {paths.version()}")
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND",
+                        help="one of the above; COMMAND --help says more")
+    if not words:
+        parser.exit(UsageError.exit_code, parser.format_help())
+    return str(parser.parse_args(words[:1]).command)
+
+
+def dispatch(words: list[str]) -> int:
+    name = choose_command(words)
+    command = importlib.import_module(f".commands.{name}", __package__)
+    parser = argparse.ArgumentParser(prog=f"pmutest {name}", description=command.__doc__,
+                                     allow_abbrev=False)
+    command.describe(parser)
+
+    own = words[1:]
+    args = argparse.Namespace()
+    if parser.get_default("passed_on") is not None and "--" in own:
+        own, args.passed_on = own[:own.index("--")], own[own.index("--") + 1:]
+    args = parser.parse_args(own, args) if "--" in own else parser.parse_intermixed_args(own, args)
+    return int(command.execute(args))
+
+
+def main(words: list[str]) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        code = dispatch(words)
+        sys.stdout.flush()
+        return code
+    except Trouble as trouble:
+        print(f"pmutest: {printable(str(trouble))}", file=sys.stderr)
+        return trouble.exit_code
+    except KeyboardInterrupt:
+        print("pmutest: interrupted", file=sys.stderr)
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError):
+            print(f"pmutest: {printable(str(error))}", file=sys.stderr)
+        # Python would flush again at exit, fail again, and change the exit code.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception:
+        # Python's own exit code, 1, would read as the verdict FAIL.
+        sys.excepthook(*sys.exc_info())
+    return Trouble.exit_code

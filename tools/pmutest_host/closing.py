@@ -1,0 +1,54 @@
+"""The few plain lines that end a live report."""
+import argparse
+import shlex
+import sys
+from typing import Sequence
+
+from . import paths
+from .log.report import SOFTWARE, Report
+from .screen import VERDICT_COLOURS
+from .text import count, is_terminal, paint, printable, some
+
+MEANINGS = {
+    "PASS": "no test of the PMU failed",
+    "MODEL-PASS": "nothing failed, and no real PMU was tested",
+    "FAIL": "a rule was broken",
+}
+
+
+def _what_was_tested(report: Report, place: str) -> str:
+    pmus = list(dict.fromkeys(result.pmu for result in report.results.values()))
+    names = [name for name in pmus if name not in SOFTWARE] or pmus
+    return f"Tested: {some(names, 12) or 'nothing'} {place}: {report.tally()}."
+
+
+def _lines(report: Report, place: str, next_steps: Sequence[str]) -> list[str]:
+    lines = [_what_was_tested(report, place)]
+    known = report.having("known")
+    source = "".join(f" ({name})" for name in report.host("xfail-file"))
+    if known or source:
+        lines.append(f"Known faults seen{source}: {some([r.name for r in known]) or 'none'}.")
+    if passed := report.having("unexpected-pass"):
+        lines.append(f"Unexpected passes: {some([result.name for result in passed])}.")
+    failed = report.having("fail")
+    if failed:
+        lines.append(f"Failed: {some([result.name for result in failed])}.")
+    meaning = report.cause or MEANINGS.get(report.verdict, "")
+    if known and report.verdict == "PASS":
+        meaning += f", apart from {count(len(known), 'known failure')}"
+    verdict = paint(sys.stdout, VERDICT_COLOURS.get(report.verdict, "red"), report.verdict)
+    steps = [f"{paths.own_name()} explain {shlex.quote(r.name)}" for r in (failed + known)[:1]]
+    return [*map(printable, lines), f"Result: {verdict}: {printable(meaning)}.",
+            *(f"Next: {printable(step)}" for step in (*steps, *next_steps))]
+
+
+def conclude(args: argparse.Namespace, report: Report, place: str,
+             next_steps: Sequence[str] = ()) -> None:
+    """In a pipe, standard output stays plain TAP unless --summary asks for more."""
+    if args.summary or is_terminal(sys.stdout):
+        print("", *_lines(report, place, next_steps), sep="\n", flush=True)
+        return
+    for result in report.having("unexpected-pass"):
+        print(f"pmutest: unexpected pass: {result.name}", file=sys.stderr)
+    if report.cause:
+        print(f"pmutest: {report.verdict}: {report.cause}", file=sys.stderr)

@@ -1,0 +1,125 @@
+"""Boots the kernel in QEMU, streams its report, and exits with the verdict's code."""
+import argparse
+import os
+import shlex
+import sys
+
+from .. import arguments, paths, xfail
+from ..closing import conclude
+from ..errors import UsageError
+from ..follow import Follower, outputs, signals_as_trouble
+from ..log.report import Report
+from ..vm.host import CHECKLIST, Host, can_give_pmu
+from ..vm.process import Process
+from ..vm.qemu import KERNELS, Guest, arch_in_name
+
+POWER_OFF_SECONDS = 0.5
+
+
+def describe(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "pmutest run [FLAG...] [OPTION...] [-- QEMU-ARGUMENT...]"
+    parser.set_defaults(passed_on=[])
+    parser.add_argument("options", nargs="*", metavar="OPTION", help="a kernel option, such as "
+                        "'run=*.count.*' or pmu=model; pmutest list --options shows them all")
+    arguments.add_machine(parser)
+    parser.add_argument("--accel", choices=("kvm", "tcg"),
+                        help="default: kvm where it gives the guest a PMU")
+    parser.add_argument("--cpu", metavar="MODEL",
+                        help="QEMU's -cpu, unchanged (default: host with kvm, max with tcg)")
+    parser.add_argument("--smp", default="1", metavar="N", help="QEMU's -smp (default: 1)")
+    parser.add_argument("--firmware", metavar="bios|uefi|none|FILE",
+                        help="uefi, or a file of UEFI firmware, boots the EFI application")
+    parser.add_argument("--dry-run", action="store_true", help="only print QEMU's command")
+    arguments.add_xfail(parser)
+    parser.add_argument("--known-faults", action="store_true",
+                        help="expect the faults that this QEMU release's emulated PMU has")
+    arguments.add_following(parser)
+
+
+def _choose_guest(args: argparse.Namespace, host: Host) -> Guest:
+    arch = args.arch or arch_in_name(args.qemu, args.kernel) or host.arch
+    if arch not in KERNELS:
+        raise UsageError(f"there is no kernel for this {arch} host: give --arch")
+    wants_kvm = (args.cpu or "").partition(",")[0] == "host" or "-enable-kvm" in args.passed_on
+    accel = args.accel or (
+        "kvm" if wants_kvm or (arch == host.arch and can_give_pmu(host.examine())) else "tcg")
+    return Guest(arch, accel, args.qemu, args.kernel, args.cpu, args.smp, args.firmware,
+                 list(args.options), args.passed_on)
+
+
+def _expect_failures(args: argparse.Namespace, guest: Guest, qemu_version: str) -> list[str]:
+    """Hands the globs to the kernel, so that its own verdict holds. Returns host lines."""
+    files = {path: path for path in args.xfail}
+    if args.known_faults:
+        shipped = xfail.shipped_list(guest.arch, qemu_version) if guest.accel == "tcg" else None
+        if shipped:
+            files[shipped] = f"known-faults/{os.path.basename(shipped)}"
+        else:
+            print(f"pmutest: no list of known faults fits {guest.arch} QEMU {qemu_version} "
+                  f"with {guest.accel}", file=sys.stderr)
+    expected = xfail.load(files)
+    if expected:
+        guest.options.append("xfail=" + ",".join(dict.fromkeys(glob for glob, _ in expected)))
+    return [*(f"xfail-file: {name}" for name in files.values()),
+            *(f"xfail: {glob} {reason}" for glob, reason in expected)]
+
+
+def _describe_host(host: Host, guest: Guest, qemu_version: str) -> list[str]:
+    system = os.uname()
+    lines = [f"qemu: {qemu_version}", f"accel: {guest.accel}",
+             f"kernel: {system.sysname} {system.release} {system.machine}"]
+    if guest.accel == "kvm":
+        lines.append("kvm: " + " ".join(map("=".join, host.settings().items())))
+    return [*lines, f"command: {shlex.join(guest.command())}"]
+
+
+def _advise_on_no_pmu(host: Host, guest: Guest) -> None:
+    lines = []
+    if "pmu=off" in guest.cpu_model:
+        lines.append("--cpu switches the PMU off: drop pmu=off.")
+    elif guest.accel == "kvm" and guest.cpu_model.partition(",")[0] not in ("host", "max"):
+        lines.append("A named CPU model has no PMU by default: add ,pmu=on or use --cpu host.")
+    if (guest.arch, guest.accel) == ("x86_64", "tcg"):
+        lines.append("Without KVM, QEMU emulates no x86 PMU.")
+    if guest.arch == host.arch:
+        lines += [f"No vPMU here: {finding.text}. {finding.remedy}"
+                  for finding in host.examine() if finding.level == "no"]
+    lines += [*CHECKLIST, f"Any host can run: {paths.own_name()} run --arch arm64 --known-faults"]
+    print(*(f"pmutest: {line}" for line in lines), sep="\n", file=sys.stderr)
+
+
+def _next_steps(report: Report, guest: Guest) -> list[str]:
+    name = paths.own_name()
+    models = any(result.name.startswith("model.") for result in report.results.values())
+    steps = [f"{name} list --faults, then {name} run pmu=model fault=NAME, to see one caught"
+             if models else f"{name} run pmu=model, for models of other PMUs"]
+    if guest.accel != "kvm":
+        steps.append(f"{name} doctor, for what this host needs to test a real vPMU")
+    return steps
+
+
+def execute(args: argparse.Namespace) -> int:
+    host = Host()
+    guest = _choose_guest(args, host)
+    with signals_as_trouble():
+        version = "unknown"
+        if args.known_faults or not args.dry_run:
+            guest.check_files()
+            version = guest.qemu_version()
+        expectations = _expect_failures(args, guest, version)
+        if args.dry_run:
+            print(shlex.join(guest.command()))
+            return 0
+
+        host_lines = _describe_host(host, guest, version) + expectations
+        with outputs(args) as show, Process(guest.command()) as machine:
+            report = Follower(show, host_lines, args.timeout, args.idle_timeout).follow(machine)
+            machine.stop(POWER_OFF_SECONDS if report.intact else 0)
+
+    xfail.apply(report, [])
+    how = "with KVM" if guest.accel == "kvm" else "by emulation"
+    conclude(args, report, f"in {guest.arch} QEMU {version.split()[0]} {how}",
+             _next_steps(report, guest) if report.exit_code == 0 else ())
+    if report.verdict == "NO-PMU":
+        _advise_on_no_pmu(host, guest)
+    return report.exit_code

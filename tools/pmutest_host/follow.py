@@ -1,0 +1,160 @@
+"""Follows a report as it arrives, for `run` and `listen`."""
+import argparse
+import signal
+import sys
+import time
+from contextlib import ExitStack, contextmanager
+from typing import Callable, Iterator, Protocol, Sequence
+
+from .errors import Trouble, UsageError
+from .log.boot import HEADER
+from .log.clean import Cleaner
+from .log.reader import Reader
+from .log.report import Report
+from .screen import Screen
+from .text import is_terminal
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+POLL_SECONDS = 0.2
+LINE_LIMIT = 1000
+
+
+class Source(Protocol):
+    def read(self, timeout: float) -> bytes:
+        """Returns what arrives in time, perhaps nothing. Raises Trouble when no more can come."""
+
+
+@contextmanager
+def signals_as_trouble() -> Iterator[None]:
+    """Turns the first stop signal into Trouble, and ignores the rest so that clean-up ends."""
+    def stop(number: int, _frame: object) -> None:
+        for each in STOP_SIGNALS:
+            signal.signal(each, signal.SIG_IGN)
+        raise Trouble(f"interrupted by {signal.Signals(number).name}")
+
+    before = {number: signal.getsignal(number) for number in STOP_SIGNALS}
+    for number in STOP_SIGNALS:
+        if (number, before[number]) != (signal.SIGHUP, signal.SIG_IGN):  # nohup
+            signal.signal(number, stop)
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+@contextmanager
+def outputs(args: argparse.Namespace) -> Iterator[Callable[[str], None]]:
+    """Gives a function that shows one line of a report, and saves it for --log."""
+    with ExitStack() as stack:
+        try:
+            log = args.log and stack.enter_context(open(args.log, "w", 1, encoding="ascii"))
+        except OSError as error:
+            raise UsageError(f"cannot write {args.log}: {error.strerror}") from None
+        screen = Screen(sys.stdout) if is_terminal(sys.stdout) else None
+
+        def show(line: str) -> None:
+            if log:
+                log.write(line + "\n")
+            if screen:
+                screen.show(line)
+            else:
+                sys.stdout.write(line + "\n")
+                sys.stdout.flush()
+
+        yield show
+
+
+class Follower:
+    def __init__(self, show: Callable[[str], None], host_lines: Sequence[str] = (),
+                 timeout: float = 0, idle_timeout: float = 0, patient: bool = False) -> None:
+        """A `patient` follower waits for a report to begin, since real machines boot slowly."""
+        self._show = show
+        self._host_lines = host_lines
+        self._timeout, self._idle_timeout, self._patient = timeout, idle_timeout, patient
+        self._reader = Reader()
+        self._begun = False
+        self._last_noise = ""
+        self._heard = 0.0
+
+    def follow(self, source: Source) -> Report:
+        """Returns at the first verdict. Whatever stops it sooner, the report so far is kept."""
+        try:
+            self._read_to_verdict(source)
+        except Trouble as trouble:
+            self._give_up(str(trouble))
+            return self._reader.finish()
+        report = self._reader.finish()
+        if not report.intact:
+            self._show(_ascii(f"Bail out! {report.cause}"))
+        return report
+
+    def _read_to_verdict(self, source: Source) -> None:
+        cleaner = Cleaner()
+        started = self._heard = time.monotonic()
+        while True:
+            try:
+                self._check_clock(started)
+                lines = cleaner.feed(source.read(POLL_SECONDS))
+            except Trouble:
+                if any(map(self._take, cleaner.finish())):
+                    return
+                raise
+            if any(map(self._take, lines)):
+                return
+
+    def _check_clock(self, started: float) -> None:
+        now = time.monotonic()
+        if self._timeout and now - started > self._timeout:
+            raise Trouble(f"timed out after {self._timeout:g} s (--timeout)")
+        if self._idle_timeout and (self._begun or not self._patient):
+            if now - self._heard > self._idle_timeout:
+                raise Trouble(f"the machine was silent for {self._idle_timeout:g} s "
+                              "(--idle-timeout)")
+
+    def _take(self, raw: str) -> bool:
+        """True at the verdict."""
+        if self._begun and raw.endswith(HEADER):
+            raise Trouble("the machine restarted")
+        line = self._reader.take(raw)
+        boot = self._reader.boot
+        if line is None or boot is None or not boot.ours:
+            self._last_noise = raw
+            return False
+        if not self._begun:
+            if not line.startswith("# pmutest:"):
+                self._reader = Reader()  # the tail of a boot that began before we listened
+                return False
+            self._begun = True
+            self._show(HEADER)
+            self._show(line)
+            self._add_host_lines()
+        else:
+            self._show(line)
+        self._heard = time.monotonic()
+        return boot.ended
+
+    def _add(self, line: str) -> None:
+        self._reader.take(_ascii(line))
+        self._show(_ascii(line))
+
+    def _add_host_lines(self) -> None:
+        for text in self._host_lines:
+            self._add(f"# host: {text}")
+
+    def _give_up(self, cause: str) -> None:
+        boot = self._reader.boot
+        if not self._begun:
+            self._reader = Reader()
+            self._add(HEADER)
+            self._add_host_lines()
+            cause = f"no report began: {cause}"
+            if self._last_noise:
+                cause += f"; the last line was '{self._last_noise[-120:]}'"
+        elif boot and boot.running:
+            cause += f" in {boot.running}"
+        self._add(f"Bail out! {cause}")
+
+
+def _ascii(line: str) -> str:
+    return "".join(c if " " <= c <= "~" else ascii(c)[1:-1] for c in line)[:LINE_LIMIT].rstrip()

@@ -1,0 +1,1 @@
+"""From captured bytes to a checked report."""

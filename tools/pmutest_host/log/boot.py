@@ -1,0 +1,167 @@
+"""Builds the report of one boot from its lines, and checks that none was lost."""
+import re
+import zlib
+
+from ..errors import Trouble
+from .report import EXIT_CODES, FAILING, OUTCOMES, Report, Result
+
+FORMAT = "format 1"
+HEADER = "TAP version 13"
+
+TEST_LIMIT = 20_000
+# Bounds the memory that one report takes. Each kept line is charged for its bookkeeping too.
+KEPT_LIMIT = 48 << 20
+LINE_OVERHEAD = 400
+LINES_FOR_EACH_KEY = 20_000
+FINDINGS_FOR_EACH_TEST = 500
+
+FINDINGS = ("fact", "histogram", "timeline", "retry")
+RESULT = re.compile(r"(not )?ok (\d{1,18}) - (\S+)(?: # (SKIP|TODO)(?: (.*))?)?")
+
+
+class Boot:
+    def __init__(self) -> None:
+        self.report = Report()
+        self.ours = False  # other programs print TAP too
+        self.ended = False
+        self.running = ""
+        self.numbered = 0
+        self._headed = False
+        self._crc = 0
+        self._kept = 0
+        self._said: dict[str, str] = {}
+        self._gap = ""
+        self._failure: Result | None = None  # what the coming YAML block belongs to
+
+    def add(self, line: str) -> None:
+        if line[0] == "#":
+            key, _, text = line[2:].partition(":")
+            self._comment(key, text[1:])
+            if key == "host" or key == "checksum":
+                return
+        elif line[0] == " ":
+            self._detail(line)
+        elif result := RESULT.fullmatch(line):
+            self._result(*result.groups(""))
+        elif line.startswith("1.."):
+            self._said["plan"] = line[3:]
+        elif line.startswith("Bail out!"):
+            self._said.setdefault("bail", line[len("Bail out!"):].strip())
+        elif line == HEADER:
+            self._headed = True
+        self._crc = zlib.crc32(f"{line}\n".encode(), self._crc)
+
+    def finish(self) -> Report:
+        report = self.report
+        damage = self._damage()
+        report.intact = not damage
+        report.verdict = "ERROR" if damage else self._said["result"]
+        if report.verdict in ("ERROR", "NO-PMU"):
+            report.cause = damage or self._said.get("bail", "")
+        return report
+
+    def _damage(self) -> str:
+        said = self._said
+        if said.get("pmutest", FORMAT) != FORMAT:
+            return f"the report is in {said['pmutest']}, and this pmutest reads {FORMAT}"
+        if "result" not in said and "bail" in said:
+            return said["bail"]
+        if not self._headed or "pmutest" not in said:
+            return "the start of the report is missing or cut"
+        if "result" not in said:
+            where = f"in {self.running}" if self.running else f"after {self.numbered} results"
+            return f"the report ends {where} with no verdict: the machine died, or the log was cut"
+        if said["result"] not in EXIT_CODES:
+            return f"the verdict is cut or garbled: '{said['result']}'"
+        if self._gap:
+            return self._gap
+        if "checksum" not in said:
+            return "the checksum line is missing"
+        if said["checksum"] != f"crc32 {self._crc:08x}":
+            return (f"a line was lost or garbled: the checksum should be {said['checksum']}, "
+                    f"and the lines give crc32 {self._crc:08x}")
+        if said["result"] in ("PASS", "MODEL-PASS"):
+            return self._doubt()
+        return ""
+
+    def _doubt(self) -> str:
+        """Why a green verdict cannot be believed."""
+        if self._said.get("plan") != str(self.numbered):
+            return f"the plan does not match the {self.numbered} results"
+        if "bail" in self._said or self.report.having("fail"):
+            return f"the verdict {self._said['result']} contradicts the lines above it"
+        return ""
+
+    def _keep(self, text: str) -> None:
+        self._kept += len(text) + LINE_OVERHEAD
+        if self._kept > KEPT_LIMIT:
+            raise Trouble(f"the report has more distinct text than fits in {KEPT_LIMIT >> 20} MiB")
+
+    def _comment(self, key: str, text: str) -> None:
+        if key == "run":
+            self.running = text
+        elif key in FINDINGS:
+            self._finding(key, text)
+        elif key in ("pmutest", "checksum", "result"):
+            self._said[key] = text
+            self.ours = True
+            self.ended = key == "result"
+        elif key == "pass":
+            self.report.passes += 1
+        elif key == "heartbeat":
+            self.report.comments[key] = [text]
+        elif len(self.report.all(key)) < LINES_FOR_EACH_KEY:
+            self._keep(key + text)
+            self.report.comments.setdefault(key, []).append(text)
+
+    def _finding(self, key: str, text: str) -> None:
+        name, _, finding = text.partition(": ")
+        result = self.report.results.get(name)
+        # Of several passes, keep the one whose result stands for the test.
+        if result and result.runs > 1 and result is not self._failure:
+            return
+        kept = self.report.findings.setdefault(name, {}).setdefault(key, [])
+        if len(kept) < FINDINGS_FOR_EACH_TEST:
+            self._keep(text)
+            kept.append(finding)
+
+    def _result(self, failed: str, number: str, name: str, directive: str, reason: str) -> None:
+        if int(number) != self.numbered + 1 and not self._gap:
+            self._gap = f"a line was lost or garbled: result {number} follows {self.numbered}"
+        self.numbered = int(number)
+        self.running = ""
+        if directive == "TODO":
+            outcome = "known" if failed else "unexpected-pass"
+        else:
+            outcome = "fail" if failed else "skip" if directive else "pass"
+
+        self._failure = None
+        result = self.report.results.get(name)
+        if result is None:
+            if len(self.report.results) == TEST_LIMIT:
+                raise Trouble(f"the report names more than {TEST_LIMIT:,} different tests")
+            result = self.report.results[name] = Result(name, outcome, runs=0)
+        result.runs += 1
+        result.failures += bool(failed)
+        if result.runs == 1 or (outcome != result.outcome
+                                and OUTCOMES.index(outcome) > OUTCOMES.index(result.outcome)):
+            self._keep(name + reason)
+            result.outcome, result.reason = outcome, reason
+            if outcome in FAILING:
+                result.details, result.registers = {}, {}
+                if result.runs > 1:
+                    self.report.findings.pop(name, None)
+                self._failure = result
+
+    def _detail(self, line: str) -> None:
+        key, separator, value = line.strip().partition(": ")
+        if self._failure and separator:
+            self._keep(line)
+            nested = line.startswith("    ")
+            (self._failure.registers if nested else self._failure.details)[key] = _scalar(value)
+
+
+def _scalar(value: str) -> int | str:
+    if value.startswith('"'):
+        return re.sub(r"\\(.)", r"\1", value[1:-1])
+    return int(value) if value.removeprefix("-").isdigit() else value

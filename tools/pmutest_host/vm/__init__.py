@@ -1,0 +1,1 @@
+"""Virtual machines, and the host that runs them."""
