@@ -1,0 +1,207 @@
+/* The one interface to a PMU. It speaks of events and periods; differences are data. */
+#pragma once
+
+#include "arch/interrupt.h"
+#include "arch/regs.h"
+#include "drivers/pmu/registers.h"
+
+#define COUNTER_LIMIT 64
+#define FEATURE_LIMIT 20
+
+/* From the steadiest to the least steady: a test that takes any event gets the first. */
+enum event_id {
+	EVENT_INSTRUCTIONS,
+	EVENT_BRANCHES,
+	EVENT_CONDITIONAL_BRANCHES,
+	EVENT_CYCLES,
+	EVENT_REFERENCE_CYCLES,
+	EVENT_SLOTS,
+	EVENT_LOADS,
+	EVENT_STORES,
+	EVENT_BRANCH_MISSES,
+	EVENT_CACHE_REFERENCES,
+	EVENT_CACHE_MISSES,
+	EVENT_RAW, /* the PMU's own code */
+	EVENT_COUNT
+};
+
+/* Those with an exact value, and those that any code causes. */
+#define RETIRED_EVENTS BITS(EVENT_CONDITIONAL_BRANCHES, EVENT_INSTRUCTIONS)
+#define STEADY_EVENTS  BITS(EVENT_SLOTS, EVENT_INSTRUCTIONS)
+
+extern const char *const event_names[EVENT_COUNT];
+
+#define IN_KERNEL BIT(LEVEL_KERNEL)
+#define IN_USER	  BIT(LEVEL_USER)
+#define IN_GUEST  BIT(LEVEL_GUEST)
+
+struct event_spec {
+	enum event_id id;
+	uint64_t code;	     /* for EVENT_RAW: the event's bits of the select register, in place */
+	unsigned int levels; /* IN_... */
+	bool interrupt;	     /* on overflow */
+};
+
+enum capability {
+	CAN_COUNT = BIT(0),	    /* counters that count a workload upward and wrap */
+	CAN_GATE = BIT(1),	    /* one write starts and one stops a counter */
+	CAN_GATE_MANY = BIT(2),	    /* or any set of them */
+	CAN_COUNT_EXACTLY = BIT(3), /* not one retired event too many in a single run */
+	CAN_FILTER = BIT(4),	    /* user and kernel apart */
+	CAN_FLAG = BIT(5),	    /* a register shows which counters have wrapped */
+	CAN_INTERRUPT = BIT(6),	    /* by DELIVER_VECTOR, unless CAN_NMI alone works */
+	CAN_NMI = BIT(7),
+	CAN_READ_IN_USER = BIT(8),
+	CAN_STEP = BIT(9), /* knob() and aliases() describe its registers */
+};
+
+enum delivery { DELIVER_NONE, DELIVER_VECTOR, DELIVER_NMI };
+
+/* What a test's rule is about. Each driver says where its manual treats that. */
+enum topic {
+	TOPIC_NONE,
+	TOPIC_DISCOVERY,
+	TOPIC_REGISTERS,
+	TOPIC_CONTROL,
+	TOPIC_EVENTS,
+	TOPIC_OVERFLOW,
+	TOPIC_INTERRUPTS,
+	TOPIC_PRIVILEGE,
+	TOPIC_COUNT
+};
+
+struct sample {
+	const struct frame *frame; /* the interrupted code */
+	uint64_t pc;
+	bool exact;	    /* pc is that of the event itself, not where the interrupt came */
+	const void *record; /* the PMU's own data; may be NULL */
+};
+
+struct pmu;
+
+/* Whoever is using a counter. */
+struct listener {
+	/*
+	 * Runs in the handler, with the counter stopped; it usually reads and arms it. False
+	 * throttles: the counter stays off until the next select().
+	 */
+	bool (*overflow)(struct listener *listener, const struct sample *sample);
+};
+
+struct counter {
+	uint64_t events; /* BIT(EVENT_...) for each event that it can count */
+	uint64_t min_period, max_period, period_step;
+	uint64_t preset; /* the driver's: the value that arm() wrote */
+	struct listener *listener;
+	unsigned int width;
+};
+
+/* What the report shows of a PMU, and require= asks for. */
+struct feature {
+	const char *name;
+	uint64_t value;
+};
+
+/* One for each PMU on each CPU, since hybrid cores differ. Only that CPU touches it. */
+struct pmu {
+	const struct pmu_driver *driver;
+	struct regs *regs;
+	void *state;	     /* the driver's, zeroed before probe() */
+	struct pmu *sibling; /* a ring of the PMUs behind the same regs on this CPU */
+	uint64_t caps;	     /* CAN_... */
+	const char *why_not; /* why a capability or an event is missing, where that is unusual */
+	uint64_t present;    /* counters; may have holes */
+	uint64_t held;	     /* by firmware */
+	uint64_t usable;     /* present and not held */
+	uint64_t errata;     /* BIT(ERRATUM_...) */
+	bool in_guest;
+	enum delivery delivery;
+	uint64_t longest_skid; /* instructions, as far as the tests have seen */
+	uint64_t code[EVENT_COUNT]; /* each event's bits of the select register, in place */
+	struct counter counter[COUNTER_LIMIT];
+	struct feature feature[FEATURE_LIMIT];
+	struct pmu_register described[REGISTER_LIMIT];
+	unsigned int feature_count, register_count;
+};
+
+/* From reset() down, each may run in an NMI: no locks, no allocation, no printing. */
+struct pmu_driver {
+	const char *name;
+	enum space space;     /* probed only behind regs that have it; SPACE_NONE: software */
+	uint64_t caps;	      /* all that a PMU of this kind can have; other tests are not listed */
+	const char *features; /* every name that it may give to pmu_add_feature(), with commas */
+	size_t state_size;
+	const char *manual[TOPIC_COUNT];
+
+	/*
+	 * Only reads. Sets caps, present, counter[], code[] and, to the counters that are already
+	 * running, held; and describes its registers. Returns NULL if it is there, or why not.
+	 */
+	const char *(*probe)(struct pmu *pmu);
+	/* Optional: the first writes, once the state at entry is recorded. Returns as probe(). */
+	const char *(*claim)(struct pmu *pmu);
+	/* To stopped, zeroed and silent, from any state. Leaves held counters alone. */
+	void (*reset)(struct pmu *pmu);
+	/* For a stopped counter, which stays so. False if it cannot count that. */
+	bool (*select)(struct pmu *pmu, unsigned int n, const struct event_spec *spec);
+	/* To overflow after min_period to max_period events. 0: only count, from zero. */
+	void (*arm)(struct pmu *pmu, unsigned int n, uint64_t period);
+	uint64_t (*read)(struct pmu *pmu, unsigned int n); /* events since arm() */
+	void (*start)(struct pmu *pmu, uint64_t counters);
+	void (*stop)(struct pmu *pmu, uint64_t counters);
+	struct gate (*gate)(struct pmu *pmu, uint64_t counters); /* with CAN_GATE */
+	/* Counters whose overflow is not yet served; without CAN_FLAG, of those that interrupt. */
+	uint64_t (*overflowed)(struct pmu *pmu);
+	/* Clears their flags. Without CAN_FLAG, only arm() ends an overflow. */
+	void (*acknowledge)(struct pmu *pmu, uint64_t counters);
+	/* Sets up or masks the interrupt at the controller. False if it cannot come that way. */
+	bool (*route)(struct pmu *pmu, enum delivery delivery);
+	/* Calls pmu_overflow() for each counter that is due. Returns how many; 0: not ours. */
+	unsigned int (*interrupt)(struct pmu *pmu, const struct frame *frame);
+	/* Optional: how often firmware has interrupted this CPU. False if that cannot be read. */
+	bool (*disturbances)(struct pmu *pmu, uint64_t *count);
+
+	/* With CAN_STEP. A control that counter n lacks has a mask of 0. */
+	struct knob (*knob)(struct pmu *pmu, unsigned int n, enum control control);
+	/* Every address of counter n's value, the driver's own first. Returns how many. */
+	unsigned int (*aliases)(struct pmu *pmu, unsigned int n, struct alias list[ALIAS_LIMIT]);
+};
+
+DECLARE_REGISTRY(pmu_drivers, struct pmu_driver);
+
+/*
+ * Probes on the calling CPU, records the state at entry, claims and resets. NULL with `why_not`
+ * if the PMU is not there. It allocates, so the boot CPU must be waiting.
+ */
+struct pmu *pmu_probe(const struct pmu_driver *driver, struct regs *regs, const char **why_not);
+/* Masks the interrupt, resets, and drops every listener. */
+void pmu_reset(struct pmu *pmu);
+/* Puts the state at entry back, for whatever boots next. */
+void pmu_restore(struct pmu *pmu);
+bool pmu_route(struct pmu *pmu, enum delivery delivery);
+/* The PMU of that driver behind the same regs; NULL if there is none. */
+struct pmu *pmu_sibling(struct pmu *pmu, const char *name);
+/* The usable counters that can count the event. */
+uint64_t pmu_counters_of(const struct pmu *pmu, enum event_id event);
+
+/* A value of 0 is left out. */
+void pmu_add_feature(struct pmu *pmu, const char *name, uint64_t value);
+uint64_t pmu_feature(const struct pmu *pmu, const char *name);
+
+/* For a driver's handler. A counter with no listener is left as it is. False: throttle it. */
+static inline bool pmu_overflow(struct pmu *pmu, unsigned int n, const struct sample *sample)
+{
+	struct listener *listener = pmu->counter[n].listener;
+
+	return !listener || listener->overflow(listener, sample);
+}
+
+static inline uint64_t pmu_get(struct pmu *pmu, reg_t reg)
+{
+	return reg_read(pmu->regs, reg);
+}
+
+static inline enum trap pmu_set(struct pmu *pmu, reg_t reg, uint64_t value)
+{
+	return reg_write(pmu->regs, reg, value);
+}

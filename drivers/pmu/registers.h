@@ -1,0 +1,90 @@
+/*
+ * A PMU's registers as data. With it, one test takes single register steps on every PMU: a tidy
+ * driver, which rewrites whole registers, would hide most of a hypervisor's faults.
+ */
+#pragma once
+
+#include "arch/regs.h"
+
+#define REGISTER_LIMIT 80
+#define ALIAS_LIMIT    4
+#define SHARED	       (-1)
+
+struct pmu;
+
+enum register_role {
+	ROLE_CONTROL,  /* a plain write replaces it */
+	ROLE_COUNT,    /* a counter's value */
+	ROLE_SET_ONLY, /* a write sets bits, and another address clears them */
+	ROLE_STATUS,   /* the hardware changes it */
+	ROLE_IDENTITY, /* never changes */
+	ROLE_ROUTE,    /* at the interrupt controller */
+};
+
+struct pmu_register {
+	const char *name; /* the manual's; a %u in it takes `index` */
+	reg_t reg;
+	uint64_t writable; /* bits that must read back on every such PMU, in any combination */
+	uint64_t entry;	   /* its value before our first write */
+	enum register_role role;
+	int8_t counter; /* or SHARED */
+	uint8_t index;
+};
+
+void pmu_add_register(struct pmu *pmu, struct pmu_register described);
+
+struct register_dump {
+	unsigned int count;
+	struct {
+		const struct pmu_register *described;
+		uint64_t value;
+	} line[REGISTER_LIMIT];
+};
+
+/* The shared registers, and those of these counters. Safe in an NMI. */
+void pmu_dump(struct pmu *pmu, uint64_t counters, struct register_dump *dump);
+
+/* A counter counts when every one of the first three that it has is on. */
+enum control {
+	CONTROL_OWN_ENABLE,    /* in the counter's own register */
+	CONTROL_GLOBAL_ENABLE, /* its bit in a shared register */
+	CONTROL_MASTER_ENABLE, /* one bit for all counters */
+	CONTROL_KERNEL,
+	CONTROL_USER,
+	CONTROL_INTERRUPT,
+	CONTROL_EVENT,	   /* a field that takes pmu->code[] */
+	CONTROL_FLAG,	   /* overflow */
+	CONTROL_USER_READ, /* may be shared among counters */
+	CONTROL_COUNT
+};
+
+#define ENABLE_CONTROLS BITS(CONTROL_MASTER_ENABLE, CONTROL_OWN_ENABLE)
+
+extern const char *const control_names[CONTROL_COUNT];
+
+/* Bits of one register, and how to change them alone. */
+struct knob {
+	reg_t reg;
+	uint64_t mask;
+	/* If either is given, writing the mask there is the only way; 0: not in that direction. */
+	reg_t set, clear;
+	bool inverted; /* 0 means on */
+};
+
+bool knob_is_on(struct pmu *pmu, struct knob knob);
+/* One write, after at most one read of the same register. TRAP_UNDEFINED if there is no way. */
+enum trap knob_turn(struct pmu *pmu, struct knob knob, bool on);
+/* The same for a field; `bits` are in place. */
+enum trap knob_put(struct pmu *pmu, struct knob knob, uint64_t bits);
+
+/* One address of a counter's value. Each reads all of its width. */
+struct alias {
+	const char *name;
+	reg_t reg;
+	unsigned int write_bits; /* how many low bits a write takes; 0: read-only */
+	bool extends_sign;	 /* and copies the top one up to the width */
+	bool for_user;		 /* CONTROL_USER_READ opens it */
+};
+
+/* What the counter holds after that write. */
+uint64_t alias_result(const struct alias *alias, unsigned int width, uint64_t written);

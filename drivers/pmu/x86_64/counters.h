@@ -1,0 +1,92 @@
+/*
+ * What the x86 core PMUs share: a select and a count for each counter, global registers on the
+ * later ones, and LVTPC. A driver's probe() fills in the layout, and the operations here do the
+ * rest.
+ */
+#pragma once
+
+#include "drivers/pmu/errata.h"
+
+/* Intel SDM vol. 3B, "Architectural Performance Monitoring Version 1". AMD and KNC agree. */
+#define EVTSEL_EVENT BITS(7, 0)
+#define EVTSEL_UMASK BITS(15, 8)
+#define EVTSEL_USR   BIT(16)
+#define EVTSEL_OS    BIT(17)
+#define EVTSEL_EDGE  BIT(18)
+#define EVTSEL_INT   BIT(20)
+#define EVTSEL_EN    BIT(22)
+#define EVTSEL_INV   BIT(23)
+#define EVTSEL_CMASK BITS(31, 24)
+
+#define EVENT_CODE(event, umask) ((uint64_t)(event) | (uint64_t)(umask) << 8)
+
+/* Intel SDM vol. 3A, "Local Vector Table". */
+#define APIC_LVTPC   APIC(0x340)
+#define LVT_VECTOR   BITS(7, 0)
+#define LVT_MODE     BITS(10, 8)
+#define LVT_MODE_NMI BIT(10)
+#define LVT_MASKED   BIT(16)
+
+#define CR4_PCE BIT(8)
+
+/* One counter's registers. A fixed counter shares its select, and lacks `enable` and `event`. */
+struct x86_counter {
+	reg_t select, count;
+	uint64_t enable, user, kernel, interrupt, event;
+	uint64_t field; /* the bits of the select that are this counter's */
+};
+
+/* The start of the state of each such driver. */
+struct x86_pmu {
+	struct x86_counter (*counter)(struct pmu *pmu, unsigned int n);
+	reg_t control, status, acknowledge, set_status; /* 0 where absent */
+	uint64_t status_extras; /* bits that are no overflow: acknowledged, never claimed */
+	bool unmask_lvt;	/* it masks itself on delivery, or may */
+	struct cpu_model model;
+
+	uint64_t lvt;
+	uint64_t interrupting; /* without a status register, the counters to look at */
+	/* While the handler holds all counters stopped, start() and stop() change `resume`. */
+	volatile bool paused;
+	volatile uint64_t resume;
+	volatile uint64_t passes, times_stuck; /* of the handler's loop */
+};
+
+static inline struct x86_pmu *x86_of(struct pmu *pmu)
+{
+	return pmu->state;
+}
+
+/* A counter with the usual select layout. `event` is its event and unit mask bits. */
+struct x86_counter x86_general_counter(reg_t select, reg_t count, uint64_t event);
+/* Reads the vendor, family, model and hypervisor bit. */
+void x86_identify(struct pmu *pmu);
+/* Adds counter n, of which a write can set `write_bits`, and notes whether it is running. */
+void x86_add_counter(struct pmu *pmu, unsigned int n, unsigned int width, unsigned int write_bits);
+/* The end of probe(): capabilities, LVTPC and errata. */
+void x86_finish_probe(struct pmu *pmu);
+
+void x86_reset(struct pmu *pmu);
+bool x86_select(struct pmu *pmu, unsigned int n, const struct event_spec *spec);
+void x86_arm(struct pmu *pmu, unsigned int n, uint64_t period);
+uint64_t x86_read(struct pmu *pmu, unsigned int n);
+void x86_start(struct pmu *pmu, uint64_t counters);
+void x86_stop(struct pmu *pmu, uint64_t counters);
+struct gate x86_gate(struct pmu *pmu, uint64_t counters);
+uint64_t x86_overflowed(struct pmu *pmu);
+void x86_acknowledge(struct pmu *pmu, uint64_t counters);
+bool x86_route(struct pmu *pmu, enum delivery delivery);
+unsigned int x86_interrupt(struct pmu *pmu, const struct frame *frame);
+struct knob x86_knob(struct pmu *pmu, unsigned int n, enum control control);
+/* Turns counter n off in its own select, whatever the global control says. */
+void x86_silence(struct pmu *pmu, unsigned int n);
+
+#define X86_CAPS                                                                         \
+	(CAN_COUNT | CAN_GATE | CAN_GATE_MANY | CAN_FILTER | CAN_FLAG | CAN_INTERRUPT | CAN_NMI | \
+	 CAN_READ_IN_USER | CAN_STEP)
+
+#define X86_OPERATIONS                                                                           \
+	.space = SPACE_MSR, .select = x86_select, .arm = x86_arm, .read = x86_read,              \
+	.start = x86_start, .stop = x86_stop, .gate = x86_gate, .overflowed = x86_overflowed,    \
+	.acknowledge = x86_acknowledge, .route = x86_route, .interrupt = x86_interrupt,          \
+	.knob = x86_knob
