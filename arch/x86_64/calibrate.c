@@ -1,0 +1,54 @@
+#include "arch/x86_64/calibrate.h"
+
+#include "arch/timer.h"
+
+#define READS_PER_SAMPLE 4
+#define PRECISION	 256
+#define LEAST_COUNTS	 2048
+/* Bounds in samples, not in time, since a stall may take any time. */
+#define STILL_SAMPLES 500
+#define MOST_SAMPLES  200000
+
+struct sample {
+	uint64_t ticks, doubt;
+	uint32_t count;
+};
+
+/* The reading that two clock readings bracket most tightly. */
+static struct sample take_sample(uint32_t (*read)(void))
+{
+	struct sample best = { .doubt = UINT64_MAX };
+
+	for (unsigned int n = 0; n < READS_PER_SAMPLE; n++) {
+		uint64_t before = clock_ticks();
+		uint32_t count = read();
+		uint64_t doubt = (clock_ticks() - before) / 2;
+
+		if (doubt < best.doubt)
+			best = (struct sample){ before + doubt, doubt, count };
+	}
+	return best;
+}
+
+struct ratio calibrate(uint32_t (*read)(void), unsigned int width)
+{
+	struct sample first = take_sample(read), last = first;
+	struct ratio ratio = { 0 };
+
+	for (unsigned int n = 0; n < (ratio.counts ? MOST_SAMPLES : STILL_SAMPLES); n++) {
+		struct sample next = take_sample(read);
+
+		ratio.counts += (next.count - last.count) & low_bits(width);
+		ratio.ticks = next.ticks - first.ticks;
+		last = next;
+		if (ratio.counts >= LEAST_COUNTS &&
+		    ratio.ticks / PRECISION > first.doubt + last.doubt)
+			break;
+		/* A first sample that was held up would take long to outweigh. */
+		if (next.doubt < first.doubt / 4) {
+			first = next;
+			ratio = (struct ratio){ 0 };
+		}
+	}
+	return ratio;
+}

@@ -1,0 +1,131 @@
+/* Setting a PC up, and leaving it. */
+#include "arch/cpu.h"
+#include "arch/x86_64/apic.h"
+#include "arch/x86_64/clock.h"
+#include "arch/x86_64/instructions.h"
+#include "arch/x86_64/paging.h"
+#include "arch/x86_64/smp.h"
+#include "lib/acpi.h"
+#include "lib/smbios.h"
+
+#define COM_CLOCK_HZ 1843200
+
+/* ACPI, "PM1 Control Registers". */
+#define PM1_SLEEP_TYPE	 BITS(12, 10)
+#define PM1_SLEEP_ENABLE BIT(13)
+
+#define RESET_CONTROL	 0xcf9
+#define RESET_SYSTEM	 0x02
+#define RESET_NOW	 0x04
+#define KEYBOARD_COMMAND 0x64
+#define KEYBOARD_RESET	 0xfe
+#define RESET_DELAY	 (50 * MILLISECOND)
+
+const char arch_name[] = "x86_64";
+
+uint8_t port_read(uint16_t port)
+{
+	uint8_t value;
+
+	asm volatile("inb %1, %0" : "=a"(value) : "Nd"(port));
+	return value;
+}
+
+void port_write(uint16_t port, uint8_t value)
+{
+	asm volatile("outb %0, %1" ::"a"(value), "Nd"(port));
+}
+
+static void add_com_ports(void)
+{
+	static const uint16_t ports[] = { 0x3f8, 0x2f8, 0x3e8, 0x2e8 };
+
+	for (unsigned int unit = 0; unit < ARRAY_SIZE(ports); unit++)
+		machine_add_uart(&machine, &(struct uart){ .kind = UART_16550_PORT,
+							   .base = ports[unit],
+							   .access = 1,
+							   .clock_hz = COM_CLOCK_HZ,
+							   .unit = unit });
+}
+
+const char *arch_init(const struct boot_info *boot)
+{
+	const char *problem;
+
+	paging_init();
+	paging_load();
+	port_write(PIC_MASK_FIRST, UINT8_MAX);
+	port_write(PIC_MASK_SECOND, UINT8_MAX);
+
+	add_com_ports();
+	/* With no list of CPUs, the boot CPU is tested alone. */
+	if (boot->acpi_rsdp)
+		acpi_describe(&machine, boot->acpi_rsdp);
+	if (boot->smbios)
+		smbios_describe(&machine, boot->smbios);
+
+	problem = apic_choose_mode(boot->firmware);
+	if (problem)
+		return problem;
+	apic_init_cpu();
+	machine_set_boot_cpu(&machine, apic_id());
+	smp_init(boot->low_page);
+	return clock_init();
+}
+
+/* The loader's entry code puts back the tables and registers that it saved. */
+void arch_leave(void)
+{
+	smp_stop_all();
+}
+
+static void enter_sleep_state(const struct acpi_register *control, uint8_t type)
+{
+	uint16_t request = (uint16_t)(field_put(PM1_SLEEP_TYPE, type) | PM1_SLEEP_ENABLE);
+	uint16_t port = (uint16_t)control->address;
+
+	if (!control->address)
+		return;
+	if (control->is_port) {
+		port_write16(port, (port_read16(port) & ~PM1_SLEEP_TYPE) | request);
+	} else {
+		volatile uint16_t *at = device_map(control->address, sizeof(*at), MAP_DEVICE);
+
+		*at = (*at & ~PM1_SLEEP_TYPE) | request;
+	}
+}
+
+void arch_power_off(void)
+{
+	if (!machine.can_sleep)
+		return;
+	enter_sleep_state(&machine.pm1a_control, machine.sleep_type_a);
+	enter_sleep_state(&machine.pm1b_control, machine.sleep_type_b);
+	clock_delay(SECOND);
+}
+
+static void reset_by_acpi(void)
+{
+	if (!machine.reset.address)
+		return;
+	if (machine.reset.is_port)
+		port_write((uint16_t)machine.reset.address, machine.reset_value);
+	else
+		*(volatile uint8_t *)device_map(machine.reset.address, 1, MAP_DEVICE) =
+			machine.reset_value;
+	clock_delay(RESET_DELAY);
+}
+
+void arch_reboot(void)
+{
+	static const struct table_pointer no_vectors;
+
+	reset_by_acpi();
+	port_write(RESET_CONTROL, RESET_SYSTEM);
+	port_write(RESET_CONTROL, RESET_SYSTEM | RESET_NOW);
+	clock_delay(RESET_DELAY);
+	port_write(KEYBOARD_COMMAND, KEYBOARD_RESET);
+	clock_delay(RESET_DELAY);
+	/* A triple fault. */
+	asm volatile("lidt %0; int3" ::"m"(no_vectors));
+}

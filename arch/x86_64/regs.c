@@ -1,0 +1,174 @@
+/* The hardware side of the seam. */
+#include "arch/cpu.h"
+#include "arch/interpose.h"
+#include "arch/x86_64/apic.h"
+#include "arch/x86_64/entry.h"
+#include "arch/x86_64/instructions.h"
+#include "arch/x86_64/local.h"
+
+#define PCI_ADDRESS_PORT 0xcf8
+#define PCI_DATA_PORT	 0xcfc
+#define PCI_ENABLE	 BIT(31)
+#define PCI_FUNCTION	 BITS(19, 12)
+#define PCI_OFFSET_LOW	 BITS(7, 2)
+#define PCI_OFFSET_HIGH	 BITS(11, 8)
+#define PORT_FUNCTION	 BITS(15, 8)
+/* AMD's way past offset 0xff: BKDG for family 10h, "Northbridge Configuration Register". */
+#define PORT_OFFSET_HIGH   BITS(27, 24)
+#define MSR_NB_CFG	   0xc001001f
+#define NB_CFG_CF8_EXTENDS BIT(46)
+
+#define SEED_STEP UINT64_C(0x9e3779b97f4a7c15)
+
+/* By space, then whether it writes, then whether it is forced. */
+static register_access *const instructions[SPACE_CONTROL + 1][2][2] = {
+	[SPACE_MSR] = { { access_rdmsr, forced_rdmsr }, { access_wrmsr, forced_wrmsr } },
+	[SPACE_CPUID] = { { access_cpuid, forced_cpuid } },
+	[SPACE_RDPMC] = { { access_rdpmc, forced_rdpmc } },
+	[SPACE_CONTROL] = { { access_read_cr4 }, { access_write_cr4 } },
+};
+
+static void pci_transfer(uint64_t index, uint64_t *value, bool write)
+{
+	static bool ports_in_use;
+
+	while (__atomic_test_and_set(&ports_in_use, __ATOMIC_ACQUIRE))
+		cpu_relax();
+	port_write32(PCI_ADDRESS_PORT,
+		     PCI_ENABLE | field_put(PORT_FUNCTION, field_get(PCI_FUNCTION, index)) |
+			     field_put(PORT_OFFSET_HIGH, field_get(PCI_OFFSET_HIGH, index)) |
+			     (index & PCI_OFFSET_LOW));
+	if (write)
+		port_write32(PCI_DATA_PORT, (uint32_t)*value);
+	else
+		*value = port_read32(PCI_DATA_PORT);
+	__atomic_clear(&ports_in_use, __ATOMIC_RELEASE);
+}
+
+/* Without the extension, a high offset would reach a low register instead. */
+static bool pci_extend(uint64_t *before)
+{
+	uint64_t config;
+
+	if (access_rdmsr(MSR_NB_CFG, before) != TRAP_NONE)
+		return false;
+	config = *before | NB_CFG_CF8_EXTENDS;
+	return access_wrmsr(MSR_NB_CFG, &config) == TRAP_NONE &&
+	       (msr_read(MSR_NB_CFG) & NB_CFG_CF8_EXTENDS);
+}
+
+static enum trap pci_access(uint64_t index, uint64_t *value, bool write)
+{
+	bool unmasked = irq_mask();
+	enum trap trap = TRAP_NONE;
+	uint64_t config;
+
+	if (!(index & PCI_OFFSET_HIGH)) {
+		pci_transfer(index, value, write);
+	} else if (pci_extend(&config)) {
+		pci_transfer(index, value, write);
+		msr_write(MSR_NB_CFG, config);
+	} else {
+		trap = TRAP_UNDEFINED;
+	}
+	irq_restore(unmasked);
+	return trap;
+}
+
+static enum trap reach(reg_t reg, uint64_t *value, bool write)
+{
+	uint64_t space = field_get(REG_SPACE, reg), level = field_get(REG_LEVEL, reg);
+	uint64_t index = reg & REG_INDEX;
+	register_access *instruction = NULL;
+
+	if (space == SPACE_APIC && !(reg & (REG_LEVEL | REG_FORCE)))
+		return apic_access((unsigned int)index, value, write);
+	if (space == SPACE_PCI && !(reg & (REG_LEVEL | REG_FORCE)))
+		return pci_access(index, value, write);
+
+	if (space < SPACE_CONTROL || REG(space, index) == CR4)
+		instruction = instructions[space][write][(reg & REG_FORCE) != 0];
+	if (!instruction || level > LEVEL_USER)
+		return TRAP_UNDEFINED;
+	if (level == LEVEL_KERNEL)
+		return instruction(index, value);
+	return (enum trap)launch_in_user(&(struct launch){
+		.code = instruction, .first = index, .second = (uintptr_t)value });
+}
+
+static enum trap hardware_read(struct regs *regs, reg_t reg, uint64_t *value)
+{
+	union {
+		uint64_t whole;
+		uint32_t cpuid[4];
+	} result = { .cpuid = { 0 } };
+	enum trap trap = reach(reg, &result.whole, false);
+
+	(void)regs;
+	*value = field_get(REG_SPACE, reg) == SPACE_CPUID ? result.cpuid[field_get(CPUID_WORD, reg)]
+							  : result.whole;
+	return trap;
+}
+
+static enum trap hardware_write(struct regs *regs, reg_t reg, uint64_t value)
+{
+	(void)regs;
+	return reach(reg, &value, true);
+}
+
+static struct launch launch_for(const struct job *job)
+{
+	struct cpu_local *local = this_cpu();
+
+	return (struct launch){
+		.code = job->work->plain,
+		.first = job->loops,
+		.scratch = local->scratch,
+		.seed = local->workload_seed += SEED_STEP,
+	};
+}
+
+void job_enter(const struct job *job, bool unmasked)
+{
+	struct launch launch = launch_for(job);
+	uint64_t flags = FLAGS_FIXED | (unmasked ? FLAGS_INTERRUPT : 0);
+
+	(job->level == LEVEL_USER ? launch_in_user_with : launch_in_kernel_with)(&launch, flags);
+}
+
+static void hardware_window(struct regs *regs, const struct gate *gate, const struct job *job)
+{
+	struct launch launch = launch_for(job);
+
+	(void)regs;
+	if (gate) {
+		launch.msr = (uint32_t)gate->open_reg;
+		launch.open = gate->open;
+		launch.shut = gate->shut;
+	}
+	if (job->level == LEVEL_USER) {
+		launch_in_user(&launch);
+		return;
+	}
+	if (gate)
+		launch.code = job->work->gated[0];
+	launch_in_kernel(&launch);
+}
+
+static void hardware_halt(struct regs *regs, const struct gate *gate)
+{
+	(void)regs;
+	if (gate)
+		gated_halt((uint32_t)gate->open_reg, gate->open);
+	else
+		cpu_sleep();
+}
+
+struct regs hardware_regs = {
+	.read = hardware_read,
+	.write = hardware_write,
+	.window = hardware_window,
+	.halt = hardware_halt,
+	.spaces = BIT(SPACE_MSR) | BIT(SPACE_CPUID) | BIT(SPACE_RDPMC) | BIT(SPACE_APIC) |
+		  BIT(SPACE_CONTROL) | BIT(SPACE_PCI),
+};

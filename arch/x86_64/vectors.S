@@ -1,0 +1,78 @@
+/* Entry for interrupts and exceptions. It builds a struct trap_frame. */
+#include "arch/x86_64/asm.h"
+
+#define PUSHES_ERROR_CODE 0x60227d00 /* a bit for each exception that does */
+
+	.balign VECTOR_STUB_SIZE
+global vector_stubs
+	vector = 0
+	.rept VECTOR_COUNT
+	.if vector >= EXCEPTION_COUNT || !((PUSHES_ERROR_CODE >> (vector & 31)) & 1)
+	push $0
+	.endif
+	push $vector
+	jmp save_and_dispatch
+	.balign VECTOR_STUB_SIZE
+	vector = vector + 1
+	.endr
+
+/*
+ * Any IRET in the handler unblocks NMIs, and the next one would overwrite a frame on the IST
+ * stack. So that stack is only a landing place: the frame moves to the NMI stack at once, below
+ * whatever is already running there. Nothing up to the move can fault or trap.
+ */
+global nmi_entry
+	push_all rax, rcx
+	mov %rsp, %rcx
+	mov %gs:LOCAL_NMI_TOP, %rsp
+	mov %rsp, %rax
+	sub 16 + 24(%rcx), %rax
+	cmp $NMI_STACK_SIZE, %rax
+	jae 1f
+	sub %rax, %rsp
+	and $-16, %rsp
+1:	.irp word, 32, 24, 16, 8, 0
+	push 16 + \word(%rcx)
+	.endr
+	mov 8(%rcx), %rax
+	mov (%rcx), %rcx
+	push $0
+	push $VECTOR_NMI
+
+save_and_dispatch:
+	push_all r15, r14, r13, r12, r11, r10, r9, r8, rbp, rdi, rsi, rdx, rcx, rbx, rax
+	sub $16, %rsp
+	mov %rsp, %rdi
+	cld
+	call trap_dispatch
+	add $16, %rsp
+	pop_all rax, rbx, rcx, rdx, rsi, rdi, rbp, r8, r9, r10, r11, r12, r13, r14, r15
+	add $16, %rsp
+	iretq
+
+/* An interrupt that comes just before either HLT steps over it; see trap_dispatch(). */
+global cpu_sleep
+	sti
+global sleep_instruction
+	hlt
+	cli
+	ret
+
+global gated_halt
+	mov %edi, %ecx
+	mov %esi, %eax
+	mov %rsi, %rdx
+	shr $32, %rdx
+	sti
+	wrmsr
+global gated_halt_instruction
+	hlt
+	cli
+	ret
+
+global page_fault_provoke
+	mov page_fault_address(%rip), %rax
+global provoked_load
+	mov (%rax), %rax
+global provoked_load_end
+	ret

@@ -1,0 +1,149 @@
+/* The kernel's first instructions, from a multiboot loader or from the UEFI loader. */
+#include "arch/x86_64/asm.h"
+
+#define AT(label)     ((label) - here)(%ebp)
+#define PAGE	      4096
+#define TABLE_FLAGS   0x03
+#define LARGE_FLAGS   0x83
+#define LARGE_PAGE    0x200000
+#define DIRECTORIES   4 /* of 1 GiB each */
+#define RELOCATION_SIZE 24
+/* 64 KiB for the kernel, and the 128 KiB that UEFI's services may count on. */
+#define STACK_SIZE    (192 * 1024)
+
+	.code32
+global multiboot_entry
+	cli
+	cld
+	mov %eax, %esi
+	/* There is no stack yet, so borrow a word of the loader's structure to find ourselves. */
+	mov (%ebx), %edx
+	lea 4(%ebx), %esp
+	call here
+here:	pop %ebp
+	mov %edx, (%ebx)
+
+	lea AT(image_bss), %edi
+	lea AT(image_end), %ecx
+	sub %edi, %ecx
+	shr $2, %ecx
+	xor %eax, %eax
+	rep stosl
+	lea AT(stack_top), %esp
+
+	/* The low 4 GiB, until paging_init(). */
+	lea AT(directories), %edi
+	mov $LARGE_FLAGS, %eax
+1:	mov %eax, (%edi)
+	add $8, %edi
+	add $LARGE_PAGE, %eax
+	jnc 1b
+	lea AT(directories + TABLE_FLAGS), %eax
+	.irp n, 0, 1, 2, 3
+	mov %eax, AT(level3 + 8 * \n)
+	add $PAGE, %eax
+	.endr
+	lea AT(level3 + TABLE_FLAGS), %eax
+	mov %eax, AT(level4)
+	lea AT(level4 + TABLE_FLAGS), %eax
+	mov %eax, AT(level5)
+
+	lea AT(level4), %edx
+	mov %cr4, %eax
+	and $CR4_LA57, %eax
+	jz 2f
+	lea AT(level5), %edx
+2:	or $CR4_PAE, %eax
+	mov %eax, %cr4
+	mov %edx, %cr3
+
+	push %ebx
+	mov $0x80000001, %eax
+	cpuid
+	pop %ebx
+	bt $29, %edx
+	jnc no_long_mode
+
+	mov $MSR_EFER, %ecx
+	rdmsr
+	or $EFER_LONG_MODE, %eax
+	wrmsr
+	lea AT(gdt), %eax
+	push %eax
+	pushw $gdt_end - gdt - 1
+	lgdt (%esp)
+	mov $CR0_KERNEL, %eax
+	mov %eax, %cr0
+	lea AT(long_mode), %eax
+	push $KERNEL_CODE
+	push %eax
+	lret
+
+/* Says so on COM1 and in VGA text. Each read of the UART's status takes about a microsecond. */
+no_long_mode:
+	lea AT(needs_64_bits), %esi
+	mov $0xb8000, %edi
+1:	mov $0x3fd, %edx
+	mov $10000, %ecx
+2:	in %dx, %al
+	test $0x20, %al
+	loopz 2b
+	lodsb
+	mov $0x3f8, %edx
+	out %al, %dx
+	mov $0x4f, %ah
+	stosw
+	cmpb $0, (%esi)
+	jne 1b
+3:	hlt
+	jmp 3b
+
+	.code64
+long_mode:
+	lea stack_top(%rip), %rsp
+	mov %esi, %edi
+	mov %ebx, %esi
+	call relocate
+	call multiboot_main
+
+global uefi_entry
+	push %rbp
+	mov %rsp, %rbp
+	lea stack_top(%rip), %rsp
+	call relocate
+	call uefi_main
+	leave
+	ret
+
+/* A static PIE has only R_X86_64_RELATIVE, and is linked at 0. Keeps RDI and RSI. */
+relocate:
+	lea image_start(%rip), %r8
+	lea relocations_start(%rip), %rcx
+	lea relocations_end(%rip), %r9
+	jmp 2f
+1:	mov (%rcx), %rdx
+	mov 16(%rcx), %rax
+	add %r8, %rax
+	cmpl $0, 8(%rcx) /* R_X86_64_NONE pads the table */
+	je 3f
+	mov %rax, (%r8, %rdx)
+3:	add $RELOCATION_SIZE, %rcx
+2:	cmp %r9, %rcx
+	jb 1b
+	ret
+
+	.balign 8
+gdt:	.quad 0, 0x00af9b000000ffff
+gdt_end:
+needs_64_bits:
+	.asciz "Bail out! pmutest needs a 64-bit CPU\r\n# result: ERROR\r\n"
+
+	.bss
+	.balign PAGE
+level5:	.skip PAGE
+level4:	.skip PAGE
+level3:	.skip PAGE
+directories:
+	.skip DIRECTORIES * PAGE
+	.skip STACK_SIZE
+stack_top:
