@@ -1,8 +1,6 @@
 /* Turns a core's interrupts into real ones, at the right moment and in the right place. */
 #include "drivers/pmu/model/host.h"
 
-#include <stdatomic.h>
-
 #include "arch/cpu.h"
 
 /* Tries before an interrupt that the controller never brings is given up. */
@@ -121,9 +119,9 @@ void model_host_recover(struct model_core *core)
 
 static void set_busy(struct model_host *host, bool busy)
 {
-	atomic_signal_fence(memory_order_seq_cst);
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	host->busy = busy;
-	atomic_signal_fence(memory_order_seq_cst);
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
 
 static void find_core(struct model_visit *visit)
