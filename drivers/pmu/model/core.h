@@ -98,6 +98,8 @@ struct model_family {
 
 struct regs *model_create(struct model_family *family);
 const char *model_describe(void);
+/* While true, the PMUs' interrupts on all CPUs pass through the models. */
+void model_set_active(bool active);
 
 /* More units for a model that another file defines. They go on top of its own. */
 struct model_extension {

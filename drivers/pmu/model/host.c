@@ -101,11 +101,16 @@ static void wrap_handler(const struct frame *frame, enum irq irq, irq_handler *h
 		handler(frame, irq);
 }
 
+void model_set_active(bool active)
+{
+	irq_set_wrapper(active ? wrap_handler : NULL);
+}
+
 struct model_host *model_host_create(struct model_core *core)
 {
 	if (!hosts[core->cpu])
 		hosts[core->cpu] = model_alloc(core, sizeof(struct model_host));
-	irq_set_wrapper(wrap_handler);
+	model_set_active(true);
 	return hosts[core->cpu];
 }
 

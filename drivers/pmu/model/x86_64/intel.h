@@ -12,6 +12,8 @@ struct model_intel {
 	struct model_bank bank; /* its flags are IA32_PERF_GLOBAL_STATUS */
 	unsigned int version;
 	unsigned int cpu_model; /* of family 6 */
+	bool small_core;	/* of a hybrid CPU */
+	uint64_t events;	/* a bit for each architectural event that it counts, as in CPUID */
 
 	/* The registers, as written. */
 	uint64_t select[MODEL_INTEL_GENERAL_LIMIT];

@@ -1,0 +1,241 @@
+/* Intel SDM vol. 2A, "CPUID", and vol. 3A, "Local Vector Table"; AMD APM vol. 2, "APIC". */
+#include "drivers/pmu/model/x86_64/platform.h"
+
+#include <string.h>
+
+#include "drivers/pmu/model/fault.h"
+#include "lib/fatal.h"
+
+#define SIGNATURE		  CPUID_EAX(1)
+#define SIGNATURE_STEPPING	  BITS(3, 0)
+#define SIGNATURE_MODEL		  BITS(7, 4)
+#define SIGNATURE_FAMILY	  BITS(11, 8)
+#define SIGNATURE_EXTENDED_MODEL  BITS(19, 16)
+#define SIGNATURE_EXTENDED_FAMILY BITS(27, 20)
+#define FEATURES		  CPUID_EDX(1)
+#define FEATURES_TSC_MSR_APIC	  (BIT(4) | BIT(5) | BIT(9))
+#define FIRST_EXTENDED_LEAF	  0x80000000
+
+#define TIME_STAMP_COUNTER MSR(0x10)
+#define SMI_COUNT	   MSR(0x34)
+#define MICROCODE	   MSR(0x8b)
+#define EFER		   MSR(0xc0000080)
+#define EFER_LONG_MODE	   (BIT(8) | BIT(10))
+#define CR4_PAE		   BIT(5)
+#define CR4_PCE		   BIT(8)
+
+#define APIC_VERSION		APIC(0x30)
+#define APIC_VERSION_INTEGRATED 0x50014
+#define APIC_VERSION_EXTENDED	BIT(31)
+#define APIC_EXTENDED_FEATURES	APIC(0x400)
+#define APIC_EXTENDED_LVT_COUNT BITS(23, 16)
+#define LVTPC			APIC(0x340)
+#define EXTENDED_LVT(n)		APIC(0x500 + 0x10 * (n))
+#define LVT_VECTOR		BITS(7, 0)
+#define LVT_MODE		BITS(10, 8)
+#define LVT_MODE_FIXED		0
+#define LVT_MODE_NMI		4
+#define LVT_MASKED		BIT(16)
+
+#define SELECT_USER	  BIT(16)
+#define SELECT_KERNEL	  BIT(17)
+#define SELECT_EDGE	  BIT(18)
+#define SELECT_INTERRUPT  BIT(20)
+#define SELECT_ENABLE	  BIT(22)
+#define SELECT_INVERT	  BIT(23)
+#define SELECT_COUNT_MASK BITS(31, 24)
+
+static struct model_x86 *x86_of(struct model_unit *unit)
+{
+	return container_of(unit, struct model_x86, unit);
+}
+
+struct model_setting model_x86_setting(uint64_t select, enum model_event event)
+{
+	return (struct model_setting){
+		.event = event,
+		.levels = (select & SELECT_USER ? BIT(LEVEL_USER) : 0) |
+			  (select & SELECT_KERNEL ? BIT(LEVEL_KERNEL) : 0),
+		.enabled = select & SELECT_ENABLE,
+		.interrupts = select & SELECT_INTERRUPT,
+		.threshold = (uint8_t)field_get(SELECT_COUNT_MASK, select),
+		.invert = select & SELECT_INVERT,
+		.edge = select & SELECT_EDGE,
+	};
+}
+
+bool model_x86_allows(struct model_x86 *x86, reg_t reg)
+{
+	enum space space = (enum space)field_get(REG_SPACE, reg);
+
+	if (x86->unit.core->access_level == LEVEL_KERNEL || space == SPACE_CPUID)
+		return true;
+	return space == SPACE_RDPMC && (x86->cr4 & CR4_PCE);
+}
+
+static void lvt_signalled(struct model_core *core, void *argument)
+{
+	struct model_lvt *lvt = argument;
+	uint64_t mode = field_get(LVT_MODE, lvt->entry);
+	uint64_t vector = field_get(LVT_VECTOR, lvt->entry);
+
+	if (lvt->entry & LVT_MASKED)
+		return;
+	if (lvt->masks_itself)
+		lvt->entry |= LVT_MASKED;
+	if (mode == LVT_MODE_NMI)
+		model_interrupt(core, IRQ_NMI);
+	else if (mode == LVT_MODE_FIXED && vector == VECTOR_PMU)
+		model_interrupt(core, IRQ_PMU);
+	else if (mode == LVT_MODE_FIXED && vector == VECTOR_PMU_SECOND)
+		model_interrupt(core, IRQ_PMU_SECOND);
+}
+
+void model_lvt_raise(struct model_x86 *x86, struct model_lvt *lvt)
+{
+	model_after(x86->unit.core, model_latency(x86->unit.core), lvt_signalled, lvt);
+}
+
+static struct model_lvt *lvt_at(struct model_x86 *x86, reg_t reg)
+{
+	if (reg == LVTPC)
+		return &x86->lvtpc;
+	for (unsigned int n = 0; x86->has_extended_lvts && n < MODEL_EXTENDED_LVTS; n++)
+		if (reg == EXTENDED_LVT(n))
+			return &x86->extended_lvt[n];
+	return NULL;
+}
+
+static unsigned int cpuid_slot(const struct model_x86 *x86, reg_t word)
+{
+	unsigned int slot = 0;
+
+	while (slot < x86->cpuid_words && x86->cpuid[slot].reg != word)
+		slot++;
+	return slot;
+}
+
+void model_x86_set_cpuid(struct model_x86 *x86, reg_t word, uint32_t field, uint32_t value)
+{
+	unsigned int slot = cpuid_slot(x86, word);
+
+	if (slot == MODEL_CPUID_LIMIT)
+		fatal("a model has more CPUID words than MODEL_CPUID_LIMIT");
+	if (slot == x86->cpuid_words)
+		x86->cpuid[x86->cpuid_words++].reg = word;
+	x86->cpuid[slot].value = (x86->cpuid[slot].value & ~field) | field_put(field, value);
+}
+
+void model_x86_set_signature(struct model_x86 *x86, unsigned int family, unsigned int model,
+			     unsigned int stepping)
+{
+	unsigned int base_family = MIN(family, 0xfU);
+
+	model_x86_set_cpuid(x86, SIGNATURE, SIGNATURE_STEPPING, stepping);
+	model_x86_set_cpuid(x86, SIGNATURE, SIGNATURE_MODEL, model % 16);
+	model_x86_set_cpuid(x86, SIGNATURE, SIGNATURE_EXTENDED_MODEL, model / 16);
+	model_x86_set_cpuid(x86, SIGNATURE, SIGNATURE_FAMILY, base_family);
+	model_x86_set_cpuid(x86, SIGNATURE, SIGNATURE_EXTENDED_FAMILY, family - base_family);
+}
+
+static enum model_answer refuse(reg_t reg)
+{
+	enum space space = (enum space)field_get(REG_SPACE, reg);
+
+	return space == SPACE_MSR || space == SPACE_RDPMC ? MODEL_PROTECTION : MODEL_UNDEFINED;
+}
+
+static enum model_answer platform_read(struct model_unit *unit, reg_t reg, uint64_t *value)
+{
+	struct model_x86 *x86 = x86_of(unit);
+	struct model_lvt *lvt = lvt_at(x86, reg);
+
+	if (!model_x86_allows(x86, reg))
+		return refuse(reg);
+	if (field_get(REG_SPACE, reg) == SPACE_CPUID) {
+		unsigned int slot = cpuid_slot(x86, reg);
+
+		*value = slot < x86->cpuid_words ? x86->cpuid[slot].value : 0;
+	} else if (lvt) {
+		*value = lvt->entry;
+	} else if (reg == CR4) {
+		*value = x86->cr4;
+	} else if (reg == EFER) {
+		*value = x86->efer;
+	} else if (reg == TIME_STAMP_COUNTER) {
+		*value = x86->tsc;
+	} else if (reg == SMI_COUNT && x86->has_smi_count) {
+		*value = x86->smis;
+	} else if (reg == APIC_VERSION) {
+		*value = APIC_VERSION_INTEGRATED |
+			 (x86->has_extended_lvts ? APIC_VERSION_EXTENDED : 0);
+	} else if (reg == APIC_EXTENDED_FEATURES && x86->has_extended_lvts) {
+		*value = field_put(APIC_EXTENDED_LVT_COUNT, MODEL_EXTENDED_LVTS);
+	} else if (reg != MICROCODE) {
+		return refuse(reg);
+	}
+	return MODEL_DONE;
+}
+
+static enum model_answer platform_write(struct model_unit *unit, reg_t reg, uint64_t value)
+{
+	struct model_x86 *x86 = x86_of(unit);
+	struct model_lvt *lvt = lvt_at(x86, reg);
+
+	if (!model_x86_allows(x86, reg))
+		return refuse(reg);
+	if (lvt)
+		lvt->entry = value & (LVT_VECTOR | LVT_MODE | LVT_MASKED);
+	else if (reg == CR4)
+		x86->cr4 = value;
+	else if (reg == EFER)
+		x86->efer = value;
+	else
+		return refuse(reg);
+	return MODEL_DONE;
+}
+
+static void platform_retire(struct model_unit *unit, const struct model_stretch *stretch,
+			    uint64_t instructions)
+{
+	x86_of(unit)->tsc += model_events_in(
+		stretch, stretch->mix->per_round[MODEL_REFERENCE_CYCLES], instructions);
+}
+
+static const struct model_unit_ops platform_ops = {
+	.read = platform_read,
+	.write = platform_write,
+	.retire = platform_retire,
+};
+
+struct model_x86 *model_x86_attach(struct model_core *core,
+				   const struct model_x86_identity *identity)
+{
+	struct model_x86 *x86 = model_alloc(core, sizeof(*x86));
+	uint32_t vendor[3];
+
+	model_attach(core, &x86->unit, &platform_ops);
+	x86->cr4 = CR4_PAE;
+	x86->efer = EFER_LONG_MODE;
+	x86->lvtpc.entry = LVT_MASKED;
+	for (unsigned int n = 0; n < MODEL_EXTENDED_LVTS; n++)
+		x86->extended_lvt[n].entry = LVT_MASKED;
+
+	memcpy(vendor, identity->vendor, sizeof(vendor));
+	model_x86_set_cpuid(x86, CPUID_EAX(0), UINT32_MAX, identity->last_leaf);
+	model_x86_set_cpuid(x86, CPUID_EBX(0), UINT32_MAX, vendor[0]);
+	model_x86_set_cpuid(x86, CPUID_EDX(0), UINT32_MAX, vendor[1]);
+	model_x86_set_cpuid(x86, CPUID_ECX(0), UINT32_MAX, vendor[2]);
+	model_x86_set_cpuid(x86, FEATURES, UINT32_MAX, FEATURES_TSC_MSR_APIC);
+	model_x86_set_cpuid(x86, CPUID_EAX(FIRST_EXTENDED_LEAF), UINT32_MAX,
+			    identity->last_extended_leaf);
+	model_x86_set_signature(x86, identity->family, identity->model, identity->stepping);
+	return x86;
+}
+
+struct model_x86 *model_x86_of(struct model_core *core)
+{
+	struct model_unit *unit = model_find_unit(core, &platform_ops);
+
+	return unit ? x86_of(unit) : NULL;
+}
