@@ -1,0 +1,93 @@
+/*
+ * The UART that stdout-path names, or else the first one. A board's other UARTs stay untouched:
+ * they may have no clock, or lead to a radio.
+ */
+#include <libfdt.h>
+#include <string.h>
+
+#include "arch/aarch64/device_tree/parts.h"
+#include "lib/options.h"
+
+#define SHIFT_LIMIT 4
+
+struct search {
+	int wanted; /* the offset of stdout-path's node; negative if there is none */
+	bool found;
+	struct uart uart;
+};
+
+static bool read_uart(struct uart *uart, const struct node *node)
+{
+	struct memory_range range;
+
+	if (node_is_compatible(node, NAMES("arm,pl011"))) {
+		*uart = (struct uart){ .kind = UART_PL011, .access = 4 };
+	} else if (node_is_compatible(node, NAMES("arm,sbsa-uart"))) {
+		*uart = (struct uart){ .kind = UART_SBSA, .access = 4 };
+	} else if (node_is_compatible(node, NAMES("ns16550a", "ns16550", "ns16450", "ns8250",
+						  "snps,dw-apb-uart"))) {
+		*uart = (struct uart){
+			.kind = UART_16550_MEMORY,
+			.shift = node_number(node, "reg-shift", 0),
+			.access = node_number(node, "reg-io-width", 1),
+			.clock_hz = node_number(node, "clock-frequency", 0),
+		};
+	} else {
+		return false;
+	}
+	if (!node_range(node, 0, &range) || uart->shift > SHIFT_LIMIT ||
+	    (uart->access != 1 && uart->access != 2 && uart->access != 4))
+		return false;
+	uart->base = range.base + node_number(node, "reg-offset", 0);
+	return true;
+}
+
+static void visit(const struct node *node, void *context)
+{
+	struct search *search = context;
+	struct uart uart;
+
+	if ((!search->found || node->offset == search->wanted) && read_uart(&uart, node)) {
+		search->uart = uart;
+		search->found = true;
+	}
+}
+
+/* libfdt follows an alias without asking whether it is text, or names another alias. */
+static int find_path(const void *tree, const char *path, size_t length)
+{
+	if (*path != '/') {
+		int size;
+
+		path = fdt_getprop_namelen(tree, fdt_path_offset(tree, "/aliases"), path,
+					   (int)length, &size);
+		if (!path || size < 1 || *path != '/')
+			return -1;
+		length = strnlen(path, size);
+	}
+	return fdt_path_offset_namelen(tree, path, (int)length);
+}
+
+static uint32_t leading_number(const char *text)
+{
+	uint64_t number;
+
+	return parse_number(text, strspn(text, "0123456789"), &number) ? number : 0;
+}
+
+void tree_read_console(struct machine *described, const void *tree)
+{
+	struct node chosen = { .tree = tree, .offset = fdt_path_offset(tree, "/chosen") };
+	const char *path = node_text(&chosen, "stdout-path");
+	size_t length = strcspn(path, ":");
+	struct search search = { .wanted = length ? find_path(tree, path, length) : -1 };
+
+	tree_walk(tree, visit, &search);
+	if (!search.found)
+		return;
+	if (path[length])
+		search.uart.baud = leading_number(path + length + 1);
+	if (!strncmp(path, "serial", strlen("serial")))
+		search.uart.unit = leading_number(path + strlen("serial"));
+	machine_add_uart(described, &search.uart);
+}

@@ -1,0 +1,66 @@
+/* The CPUs, how to start them, and their NUMA domains. */
+#include <string.h>
+
+#include "arch/aarch64/device_tree/parts.h"
+
+struct machine_cpu *tree_cpu_by_phandle(struct machine *described, uint32_t phandle)
+{
+	for (unsigned int n = 0; phandle && n < described->cpu_count; n++)
+		if (described->cpu[n].firmware_id == phandle)
+			return &described->cpu[n];
+	return NULL;
+}
+
+static void read_cpu(struct machine *described, const struct node *node)
+{
+	uint64_t mpidr = node_number(node, "reg", UINT64_MAX);
+	struct machine_cpu *cpu = mpidr == UINT64_MAX ? NULL : machine_add_cpu(described, mpidr);
+	const char *status = node_text(node, "status"), *method = node_text(node, "enable-method");
+
+	if (!cpu)
+		return;
+	/* For a CPU, "disabled" means only that it waits to be started by its method. */
+	cpu->enabled =
+		!*status || !strncmp(status, "ok", 2) || (!strcmp(status, "disabled") && *method);
+	cpu->firmware_id = node_phandle(node);
+	cpu->domain = node_number(node, "numa-node-id", 0);
+	if (!strcmp(method, "spin-table"))
+		cpu->release_address = node_number(node, "cpu-release-addr", 0);
+}
+
+static void read_domain(struct machine *described, const struct node *node)
+{
+	uint64_t domain = node_number(node, "numa-node-id", UINT64_MAX);
+	struct memory_range range;
+
+	for (unsigned int i = 0; domain != UINT64_MAX && node_range(node, i, &range); i++)
+		if (range.base + range.size > range.base &&
+		    described->domain_range_count < DOMAIN_RANGE_LIMIT)
+			described->domain_range[described->domain_range_count++] =
+				(struct domain_range){ range.base, range.size, domain };
+}
+
+static void read_psci(struct machine *described, const struct node *node)
+{
+	const char *method = node_text(node, "method");
+
+	if (!strcmp(method, "hvc"))
+		described->psci = PSCI_HVC;
+	else if (!strcmp(method, "smc"))
+		described->psci = PSCI_SMC;
+}
+
+static void visit(const struct node *node, void *described)
+{
+	if (node_is_top(node->parent, "cpus") && node_is(node, "cpu"))
+		read_cpu(described, node);
+	else if (node_is(node, "memory"))
+		read_domain(described, node);
+	else if (node_is_compatible(node, NAMES("arm,psci-0.2", "arm,psci-1.0")))
+		read_psci(described, node);
+}
+
+void tree_read_cpus(struct machine *described, const void *tree)
+{
+	tree_walk(tree, visit, described);
+}

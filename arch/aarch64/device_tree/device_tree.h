@@ -1,0 +1,12 @@
+/* The machine as a flattened device tree describes it. Nothing here touches the hardware. */
+#pragma once
+
+#include "lib/boot_info.h"
+#include "lib/machine.h"
+
+/* 0 unless `tree` is a well-formed tree. The other calls take only one that is. */
+size_t device_tree_size(const void *tree);
+/* Free memory, the command line, a framebuffer, and an initrd as the options file. */
+void device_tree_read_boot(struct boot_info *boot, const void *tree);
+/* Returns NULL, or what is missing. All else has been filled in even then. */
+const char *device_tree_describe(struct machine *described, const void *tree);

@@ -1,0 +1,211 @@
+/* The GIC, and the lines that the timer and the PMU have on it. */
+#include <libfdt.h>
+#include <string.h>
+
+#include "arch/aarch64/device_tree/parts.h"
+
+enum { TYPE_SPI, TYPE_PPI };
+enum { CELL_TYPE, CELL_NUMBER, CELL_FLAGS, CELL_PARTITION };
+enum { TIMER_VIRTUAL = 2, TIMER_HYPERVISOR };
+
+#define FLAGS_EDGE BITS(1, 0)
+#define FIRST_PPI  16
+#define FIRST_SPI  32
+#define LINE_LIMIT 1020
+
+struct reader {
+	struct machine *described;
+	uint32_t gic_phandle;
+	unsigned int cells; /* in one of the GIC's interrupt specifiers */
+};
+
+struct line {
+	uint32_t number; /* 0: not a PPI or an SPI of the GIC */
+	uint32_t partition;
+	bool is_edge;
+};
+
+static void read_gic_v3(struct gic *gic, const struct node *node)
+{
+	uint64_t regions = node_number(node, "#redistributor-regions", 1);
+	struct memory_range range;
+
+	gic->version = 3;
+	for (unsigned int i = 0;
+	     i < MIN(regions, REDISTRIBUTOR_LIMIT) && node_range(node, 1 + i, &range); i++) {
+		gic->redistributors[i].base = range.base;
+		gic->redistributors[i].size = range.size;
+		gic->redistributor_count = i + 1;
+	}
+}
+
+static void find_gic(const struct node *node, void *context)
+{
+	struct reader *reader = context;
+	struct gic *gic = &reader->described->gic;
+	struct memory_range range;
+
+	if (gic->version)
+		return;
+	if (node_is_compatible(node, NAMES("arm,gic-v3"))) {
+		read_gic_v3(gic, node);
+	} else if (node_is_compatible(node, NAMES("arm,gic-400", "arm,cortex-a15-gic",
+						  "arm,cortex-a7-gic", "qcom,msm-qgic2"))) {
+		gic->version = 2;
+		gic->cpu_interface = node_range(node, 1, &range) ? range.base : 0;
+	} else {
+		return;
+	}
+	gic->distributor = node_range(node, 0, &range) ? range.base : 0;
+	reader->gic_phandle = node_phandle(node);
+	reader->cells = node_number(node, "#interrupt-cells", 3) == 4 ? 4 : 3;
+}
+
+static uint32_t interrupt_parent(const struct node *node)
+{
+	uint32_t parent = 0;
+
+	for (; node && !parent; node = node->parent)
+		parent = node_number(node, "interrupt-parent", 0);
+	return parent;
+}
+
+/* False past the node's last interrupt. */
+static bool read_line(const struct reader *reader, const struct node *node, unsigned int index,
+		      struct line *line)
+{
+	struct cells cells = node_cells(node, "interrupts-extended");
+	bool extended = cells.count;
+	unsigned int at = index * (reader->cells + extended) + extended;
+
+	if (!extended)
+		cells = node_cells(node, "interrupts");
+	if (at - extended >= cells.count)
+		return false;
+
+	uint32_t parent = extended ? cells_number(cells, at - 1, 1) : interrupt_parent(node);
+	uint64_t type = cells_number(cells, at + CELL_TYPE, 1);
+	uint64_t number = cells_number(cells, at + CELL_NUMBER, 1);
+
+	*line = (struct line){ .is_edge = cells_number(cells, at + CELL_FLAGS, 1) & FLAGS_EDGE };
+	if (parent != reader->gic_phandle || at + reader->cells > cells.count)
+		return true;
+	if (type == TYPE_PPI && number < FIRST_SPI - FIRST_PPI)
+		line->number = FIRST_PPI + number;
+	else if (type == TYPE_SPI && number < LINE_LIMIT - FIRST_SPI)
+		line->number = FIRST_SPI + number;
+	if (reader->cells > CELL_PARTITION)
+		line->partition = cells_number(cells, at + CELL_PARTITION, 1);
+	return true;
+}
+
+static const char *give_line(struct machine_cpu *cpu, const struct line *line)
+{
+	if (!cpu)
+		return "the device tree gives a PMU interrupt to a CPU that it does not list";
+	if (cpu->pmu_line && cpu->pmu_line != line->number)
+		return "the device tree gives one CPU two PMU interrupts";
+	cpu->pmu_line = line->number;
+	cpu->pmu_line_is_edge = line->is_edge;
+	return NULL;
+}
+
+static const char *give_ppi(struct machine *described, const void *tree, const struct line *line)
+{
+	const char *problem = NULL;
+
+	if (!line->partition) {
+		for (unsigned int n = 0; n < described->cpu_count && !problem; n++)
+			problem = give_line(&described->cpu[n], line);
+		return problem;
+	}
+
+	struct node partition = { tree, fdt_node_offset_by_phandle(tree, line->partition), NULL };
+	struct cells cpus = node_cells(&partition, "affinity");
+
+	if (!cpus.count)
+		return "the device tree limits the PMU's PPI to a partition without CPUs";
+	for (unsigned int i = 0; i < cpus.count && !problem; i++)
+		problem = give_line(tree_cpu_by_phandle(described, cells_number(cpus, i, 1)), line);
+	return problem;
+}
+
+/* Without "interrupt-affinity", the SPIs are in the order of the CPUs. */
+static struct machine_cpu *owner_of_spi(struct machine *described, const struct node *node,
+					unsigned int index)
+{
+	struct cells affinity = node_cells(node, "interrupt-affinity");
+
+	if (affinity.count)
+		return tree_cpu_by_phandle(described, cells_number(affinity, index, 1));
+	return index < described->cpu_count ? &described->cpu[index] : NULL;
+}
+
+static const char *read_pmu(const struct reader *reader, const struct node *node)
+{
+	unsigned int ppis = 0, spis = 0;
+	const char *problem = NULL;
+	struct line line;
+
+	while (read_line(reader, node, ppis + spis, &line)) {
+		if (!line.number)
+			return "the device tree's PMU interrupt is not a PPI or an SPI of the GIC";
+		ppis += line.number < FIRST_SPI;
+		spis += line.number >= FIRST_SPI;
+	}
+	if (ppis > 1)
+		return "the device tree gives the PMU several PPIs";
+	if (ppis && spis)
+		return "the device tree gives the PMU both a PPI and SPIs";
+	for (unsigned int i = 0; !problem && read_line(reader, node, i, &line); i++)
+		problem = ppis ? give_ppi(reader->described, node->tree, &line)
+			       : give_line(owner_of_spi(reader->described, node, i), &line);
+	return problem;
+}
+
+/* Each core has a name of its own. Those of bus and cache PMUs begin otherwise. */
+static bool is_cpu_pmu(const struct node *node)
+{
+	static const char *const families[] = {
+		"arm,cortex-",	 "arm,neoverse-",    "arm,c1-",	       "arm,rainier",
+		"apm,potenza",	 "brcm,vulcan",	     "cavium,thunder", "nvidia,denver",
+		"nvidia,carmel", "samsung,mongoose",
+	};
+	const char *name = node_text(node, "compatible"), *ending = strrchr(name, '-');
+
+	for (size_t i = 0; ending && !strcmp(ending, "-pmu") && i < ARRAY_SIZE(families); i++)
+		if (!strncmp(name, families[i], strlen(families[i])))
+			return true;
+	return node_is_compatible(node, NAMES("arm,armv8-pmuv3"));
+}
+
+static void read_timer(const struct reader *reader, const struct node *node)
+{
+	struct line line;
+
+	if (read_line(reader, node, TIMER_VIRTUAL, &line))
+		reader->described->virtual_timer_line = line.number;
+	if (read_line(reader, node, TIMER_HYPERVISOR, &line))
+		reader->described->hypervisor_timer_line = line.number;
+}
+
+static void find_users(const struct node *node, void *context)
+{
+	struct reader *reader = context;
+
+	if (node_is_compatible(node, NAMES("arm,armv8-timer", "arm,armv7-timer")))
+		read_timer(reader, node);
+	else if (is_cpu_pmu(node) && !reader->described->pmu_line_problem)
+		reader->described->pmu_line_problem = read_pmu(reader, node);
+}
+
+void tree_read_interrupts(struct machine *described, const void *tree)
+{
+	struct reader reader = { .described = described };
+
+	tree_walk(tree, find_gic, &reader);
+	if (reader.cells)
+		tree_walk(tree, find_users, &reader);
+	for (unsigned int n = 0; described->pmu_line_problem && n < described->cpu_count; n++)
+		described->cpu[n].pmu_line = 0;
+}

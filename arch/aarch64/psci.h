@@ -1,0 +1,13 @@
+/* Calls to firmware or a hypervisor: PSCI (Arm DEN 0022) and the SMCCC (DEN 0028). */
+#pragma once
+
+#include "lib/bits.h"
+
+/* Returns NULL, or why the CPU will not start. */
+const char *psci_cpu_on(uint64_t mpidr, void (*entry)(void));
+/* Returns only if it failed. */
+void psci_cpu_off(void);
+/* True as well where there is no way to ask. */
+bool psci_cpu_is_off(uint64_t mpidr);
+/* Empty if none answers. */
+const char *smccc_hypervisor(void);

@@ -1,0 +1,156 @@
+#include "arch/aarch64/smp.h"
+
+#include "arch/aarch64/gic.h"
+#include "arch/aarch64/mmu.h"
+#include "arch/aarch64/psci.h"
+#include "arch/aarch64/take_over.h"
+#include "arch/aarch64/timer.h"
+#include "arch/cpu.h"
+#include "lib/memory.h"
+
+#define START_TIME (10 * SECOND)
+#define PARK_TIME  (5 * SECOND)
+#define PARK_POLL  (100 * MICROSECOND)
+
+/* start.S reads the one and calls the other. A CPU takes itself out of starting_cpu. */
+struct cpu_local *starting_cpu;
+__attribute__((noreturn)) void secondary_main(struct cpu_local *local);
+void secondary_entry(void);
+
+struct cpu_local *cpu_locals[CPU_LIMIT];
+
+static void (*start_run)(void);
+static const char *start_problem;
+static bool start_done;
+
+unsigned int cpu_current(void)
+{
+	return read_sysreg(tpidrro_el0);
+}
+
+void cpu_relax(void)
+{
+	instruction("yield");
+}
+
+void cpu_park(void)
+{
+	irq_mask();
+	timer_cancel();
+	gic_stop_cpu();
+	/* A machine with every CPU off may look switched off, which exit=wait did not ask for. */
+	if (cpu_current())
+		psci_cpu_off();
+	cpu_halt();
+}
+
+/* False if the other side, the CPU itself or the boot CPU giving up, came first. */
+static bool claim_start(struct cpu_local *local)
+{
+	return __sync_bool_compare_and_swap(&starting_cpu, local, NULL);
+}
+
+void secondary_main(struct cpu_local *local)
+{
+	cpu_adopt(local);
+	cpu_set_up_levels();
+	if (!claim_start(local))
+		cpu_park();
+
+	void (*run)(void) = start_run;
+	const char *problem = gic_init_cpu();
+
+	start_problem = problem;
+	if (!problem) {
+		timer_init_cpu();
+		cpu_locals[local->number] = local;
+	}
+	__atomic_store_n(&start_done, true, __ATOMIC_RELEASE);
+	if (!problem) {
+		irq_send(0, IRQ_WAKE);
+		run();
+	}
+	cpu_park();
+}
+
+/* Sleeps until an interrupt or the deadline, and leaves the timer as its user set it. */
+static void nap_until(uint64_t deadline)
+{
+	bool unmasked = irq_mask();
+	struct timer_state users;
+
+	timer_save(&users);
+	this_cpu()->timer_is_silent = true;
+	timer_set(deadline);
+	cpu_sleep();
+	this_cpu()->timer_is_silent = false;
+	timer_load(&users);
+	irq_restore(unmasked);
+}
+
+static bool wait_for_start(void)
+{
+	uint64_t deadline = clock_now() + START_TIME;
+	bool unmasked = irq_mask();
+
+	while (!__atomic_load_n(&start_done, __ATOMIC_ACQUIRE) && clock_now() < deadline)
+		nap_until(deadline);
+	irq_restore(unmasked);
+	return __atomic_load_n(&start_done, __ATOMIC_ACQUIRE);
+}
+
+static const char *release(const struct machine_cpu *cpu)
+{
+	if (!cpu->release_address)
+		return psci_cpu_on(cpu->id, secondary_entry);
+
+	volatile uint64_t *slot = (uint64_t *)mmu_map_memory(cpu->release_address, sizeof(*slot));
+
+	if (!slot || cpu->release_address % sizeof(*slot))
+		return "its spin table has an impossible address";
+	*slot = (uintptr_t)secondary_entry;
+	cache_flush(slot, sizeof(*slot));
+	instruction("sev");
+	return NULL;
+}
+
+const char *cpu_start(unsigned int cpu, void (*run)(void))
+{
+	const struct machine_cpu *described = &machine.cpu[cpu];
+	char *memory = memory_try_alloc(PAGE_SIZE + CPU_STACK_SIZE + sizeof(struct cpu_local),
+					PAGE_SIZE, described->domain);
+
+	if (!memory)
+		return "there is no memory for its stack";
+
+	struct cpu_local *local = (struct cpu_local *)(memory + PAGE_SIZE + CPU_STACK_SIZE);
+
+	local->scratch = memory;
+	local->stack_top = local;
+	local->mpidr = described->id;
+	local->number = cpu;
+	gic_map_cpu(described);
+	start_run = run;
+	__atomic_store_n(&start_done, false, __ATOMIC_RELEASE);
+	__atomic_store_n(&starting_cpu, local, __ATOMIC_RELEASE);
+	instruction("dsb sy");
+
+	const char *problem = release(described);
+
+	if (!problem && wait_for_start())
+		return start_problem;
+	if (claim_start(local))
+		return problem ? problem
+			       : "it did not answer, or came up at another exception level";
+	return wait_for_start() ? start_problem : "it hung while setting itself up";
+}
+
+void smp_wait_until_parked(void)
+{
+	uint64_t deadline = clock_now() + PARK_TIME;
+
+	for (unsigned int cpu = 1; cpu < machine.cpu_count; cpu++)
+		while (cpu_locals[cpu] && !psci_cpu_is_off(machine.cpu[cpu].id) &&
+		       clock_now() < deadline)
+			nap_until(clock_now() + PARK_POLL);
+}

@@ -1,0 +1,42 @@
+#include "arch/aarch64/take_over.h"
+
+#include <string.h>
+
+#include "arch/aarch64/device_tree/device_tree.h"
+#include "arch/aarch64/local.h"
+#include "arch/aarch64/mmu.h"
+#include "lib/memory.h"
+
+void take_over_cpu(void)
+{
+	static uint8_t scratch[PAGE_SIZE] __attribute__((aligned(PAGE_SIZE)));
+	static struct cpu_local boot_cpu;
+
+	boot_cpu.mpidr = read_sysreg(mpidr_el1) & MPIDR_AFFINITY;
+	boot_cpu.scratch = scratch;
+	cpu_locals[0] = &boot_cpu;
+	cpu_adopt(&boot_cpu);
+}
+
+static void map_text(const char *text)
+{
+	if (text)
+		mmu_map_memory((uintptr_t)text, strlen(text) + 1);
+}
+
+void take_over_memory(struct boot_info *boot)
+{
+	/* A copy, since the page tables come out of the list that is being mapped. */
+	struct boot_info given = *boot;
+
+	memory_init(boot, &machine);
+	mmu_init();
+	for (unsigned int i = 0; i < given.memory_ranges; i++)
+		mmu_map_memory(given.memory[i].base, given.memory[i].size);
+	map_text(boot->error);
+	map_text(boot->command_line);
+	mmu_map_memory((uintptr_t)boot->options_file, boot->options_file_size);
+	mmu_map_memory((uintptr_t)boot->device_tree, device_tree_size(boot->device_tree));
+	mmu_enable();
+	cpu_set_up_levels();
+}

@@ -1,0 +1,18 @@
+/* What a way in does before kernel_main(), so that all portable code runs with caches on. */
+#pragma once
+
+#include "lib/boot_info.h"
+
+#pragma GCC visibility push(hidden)
+extern char _start[], image_data[], image_end[];
+#pragma GCC visibility pop
+
+/* First of all: makes the calling CPU number 0, and lets libfdt use vector registers. */
+void take_over_cpu(void);
+/*
+ * Switches to the kernel's own vectors and page tables, from an MMU that is off or maps one to
+ * one. They map the image, the free memory, and the texts and the tree that `boot` names.
+ */
+void take_over_memory(struct boot_info *boot);
+/* Sleeps for good. */
+__attribute__((noreturn)) void cpu_halt(void);

@@ -1,0 +1,24 @@
+/* The way in for QEMU's -kernel, U-Boot's booti and other loaders of Linux images. */
+#include "arch/aarch64/device_tree/device_tree.h"
+#include "arch/aarch64/take_over.h"
+#include "arch/cpu.h"
+#include "kernel/main.h"
+
+__attribute__((noreturn)) void linux_main(const void *device_tree);
+
+void linux_main(const void *device_tree)
+{
+	static struct boot_info boot;
+
+	take_over_cpu();
+	boot.loader = "Linux image";
+	/* Without a tree there is neither memory nor a console on which to say so. */
+	if (device_tree_size(device_tree)) {
+		boot.device_tree = device_tree;
+		device_tree_read_boot(&boot, device_tree);
+		boot_reserve_memory(&boot, (uintptr_t)_start, image_end - _start);
+		take_over_memory(&boot);
+		kernel_main(&boot);
+	}
+	cpu_halt();
+}

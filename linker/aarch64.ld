@@ -1,0 +1,38 @@
+/* One image for every loader, linked at 0. Code and data never share a page. */
+OUTPUT_ARCH(aarch64)
+ENTRY(_start)
+
+PHDRS {
+	code PT_LOAD FLAGS(5);
+	data PT_LOAD FLAGS(6);
+}
+
+SECTIONS {
+	. = 0;
+	.text : {
+		KEEP(*(.text.head))
+		*(.text .text.*)
+	} :code
+	.rodata : { *(.rodata .rodata.*) }
+	.rela.dyn : ALIGN(8) {
+		__relocations_start = .;
+		*(.rela*) /* those of a registry have no second dot */
+		__relocations_end = .;
+	}
+
+	.got : ALIGN(4096) {
+		image_data = .;
+		*(.got .got.plt)
+	} :data
+	.dynamic : { *(.dynamic) }
+	.data : { *(.data .data.*) }
+	/* The linker puts the registries here. */
+	.bss : ALIGN(64) {
+		__bss_start = .;
+		*(.bss .bss.* COMMON)
+		. = ALIGN(4096);
+		image_end = .;
+	}
+
+	/DISCARD/ : { *(.interp .dynsym .dynstr .hash .gnu.hash .eh_frame .note.* .comment) }
+}
