@@ -3,6 +3,7 @@ import argparse
 import os
 import shlex
 import sys
+from typing import TYPE_CHECKING
 
 from .. import arguments, paths, xfail
 from ..closing import conclude
@@ -13,7 +14,11 @@ from ..vm.host import CHECKLIST, Host, can_give_pmu
 from ..vm.process import Process
 from ..vm.qemu import KERNELS, Guest, arch_in_name
 
+if TYPE_CHECKING:
+    from ..vm.controlled import ControlledGuest
+
 POWER_OFF_SECONDS = 0.5
+MIGRATIONS = ("pause", "snapshot", "live", "reset")
 
 
 def describe(parser: argparse.ArgumentParser) -> None:
@@ -34,6 +39,12 @@ def describe(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--known-faults", action="store_true",
                         help="expect the faults that this QEMU release's emulated PMU has")
     arguments.add_following(parser)
+    parser.add_argument("--migrate", action="store_true", help="also test across "
+                        f"{', '.join(MIGRATIONS)}; the kernel option migrate= picks among them")
+    parser.add_argument("--host-profile", action="store_true",
+                        help="run QEMU under the host's perf record")
+    parser.add_argument("--move-vcpus", action="store_true",
+                        help="keep moving each vCPU to another host CPU")
 
 
 def _choose_guest(args: argparse.Namespace, host: Host) -> Guest:
@@ -44,7 +55,40 @@ def _choose_guest(args: argparse.Namespace, host: Host) -> Guest:
     accel = args.accel or (
         "kvm" if wants_kvm or (arch == host.arch and can_give_pmu(host.examine())) else "tcg")
     return Guest(arch, accel, args.qemu, args.kernel, args.cpu, args.smp, args.firmware,
-                 list(args.options), args.passed_on)
+                 list(args.options), args.passed_on, profiled=args.host_profile)
+
+
+def _values_of(guest: Guest, name: str) -> list[str]:
+    words = (word.partition("=") for option in guest.options for word in option.split())
+    return [value for key, _, values in words if key.lower() == name for value in values.split(",")]
+
+
+def _name_events(guest: Guest) -> list[str]:
+    if not _values_of(guest, "event"):
+        return []
+    from ..events import translate
+    guest.options, codes = translate(guest.options, guest.arch)
+    return [f"event: {name} is {code}" for name, code in codes.items()]
+
+
+def _plan_disturbances(args: argparse.Namespace, guest: Guest) -> list[str]:
+    if args.migrate and not _values_of(guest, "migrate"):
+        guest.options.append(f"migrate={','.join(MIGRATIONS)}")
+    guest.may_reset = "reset" in _values_of(guest, "migrate")
+    lines = ["profile: perf record runs on QEMU"] if guest.profiled else []
+    if args.move_vcpus:
+        host_cpus = len(os.sched_getaffinity(0))
+        if host_cpus < 2:
+            raise UsageError("--move-vcpus needs at least two host CPUs")
+        lines.append(f"move-vcpus: among {host_cpus} host CPUs")
+    return lines
+
+
+def _start(args: argparse.Namespace, guest: Guest) -> "Process | ControlledGuest":
+    if not args.move_vcpus and not _values_of(guest, "migrate"):
+        return Process(guest.command())
+    from ..vm.controlled import ControlledGuest
+    return ControlledGuest(guest.command(), guest.may_reset, args.move_vcpus)
 
 
 def _expect_failures(args: argparse.Namespace, guest: Guest, qemu_version: str) -> list[str]:
@@ -106,13 +150,14 @@ def execute(args: argparse.Namespace) -> int:
         if args.known_faults or not args.dry_run:
             guest.check_files()
             version = guest.qemu_version()
-        expectations = _expect_failures(args, guest, version)
+        choices = [*_name_events(guest), *_plan_disturbances(args, guest),
+                   *_expect_failures(args, guest, version)]
         if args.dry_run:
             print(shlex.join(guest.command()))
             return 0
 
-        host_lines = _describe_host(host, guest, version) + expectations
-        with outputs(args) as show, Process(guest.command()) as machine:
+        host_lines = _describe_host(host, guest, version) + choices
+        with outputs(args) as show, _start(args, guest) as machine:
             report = Follower(show, host_lines, args.timeout, args.idle_timeout).follow(machine)
             machine.stop(POWER_OFF_SECONDS if report.intact else 0)
 

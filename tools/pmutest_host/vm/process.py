@@ -17,13 +17,14 @@ GRACE_SECONDS = 1
 class Process:
     """It leads a process group of its own, so that a wrapper's children end with it."""
 
-    def __init__(self, command: Sequence[str], stderr: int | None = None) -> None:
+    def __init__(self, command: Sequence[str], stderr: int | None = None,
+                 inherited: Sequence[int] = ()) -> None:
         self._name = os.path.basename(command[0])
         prctl = ctypes.CDLL(None).prctl
         try:
             self._child = subprocess.Popen(
                 command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=stderr, bufsize=0,
-                start_new_session=True,
+                start_new_session=True, pass_fds=inherited,
                 preexec_fn=lambda: prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL)))
         except OSError as error:
             raise Trouble(f"cannot start {command[0]}: {error.strerror}") from None

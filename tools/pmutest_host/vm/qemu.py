@@ -15,6 +15,8 @@ UEFI_FIRMWARE = {
     "x86_64": ("/usr/share/ovmf/OVMF.fd", "ovmf"),
     "aarch64": ("/usr/share/qemu-efi-aarch64/QEMU_EFI.fd", "qemu-efi-aarch64"),
 }
+PROFILER = ["perf", "record", "--no-buildid", "--no-buildid-cache", "--no-bpf-event",
+            "--output=/dev/null", "--"]
 BASE_MEMORY_MIB = 256
 GICV2_CPU_LIMIT = 8
 XAPIC_CPU_LIMIT = 255
@@ -49,6 +51,7 @@ class Guest:
     options: list[str] = field(default_factory=list)
     extra: list[str] = field(default_factory=list)
     may_reset: bool = False
+    profiled: bool = False
 
     @property
     def binary(self) -> str:
@@ -69,8 +72,10 @@ class Guest:
 
     def command(self) -> list[str]:
         memory = BASE_MEMORY_MIB + cpu_count(self.smp) // 2
-        words = [self.binary, "-nodefaults", "-nic", "none", "-display", "none", "-serial", "stdio",
-                 *self._board(), "-cpu", self.cpu_model, "-smp", self.smp, "-m", str(memory)]
+        words = PROFILER * self.profiled
+        words += [self.binary, "-nodefaults", "-nic", "none", "-display", "none",
+                  "-serial", "stdio", *self._board(), "-cpu", self.cpu_model, "-smp", self.smp,
+                  "-m", str(memory)]
         if "-accel" not in self.extra and "-enable-kvm" not in self.extra:
             words += ["-accel", self.accel]
         if (self.arch, self.accel) == ("aarch64", "tcg") and "-icount" not in self.extra:
@@ -108,6 +113,8 @@ class Guest:
             if self.qemu:
                 raise UsageError(f"--qemu: {self.qemu} is no program that can be run")
             raise Trouble(f"{self.binary} is missing: install {PACKAGES[self.arch]}")
+        if self.profiled and not shutil.which(PROFILER[0]):
+            raise Trouble("--host-profile needs perf: install linux-perf")
         if not os.path.isfile(self.image):
             if self.kernel:
                 raise UsageError(f"--kernel: there is no file {self.kernel}")

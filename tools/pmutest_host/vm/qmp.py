@@ -1,0 +1,60 @@
+"""QEMU's control protocol, over a socket pair so that nothing else can reach the machine."""
+import json
+import socket
+from typing import Any
+
+from ..errors import Trouble
+
+REPLY_SECONDS = 120
+
+
+class Monitor:
+    def __init__(self) -> None:
+        self._socket, self.far_end = socket.socketpair()
+        self._socket.settimeout(REPLY_SECONDS)
+        self._replies = self._socket.makefile("rb")
+        self._events: list[str] = []
+
+    def arguments(self) -> list[str]:
+        return ["-chardev", f"socket,id=pmutest-qmp,fd={self.far_end.fileno()}",
+                "-mon", "chardev=pmutest-qmp,mode=control"]
+
+    def greet(self) -> None:
+        """Call once QEMU has inherited the far end."""
+        self.far_end.close()
+        self._receive()
+        self.execute("qmp_capabilities")
+
+    def execute(self, command: str, descriptor: int | None = None, **arguments: object) -> Any:
+        request = json.dumps({"execute": command, "arguments": arguments}).encode()
+        self._events.clear()
+        try:
+            if descriptor is None:
+                self._socket.sendall(request)
+            else:
+                socket.send_fds(self._socket, [request], [descriptor])
+        except OSError as error:
+            raise Trouble(f"QEMU's monitor is gone: {error}") from None
+        while "return" not in (reply := self._receive()):
+            if "error" in reply:
+                raise Trouble(f"QEMU refused {command}: {reply['error'].get('desc')}")
+        return reply["return"]
+
+    def await_event(self, name: str) -> None:
+        """Of those since the latest command."""
+        while name not in self._events:
+            self._receive()
+
+    def _receive(self) -> dict[str, Any]:
+        try:
+            message: dict[str, Any] = json.loads(self._replies.readline())
+        except (OSError, ValueError):
+            raise Trouble("QEMU's monitor does not answer") from None
+        if "event" in message:
+            self._events.append(message["event"])
+        return message
+
+    def close(self) -> None:
+        self._replies.close()
+        self._socket.close()
+        self.far_end.close()
