@@ -1,5 +1,6 @@
 /* Setting the machine up. */
 #include "arch/aarch64/device_tree/device_tree.h"
+#include "arch/aarch64/firmware_state.h"
 #include "arch/aarch64/gic.h"
 #include "arch/aarch64/mmu.h"
 #include "arch/aarch64/smp.h"
@@ -46,6 +47,8 @@ const char *arch_init(const struct boot_info *boot)
 		problem = clock_problem ? clock_problem : gic_find();
 	if (problem)
 		return problem;
+	if (boot->firmware)
+		firmware_state_keep_gic();
 	gic_init();
 	problem = gic_init_cpu();
 	if (!problem)
@@ -53,6 +56,7 @@ const char *arch_init(const struct boot_info *boot)
 	return problem;
 }
 
+/* The way in that returns to its loader swaps the firmware's state back itself. */
 void arch_leave(void)
 {
 	smp_wait_until_parked();

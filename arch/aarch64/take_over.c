@@ -5,6 +5,7 @@
 #include "arch/aarch64/device_tree/device_tree.h"
 #include "arch/aarch64/local.h"
 #include "arch/aarch64/mmu.h"
+#include "arch/cpu.h"
 #include "lib/memory.h"
 
 void take_over_cpu(void)
@@ -24,13 +25,20 @@ static void map_text(const char *text)
 		mmu_map_memory((uintptr_t)text, strlen(text) + 1);
 }
 
-void take_over_memory(struct boot_info *boot)
+void take_over_memory(struct boot_info *boot, const struct memory_range *ram,
+		      unsigned int ram_ranges)
 {
 	/* A copy, since the page tables come out of the list that is being mapped. */
 	struct boot_info given = *boot;
 
 	memory_init(boot, &machine);
 	mmu_init();
+	/* First, since it may lie in RAM, where a display would not see what the cache holds. */
+	if (given.display.kind == DISPLAY_FRAMEBUFFER)
+		device_map(given.display.base,
+			   (uint64_t)given.display.stride * given.display.height, MAP_FRAMEBUFFER);
+	for (unsigned int i = 0; i < ram_ranges; i++)
+		mmu_map_memory(ram[i].base, ram[i].size);
 	for (unsigned int i = 0; i < given.memory_ranges; i++)
 		mmu_map_memory(given.memory[i].base, given.memory[i].size);
 	map_text(boot->error);

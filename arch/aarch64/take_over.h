@@ -11,8 +11,9 @@ extern char _start[], image_data[], image_end[];
 void take_over_cpu(void);
 /*
  * Switches to the kernel's own vectors and page tables, from an MMU that is off or maps one to
- * one. They map the image, the free memory, and the texts and the tree that `boot` names.
+ * one. They map the image, `ram`, and the free memory, texts and tree that `boot` names.
  */
-void take_over_memory(struct boot_info *boot);
+void take_over_memory(struct boot_info *boot, const struct memory_range *ram,
+		      unsigned int ram_ranges);
 /* Sleeps for good. */
 __attribute__((noreturn)) void cpu_halt(void);

@@ -4,7 +4,7 @@
 #define FLAG_4K_PAGES		2
 #define FLAG_ANY_ADDRESS	8
 #define R_AARCH64_RELATIVE	1027
-#define BOOT_STACK_SIZE		0x10000
+#define BOOT_STACK_SIZE		0x20000		/* half of it for calls to firmware */
 
 	.section .text.head, "ax"
 	.globl	_start
@@ -26,6 +26,19 @@ linux_entry:
 	address	x1, boot_stack_top
 	mov	sp, x1
 	b	linux_main
+
+/* See boot/uefi/handover.h. The firmware's MMU is on, and its interrupts may come. */
+	.globl	uefi_entry
+uefi_entry:
+	stp	x29, x30, [sp, #-16]!
+	mov	x29, sp
+	bl	prepare_image
+	address	x1, boot_stack_top
+	mov	sp, x1
+	bl	uefi_main
+	mov	sp, x29
+	ldp	x29, x30, [sp], #16
+	ret
 
 /* Relocates the image and zeroes its .bss. It needs no stack, and changes only x9 to x14. */
 prepare_image:

@@ -17,7 +17,7 @@ void linux_main(const void *device_tree)
 		boot.device_tree = device_tree;
 		device_tree_read_boot(&boot, device_tree);
 		boot_reserve_memory(&boot, (uintptr_t)_start, image_end - _start);
-		take_over_memory(&boot);
+		take_over_memory(&boot, NULL, 0);
 		kernel_main(&boot);
 	}
 	cpu_halt();

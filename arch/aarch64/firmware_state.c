@@ -1,0 +1,64 @@
+#include "arch/aarch64/firmware_state.h"
+
+#include "arch/aarch64/gic.h"
+#include "arch/aarch64/mmu.h"
+#include "arch/aarch64/timer.h"
+
+struct cpu_state {
+	struct translation translation;
+	uint64_t vectors;
+	struct timer_state timer;
+	struct gic_state gic;
+};
+
+static struct cpu_state firmwares, kernels;
+static bool gic_is_shared;
+
+static void save(struct cpu_state *state)
+{
+	translation_save(&state->translation);
+	state->vectors = at_el2() ? read_sysreg(vbar_el2) : read_sysreg(vbar_el1);
+	timer_save(&state->timer);
+	if (gic_is_shared)
+		gic_save(&state->gic);
+}
+
+static void load(const struct cpu_state *state)
+{
+	timer_load(&state->timer);
+	if (at_el2())
+		write_sysreg(vbar_el2, state->vectors);
+	else
+		write_sysreg(vbar_el1, state->vectors);
+	translation_load(&state->translation);
+}
+
+void firmware_state_keep(void)
+{
+	save(&firmwares);
+}
+
+void firmware_state_keep_gic(void)
+{
+	gic_save(&firmwares.gic);
+	gic_is_shared = true;
+}
+
+/* Only the kernel's page tables are sure to map the whole GIC, so it changes hands under them. */
+void firmware_state_enter(void)
+{
+	save(&kernels);
+	if (gic_is_shared)
+		gic_load(&firmwares.gic);
+	load(&firmwares);
+}
+
+void firmware_state_leave(void)
+{
+	timer_save(&firmwares.timer);
+	load(&kernels);
+	if (gic_is_shared) {
+		gic_save(&firmwares.gic);
+		gic_load(&kernels.gic);
+	}
+}
