@@ -9,6 +9,8 @@
 #include "arch/x86_64/paging.h"
 #include "boot/uefi/handover.h"
 
+#define DESCRIPTOR_KIND BITS(44, 40)
+#define KIND_FREE_TSS 0x09
 #define TSS_BUSY BIT(41)
 
 /* In the order of restoring: the count comes last, since it starts the timer. */
@@ -73,11 +75,13 @@ static void restore_task_register(void)
 	struct table_pointer copy_at = { sizeof(copy) - 1, (uintptr_t)copy };
 	size_t slot = firmware.task / 8;
 
-	if (!slot || slot + 2 > ARRAY_SIZE(copy))
+	if (!slot || slot + 2 > ARRAY_SIZE(copy) || (slot + 2) * 8 > firmware.gdt.limit + 1U)
 		return;
 	memcpy(&copy[slot], (const uint64_t *)(uintptr_t)firmware.gdt.base + slot, 16);
 	copy[slot] &= ~TSS_BUSY;
-	asm volatile("lgdt %0; ltr %1" ::"m"(copy_at), "m"(firmware.task) : "memory");
+	/* Firmware with no TSS is left with our selector, since TR cannot be cleared. */
+	if (field_get(DESCRIPTOR_KIND, copy[slot]) == KIND_FREE_TSS)
+		asm volatile("lgdt %0; ltr %1" ::"m"(copy_at), "m"(firmware.task) : "memory");
 }
 
 static void restore_firmware_state(const struct table_pointer *idt)
