@@ -45,7 +45,7 @@ struct x86_pmu {
 	struct cpu_model model;
 
 	uint64_t lvt;
-	uint64_t interrupting; /* without a status register, the counters to look at */
+	uint64_t armed; /* with a period; without a status register, the counters to look at */
 	/* While the handler holds all counters stopped, start() and stop() change `resume`. */
 	volatile bool paused;
 	volatile uint64_t resume;
@@ -61,6 +61,8 @@ static inline struct x86_pmu *x86_of(struct pmu *pmu)
 struct x86_counter x86_general_counter(reg_t select, reg_t count, uint64_t event);
 /* Reads the vendor, family, model and hypervisor bit. */
 void x86_identify(struct pmu *pmu);
+/* 0 past the highest leaf, where Intel would repeat that leaf instead. */
+uint64_t x86_cpuid(struct pmu *pmu, reg_t word);
 /* Adds counter n, of which a write can set `write_bits`, and notes whether it is running. */
 void x86_add_counter(struct pmu *pmu, unsigned int n, unsigned int width, unsigned int write_bits);
 /* The end of probe(): capabilities, LVTPC and errata. */

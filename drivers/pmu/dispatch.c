@@ -1,0 +1,119 @@
+#include "drivers/pmu/dispatch.h"
+
+#include "arch/cpu.h"
+#include "lib/memory.h"
+
+static struct dispatch *per_cpu[CPU_LIMIT];
+static void (*on_storm)(const struct frame *frame);
+
+__attribute__((cold, noinline)) static void end_storm(struct dispatch *books,
+						       const struct frame *frame)
+{
+	struct pmu *pmu = books->first;
+
+	books->intercept = NULL;
+	books->limit = UINT64_MAX;
+	while (pmu) {
+		pmu_route(pmu, DELIVER_NONE);
+		pmu = pmu->sibling == books->first ? NULL : pmu->sibling;
+	}
+	on_storm(frame);
+}
+
+static unsigned int poll(struct pmu *first, const struct frame *frame, enum delivery delivery)
+{
+	struct pmu *pmu = first;
+	unsigned int served = 0;
+
+	do {
+		if (pmu->delivery == delivery)
+			served += pmu->driver->interrupt(pmu, frame);
+		pmu = pmu->sibling;
+	} while (pmu != first);
+	return served;
+}
+
+static void on_interrupt(const struct frame *frame, enum irq irq)
+{
+	struct dispatch *books = per_cpu[cpu_current()];
+	bool nmi = irq == IRQ_NMI;
+	unsigned int served = 0;
+
+	/* An NMI from elsewhere can reach a CPU that is still starting. */
+	if (!books)
+		return;
+	if (++books->taken > books->limit) {
+		end_storm(books, frame);
+		return;
+	}
+	if (books->intercept)
+		served = books->intercept(books->context, frame, irq);
+	else if (books->first)
+		served = poll(books->first, frame, nmi ? DELIVER_NMI : DELIVER_VECTOR);
+
+	if (served) {
+		books->served += served;
+		books->credits[nmi] += served - 1;
+		books->tally[nmi].claimed++;
+	} else if (books->credits[nmi]) {
+		books->credits[nmi]--;
+		books->tally[nmi].late++;
+	} else if (books->draining) {
+		books->tally[nmi].late++;
+	} else {
+		books->tally[nmi].unknown++;
+	}
+}
+
+void dispatch_init(void (*storm_hook)(const struct frame *frame))
+{
+	unsigned int cpu = cpu_current();
+	struct dispatch *books = memory_alloc(sizeof(*books), 1, machine.cpu[cpu].domain);
+
+	books->limit = UINT64_MAX;
+	on_storm = storm_hook;
+	__atomic_store_n(&per_cpu[cpu], books, __ATOMIC_RELEASE);
+	irq_set_handler(IRQ_PMU, on_interrupt);
+	irq_set_handler(IRQ_PMU_SECOND, on_interrupt);
+	irq_set_handler(IRQ_NMI, on_interrupt);
+}
+
+volatile struct dispatch *dispatch_of(unsigned int cpu)
+{
+	return per_cpu[cpu];
+}
+
+void dispatch_attach(struct pmu *pmu, uint64_t limit)
+{
+	volatile struct dispatch *books = per_cpu[cpu_current()];
+
+	books->intercept = NULL;
+	books->first = pmu;
+	books->taken = books->served = 0;
+	books->limit = limit;
+	books->tally[0] = books->tally[1] = (struct tally){ 0 };
+	dispatch_lapse_credits();
+	books->draining = false;
+}
+
+/* Atomic, since the handler changes the count too. */
+void dispatch_add_credit(struct pmu *pmu)
+{
+	__atomic_fetch_add(&per_cpu[cpu_current()]->credits[pmu->delivery == DELIVER_NMI], 1,
+			   __ATOMIC_SEQ_CST);
+}
+
+void dispatch_lapse_credits(void)
+{
+	volatile struct dispatch *books = per_cpu[cpu_current()];
+
+	books->credits[0] = books->credits[1] = 0;
+}
+
+void dispatch_warn(struct pmu *pmu, const char *warning)
+{
+	struct dispatch *books = per_cpu[cpu_current()];
+
+	pmu_dump(pmu, pmu->present, &books->warning_dump);
+	books->warning = warning;
+}

@@ -1,0 +1,137 @@
+#include "drivers/pmu/pmu.h"
+
+#include <string.h>
+
+#include "arch/cpu.h"
+#include "lib/fatal.h"
+#include "lib/memory.h"
+#include "lib/options.h"
+
+const char *const event_names[EVENT_COUNT] = {
+	[EVENT_INSTRUCTIONS] = "instructions",
+	[EVENT_BRANCHES] = "branches",
+	[EVENT_CONDITIONAL_BRANCHES] = "conditional branches",
+	[EVENT_CYCLES] = "cycles",
+	[EVENT_REFERENCE_CYCLES] = "reference cycles",
+	[EVENT_SLOTS] = "slots",
+	[EVENT_LOADS] = "loads",
+	[EVENT_STORES] = "stores",
+	[EVENT_BRANCH_MISSES] = "branch misses",
+	[EVENT_CACHE_REFERENCES] = "cache references",
+	[EVENT_CACHE_MISSES] = "cache misses",
+	[EVENT_RAW] = "raw",
+};
+
+enum { HELD_LEAVE, HELD_TAKE };
+static unsigned int held_policy;
+
+OPTION(.name = "held", .form = "leave|take", .parse = option_choice, .store = &held_policy,
+       .help = "What to do with counters that are running at entry, as firmware's are. "
+	       "Default: leave");
+
+/* Memory is never freed, so a probe that finds nothing leaves its pmu to the CPU's next. */
+static struct pmu *spare[CPU_LIMIT];
+
+struct pmu *pmu_probe(const struct pmu_driver *driver, struct regs *regs, const char **why_not)
+{
+	unsigned int cpu = cpu_current();
+	uint32_t domain = machine.cpu[cpu].domain;
+	struct pmu *pmu = spare[cpu] ? spare[cpu] : memory_alloc(sizeof(*pmu), 1, domain);
+
+	spare[cpu] = memset(pmu, 0, sizeof(*pmu));
+	pmu->driver = driver;
+	pmu->regs = regs;
+	pmu->sibling = pmu;
+	pmu->state = memory_alloc(driver->state_size, 1, domain);
+	*why_not = driver->probe(pmu);
+	if (*why_not)
+		return NULL;
+	for (unsigned int i = 0; i < pmu->register_count; i++)
+		pmu->described[i].entry = pmu_get(pmu, pmu->described[i].reg);
+	if (held_policy == HELD_TAKE)
+		pmu->held = 0;
+	pmu->usable = pmu->present & ~pmu->held;
+	*why_not = driver->claim ? driver->claim(pmu) : NULL;
+	if (*why_not)
+		return NULL;
+	spare[cpu] = NULL;
+	pmu_reset(pmu);
+	return pmu;
+}
+
+bool pmu_route(struct pmu *pmu, enum delivery delivery)
+{
+	bool routed;
+
+	/* The dispatcher must poll this PMU for as long as its interrupt can come. */
+	if (delivery != DELIVER_NONE)
+		pmu->delivery = delivery;
+	routed = pmu->driver->route && pmu->driver->route(pmu, delivery);
+	pmu->delivery = routed ? delivery : DELIVER_NONE;
+	return routed;
+}
+
+void pmu_reset(struct pmu *pmu)
+{
+	pmu_route(pmu, DELIVER_NONE);
+	for_each_bit(n, pmu->present) {
+		pmu->counter[n].listener = NULL;
+		pmu->counter[n].preset = 0;
+	}
+	pmu->driver->reset(pmu);
+}
+
+void pmu_restore(struct pmu *pmu)
+{
+	static const enum register_role order[] = { ROLE_COUNT, ROLE_CONTROL, ROLE_SET_ONLY,
+						    ROLE_ROUTE };
+
+	pmu_reset(pmu);
+	for (size_t step = 0; step < ARRAY_SIZE(order); step++) {
+		for (unsigned int i = 0; i < pmu->register_count; i++) {
+			const struct pmu_register *described = &pmu->described[i];
+
+			if (described->role == order[step] &&
+			    (described->counter == SHARED || (pmu->usable & BIT(described->counter))))
+				pmu_set(pmu, described->reg, described->entry);
+		}
+	}
+}
+
+struct pmu *pmu_sibling(struct pmu *pmu, const char *name)
+{
+	struct pmu *other = pmu;
+
+	do {
+		if (!strcmp(other->driver->name, name))
+			return other;
+		other = other->sibling;
+	} while (other != pmu);
+	return NULL;
+}
+
+uint64_t pmu_counters_of(const struct pmu *pmu, enum event_id event)
+{
+	uint64_t counters = 0;
+
+	for_each_bit(n, pmu->usable)
+		if (pmu->counter[n].events & BIT(event))
+			counters |= BIT(n);
+	return counters;
+}
+
+void pmu_add_feature(struct pmu *pmu, const char *name, uint64_t value)
+{
+	if (pmu->feature_count == FEATURE_LIMIT)
+		fatal("a PMU driver lists too many features");
+	if (value)
+		pmu->feature[pmu->feature_count++] = (struct feature){ name, value };
+}
+
+uint64_t pmu_feature(const struct pmu *pmu, const char *name)
+{
+	for (unsigned int i = 0; i < pmu->feature_count; i++)
+		if (!strcmp(pmu->feature[i].name, name))
+			return pmu->feature[i].value;
+	return 0;
+}

@@ -1,0 +1,231 @@
+#include "drivers/pmu/x86_64/counters.h"
+
+/* Linux loads no period below 2: some CPUs raise no interrupt for a preset of -1. */
+#define LEAST_PERIOD 2
+
+struct x86_counter x86_general_counter(reg_t select, reg_t count, uint64_t event)
+{
+	return (struct x86_counter){
+		.select = select,
+		.count = count,
+		.enable = EVTSEL_EN,
+		.user = EVTSEL_USR,
+		.kernel = EVTSEL_OS,
+		.interrupt = EVTSEL_INT,
+		.event = event,
+		.field = UINT64_MAX,
+	};
+}
+
+void x86_add_counter(struct pmu *pmu, unsigned int n, unsigned int width, unsigned int write_bits)
+{
+	struct x86_counter counter = x86_of(pmu)->counter(pmu, n);
+	uint64_t running = counter.enable ? counter.enable : counter.user | counter.kernel;
+
+	pmu->present |= BIT(n);
+	if (pmu_get(pmu, counter.select) & running)
+		pmu->held |= BIT(n);
+	pmu->counter[n] = (struct counter){
+		.width = width,
+		.min_period = LEAST_PERIOD,
+		.max_period = low_bits(write_bits) / 2,
+		.period_step = 1,
+	};
+}
+
+void x86_finish_probe(struct pmu *pmu)
+{
+	struct x86_pmu *x86 = x86_of(pmu);
+
+	pmu->caps |= X86_CAPS;
+	if (!x86->control)
+		pmu->caps &= ~(CAN_GATE_MANY | CAN_FLAG);
+	pmu_add_register(pmu, (struct pmu_register){ "LVTPC", APIC_LVTPC, .role = ROLE_ROUTE,
+						     .counter = SHARED });
+	errata_apply(pmu, x86->model);
+}
+
+static void put_select(struct pmu *pmu, const struct x86_counter *counter, uint64_t bits)
+{
+	if (counter->field != UINT64_MAX)
+		bits |= pmu_get(pmu, counter->select) & ~counter->field;
+	pmu_set(pmu, counter->select, bits);
+}
+
+void x86_reset(struct pmu *pmu)
+{
+	struct x86_pmu *x86 = x86_of(pmu);
+
+	x86->paused = false;
+	x86->armed = 0;
+	if (x86->control)
+		pmu_set(pmu, x86->control, pmu->held ? pmu_get(pmu, x86->control) & pmu->held : 0);
+	for_each_bit(n, pmu->usable) {
+		struct x86_counter counter = x86->counter(pmu, n);
+
+		put_select(pmu, &counter, 0);
+		pmu_set(pmu, counter.count, 0);
+	}
+	if (x86->status) {
+		uint64_t others = pmu_get(pmu, x86->status) & ~pmu->present;
+
+		/* Apart, since a bit that we do not know may make the write fault. */
+		pmu_set(pmu, x86->acknowledge, pmu->usable);
+		if (others)
+			pmu_set(pmu, x86->acknowledge, others);
+	}
+	pmu_set(pmu, CR4, pmu_get(pmu, CR4) & ~CR4_PCE);
+}
+
+bool x86_select(struct pmu *pmu, unsigned int n, const struct event_spec *spec)
+{
+	struct x86_pmu *x86 = x86_of(pmu);
+	struct x86_counter counter = x86->counter(pmu, n);
+	uint64_t raw_bits = counter.event ? counter.event | EVTSEL_EDGE | EVTSEL_INV | EVTSEL_CMASK : 0;
+	uint64_t bits = spec->id == EVENT_RAW ? spec->code : pmu->code[spec->id] & counter.event;
+
+	if (!(pmu->counter[n].events & BIT(spec->id)) || (bits & ~raw_bits))
+		return false;
+	if (spec->levels & IN_USER)
+		bits |= counter.user;
+	if (spec->levels & IN_KERNEL)
+		bits |= counter.kernel;
+	if (spec->interrupt)
+		bits |= counter.interrupt;
+	/* Where there is a global control, that alone starts and stops the counter. */
+	if (x86->control)
+		bits |= counter.enable;
+	put_select(pmu, &counter, bits);
+	return true;
+}
+
+void x86_arm(struct pmu *pmu, unsigned int n, uint64_t period)
+{
+	struct x86_pmu *x86 = x86_of(pmu);
+	struct counter *counter = &pmu->counter[n];
+
+	/* Without a status register, a handler must not judge a counter that is half armed. */
+	if (!x86->status)
+		__atomic_fetch_and(&x86->armed, ~BIT(n), __ATOMIC_SEQ_CST);
+	counter->preset = -period & low_bits(counter->width);
+	pmu_set(pmu, x86->counter(pmu, n).count, counter->preset);
+	if (!x86->status && period)
+		__atomic_fetch_or(&x86->armed, BIT(n), __ATOMIC_SEQ_CST);
+}
+
+uint64_t x86_read(struct pmu *pmu, unsigned int n)
+{
+	const struct counter *counter = &pmu->counter[n];
+	uint64_t value = pmu_get(pmu, x86_of(pmu)->counter(pmu, n).count);
+
+	return (value - counter->preset) & low_bits(counter->width);
+}
+
+static void switch_counters(struct pmu *pmu, uint64_t counters, bool on)
+{
+	struct x86_pmu *x86 = x86_of(pmu);
+
+	counters &= pmu->usable;
+	if (x86->paused) {
+		x86->resume = on ? x86->resume | counters : x86->resume & ~counters;
+	} else if (x86->control) {
+		knob_turn(pmu, (struct knob){ .reg = x86->control, .mask = counters }, on);
+	} else {
+		for_each_bit(n, counters)
+			knob_turn(pmu, x86_knob(pmu, n, CONTROL_OWN_ENABLE), on);
+	}
+}
+
+void x86_start(struct pmu *pmu, uint64_t counters)
+{
+	switch_counters(pmu, counters, true);
+}
+
+void x86_stop(struct pmu *pmu, uint64_t counters)
+{
+	switch_counters(pmu, counters, false);
+}
+
+void x86_silence(struct pmu *pmu, unsigned int n)
+{
+	struct x86_counter counter = x86_of(pmu)->counter(pmu, n);
+	uint64_t running = counter.enable ? counter.enable : counter.user | counter.kernel;
+
+	knob_turn(pmu, (struct knob){ .reg = counter.select, .mask = running }, false);
+}
+
+struct gate x86_gate(struct pmu *pmu, uint64_t counters)
+{
+	struct x86_pmu *x86 = x86_of(pmu);
+	struct knob knob = x86->control ? (struct knob){ .reg = x86->control, .mask = counters }
+					: x86_knob(pmu, lowest_bit(counters), CONTROL_OWN_ENABLE);
+	uint64_t now = pmu_get(pmu, knob.reg);
+
+	return (struct gate){ knob.reg, knob.reg, now | knob.mask, now & ~knob.mask };
+}
+
+uint64_t x86_overflowed(struct pmu *pmu)
+{
+	struct x86_pmu *x86 = x86_of(pmu);
+	uint64_t due = 0;
+
+	if (x86->status)
+		return pmu_get(pmu, x86->status) & pmu->usable;
+	/* A counter that was loaded negative has wrapped once its top bit is clear. */
+	for_each_bit(n, x86->armed) {
+		struct x86_counter counter = x86->counter(pmu, n);
+
+		if ((pmu_get(pmu, counter.select) & counter.interrupt) &&
+		    !(pmu_get(pmu, counter.count) & BIT(pmu->counter[n].width - 1)))
+			due |= BIT(n);
+	}
+	return due;
+}
+
+void x86_acknowledge(struct pmu *pmu, uint64_t counters)
+{
+	if (x86_of(pmu)->status)
+		pmu_set(pmu, x86_of(pmu)->acknowledge, counters);
+}
+
+bool x86_route(struct pmu *pmu, enum delivery delivery)
+{
+	static const uint64_t entries[] = {
+		[DELIVER_NONE] = LVT_MASKED | VECTOR_PMU,
+		[DELIVER_VECTOR] = VECTOR_PMU,
+		[DELIVER_NMI] = LVT_MODE_NMI,
+	};
+
+	x86_of(pmu)->lvt = entries[delivery];
+	return pmu_set(pmu, APIC_LVTPC, entries[delivery]) == TRAP_NONE;
+}
+
+struct knob x86_knob(struct pmu *pmu, unsigned int n, enum control control)
+{
+	struct x86_pmu *x86 = x86_of(pmu);
+	struct x86_counter counter = x86->counter(pmu, n);
+
+	switch (control) {
+	case CONTROL_OWN_ENABLE:
+		return (struct knob){ .reg = counter.select, .mask = counter.enable };
+	case CONTROL_GLOBAL_ENABLE:
+		return (struct knob){ .reg = x86->control, .mask = x86->control ? BIT(n) : 0 };
+	case CONTROL_KERNEL:
+		return (struct knob){ .reg = counter.select, .mask = counter.kernel };
+	case CONTROL_USER:
+		return (struct knob){ .reg = counter.select, .mask = counter.user };
+	case CONTROL_INTERRUPT:
+		return (struct knob){ .reg = counter.select, .mask = counter.interrupt };
+	case CONTROL_EVENT:
+		return (struct knob){ .reg = counter.select, .mask = counter.event };
+	case CONTROL_FLAG:
+		return (struct knob){ .reg = x86->status,
+				      .mask = x86->status ? BIT(n) : 0,
+				      .set = x86->set_status,
+				      .clear = x86->acknowledge };
+	case CONTROL_USER_READ:
+		return (struct knob){ .reg = CR4, .mask = CR4_PCE };
+	default:
+		return (struct knob){ 0 };
+	}
+}
