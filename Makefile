@@ -77,11 +77,17 @@ sources_for = $(foreach file,$(all_sources), \
 define kernel_rules
 $(1)_cc = $$(CROSS_$(1))gcc $$(target_cflags) $$($(1)_cflags) $$($(1)_includes)
 # The source tree holds an empty newlib.h, so the configured one must come first.
-$(1)_includes = -isystem build/$(1)/newlib -isystem $$(newlib)/libc/include \
-	-isystem $$($(1)_gcc_include)
+$(1)_includes = -isystem build/$(1)/newlib -isystem build/$(1)/atomics \
+	-isystem $$(newlib)/libc/include -isystem $$($(1)_gcc_include)
 $(1)_gcc_include := $$(shell $$(CROSS_$(1))gcc -print-file-name=include 2>/dev/null)
 $(1)_objects := $$(patsubst %,build/$(1)/%.o,$$(call sources_for,$(1)))
-$(1)_ready := build/$(1)/newlib/newlib.h $$(if $$($(1)_libraries),$$(arm64_packages))
+$(1)_ready := build/$(1)/newlib/newlib.h build/$(1)/atomics/stdatomic.h \
+	$$(if $$($(1)_libraries),$$(arm64_packages))
+
+# Newlib's own stdatomic.h predates C11 compilers.
+build/$(1)/atomics/stdatomic.h: | build/$(1)/newlib/newlib.h
+	@mkdir -p $$(@D)
+	$$(quiet)cp $$($(1)_gcc_include)/stdatomic.h $$@
 
 build/$(1)/newlib/newlib.h: | $$(newlib)/configure
 	$$(call need,$$(CROSS_$(1))gcc,$$($(1)_compiler))

@@ -37,7 +37,7 @@ test: test-inputs
 TIDY_FILES ?= $(sort $(shell find lib arch drivers kernel tests boot checks -name '*.c'))
 tidy_arch = $(if $(findstring aarch64,$(1)),aarch64,x86_64)
 tidy_kernel_flags = --target=$(1)-none-elf -std=gnu11 -ffreestanding -nostdlibinc -I. -Ibuild \
-	-isystem build/$(1)/newlib -isystem $(newlib)/libc/include \
+	-isystem build/$(1)/newlib -isystem $(newlib)/libc/include -include stdint.h \
 	$(if $($(1)_libraries),-idirafter $(ARM64_PACKAGES)/usr/include) -DVERSION='"$(version)"'
 tidy_flags = $(if $(filter checks/%,$(1)),$(host_cflags), \
 	$(call tidy_kernel_flags,$(call tidy_arch,$(1))))
