@@ -71,4 +71,4 @@ build/pmutest.iso: $(media)/files.done $(media)/cd-core.img $(media)/cd-efi.img
 		boot/cd-core.img=$(media)/cd-core.img boot/cd-efi.img=$(media)/cd-efi.img \
 		2>$(media)/xorriso.log || { cat $(media)/xorriso.log >&2; exit 1; }
 
-#all: build/pmutest-usb.img build/pmutest.iso
+all: build/pmutest-usb.img build/pmutest.iso

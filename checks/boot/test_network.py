@@ -1,0 +1,25 @@
+"""Network boot by iPXE, in a network that reaches nothing but QEMU's own TFTP."""
+import shutil
+
+import pytest
+
+from checks.boot.media import FIRMWARE, SHORT, Machine
+from machines import BUILD
+
+
+@pytest.mark.parametrize("firmware, loader", [("seabios", "multiboot"), ("ovmf", "UEFI")])
+def test_ipxe_passes_options(tmp_path, firmware, loader):
+    for name in "pmutest.ipxe", "pmutest-x86_64.elf", "pmutest-x86_64.efi":
+        shutil.copy(BUILD / name, tmp_path)
+    options = f"{SHORT} seed=7 exit=poweroff"
+    (tmp_path / "lab.ipxe").write_text(
+        f"#!ipxe\nset pmutest-options {options}\nchain pmutest.ipxe\n")
+    # UEFI takes only the driver from the ROM, so there iPXE itself comes first.
+    first = ["-kernel", "/usr/lib/ipxe/ipxe.efi"] if firmware == "ovmf" else []
+    with Machine(*FIRMWARE[firmware], "-smp", 2, *first,
+                 "-netdev", f"user,id=lab,restrict=on,ipv6=off,tftp={tmp_path},bootfile=lab.ipxe",
+                 "-device", "e1000,netdev=lab,bootindex=1") as machine:
+        report = machine.last_report().expect("MODEL-PASS")
+    assert report.comments("loader") == [loader]
+    assert report.comments("options") == [options]
+    assert report.comments("cpus") == ["0-1"]

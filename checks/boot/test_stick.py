@@ -1,0 +1,111 @@
+"""The image that users write, booted as a USB disk, and the CD."""
+import re
+import struct
+
+import pytest
+
+from checks.boot.media import FIRMWARE, SHORT, WITH_OVMF, Machine, Stick
+from machines import BUILD, reference_command
+
+QUICK = f"{SHORT}\r\nexit=poweroff\r\n"
+
+
+def test_layout_suits_every_desktop(tmp_path):
+    stick = Stick(tmp_path)
+    with open(stick.path, "rb") as image:
+        sector = image.read(512)
+    active, kind, first, count = struct.unpack_from("<B3xB3xII", sector, 446)
+    assert (active, kind, first) == (0x80, 0x0c, 2048)
+    assert (first + count) * 512 == stick.path.stat().st_size
+    assert sector[462:] == bytes(48) + b"\x55\xaa"
+    stick.check_file_system()
+
+
+@pytest.mark.parametrize("firmware", FIRMWARE)
+def test_starts_by_itself_and_saves(tmp_path, firmware):
+    stick = Stick(tmp_path)
+    # As Notepad's "Save as" leaves it, with "Unicode" chosen.
+    edited = stick.read("pmutest.cfg").decode().replace("#exit = poweroff", " Exit = PowerOff")
+    stick.write("PMUTEST.CFG.txt", (edited + "\r\nRUN = kernel.* , soft.count.*").encode("utf-16"))
+    (tmp_path / "other").mkdir()
+    other = Stick(tmp_path / "other")
+    untouched = other.path.stat().st_mtime_ns
+    with Machine(*FIRMWARE[firmware], "-smp", 4, *stick.plugged(),
+                 "-drive", f"if=virtio,format=raw,file={other.path}") as machine:
+        report = machine.last_report().expect("MODEL-PASS")
+    assert report.comments("cpus") == ["0-3"]
+    assert report.passed
+    assert other.path.stat().st_mtime_ns == untouched
+    if firmware != "seabios":
+        (name, saved), = stick.reports().items()
+        assert re.fullmatch(r"reports/QEMU-[\w-]+-\d{8}-\d{6}\.txt", name)
+        assert saved == report.text
+        stick.check_file_system()
+
+
+@pytest.mark.parametrize("firmware", [[], WITH_OVMF], ids=["seabios", "ovmf"])
+def test_an_emulated_pmu_passes_through_the_unchanged_stick(tmp_path, firmware):
+    stick = Stick(tmp_path)
+    with Machine(*reference_command("intel-v4"), "-M", "q35", "-smp", 2, *firmware,
+                 *stick.plugged()) as machine:
+        machine.choose("t").report().expect("PASS")
+
+
+@pytest.mark.parametrize("firmware, hotkey, loader, option", [
+    ("seabios", "1", "multiboot", "cpus=0"),
+    ("seabios", "m", "multiboot", "pmu=model"),
+    ("seabios", "s", "multiboot", "soak=8h"),
+    ("seabios", "f", "multiboot2", ""),
+    ("ovmf", "f", "multiboot2", ""),
+    ("aavmf", "1", "UEFI", "cpus=0"),
+])
+def test_menu_entry(tmp_path, firmware, hotkey, loader, option):
+    stick = Stick(tmp_path, QUICK)
+    with Machine(*FIRMWARE[firmware], "-smp", 2, *stick.plugged()) as machine:
+        header = machine.choose(hotkey).until(rb"# run: |Bail out.*\n").replace("\r", "")
+    assert "Bail out" not in header
+    assert f"# loader: {loader}\n" in header
+    assert "# machine: QEMU" in header
+    assert f"# options: {SHORT} exit=poweroff {option}".strip() + "\n" in header
+    assert f"# cpus: {'0' if option == 'cpus=0' else '0-1'}\n" in header
+
+
+def test_a_dead_machine_leaves_evidence_and_spares_earlier_reports(tmp_path):
+    stick = Stick(tmp_path, f"{SHORT} repeat=1000000")
+    # A clock that stands still, so that each boot asks for the same name.
+    frozen = ["-rtc", "base=2030-01-02T03:04:05,clock=vm", "-icount", "shift=0,sleep=off"]
+    stick.mtools("mmd", "::reports")
+    earlier = {f"reports/QEMU-Standard-PC-Q35-ICH9-2009-20300102-0304{second:02}.txt": "old"
+               for second in range(5, 60)}
+    for name, text in earlier.items():
+        stick.write(name, text.encode())
+    stick.write("EFI/BOOT/BOOTX64.EFI", stick.read("boot/pmutest-x86_64.efi"))
+    with Machine(*FIRMWARE["ovmf"], *frozen, *stick.plugged()) as machine:
+        seen = machine.until(rb"\nok 2 - \S+").replace("\r", "")
+    reports = stick.reports()
+    (name,) = reports.keys() - earlier.keys()
+    saved = reports.pop(name)
+    assert name.endswith("-2.txt")
+    assert reports == earlier
+    assert saved.startswith(seen[seen.index("TAP version 13"):seen.rindex("\nok 2")])
+
+
+@pytest.mark.parametrize("trouble", ["full", "read-only"])
+def test_a_stick_that_takes_no_report_gets_a_message(tmp_path, trouble):
+    stick = Stick(tmp_path, QUICK)
+    if trouble == "full":
+        free = re.search(rb"([\d ]+) bytes free", stick.mtools("mdir", "::"))[1]
+        stick.write("filler", bytes(int(free.replace(b" ", b"")) - 2048))
+    with Machine(*FIRMWARE["ovmf"],
+                 *stick.plugged(",readonly=on" if trouble == "read-only" else "")) as machine:
+        report = machine.choose("t").last_report().expect("MODEL-PASS")
+    assert f"the boot medium is {trouble}" in report.text
+
+
+@pytest.mark.parametrize("firmware", FIRMWARE)
+def test_cd(firmware):
+    with Machine(*FIRMWARE[firmware], "-device", "virtio-scsi-pci",
+                 "-device", "scsi-cd,drive=cd,bootindex=0",
+                 "-drive", f"if=none,id=cd,media=cdrom,file={BUILD}/pmutest.iso") as machine:
+        header = machine.choose("m").until(rb"\nok 1 ")
+    assert "# options: pmu=model" in header
