@@ -1,8 +1,13 @@
 /* The screen, in the mode that the firmware chose: changing it can blank some panels. */
 #include "boot/uefi/loader.h"
 
-#define CONSOLE_DEVICE_GUID \
-	{ 0xd3b36f2c, 0xd551, 0x11d4, { 0x9a, 0x46, 0x00, 0x90, 0x27, 0x3f, 0xc1, 0x4d } }
+#define CONSOLE_DEVICE_GUID                                            \
+	{                                                              \
+		0xd3b36f2c, 0xd551, 0x11d4,                            \
+		{                                                      \
+			0x9a, 0x46, 0x00, 0x90, 0x27, 0x3f, 0xc1, 0x4d \
+		}                                                      \
+	}
 
 static struct display describe(const EFI_GRAPHICS_OUTPUT_PROTOCOL_MODE *mode)
 {

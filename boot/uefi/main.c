@@ -1,8 +1,13 @@
 /* The UEFI application: it describes the machine, and calls the kernel that it embeds. */
 #include "boot/uefi/loader.h"
 
-#define DEVICE_TREE_GUID \
-	{ 0xb1b621d5, 0xf19c, 0x41a5, { 0x83, 0x0b, 0xd9, 0x15, 0x2c, 0x69, 0xaa, 0xe0 } }
+#define DEVICE_TREE_GUID                                               \
+	{                                                              \
+		0xb1b621d5, 0xf19c, 0x41a5,                            \
+		{                                                      \
+			0x83, 0x0b, 0xd9, 0x15, 0x2c, 0x69, 0xaa, 0xe0 \
+		}                                                      \
+	}
 
 /* From linker/uefi.ld, and GNU-EFI's start-up library. */
 extern char loader_start[], loader_dynamic[];

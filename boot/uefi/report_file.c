@@ -4,7 +4,7 @@
 #define FOLDER		   "reports"
 #define MACHINE_NAME_LIMIT 48
 #define SAME_NAME_LIMIT	   9999
-#define NOT_A_FOLDER EFIERR_OEM(1)
+#define NOT_A_FOLDER	   EFIERR_OEM(1)
 #define CREATE		   (EFI_FILE_MODE_READ | EFI_FILE_MODE_WRITE | EFI_FILE_MODE_CREATE)
 
 static EFI_FILE_HANDLE volume, file;

@@ -10,8 +10,8 @@
 #include "boot/uefi/handover.h"
 
 #define DESCRIPTOR_KIND BITS(44, 40)
-#define KIND_FREE_TSS 0x09
-#define TSS_BUSY BIT(41)
+#define KIND_FREE_TSS	0x09
+#define TSS_BUSY	BIT(41)
 
 /* In the order of restoring: the count comes last, since it starts the timer. */
 static const uint16_t apic_registers[] = { APIC_SPURIOUS,     APIC_TASK_PRIORITY, APIC_LVT_LINT0,

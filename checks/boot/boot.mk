@@ -1,0 +1,11 @@
+# Unit tests of sources that lie outside the portable folders.
+unit_build := build/checks/unit
+$(unit_build)/multiboot_info_test: $(unit_build)/boot/x86_64/multiboot_info.o
+$(unit_build)/calibrate_test: $(unit_build)/arch/x86_64/calibrate.o
+
+uefi_host_cflags := -fshort-wchar -DGNU_EFI_USE_MS_ABI -Wno-unused-parameter \
+	-isystem /usr/include/efi -isystem /usr/include/efi/x86_64
+$(unit_build)/boot/uefi/%.o: host_cflags += $(uefi_host_cflags)
+$(unit_build)/checks/unit/uefi_loader_test.o: host_cflags += $(uefi_host_cflags)
+$(unit_build)/uefi_loader_test: $(patsubst %.c,$(unit_build)/%.o,$(wildcard boot/uefi/*.c)) /usr/lib/libefi.a
+tidy/checks/unit/uefi_loader_test.c: tidy_extra_flags = $(uefi_host_cflags)
