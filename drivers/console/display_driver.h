@@ -1,0 +1,11 @@
+#pragma once
+
+#include "drivers/console/display.h"
+
+struct display_driver {
+	/* Makes the screen black. The size is within the limits, or 0 by 0. */
+	struct display_size (*open)(const struct display *display);
+	void (*draw)(unsigned int column, unsigned int row, uint8_t glyph, struct ink ink);
+};
+
+extern const struct display_driver vga_text_driver, framebuffer_driver;
