@@ -118,3 +118,8 @@ const char *acpi_describe(struct machine *described, const void *rsdp)
 	acpi_read_srat(described, find_table(root, "SRAT"));
 	return described->cpu_count ? NULL : "the ACPI MADT is missing or lists no CPU";
 }
+
+void acpi_place_cpus(const struct machine *described, const void *rsdp, struct cpu_place *places)
+{
+	acpi_read_pptt(described, find_table(find_root((uintptr_t)rsdp), "PPTT"), places);
+}

@@ -25,3 +25,4 @@ void acpi_read_madt(struct machine *described, struct bytes madt);
 void acpi_read_srat(struct machine *described, struct bytes srat);
 void acpi_read_fadt(struct machine *described, struct bytes fadt);
 void acpi_read_spcr(struct machine *described, struct bytes spcr);
+void acpi_read_pptt(const struct machine *described, struct bytes pptt, struct cpu_place *places);

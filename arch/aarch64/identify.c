@@ -1,4 +1,6 @@
 /* What a CPU says of itself. Any CPU may ask, so there is no stdio here. */
+#include "arch/aarch64/identify.h"
+
 #include <string.h>
 
 #include "arch/aarch64/psci.h"
@@ -10,6 +12,8 @@
 #define MIDR_VARIANT	 BITS(23, 20)
 #define MIDR_IMPLEMENTER BITS(31, 24)
 #define IMPLEMENTER_ARM	 0x41
+
+struct cpu_place firmware_places[CPU_LIMIT];
 
 struct name {
 	uint16_t number;
@@ -55,21 +59,33 @@ static void name_cpu(struct cpu_identity *identity, uint32_t midr)
 	strlcat(identity->name, number, sizeof(identity->name));
 }
 
+static void place_cpu(struct cpu_identity *identity)
+{
+	const struct cpu_place *place = &firmware_places[cpu_current()];
+	uint64_t mpidr = read_sysreg(mpidr_el1);
+
+	if (place->core) {
+		identity->package = place->package;
+		identity->core = place->core;
+		for (const struct cpu_place *other = firmware_places; other < place; other++)
+			identity->thread += other->core == place->core;
+		return;
+	}
+	identity->package = field_get(MPIDR_AFF3, mpidr);
+	identity->core = mpidr & (MPIDR_AFF2 | MPIDR_AFF1 | (mpidr & MPIDR_MT ? 0 : MPIDR_AFF0));
+	identity->thread = mpidr & MPIDR_MT ? field_get(MPIDR_AFF0, mpidr) : 0;
+}
+
 void cpu_identify(struct cpu_identity *identity)
 {
-	uint64_t midr = read_sysreg(midr_el1), mpidr = read_sysreg(mpidr_el1);
+	uint64_t midr = read_sysreg(midr_el1);
 	char mode[] = "EL0, GICv0";
 
 	*identity = (struct cpu_identity){
 		.microcode = read_sysreg(revidr_el1),
 		.core_type = midr & ~(MIDR_VARIANT | MIDR_REVISION),
-		.package = field_get(MPIDR_AFF3, mpidr),
-		.core = mpidr & (MPIDR_AFF2 | MPIDR_AFF1 | MPIDR_AFF0),
 	};
-	if (mpidr & MPIDR_MT) {
-		identity->core = field_get(MPIDR_AFF2 | MPIDR_AFF1, mpidr);
-		identity->thread = field_get(MPIDR_AFF0, mpidr);
-	}
+	place_cpu(identity);
 	name_cpu(identity, midr);
 	strlcpy(identity->hypervisor, smccc_hypervisor(), sizeof(identity->hypervisor));
 	*strchr(mode, '0') += current_el();

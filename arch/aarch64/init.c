@@ -2,6 +2,7 @@
 #include "arch/aarch64/device_tree/device_tree.h"
 #include "arch/aarch64/firmware_state.h"
 #include "arch/aarch64/gic.h"
+#include "arch/aarch64/identify.h"
 #include "arch/aarch64/mmu.h"
 #include "arch/aarch64/smp.h"
 #include "arch/aarch64/timer.h"
@@ -31,10 +32,17 @@ static const char *describe_machine(const struct boot_info *boot)
 	firmware_set_mapper(mmu_map_memory);
 	if (boot->device_tree)
 		problem = device_tree_describe(&machine, boot->device_tree);
-	if (problem && boot->acpi_rsdp)
+
+	bool by_tree = !problem;
+
+	if (!by_tree && boot->acpi_rsdp)
 		problem = acpi_describe(&machine, boot->acpi_rsdp);
 	smbios_describe(&machine, boot->smbios);
 	machine_set_boot_cpu(&machine, this_cpu()->mpidr);
+	if (by_tree)
+		device_tree_place_cpus(&machine, boot->device_tree, firmware_places);
+	else
+		acpi_place_cpus(&machine, boot->acpi_rsdp, firmware_places);
 	return problem;
 }
 

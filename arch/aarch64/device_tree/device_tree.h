@@ -1,8 +1,7 @@
 /* The machine as a flattened device tree describes it. Nothing here touches the hardware. */
 #pragma once
 
-#include "lib/boot_info.h"
-#include "lib/machine.h"
+#include "lib/topology.h"
 
 /* 0 unless `tree` is a well-formed tree. The other calls take only one that is. */
 size_t device_tree_size(const void *tree);
@@ -10,3 +9,6 @@ size_t device_tree_size(const void *tree);
 void device_tree_read_boot(struct boot_info *boot, const void *tree);
 /* Returns NULL, or what is missing. All else has been filled in even then. */
 const char *device_tree_describe(struct machine *described, const void *tree);
+/* Sets places[n], with a core other than 0, for each CPU n that the cpu-map knows. */
+void device_tree_place_cpus(const struct machine *described, const void *tree,
+			    struct cpu_place *places);

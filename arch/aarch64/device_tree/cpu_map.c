@@ -1,0 +1,39 @@
+/* Sockets, cores and threads. A node's offset serves as its number. */
+#include <libfdt.h>
+#include <string.h>
+
+#include "arch/aarch64/device_tree/node.h"
+
+struct placing {
+	const struct machine *described;
+	struct cpu_place *places;
+};
+
+static bool is_named(const struct node *node, const char *start)
+{
+	const char *name = fdt_get_name(node->tree, node->offset, NULL);
+
+	return node->parent && name && !strncmp(name, start, strlen(start));
+}
+
+static void visit(const struct node *node, void *context)
+{
+	const struct placing *placing = context;
+	const struct node *core = is_named(node, "thread") ? node->parent : node, *socket = node;
+	uint32_t phandle = is_named(core, "core") ? node_number(node, "cpu", 0) : 0;
+
+	if (!phandle)
+		return;
+	while (socket->parent && !is_named(socket, "socket"))
+		socket = socket->parent;
+	for (unsigned int n = 0; n < placing->described->cpu_count; n++)
+		if (placing->described->cpu[n].firmware_id == phandle)
+			placing->places[n] = (struct cpu_place){ socket->offset, core->offset };
+}
+
+void device_tree_place_cpus(const struct machine *described, const void *tree,
+			    struct cpu_place *places)
+{
+	if (described->cpu_count > 1)
+		tree_walk(tree, visit, &(struct placing){ described, places });
+}

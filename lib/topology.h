@@ -1,0 +1,48 @@
+/* Which CPUs there are, and how they share cores, packages and memory. */
+#pragma once
+
+#include "lib/boot_info.h"
+#include "lib/machine.h"
+
+/* The numbers mean nothing, except that they are equal where the thing is shared. */
+struct cpu_place {
+	uint32_t package;
+	uint32_t core; /* within its package */
+};
+
+struct topology {
+	unsigned int limit;	/* one past the highest CPU number; not a count of anything */
+	struct cpuset present;	/* the firmware says that it is there */
+	struct cpuset active;	/* present and running */
+	struct cpuset disabled; /* listed and not active */
+	struct cpuset primary;	/* the first active thread of its core */
+	unsigned int packages, cores, most_threads, core_types; /* of the active CPUs */
+
+	struct cpu_place place[CPU_LIMIT];
+	uint32_t core_type[CPU_LIMIT];
+};
+
+/* Starts with no CPU active. A number that is not listed is in none of the sets. */
+void topology_init(struct topology *topology, const struct machine *described);
+/* False, with no change, for a CPU that is not present, or is active already. */
+bool topology_activate(struct topology *topology, unsigned int cpu, struct cpu_place place,
+		       uint32_t core_type);
+/* The active threads of an active CPU's core, itself included. */
+void topology_siblings(const struct topology *topology, unsigned int cpu, struct cpuset *siblings);
+
+#define NO_DOMAIN UINT64_MAX
+
+struct domain {
+	struct cpuset cpus; /* present ones */
+	uint64_t memory;    /* bytes, as the firmware says */
+};
+
+/* The lowest NUMA domain from `first` on with a present CPU or with memory; else NO_DOMAIN. */
+uint64_t topology_next_domain(const struct machine *described, uint64_t first);
+void topology_describe_domain(const struct machine *described, uint32_t number,
+			      struct domain *domain);
+/* The size of the largest piece of it that is still free. */
+uint64_t topology_domain_room(const struct machine *described, uint32_t number,
+			      const struct boot_info *boot);
+/* The present CPUs' hardware ids, like "0x0-0x2,0x4". A list that does not fit ends in "...". */
+char *topology_format_ids(const struct machine *described, char *text, size_t size);
