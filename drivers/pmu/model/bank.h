@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "drivers/pmu/model/core.h"
+#include "drivers/pmu/model/fault.h"
 
 #define MODEL_COUNTER_LIMIT 64
 
@@ -22,6 +22,7 @@ struct model_setting {
 
 struct model_counter {
 	uint64_t value;
+	uint64_t skew; /* 0 without a fault: it overflows when value + skew wraps */
 	struct model_setting setting;
 	uint8_t width;
 	uint8_t undivided; /* events since the divisor last let one through */
@@ -47,9 +48,18 @@ struct model_bank {
 	struct model_counter counter[MODEL_COUNTER_LIMIT];
 
 	/* The bank's own. */
-	uint64_t enabled, running;
-	unsigned int victim; /* the general counter that a fault would strike */
-	uint64_t fault_memory[2];
+	uint64_t enabled;
+	uint64_t open, running; /* those whose gates are all open; equal without a fault */
+	unsigned int victim;	/* the general counter that a fault would strike */
+	/* What faults remember of the victim. */
+	struct {
+		uint64_t written, shown; /* by the latest write, and read */
+		uint64_t events;	 /* counted so far */
+		uint64_t intercepts;	 /* counted since the latest access */
+		unsigned int changes, overflows;
+		bool touched; /* written or configured since it last stopped */
+		bool owes_event, owes_interrupt, wedged;
+	} history;
 };
 
 /* While building: attaches an empty bank to the core. */
@@ -62,6 +72,20 @@ void model_bank_add_counters(struct model_bank *bank, uint64_t counters, unsigne
 static inline bool model_bank_has(const struct model_bank *bank, uint64_t n)
 {
 	return n < MODEL_COUNTER_LIMIT && (bank->present & BIT(n));
+}
+
+/* Whether the fault is on, and counter `n` is the general counter that has it. */
+static inline bool fault_strikes(const struct model_bank *bank, unsigned int n, const char *fault)
+{
+	return fault_on(bank->unit.core, fault) && n == bank->victim;
+}
+
+/* The same for a fault of one fixed counter, or of the cycle counter. */
+static inline bool fault_strikes_fixed(const struct model_bank *bank, unsigned int n,
+				       const char *fault)
+{
+	return fault_on(bank->unit.core, fault) &&
+	       n == fault_counter(bank->present & ~bank->general);
 }
 
 uint64_t model_bank_read(struct model_bank *bank, unsigned int n);

@@ -1,25 +1,9 @@
-/* How a bank counts and overflows. */
-#include "drivers/pmu/model/bank.h"
+/* How a bank counts. */
+#include "drivers/pmu/model/bank_inside.h"
 
 static struct model_bank *bank_of(struct model_unit *unit)
 {
 	return container_of(unit, struct model_bank, unit);
-}
-
-static void overflow(struct model_bank *bank, unsigned int n)
-{
-	for (struct model_unit *unit = bank->unit.core->top; unit; unit = unit->below)
-		if (unit->ops->overflow && unit->ops->overflow(unit, bank, n))
-			return;
-	model_bank_set_flags(bank, BIT(n));
-	if (bank->ops->overflowed)
-		bank->ops->overflowed(bank, n, bank->counter[n].setting.interrupts);
-}
-
-void model_bank_overflow(struct model_bank *bank, unsigned int n)
-{
-	bank->counter[n].value = 0;
-	overflow(bank, n);
 }
 
 /* What the counter can gain without overflowing. */
@@ -27,7 +11,7 @@ static uint64_t room(const struct model_counter *counter)
 {
 	unsigned int width = counter->setting.overflow_width;
 
-	return ~counter->value & low_bits(width ? width : counter->width);
+	return ~(counter->value + counter->skew) & low_bits(width ? width : counter->width);
 }
 
 /* Returns whether it overflowed. */
@@ -41,7 +25,7 @@ static bool gain(struct model_counter *counter, uint64_t events)
 		events /= counter->setting.divisor;
 	}
 	overflowed = events > room(counter);
-	counter->value = (counter->value + events) & low_bits(counter->width);
+	set_value(counter, counter->value + events);
 	return overflowed;
 }
 
@@ -51,20 +35,15 @@ void model_bank_count(struct model_bank *bank, unsigned int n, enum level level,
 
 	if ((bank->running & BIT(n)) && (counter->setting.levels & BIT(level)) &&
 	    gain(counter, events))
-		overflow(bank, n);
+		bank_overflow(bank, n, NULL);
 }
 
 uint64_t model_bank_rate(struct model_bank *bank, unsigned int n,
 			 const struct model_stretch *stretch)
 {
-	const struct model_setting *setting = &bank->counter[n].setting;
+	uint64_t rate = bank_rate(&bank->counter[n].setting, stretch);
 
-	if (!(setting->levels & BIT(stretch->level)))
-		return 0;
-	if (setting->threshold || setting->edge)
-		return model_cycles_with(stretch->mix, setting->event, setting->threshold,
-					 setting->invert, setting->edge);
-	return stretch->mix->per_round[setting->event];
+	return is_faulty(bank) ? bank_miscounted_rate(bank, n, stretch, rate) : rate;
 }
 
 static uint64_t bank_horizon(struct model_unit *unit, const struct model_stretch *stretch,
@@ -92,18 +71,24 @@ static void bank_retire(struct model_unit *unit, const struct model_stretch *str
 
 	for_each_bit(n, bank->running) {
 		uint64_t rate = model_bank_rate(bank, n, stretch);
+		uint64_t events = rate ? model_events_in(stretch, rate, instructions) : 0;
 
-		if (rate && gain(&bank->counter[n], model_events_in(stretch, rate, instructions)))
+		if (is_faulty(bank))
+			events = bank_miscounted_step(bank, n, stretch, instructions, events);
+		if (gain(&bank->counter[n], events))
 			overflowed |= BIT(n);
 	}
 	/* Only now, so that a freeze finds all counters at the same instruction. */
 	for_each_bit(n, overflowed)
-		overflow(bank, n);
+		bank_overflow(bank, n, stretch->work);
+	if (unit->core->fault_elsewhere)
+		bank_leak_work(bank, stretch, instructions);
 }
 
 static const struct model_unit_ops bank_unit_ops = {
 	.horizon = bank_horizon,
 	.retire = bank_retire,
+	.halt = bank_halt,
 };
 
 void model_bank_attach(struct model_core *core, struct model_bank *bank,

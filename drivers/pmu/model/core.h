@@ -67,7 +67,8 @@ struct model_core {
 	enum level access_level;  /* of the register access in progress */
 	bool access_forced;	  /* it has REG_FORCE */
 
-	const char *fault; /* the one that is on, on the CPU that has it; else NULL */
+	const char *fault;	     /* the one that is on, on the CPU that has it; else NULL */
+	const char *fault_elsewhere; /* the same on the other CPUs */
 	bool line_raised, line_has_risen; /* see model_line_set() */
 
 	unsigned int timers;

@@ -49,12 +49,18 @@ void fault_assign(struct model_core *core)
 {
 	if (!victim.drawn)
 		draw_victim();
+	core->fault_elsewhere = core->cpu == victim.cpu ? NULL : chosen;
 	core->fault = core->cpu == victim.cpu ? chosen : NULL;
 }
 
 bool fault_chosen(const char *fault)
 {
 	return chosen == fault;
+}
+
+struct model_core *fault_core(const struct model_core *core)
+{
+	return core->family->core[victim.cpu];
 }
 
 static uint64_t pick(uint64_t mask, uint64_t draw)

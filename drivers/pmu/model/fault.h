@@ -23,6 +23,8 @@ bool fault_chosen(const char *fault);
 unsigned int fault_counter(uint64_t counters);
 /* The same as a mask, from a draw of its own. */
 uint64_t fault_bit(uint64_t bits);
+/* The core of the same model that has the fault; NULL if it is not there. */
+struct model_core *fault_core(const struct model_core *core);
 /* True about once in `times`. */
 bool fault_rarely(struct model_core *core, uint64_t times);
 

@@ -1,5 +1,6 @@
 /* The operations of struct regs, on a model. */
 #include "arch/cpu.h"
+#include "drivers/pmu/model/fault.h"
 #include "drivers/pmu/model/host.h"
 
 /* Instructions around a job that is not one piece of assembly: at its own level, and ours. */
@@ -117,6 +118,8 @@ static void seam_window(struct regs *regs, const struct gate *gate, const struct
 	model_leave(&visit);
 }
 
+MODEL_FAULT(halt_holds_interrupt, "F5", "*", "An interrupt on its way does not wake a halted CPU");
+
 static void seam_halt(struct regs *regs, const struct gate *gate)
 {
 	struct model_visit visit;
@@ -132,7 +135,8 @@ static void seam_halt(struct regs *regs, const struct gate *gate)
 	for (struct model_unit *unit = visit.core->top; unit; unit = unit->below)
 		if (unit->ops->halt)
 			unit->ops->halt(unit);
-	while (visit.core->timers && !model_has_interrupt(visit.core))
+	while (visit.core->timers && !model_has_interrupt(visit.core) &&
+	       !fault_on(visit.core, halt_holds_interrupt))
 		model_fire_timer(visit.core);
 	model_leave(&visit);
 	/* A maskable interrupt now waits at the controller, and ends the sleep at once. */

@@ -76,6 +76,11 @@ static struct amd *amd_of(struct model_unit *unit)
 	return container_of(unit, struct amd, unit);
 }
 
+static bool has_fault(const struct amd *amd, const char *fault)
+{
+	return fault_on(amd->bank.unit.core, fault);
+}
+
 static enum model_event zen_event(const struct amd *amd, uint64_t event, uint64_t unit_mask)
 {
 	static const enum model_event dispatched[] = { MODEL_NOTHING, MODEL_LOADS, MODEL_STORES,
@@ -99,11 +104,17 @@ static enum model_event zen_event(const struct amd *amd, uint64_t event, uint64_
 	}
 }
 
+MODEL_FAULT(amd_high_event_bits_ignored, "D3", "*", "One counter ignores bits 35:32 of its select");
+MODEL_FAULT(amd_unit_mask_ignored, "D3", "*", "One counter counts with every unit mask bit set");
+
 static enum model_event event_of(const struct amd *amd, unsigned int n, uint64_t select)
 {
-	uint64_t event =
-		field_get(SELECT_EVENT_HIGH, select) * 0x100 + field_get(SELECT_EVENT_LOW, select);
+	uint64_t event = field_get(SELECT_EVENT_LOW, select);
 
+	if (!fault_strikes(&amd->bank, n, amd_high_event_bits_ignored))
+		event += field_get(SELECT_EVENT_HIGH, select) * 0x100;
+	if (fault_strikes(&amd->bank, n, amd_unit_mask_ignored))
+		select |= SELECT_UNIT_MASK;
 	switch (event) {
 	case 0x76:
 		return amd->design->family == FAMILY_BULLDOZER && n > 2 ? MODEL_NOTHING
@@ -122,12 +133,20 @@ static enum model_event event_of(const struct amd *amd, unsigned int n, uint64_t
 	}
 }
 
+MODEL_FAULT(amd_guest_only_ignored, "H1", "*", "A guest-only counter counts the host");
+MODEL_FAULT(amd_host_only_ignores_svm, "H1", "*",
+	    "A host-only counter counts with EFER.SVME clear");
+
 /* The model runs no guest, and is a host only while SVM is on. */
 static bool counts_here(const struct amd *amd, uint64_t select)
 {
+	bool is_host = (amd->x86->efer & EFER_SVME) || has_fault(amd, amd_host_only_ignores_svm);
+
+	if (has_fault(amd, amd_guest_only_ignored))
+		select &= ~SELECT_GUEST_ONLY;
 	if (!(select & (SELECT_GUEST_ONLY | SELECT_HOST_ONLY)))
 		return true;
-	return (amd->x86->efer & EFER_SVME) && (select & SELECT_HOST_ONLY);
+	return is_host && (select & SELECT_HOST_ONLY);
 }
 
 static void apply_select(struct amd *amd, unsigned int n)
@@ -155,10 +174,62 @@ static bool find_counter(const struct amd *amd, reg_t reg, struct place *place)
 	return true;
 }
 
+MODEL_FAULT(amd_global_registers_absent, "A5", "*",
+	    "CPUID offers PerfMonV2, whose set register faults");
+
 static bool is_global(const struct amd *amd, reg_t reg)
 {
+	if (reg == GLOBAL_STATUS_SET && has_fault(amd, amd_global_registers_absent))
+		return false;
 	return amd->design->has_global_registers && reg >= GLOBAL_STATUS &&
 	       reg <= GLOBAL_STATUS_SET;
+}
+
+MODEL_FAULT(amd_select_bit_reads_zero, "B1", "*", "One bit of one event select works, and reads 0");
+MODEL_FAULT(amd_legacy_reads_neighbour, "B3", "*",
+	    "One legacy counter address reads the next counter");
+MODEL_FAULT(amd_legacy_select_reads_zero, "B3", "*", "One legacy select address reads 0");
+
+static uint64_t read_place(struct amd *amd, const struct place *place)
+{
+	unsigned int n = place->n;
+	bool odd_alias = place->is_legacy && n == fault_counter(low_bits(LEGACY_COUNTERS));
+
+	if (!place->is_select)
+		return model_bank_read(
+			&amd->bank,
+			odd_alias && has_fault(amd, amd_legacy_reads_neighbour) ? n ^ 1 : n);
+	if (fault_strikes(&amd->bank, n, amd_select_bit_reads_zero))
+		return amd->select[n] & ~fault_bit(SELECT_BITS & BITS(35, 0));
+	return odd_alias && has_fault(amd, amd_legacy_select_reads_zero) ? 0 : amd->select[n];
+}
+
+MODEL_FAULT(amd_rdpmc_lacks_extension, "B3", "*", "RDPMC reaches only the first four counters");
+MODEL_FAULT(amd_rdpmc_truncated, "B3", "*", "RDPMC of one counter gives its low 32 bits");
+
+static enum model_answer read_by_rdpmc(struct amd *amd, unsigned int n, uint64_t *value)
+{
+	if (n >= LEGACY_COUNTERS && has_fault(amd, amd_rdpmc_lacks_extension))
+		return MODEL_PROTECTION;
+	*value = model_bank_read(&amd->bank, n);
+	if (fault_strikes(&amd->bank, n, amd_rdpmc_truncated))
+		*value &= UINT32_MAX;
+	return MODEL_DONE;
+}
+
+MODEL_FAULT(amd_status_reserved_bit, "E1", "*", "With any overflow, a reserved status bit reads 1");
+MODEL_FAULT(amd_global_bit_reads_zero, "B1", "*",
+	    "One bit of the global control works, and reads 0");
+
+static uint64_t read_global(const struct amd *amd, reg_t reg)
+{
+	if (reg == GLOBAL_STATUS && has_fault(amd, amd_status_reserved_bit) && amd->bank.flags)
+		return amd->bank.flags | fault_bit(BITS(57, 16));
+	if (reg == GLOBAL_CONTROL && has_fault(amd, amd_global_bit_reads_zero))
+		return amd->global_control & ~fault_bit(amd->bank.present);
+	return reg == GLOBAL_STATUS    ? amd->bank.flags
+	       : reg == GLOBAL_CONTROL ? amd->global_control
+				       : 0;
 }
 
 static enum model_answer amd_read(struct model_unit *unit, reg_t reg, uint64_t *value)
@@ -169,40 +240,87 @@ static enum model_answer amd_read(struct model_unit *unit, reg_t reg, uint64_t *
 	if (!model_x86_allows(amd->x86, reg))
 		return MODEL_NOT_MINE;
 	if (model_bank_has(&amd->bank, reg - RDPMC(0)))
-		*value = model_bank_read(&amd->bank, reg - RDPMC(0));
-	else if (find_counter(amd, reg, &place))
-		*value = place.is_select ? amd->select[place.n]
-					 : model_bank_read(&amd->bank, place.n);
-	else if (!is_global(amd, reg))
-		return reg == VM_CR ? MODEL_DONE : MODEL_NOT_MINE;
-	else if (reg == GLOBAL_STATUS)
-		*value = amd->bank.flags;
-	else if (reg == GLOBAL_CONTROL)
-		*value = amd->global_control;
+		return read_by_rdpmc(amd, reg - RDPMC(0), value);
+	if (find_counter(amd, reg, &place))
+		*value = read_place(amd, &place);
+	else if (is_global(amd, reg))
+		*value = read_global(amd, reg);
+	else if (reg != VM_CR)
+		return MODEL_NOT_MINE;
 	return MODEL_DONE;
 }
+
+MODEL_FAULT(amd_status_writable, "B6", "*", "The status register takes writes");
+MODEL_FAULT(amd_set_takes_reserved, "B9", "*",
+	    "The status-set register sets absent counters' bits");
+MODEL_FAULT(amd_set_replaces_status, "B9", "*",
+	    "The status-set register clears the bits written as 0");
+MODEL_FAULT(amd_clear_toggles, "B9", "*", "The status-clear register sets a flag that was clear");
 
 /* Reserved bits, and writes to the status, are ignored. */
 static void write_global(struct amd *amd, reg_t reg, uint64_t value)
 {
-	value &= amd->bank.present;
+	struct model_bank *bank = &amd->bank;
+	uint64_t bits = value & bank->present;
+
 	if (reg == GLOBAL_CONTROL) {
-		amd->global_control = value;
-		model_bank_set_gates(&amd->bank, value);
+		amd->global_control = bits;
+		model_bank_set_gates(bank, bits);
 	} else if (reg == GLOBAL_STATUS_CLEAR) {
-		model_bank_clear_flags(&amd->bank, value);
+		bool toggles = has_fault(amd, amd_clear_toggles) &&
+			       (bits & ~bank->flags) == BIT(bank->victim) && bits != bank->present;
+
+		model_bank_clear_flags(bank, bits);
+		if (toggles)
+			model_bank_set_flags(bank, BIT(bank->victim));
 	} else if (reg == GLOBAL_STATUS_SET) {
-		model_bank_set_flags(&amd->bank, value);
+		if (has_fault(amd, amd_set_replaces_status))
+			model_bank_clear_flags(bank, ~bits);
+		model_bank_set_flags(
+			bank, has_fault(amd, amd_set_takes_reserved) ? value & BITS(15, 0) : bits);
+	} else if (has_fault(amd, amd_status_writable)) {
+		bank->flags = bits;
 	}
 }
+
+MODEL_FAULT(amd_svm_change_late, "C5", "*",
+	    "A change of EFER.SVME does not reach a running counter");
 
 static enum model_answer write_efer(struct amd *amd, uint64_t value)
 {
 	enum model_answer answer = model_ask_write(amd->unit.below, EFER, value);
 
-	for_each_bit(n, amd->bank.present)
+	for_each_bit(n, has_fault(amd, amd_svm_change_late) ? 0 : amd->bank.present)
 		apply_select(amd, n);
 	return answer;
+}
+
+MODEL_FAULT(amd_host_only_refused, "B5", "*", "Setting the host-only bit of a select faults");
+MODEL_FAULT(amd_reserved_bit_refused, "B5", "*", "Setting one reserved bit of a select faults");
+MODEL_FAULT(amd_legacy_select_inert, "B3", "*",
+	    "A select written at its legacy address reads back, and does nothing");
+
+static enum model_answer write_select(struct amd *amd, const struct place *place, uint64_t value)
+{
+	if ((has_fault(amd, amd_host_only_refused) && (value & SELECT_HOST_ONLY)) ||
+	    (has_fault(amd, amd_reserved_bit_refused) && (value & fault_bit(~SELECT_BITS))))
+		return MODEL_PROTECTION;
+	amd->select[place->n] = value & SELECT_BITS;
+	if (!place->is_legacy || !has_fault(amd, amd_legacy_select_inert))
+		apply_select(amd, place->n);
+	return MODEL_DONE;
+}
+
+MODEL_FAULT(amd_write_extends_sign, "B4", "*", "A write to one counter extends bit 31");
+MODEL_FAULT(amd_legacy_write_truncated, "B4", "*", "A write at a legacy address keeps 32 bits");
+
+static void write_counter(struct amd *amd, const struct place *place, uint64_t value)
+{
+	if (fault_strikes(&amd->bank, place->n, amd_write_extends_sign))
+		value = (uint64_t)(int32_t)value;
+	if (place->is_legacy && has_fault(amd, amd_legacy_write_truncated))
+		value &= UINT32_MAX;
+	model_bank_write(&amd->bank, place->n, value);
 }
 
 static enum model_answer amd_write(struct model_unit *unit, reg_t reg, uint64_t value)
@@ -214,16 +332,14 @@ static enum model_answer amd_write(struct model_unit *unit, reg_t reg, uint64_t 
 		return MODEL_NOT_MINE;
 	if (reg == EFER)
 		return write_efer(amd, value);
-	if (is_global(amd, reg)) {
+	if (is_global(amd, reg))
 		write_global(amd, reg, value);
-	} else if (!find_counter(amd, reg, &place)) {
+	else if (!find_counter(amd, reg, &place))
 		return MODEL_NOT_MINE;
-	} else if (place.is_select) {
-		amd->select[place.n] = value & SELECT_BITS;
-		apply_select(amd, place.n);
-	} else {
-		model_bank_write(&amd->bank, place.n, value);
-	}
+	else if (place.is_select)
+		return write_select(amd, &place, value);
+	else
+		write_counter(amd, &place, value);
 	return MODEL_DONE;
 }
 
@@ -244,6 +360,26 @@ static const struct design *chosen_design(void)
 	return &usual;
 }
 
+MODEL_FAULT(amd_counters_overstated, "A2", "*", "CPUID lists one counter too many");
+MODEL_FAULT(amd_core_extension_hidden, "A6", "*",
+	    "CPUID offers PerfMonV2 without the core extension");
+
+static void describe(struct amd *amd)
+{
+	const struct design *design = amd->design;
+
+	model_x86_set_cpuid(amd->x86, FEATURES, FEATURES_SVM, 1);
+	model_x86_set_cpuid(amd->x86, FEATURES, FEATURES_EXTENDED_APIC, 1);
+	model_x86_set_cpuid(amd->x86, FEATURES, FEATURES_CORE_COUNTERS,
+			    design->counters > LEGACY_COUNTERS &&
+				    !has_fault(amd, amd_core_extension_hidden));
+	if (design->has_global_registers) {
+		model_x86_set_cpuid(amd->x86, PERFMON_FEATURES, PERFMON_V2, 1);
+		model_x86_set_cpuid(amd->x86, PERFMON_SIZES, PERFMON_COUNTERS,
+				    design->counters + has_fault(amd, amd_counters_overstated));
+	}
+}
+
 void model_amd_build(struct model_core *core)
 {
 	static const struct model_unit_ops unit_ops = { .read = amd_read, .write = amd_write };
@@ -261,18 +397,11 @@ void model_amd_build(struct model_core *core)
 	amd->design = design;
 	amd->x86 = model_x86_attach(core, &identity);
 	amd->x86->has_extended_lvts = true;
-	model_x86_set_cpuid(amd->x86, FEATURES, FEATURES_SVM, 1);
-	model_x86_set_cpuid(amd->x86, FEATURES, FEATURES_EXTENDED_APIC, 1);
-	model_x86_set_cpuid(amd->x86, FEATURES, FEATURES_CORE_COUNTERS,
-			    design->counters > LEGACY_COUNTERS);
-	if (design->has_global_registers) {
-		model_x86_set_cpuid(amd->x86, PERFMON_FEATURES, PERFMON_V2, 1);
-		model_x86_set_cpuid(amd->x86, PERFMON_SIZES, PERFMON_COUNTERS, design->counters);
-	}
 	model_bank_attach(core, &amd->bank, &bank_ops);
 	model_bank_add_counters(&amd->bank, low_bits(design->counters), WIDTH, true);
 	amd->global_control = amd->bank.present;
 	model_attach(core, &amd->unit, &unit_ops);
+	describe(amd);
 }
 
 MODEL(amd, model_amd_build, MODEL_X86_SPACES);

@@ -1,12 +1,8 @@
-/* The registers of the Intel model. */
-#include "drivers/pmu/model/fault.h"
+/* The Intel model's registers that all counters share, and its interrupt. */
 #include "drivers/pmu/model/x86_64/intel_layout.h"
 
-#define IA32_PMC0		      MSR(0xc1)
-#define IA32_PERFEVTSEL0	      MSR(0x186)
 #define IA32_MISC_ENABLE	      MSR(0x1a0)
 #define IA32_DEBUGCTL		      MSR(0x1d9)
-#define IA32_FIXED_CTR0		      MSR(0x309)
 #define IA32_PERF_CAPABILITIES	      MSR(0x345)
 #define IA32_FIXED_CTR_CTRL	      MSR(0x38d)
 #define IA32_PERF_GLOBAL_STATUS	      MSR(0x38e)
@@ -15,79 +11,52 @@
 #define IA32_PERF_GLOBAL_STATUS_SET   MSR(0x391)
 #define IA32_PERF_GLOBAL_INUSE	      MSR(0x392)
 #define INUSE_PMI		      BIT(63)
-#define IA32_A_PMC0		      MSR(0x4c1)
-#define IA32_PMC_GP0_CTR	      MSR(0x1900)
-#define IA32_PMC_GP0_CFG_A	      MSR(0x1901)
-#define IA32_PMC_FX0_CTR	      MSR(0x1980)
-#define RDPMC_FIXED		      BIT(30)
-
-/* The older addresses have room for no more. */
-#define OLD_GENERAL_LIMIT 10
-
-enum role { LEGACY_COUNTER, WHOLE_COUNTER, SELECT, COUNTER_BY_RDPMC };
-
-/* The addresses at which one register of each counter lies. */
-struct range {
-	reg_t first;
-	uint8_t stride, length, first_counter, since_version;
-	enum role role;
-};
-
-static const struct range ranges[] = {
-	{ IA32_PERFEVTSEL0, 1, OLD_GENERAL_LIMIT, 0, 1, SELECT },
-	{ IA32_A_PMC0, 1, OLD_GENERAL_LIMIT, 0, 4, WHOLE_COUNTER },
-	{ IA32_PMC0, 1, OLD_GENERAL_LIMIT, 0, 1, LEGACY_COUNTER },
-	{ IA32_FIXED_CTR0, 1, FIXED_LIMIT, FIXED(0), 2, WHOLE_COUNTER },
-	{ RDPMC(0), 1, MODEL_INTEL_GENERAL_LIMIT, 0, 1, COUNTER_BY_RDPMC },
-	{ RDPMC(RDPMC_FIXED), 1, FIXED_LIMIT, FIXED(0), 2, COUNTER_BY_RDPMC },
-	{ IA32_PMC_GP0_CTR, 4, MODEL_INTEL_GENERAL_LIMIT, 0, 6, WHOLE_COUNTER },
-	{ IA32_PMC_GP0_CFG_A, 4, MODEL_INTEL_GENERAL_LIMIT, 0, 6, SELECT },
-	{ IA32_PMC_FX0_CTR, 4, FIXED_LIMIT, FIXED(0), 6, WHOLE_COUNTER },
-};
 
 static struct model_intel *intel_of(struct model_unit *unit)
 {
 	return container_of(unit, struct model_intel, unit);
 }
 
-/* NULL unless `reg` belongs to a counter that exists. */
-static const struct range *find_counter(struct model_intel *intel, reg_t reg, unsigned int *n)
-{
-	for (const struct range *range = ranges; range < ranges + ARRAY_SIZE(ranges); range++) {
-		uint64_t offset = reg - range->first;
+MODEL_FAULT(intel_status_set_absent, "A5", "*",
+	    "The version is 4 or later, and the status-set register faults");
+MODEL_FAULT(intel_capabilities_absent, "A6", "*",
+	    "CPUID offers the capabilities register, which faults");
+MODEL_FAULT(intel_global_control_absent, "A6", "*",
+	    "The version is 2 or later, and the global control faults");
 
-		if (offset >= (uint64_t)range->length * range->stride || offset % range->stride)
-			continue;
-		*n = range->first_counter + (unsigned int)offset / range->stride;
-		if (intel->version >= range->since_version && model_bank_has(&intel->bank, *n))
-			return range;
-	}
-	return NULL;
-}
-
-static unsigned int first_version_with(reg_t reg)
+static bool is_shared(const struct model_intel *intel, reg_t reg)
 {
 	switch (reg) {
 	case IA32_MISC_ENABLE:
 	case IA32_DEBUGCTL:
-		return 1;
+		return true;
 	case IA32_PERF_CAPABILITIES:
-	case IA32_FIXED_CTR_CTRL ... IA32_PERF_GLOBAL_STATUS_RESET:
-		return 2;
+		return intel->version >= 2 && !has_fault(intel, intel_capabilities_absent);
+	case IA32_PERF_GLOBAL_CTRL:
+		return intel->version >= 2 && !has_fault(intel, intel_global_control_absent);
+	case IA32_FIXED_CTR_CTRL:
+	case IA32_PERF_GLOBAL_STATUS:
+	case IA32_PERF_GLOBAL_STATUS_RESET:
+		return intel->version >= 2;
 	case IA32_PERF_GLOBAL_STATUS_SET:
+		return intel->version >= 4 && !has_fault(intel, intel_status_set_absent);
 	case IA32_PERF_GLOBAL_INUSE:
-		return 4;
+		return intel->version >= 4;
 	default:
-		return UINT32_MAX;
+		return false;
 	}
 }
+
+MODEL_FAULT(intel_in_use_misses_counter, "A5", "*", "The in-use register never shows one counter");
 
 static uint64_t in_use(const struct model_intel *intel)
 {
 	uint64_t used = 0;
 
 	for_each_bit(n, intel->bank.general) {
-		used |= intel->select[n] & SELECT_EVENT ? BIT(n) : 0;
+		if ((intel->select[n] & SELECT_EVENT) &&
+		    !fault_strikes(&intel->bank, n, intel_in_use_misses_counter))
+			used |= BIT(n);
 		used |= intel->select[n] & SELECT_INTERRUPT ? INUSE_PMI : 0;
 	}
 	for (unsigned int n = 0; n < FIXED_LIMIT; n++) {
@@ -99,6 +68,31 @@ static uint64_t in_use(const struct model_intel *intel)
 	return used;
 }
 
+MODEL_FAULT(intel_status_reserved_bit, "E1", "*",
+	    "With any overflow, a reserved status bit reads 1");
+MODEL_FAULT(intel_status_clears_on_read, "E3", "*", "Reading the status clears it");
+MODEL_FAULT(intel_status_hides_stopped, "E3", "*",
+	    "The status hides a counter whose select is off");
+
+static uint64_t read_status(struct model_intel *intel)
+{
+	struct model_bank *bank = &intel->bank;
+	uint64_t status = bank->flags;
+
+	if (has_fault(intel, intel_status_reserved_bit) && (status & bank->present))
+		status |= fault_bit(BITS(31, 16) | BITS(47, 40));
+	if (has_fault(intel, intel_status_clears_on_read))
+		model_bank_clear_flags(bank, bank->present);
+	if (has_fault(intel, intel_status_hides_stopped))
+		status &= bank->enabled | ~bank->general;
+	return status;
+}
+
+MODEL_FAULT(intel_fixed_control_bit_reads_zero, "B1", "*",
+	    "One bit of the fixed control works, and reads 0");
+MODEL_FAULT(intel_global_bit_reads_zero, "B1", "*",
+	    "One bit of the global control works, and reads 0");
+
 static uint64_t read_shared(struct model_intel *intel, reg_t reg)
 {
 	switch (reg) {
@@ -109,10 +103,14 @@ static uint64_t read_shared(struct model_intel *intel, reg_t reg)
 	case IA32_PERF_CAPABILITIES:
 		return intel->capabilities;
 	case IA32_FIXED_CTR_CTRL:
+		if (has_fault(intel, intel_fixed_control_bit_reads_zero))
+			return intel->fixed_control & ~fault_bit(FIXED_CONTROL_ARCHITECTURAL);
 		return intel->fixed_control;
 	case IA32_PERF_GLOBAL_STATUS:
-		return intel->bank.flags;
+		return read_status(intel);
 	case IA32_PERF_GLOBAL_CTRL:
+		if (has_fault(intel, intel_global_bit_reads_zero))
+			return intel->global_control & ~fault_bit(intel->bank.present);
 		return intel->global_control;
 	case IA32_PERF_GLOBAL_INUSE:
 		return in_use(intel);
@@ -124,145 +122,188 @@ static uint64_t read_shared(struct model_intel *intel, reg_t reg)
 static enum model_answer intel_read(struct model_unit *unit, reg_t reg, uint64_t *value)
 {
 	struct model_intel *intel = intel_of(unit);
-	const struct range *range;
-	unsigned int n;
 
 	if (!model_x86_allows(intel->x86, reg))
 		return MODEL_NOT_MINE;
-	if (intel->version >= first_version_with(reg)) {
-		*value = read_shared(intel, reg);
-		return MODEL_DONE;
-	}
-	range = find_counter(intel, reg, &n);
-	if (!range)
-		return MODEL_NOT_MINE;
-	*value = range->role == SELECT ? intel->select[n] : model_bank_read(&intel->bank, n);
+	if (!is_shared(intel, reg))
+		return intel_read_counter(intel, reg, value);
+	*value = read_shared(intel, reg);
 	return MODEL_DONE;
 }
 
-static void set_global_control(struct model_intel *intel, uint64_t value)
+void intel_set_global_control(struct model_intel *intel, uint64_t value)
 {
 	intel->global_control = value;
 	model_bank_set_gates(&intel->bank, value);
 }
 
+MODEL_FAULT(intel_fixed_control_zeroes_other, "B2", "*",
+	    "A change to one fixed counter's control zeroes another fixed counter");
+MODEL_FAULT(intel_fixed_change_needs_stop, "C5", "*",
+	    "A fixed counter's control applies only when it is switched on or off");
+
 static void set_fixed_control(struct model_intel *intel, uint64_t value)
 {
-	uint64_t changed = intel->fixed_control ^ value;
+	uint64_t old = intel->fixed_control;
 
 	intel->fixed_control = value;
-	for_each_bit(n, field_get(FIXED_COUNTERS, intel->bank.present))
-		if (changed & FIXED_CONTROL(n))
-			intel_apply_fixed_control(intel, n);
-}
+	for_each_bit(n, field_get(FIXED_COUNTERS, intel->bank.present)) {
+		uint64_t levels = field_put(FIXED_CONTROL(n), FIXED_KERNEL | FIXED_USER);
 
-/* The bits that a write may set. None: the register refuses every write. */
-static uint64_t writable_bits(const struct model_intel *intel, reg_t reg)
-{
-	switch (reg) {
-	case IA32_MISC_ENABLE:
-		return UINT64_MAX;
-	case IA32_DEBUGCTL:
-		return intel->debug_control_bits;
-	case IA32_FIXED_CTR_CTRL:
-		return intel->fixed_control_bits;
-	case IA32_PERF_GLOBAL_CTRL:
-		return intel->bank.present;
-	case IA32_PERF_GLOBAL_STATUS_RESET:
-		return intel->bank.present | intel->status_bits;
-	case IA32_PERF_GLOBAL_STATUS_SET:
-		return intel->bank.present | (intel->status_bits & ~STATUS_CONDITION);
-	default:
-		return 0;
+		if (fault_strikes_fixed(&intel->bank, FIXED(n), intel_fixed_control_zeroes_other) &&
+		    ((old ^ value) & ~FIXED_CONTROL(n)))
+			model_bank_write(&intel->bank, FIXED(n), 0);
+		if (fault_strikes_fixed(&intel->bank, FIXED(n), intel_fixed_change_needs_stop) &&
+		    (old & levels) && (value & levels))
+			continue;
+		if ((old ^ value) & FIXED_CONTROL(n))
+			intel_apply_fixed_control(intel, n);
 	}
 }
 
-static bool is_read_only(reg_t reg)
+MODEL_FAULT(intel_reset_takes_zero, "B9", "*",
+	    "Writing 0 to the status-reset register clears every flag");
+MODEL_FAULT(intel_reset_skips_fixed, "B9", "*",
+	    "The status-reset register does not clear one fixed counter's flag");
+MODEL_FAULT(intel_freeze_ends_early, "C7", "*", "Clearing any flag ends a freeze");
+MODEL_FAULT(intel_freeze_never_ends, "C7", "*", "A freeze lasts as long as freezing is enabled");
+
+static void reset_status(struct model_intel *intel, uint64_t bits)
 {
-	return reg == IA32_PERF_CAPABILITIES || reg == IA32_PERF_GLOBAL_STATUS ||
-	       reg == IA32_PERF_GLOBAL_INUSE;
+	if (has_fault(intel, intel_reset_takes_zero) && !bits)
+		bits = intel->bank.present;
+	if (has_fault(intel, intel_reset_skips_fixed) && bits != (bits | intel->bank.present))
+		bits &= ~BIT(fault_counter(intel->bank.present & FIXED_COUNTERS) % 64);
+	if (has_fault(intel, intel_freeze_ends_early))
+		bits |= STATUS_COUNTERS_FROZEN;
+	if (has_fault(intel, intel_freeze_never_ends) &&
+	    (intel->debug_control & DEBUG_FREEZE_COUNTERS))
+		bits &= ~STATUS_COUNTERS_FROZEN;
+	model_bank_clear_flags(&intel->bank, bits);
 }
+
+MODEL_FAULT(intel_set_replaces_status, "B9", "*",
+	    "The status-set register clears the bits written as 0");
+MODEL_FAULT(intel_set_skips_counter, "B9", "*",
+	    "The status-set register ignores one counter's bit");
+
+static void set_status(struct model_intel *intel, uint64_t bits)
+{
+	if (has_fault(intel, intel_set_replaces_status))
+		model_bank_clear_flags(&intel->bank, ~bits);
+	if (has_fault(intel, intel_set_skips_counter))
+		bits &= ~fault_bit(intel->bank.present);
+	model_bank_set_flags(&intel->bank, bits);
+}
+
+MODEL_FAULT(intel_fixed_control_takes_reserved, "B5", "*",
+	    "The fixed control takes the fields of absent counters");
+MODEL_FAULT(intel_global_takes_reserved, "B5", "*",
+	    "The global control takes one bit of an absent counter");
+MODEL_FAULT(intel_reset_takes_reserved, "B9", "*",
+	    "The status-reset register takes absent counters' bits");
+MODEL_FAULT(intel_set_takes_reserved, "B9", "*",
+	    "The status-set register takes absent counters' bits");
+
+static uint64_t writable_bits(const struct model_intel *intel, reg_t reg)
+{
+	uint64_t status = intel->bank.present | intel->status_bits;
+
+	switch (reg) {
+	case IA32_DEBUGCTL:
+		return intel->debug_control_bits;
+	case IA32_FIXED_CTR_CTRL:
+		return intel->fixed_control_bits |
+		       (has_fault(intel, intel_fixed_control_takes_reserved) ? BITS(63, 16) : 0);
+	case IA32_PERF_GLOBAL_CTRL:
+		return intel->bank.present | (has_fault(intel, intel_global_takes_reserved)
+						      ? fault_bit(BITS(31, 20) | BITS(47, 44))
+						      : 0);
+	case IA32_PERF_GLOBAL_STATUS_RESET:
+		return has_fault(intel, intel_reset_takes_reserved) ? UINT64_MAX : status;
+	case IA32_PERF_GLOBAL_STATUS_SET:
+		return has_fault(intel, intel_set_takes_reserved) ? UINT64_MAX
+								  : status & ~STATUS_CONDITION;
+	default:
+		return UINT64_MAX;
+	}
+}
+
+MODEL_FAULT(intel_status_writable, "B6", "*", "The status register takes writes");
+MODEL_FAULT(intel_capabilities_writable, "B6", "*",
+	    "The capabilities register takes a write of its own value");
 
 static enum model_answer write_shared(struct model_intel *intel, reg_t reg, uint64_t value)
 {
-	if (is_read_only(reg) || (value & ~writable_bits(intel, reg)))
+	if (value & ~writable_bits(intel, reg))
 		return MODEL_PROTECTION;
 	if (reg == IA32_DEBUGCTL)
 		intel->debug_control = value;
 	else if (reg == IA32_FIXED_CTR_CTRL)
 		set_fixed_control(intel, value);
 	else if (reg == IA32_PERF_GLOBAL_CTRL)
-		set_global_control(intel, value);
+		intel_set_global_control(intel, value);
 	else if (reg == IA32_PERF_GLOBAL_STATUS_RESET)
-		model_bank_clear_flags(&intel->bank, value);
+		reset_status(intel, value);
 	else if (reg == IA32_PERF_GLOBAL_STATUS_SET)
-		model_bank_set_flags(&intel->bank, value);
-	return MODEL_DONE;
-}
-
-static enum model_answer write_select(struct model_intel *intel, unsigned int n, uint64_t value)
-{
-	if (value & ~intel->select_bits)
+		set_status(intel, value);
+	else if (reg == IA32_PERF_GLOBAL_STATUS && has_fault(intel, intel_status_writable))
+		intel->bank.flags = value & intel->bank.present;
+	else if (reg == IA32_PERF_CAPABILITIES && has_fault(intel, intel_capabilities_writable))
+		return value == intel->capabilities ? MODEL_DONE : MODEL_PROTECTION;
+	else if (reg != IA32_MISC_ENABLE)
 		return MODEL_PROTECTION;
-	intel->select[n] = value;
-	intel_apply_select(intel, n);
-	return MODEL_DONE;
-}
-
-static enum model_answer write_legacy(struct model_intel *intel, unsigned int n, uint64_t value)
-{
-	model_bank_write(&intel->bank, n, (uint64_t)(int32_t)value);
-	return MODEL_DONE;
-}
-
-static enum model_answer write_whole(struct model_intel *intel, unsigned int n, uint64_t value)
-{
-	if (value & ~low_bits(intel->bank.counter[n].width))
-		return MODEL_PROTECTION;
-	model_bank_write(&intel->bank, n, value);
 	return MODEL_DONE;
 }
 
 static enum model_answer intel_write(struct model_unit *unit, reg_t reg, uint64_t value)
 {
 	struct model_intel *intel = intel_of(unit);
-	const struct range *range;
-	unsigned int n;
 
 	if (!model_x86_allows(intel->x86, reg))
 		return MODEL_NOT_MINE;
-	if (intel->version >= first_version_with(reg))
-		return write_shared(intel, reg, value);
-	range = find_counter(intel, reg, &n);
-	if (!range || range->role == COUNTER_BY_RDPMC)
-		return MODEL_NOT_MINE;
-	if (range->role == SELECT)
-		return write_select(intel, n, value);
-	return (range->role == LEGACY_COUNTER ? write_legacy : write_whole)(intel, n, value);
+	return is_shared(intel, reg) ? write_shared(intel, reg, value)
+				     : intel_write_counter(intel, reg, value);
 }
+
+MODEL_FAULT(intel_freeze_ignored, "C7", "*", "Freeze on PMI is accepted, and does nothing");
+MODEL_FAULT(intel_freezes_unasked, "C7", "*", "Once enabled, freeze on PMI cannot be disabled");
 
 void model_intel_interrupt(struct model_intel *intel)
 {
 	bool freeze_counters = intel->debug_control & DEBUG_FREEZE_COUNTERS;
 	bool freeze_lbr = intel->debug_control & DEBUG_FREEZE_LBR;
 
+	intel->has_frozen |= freeze_counters;
+	if (has_fault(intel, intel_freezes_unasked))
+		freeze_counters = intel->has_frozen;
+	if (has_fault(intel, intel_freeze_ignored))
+		freeze_counters = false;
 	if (intel->version >= 4) {
 		model_bank_set_flags(&intel->bank, (freeze_counters ? STATUS_COUNTERS_FROZEN : 0) |
 							   (freeze_lbr ? STATUS_LBR_FROZEN : 0));
 	} else {
 		if (freeze_counters)
-			set_global_control(intel, 0);
+			intel_set_global_control(intel, 0);
 		if (freeze_lbr)
 			intel->debug_control &= ~DEBUG_LBR;
 	}
 	model_lvt_raise(intel->x86, &intel->x86->lvtpc);
 }
 
+MODEL_FAULT(intel_masked_overflow_unflagged, "F8", "*",
+	    "While LVTPC is masked, an overflow that should interrupt sets no flag");
+
 static void overflowed(struct model_bank *bank, unsigned int n, bool interrupts)
 {
-	(void)n;
-	if (interrupts)
-		model_intel_interrupt(container_of(bank, struct model_intel, bank));
+	struct model_intel *intel = container_of(bank, struct model_intel, bank);
+
+	if (!interrupts)
+		return;
+	if (has_fault(intel, intel_masked_overflow_unflagged) &&
+	    model_lvt_masked(&intel->x86->lvtpc))
+		model_bank_clear_flags(bank, BIT(n));
+	model_intel_interrupt(intel);
 }
 
 static void status_changed(struct model_bank *bank)
@@ -273,7 +314,25 @@ static void status_changed(struct model_bank *bank)
 		model_bank_set_master(bank, !frozen);
 }
 
-static const struct model_unit_ops intel_ops = { .read = intel_read, .write = intel_write };
+MODEL_FAULT(intel_halt_clears_global, "J7", "*", "A halt clears the global control");
+MODEL_FAULT(intel_halt_clears_select, "J7", "*", "A halt clears the select of a stopped counter");
+
+static void intel_halt(struct model_unit *unit)
+{
+	struct model_intel *intel = intel_of(unit);
+	unsigned int n = intel->bank.victim;
+
+	if (has_fault(intel, intel_halt_clears_global))
+		intel_set_global_control(intel, 0);
+	if (has_fault(intel, intel_halt_clears_select) && !(intel->bank.running & BIT(n))) {
+		intel->select[n] = 0;
+		intel_apply_select(intel, n);
+	}
+}
+
+static const struct model_unit_ops intel_ops = { .read = intel_read,
+						 .write = intel_write,
+						 .halt = intel_halt };
 
 void intel_attach_registers(struct model_core *core, struct model_intel *intel)
 {

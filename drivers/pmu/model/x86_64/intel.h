@@ -11,9 +11,10 @@ struct model_intel {
 	struct model_x86 *x86;
 	struct model_bank bank; /* its flags are IA32_PERF_GLOBAL_STATUS */
 	unsigned int version;
-	unsigned int cpu_model; /* of family 6 */
-	bool small_core;	/* of a hybrid CPU */
-	uint64_t events;	/* a bit for each architectural event that it counts, as in CPUID */
+	unsigned int cpu_model;		 /* of family 6 */
+	bool small_core;		 /* of a hybrid CPU */
+	unsigned int width, fixed_width; /* as advertised */
+	uint64_t events; /* a bit for each architectural event that it counts, as in CPUID */
 
 	/* The registers, as written. */
 	uint64_t select[MODEL_INTEL_GENERAL_LIMIT];
@@ -25,7 +26,7 @@ struct model_intel {
 	uint64_t select_bits, fixed_control_bits, debug_control_bits; /* those not reserved */
 	uint64_t status_bits; /* those that the reset and set registers take, besides counters' */
 
-	uint64_t fault_memory;
+	bool has_frozen;
 };
 
 /* For a MODEL_EXTENSION(intel, ...). */

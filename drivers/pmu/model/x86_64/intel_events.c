@@ -1,5 +1,4 @@
 /* What the Intel model's event selects and fixed controls mean. */
-#include "drivers/pmu/model/fault.h"
 #include "drivers/pmu/model/x86_64/intel_layout.h"
 
 /* The unit mask is the high byte. */
@@ -55,20 +54,56 @@ static enum model_event event_of(const struct model_intel *intel, uint64_t code)
 	return specific_event(intel, code);
 }
 
+MODEL_FAULT(intel_unit_mask_ignored, "D3", "*", "One counter ignores its unit mask");
+MODEL_FAULT(intel_event_bit_ignored, "D3", "*", "One counter ignores bit 0 of its event code");
+MODEL_FAULT(intel_cache_mask_ignored, "D3", "*", "One counter of cache misses counts references");
+
+static uint64_t code_of(const struct model_intel *intel, unsigned int n)
+{
+	uint64_t code = field_get(SELECT_CODE, intel->select[n]);
+
+	if (fault_strikes(&intel->bank, n, intel_unit_mask_ignored))
+		return code & SELECT_EVENT;
+	if (fault_strikes(&intel->bank, n, intel_event_bit_ignored))
+		return code & ~BIT(0);
+	if (fault_strikes(&intel->bank, n, intel_cache_mask_ignored) && code == 0x412e)
+		return 0x4f2e;
+	return code;
+}
+
 void intel_apply_select(struct model_intel *intel, unsigned int n)
 {
-	uint64_t select = intel->select[n];
 	struct model_setting setting =
-		model_x86_setting(select, event_of(intel, field_get(SELECT_CODE, select)));
+		model_x86_setting(intel->select[n], event_of(intel, code_of(intel, n)));
 
 	model_bank_configure(&intel->bank, n, &setting);
+}
+
+MODEL_FAULT(intel_fixed0_counts_cycles, "D2", "*",
+	    "The fixed counter of instructions counts cycles");
+MODEL_FAULT(intel_fixed1_counts_reference, "D2", "*",
+	    "The fixed counter of core cycles counts reference cycles");
+MODEL_FAULT(intel_fixed2_counts_instructions, "D2", "*",
+	    "The fixed counter of reference cycles counts instructions");
+MODEL_FAULT(intel_fixed3_counts_cycles, "D2", "*", "The fixed counter of slots counts cycles");
+
+static enum model_event fixed_event(const struct model_intel *intel, unsigned int n)
+{
+	if ((n == 0 && has_fault(intel, intel_fixed0_counts_cycles)) ||
+	    (n == 3 && has_fault(intel, intel_fixed3_counts_cycles)))
+		return MODEL_CYCLES;
+	if (n == 1 && has_fault(intel, intel_fixed1_counts_reference))
+		return MODEL_REFERENCE_CYCLES;
+	if (n == 2 && has_fault(intel, intel_fixed2_counts_instructions))
+		return MODEL_INSTRUCTIONS;
+	return fixed_events[n];
 }
 
 void intel_apply_fixed_control(struct model_intel *intel, unsigned int n)
 {
 	uint64_t control = field_get(FIXED_CONTROL(n), intel->fixed_control);
 	struct model_setting setting = {
-		.event = fixed_events[n],
+		.event = fixed_event(intel, n),
 		.levels = (control & FIXED_KERNEL ? BIT(LEVEL_KERNEL) : 0) |
 			  (control & FIXED_USER ? BIT(LEVEL_USER) : 0),
 		.enabled = control & (FIXED_KERNEL | FIXED_USER),

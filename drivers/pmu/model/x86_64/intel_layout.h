@@ -1,22 +1,27 @@
 /* For the Intel model's own files. Intel SDM vol. 3B, "Performance Monitoring", and vol. 4. */
 #pragma once
 
+#include "drivers/pmu/model/fault.h"
 #include "drivers/pmu/model/x86_64/intel.h"
 
 #define FIXED(n)       (MODEL_INTEL_FIRST_FIXED + (n))
 #define FIXED_LIMIT    8
 #define FIXED_COUNTERS BITS(FIXED(FIXED_LIMIT - 1), FIXED(0))
 
-#define SELECT_EVENT	  BITS(7, 0)
-#define SELECT_CODE	  BITS(15, 0) /* with the unit mask */
-#define SELECT_INTERRUPT  BIT(20)
-#define SELECT_ANY_THREAD BIT(21)
+#define SELECT_EVENT	     BITS(7, 0)
+#define SELECT_CODE	     BITS(15, 0) /* with the unit mask */
+#define SELECT_INTERRUPT     BIT(20)
+#define SELECT_ANY_THREAD    BIT(21)
+#define SELECT_ENABLE	     BIT(22)
+#define SELECT_COUNT_MASK    BITS(31, 24)
+#define SELECT_ARCHITECTURAL (BITS(18, 0) | SELECT_INTERRUPT | BITS(31, 22)) /* on every CPU */
 
-#define FIXED_CONTROL(n) (UINT64_C(0xf) << 4 * (n))
-#define FIXED_KERNEL	 BIT(0)
-#define FIXED_USER	 BIT(1)
-#define FIXED_ANY_THREAD BIT(2)
-#define FIXED_INTERRUPT	 BIT(3)
+#define FIXED_CONTROL(n)	    (UINT64_C(0xf) << 4 * (n))
+#define FIXED_KERNEL		    BIT(0)
+#define FIXED_USER		    BIT(1)
+#define FIXED_ANY_THREAD	    BIT(2)
+#define FIXED_INTERRUPT		    BIT(3)
+#define FIXED_CONTROL_ARCHITECTURAL 0xbbb /* of the first three, without any-thread */
 
 #define STATUS_TRACE	       BIT(55)
 #define STATUS_LBR_FROZEN      BIT(58)
@@ -52,6 +57,15 @@
 #define PERFMON_FIXED_COUNTERS	   BITS(4, 0)
 #define PERFMON_FIXED_WIDTH	   BITS(12, 5)
 #define PERFMON_ANY_THREAD_RETIRED BIT(15)
+
+static inline bool has_fault(const struct model_intel *intel, const char *fault)
+{
+	return fault_on(intel->x86->unit.core, fault);
+}
+
+enum model_answer intel_read_counter(struct model_intel *intel, reg_t reg, uint64_t *value);
+enum model_answer intel_write_counter(struct model_intel *intel, reg_t reg, uint64_t value);
+void intel_set_global_control(struct model_intel *intel, uint64_t value);
 
 /* Gives the registers their behaviour. The rest of `intel` is filled in, but for its bank. */
 void intel_attach_registers(struct model_core *core, struct model_intel *intel);

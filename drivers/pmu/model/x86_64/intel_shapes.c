@@ -1,5 +1,4 @@
 /* The CPUs that the Intel model can be, and how each describes itself. */
-#include "drivers/pmu/model/fault.h"
 #include "drivers/pmu/model/shape.h"
 #include "drivers/pmu/model/x86_64/intel_layout.h"
 
@@ -29,7 +28,6 @@ MODEL_SHAPE(intel_future, "An unknown CPU of version 9, with 16 general counters
 MODEL_SHAPE(intel_holes, "Gaps among the general and the fixed counters, and missing events");
 MODEL_SHAPE(intel_single, "One general counter, and no fixed one");
 MODEL_SHAPE(intel_hybrid, "Odd CPUs are small cores, with other counters and events");
-MODEL_SHAPE(intel_firmware, "Firmware holds general counter 0 and fixed counter 1");
 
 struct design {
 	const char *shape;
@@ -138,17 +136,28 @@ static void define_bits(struct model_intel *intel, const struct design *design)
 	}
 }
 
-/* Both count cycles at every level, and neither interrupts. */
-static void let_firmware_count(struct model_intel *intel)
-{
-	const uint64_t counting_cycles = 0x43003c;
+MODEL_FAULT(intel_says_unavailable, "A6", "*", "IA32_MISC_ENABLE denies the PMU that CPUID offers");
+MODEL_FAULT(intel_width_overstated, "A3", "*", "CPUID gives the general counters a bit too many");
+MODEL_FAULT(intel_fixed_overstated, "A2", "*", "CPUID lists one fixed counter too many");
+MODEL_FAULT(intel_global_starts_clear, "J1", "*", "At entry, one CPU's global control is 0");
+MODEL_FAULT(intel_starts_sampling, "J1", "*", "At entry, one counter is still set to sample");
 
-	intel->select[0] = counting_cycles;
-	intel_apply_select(intel, 0);
-	if (model_bank_has(&intel->bank, FIXED(1))) {
-		intel->fixed_control = field_put(FIXED_CONTROL(1), FIXED_KERNEL | FIXED_USER);
-		intel_apply_fixed_control(intel, 1);
-		intel->global_control |= BIT(FIXED(1));
+static void misdescribe(struct model_intel *intel, const struct design *design)
+{
+	const uint64_t sampling_instructions = 0x5300c0;
+
+	if (has_fault(intel, intel_says_unavailable))
+		intel->misc_enable &= ~MISC_PERFMON_AVAILABLE;
+	if (has_fault(intel, intel_width_overstated))
+		model_x86_set_cpuid(intel->x86, PERFMON_ID, PERFMON_WIDTH, design->width + 1);
+	if (has_fault(intel, intel_fixed_overstated))
+		model_x86_set_cpuid(intel->x86, PERFMON_FIXED, PERFMON_FIXED_COUNTERS,
+				    unbroken(design->fixed) + 1);
+	if (has_fault(intel, intel_global_starts_clear))
+		intel_set_global_control(intel, 0);
+	if (has_fault(intel, intel_starts_sampling)) {
+		intel->select[intel->bank.victim] = sampling_instructions;
+		intel_apply_select(intel, intel->bank.victim);
 	}
 }
 
@@ -171,6 +180,8 @@ static void intel_build(struct model_core *core)
 	intel->version = design->version;
 	intel->cpu_model = design->cpu_model;
 	intel->small_core = design->core_type == CORE_TYPE_ATOM;
+	intel->width = design->width;
+	intel->fixed_width = design->fixed_width;
 	intel->events = design->events;
 	describe(intel->x86, design);
 	define_bits(intel, design);
@@ -179,10 +190,8 @@ static void intel_build(struct model_core *core)
 	model_bank_add_counters(&intel->bank, design->general, design->width, true);
 	model_bank_add_counters(&intel->bank, field_put(FIXED_COUNTERS, design->fixed),
 				design->fixed_width, false);
-	intel->global_control = design->general;
-	if (shape_chosen(intel_firmware))
-		let_firmware_count(intel);
-	model_bank_set_gates(&intel->bank, intel->global_control);
+	intel_set_global_control(intel, design->general);
+	misdescribe(intel, design);
 }
 
 MODEL(intel, intel_build, MODEL_X86_SPACES);

@@ -23,6 +23,9 @@
 #define EFER_LONG_MODE	   (BIT(8) | BIT(10))
 #define CR4_PAE		   BIT(5)
 #define CR4_PCE		   BIT(8)
+#define RDPMC_FIXED	   BIT(30)
+#define INTEL_PERFMON_ID   CPUID_EAX(0xa)
+#define INTEL_ONE_COUNTER  BIT(8)
 
 #define APIC_VERSION		APIC(0x30)
 #define APIC_VERSION_INTEGRATED 0x50014
@@ -31,11 +34,6 @@
 #define APIC_EXTENDED_LVT_COUNT BITS(23, 16)
 #define LVTPC			APIC(0x340)
 #define EXTENDED_LVT(n)		APIC(0x500 + 0x10 * (n))
-#define LVT_VECTOR		BITS(7, 0)
-#define LVT_MODE		BITS(10, 8)
-#define LVT_MODE_FIXED		0
-#define LVT_MODE_NMI		4
-#define LVT_MASKED		BIT(16)
 
 #define SELECT_USER	  BIT(16)
 #define SELECT_KERNEL	  BIT(17)
@@ -64,36 +62,26 @@ struct model_setting model_x86_setting(uint64_t select, enum model_event event)
 	};
 }
 
+MODEL_FAULT(user_rdpmc_always_allowed, "H3", "*", "User mode may use RDPMC with CR4.PCE clear");
+MODEL_FAULT(user_rdpmc_never_allowed, "H3", "*", "User mode may not use RDPMC with CR4.PCE set");
+MODEL_FAULT(user_rdpmc_stays_allowed, "H3", "*", "Clearing CR4.PCE does not take RDPMC away again");
+MODEL_FAULT(user_rdpmc_of_fixed_allowed, "H3", "*", "User mode may always read the fixed counters");
+MODEL_FAULT(user_msr_allowed, "H3", "*", "With CR4.PCE set, user mode may reach the PMU's MSRs");
+
 bool model_x86_allows(struct model_x86 *x86, reg_t reg)
 {
+	struct model_core *core = x86->unit.core;
 	enum space space = (enum space)field_get(REG_SPACE, reg);
 
-	if (x86->unit.core->access_level == LEVEL_KERNEL || space == SPACE_CPUID)
+	if (core->access_level == LEVEL_KERNEL || space == SPACE_CPUID)
 		return true;
-	return space == SPACE_RDPMC && (x86->cr4 & CR4_PCE);
-}
-
-static void lvt_signalled(struct model_core *core, void *argument)
-{
-	struct model_lvt *lvt = argument;
-	uint64_t mode = field_get(LVT_MODE, lvt->entry);
-	uint64_t vector = field_get(LVT_VECTOR, lvt->entry);
-
-	if (lvt->entry & LVT_MASKED)
-		return;
-	if (lvt->masks_itself)
-		lvt->entry |= LVT_MASKED;
-	if (mode == LVT_MODE_NMI)
-		model_interrupt(core, IRQ_NMI);
-	else if (mode == LVT_MODE_FIXED && vector == VECTOR_PMU)
-		model_interrupt(core, IRQ_PMU);
-	else if (mode == LVT_MODE_FIXED && vector == VECTOR_PMU_SECOND)
-		model_interrupt(core, IRQ_PMU_SECOND);
-}
-
-void model_lvt_raise(struct model_x86 *x86, struct model_lvt *lvt)
-{
-	model_after(x86->unit.core, model_latency(x86->unit.core), lvt_signalled, lvt);
+	if (space != SPACE_RDPMC)
+		return fault_on(core, user_msr_allowed) && (x86->cr4 & CR4_PCE);
+	if (x86->cr4 & CR4_PCE)
+		return !fault_on(core, user_rdpmc_never_allowed);
+	return fault_on(core, user_rdpmc_always_allowed) ||
+	       (fault_on(core, user_rdpmc_stays_allowed) && x86->user_reads_were_allowed) ||
+	       (fault_on(core, user_rdpmc_of_fixed_allowed) && (reg & RDPMC_FIXED));
 }
 
 static struct model_lvt *lvt_at(struct model_x86 *x86, reg_t reg)
@@ -145,6 +133,31 @@ static enum model_answer refuse(reg_t reg)
 	return space == SPACE_MSR || space == SPACE_RDPMC ? MODEL_PROTECTION : MODEL_UNDEFINED;
 }
 
+MODEL_FAULT(rdpmc_never_faults, "B7", "*", "RDPMC of an index that is no counter reads 0");
+MODEL_FAULT(rdpmc_ignores_index_bit, "B7", "*", "RDPMC ignores one bit of its index");
+
+static enum model_answer read_absent_counter(struct model_core *core, reg_t reg, uint64_t *value)
+{
+	uint64_t ignored = fault_on(core, rdpmc_ignores_index_bit) ? fault_bit(BITS(28, 6)) : 0;
+
+	if (reg & ignored)
+		return model_ask_read(core->top, reg & ~ignored, value);
+	return fault_on(core, rdpmc_never_faults) ? MODEL_DONE : MODEL_PROTECTION;
+}
+
+MODEL_FAULT(cpuid_changes_with_host, "I5", "*", "Once work has run, CPUID lists one counter fewer");
+
+static uint64_t read_cpuid(const struct model_x86 *x86, reg_t word)
+{
+	unsigned int slot = cpuid_slot(x86, word);
+	uint64_t value = slot < x86->cpuid_words ? x86->cpuid[slot].value : 0;
+
+	if (fault_on(x86->unit.core, cpuid_changes_with_host) && x86->moved && value &&
+	    word == INTEL_PERFMON_ID)
+		value -= INTEL_ONE_COUNTER;
+	return value;
+}
+
 static enum model_answer platform_read(struct model_unit *unit, reg_t reg, uint64_t *value)
 {
 	struct model_x86 *x86 = x86_of(unit);
@@ -152,10 +165,10 @@ static enum model_answer platform_read(struct model_unit *unit, reg_t reg, uint6
 
 	if (!model_x86_allows(x86, reg))
 		return refuse(reg);
+	if (field_get(REG_SPACE, reg) == SPACE_RDPMC)
+		return read_absent_counter(unit->core, reg, value);
 	if (field_get(REG_SPACE, reg) == SPACE_CPUID) {
-		unsigned int slot = cpuid_slot(x86, reg);
-
-		*value = slot < x86->cpuid_words ? x86->cpuid[slot].value : 0;
+		*value = read_cpuid(x86, reg);
 	} else if (lvt) {
 		*value = lvt->entry;
 	} else if (reg == CR4) {
@@ -185,19 +198,21 @@ static enum model_answer platform_write(struct model_unit *unit, reg_t reg, uint
 	if (!model_x86_allows(x86, reg))
 		return refuse(reg);
 	if (lvt)
-		lvt->entry = value & (LVT_VECTOR | LVT_MODE | LVT_MASKED);
+		model_lvt_write(x86, lvt, value);
 	else if (reg == CR4)
 		x86->cr4 = value;
 	else if (reg == EFER)
 		x86->efer = value;
 	else
 		return refuse(reg);
+	x86->user_reads_were_allowed |= (x86->cr4 & CR4_PCE) != 0;
 	return MODEL_DONE;
 }
 
 static void platform_retire(struct model_unit *unit, const struct model_stretch *stretch,
 			    uint64_t instructions)
 {
+	x86_of(unit)->moved |= stretch->work != NULL;
 	x86_of(unit)->tsc += model_events_in(
 		stretch, stretch->mix->per_round[MODEL_REFERENCE_CYCLES], instructions);
 }
@@ -217,9 +232,9 @@ struct model_x86 *model_x86_attach(struct model_core *core,
 	model_attach(core, &x86->unit, &platform_ops);
 	x86->cr4 = CR4_PAE;
 	x86->efer = EFER_LONG_MODE;
-	x86->lvtpc.entry = LVT_MASKED;
+	model_lvt_reset(&x86->lvtpc);
 	for (unsigned int n = 0; n < MODEL_EXTENDED_LVTS; n++)
-		x86->extended_lvt[n].entry = LVT_MASKED;
+		model_lvt_reset(&x86->extended_lvt[n]);
 
 	memcpy(vendor, identity->vendor, sizeof(vendor));
 	model_x86_set_cpuid(x86, CPUID_EAX(0), UINT32_MAX, identity->last_leaf);

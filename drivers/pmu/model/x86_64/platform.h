@@ -11,7 +11,9 @@
 
 struct model_lvt {
 	uint32_t entry;
+	uint32_t route; /* the vector and mode in force */
 	bool masks_itself;
+	bool missed; /* a signal came while it was masked */
 };
 
 struct model_x86 {
@@ -27,7 +29,8 @@ struct model_x86 {
 		reg_t reg;
 		uint32_t value;
 	} cpuid[MODEL_CPUID_LIMIT];
-	uint64_t fault_memory;
+	bool user_reads_were_allowed;
+	bool moved; /* to another CPU of the host */
 };
 
 /* The `space_mask` of an x86 model. Add BIT(SPACE_PCI) if a unit serves that. */
@@ -59,6 +62,10 @@ bool model_x86_allows(struct model_x86 *x86, reg_t reg);
 
 /* Signals an entry after the latency. It then gives its vector or an NMI, unless it is masked. */
 void model_lvt_raise(struct model_x86 *x86, struct model_lvt *lvt);
+bool model_lvt_masked(const struct model_lvt *lvt);
+/* For the platform. */
+void model_lvt_reset(struct model_lvt *lvt);
+void model_lvt_write(struct model_x86 *x86, struct model_lvt *lvt, uint64_t value);
 
 /* Decodes the bits that all x86 event selects share: 16-18, 20, 22-31. */
 struct model_setting model_x86_setting(uint64_t select, enum model_event event);
