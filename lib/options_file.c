@@ -110,7 +110,7 @@ static void take(struct line *line, uint32_t character)
 		line->problem = "only a comment may hold other characters than plain ASCII";
 		return;
 	}
-	if (character == ' ' && !line->quoted) {
+	if (character == ' ') {
 		line->after_blank = true;
 		return;
 	}

@@ -35,7 +35,7 @@ struct text {
 
 #define TEXT_IN(array) ((struct text){ (array), (array) + sizeof(array) - 1 })
 
-static void add_chars(struct text *text, const void *chars, size_t most)
+static void add_chars(struct text *text, const char *chars, size_t most)
 {
 	for (const char *at = chars; most-- && *at && text->at < text->last; at++)
 		*text->at++ = *at >= ' ' && *at <= '~' ? *at : '?';
@@ -46,14 +46,22 @@ static void add(struct text *text, const char *string)
 	add_chars(text, string, SIZE_MAX);
 }
 
-static void add_hex(struct text *text, const char *label, uint64_t byte)
+static void add_signature(struct text *text, uint32_t first, uint32_t second, uint32_t third)
+{
+	char chars[13] = "";
+
+	memcpy(chars, (uint32_t[]){ first, second, third }, sizeof(chars) - 1);
+	add(text, chars);
+}
+
+static void add_hex(struct text *text, const char *label, uint64_t value)
 {
 	static const char digits[] = "0123456789abcdef";
 
 	add(text, label);
 	for (int shift = 8; shift >= 0; shift -= 4)
-		if (byte >> shift || !shift)
-			add_chars(text, &digits[byte >> shift & 0xf], 1);
+		if (value >> shift || !shift)
+			add_chars(text, &digits[value >> shift & 0xf], 1);
 }
 
 static void add_brand(struct text *text)
@@ -85,7 +93,7 @@ static void name_cpu(struct text text)
 		model |= field_get(SIGNATURE_EXTENDED_MODEL, signature) << 4;
 	if (family == 0xf)
 		family += field_get(SIGNATURE_EXTENDED_FAMILY, signature);
-	add_chars(&text, (uint32_t[]){ vendor.ebx, vendor.edx, vendor.ecx }, 12);
+	add_signature(&text, vendor.ebx, vendor.edx, vendor.ecx);
 	add_hex(&text, " family 0x", family);
 	add_hex(&text, " model 0x", model);
 	add_hex(&text, " stepping 0x", field_get(SIGNATURE_STEPPING, signature));
@@ -97,7 +105,7 @@ static void name_hypervisor(struct text text)
 	struct cpuid leaf = cpuid(LEAF_HYPERVISOR, 0);
 
 	if (leaf.ebx)
-		add_chars(&text, (uint32_t[]){ leaf.ebx, leaf.ecx, leaf.edx }, 12);
+		add_signature(&text, leaf.ebx, leaf.ecx, leaf.edx);
 	else
 		add(&text, "unnamed");
 }

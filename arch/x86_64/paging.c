@@ -57,7 +57,8 @@ static void map(uint64_t address, uint64_t end, uint64_t flags, unsigned int lar
 		unsigned int level = five_levels ? 4 : 3;
 		uint64_t *entry = &root[address / span(level) % TABLE_ENTRIES];
 
-		while (level > largest || address % span(level) || end - address < span(level)) {
+		while (level > LEVEL_4K &&
+		       (level > largest || address % span(level) || end - address < span(level))) {
 			uint64_t *table = table_under(entry, level--);
 
 			entry = &table[address / span(level) % TABLE_ENTRIES];

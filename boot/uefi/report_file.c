@@ -32,7 +32,7 @@ static void machine_name(CHAR16 *name, const char *header, size_t length)
 		at++;
 	for (at += key_length; at < length && header[at] != '\n' && used < MACHINE_NAME_LIMIT; at++)
 		if (is_alphanumeric(header[at]))
-			name[used++] = header[at];
+			name[used++] = (uint8_t)header[at];
 		else if (used && name[used - 1] != '-')
 			name[used++] = '-';
 	if (used && name[used - 1] == '-')

@@ -3,7 +3,9 @@
 
 #include <string.h>
 
+#include "lib/acpi.h"
 #include "lib/memory.h"
+#include "lib/smbios.h"
 
 #define V1_SIZE		   116
 #define V1_HAS_SIZES	   BIT(0)
@@ -60,12 +62,6 @@ enum { FRAMEBUFFER_RGB = 1, FRAMEBUFFER_TEXT = 2 };
 #define EFI_SMBIOS_GUID_HEAD  UINT64_C(0x11d32d88eb9d2d31)
 #define EFI_SMBIOS3_GUID_HEAD UINT64_C(0x4a2c9794f2fd1544)
 
-/* Bytes that are known to be readable. Reading past them gives zeros. */
-struct bytes {
-	const uint8_t *at;
-	uint64_t size;
-};
-
 struct parser {
 	struct boot_info *boot;
 	const struct physical_memory *memory;
@@ -80,35 +76,26 @@ static struct bytes physical(const struct parser *parser, uint64_t address, uint
 	return (struct bytes){ (const uint8_t *)(parser->memory->offset + address), size };
 }
 
+/* As much of it as is there. */
 static struct bytes part(struct bytes whole, uint64_t offset, uint64_t size)
 {
 	if (offset >= whole.size)
 		return (struct bytes){ 0 };
-	return (struct bytes){ whole.at + offset, MIN(size, whole.size - offset) };
-}
-
-static uint64_t number(struct bytes whole, uint64_t offset, size_t width)
-{
-	struct bytes field = part(whole, offset, width);
-	uint64_t value = 0;
-
-	if (field.size == width)
-		memcpy(&value, field.at, width);
-	return value;
+	return (struct bytes){ whole.data + offset, MIN(size, whole.size - offset) };
 }
 
 static void keep(const struct parser *parser, struct bytes bytes)
 {
 	if (bytes.size)
-		boot_reserve_memory(parser->boot, (uintptr_t)bytes.at - parser->memory->offset,
+		boot_reserve_memory(parser->boot, (uintptr_t)bytes.data - parser->memory->offset,
 				    bytes.size);
 }
 
 /* Maps overlap at times, so all that is free goes in before all that is not comes out. */
 static void take_range(struct parser *parser, struct bytes entry, bool free_pass)
 {
-	uint64_t base = number(entry, 0, 8), size = number(entry, 8, 8);
-	uint64_t type = number(entry, 16, 4);
+	uint64_t base = bytes_field(entry, 0, 8), size = bytes_field(entry, 8, 8);
+	uint64_t type = bytes_field(entry, 16, 4);
 
 	if (base >= ADDRESS_LIMIT || !size || (type == RANGE_FREE) != free_pass)
 		return;
@@ -122,40 +109,41 @@ static void take_range(struct parser *parser, struct bytes entry, bool free_pass
 static void take_map(struct parser *parser, struct bytes map, uint64_t stride)
 {
 	for (int free_pass = 1; free_pass >= 0; free_pass--)
-		for (uint64_t at = 0; at < map.size; at += stride ? stride : number(map, at, 4) + 4)
+		for (uint64_t at = 0; at < map.size;
+		     at += stride ? stride : bytes_field(map, at, 4) + 4)
 			take_range(parser, part(map, stride ? at : at + 4, MAP_ENTRY_SIZE),
 				   free_pass);
 }
 
 static void take_command_line(const struct parser *parser, struct bytes text)
 {
-	const uint8_t *end = text.size ? memchr(text.at, 0, text.size) : NULL;
+	const uint8_t *end = text.size ? memchr(text.data, 0, text.size) : NULL;
 
 	if (!end) {
 		parser->boot->error = "the loader's command line has no end";
 		return;
 	}
-	parser->boot->command_line = (const char *)text.at;
-	keep(parser, part(text, 0, (uint64_t)(end - text.at) + 1));
+	parser->boot->command_line = (const char *)text.data;
+	keep(parser, part(text, 0, (uint64_t)(end - text.data) + 1));
 }
 
 static void take_module(const struct parser *parser, struct bytes module)
 {
-	uint64_t start = number(module, 0, 4), end = number(module, 4, 4);
+	uint64_t start = bytes_field(module, 0, 4), end = bytes_field(module, 4, 4);
 	struct bytes file = physical(parser, start, end - start);
 
 	if (parser->boot->options_file || (module.size && start == end))
 		return;
-	if (!file.at)
+	if (!file.data)
 		parser->boot->error = "the loader's module lies outside memory";
-	parser->boot->options_file = file.at;
+	parser->boot->options_file = file.data;
 	parser->boot->options_file_size = file.size;
 	keep(parser, file);
 }
 
 static uint32_t color_mask(struct bytes info, uint64_t offset)
 {
-	uint64_t position = number(info, offset, 1), width = number(info, offset + 1, 1);
+	uint64_t position = bytes_field(info, offset, 1), width = bytes_field(info, offset + 1, 1);
 
 	return position + width <= 32 ? (uint32_t)(low_bits((unsigned int)width) << position) : 0;
 }
@@ -163,17 +151,17 @@ static uint32_t color_mask(struct bytes info, uint64_t offset)
 /* GRUB puts the colours at offset 24 under both versions, whatever the first one's text says. */
 static void take_framebuffer(const struct parser *parser, struct bytes info)
 {
-	uint64_t type = number(info, 21, 1);
+	uint64_t type = bytes_field(info, 21, 1);
 
 	if (type != FRAMEBUFFER_RGB && (type != FRAMEBUFFER_TEXT || parser->under_efi))
 		return;
 	parser->boot->display = (struct display){
 		.kind = type == FRAMEBUFFER_RGB ? DISPLAY_FRAMEBUFFER : DISPLAY_VGA_TEXT,
-		.base = number(info, 0, 8),
-		.stride = (uint32_t)number(info, 8, 4),
-		.width = (uint32_t)number(info, 12, 4),
-		.height = (uint32_t)number(info, 16, 4),
-		.bits_per_pixel = (uint32_t)number(info, 20, 1),
+		.base = bytes_field(info, 0, 8),
+		.stride = (uint32_t)bytes_field(info, 8, 4),
+		.width = (uint32_t)bytes_field(info, 12, 4),
+		.height = (uint32_t)bytes_field(info, 16, 4),
+		.bits_per_pixel = (uint32_t)bytes_field(info, 20, 1),
 		.red_mask = color_mask(info, FRAMEBUFFER_COLORS),
 		.green_mask = color_mask(info, FRAMEBUFFER_COLORS + 2),
 		.blue_mask = color_mask(info, FRAMEBUFFER_COLORS + 4),
@@ -183,22 +171,23 @@ static void take_framebuffer(const struct parser *parser, struct bytes info)
 static void parse_v1(struct parser *parser, uint32_t address)
 {
 	struct bytes info = physical(parser, address, V1_SIZE + 2);
-	uint64_t flags = number(info, 0, 4), command = number(info, V1_COMMAND, 4);
+	uint64_t flags = bytes_field(info, 0, 4), command = bytes_field(info, V1_COMMAND, 4);
 
 	if (flags & V1_HAS_MAP) {
 		take_map(parser,
-			 physical(parser, number(info, V1_MAP, 4), number(info, V1_MAP_SIZE, 4)),
+			 physical(parser, bytes_field(info, V1_MAP, 4),
+				  bytes_field(info, V1_MAP_SIZE, 4)),
 			 0);
 	} else if (flags & V1_HAS_SIZES) {
-		boot_add_memory(parser->boot, 0, number(info, V1_LOW_KIB, 4) * KIB);
-		boot_add_memory(parser->boot, MIB, number(info, V1_HIGH_KIB, 4) * KIB);
-		parser->ram_end = MIB + number(info, V1_HIGH_KIB, 4) * KIB;
+		boot_add_memory(parser->boot, 0, bytes_field(info, V1_LOW_KIB, 4) * KIB);
+		boot_add_memory(parser->boot, MIB, bytes_field(info, V1_HIGH_KIB, 4) * KIB);
+		parser->ram_end = MIB + bytes_field(info, V1_HIGH_KIB, 4) * KIB;
 	}
 	if ((flags & V1_HAS_COMMAND) && command)
 		take_command_line(parser,
 				  physical(parser, command, parser->memory->size - command));
-	if ((flags & V1_HAS_MODULES) && number(info, V1_MODULE_COUNT, 4))
-		take_module(parser, physical(parser, number(info, V1_MODULES, 4), 8));
+	if ((flags & V1_HAS_MODULES) && bytes_field(info, V1_MODULE_COUNT, 4))
+		take_module(parser, physical(parser, bytes_field(info, V1_MODULES, 4), 8));
 	if (flags & V1_HAS_FRAMEBUFFER)
 		take_framebuffer(parser, part(info, V1_FRAMEBUFFER, V1_SIZE));
 }
@@ -206,26 +195,27 @@ static void parse_v1(struct parser *parser, uint32_t address)
 static void take_efi_tables(struct parser *parser, uint64_t address)
 {
 	struct bytes system = physical(parser, address, EFI_TABLES + 8);
-	struct bytes tables = physical(parser, number(system, EFI_TABLES, 8),
-				       number(system, EFI_TABLE_COUNT, 2) * EFI_TABLE_ENTRY);
+	struct bytes tables = physical(parser, bytes_field(system, EFI_TABLES, 8),
+				       bytes_field(system, EFI_TABLE_COUNT, 2) * EFI_TABLE_ENTRY);
 
 	parser->under_efi = true;
 	for (uint64_t at = 0; at < tables.size && !parser->boot->smbios; at += EFI_TABLE_ENTRY) {
-		uint64_t guid = number(tables, at, 8);
+		uint64_t guid = bytes_field(tables, at, 8);
 
 		if (guid == EFI_SMBIOS_GUID_HEAD || guid == EFI_SMBIOS3_GUID_HEAD)
 			parser->boot->smbios =
-				physical(parser, number(tables, at + 16, 8), SMBIOS_ENTRY_SIZE).at;
+				physical(parser, bytes_field(tables, at + 16, 8), SMBIOS_ENTRY_SIZE)
+					.data;
 	}
 }
 
 /* What other tags depend on comes in a pass of its own. */
 static void take_first_tag(struct parser *parser, uint64_t type, struct bytes body)
 {
-	if (type == TAG_MAP && number(body, 0, 4) >= MAP_ENTRY_SIZE)
-		take_map(parser, part(body, 8, body.size), number(body, 0, 4));
+	if (type == TAG_MAP && bytes_field(body, 0, 4) >= MAP_ENTRY_SIZE)
+		take_map(parser, part(body, 8, body.size), bytes_field(body, 0, 4));
 	else if (type == TAG_EFI_SYSTEM_TABLE)
-		take_efi_tables(parser, number(body, 0, 8));
+		take_efi_tables(parser, bytes_field(body, 0, 8));
 }
 
 static void take_later_tag(struct parser *parser, uint64_t type, struct bytes body)
@@ -239,69 +229,60 @@ static void take_later_tag(struct parser *parser, uint64_t type, struct bytes bo
 	else if (type == TAG_FRAMEBUFFER)
 		take_framebuffer(parser, body);
 	else if (type == TAG_SMBIOS && body.size >= 8 + SMBIOS_ENTRY_SIZE)
-		boot->smbios = body.at + 8;
+		boot->smbios = body.data + 8;
 	else if ((type == TAG_NEW_RSDP && body.size >= NEW_RSDP_SIZE) ||
 		 (type == TAG_OLD_RSDP && body.size >= RSDP_SIZE && !boot->acpi_rsdp))
-		boot->acpi_rsdp = body.at;
+		boot->acpi_rsdp = body.data;
 }
 
 static void walk_tags(struct parser *parser, struct bytes info,
 		      void (*take)(struct parser *parser, uint64_t type, struct bytes body))
 {
-	for (uint64_t at = TAG_HEADER; number(info, at, 4) != TAG_END;) {
-		uint64_t size = number(info, at + 4, 4);
+	for (uint64_t at = TAG_HEADER; bytes_field(info, at, 4) != TAG_END;) {
+		uint64_t size = bytes_field(info, at + 4, 4);
 
 		if (size < TAG_HEADER || size > info.size - at) {
 			parser->boot->error = "a tag from the multiboot2 loader has a bad size";
 			return;
 		}
-		take(parser, number(info, at, 4), part(info, at + TAG_HEADER, size - TAG_HEADER));
+		take(parser, bytes_field(info, at, 4),
+		     part(info, at + TAG_HEADER, size - TAG_HEADER));
 		at += ALIGN_UP(size, 8);
 	}
 }
 
 static void parse_v2(struct parser *parser, uint32_t address)
 {
-	struct bytes info = physical(parser, address, number(physical(parser, address, 4), 0, 4));
+	struct bytes info =
+		physical(parser, address, bytes_field(physical(parser, address, 4), 0, 4));
 
 	walk_tags(parser, info, take_first_tag);
 	walk_tags(parser, info, take_later_tag);
 	keep(parser, info);
 }
 
-/* A structure on a 16-byte boundary whose first `summed` bytes add up to 0. */
-static const void *search(struct bytes area, const char *signature, uint64_t summed)
+static const void *search(struct bytes area, bool (*is_it)(const void *candidate, size_t size))
 {
-	for (uint64_t at = 0; at + summed <= area.size; at += 16) {
-		uint8_t sum = 0;
-
-		if (area.at[at] != (uint8_t)signature[0] ||
-		    memcmp(area.at + at, signature, strlen(signature)) != 0)
-			continue;
-		for (uint64_t n = 0; n < summed; n++)
-			sum += area.at[at + n];
-		if (!sum)
-			return area.at + at;
-	}
+	for (size_t at = 0; at < area.size; at += 16)
+		if (is_it(area.data + at, area.size - at))
+			return area.data + at;
 	return NULL;
 }
 
 static void search_bios(const struct parser *parser)
 {
 	struct boot_info *boot = parser->boot;
-	uint64_t ebda = number(physical(parser, BIOS_EBDA_SEGMENT, 2), 0, 2) * 16;
+	uint64_t ebda = bytes_field(physical(parser, BIOS_EBDA_SEGMENT, 2), 0, 2) * 16;
 	struct bytes rom = physical(parser, BIOS_ROM, MIB - BIOS_ROM);
 
 	if (!boot->acpi_rsdp)
-		boot->acpi_rsdp = search(physical(parser, ebda, KIB), "RSD PTR ", RSDP_SIZE);
+		boot->acpi_rsdp = search(physical(parser, ebda, KIB), acpi_is_rsdp);
 	if (!boot->acpi_rsdp)
-		boot->acpi_rsdp = search(rom, "RSD PTR ", RSDP_SIZE);
+		boot->acpi_rsdp = search(rom, acpi_is_rsdp);
 	if (!boot->smbios)
-		boot->smbios = search(rom, "_SM3_", SMBIOS_ENTRY_SIZE);
-	if (!boot->smbios)
-		boot->smbios = search(rom, "_SM_", 31);
+		boot->smbios = search(rom, smbios_is_entry);
 	if (boot->display.kind == DISPLAY_NONE &&
-	    number(physical(parser, BIOS_VIDEO_MODE, 1), 0, 1) == BIOS_COLOR_TEXT)
+	    bytes_field(physical(parser, BIOS_VIDEO_MODE, 1), 0, 1) == BIOS_COLOR_TEXT)
 		boot->display = (struct display){ .kind = DISPLAY_VGA_TEXT,
 						  .base = VGA_TEXT,
 						  .width = 80,

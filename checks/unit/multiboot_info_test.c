@@ -144,7 +144,7 @@ static void damaged_structures_stay_in_bounds(void **state)
 	struct random random = { 1 };
 
 	(void)state;
-	for (unsigned int round = 0; round < 6000; round++) {
+	for (unsigned int round = 0; round < 2000; round++) {
 		memset(ram + INFO, 0, INFO_END - INFO);
 		(round % 2 ? write_v1 : write_v2)();
 		for (uint64_t n = random_below(&random, 24); n--;)

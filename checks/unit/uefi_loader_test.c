@@ -39,6 +39,7 @@ static EFI_LOADED_IMAGE image;
 static UINTN watchdog_seconds = 300, pages_held;
 static bool kernel_ran;
 
+/* NOLINTBEGIN(misc-unused-parameters): UEFI fixes these signatures. */
 EFI_STATUS relocate_nothing(void)
 {
 	return EFI_SUCCESS;
@@ -120,6 +121,8 @@ static EFI_STATUS EFIAPI get_variable(CHAR16 *name, EFI_GUID *vendor, UINT32 *at
 	return EFI_NOT_FOUND;
 }
 
+/* NOLINTEND(misc-unused-parameters) */
+
 enum verdict kernel_entry(struct handover *handover)
 {
 	const struct boot_info *boot = &handover->boot;
@@ -161,6 +164,7 @@ static void describes_the_machine_and_gives_everything_back(void **state)
 					   .RuntimeServices = &runtime };
 	static _Alignas(2) char firmwares_own_data[] = "AMBO";
 
+	(void)state;
 	image.LoadOptions = firmwares_own_data;
 	image.LoadOptionsSize = 4;
 	assert_int_equal(loader_entry(&image, &system), EFI_DEVICE_ERROR);
