@@ -15,6 +15,8 @@ PRINTF(1, 2) void report_line(const char *format, ...);
 PRINTF(2, 3) void report_comment(const char *key, const char *format, ...);
 /* One line of a YAML block, with the text quoted. */
 void report_yaml_text(const char *key, const char *text);
+/* Whether the next lines go to the saved file too, which a soak run must keep bounded. */
+void report_save_lines(bool wanted);
 /* Waits until the consoles and the saved file have everything so far. */
 void report_flush(void);
 /* Why the report could not be saved; NULL if it could, or if nothing saves it. */

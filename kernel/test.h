@@ -129,12 +129,17 @@ void histogram(struct run *run, const char *title, uint64_t value);
 /* One step. The report shows one CPU's steps: the first that failed, else the first with any. */
 PRINTF(3, 4) void timeline(struct run *run, const char *title, const char *format, ...);
 
-/* Runs when the case ends, however it ends, before the PMU is reset; the latest first. */
+/*
+ * Runs when the case ends, however it ends, before the PMU is reset; the latest first. Interrupts
+ * are masked and the body's stack is gone by then, so `context` must not point into it.
+ */
 void run_defer(struct run *run, void (*undo)(struct run *run, void *context), void *context);
 /* This CPU's own, page-aligned and zeroed at each call; at most SCRATCH_SIZE. */
 void *run_scratch(struct run *run, size_t size);
 /* Gives a long case a fresh watchdog period, and room for this many more interrupts. */
 void run_extend(struct run *run, uint64_t interrupts);
+/* Instructions within which an interrupt that is on its way is taken to have come. */
+uint64_t skid_allowance(const struct run *run);
 /* Sleeps, serving interrupts, until `done` (if given) or the time is up. Returns `done`. */
 bool run_sleep(struct run *run, uint64_t nanoseconds, bool (*done)(void *context), void *context);
 

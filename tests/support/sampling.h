@@ -7,7 +7,7 @@
 /* Longer than the skid and the handler of most machines, and in step with no loop. */
 #define SAMPLE_PERIOD 10007
 
-/* Opens an event on the counter under test, closed when the case ends. Set its period first. */
+/* Opens an event on the counter under test. Set its period first. */
 void open_event(struct run *run, struct event *event, unsigned int levels);
 /* Selects with the interrupt on and arms, with no listener: an overflow is only acknowledged. */
 void arm_once(struct run *run, unsigned int levels, uint64_t period);
@@ -17,9 +17,7 @@ void arm_once(struct run *run, unsigned int levels, uint64_t period);
  * gives up only after millions of instructions and a second. It reads no PMU register.
  */
 bool wait_for(struct run *run, const volatile uint64_t *count, uint64_t wanted);
-/* Instructions within which an interrupt that is on its way is taken to have come. */
-uint64_t skid_allowance(const struct run *run);
-/* Works at kernel level for that long, before a check that nothing came. */
+/* Works at kernel level for skid_allowance(), before a check that nothing came. */
 void settle(struct run *run);
 /* Interrupts and NMIs of this case that found nothing and had no credit. */
 uint64_t unknown_interrupts(const struct run *run);

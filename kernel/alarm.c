@@ -1,0 +1,85 @@
+#include "kernel/alarm.h"
+
+#include "arch/cpu.h"
+#include "lib/options.h"
+
+static struct setting {
+	volatile uint64_t deadline; /* 0: off */
+	void (*ring)(const struct frame *frame);
+} settings[CPU_LIMIT][ALARM_COUNT];
+
+static uint64_t watchdog_seconds = 10;
+
+OPTION(.name = "watchdog", .form = "SECONDS", .parse = option_number, .store = &watchdog_seconds,
+       .least = 1, .most = 86400,
+       .help = "How long one case of a test may take before it counts as hung. Default: 10");
+
+uint64_t watchdog_period(void)
+{
+	return watchdog_seconds * SECOND;
+}
+
+static void program_timer(const struct setting *own)
+{
+	uint64_t first = UINT64_MAX;
+
+	for (unsigned int alarm = 0; alarm < ALARM_COUNT; alarm++)
+		if (own[alarm].deadline)
+			first = MIN(first, own[alarm].deadline);
+	if (first == UINT64_MAX)
+		timer_cancel();
+	else
+		timer_set(first);
+}
+
+static void on_timer(const struct frame *frame, enum irq irq)
+{
+	void (*due[ALARM_COUNT])(const struct frame *frame) = { 0 };
+	struct setting *own = settings[cpu_current()];
+	uint64_t now = clock_now();
+
+	(void)irq;
+	for (unsigned int alarm = 0; alarm < ALARM_COUNT; alarm++) {
+		if (own[alarm].deadline && own[alarm].deadline <= now) {
+			own[alarm].deadline = 0;
+			due[alarm] = own[alarm].ring;
+		}
+	}
+	/* First, since a ring may escape or switch threads. */
+	program_timer(own);
+	for (unsigned int alarm = 0; alarm < ALARM_COUNT; alarm++)
+		if (due[alarm])
+			due[alarm](frame);
+}
+
+void alarm_init(void)
+{
+	irq_set_handler(IRQ_TIMER, on_timer);
+}
+
+static void change(enum alarm alarm, uint64_t deadline, void (*ring)(const struct frame *frame))
+{
+	bool unmasked = irq_mask();
+	struct setting *own = settings[cpu_current()];
+
+	if (deadline || own[alarm].deadline) {
+		own[alarm] = (struct setting){ deadline, ring };
+		program_timer(own);
+	}
+	irq_restore(unmasked);
+}
+
+void alarm_set(enum alarm alarm, uint64_t delay, void (*ring)(const struct frame *frame))
+{
+	change(alarm, clock_now() + MAX(delay, 1), ring);
+}
+
+void alarm_cancel(enum alarm alarm)
+{
+	change(alarm, 0, NULL);
+}
+
+bool alarm_is_set(enum alarm alarm)
+{
+	return settings[cpu_current()][alarm].deadline;
+}

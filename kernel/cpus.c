@@ -1,0 +1,211 @@
+#include "kernel/cpus.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+
+#include "kernel/alarm.h"
+#include "lib/fatal.h"
+#include "lib/memory.h"
+#include "lib/options.h"
+
+enum state { STATE_IDLE, STATE_BUSY, STATE_LOST };
+
+struct slot {
+	_Atomic enum state state;
+	_Atomic uint64_t progress;
+	uint64_t progress_seen;
+	struct cpu_identity identity;
+};
+
+struct cpuset cpus_tested;
+
+static struct cpuset chosen;
+static bool choice_given;
+static struct slot *slots[CPU_LIMIT];
+static const char *start_failures[CPU_LIMIT];
+static void (*posted_work)(void *context);
+static void *posted_context;
+static atomic_uint unfinished;
+static const char *_Atomic handed_over;
+
+static const char *parse_cpus(const struct option *option, const char *value)
+{
+	struct cpuset parsed;
+	const char *error = cpuset_parse(&parsed, value);
+
+	(void)option;
+	if (!error) {
+		chosen = parsed;
+		choice_given = true;
+	}
+	return error;
+}
+
+OPTION(.name = "cpus", .form = "LIST", .parse = parse_cpus,
+       .help = "CPUs to start and test, such as 0-3,8; the boot CPU is 0. Default: all");
+
+/* False if the boot CPU has given this one up, and counted it already. */
+static bool finish(struct slot *slot, enum state next)
+{
+	enum state busy = STATE_BUSY;
+
+	if (!atomic_compare_exchange_strong(&slot->state, &busy, next))
+		return false;
+	if (atomic_fetch_sub(&unfinished, 1) == 1 && cpu_current() != 0)
+		irq_send(0, IRQ_WAKE);
+	return true;
+}
+
+static void serve(void)
+{
+	struct slot *slot = slots[cpu_current()];
+
+	do {
+		while (atomic_load(&slot->state) == STATE_IDLE)
+			cpu_sleep();
+		if (atomic_load(&slot->state) == STATE_BUSY)
+			posted_work(posted_context);
+	} while (finish(slot, STATE_IDLE));
+	cpu_park();
+}
+
+static void give_up_stalled(const struct cpuset *cpus, struct cpuset *lost)
+{
+	for_each_cpu(cpu, cpus) {
+		struct slot *slot = slots[cpu];
+		uint64_t progress = atomic_load(&slot->progress);
+
+		if (progress == slot->progress_seen && finish(slot, STATE_LOST)) {
+			cpuset_add(lost, cpu);
+			cpuset_remove(&cpus_tested, cpu);
+		}
+		slot->progress_seen = progress;
+	}
+}
+
+void cpus_run(const struct cpuset *cpus, void (*work)(void *context), void *context,
+	      struct cpuset *lost)
+{
+	struct cpuset others = *cpus;
+
+	cpuset_remove(&others, 0);
+	for_each_cpu(cpu, &others)
+		if (!slots[cpu] || atomic_load(&slots[cpu]->state) == STATE_LOST)
+			cpuset_remove(&others, cpu);
+	posted_work = work;
+	posted_context = context;
+	atomic_store(&unfinished, cpuset_count(&others));
+	for_each_cpu(cpu, &others) {
+		slots[cpu]->progress_seen = atomic_load(&slots[cpu]->progress);
+		atomic_store(&slots[cpu]->state, STATE_BUSY);
+		irq_send(cpu, IRQ_WAKE);
+	}
+	if (cpuset_has(cpus, 0))
+		work(context);
+
+	while (atomic_load(&unfinished)) {
+		alarm_set(ALARM_SLEEP, 2 * watchdog_period(), NULL);
+		while (atomic_load(&unfinished) && alarm_is_set(ALARM_SLEEP) && !handed_over)
+			cpu_sleep();
+		if (handed_over)
+			fatal(atomic_exchange(&handed_over, NULL));
+		give_up_stalled(&others, lost);
+	}
+	alarm_cancel(ALARM_SLEEP);
+}
+
+void cpus_run_in_turn(const struct cpuset *cpus, void (*work)(void *context), void *context,
+		      struct cpuset *lost)
+{
+	for_each_cpu(cpu, cpus) {
+		struct cpuset one = { 0 };
+
+		cpuset_add(&one, cpu);
+		cpus_run(&one, work, context, lost);
+	}
+}
+
+void cpus_show_progress(void)
+{
+	atomic_fetch_add(&slots[cpu_current()]->progress, 1);
+}
+
+void cpus_hand_over_fatal(const char *cause)
+{
+	handed_over = cause;
+	if (slots[cpu_current()])
+		atomic_store(&slots[cpu_current()]->state, STATE_LOST);
+	irq_send(0, IRQ_WAKE);
+	cpu_park();
+}
+
+static void identify(void *context)
+{
+	(void)context;
+	cpu_identify(&slots[cpu_current()]->identity);
+}
+
+static void start_one(unsigned int cpu)
+{
+	struct cpuset one = { 0 }, lost = { 0 };
+
+	slots[cpu] = memory_alloc(sizeof(struct slot), 1, machine.cpu[cpu].domain);
+	start_failures[cpu] = cpu ? cpu_start(cpu, serve) : NULL;
+	cpuset_add(&one, cpu);
+	if (!start_failures[cpu])
+		cpus_run(&one, identify, NULL, &lost);
+	if (cpuset_has(&lost, cpu))
+		start_failures[cpu] = "it started, and then did not answer";
+	if (start_failures[cpu])
+		atomic_store(&slots[cpu]->state, STATE_LOST);
+	else if (!choice_given || cpuset_has(&chosen, cpu))
+		cpuset_add(&cpus_tested, cpu);
+}
+
+const char *cpus_start(void)
+{
+	static char error[160];
+	struct cpuset enabled = { 0 };
+	char list[80];
+
+	for (unsigned int cpu = 0; cpu < machine.cpu_count; cpu++)
+		if (machine.cpu[cpu].enabled)
+			cpuset_add(&enabled, cpu);
+	start_one(0);
+	for_each_cpu(cpu, &chosen) {
+		if (!cpuset_has(&enabled, cpu)) {
+			snprintf(error, sizeof(error), "cpus= names CPU %u, but this machine has %s",
+				 cpu, cpuset_format(&enabled, list, sizeof(list)));
+			return error;
+		}
+	}
+	for_each_cpu(cpu, choice_given ? &chosen : &enabled)
+		if (cpu)
+			start_one(cpu);
+	return cpuset_count(&cpus_tested) ? NULL : "no CPU that cpus= names would start";
+}
+
+const char *cpus_start_failure(unsigned int cpu)
+{
+	return start_failures[cpu];
+}
+
+const struct cpu_identity *cpus_identity(unsigned int cpu)
+{
+	return slots[cpu] && !start_failures[cpu] ? &slots[cpu]->identity : NULL;
+}
+
+static void leave(void *context)
+{
+	(void)context;
+	finish(slots[cpu_current()], STATE_LOST);
+	cpu_park();
+}
+
+void cpus_stop(void)
+{
+	struct cpuset others = cpus_tested, lost = { 0 };
+
+	cpuset_remove(&others, 0);
+	cpus_run(&others, leave, NULL, &lost);
+}

@@ -1,0 +1,39 @@
+/* What tests run on: one kind of PMU, on hardware or on a model, over all CPUs. */
+#pragma once
+
+#include "drivers/pmu/model/model.h"
+#include "drivers/pmu/pmu.h"
+#include "lib/cpuset.h"
+
+#define TARGET_LIMIT 24
+
+enum target_kind { TARGET_KERNEL, TARGET_NATIVE, TARGET_SOFTWARE, TARGET_MODEL };
+
+struct target {
+	char name[24]; /* "intel", "model.intel", "soft" or "kernel" */
+	enum target_kind kind;
+	const struct pmu_driver *driver; /* NULL for the kernel */
+	const struct model *model;
+	bool asked_for; /* by pmu= */
+	bool selected;	/* by run= and skip=: at least one of its tests */
+
+	struct cpuset cpus;  /* where it was found */
+	struct pmu **pmu;    /* by CPU number */
+	const char *why_not; /* where it was not */
+
+	/* What the tests have shown so far. */
+	bool cpus_interfere;
+	uint64_t *failed_on; /* by plan_index(): the counters, in this pass */
+	bool *reported_bad;  /* by plan_index() */
+	unsigned int tried, decided, passed, failures;
+};
+
+extern struct target targets[TARGET_LIMIT];
+extern unsigned int target_count;
+
+/* Lists every target that this kernel knows. It touches no PMU. */
+void targets_list(void);
+/* On each CPU under test, for those targets that are selected, or that the header needs. */
+void targets_probe(void);
+/* Leaves the native PMUs as they were found. */
+void targets_restore(void);
