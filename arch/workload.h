@@ -13,11 +13,13 @@ enum workload_trait {
 	WORK_MISSES_CACHE = BIT(5), /* flushes a line and loads it, in each loop */
 	WORK_MISPREDICTS = BIT(6),
 	WORK_SLOW = BIT(7), /* microseconds for each loop on some machines: keep it short */
+	WORK_TRANSACTION = BIT(8), /* aborts a transaction in each loop; no count is exact */
 };
 
 struct workload {
 	const char *name;
-	/* What one loop retires, its own decrement and branch included. */
+	/* What one loop retires, its own decrement and branch included. 0 loads, stores or
+	 * conditional branches means that there is no sure number. */
 	unsigned int instructions, branches, conditional_branches, loads, stores;
 	unsigned int intercepts; /* instructions of one loop that may leave a guest */
 	unsigned int traits;

@@ -152,6 +152,13 @@ uint64_t skid_allowance(const struct run *run)
 	return MIN(MAX(4 * run->pmu->longest_skid, LEAST_SKID_ALLOWANCE), MOST_SKID_ALLOWANCE);
 }
 
+static inline __attribute__((always_inline)) void stop_dispatch(struct run *run)
+{
+	run->interrupts->draining = true;
+	run->interrupts->intercept = NULL;
+	run->interrupts->first = NULL;
+}
+
 static void enter(void *context)
 {
 	struct run *run = context;
@@ -160,6 +167,8 @@ static void enter(void *context)
 		skip(run, "the overflow interrupt cannot be routed");
 	irq_restore(true);
 	run->test->body(run);
+	/* Before any call, which would overwrite the listeners on the body's stack. */
+	stop_dispatch(run);
 	irq_mask();
 }
 
@@ -206,9 +215,7 @@ static void unhook(struct run *run)
 {
 	struct pmu *pmu = run->pmu;
 
-	run->interrupts->draining = true;
-	run->interrupts->intercept = NULL;
-	run->interrupts->first = NULL;
+	stop_dispatch(run);
 	while (pmu) {
 		for_each_bit(n, pmu->present)
 			pmu->counter[n].listener = NULL;

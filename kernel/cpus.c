@@ -179,8 +179,8 @@ const char *cpus_start(void)
 			return error;
 		}
 	}
-	for_each_cpu(cpu, choice_given ? &chosen : &enabled)
-		if (cpu)
+	for (unsigned int cpu = 1; cpu < CPU_LIMIT; cpu++)
+		if (cpuset_has(choice_given ? &chosen : &enabled, cpu))
 			start_one(cpu);
 	return cpuset_count(&cpus_tested) ? NULL : "no CPU that cpus= names would start";
 }

@@ -35,9 +35,9 @@ static uint64_t find_ruled_out(const struct assignment *assignment, const struct
 		uint64_t failed = assignment->target->failures
 					  ? assignment->target->failed_on[plan_index(earlier)]
 					  : 0;
+		bool for_all = earlier->stage == STAGE_FOUNDATION || earlier->stage == STAGE_EXACTNESS;
 
-		if (!failed ||
-		    (earlier->stage != STAGE_FOUNDATION && !globs_match(test->after, earlier->name)))
+		if (!failed || !(for_all || globs_match(test->after, earlier->name)))
 			continue;
 		if (!counters)
 			*cause = earlier;

@@ -14,8 +14,9 @@ enum scope {
 };
 
 enum stage {
-	STAGE_FOUNDATION = -2, /* a counter that fails here is left out of every later test */
+	STAGE_FOUNDATION = -3, /* a counter that fails here is left out of every later test */
 	STAGE_ISOLATION,       /* if it fails, later tests run on one CPU at a time */
+	STAGE_EXACTNESS,       /* as a foundation, but it needs the answer on isolation */
 	STAGE_NORMAL,
 	STAGE_LAST, /* may upset the machine, or takes long */
 };

@@ -84,6 +84,7 @@ struct alias {
 	unsigned int write_bits; /* how many low bits a write takes; 0: read-only */
 	bool extends_sign;	 /* and copies the top one up to the width */
 	bool for_user;		 /* CONTROL_USER_READ opens it */
+	bool has_junk_above;	 /* bits above the width may read as anything */
 };
 
 /* What the counter holds after that write. */

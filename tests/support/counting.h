@@ -64,3 +64,6 @@ uint64_t counter_mask(const struct run *run);
 uint64_t read_value(struct run *run);
 /* Returns what the counter must now hold, which a narrow write makes differ from `value`. */
 uint64_t write_value(struct run *run, uint64_t value);
+/* The same two, at any of its addresses. */
+uint64_t read_alias(struct run *run, const struct alias *alias);
+uint64_t write_alias(struct run *run, const struct alias *alias, uint64_t value);

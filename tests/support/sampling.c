@@ -1,0 +1,71 @@
+#include "tests/support/sampling.h"
+
+#include "arch/timer.h"
+
+#define FIRST_WAIT   16	     /* loops */
+#define LONGEST_WAIT 1000000 /* loops; KVM can hold an Arm interrupt until the host's next tick */
+
+void open_event(struct run *run, struct event *event, unsigned int levels)
+{
+	if (!event_open(event, run->pmu, run->counter, (struct event_spec){ run->event, .levels = levels }))
+		skip(run, "the counter cannot sample %s at those levels", event_names[run->event]);
+}
+
+void arm_once(struct run *run, unsigned int levels, uint64_t period)
+{
+	struct pmu *pmu = run->pmu;
+	const struct event_spec spec = { run->event, .levels = levels, .interrupt = true };
+
+	pmu->counter[run->counter].listener = NULL;
+	if (!pmu->driver->select(pmu, run->counter, &spec))
+		skip(run, "the counter cannot sample %s at those levels", event_names[run->event]);
+	pmu->driver->arm(pmu, run->counter, period);
+}
+
+struct goal {
+	const volatile uint64_t *count;
+	uint64_t wanted;
+};
+
+static bool reached(void *context)
+{
+	const struct goal *goal = context;
+
+	return *goal->count >= goal->wanted;
+}
+
+bool wait_for(struct run *run, const volatile uint64_t *count, uint64_t wanted)
+{
+	struct goal goal = { count, wanted };
+	uint64_t waited = 0;
+
+	for (uint64_t loops = FIRST_WAIT; !reached(&goal) && waited < LONGEST_WAIT; loops *= 2) {
+		do_job(run, KERNEL_JOB(loops));
+		waited += loops;
+	}
+	/* In slices: an interrupt that fails to wake the CPU is another test's business. */
+	for (unsigned int slice = 0; !reached(&goal) && slice < 20; slice++)
+		run_sleep(run, 50 * MILLISECOND, reached, &goal);
+	if (reached(&goal))
+		run->pmu->longest_skid = MAX(run->pmu->longest_skid, waited * spin_loop.instructions);
+	return reached(&goal);
+}
+
+void settle(struct run *run)
+{
+	do_job(run, KERNEL_JOB(skid_allowance(run) / spin_loop.instructions));
+}
+
+uint64_t unknown_interrupts(const struct run *run)
+{
+	return run->interrupts->tally[0].unknown + run->interrupts->tally[1].unknown;
+}
+
+void intercept(struct run *run,
+	       unsigned int (*handler)(void *context, const struct frame *frame, enum irq irq),
+	       void *context)
+{
+	run->interrupts->intercept = NULL;
+	run->interrupts->context = context;
+	run->interrupts->intercept = handler;
+}

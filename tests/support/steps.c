@@ -1,0 +1,73 @@
+/* The single register steps of counting.h. */
+#include "tests/support/counting.h"
+
+struct knob knob_of(struct run *run, enum control control)
+{
+	return run->pmu->driver->knob(run->pmu, run->counter, control);
+}
+
+bool has_control(struct run *run, enum control control)
+{
+	return knob_of(run, control).mask;
+}
+
+/* Passing is not what the case is about, so it does not count as one of its checks. */
+static void must_not_trap(struct run *run, const char *what, enum trap trap)
+{
+	if (trap != TRAP_NONE)
+		expect_trap(run, what, trap, TRAP_NONE);
+}
+
+void turn(struct run *run, enum control control, bool on)
+{
+	must_not_trap(run, "a write that changes one control",
+		      knob_turn(run->pmu, knob_of(run, control), on));
+}
+
+bool is_on(struct run *run, enum control control)
+{
+	return knob_is_on(run->pmu, knob_of(run, control));
+}
+
+uint64_t counter_mask(const struct run *run)
+{
+	return low_bits(run->pmu->counter[run->counter].width);
+}
+
+static struct alias own_alias(struct run *run)
+{
+	struct alias list[ALIAS_LIMIT];
+
+	run->pmu->driver->aliases(run->pmu, run->counter, list);
+	return list[0];
+}
+
+uint64_t read_alias(struct run *run, const struct alias *alias)
+{
+	uint64_t value;
+
+	must_not_trap(run, "a read of the counter",
+		      run->pmu->regs->read(run->pmu->regs, alias->reg, &value));
+	return alias->has_junk_above ? value & counter_mask(run) : value;
+}
+
+uint64_t write_alias(struct run *run, const struct alias *alias, uint64_t value)
+{
+	must_not_trap(run, "a write of the counter",
+		      pmu_set(run->pmu, alias->reg, value & counter_mask(run)));
+	return alias_result(alias, run->pmu->counter[run->counter].width, value);
+}
+
+uint64_t read_value(struct run *run)
+{
+	struct alias alias = own_alias(run);
+
+	return read_alias(run, &alias);
+}
+
+uint64_t write_value(struct run *run, uint64_t value)
+{
+	struct alias alias = own_alias(run);
+
+	return write_alias(run, &alias, value);
+}
