@@ -14,6 +14,7 @@ struct slot {
 	_Atomic enum state state;
 	_Atomic uint64_t progress;
 	uint64_t progress_seen;
+	const char *start_failure;
 	struct cpu_identity identity;
 };
 
@@ -22,7 +23,6 @@ struct cpuset cpus_tested;
 static struct cpuset chosen;
 static bool choice_given;
 static struct slot *slots[CPU_LIMIT];
-static const char *start_failures[CPU_LIMIT];
 static void (*posted_work)(void *context);
 static void *posted_context;
 static atomic_uint unfinished;
@@ -147,17 +147,18 @@ static void identify(void *context)
 
 static void start_one(unsigned int cpu)
 {
+	struct slot *slot = memory_alloc(sizeof(*slot), 1, machine.cpu[cpu].domain);
 	struct cpuset one = { 0 }, lost = { 0 };
 
-	slots[cpu] = memory_alloc(sizeof(struct slot), 1, machine.cpu[cpu].domain);
-	start_failures[cpu] = cpu ? cpu_start(cpu, serve) : NULL;
+	slots[cpu] = slot;
+	slot->start_failure = cpu ? cpu_start(cpu, serve) : NULL;
 	cpuset_add(&one, cpu);
-	if (!start_failures[cpu])
+	if (!slot->start_failure)
 		cpus_run(&one, identify, NULL, &lost);
 	if (cpuset_has(&lost, cpu))
-		start_failures[cpu] = "it started, and then did not answer";
-	if (start_failures[cpu])
-		atomic_store(&slots[cpu]->state, STATE_LOST);
+		slot->start_failure = "it started, and then did not answer";
+	if (slot->start_failure)
+		atomic_store(&slot->state, STATE_LOST);
 	else if (!choice_given || cpuset_has(&chosen, cpu))
 		cpuset_add(&cpus_tested, cpu);
 }
@@ -187,12 +188,12 @@ const char *cpus_start(void)
 
 const char *cpus_start_failure(unsigned int cpu)
 {
-	return start_failures[cpu];
+	return slots[cpu] ? slots[cpu]->start_failure : NULL;
 }
 
 const struct cpu_identity *cpus_identity(unsigned int cpu)
 {
-	return slots[cpu] && !start_failures[cpu] ? &slots[cpu]->identity : NULL;
+	return slots[cpu] && !slots[cpu]->start_failure ? &slots[cpu]->identity : NULL;
 }
 
 static void leave(void *context)

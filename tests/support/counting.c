@@ -109,7 +109,7 @@ uint64_t count_noise(const struct run *run, uint64_t expected)
 	return run->pmu->caps & CAN_COUNT_EXACTLY ? 0 : NOISE + expected / NOISE_ONE_IN;
 }
 
-struct span calibrate(struct run *run, const struct job *job)
+struct span calibrate_job(struct run *run, const struct job *job)
 {
 	uint64_t work = job->loops * events_per_loop(run, job->work), count, second;
 

@@ -43,7 +43,7 @@ uint64_t count_noise(const struct run *run, uint64_t expected);
  * against the job's length), else "at least 1". Uses the counter, and leaves it selected for
  * user mode, stopped and zeroed.
  */
-struct span calibrate(struct run *run, const struct job *job);
+struct span calibrate_job(struct run *run, const struct job *job);
 struct span span_times(struct span span, uint64_t times);
 /* Allows for count_noise(), and for one more event for each interrupt taken in this case. */
 void expect_count(struct run *run, const char *what, uint64_t observed, struct span span);
