@@ -75,6 +75,8 @@ def _plan_disturbances(args: argparse.Namespace, guest: Guest) -> list[str]:
     if args.migrate and not _values_of(guest, "migrate"):
         guest.options.append(f"migrate={','.join(MIGRATIONS)}")
     guest.may_reset = "reset" in _values_of(guest, "migrate")
+    if guest.may_reset and not _values_of(guest, "held"):
+        guest.options.append("held=take")  # a counter that outlives the reset looks like firmware's
     lines = ["profile: perf record runs on QEMU"] if guest.profiled else []
     if args.move_vcpus:
         host_cpus = len(os.sched_getaffinity(0))

@@ -161,7 +161,8 @@ class ControlledGuest:
 
     def _hand_over(self) -> None:
         _await_migration(self._instances[-1].monitor)
-        self._instances.pop(0).resources.close()
+        with (source := self._instances.pop(0)).resources:
+            source.process.kill()  # on SIGTERM it would print a line each time
         self._resume()
 
 

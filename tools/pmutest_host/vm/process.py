@@ -78,11 +78,14 @@ class Process:
                 if self._drain(wait):
                     break
         finally:
-            with suppress(ProcessLookupError):
-                os.killpg(self.pid, signal.SIGKILL)
-            self._child.wait()
-            self._input.close()
-            self._output.close()
+            self.kill()
+
+    def kill(self) -> None:
+        with suppress(ProcessLookupError):
+            os.killpg(self.pid, signal.SIGKILL)
+        self._child.wait()
+        self._input.close()
+        self._output.close()
 
     def _drain(self, seconds: float) -> bool:
         """True once every holder of the output has closed it."""

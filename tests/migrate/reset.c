@@ -1,0 +1,87 @@
+/*
+ * A reset takes two boots. The first leaves every counter running and asks for the reset, before
+ * any test; the second learns from the host that it is the second, and makes the report.
+ */
+#include "kernel/cpus.h"
+#include "kernel/observer.h"
+#include "kernel/target.h"
+#include "tests/migrate/host.h"
+
+static bool was_reset;
+
+static void leave_running(struct pmu *pmu)
+{
+	uint64_t armed = 0;
+
+	for_each_bit(n, pmu->usable) {
+		const struct counter *counter = &pmu->counter[n];
+		struct event_spec spec = { .id = lowest_bit(counter->events),
+					   .levels = IN_KERNEL | IN_USER,
+					   .interrupt = true };
+
+		if (spec.id >= EVENT_RAW || !pmu->driver->select(pmu, n, &spec))
+			continue;
+		pmu->driver->arm(pmu, n, counter->max_period);
+		armed |= BIT(n);
+	}
+	pmu->driver->start(pmu, armed);
+}
+
+static void leave_all_running(void *context)
+{
+	(void)context;
+	for (const struct target *target = targets; target < targets + target_count; target++)
+		if (target->kind == TARGET_NATIVE && cpuset_has(&target->cpus, cpu_current()))
+			leave_running(target->pmu[cpu_current()]);
+}
+
+static void reset_once(void)
+{
+	struct cpuset lost = { 0 };
+
+	if (!reset_wanted())
+		return;
+
+	enum answer answer = host_ask("was-reset");
+
+	was_reset = answer == ANSWER_YES;
+	if (answer != ANSWER_NO)
+		return;
+	cpus_run_in_turn(&cpus_tested, leave_all_running, NULL, &lost);
+	host_ask("reset");
+}
+
+OBSERVER(.header = reset_once);
+
+/* A control that the counter lacks stops nothing. */
+static bool was_on_at_entry(struct run *run, enum control control)
+{
+	struct knob knob = knob_of(run, control);
+
+	for (unsigned int i = 0; knob.mask && i < run->pmu->register_count; i++) {
+		const struct pmu_register *described = &run->pmu->described[i];
+
+		if (described->reg == knob.reg)
+			return !!(described->entry & knob.mask) != knob.inverted;
+	}
+	return true;
+}
+
+TEST(migrate, reset, .rule = "A reset stops every counter that was running",
+     .topic = TOPIC_REGISTERS, .covers = "kind:J2", .needs = CAN_STEP, .wanted = reset_wanted)
+{
+	if (!was_reset)
+		skip(run, "the host did not reset the machine; use pmutest run --migrate");
+
+	/* Not only the usable ones: a counter that ran on looks as if firmware held it. */
+	for_each_bit(n, run->pmu->present) {
+		run->counter = n;
+
+		bool running =
+			was_on_at_entry(run, CONTROL_KERNEL) || was_on_at_entry(run, CONTROL_USER);
+
+		for_each_bit(control, ENABLE_CONTROLS)
+			running = running && was_on_at_entry(run, control);
+		expect_that(run, "the counter is stopped after the reset", !running);
+	}
+}
