@@ -1,0 +1,157 @@
+/* The counter mask, invert and edge. Each is set on a counter that is already running. */
+#include "tests/support/x86_64/side_by_side.h"
+
+#define LOOPS	      2000
+#define STALLED_LOOPS 100
+/* No core retires more in one cycle. */
+#define WIDEST_RETIREMENT 32
+
+#define MANUAL                                                                                \
+	"Intel SDM vol. 3B, Architectural Performance Monitoring Version 1; AMD APM vol. 2, " \
+	"Core Performance Event-Select Registers"
+
+enum { SUBJECT, CLOCK, PARTNER };
+
+static uint64_t masked(const struct run *run, enum event_id event, uint64_t threshold)
+{
+	return run->pmu->code[event] | field_put(EVTSEL_CMASK, threshold);
+}
+
+/* Zen reserves masks from 128, and CPUs up to family 10h those from 4. */
+static uint64_t threshold_bits(const struct run *run)
+{
+	if (is_intel(run))
+		return BITS(7, 0);
+	return x86_of(run->pmu)->model.family > 0x10 ? BITS(6, 0) : BITS(1, 0);
+}
+
+static bool counts_cycles(const struct run *run)
+{
+	return run->pmu->counter[run->counter].events & BIT(EVENT_CYCLES);
+}
+
+/* The counter under test, and another on cycles, which is a fixed one if there is one. */
+static void start_watchers(struct run *run, struct watchers *watchers)
+{
+	*watchers = (struct watchers){ 0 };
+	run->event = EVENT_INSTRUCTIONS;
+	if (!add_watcher(run, watchers, BIT(run->counter), run->event))
+		skip(run, "instructions are not offered");
+	if (!add_watcher(run, watchers, FIXED_COUNTERS, EVENT_CYCLES) &&
+	    !add_watcher(run, watchers, GENERAL_COUNTERS, EVENT_CYCLES))
+		skip(run, "no second counter counts cycles");
+}
+
+static uint64_t count_with(struct run *run, struct watchers *watchers, uint64_t code)
+{
+	detail(run, "event select bits 0x%lx", code);
+	recode_watcher(run, watchers, SUBJECT, code);
+	watch(run, watchers, &spin_loop, LOOPS);
+	return watchers->gain[SUBJECT];
+}
+
+static void expect_every_cycle(struct run *run, struct watchers *watchers, uint64_t code)
+{
+	uint64_t count = count_with(run, watchers, code);
+
+	expect_near(run, "cycles in which a condition that always holds held", count,
+		    watchers->gain[CLOCK]);
+}
+
+static void expect_hardly_any(struct run *run, struct watchers *watchers, const char *what,
+			      uint64_t code)
+{
+	uint64_t count = count_with(run, watchers, code);
+
+	expect_at_most(run, what, count, watchers->gain[CLOCK] / 16);
+}
+
+static void expect_plain_count(struct run *run, struct watchers *watchers, uint64_t code)
+{
+	const uint64_t instructions = LOOPS * spin_loop.instructions;
+
+	expect_count(run, "instructions counted without a mask", count_with(run, watchers, code),
+		     (struct span){ instructions, instructions + LEVEL_CHANGE_ADDS });
+}
+
+TEST(count, threshold,
+     .rule = "With a counter mask, a counter adds one in each cycle that has that many events",
+     .manual = MANUAL, .covers = "kind:D7 peer:C19", .pmus = "intel,amd,knc", .needs = CAN_STEP,
+     .each_counter_of = EACH_GENERAL)
+{
+	const uint64_t instructions = LOOPS * spin_loop.instructions;
+	struct watchers watchers;
+	uint64_t most;
+
+	start_watchers(run, &watchers);
+	most = instructions + LEVEL_CHANGE_ADDS + count_noise(run, instructions);
+	for_each_bit(bit, threshold_bits(run)) {
+		uint64_t count =
+			count_with(run, &watchers, masked(run, EVENT_INSTRUCTIONS, BIT(bit)));
+
+		expect_between(run, "cycles in which so many instructions retired", count,
+			       bit ? 0 : instructions / WIDEST_RETIREMENT, most / BIT(bit) + 1);
+	}
+	/* Each cycle has exactly one cycle event, which pins the comparison down. */
+	if (counts_cycles(run)) {
+		expect_every_cycle(run, &watchers, masked(run, EVENT_CYCLES, 1));
+		expect_hardly_any(run, &watchers, "cycles with two cycle events",
+				  masked(run, EVENT_CYCLES, 2));
+	}
+	expect_plain_count(run, &watchers, masked(run, EVENT_INSTRUCTIONS, 0));
+}
+
+TEST(count, invert,
+     .rule = "With invert, a counter adds one in each cycle that its mask leaves out",
+     .manual = MANUAL, .covers = "kind:D7", .pmus = "intel,amd,knc", .needs = CAN_STEP,
+     .each_counter_of = EACH_GENERAL, .after = "count.threshold")
+{
+	struct watchers watchers;
+
+	start_watchers(run, &watchers);
+	if (counts_cycles(run)) {
+		expect_hardly_any(run, &watchers, "cycles without a cycle event",
+				  masked(run, EVENT_CYCLES, 1) | EVTSEL_INV);
+		expect_every_cycle(run, &watchers, masked(run, EVENT_CYCLES, 2) | EVTSEL_INV);
+	}
+	if (add_watcher(run, &watchers, GENERAL_COUNTERS, EVENT_INSTRUCTIONS)) {
+		for (uint64_t threshold = 1; threshold <= 3; threshold++) {
+			uint64_t code = masked(run, EVENT_INSTRUCTIONS, threshold), below;
+
+			recode_watcher(run, &watchers, PARTNER, code);
+			below = count_with(run, &watchers, code | EVTSEL_INV);
+			expect_near(run, "cycles under a mask and under its inverse, together",
+				    below + watchers.gain[PARTNER], watchers.gain[CLOCK]);
+		}
+	}
+	/* Only the bit itself is taken away. */
+	if (counts_cycles(run)) {
+		count_with(run, &watchers, masked(run, EVENT_CYCLES, 1) | EVTSEL_INV);
+		expect_every_cycle(run, &watchers, masked(run, EVENT_CYCLES, 1));
+	}
+}
+
+TEST(count, edge, .rule = "With edge, a counter adds one each time that its condition becomes true",
+     .manual = MANUAL, .covers = "kind:D7", .pmus = "intel,amd,knc", .needs = CAN_STEP,
+     .each_counter_of = EACH_GENERAL, .after = "count.threshold,count.invert")
+{
+	struct watchers watchers;
+
+	start_watchers(run, &watchers);
+	/* Retirement stops and starts again at each of this loop's cache misses. */
+	for (uint64_t invert = 0; invert <= EVTSEL_INV; invert += EVTSEL_INV) {
+		detail(run, "edges of cycles that retire %s", invert ? "nothing" : "something");
+		recode_watcher(run, &watchers, SUBJECT,
+			       masked(run, EVENT_INSTRUCTIONS, 1) | EVTSEL_EDGE | invert);
+		watch(run, &watchers, &cache_miss_loop, STALLED_LOOPS);
+		expect_between(run, "edges", watchers.gain[SUBJECT], STALLED_LOOPS / 2,
+			       MIN(watchers.gain[CLOCK] / 2 + 1,
+				   2 * (uint64_t)STALLED_LOOPS * cache_miss_loop.instructions));
+	}
+	if (counts_cycles(run)) {
+		count_with(run, &watchers, masked(run, EVENT_CYCLES, 1));
+		expect_hardly_any(run, &watchers, "edges of a condition that always holds",
+				  masked(run, EVENT_CYCLES, 1) | EVTSEL_EDGE);
+		expect_every_cycle(run, &watchers, masked(run, EVENT_CYCLES, 1));
+	}
+}

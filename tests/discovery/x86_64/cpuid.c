@@ -1,0 +1,207 @@
+/* What CPUID and the capability registers say, against each other and against the registers. */
+#include "tests/support/x86_64/steps.h"
+
+#define SIGNATURE	     CPUID_EAX(1)
+#define CORE_TYPE	     CPUID_EAX(0x1a)
+#define CAPABILITIES_METRICS BIT(15)
+#define PERF_METRICS	     MSR(0x329)
+#define NO_SUCH_MSR	     MSR(0x7ab5e47)
+
+static const reg_t intel_words[] = {
+	PERFMON_ID,    PERFMON_MISSING_EVENTS, PERFMON_FIXED_MASK,
+	PERFMON_FIXED, CPUID(0x23, 1, 0),      CPUID(0x23, 1, 1),
+};
+
+static void expect_width(struct run *run, const char *what, uint64_t width)
+{
+	expect_between(run, what, width, 32, 64);
+}
+
+static void check_intel_leaves(struct run *run)
+{
+	struct pmu *pmu = run->pmu;
+	uint64_t id = pmu_get(pmu, PERFMON_ID), fixed = pmu_get(pmu, PERFMON_FIXED);
+
+	if (pmu->present & GENERAL_COUNTERS)
+		expect_width(run, "the width of the general counters",
+			     field_get(PERFMON_ID_WIDTH, id));
+	if (pmu->present & FIXED_COUNTERS)
+		expect_width(run, "the width of the fixed counters",
+			     field_get(PERFMON_FIXED_WIDTH, fixed));
+	expect_at_most(run, "general counters in leaf 0xA", field_get(PERFMON_ID_COUNTERS, id),
+		       count_bits(pmu->present & GENERAL_COUNTERS));
+	for (size_t n = 0; n < ARRAY_SIZE(intel_words); n++) {
+		detail(run, "leaf 0x%x, word %u",
+		       (unsigned int)field_get(CPUID_LEAF, intel_words[n]),
+		       (unsigned int)field_get(CPUID_WORD, intel_words[n]));
+		expect_bits(run, "CPUID in ring 3",
+			    must_read(run, AT_LEVEL(LEVEL_USER, intel_words[n])),
+			    must_read(run, intel_words[n]));
+	}
+}
+
+TEST(discovery, consistent, .rule = "What CPUID says of the PMU agrees with itself",
+     .topic = TOPIC_DISCOVERY, .covers = "kind:A6", .pmus = "intel,amd")
+{
+	if (is_intel(run)) {
+		check_intel_leaves(run);
+		return;
+	}
+	expect_at_least(run, "counters that CPUID lists", count_bits(run->pmu->present), 1);
+	/* Software that knows only the extension bit uses six counters. */
+	if (x86_cpuid(run->pmu, AMD_FEATURES) & AMD_FEATURES_CORE_EXT)
+		expect_at_least(run, "counters beside the core extension's bit",
+				count_bits(run->pmu->present), AMD_CORE_COUNTERS);
+}
+
+TEST(discovery, available_bit,
+     .rule = "IA32_MISC_ENABLE says that performance monitoring is available if CPUID does",
+     .manual = "Intel SDM vol. 4, IA32_MISC_ENABLE", .covers = "kind:A6", .pmus = "intel")
+{
+	bool available = must_read(run, IA32_MISC_ENABLE) & MISC_ENABLE_PERFMON;
+
+	if (!available && under_kvm(run))
+		skip(run, "a known limit of KVM: it leaves the bit to QEMU, which does not set it");
+	expect_that(run, "bit 7 of IA32_MISC_ENABLE is set", available);
+}
+
+/* KVM and Xen refuse it, and version 5 may withdraw it. */
+static void use_any_thread(struct run *run)
+{
+	if (intel_of(run->pmu)->version < 3 ||
+	    (pmu_get(run->pmu, PERFMON_FIXED) & PERFMON_NO_ANY_THREAD))
+		return;
+	for_each_bit(n, run->counters) {
+		uint64_t bit = n < FIRST_FIXED ? EVTSEL_ANY : FIXED_CTRL_ANY(n - FIRST_FIXED);
+		bool accepted;
+
+		if (!start_all(run, BIT(n), IN_USER) || !use_counter(run, n))
+			continue;
+		accepted = accepts_bits(run, counter_registers(run).select, bit);
+		if (!accepted && run->pmu->in_guest)
+			fact(run, "the hypervisor refuses the any-thread bit");
+		else
+			expect_that(run, "the any-thread bit of version 3 can be set", accepted);
+		expect_at_least(run, "events of its own thread",
+				gain_over(run, USER_JOB(SHORT_LOOPS)),
+				MAX(SHORT_LOOPS * events_per_loop(run, &spin_loop), 1));
+		stop_counter(run);
+	}
+	run->counter = NO_COUNTER;
+}
+
+static void use_intel_features(struct run *run)
+{
+	const struct intel_pmu *intel = intel_of(run->pmu);
+
+	must_read(run, IA32_MISC_ENABLE);
+	if (pmu_get(run->pmu, CPUID_ECX(1)) & FEATURES_PDCM)
+		must_read(run, IA32_PERF_CAPABILITIES);
+	fact(run, "full-width writes are %s",
+	     intel->capabilities & CAPABILITIES_FW_WRITE ? "offered" : "not offered");
+	if (intel->capabilities & CAPABILITIES_SMM_FREEZE)
+		expect_that(run, "the advertised freeze in SMM can be switched on",
+			    accepts_bits(run, IA32_DEBUGCTL, DEBUGCTL_FREEZE_WHILE_SMM));
+	if (intel->capabilities & CAPABILITIES_METRICS)
+		must_read(run, PERF_METRICS);
+	if (intel->version >= 4)
+		must_read(run, IA32_PERF_GLOBAL_INUSE);
+	use_any_thread(run);
+}
+
+TEST(discovery, features, .rule = "Each version and capability bit brings its registers",
+     .topic = TOPIC_DISCOVERY, .covers = "kind:A5 kind:A6 peer:R22 peer:R14", .pmus = "intel,amd",
+     .needs = CAN_STEP)
+{
+	struct x86_pmu *x86 = x86_of(run->pmu);
+
+	for_each_bit(n, run->counters) {
+		must_read(run, x86->counter(run->pmu, n).select);
+		must_read(run, x86->counter(run->pmu, n).count);
+	}
+	if (x86->control) {
+		must_write(run, x86->control, must_read(run, x86->control));
+		must_read(run, x86->status);
+		must_write(run, x86->acknowledge, 0);
+	}
+	if (x86->set_status)
+		must_write(run, x86->set_status, 0);
+	if (is_intel(run))
+		use_intel_features(run);
+}
+
+TEST(discovery, absent_counters,
+     .rule = "The address past the last counter faults, or at least reaches no listed counter",
+     .topic = TOPIC_DISCOVERY, .covers = "kind:A2 peer:R15 peer:R17", .pmus = "intel,amd",
+     .needs = CAN_STEP)
+{
+	uint64_t present = run->pmu->present;
+	struct register_dump before;
+
+	fill_counters(run);
+	pmu_dump(run->pmu, run->counters, &before);
+	if (try_read(run, NO_SUCH_MSR) == TRAP_NONE)
+		fact(run, "an MSR that no CPU has does not fault, as with KVM's ignore_msrs");
+	for_each_bit(n, ~present & (present << 1 | BIT(0) | BIT(FIRST_FIXED))) {
+		reg_t reg = usual_address(run, n);
+		uint64_t value, marker = filling_of(n);
+
+		/* Only an address that can be read is written: it is a counter, or nothing. */
+		if (!reg || run->pmu->regs->read(run->pmu->regs, reg, &value) != TRAP_NONE)
+			continue;
+		detail(run, "MSR 0x%x", (unsigned int)reg);
+		for_each_bit(listed, run->counters)
+			expect_that(run, "the address does not read a listed counter",
+				    value != filling_of(listed));
+		pmu_set(run->pmu, reg, marker);
+		fact(run, "counter %u is not listed, and its MSR %s", n,
+		     pmu_get(run->pmu, reg) == marker ? "works" : "drops writes");
+		expect_unchanged(run, &before);
+		pmu_set(run->pmu, reg, value);
+	}
+	expect_unchanged(run, &before);
+}
+
+struct description {
+	uint32_t signature, core_type;
+	uint32_t word[ARRAY_SIZE(intel_words) + 1];
+};
+
+static struct description describe(struct run *run)
+{
+	struct pmu *pmu = run->pmu;
+	struct description own = { .signature = pmu_get(pmu, SIGNATURE) };
+
+	if (!is_intel(run)) {
+		own.word[0] = x86_cpuid(pmu, AMD_FEATURES) & AMD_FEATURES_CORE_EXT;
+		own.word[1] = x86_cpuid(pmu, AMD_PERFMON) & AMD_PERFMON_V2;
+		own.word[2] = x86_cpuid(pmu, AMD_PERFMON_SHAPE) & AMD_PERFMON_COUNTERS;
+		return own;
+	}
+	own.core_type = x86_cpuid(pmu, CORE_TYPE);
+	for (size_t n = 0; n < ARRAY_SIZE(intel_words); n++)
+		own.word[n] = x86_cpuid(pmu, intel_words[n]);
+	own.word[ARRAY_SIZE(intel_words)] = intel_of(pmu)->capabilities;
+	return own;
+}
+
+TEST(discovery, same_on_all_cpus, .rule = "CPUs of one model and core type describe the same PMU",
+     .topic = TOPIC_DISCOVERY, .covers = "kind:A6 kind:I5", .pmus = "intel,amd", .min_cpus = 2,
+     .scope = SCOPE_TOGETHER)
+{
+	const unsigned int room = SHARED_SIZE / sizeof(struct description);
+	struct description *all = run_shared(run), own = describe(run);
+	unsigned int first = 0;
+
+	if (run->rank < room)
+		all[run->rank] = own;
+	run_barrier(run);
+	while (first < MIN(run->rank, room - 1) &&
+	       (all[first].signature != own.signature || all[first].core_type != own.core_type))
+		first++;
+	for (unsigned int n = 0; n < ARRAY_SIZE(own.word); n++) {
+		detail(run, "word %u of the description, against the first CPU of its type", n);
+		expect_bits(run, "what CPUID or the capabilities say", own.word[n],
+			    all[first].word[n]);
+	}
+}

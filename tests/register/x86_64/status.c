@@ -1,0 +1,156 @@
+/* The registers that software cannot simply write: status, its set and clear, and in-use. */
+#include "tests/support/x86_64/steps.h"
+
+#define INUSE_PMI	BIT(63)
+#define EVERY_OTHER_BIT UINT64_C(0x5555555555555555)
+
+static void expect_read_only(struct run *run, reg_t reg, uint64_t bits, enum trap trap)
+{
+	uint64_t unsteady = reg == x86_of(run->pmu)->status ? run->pmu->held | STATUS_COND_CHGD : 0;
+	uint64_t before = must_read(run, reg);
+
+	detail(run, "its own value, and 0, to MSR 0x%x", (unsigned int)reg);
+	expect_trap(run, "a write to a read-only register", pmu_set(run->pmu, reg, before), trap);
+	expect_trap(run, "a write to a read-only register", pmu_set(run->pmu, reg, 0), trap);
+	expect_bits(run, "the register after the write", must_read(run, reg) & ~unsteady,
+		    before & ~unsteady);
+	for_each_bit(bit, bits) {
+		detail(run, "changing bit %u of MSR 0x%x", bit, (unsigned int)reg);
+		expect_trap(run, "a write to a read-only register",
+			    pmu_set(run->pmu, reg, before ^ BIT(bit)), trap);
+		expect_bits(run, "the register after the write", must_read(run, reg) & ~unsteady,
+			    before & ~unsteady);
+	}
+}
+
+TEST(register, read_only_status,
+     .rule = "A write to the status changes nothing: Intel raises #GP, and AMD ignores it",
+     .topic = TOPIC_REGISTERS, .covers = "kind:B6", .pmus = "intel,amd",
+     .needs = CAN_STEP | CAN_FLAG)
+{
+	struct x86_pmu *x86 = x86_of(run->pmu);
+	struct register_dump before;
+
+	for (unsigned int half = 0; half < 2; half++) {
+		must_write(run, x86->acknowledge, run->counters);
+		raise_flags(run, run->counters & (EVERY_OTHER_BIT << half));
+		pmu_dump(run->pmu, run->counters, &before);
+		expect_read_only(run, x86->status, run->counters,
+				 is_intel(run) ? TRAP_PROTECTION : TRAP_NONE);
+		expect_unchanged(run, &before);
+	}
+}
+
+TEST(register, read_only_identity,
+     .rule = "Every write to the capabilities or the in-use register raises #GP and changes nothing",
+     .topic = TOPIC_REGISTERS, .covers = "kind:B6 peer:R21", .pmus = "intel", .needs = CAN_STEP)
+{
+	bool has_capabilities = pmu_get(run->pmu, CPUID_ECX(1)) & FEATURES_PDCM;
+	bool has_in_use = intel_of(run->pmu)->version >= 4;
+
+	if (!has_capabilities && !has_in_use)
+		skip(run, "this PMU has neither register");
+	if (has_capabilities)
+		expect_read_only(run, IA32_PERF_CAPABILITIES, UINT64_MAX, TRAP_PROTECTION);
+	if (has_in_use)
+		expect_read_only(run, IA32_PERF_GLOBAL_INUSE, run->counters | INUSE_PMI,
+				 TRAP_PROTECTION);
+}
+
+static void write_and_compare(struct run *run, reg_t reg, uint64_t value, uint64_t status)
+{
+	detail(run, "writing 0x%lx to MSR 0x%x", value, (unsigned int)reg);
+	must_write(run, reg, value);
+	expect_bits(run, "the status", read_status(run), status);
+}
+
+TEST(register, clear_status,
+     .rule = "A write to the clear register clears the flags written as 1, once, and nothing else",
+     .topic = TOPIC_OVERFLOW, .covers = "kind:B9 peer:O5", .pmus = "intel,amd",
+     .needs = CAN_STEP | CAN_FLAG)
+{
+	reg_t clear = x86_of(run->pmu)->acknowledge;
+	uint64_t all = raise_flags(run, run->counters), left = all;
+	struct register_dump before;
+
+	write_and_compare(run, clear, 0, all);
+	while (left) {
+		uint64_t flag = BIT(random_bit(&run->random, left));
+
+		left &= ~flag;
+		write_and_compare(run, clear, flag, left);
+		write_and_compare(run, clear, flag, left);
+	}
+	fill_counters(run);
+	pmu_dump(run->pmu, run->counters, &before);
+	write_and_compare(run, clear, all, 0);
+	expect_unchanged(run, &before);
+
+	/* What was last written to the clear register holds no flag down, and can be written again.
+	 */
+	detail(run, "after a write of all the flags to the clear register");
+	raise_flags(run, all);
+	write_and_compare(run, clear, all, 0);
+}
+
+TEST(register, set_status,
+     .rule = "A write to the set register sets the flags written as 1, and nothing else",
+     .topic = TOPIC_OVERFLOW, .covers = "kind:B9 kind:A5", .pmus = "intel,amd",
+     .needs = CAN_STEP | CAN_FLAG, .after = "register.clear_status")
+{
+	struct x86_pmu *x86 = x86_of(run->pmu);
+	uint64_t all = run->counters, raised = 0;
+	struct register_dump before;
+
+	if (!x86->set_status)
+		skip(run, "the set register comes with version 4");
+	fill_counters(run);
+	pmu_dump(run->pmu, all, &before);
+	write_and_compare(run, x86->set_status, 0, 0);
+	for_each_bit(n, all) {
+		write_and_compare(run, x86->set_status, BIT(n), BIT(n));
+		write_and_compare(run, x86->acknowledge, BIT(n), 0);
+	}
+	while (raised != all) {
+		uint64_t flag = BIT(random_bit(&run->random, all & ~raised));
+
+		raised |= flag;
+		write_and_compare(run, x86->set_status, flag, raised);
+		write_and_compare(run, x86->set_status, flag, raised);
+	}
+	write_and_compare(run, x86->set_status, 0, all);
+	write_and_compare(run, x86->acknowledge, all, 0);
+	write_and_compare(run, x86->set_status, all, all);
+	write_and_compare(run, x86->acknowledge, all, 0);
+	expect_unchanged(run, &before);
+}
+
+static void expect_in_use(struct run *run, reg_t select, uint64_t value, uint64_t in_use)
+{
+	detail(run, "with 0x%lx in MSR 0x%x", value, (unsigned int)select);
+	must_write(run, select, value);
+	expect_bits(run, "IA32_PERF_GLOBAL_INUSE", must_read(run, IA32_PERF_GLOBAL_INUSE), in_use);
+}
+
+TEST(register, in_use,
+     .rule = "The in-use register shows each counter that has an event, and whether any interrupts",
+     .manual = "Intel SDM vol. 3B, IA32_PERF_GLOBAL_INUSE MSR", .covers = "kind:A5",
+     .pmus = "intel", .needs = CAN_STEP)
+{
+	if (intel_of(run->pmu)->version < 4)
+		skip(run, "the in-use register comes with version 4");
+	if (run->pmu->held)
+		skip(run, "firmware is using counters");
+	for_each_bit(n, run->counters) {
+		struct x86_counter counter = x86_of(run->pmu)->counter(run->pmu, n);
+
+		run->counter = n;
+		for_each_bit(bit, counter.event ? EVTSEL_EVENT : counter.user | counter.kernel)
+			expect_in_use(run, counter.select, BIT(bit), BIT(n));
+		if (counter.event)
+			expect_in_use(run, counter.select, EVTSEL_UMASK | EVTSEL_USR | EVTSEL_EN,
+				      0);
+		expect_in_use(run, counter.select, counter.interrupt, INUSE_PMI);
+		expect_in_use(run, counter.select, 0, 0);
+	}
+}

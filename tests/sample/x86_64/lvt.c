@@ -1,0 +1,139 @@
+/* The local vector table's entry for the PMU: its mask, its vector and its mode. */
+#include "tests/support/x86_64/steps.h"
+
+#define LVT_SEND_PENDING BIT(12)
+
+struct arrivals {
+	struct pmu *pmu;
+	volatile uint64_t count, entry;
+	volatile enum irq irq;
+};
+
+/* The driver's handler would rewrite LVTPC, and hide what delivery did to it. */
+static unsigned int note_arrival(void *context, const struct frame *frame, enum irq irq)
+{
+	struct arrivals *arrivals = context;
+
+	(void)frame;
+	arrivals->entry = pmu_get(arrivals->pmu, APIC_LVTPC) & ~LVT_SEND_PENDING;
+	arrivals->irq = irq;
+	arrivals->count++;
+	return 1;
+}
+
+static struct arrivals *watch_arrivals(struct run *run)
+{
+	struct arrivals *arrivals = run_scratch(run, sizeof(*arrivals));
+
+	arrivals->pmu = run->pmu;
+	intercept(run, note_arrival, arrivals);
+	start_all(run, BIT(run->counter), IN_USER);
+	turn(run, CONTROL_INTERRUPT, true);
+	return arrivals;
+}
+
+static void acknowledge(struct run *run)
+{
+	run->pmu->driver->acknowledge(run->pmu, BIT(run->counter));
+}
+
+static void expect_arrival(struct run *run, struct arrivals *arrivals, uint64_t number)
+{
+	wait_for(run, &arrivals->count, number);
+	expect_equal(run, "interrupts so far", arrivals->count, number);
+	acknowledge(run);
+}
+
+static uint64_t read_entry(struct run *run)
+{
+	return must_read(run, APIC_LVTPC) & ~LVT_SEND_PENDING;
+}
+
+TEST(sample, lvt_mask,
+     .rule = "Intel masks LVTPC each time that it delivers the interrupt, and AMD never does",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F4", .pmus = "intel,amd",
+     .needs = CAN_STEP | CAN_INTERRUPT, .each_counter = true, .each_delivery = true)
+{
+	struct arrivals *arrivals = watch_arrivals(run);
+	uint64_t open = read_entry(run), delivered = open | (is_intel(run) ? LVT_MASKED : 0);
+
+	for (uint64_t number = 1; number <= 3; number++) {
+		detail(run, "interrupt %u", (unsigned int)number);
+		wrap_now(run);
+		expect_arrival(run, arrivals, number);
+		expect_bits(run, "LVTPC in the handler", arrivals->entry, delivered);
+		expect_bits(run, "LVTPC after the handler", read_entry(run), delivered);
+		if (!is_intel(run))
+			continue;
+		if (number == 2) {
+			wrap_now(run);
+			settle(run);
+			expect_equal(run, "interrupts through an entry that masked itself",
+				     arrivals->count - number, 0);
+			acknowledge(run);
+		}
+		must_write(run, APIC_LVTPC, open);
+	}
+	detail(run, "an overflow with the counter's interrupt off");
+	turn(run, CONTROL_INTERRUPT, false);
+	wrap_now(run);
+	settle(run);
+	expect_bits(run, "LVTPC", read_entry(run), open);
+}
+
+TEST(sample, lvt_target, .rule = "The interrupt has the vector and the mode that are now in LVTPC",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F12 peer:O6", .pmus = "intel,amd,knc",
+     .needs = CAN_STEP | CAN_INTERRUPT | CAN_NMI, .each_counter = true, .after = "sample.lvt_mask")
+{
+	/* Every change from one of the three to another. An NMI ignores the vector. */
+	static const enum irq targets[] = { IRQ_PMU, IRQ_PMU_SECOND, IRQ_NMI, IRQ_PMU,
+					    IRQ_NMI, IRQ_PMU_SECOND, IRQ_PMU };
+	static const char *const names[] = { [IRQ_PMU] = "the first vector",
+					     [IRQ_PMU_SECOND] = "the second vector",
+					     [IRQ_NMI] = "an NMI" };
+	static const uint64_t entries[] = { [IRQ_PMU] = VECTOR_PMU,
+					    [IRQ_PMU_SECOND] = VECTOR_PMU_SECOND,
+					    [IRQ_NMI] = LVT_MODE_NMI | VECTOR_PMU };
+	struct arrivals *arrivals = watch_arrivals(run);
+
+	for (size_t step = 0; step < ARRAY_SIZE(targets); step++) {
+		enum irq target = targets[step];
+
+		/* LVTPC is the last register written, so nothing else can refresh a stale copy. */
+		run->pmu->driver->arm(run->pmu, run->counter, QUICK_PERIOD);
+		must_write(run, APIC_LVTPC, entries[target]);
+		work_past(run, QUICK_PERIOD);
+		detail(run, "LVTPC changed to %s", names[target]);
+		expect_arrival(run, arrivals, step + 1);
+		detail(run, "LVTPC asks for %s, and %s came", names[target], names[arrivals->irq]);
+		expect_that(run, "the interrupt comes as LVTPC says", arrivals->irq == target);
+	}
+}
+
+static void unmask_interrupts(struct run *run, void *context)
+{
+	(void)run, (void)context;
+	irq_restore(true);
+}
+
+TEST(sample, interrupt_flag,
+     .rule = "While the interrupt flag is clear, the overflow's vector waits and its NMI does not",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F12 kind:F3 peer:O6", .pmus = "intel,amd,knc",
+     .needs = CAN_STEP | CAN_INTERRUPT, .each_counter = true, .each_delivery = true,
+     .after = "sample.lvt_target")
+{
+	const unsigned int patience = 1000;
+	struct arrivals *arrivals = watch_arrivals(run);
+	bool nmi = run->delivery == DELIVER_NMI;
+
+	run_defer(run, unmask_interrupts, NULL);
+	irq_mask();
+	wrap_now(run);
+	settle(run);
+	for (unsigned int waits = 0; nmi && waits < patience && !arrivals->count; waits++)
+		settle(run);
+	expect_equal(run, "interrupts taken with the flag clear", arrivals->count, nmi);
+	irq_restore(true);
+	detail(run, "once the flag is set");
+	expect_arrival(run, arrivals, 1);
+}
