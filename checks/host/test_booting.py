@@ -7,6 +7,7 @@ import pytest
 
 from host.logs import TOOL, as_json, pmutest
 from machines import BUILD, ROOT, Report
+from pmutest_host.cli import COMMANDS
 
 ARM = ["--arch", "arm64", "--accel", "tcg"]
 X86 = ["--arch", "amd64", "--accel", "tcg"]
@@ -30,7 +31,6 @@ def make(*words):
     ([*ARM, "--cpu", "max,pmu=off", "run=*.count.alive"], "NO-PMU", 3, "drop pmu=off"),
     ([*X86, "run=*.count.alive"], "NO-PMU", 3, "enable_pmu"),
     ([*X86, "pmu=model", "run=model.intel.count.alive"], "MODEL-PASS", 0, ""),
-    ([*X86, "bogus=1"], "ERROR", 4, "bogus"),
 ], ids=lambda value: " ".join(value) if isinstance(value, list) else "")
 def test_run(words, verdict, code, said):
     done = pmutest("run", *words)
@@ -39,6 +39,11 @@ def test_run(words, verdict, code, said):
     document = as_json(done.stdout)
     assert (document["verdict"], document["intact"]) == (verdict, True)
     assert document["counts"]["failed"] == len(independent.failed)
+
+
+def test_a_bad_option_is_an_error():
+    done = pmutest("run", *X86, "bogus=1")
+    assert done.returncode == 4 and "bogus=1: unknown option" in done.stderr
 
 
 def test_expected_failures_reach_the_kernel(tmp_path):
@@ -101,7 +106,7 @@ def test_make_deb(tmp_path):
     check_installed(tmp_path / "root/usr", tmp_path)
 
 
-@pytest.mark.parametrize("command", ["run", "listen", "report", "diff", "doctor", "list", "explain"])
+@pytest.mark.parametrize("command", COMMANDS)
 def test_the_man_page_has_every_flag(command):
     page = (TOOL.parent / "package" / "pmutest.1").read_text().replace("\\-", "-")
     for flag in re.findall(r"^  (--[\w-]+)", pmutest(command, "--help").stdout, re.M):

@@ -13,6 +13,10 @@ from machines import Report, outside_qemu
 
 ARM = ["run", "--arch", "arm64", "--accel", "tcg"]
 FORGETFUL = Path(__file__).with_name("forgetful_qemu.py")
+# QEMU saves the last two under their 32-bit names.
+REGISTER_IDS = {"PMEVCNTR1": 0x603000000013df41, "PMCNTENSET": 0x603000000013dce1,
+                "PMINTENSET": 0x603000000013c4f1, "PMEVTYPER0": 0x603000000013df60,
+                "PMUSERENR": 0x40200000200f4f00, "PMOVSR": 0x40200000200f4e03}
 
 
 def test_arm_comes_through_everything():
@@ -30,12 +34,11 @@ def test_an_emulated_x86_pmu_comes_through(cpu):
 
 
 @pytest.mark.parametrize("test, register", [
-    ("values", "3 3 14 8 1"), ("counts_on", "3 3 9 12 1"), ("samples_on", "3 0 9 14 1"),
-    ("settings", "3 3 14 12 0"), ("settings", "3 3 9 14 0"), ("pending_overflow", "3 3 9 12 3"),
-], ids=["PMEVCNTR1", "PMCNTENSET", "PMINTENSET", "PMEVTYPER0", "PMUSERENR", "PMOVSCLR"])
+    ("values", "PMEVCNTR1"), ("counts_on", "PMCNTENSET"), ("samples_on", "PMINTENSET"),
+    ("settings", "PMEVTYPER0"), ("settings", "PMUSERENR"), ("pending_overflow", "PMOVSR")])
 def test_a_register_that_a_snapshot_loses_is_caught(test, register):
     done = pmutest(*ARM, "--qemu", FORGETFUL, "migrate=snapshot", f"run=armv8.migrate.{test}",
-                   env={**os.environ, "FORGET": register})
+                   env={**os.environ, "FORGET": hex(REGISTER_IDS[register])})
     report = Report(done.stdout).expect("FAIL")
     assert "after a snapshot was restored" in report.failed[f"armv8.migrate.{test}"]
 

@@ -136,6 +136,10 @@ def _advise_on_no_pmu(host: Host, guest: Guest) -> None:
 
 def _next_steps(report: Report, guest: Guest) -> list[str]:
     name = paths.own_name()
+    if report.exit_code:
+        emulated = (guest.arch, guest.accel) == ("aarch64", "tcg")
+        hint = emulated and report.verdict == "FAIL" and not report.host("xfail-file")
+        return ["add --known-faults, since QEMU's own Arm PMU has some"] if hint else []
     models = any(result.name.startswith("model.") for result in report.results.values())
     steps = [f"{name} list --faults, then {name} run pmu=model fault=NAME, to see one caught"
              if models else f"{name} run pmu=model, for models of other PMUs"]
@@ -166,7 +170,7 @@ def execute(args: argparse.Namespace) -> int:
     xfail.apply(report, [])
     how = "with KVM" if guest.accel == "kvm" else "by emulation"
     conclude(args, report, f"in {guest.arch} QEMU {version.split()[0]} {how}",
-             _next_steps(report, guest) if report.exit_code == 0 else ())
+             _next_steps(report, guest))
     if report.verdict == "NO-PMU":
         _advise_on_no_pmu(host, guest)
     return report.exit_code

@@ -44,7 +44,7 @@ class Boot:
         elif result := RESULT.fullmatch(line):
             self._result(*result.groups(""))
         elif line.startswith("1.."):
-            self._said["plan"] = line[3:]
+            self._said["plan"] = line[3:].partition(" ")[0]
         elif line.startswith("Bail out!"):
             self._said.setdefault("bail", line[len("Bail out!"):].strip())
         elif line == HEADER:
