@@ -31,6 +31,9 @@ const struct erratum errata[ERRATUM_COUNT] = {
 		"atom-branches", "far transfers and guest exits add to branches retired",
 		"Intel erratum SRF7; kvm-unit-tests 3ffdf39c",
 		VENDOR_INTEL, { ATOM_SERVERS, OLDER_ATOMS }, .overcounted = BIT(EVENT_BRANCHES) },
+	[ERRATUM_CORE_2_CPUID] = {
+		"core2-cpuid", "CPUID counts as a branch", "V. Weaver's determinism study",
+		VENDOR_INTEL, { INTEL(0x0f), { 6, 0x16, 0x17 }, INTEL(0x1d) } },
 	[ERRATUM_NEHALEM_FIRST_COUNT] = {
 		"nehalem-first-count", "a newly programmed counter may not count",
 		"Intel errata AAK100, AAP53, BD53", VENDOR_INTEL, { NEHALEM, WESTMERE } },

@@ -57,7 +57,7 @@ void x86_reset(struct pmu *pmu)
 	struct x86_pmu *x86 = x86_of(pmu);
 
 	x86->paused = false;
-	x86->armed = 0;
+	x86->armed = x86->silenced = 0;
 	if (x86->control)
 		pmu_set(pmu, x86->control, pmu->held ? pmu_get(pmu, x86->control) & pmu->held : 0);
 	for_each_bit(n, pmu->usable) {
@@ -95,6 +95,7 @@ bool x86_select(struct pmu *pmu, unsigned int n, const struct event_spec *spec)
 	/* Where there is a global control, that alone starts and stops the counter. */
 	if (x86->control)
 		bits |= counter.enable;
+	x86->silenced &= ~BIT(n);
 	put_select(pmu, &counter, bits);
 	return true;
 }
@@ -151,6 +152,7 @@ void x86_silence(struct pmu *pmu, unsigned int n)
 	struct x86_counter counter = x86_of(pmu)->counter(pmu, n);
 	uint64_t running = counter.enable ? counter.enable : counter.user | counter.kernel;
 
+	x86_of(pmu)->silenced |= BIT(n);
 	knob_turn(pmu, (struct knob){ .reg = counter.select, .mask = running }, false);
 }
 

@@ -46,6 +46,7 @@ struct x86_pmu {
 
 	uint64_t lvt;
 	uint64_t armed; /* with a period; without a status register, the counters to look at */
+	volatile uint64_t silenced; /* by x86_silence(), until the next select() */
 	/* While the handler holds all counters stopped, start() and stop() change `resume`. */
 	volatile bool paused;
 	volatile uint64_t resume;
