@@ -169,13 +169,24 @@ static const char *what_is_missing(const struct pmu *pmu)
 			: "firmware names no PMU interrupt, and PMCEID lists no INST_RETIRED";
 }
 
+/* One guarded read, which tells a CPU without a PMU from a hypervisor that hides one. */
+static const char *style_of_absence(struct pmu *pmu)
+{
+	uint64_t pmcr;
+
+	if (pmu->regs->read(pmu->regs, PMCR_EL0, &pmcr) != TRAP_NONE)
+		return "ID_AA64DFR0_EL1.PMUVer is 0, and PMCR_EL0 is undefined";
+	return pmcr ? "ID_AA64DFR0_EL1.PMUVer is 0, yet PMCR_EL0 holds a value: the PMU is hidden"
+		    : "ID_AA64DFR0_EL1.PMUVer is 0, and PMCR_EL0 reads as 0: the PMU is switched off";
+}
+
 const char *armv8_probe(struct pmu *pmu)
 {
 	struct armv8 *arm = armv8_of(pmu);
 	unsigned int pmuver = field_get(DFR0_PMUVER, pmu_get(pmu, ID_AA64DFR0_EL1));
 
 	if (pmuver == PMUVER_NONE)
-		return "ID_AA64DFR0_EL1.PMUVer is 0: the CPU has no PMU, or a hypervisor hides it";
+		return style_of_absence(pmu);
 	if (pmuver == PMUVER_OTHER)
 		return "ID_AA64DFR0_EL1.PMUVer is 15: this PMU is the vendor's own, not PMUv3";
 

@@ -1,0 +1,150 @@
+/* Event numbers. */
+#include "tests/armv8/steps.h"
+
+#define UNASSIGNED_CODE 0xea
+#define EVENT_LOOPS	64
+
+static bool is_common(uint64_t code)
+{
+	return (code & ~(uint64_t)ARMV8_SECOND_RANGE) < ARMV8_COMMON_EVENTS;
+}
+
+/* False where the number need not read back, and does not. */
+static bool put_code(struct run *run, uint64_t code, unsigned int levels)
+{
+	const reg_t reg = PMEVTYPER_EL0(run->counter);
+	const uint64_t type = armv8_filter(run->pmu, levels) | code;
+
+	detail(run, "event %#lx", code);
+	put(run, reg, type);
+	if (is_common(code) || armv8_of(run->pmu)->revision >= 8)
+		expect_bits(run, "the type read back", get(run, reg), type);
+	return get(run, reg) == type;
+}
+
+static uint64_t gain_of(struct run *run, const struct job *job)
+{
+	put_count(run, run->counter, 0);
+	do_job(run, job);
+	return get_count(run, run->counter);
+}
+
+ARMV8_TEST(events, read_back,
+	   .rule = "Each common event number reads back, listed or not, and leaves the count alone",
+	   .topic = TOPIC_REGISTERS, .covers = "kind:B1 peer:A5 peer:A6 peer:A7",
+	   .each_counter = true)
+{
+	const unsigned int n = run->counter;
+
+	need_event_counter(run);
+	for_each_subset(code, (ARMV8_SECOND_RANGE | (ARMV8_COMMON_EVENTS - 1)) &
+				      armv8_event_field(run->pmu)) {
+		uint64_t count = random_next(&run->random) & width_mask(run, n);
+
+		put_count(run, n, count);
+		put_code(run, code, random_below(&run->random, (IN_KERNEL | IN_USER) + 1));
+		expect_bits(run, "the count", get_count(run, n), count);
+	}
+	fact(run, "event %#x, which is no common one, %s", UNASSIGNED_CODE,
+	     put_code(run, UNASSIGNED_CODE, IN_USER) ? "reads back" : "does not read back");
+}
+
+static bool counts_increments(struct run *run)
+{
+	const unsigned int n = run->counter;
+
+	for (uint64_t named = 0; named < 2; named++) {
+		put_count(run, n, 0);
+		for (unsigned int i = 0; i < BURST; i++)
+			put(run, PMSWINC_EL0, named << n);
+		if (get_count(run, n) != named * BURST)
+			return false;
+	}
+	return true;
+}
+
+static bool counts_instructions(struct run *run)
+{
+	for (uint64_t loops = EVENT_LOOPS; loops <= 4 * EVENT_LOOPS; loops *= 2) {
+		uint64_t beyond = gain_of(run, JOB(branch_loop, loops, LEVEL_USER)) -
+				  loops * branch_loop.instructions;
+
+		if (beyond > LEVEL_CHANGE_ADDS)
+			return false;
+	}
+	return true;
+}
+
+/* A neighbour may be any event of this core, so only an exact likeness condemns it. */
+ARMV8_TEST(events, code_bits,
+	   .rule = "An event number that reads back one bit away from SW_INCR or INST_RETIRED "
+		   "selects another event",
+	   .topic = TOPIC_EVENTS, .covers = "kind:D3", .each_counter = true,
+	   .after = "events.read_back,swinc.named_only")
+{
+	need_event_counter(run);
+	put(run, PMCNTENSET_EL0, BIT(run->counter));
+	for_each_bit(bit, armv8_event_field(run->pmu)) {
+		if (put_code(run, ARMV8_SW_INCR ^ BIT(bit), IN_KERNEL))
+			expect_that(run, "it does not count software increments",
+				    !counts_increments(run));
+		if (put_code(run, ARMV8_INST_RETIRED ^ BIT(bit), IN_USER))
+			expect_that(run, "it does not count instructions", !counts_instructions(run));
+	}
+}
+
+ARMV8_TEST(events, unlisted,
+	   .rule = "On a common event that PMCEID does not list, a running counter keeps its value",
+	   .topic = TOPIC_EVENTS, .covers = "kind:D3 kind:D8 peer:A7", .each_counter = true,
+	   .after = "events.code_bits")
+{
+	static const uint64_t known[] = { ARMV8_SW_INCR, ARMV8_INST_RETIRED, ARMV8_CPU_CYCLES };
+	const unsigned int n = run->counter;
+
+	need_event_counter(run);
+	start_source(run, n, BY_CYCLES, 0);
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
+		for_each_bit(bit, armv8_event_field(run->pmu)) {
+			uint64_t code = known[i] ^ BIT(bit);
+
+			if (!is_common(code) || armv8_has_event(run->pmu, code))
+				continue;
+			put_code(run, code, IN_KERNEL | IN_USER);
+			put_count(run, n, code);
+			cause(run, BY_CYCLES);
+			expect_equal(run, "the count", get_count(run, n), code);
+		}
+}
+
+/* Never exact: a core may split, merge or repeat accesses. */
+ARMV8_TEST(events, memory_accesses,
+	   .rule = "MEM_ACCESS counts at least the loads run, on all counters at once, and only "
+		   "those near their limit overflow",
+	   .topic = TOPIC_EVENTS, .covers = "peer:E5 peer:E6 peer:E7 peer:E8",
+	   .needs = CAN_FLAG, .after = "width.overflow_bit")
+{
+	const uint64_t loads = EVENT_LOOPS * memory_loop.loads, counters = event_counters(run);
+
+	need_event_counter(run);
+	if (!armv8_has_event(run->pmu, ARMV8_MEM_ACCESS))
+		skip(run, "PMCEID lists no MEM_ACCESS");
+	for_each_bit(n, counters)
+		put(run, PMEVTYPER_EL0(n), armv8_filter(run->pmu, IN_USER) | ARMV8_MEM_ACCESS);
+	put(run, PMCNTENSET_EL0, counters);
+	for (unsigned int round = 0; round < 8; round++) {
+		uint64_t near = counters & (round < 2 ? -(uint64_t)round : random_next(&run->random));
+
+		put(run, PMOVSCLR_EL0, counters);
+		for_each_bit(n, counters)
+			put_count(run, n, near & BIT(n) ? -BURST : 0);
+		do_job(run, JOB(memory_loop, EVENT_LOOPS, LEVEL_USER));
+		for_each_bit(n, counters) {
+			uint64_t accesses = get_count(run, n) + (near & BIT(n) ? BURST : 0);
+
+			run->counter = n;
+			expect_at_least(run, "accesses", accesses, loads);
+			measurement(run, "counted for 320 loads and stores", accesses, "accesses");
+		}
+		expect_bits(run, "the overflow flags", get_flags(run), near);
+	}
+}

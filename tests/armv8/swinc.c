@@ -1,0 +1,178 @@
+/* Software increments: the one source of events that the architecture promises to be exact. */
+#include "tests/armv8/steps.h"
+
+#define RANDOM_STEPS 24
+
+ARMV8_TEST(swinc, exact, .rule = "Each write to PMSWINC adds exactly one to a counter that it names",
+	   .topic = TOPIC_EVENTS, .covers = "kind:A2 peer:A4 peer:E10", .each_counter = true)
+{
+	const unsigned int n = run->counter;
+
+	need_increments(run);
+	start_source(run, n, BY_INCREMENT, 0);
+	for (uint64_t writes = 1; writes <= 8; writes++) {
+		put(run, PMSWINC_EL0, BIT(n));
+		expect_equal(run, "the count", get_count(run, n), writes);
+	}
+	/* Without a read in between, which makes a hypervisor catch up. */
+	put_count(run, n, 0);
+	for (unsigned int writes = 0; writes < 300; writes++)
+		put(run, PMSWINC_EL0, BIT(n));
+	do_job(run, KERNEL_JOB(SHORT_LOOPS));
+	expect_equal(run, "the count after 300 writes", get_count(run, n), 300);
+	for (unsigned int bit = 1; bit < run->pmu->counter[n].width; bit++) {
+		detail(run, "carrying into bit %u", bit);
+		put_count(run, n, BIT(bit) - 1);
+		put(run, PMSWINC_EL0, BIT(n));
+		expect_bits(run, "the count", get_count(run, n), BIT(bit));
+	}
+}
+
+ARMV8_TEST(swinc, named_only,
+	   .rule = "PMSWINC moves every counter that it names and that is on SW_INCR, and no other",
+	   .topic = TOPIC_EVENTS, .covers = "kind:B9 kind:D4 peer:E10", .after = "swinc.exact")
+{
+	uint64_t counts[CYCLE_COUNTER + 1] = { 0 }, listening = event_counters(run);
+
+	need_increments(run);
+	for_each_bit(n, run->counters)
+		start_source(run, n, n == CYCLE_COUNTER ? BY_CYCLES : BY_INCREMENT, 0);
+	for (unsigned int step = 0; step < 2 * CYCLE_COUNTER + RANDOM_STEPS; step++) {
+		uint64_t named = step <= CYCLE_COUNTER ? BIT(step) : random_next(&run->random);
+
+		if (step > CYCLE_COUNTER + RANDOM_STEPS) {
+			unsigned int n = random_bit(&run->random, event_counters(run));
+
+			listening ^= BIT(n);
+			put(run, PMEVTYPER_EL0(n),
+			    type_of(run, n, listening & BIT(n) ? BY_INCREMENT : BY_CYCLES));
+			named |= BIT(n);
+		}
+		named &= LOW_HALF & ~run->pmu->held;
+		detail(run, "after writing %#lx, with counters %#lx on SW_INCR", named, listening);
+		put(run, PMSWINC_EL0, named);
+		for_each_bit(n, run->counters) {
+			counts[n] += (named & listening) >> n & 1;
+			run->counter = n;
+			expect_equal(run, "the count", get_count(run, n), counts[n]);
+		}
+	}
+}
+
+enum { MASTER_GATE = BIT(0), OWN_GATE = BIT(1), BOTH_GATES = MASTER_GATE | OWN_GATE };
+
+ARMV8_TEST(swinc, gates,
+	   .rule = "An increment counts exactly when PMCR.E and the counter's own enable are set",
+	   .topic = TOPIC_CONTROL, .covers = "kind:C2 peer:E9", .each_counter = true,
+	   .after = "swinc.exact")
+{
+	/* Round the four states one way and then the other: every change from every state. */
+	static const uint8_t tour[] = { MASTER_GATE, OWN_GATE,	  MASTER_GATE, OWN_GATE,
+					OWN_GATE,    MASTER_GATE, OWN_GATE,    MASTER_GATE };
+	const unsigned int n = run->counter;
+	unsigned int open = BOTH_GATES;
+
+	need_increments(run);
+	need_whole_pmu(run);
+	start_source(run, n, BY_INCREMENT, 0);
+	for (unsigned int step = 0; step < 2 * ARRAY_SIZE(tour); step++) {
+		unsigned int gate = tour[step % ARRAY_SIZE(tour)];
+		uint64_t before = get_count(run, n);
+
+		/* The second tour has the other counters enabled. */
+		if (step == ARRAY_SIZE(tour))
+			put(run, PMCNTENSET_EL0, run->counters);
+		open ^= gate;
+		detail(run, "PMCR.E is %u and its own enable %u; the %s changed last", open & 1,
+		       open >> 1, gate == MASTER_GATE ? "first" : "second");
+		if (gate == MASTER_GATE)
+			flip_bits(run, PMCR_EL0, PMCR_E);
+		else
+			put(run, open & OWN_GATE ? PMCNTENSET_EL0 : PMCNTENCLR_EL0, BIT(n));
+		cause(run, BY_INCREMENT);
+		expect_gain(run, n, BY_INCREMENT, before, open == BOTH_GATES);
+	}
+}
+
+ARMV8_TEST(swinc, filter,
+	   .rule = "An increment counts only if the filter includes the level that wrote it",
+	   .topic = TOPIC_PRIVILEGE, .covers = "kind:H1 kind:H2", .each_counter = true,
+	   .after = "swinc.exact")
+{
+	const unsigned int n = run->counter;
+	const uint64_t all = IN_KERNEL | IN_USER | (armv8_of(run->pmu)->at_el2 ? IN_GUEST : 0);
+
+	need_increments(run);
+	put(run, PMUSERENR_EL0, PMUSERENR_EN);
+	start_source(run, n, BY_INCREMENT, 0);
+	for_each_subset(levels, all) {
+		put(run, PMEVTYPER_EL0(n), armv8_filter(run->pmu, levels));
+		for_each_bit(level, all) {
+			uint64_t before = get_count(run, n);
+
+			detail(run, "written from %s, with the type %#lx", level_name(run, level),
+			       armv8_filter(run->pmu, levels));
+			put(run, AT_LEVEL(level, PMSWINC_EL0), BIT(n));
+			expect_equal(run, "increments gained", get_count(run, n) - before,
+				     levels >> level & 1);
+		}
+	}
+}
+
+ARMV8_TEST(swinc, overflow,
+	   .rule = "The increment that wraps a counter sets its flag, and no other increment does",
+	   .topic = TOPIC_OVERFLOW, .covers = "kind:A2 kind:E1 kind:E2 kind:E5 peer:E5 peer:E11",
+	   .needs = CAN_FLAG, .each_counter = true, .after = "swinc.exact,masks.set_and_clear")
+{
+	const unsigned int n = run->counter;
+
+	need_increments(run);
+	for_each_bit(other, event_counters(run))
+		start_source(run, other, BY_INCREMENT, 0);
+	for (unsigned int lap = 1; lap <= 2; lap++) {
+		put_count(run, n, -UINT64_C(3));
+		for (int count = -2; count <= 2; count++) {
+			detail(run, "lap %u, when the count must be %d", lap, count);
+			put(run, PMSWINC_EL0, event_counters(run));
+			expect_bits(run, "the overflow flags", get_flags(run),
+				    count == 0 || count == 1 ? BIT(n) : 0);
+			expect_bits(run, "the count", get_count(run, n), count & width_mask(run, n));
+			if (count == 1)
+				put(run, PMOVSCLR_EL0, BIT(n));
+		}
+	}
+	detail(run, "when one write wraps every counter");
+	for_each_bit(other, event_counters(run))
+		put_count(run, other, UINT64_MAX);
+	put(run, PMSWINC_EL0, event_counters(run));
+	expect_bits(run, "the overflow flags", get_flags(run), event_counters(run));
+}
+
+ARMV8_TEST(swinc, interrupt,
+	   .rule = "An increment's overflow interrupts once if that is enabled, and else not at all",
+	   .topic = TOPIC_INTERRUPTS, .covers = "kind:F1 kind:F2 kind:F3 peer:I1 peer:I2",
+	   .needs = CAN_INTERRUPT, .each_counter = true, .after = "swinc.overflow,line.interrupt")
+{
+	const unsigned int n = run->counter;
+	uint64_t served = 0;
+
+	need_increments(run);
+	need_whole_pmu(run);
+	start_source(run, n, BY_INCREMENT, 0);
+	for_each_subset(mode, width_modes(run) & PMCR_LP) {
+		put_bits(run, PMCR_EL0, PMCR_LP, mode);
+		for (unsigned int round = 0; round < 3; round++) {
+			bool enabled = round != 1;
+
+			detail(run, "PMCR.LP is %u, and the interrupt is %s", !!mode,
+			       enabled ? "enabled" : "disabled");
+			put(run, enabled ? PMINTENSET_EL1 : PMINTENCLR_EL1, BIT(n));
+			put_count(run, n, near_carry(mode ? 64 : 32, 0));
+			cause(run, BY_INCREMENT);
+			served += enabled;
+			expect_served(run, served);
+			expect_bits(run, "flags left", get_flags(run), enabled ? 0 : BIT(n));
+			put(run, PMOVSCLR_EL0, BIT(n));
+		}
+	}
+}

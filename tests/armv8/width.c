@@ -1,0 +1,116 @@
+/* Where a counter overflows: PMCR.LC and PMCR.LP. */
+#include "tests/armv8/steps.h"
+
+static uint64_t own_mode(const struct run *run)
+{
+	return run->counter == CYCLE_COUNTER ? PMCR_LC : PMCR_LP;
+}
+
+static bool overflows_at_64(struct run *run)
+{
+	return run->pmu->counter[run->counter].width == 64 && (get(run, PMCR_EL0) & own_mode(run));
+}
+
+/* The counter is running, and holds `from`. */
+static void expect_carry(struct run *run, enum source source, uint64_t from, bool overflows)
+{
+	const unsigned int n = run->counter;
+
+	put(run, PMOVSCLR_EL0, BIT(n));
+	cause(run, source);
+	expect_gain(run, n, source, from, true);
+	expect_bits(run, "the overflow flags", get_flags(run), overflows ? BIT(n) : 0);
+}
+
+ARMV8_TEST(width, overflow_bit,
+	   .rule = "A counter overflows out of bit 31, or with its own of PMCR.LC and LP out of bit "
+		   "63; a 64-bit counter carries into its upper half either way",
+	   .topic = TOPIC_OVERFLOW, .covers = "kind:E6 kind:E2 peer:A19 peer:E11 peer:E12",
+	   .each_counter = true, .after = "swinc.overflow")
+{
+	static const struct {
+		unsigned int width;
+		uint64_t upper;
+	} carries[] = { { 16, 0 },	 { 31, 0 },	      { 32, 0 }, { 32, BIT(33) },
+			{ 32, -BIT(34) }, { 31, BITS(63, 32) }, { 48, 0 }, { 64, 0 } };
+	const unsigned int n = run->counter;
+
+	need_whole_pmu(run);
+	for_each_subset(mode, width_modes(run)) {
+		put_bits(run, PMCR_EL0, width_modes(run), mode);
+
+		unsigned int limit = overflows_at_64(run) ? 64 : 32;
+
+		for_each_bit(source, sources_of(run, n))
+			for (size_t i = 0; i < ARRAY_SIZE(carries); i++) {
+				uint64_t from = near_carry(carries[i].width, carries[i].upper);
+
+				detail(run, "%s from %#lx, with PMCR.LC %u and LP %u",
+				       source_names[source], from & width_mask(run, n),
+				       !!(mode & PMCR_LC), !!(mode & PMCR_LP));
+				start_source(run, n, source, from);
+				expect_carry(run, source, from, carries[i].width >= limit);
+			}
+	}
+}
+
+ARMV8_TEST(width, mode_change,
+	   .rule = "A change of PMCR.LC or LP keeps a running count, and moves its overflow at once",
+	   .topic = TOPIC_OVERFLOW, .covers = "kind:E6 kind:C5", .each_counter = true,
+	   .after = "width.overflow_bit")
+{
+	const unsigned int n = run->counter;
+	const uint64_t from = near_carry(32, BIT(40));
+
+	need_whole_pmu(run);
+	if (!(width_modes(run) & own_mode(run)))
+		skip(run, "the width is fixed: PMCR.LP needs PMUv3p5, and PMCR.LC needs AArch32");
+	for_each_bit(source, sources_of(run, n))
+		for (unsigned int to_long = 0; to_long < 2; to_long++) {
+			detail(run, "%s from %#lx, after PMCR.%s was %s", source_names[source], from,
+			       n == CYCLE_COUNTER ? "LC" : "LP", to_long ? "set" : "cleared");
+			start_source(run, n, source, from);
+			flip_bits(run, PMCR_EL0, own_mode(run));
+			expect_bits(run, "the count", get_count(run, n), from);
+			expect_carry(run, source, from, !to_long);
+		}
+}
+
+ARMV8_TEST(width, short_interrupt,
+	   .rule = "With PMCR.LC or LP clear, the carry out of bit 31 interrupts by itself",
+	   .topic = TOPIC_INTERRUPTS, .covers = "kind:E6 kind:F1 peer:I2 peer:I6",
+	   .needs = CAN_INTERRUPT, .each_counter = true,
+	   .after = "width.overflow_bit,line.interrupt,sample.interrupt")
+{
+	const unsigned int n = run->counter;
+
+	need_whole_pmu(run);
+	if (!(width_modes(run) & own_mode(run)) || !(sources_of(run, n) & BIT(BY_CYCLES)))
+		skip(run, "the width is fixed: PMCR.LP needs PMUv3p5, and PMCR.LC needs AArch32");
+	put_bits(run, PMCR_EL0, own_mode(run), 0);
+	put(run, PMEVTYPER_EL0(n), kernel_type_of(run, n, BY_CYCLES));
+	put(run, PMINTENSET_EL1, BIT(n));
+	put_count(run, n, BIT(40) - SAMPLE_PERIOD);
+	put(run, PMCNTENSET_EL0, BIT(n));
+	wait_for(run, &run->interrupts->served, 1);
+	put(run, PMCNTENCLR_EL0, BIT(n));
+	expect_served(run, 1);
+}
+
+/* In a test of its own, so that skip= can spare an emulator that hangs on it. */
+ARMV8_TEST(count, top_bit,
+	   .rule = "A running 64-bit counter passes 2^63 like any other value, with no overflow",
+	   .topic = TOPIC_OVERFLOW, .covers = "kind:E2 kind:E6 peer:A19", .each_counter = true,
+	   .stage = STAGE_LAST, .after = "width.overflow_bit")
+{
+	const unsigned int n = run->counter;
+
+	if (!overflows_at_64(run))
+		skip(run, "the counter overflows at 32 bits");
+	for_each_bit(source, sources_of(run, n)) {
+		detail(run, "counting %s", source_names[source]);
+		start_source(run, n, source, near_carry(63, 0));
+		expect_carry(run, source, near_carry(63, 0), false);
+		expect_carry(run, source, get_count(run, n), false);
+	}
+}
