@@ -175,6 +175,7 @@ static void one_round(struct run *run, const struct trial *trial, enum request r
 
 	enum answer answer = meet_and_ask(run, request);
 
+	detail(run, "%s", restore_step(run));
 	irq_restore(unmasked);
 	if (answer == ANSWER_NO)
 		skip(run, "the host declined the request '%s'", requests[request].name);
@@ -182,7 +183,6 @@ static void one_round(struct run *run, const struct trial *trial, enum request r
 		host_is_silent = true;
 		skip(run, "the host does not answer; use pmutest run --migrate");
 	}
-	detail(run, "%s", restore_step(run));
 	take_turns(run, trial->check, round);
 }
 
