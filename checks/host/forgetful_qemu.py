@@ -5,6 +5,7 @@ FORGET gives the register's id in hexadecimal, as KVM and QEMU number them.
 """
 import mmap
 import os
+import shlex
 import sys
 
 
@@ -22,7 +23,7 @@ def forget(state, wanted):
 
 if __name__ == "__main__":
     if "-incoming" in sys.argv:
-        descriptor = int(sys.argv[sys.argv.index("-incoming") + 1].removeprefix("fd:"))
-        with mmap.mmap(descriptor, 0) as snapshot:
+        path = shlex.split(sys.argv[sys.argv.index("-incoming") + 1])[-1]
+        with open(path, "r+b") as file, mmap.mmap(file.fileno(), 0) as snapshot:
             forget(snapshot, int(os.environ["FORGET"], 16))
     os.execvp("qemu-system-aarch64", ["qemu-system-aarch64", *sys.argv[1:]])

@@ -126,7 +126,7 @@ def _advise_on_no_pmu(host: Host, guest: Guest) -> None:
     elif guest.accel == "kvm" and guest.cpu_model.partition(",")[0] not in ("host", "max"):
         lines.append("A named CPU model has no PMU by default: add ,pmu=on or use --cpu host.")
     if (guest.arch, guest.accel) == ("x86_64", "tcg"):
-        lines.append("Without KVM, QEMU emulates no x86 PMU.")
+        lines.append("Without KVM, stock QEMU emulates no x86 PMU.")
     if guest.arch == host.arch:
         lines += [f"No vPMU here: {finding.text}. {finding.remedy}"
                   for finding in host.examine() if finding.level == "no"]

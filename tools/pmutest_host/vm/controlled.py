@@ -1,5 +1,6 @@
 """A guest that the host acts on while it runs. tests/migrate/ is the other side."""
 import os
+import shlex
 import socket
 import tempfile
 import time
@@ -9,7 +10,7 @@ from typing import NamedTuple, Sequence
 from ..errors import Trouble
 from ..log.clean import Cleaner
 from .process import Process
-from .qmp import REPLY_SECONDS, Monitor
+from .qmp import REPLY_SECONDS, Monitor, MonitorGone
 
 REQUEST = "# request: "
 YES, NO = b"y", b"n"
@@ -83,19 +84,15 @@ class ControlledGuest:
         data, self._withheld = self._withheld, None
         return data
 
-    def _start(self, incoming: int | None = None) -> Instance:
+    def _start(self, incoming: Sequence[str] = (), descriptors: Sequence[int] = ()) -> None:
         """Starts a QEMU with its CPUs stopped."""
         resources, monitor = ExitStack(), Monitor()
         resources.callback(monitor.close)
-        command = [*self._command, "-S", *monitor.arguments()]
-        inherited = [monitor.far_end.fileno()]
-        if incoming is not None:
-            command += ["-incoming", f"fd:{incoming}"]
-            inherited.append(incoming)
+        command = [*self._command, "-S", *monitor.arguments(), *incoming]
+        inherited = [monitor.far_end.fileno(), *descriptors]
         process = resources.enter_context(Process(command, inherited=inherited))
         self._instances.append(Instance(process, monitor, resources))
         monitor.greet()
-        return self._instances[-1]
 
     def _resume(self) -> None:
         monitor = self._current.monitor
@@ -131,19 +128,27 @@ class ControlledGuest:
         self._resume()
 
     def _snapshot(self) -> None:
-        with tempfile.TemporaryFile() as file:
+        """QEMU's own ways of writing to a file differ from release to release, so we write it."""
+        near, far = socket.socketpair()
+        near.settimeout(REPLY_SECONDS)
+        with near, far, tempfile.NamedTemporaryFile(prefix="pmutest-snapshot.") as file:
             self._current.monitor.execute("stop")
-            self._send_state(file.fileno())
-            file.seek(0)
-            self._start(file.fileno())
+            self._send_state(far)
+            try:
+                while data := near.recv(1 << 20):
+                    file.write(data)
+                file.flush()
+            except OSError as error:
+                raise Trouble(f"cannot save the snapshot: {error}") from None
+            self._start(["-incoming", f"exec:cat {shlex.quote(file.name)}"])
             self._hand_over()
 
     def _migrate_live(self) -> None:
         near, far = socket.socketpair()
-        with near:
-            with far:
-                self._start(far.fileno())
-            self._send_state(near.fileno())
+        with near, far:
+            self._start(["-incoming", f"fd:{far.fileno()}"], [far.fileno()])
+            far.close()
+            self._send_state(near)
             self._hand_over()
 
     def _reset(self) -> None:
@@ -152,15 +157,19 @@ class ControlledGuest:
         monitor.await_event("RESET")
         self._was_reset, self._withheld = True, None
 
-    def _send_state(self, descriptor: int) -> None:
+    def _send_state(self, channel: socket.socket) -> None:
         monitor = self._current.monitor
         monitor.execute("migrate-set-parameters", None, **{"max-bandwidth": BANDWIDTH})
-        monitor.execute("getfd", descriptor, fdname="state")
+        monitor.execute("getfd", channel.fileno(), fdname="state")
+        channel.close()
         monitor.execute("migrate", uri="fd:state")
-        _await_migration(monitor)
 
     def _hand_over(self) -> None:
-        _await_migration(self._instances[-1].monitor)
+        try:
+            for instance in self._instances:
+                _await_migration(instance.monitor)
+        except MonitorGone:
+            raise Trouble("QEMU failed to restore the state that it had saved") from None
         with (source := self._instances.pop(0)).resources:
             source.process.kill()  # on SIGTERM it would print a line each time
         self._resume()

@@ -8,6 +8,11 @@ from ..errors import Trouble
 REPLY_SECONDS = 120
 
 
+class MonitorGone(Trouble):
+    def __init__(self) -> None:
+        super().__init__("QEMU ended, or its monitor does not answer")
+
+
 class Monitor:
     def __init__(self) -> None:
         self._socket, self.far_end = socket.socketpair()
@@ -33,8 +38,8 @@ class Monitor:
                 self._socket.sendall(request)
             else:
                 socket.send_fds(self._socket, [request], [descriptor])
-        except OSError as error:
-            raise Trouble(f"QEMU's monitor is gone: {error}") from None
+        except OSError:
+            raise MonitorGone() from None
         while "return" not in (reply := self._receive()):
             if "error" in reply:
                 raise Trouble(f"QEMU refused {command}: {reply['error'].get('desc')}")
@@ -49,7 +54,7 @@ class Monitor:
         try:
             message: dict[str, Any] = json.loads(self._replies.readline())
         except (OSError, ValueError):
-            raise Trouble("QEMU's monitor does not answer") from None
+            raise MonitorGone() from None
         if "event" in message:
             self._events.append(message["event"])
         return message
