@@ -1,0 +1,30 @@
+#include "drivers/pmu/soft/hook.h"
+
+#include "arch/cpu.h"
+
+void hook_install(struct hook *hook, hook_function *function)
+{
+	atomic_store(&hook->function, function);
+}
+
+void hook_enter(struct hook *hook, void *argument, const struct frame *frame)
+{
+	bool unmasked = irq_mask();
+	hook_function *function;
+
+	/* In this order, either the remover sees us or we see the removal. */
+	atomic_fetch_add(&hook->callers, 1);
+	function = atomic_load(&hook->function);
+	if (function)
+		function(argument, frame);
+	atomic_fetch_sub(&hook->callers, 1);
+	irq_restore(unmasked);
+}
+
+void hook_remove(struct hook *hook)
+{
+	atomic_store(&hook->function, NULL);
+	/* New calls end at hook_call()'s test, so each CPU delays this by one call at most. */
+	while (atomic_load(&hook->callers))
+		cpu_relax();
+}

@@ -1,0 +1,48 @@
+/* A table of software events. One spin lock guards it, and masks interrupts: not for NMIs. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "lib/bits.h"
+
+#define SOFT_NAME_SIZE	 64
+#define SOFT_TABLE_LIMIT 4096
+
+/* An event's code. 0 means that it is not registered. */
+#define SOFT_CODE_SLOT	     BITS(11, 0)
+#define SOFT_CODE_BASE	     BIT(17)
+#define SOFT_CODE_GENERATION BITS(47, 20) /* how many tenants the slot has had before */
+
+/* The caller's, zeroed but for the name, and lasting for as long as its site can run. */
+struct soft_event {
+	char name[SOFT_NAME_SIZE];
+	_Atomic uint64_t code;
+	_Atomic unsigned int running; /* counters, on all CPUs */
+};
+
+struct soft_slot {
+	struct soft_event *event;
+	uint32_t generation;
+};
+
+/* Set the first three, with the slots zeroed, and zero the rest. */
+struct soft_table {
+	struct soft_slot *slot;
+	unsigned int size;
+	/* Called once, without the lock, for the first event that finds no room. May be NULL. */
+	void (*warn_full)(const struct soft_table *table, const struct soft_event *event);
+
+	unsigned int ever_used;
+	bool has_warned, was_unmasked;
+	_Atomic bool locked;
+};
+
+/* Drops leading and trailing underscores, makes each run of them one, and letters capitals. */
+void soft_clean_name(char *name);
+/* Cleans the name and gives a code, unless the table is full. A second call changes nothing. */
+void soft_register(struct soft_table *table, struct soft_event *event);
+/* Takes its code away. Does nothing to one that is not in the table. */
+void soft_deregister(struct soft_table *table, struct soft_event *event);
+/* The event, with the lock held until soft_release(); or NULL, without it. */
+struct soft_event *soft_acquire(struct soft_table *table, uint64_t code);
+void soft_release(struct soft_table *table);
