@@ -1,0 +1,91 @@
+/* What the tests of contexts share: one CPU's PMU under contexts, and work of a known size. */
+#pragma once
+
+#include "kernel/task.h"
+#include "tests/support/sampling.h"
+
+#define CONTEXT_NEEDS (CAN_COUNT | CAN_FILTER | CAN_INTERRUPT)
+#define CONTEXT_AFTER \
+	"count.user_filter,register.width,overflow.wrap,sample.interrupt,isolate.registers"
+
+/*
+ * A test of every PMU that counts and interrupts, and of `soft`. The event table has one lock, so
+ * CPUs take turns there.
+ */
+#define CONTEXT_TEST(id, scope_, each_counter_, ...)                                               \
+	static void context_##id(struct run *run);                                                 \
+	REGISTER(tests, (&(const struct test){ .name = "context." #id,                             \
+					       .body = context_##id,                               \
+					       .file = __FILE__,                                   \
+					       .line = __LINE__,                                   \
+					       .pmus = "soft",                                     \
+					       .scope = (scope_) == SCOPE_EACH_CPU ? SCOPE_IN_TURN \
+										   : (scope_),     \
+					       __VA_ARGS__ }));                                    \
+	TEST(context, id, .needs = CONTEXT_NEEDS, .scope = (scope_),                               \
+	     .each_counter = (each_counter_), __VA_ARGS__)
+
+#define BENCH_CONTEXTS 3
+
+#define ONE_COUNTER  false
+#define EACH_COUNTER true
+
+/* It lives in the scratch memory, since the state is saved after the body has returned. */
+struct bench {
+	struct run *run;
+	struct context_cpu cpu;
+	struct sessions sessions;
+	uint64_t counters;    /* those that can count `spec` */
+	unsigned int counter; /* the one under test */
+	unsigned int second;  /* another; NO_COUNTER if there is none */
+	struct event_spec spec;
+	uint64_t loops;
+	struct span step;     /* the events of one bench_step() */
+	bool freezes;	      /* the PMU counts nothing from an overflow to its handler */
+	uint64_t own_reading; /* for another CPU to compare with */
+
+	/* Tasks that are no threads: the test switches them in and out itself. */
+	struct context_task task[3];
+	struct context context[BENCH_CONTEXTS]; /* not zeroed */
+};
+
+/* Opens this CPU for contexts until the case ends. With no `sessions`, it has its own. */
+struct bench *bench_open(struct run *run, struct sessions *sessions);
+/* Skips unless there is a second counter. */
+void bench_need_second(struct bench *bench);
+/* One piece of user-mode work. It does not block, even if the task's context asks for that. */
+void bench_step(struct bench *bench);
+void bench_steps(struct bench *bench, unsigned int steps);
+/* Waits for an interrupt to bring `*count` up to `wanted`, without touching a register. */
+void bench_await(struct bench *bench, const char *what, const volatile uint64_t *count,
+		 uint64_t wanted);
+/* Runs this CPU's threads until none is ready. */
+void bench_run_tasks(void);
+
+/* Each of these fails the case if a call does. */
+
+void expect_result(struct bench *bench, const char *what, enum context_error observed,
+		   enum context_error expected);
+void must(struct bench *bench, const char *what, enum context_error error);
+/* Creates and enables; and attaches, to `task` or else to the CPU. `settings` may be NULL. */
+void bench_attach(struct bench *bench, struct context *context, struct context_task *task,
+		  const struct context_settings *settings);
+/* Has a counter count the bench's event. Fills in the `value` of the first, and each `reg`. */
+void bench_program(struct bench *bench, struct context *context, unsigned int n,
+		   struct control_write control, struct data_write data);
+void bench_start(struct bench *bench, struct context *context);
+/* Attaches, has the counter under test count from `value`, and starts. */
+void bench_count(struct bench *bench, struct context *context, struct context_task *task,
+		 uint64_t value);
+struct data_read bench_read(struct bench *bench, struct context *context, unsigned int n);
+/* Switches from the running task, if there is one, to this one. NULL: to none. */
+void bench_switch(struct bench *bench, struct context_task *task);
+
+/* That `events` are those of so many steps. */
+void expect_steps(struct bench *bench, const char *what, uint64_t events, uint64_t steps);
+/* The same for what the counter under test has gained since it was written or reset. */
+void expect_total(struct bench *bench, const char *what, struct context *context, uint64_t steps);
+/* How far two counters of the same work may differ. */
+uint64_t bench_noise(const struct bench *bench);
+/* The most that so many steps can count, with the noise of this PMU and this case. */
+uint64_t bench_most(const struct bench *bench, uint64_t steps);

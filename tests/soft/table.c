@@ -1,0 +1,118 @@
+/* The table of software events, and the hook behind their sites. */
+#include <string.h>
+
+#include "kernel/soft_events.h"
+#include "tests/context/bench.h"
+
+#define CALLS 200
+
+struct small_table {
+	struct soft_table table;
+	struct soft_slot slot[2];
+	struct soft_event event[5];
+	unsigned int warnings;
+};
+
+static void count_warning(const struct soft_table *table, const struct soft_event *event)
+{
+	(void)event;
+	container_of(table, struct small_table, table)->warnings++;
+}
+
+static struct soft_event *look_up(struct soft_table *table, uint64_t code)
+{
+	struct soft_event *event = soft_acquire(table, code);
+
+	if (event)
+		soft_release(table);
+	return event;
+}
+
+TEST(table, slots, .rule = "A freed slot is reused under a new code, and a full table warns once",
+     .pmus = "soft", .scope = SCOPE_ONE_CPU)
+{
+	struct small_table *small = run_scratch(run, sizeof(*small));
+	struct soft_table *table = &small->table;
+	struct soft_event *event = small->event;
+	uint64_t stale;
+
+	*table = (struct soft_table){ small->slot, ARRAY_SIZE(small->slot),
+				      .warn_full = count_warning };
+	strlcpy(event[0].name, "__clock__hard_", SOFT_NAME_SIZE);
+	soft_register(table, &event[0]);
+	expect_that(run, "the name is cleaned", !strcmp(event[0].name, "CLOCK_HARD"));
+	stale = event[0].code;
+	soft_deregister(table, &event[0]);
+	for (size_t i = 1; i < ARRAY_SIZE(small->event); i++)
+		soft_register(table, &event[i]);
+	soft_deregister(table, &event[0]);
+
+	expect_equal(run, "the slot of the second event", field_get(SOFT_CODE_SLOT, event[1].code),
+		     1);
+	expect_equal(run, "the slot of the third event", field_get(SOFT_CODE_SLOT, event[2].code),
+		     0);
+	expect_that(run, "its code names it", look_up(table, event[2].code) == &event[2]);
+	expect_that(run, "the slot's old code names nothing", !look_up(table, stale));
+	expect_equal(run, "the codes of events without room", event[3].code | event[4].code, 0);
+	expect_equal(run, "warnings", small->warnings, 1);
+}
+
+TEST(table, stale_counter,
+     .rule = "A counter whose event has gone neither counts nor stops the slot's next tenant",
+     .pmus = "soft", .scope = SCOPE_ONE_CPU, .after = "table.slots,context.life_cycle")
+{
+	struct bench *bench = bench_open(run, NULL);
+	struct context *context = &bench->context[0];
+
+	bench_need_second(bench);
+	bench_count(bench, context, &bench->task[0], 0);
+	bench_switch(bench, &bench->task[0]);
+	bench_step(bench);
+	soft_deregister(&soft_events, &test_step_event);
+	soft_register(&soft_events, &test_step_event);
+
+	bench->spec.code = test_step_event.code;
+	bench_program(bench, context, bench->second, (struct control_write){ 0 },
+		      (struct data_write){ 0 });
+	bench_steps(bench, 2);
+	expect_equal(run, "counters running on the new tenant", test_step_event.running, 1);
+	expect_total(bench, "events of the old counter", context, 1);
+	expect_steps(bench, "events of the new counter",
+		     bench_read(bench, context, bench->second).value, 2);
+}
+
+struct hooked {
+	struct hook hook;
+	_Atomic uint64_t calls, late;
+	_Atomic bool removed;
+};
+
+static void count_call(void *argument, const struct frame *frame)
+{
+	struct hooked *hooked = argument;
+
+	(void)frame;
+	atomic_fetch_add(&hooked->calls, 1);
+	if (atomic_load(&hooked->removed))
+		atomic_fetch_add(&hooked->late, 1);
+}
+
+TEST(hook, removal, .rule = "Once a hook is removed, no CPU is in it or enters it", .pmus = "soft",
+     .scope = SCOPE_TOGETHER)
+{
+	struct hooked *hooked = run_shared(run);
+
+	if (!run->rank)
+		hook_install(&hooked->hook, count_call);
+	run_barrier(run);
+	for (unsigned int i = 0; i < CALLS; i++) {
+		hook_call(&hooked->hook, hooked, NULL);
+		if (!run->rank && i == CALLS / 2) {
+			hook_remove(&hooked->hook);
+			atomic_store(&hooked->removed, true);
+		}
+	}
+	run_barrier(run);
+	expect_at_least(run, "calls before the removal", hooked->calls, CALLS / 2);
+	expect_equal(run, "calls after the removal", hooked->late, 0);
+}
