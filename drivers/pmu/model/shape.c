@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "lib/fatal.h"
 #include "lib/options.h"
 
 #define CHOSEN_LIMIT 16
@@ -21,6 +22,13 @@ bool shape_chosen(const char *shape)
 		if (chosen[i] == shape)
 			return true;
 	return false;
+}
+
+bool shape_chosen_alone(const char *shape, bool earlier)
+{
+	if (earlier && shape_chosen(shape))
+		fatal("shape= names two designs for one model, and a CPU cannot be both");
+	return shape_chosen(shape);
 }
 
 static const char *choose(const char *name, size_t length)

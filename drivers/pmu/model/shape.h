@@ -13,6 +13,8 @@ DECLARE_REGISTRY(model_shapes, char);
 	REGISTER(model_shapes, name)
 
 bool shape_chosen(const char *shape);
+/* The same, for one of several that exclude each other. `earlier`: one of those was chosen. */
+bool shape_chosen_alone(const char *shape, bool earlier);
 
 /* For the framework: appends a clause that names the chosen shapes. */
 void shape_describe(char *text, size_t size);

@@ -354,10 +354,12 @@ static void overflowed(struct model_bank *bank, unsigned int n, bool interrupts)
 
 static const struct design *chosen_design(void)
 {
+	const struct design *design = &usual;
+
 	for (size_t i = 0; i < ARRAY_SIZE(designs); i++)
-		if (shape_chosen(designs[i].shape))
-			return &designs[i];
-	return &usual;
+		if (shape_chosen_alone(designs[i].shape, design != &usual))
+			design = &designs[i];
+	return design;
 }
 
 MODEL_FAULT(amd_counters_overstated, "A2", "*", "CPUID lists one counter too many");

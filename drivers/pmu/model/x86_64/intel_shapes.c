@@ -55,12 +55,12 @@ static const struct design usual = { NULL, 5, 0x8f, 0, 48, 48, 0xff, 0xf, 0xff }
 
 static const struct design *design_of(const struct model_core *core)
 {
-	if (shape_chosen(intel_hybrid) && core->cpu % 2)
-		return &small_core;
+	const struct design *design = &usual;
+
 	for (size_t i = 0; i < ARRAY_SIZE(designs); i++)
-		if (shape_chosen(designs[i].shape))
-			return &designs[i];
-	return &usual;
+		if (shape_chosen_alone(designs[i].shape, design != &usual))
+			design = &designs[i];
+	return design->shape == intel_hybrid && core->cpu % 2 ? &small_core : design;
 }
 
 /* How many there are before the first gap. */
