@@ -9,8 +9,9 @@
 		}                                                      \
 	}
 
-/* From linker/uefi.ld, and GNU-EFI's start-up library. */
-extern char loader_start[], loader_dynamic[];
+/* Hidden, so that their addresses do not come from the GOT, which is not yet relocated. */
+__attribute__((visibility("hidden"))) extern char loader_start[], loader_dynamic[];
+/* From linker/uefi.ld, like those two. */
 enum verdict kernel_entry(struct handover *handover);
 EFI_STATUS gnu_efi_relocate(void *base, void *dynamic) asm("_relocate");
 
