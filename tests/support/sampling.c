@@ -69,3 +69,55 @@ void intercept(struct run *run,
 	run->interrupts->context = context;
 	run->interrupts->intercept = handler;
 }
+
+static bool catch_overflow(struct listener *listener, const struct sample *sample)
+{
+	struct catcher *catcher = container_of(listener, struct catcher, listener);
+	struct pmu *pmu = catcher->pmu;
+
+	catcher->counted = pmu->driver->read(pmu, catcher->counter);
+	catcher->pc = sample->pc;
+	catcher->user = sample->frame->user;
+	pmu->driver->arm(pmu, catcher->counter, pmu->counter[catcher->counter].max_period);
+	catcher->overflows++;
+	return true;
+}
+
+void catcher_listen(struct run *run, struct catcher *catcher)
+{
+	catcher->listener.overflow = catch_overflow;
+	catcher->pmu = run->pmu;
+	catcher->counter = run->counter;
+	run->pmu->counter[run->counter].listener = &catcher->listener;
+}
+
+void arm_caught(struct run *run, struct catcher *catcher, unsigned int levels, uint64_t period)
+{
+	arm_once(run, levels, period);
+	catcher_listen(run, catcher);
+}
+
+void expect_caught(struct run *run, struct catcher *catcher, uint64_t overflows)
+{
+	wait_for(run, &catcher->overflows, overflows);
+	expect_equal(run, "overflows that an interrupt delivered", catcher->overflows, overflows);
+}
+
+void expect_books_balance(struct run *run, uint64_t overflows)
+{
+	settle(run);
+	expect_at_most(run, "interrupts, beside the overflows", run->interrupts->taken, overflows);
+	expect_equal(run, "interrupts that no overflow explains", unknown_interrupts(run), 0);
+}
+
+void expect_event_balances(struct run *run, struct event *event)
+{
+	struct pmu *pmu = event->pmu;
+	uint64_t overflows = event->overflows;
+
+	if (pmu->driver->read(pmu, event->counter) > event->armed) {
+		wait_for(run, &event->overflows, overflows + 1);
+		expect_that(run, "the last overflow brings its interrupt", event->overflows > overflows);
+	}
+	expect_equal(run, "interrupts that came before their period was over", event->early, 0);
+}

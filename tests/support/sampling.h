@@ -25,3 +25,25 @@ uint64_t unknown_interrupts(const struct run *run);
 void intercept(struct run *run,
 	       unsigned int (*handler)(void *context, const struct frame *frame, enum irq irq),
 	       void *context);
+
+/* A listener that notes one overflow and leaves the counter running, far from the next. */
+struct catcher {
+	struct listener listener;
+	struct pmu *pmu;
+	unsigned int counter;
+	volatile uint64_t overflows;
+	volatile uint64_t counted; /* from arm() to the latest overflow's handler */
+	volatile uint64_t pc;
+	volatile bool user;
+};
+
+/* Zero the catcher before its first use. */
+void catcher_listen(struct run *run, struct catcher *catcher);
+/* arm_once(), with the catcher listening. */
+void arm_caught(struct run *run, struct catcher *catcher, unsigned int levels, uint64_t period);
+/* Waits until it has caught that many in all; fails the case if they never come. */
+void expect_caught(struct run *run, struct catcher *catcher, uint64_t overflows);
+/* Once late ones have had time to come: no more interrupts than overflows, and none unknown. */
+void expect_books_balance(struct run *run, uint64_t overflows);
+/* For a user-only event between jobs: an overflow that is due interrupts, and none was early. */
+void expect_event_balances(struct run *run, struct event *event);

@@ -1,0 +1,76 @@
+/* User and kernel filters. */
+#include "tests/support/counting.h"
+
+#define LONG_LOOPS 10000
+
+TEST(count, user_filter,
+     .rule = "With only the user filter on, a counter counts user code and no kernel code",
+     .topic = TOPIC_PRIVILEGE, .covers = "kind:H1 kind:D8", .needs = CAN_COUNT | CAN_FILTER,
+     .each_counter_of = STEADY_EVENTS, .stage = STAGE_EXACTNESS)
+{
+	uint64_t once, twice;
+
+	select_event(run, IN_USER);
+	expect_equal(run, "events in kernel code", least_count(run, KERNEL_JOB(SHORT_LOOPS)), 0);
+	once = least_count(run, USER_JOB(SHORT_LOOPS));
+	expect_at_least(run, "events in user code", once, 1);
+	if (!is_retired_event(run))
+		return;
+	twice = least_count(run, USER_JOB(2 * SHORT_LOOPS));
+	once = twice - once;
+	twice = SHORT_LOOPS * events_per_loop(run, &spin_loop);
+	expect_between(run, "events added by doubling the user loop", once, twice,
+		       twice + (errata_overcount(run->pmu, run->event) ? count_noise(run, twice) : 0));
+}
+
+static uint64_t least_at(struct run *run, unsigned int levels, const struct job *job)
+{
+	select_event(run, levels);
+	return least_count(run, job);
+}
+
+TEST(count, kernel_filter,
+     .rule = "With only the kernel filter on, a counter counts kernel code and no user code",
+     .topic = TOPIC_PRIVILEGE, .covers = "kind:H1 peer:C17", .needs = CAN_COUNT | CAN_FILTER,
+     .each_counter_of = STEADY_EVENTS)
+{
+	uint64_t in_kernel = least_at(run, IN_KERNEL, KERNEL_JOB(SHORT_LOOPS)), in_user, entry;
+
+	if (!is_retired_event(run)) {
+		/* Entering and leaving user mode takes time too, so only a share can be judged. */
+		expect_at_least(run, "events in kernel code", in_kernel, 1);
+		in_user = least_at(run, IN_USER, USER_JOB(LONG_LOOPS));
+		entry = least_at(run, IN_KERNEL, USER_JOB(1));
+		expect_at_most(run, "events in user code", least_count(run, USER_JOB(LONG_LOOPS)),
+			       3 * entry + in_user / 2);
+		return;
+	}
+	expect_equal(run, "events in kernel code, beside the count with both filters on", in_kernel,
+		     least_at(run, IN_KERNEL | IN_USER, KERNEL_JOB(SHORT_LOOPS)));
+	entry = least_at(run, IN_KERNEL, USER_JOB(1));
+	expect_equal(run, "events added by lengthening a user loop",
+		     least_count(run, USER_JOB(SHORT_LOOPS)) - entry, 0);
+}
+
+TEST(count, both_filters,
+     .rule = "What the user and the kernel filter count apart adds up to what they count together, "
+	     "and with neither a counter stands still",
+     .topic = TOPIC_PRIVILEGE, .covers = "kind:H1", .needs = CAN_COUNT | CAN_FILTER,
+     .after = "count.kernel_filter", .each_counter = true)
+{
+	const struct job *job = USER_JOB(SHORT_LOOPS);
+	uint64_t both = least_at(run, IN_KERNEL | IN_USER, job), parts, noise;
+
+	expect_equal(run, "events in user code with neither filter", least_at(run, 0, job), 0);
+	expect_equal(run, "events in kernel code with neither filter",
+		     least_count(run, KERNEL_JOB(SHORT_LOOPS)), 0);
+	if (!is_retired_event(run)) {
+		expect_at_least(run, "events with both filters", both, 1);
+		return;
+	}
+	parts = least_at(run, IN_KERNEL, job) + least_at(run, IN_USER, job);
+	/* The two changes of level may fall on either side, or on neither. */
+	noise = count_noise(run, parts) + 2;
+	expect_between(run, "events with both filters, beside the sum of the two", both, parts - noise,
+		       parts + noise);
+}

@@ -1,0 +1,234 @@
+/* The wrap and its flag, with no interrupt. */
+#include "tests/support/sources.h"
+
+#define NEEDS (CAN_COUNT | CAN_STEP | CAN_FILTER)
+
+static uint64_t flags(struct run *run)
+{
+	return run->pmu->driver->overflowed(run->pmu);
+}
+
+static void clear_flag(struct run *run)
+{
+	turn(run, CONTROL_FLAG, false);
+}
+
+/* The flag must agree with the value. At exactly 0, it may wait for one more event. */
+static void expect_flag_for(struct run *run, uint64_t preset, uint64_t seen)
+{
+	uint64_t now = read_value(run);
+
+	if (now)
+		expect_bits(run, now < preset ? "the flags after a wrap" : "the flags without a wrap",
+			    seen, now < preset ? BIT(run->counter) : 0);
+}
+
+TEST(overflow, wrap,
+     .rule = "A counter wraps at its advertised width, and goes on from 0",
+     .topic = TOPIC_OVERFLOW, .covers = "kind:A3 kind:E5 kind:D9 peer:O1 peer:O2 peer:O3",
+     .needs = NEEDS, .after = "control.keeps_value", .each_counter = true)
+{
+	const struct job *job = USER_JOB(SHORT_LOOPS);
+	struct span adds = calibrate_job(run, job);
+	const uint64_t distances[] = { 1, 2, adds.least / 2, adds.least - 1, adds.least };
+
+	for (size_t i = 0; i < ARRAY_SIZE(distances); i++) {
+		uint64_t distance = MAX(distances[i], 1), once;
+
+		if (!is_retired_event(run) && distance > 1)
+			continue;
+		detail(run, "preset to -%lu", distance);
+		write_value(run, -distance);
+		start_counter(run);
+		do_job(run, job);
+		once = read_value(run);
+		expect_at_most(run, "the value after the wrap", once, counter_mask(run) / 2);
+		expect_count(run, "events across the wrap", once + distance, adds);
+		do_job(run, job);
+		stop_counter(run);
+		expect_count(run, "events after the wrap", read_value(run) - once, adds);
+	}
+}
+
+TEST(overflow, carry,
+     .rule = "A count carries into each bit of the counter, and only the carry out of the last sets "
+	     "the overflow flag",
+     .topic = TOPIC_OVERFLOW, .covers = "kind:A3 kind:E2", .needs = NEEDS,
+     .after = "control.keeps_value", .each_counter = true)
+{
+	const struct job *job = USER_JOB(SHORT_LOOPS / 10);
+	struct span adds = calibrate_job(run, job);
+	/* Bit 63 has a test of its own, since one emulator hangs on it. */
+	unsigned int top = MIN(run->pmu->counter[run->counter].width, 63U);
+
+	for (unsigned int bit = 8; bit < top; bit++) {
+		uint64_t preset = write_value(run, BIT(bit) - 1);
+
+		if (preset != BIT(bit) - 1)
+			break;
+		gated_job(run, BIT(run->counter), job);
+		detail(run, "a carry into bit %u", bit);
+		expect_count(run, "events counted", read_value(run) - preset, adds);
+		if (run->pmu->caps & CAN_FLAG)
+			expect_bits(run, "the overflow flags", flags(run), 0);
+	}
+}
+
+TEST(overflow, flag,
+     .rule = "A wrap sets its own counter's flag and no other, with its interrupt on or off, and "
+	     "again after the flag was cleared",
+     .topic = TOPIC_OVERFLOW, .covers = "kind:E1 kind:E5 peer:O4 peer:O5 peer:E5",
+     .needs = NEEDS | CAN_FLAG, .after = "overflow.wrap", .each_counter_of = STEADY_EVENTS)
+{
+	uint64_t others = select_all(run) & ~BIT(run->counter);
+
+	select_event(run, IN_USER);
+	run->pmu->driver->start(run->pmu, others);
+	for (unsigned int round = 0; round < 3; round++) {
+		detail(run, "wrap %u, with the interrupt %s", round + 1, round == 2 ? "on" : "off");
+		turn(run, CONTROL_INTERRUPT, round == 2);
+		run->pmu->driver->arm(run->pmu, run->counter, 100);
+		start_counter(run);
+		work_past(run, 100);
+		if (round)
+			stop_counter(run);
+		expect_bits(run, "the flags after a wrap", flags(run), BIT(run->counter));
+		clear_flag(run);
+		expect_bits(run, "the flags once it is cleared", flags(run), 0);
+		/* Not reloaded, it has its whole range ahead. */
+		start_counter(run);
+		do_job(run, USER_JOB(SHORT_LOOPS));
+		stop_counter(run);
+		expect_bits(run, "the flags after counting on", flags(run), 0);
+	}
+}
+
+TEST(overflow, last_event,
+     .rule = "The flag is set by the event that wraps the counter, intercepted or not, and by none "
+	     "before it",
+     .topic = TOPIC_OVERFLOW, .covers = "kind:E1 kind:E2 peer:O8 peer:O9 peer:C25 peer:C26",
+     .needs = NEEDS | CAN_FLAG, .after = "overflow.flag,count.intercepted,register.aliases",
+     .each_counter_of = BIT(EVENT_INSTRUCTIONS) | BIT(EVENT_BRANCHES))
+{
+	struct source sources[SOURCE_LIMIT];
+	struct alias list[ALIAS_LIMIT];
+	unsigned int count = find_sources(run, sources);
+	unsigned int aliases = run->pmu->driver->aliases(run->pmu, run->counter, list);
+
+	start_counter(run);
+	for (unsigned int i = 0; i < count * aliases; i++) {
+		const struct source *source = &sources[i % count];
+		uint64_t events = source->adds.most, sweep = 2 * events_per_loop(run, source->job.work);
+
+		/* From a few events short of the wrap to each one of the job's last loops; then -1. */
+		for (uint64_t step = 0; list[i / count].write_bits && step <= sweep + 6; step++) {
+			uint64_t distance = step > sweep + 5 ? 1 : events + 3 - step;
+			uint64_t preset = write_alias(run, &list[i / count], -distance);
+
+			do_job(run, &source->job);
+			detail(run, "%s with -%lu written to %s", source->job.work->name, distance,
+			       list[i / count].name);
+			expect_flag_for(run, preset, flags(run));
+			write_value(run, 1);
+			clear_flag(run);
+		}
+	}
+}
+
+TEST(overflow, write_is_silent,
+     .rule = "Writing a counter neither sets nor clears its flag, whatever the two values' signs",
+     .topic = TOPIC_OVERFLOW, .covers = "kind:E2 kind:E3", .needs = NEEDS | CAN_FLAG,
+     .after = "overflow.flag", .each_counter = true)
+{
+	static const uint64_t values[] = { UINT64_MAX, 0, 0x80000000, 1, UINT64_MAX - 1, 0x7fffffff, 0 };
+	struct alias list[ALIAS_LIMIT];
+	unsigned int aliases = run->pmu->driver->aliases(run->pmu, run->counter, list);
+
+	select_event(run, IN_USER);
+	for (unsigned int state = 0; state < 3; state++) {
+		static const char *const names[] = { "stopped", "running", "that has wrapped" };
+
+		if (state)
+			start_counter(run);
+		if (state == 2) {
+			run->pmu->driver->arm(run->pmu, run->counter, 100);
+			work_past(run, 100);
+		}
+		for (unsigned int i = 0; i < aliases * ARRAY_SIZE(values); i++) {
+			const struct alias *alias = &list[i / ARRAY_SIZE(values)];
+
+			if (!alias->write_bits)
+				continue;
+			detail(run, "0x%lx written to %s of a counter %s",
+			       write_alias(run, alias, values[i % ARRAY_SIZE(values)]), alias->name,
+			       names[state]);
+			expect_bits(run, "the flags", flags(run), state == 2 ? BIT(run->counter) : 0);
+		}
+	}
+}
+
+TEST(overflow, sticky,
+     .rule = "A flag stays until it is cleared, and clearing one leaves the rest",
+     .topic = TOPIC_OVERFLOW, .covers = "kind:E3 peer:O5 peer:E7", .needs = NEEDS | CAN_FLAG,
+     .after = "overflow.flag,count.together")
+{
+	const struct pmu_driver *driver = run->pmu->driver;
+	uint64_t all = select_all(run);
+
+	/* At the same event, then a few events apart; cleared upward, then at random. */
+	for (unsigned int apart = 0; apart < 2; apart++) {
+		for_each_bit(n, all)
+			driver->arm(run->pmu, n, 100 + apart * 3 * count_bits(all & low_bits(n)));
+		driver->start(run->pmu, all);
+		for_each_bit(n, all) {
+			use_counter(run, n);
+			work_past(run, 300);
+		}
+		run->counter = NO_COUNTER;
+		run->event = EVENT_COUNT;
+		expect_bits(run, "the flags after every counter wrapped", flags(run), all);
+		driver->stop(run->pmu, all);
+		driver->start(run->pmu, all);
+		do_job(run, USER_JOB(SHORT_LOOPS));
+		driver->stop(run->pmu, all);
+		select_all(run);
+		expect_bits(run, "the flags after a restart, a stop and a new select", flags(run), all);
+		for (uint64_t left = all; left;) {
+			run->counter = apart ? random_bit(&run->random, left) : lowest_bit(left);
+			left &= ~BIT(run->counter);
+			clear_flag(run);
+			expect_bits(run, "the flags after clearing this counter's", flags(run), left);
+		}
+	}
+}
+
+TEST(overflow, rewrite,
+     .rule = "The wrap follows the latest value written to a running counter, nearer or farther",
+     .topic = TOPIC_OVERFLOW, .covers = "kind:E4 peer:O8", .needs = NEEDS | CAN_FLAG,
+     .after = "overflow.flag,control.write_running", .each_counter = true)
+{
+	struct alias list[ALIAS_LIMIT];
+	unsigned int aliases = run->pmu->driver->aliases(run->pmu, run->counter, list);
+
+	select_event(run, IN_USER);
+	start_counter(run);
+	for (const struct alias *alias = list; alias < list + aliases && alias->write_bits; alias++) {
+		for (unsigned int far = 0; far < 2; far++) {
+			uint64_t preset;
+
+			write_alias(run, alias, -(uint64_t)50);
+			preset = write_alias(run, alias, far ? -BIT(30) : 0x1000);
+			do_job(run, USER_JOB(SHORT_LOOPS));
+			detail(run, "-50, then 0x%lx, written to %s", preset, alias->name);
+			expect_flag_for(run, preset, flags(run));
+			clear_flag(run);
+
+			do_job(run, USER_JOB(10));
+			preset = write_alias(run, alias, UINT64_MAX - far);
+			do_job(run, USER_JOB(SHORT_LOOPS));
+			detail(run, "a far value, then 0x%lx, written to %s", preset, alias->name);
+			expect_flag_for(run, preset, flags(run));
+			clear_flag(run);
+		}
+	}
+}

@@ -1,0 +1,283 @@
+/* One overflow, and its interrupt. */
+#include "arch/timer.h"
+#include "kernel/alarm.h"
+#include "tests/support/sampling.h"
+#include "tests/support/sources.h"
+
+#define NEEDS	 (CAN_COUNT | CAN_FILTER | CAN_INTERRUPT)
+#define PERIOD	 500
+#define DELIVERY "sample.interrupt,sample.nmi"
+
+static void expect_delivery(struct run *run)
+{
+	struct catcher catcher = { 0 };
+
+	for (unsigned int round = 1; round <= 3; round++) {
+		detail(run, "overflow %u", round);
+		arm_caught(run, &catcher, IN_USER, PERIOD);
+		start_counter(run);
+		work_past(run, PERIOD);
+		expect_caught(run, &catcher, round);
+		stop_counter(run);
+		expect_at_least(run, "events counted when the interrupt came", catcher.counted, PERIOD);
+	}
+	expect_equal(run, "overflows that came the other way, as a vector or an NMI",
+		     run->interrupts->tally[run->delivery != DELIVER_NMI].unknown, 0);
+}
+
+TEST(sample, interrupt,
+     .rule = "An overflow with its interrupt enabled interrupts, each time",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F1 kind:A2 peer:O6 peer:I2 peer:I6", .needs = NEEDS,
+     .after = "overflow.wrap,overflow.flag", .each_counter = true)
+{
+	expect_delivery(run);
+}
+
+TEST(sample, nmi,
+     .rule = "An overflow that is routed as an NMI arrives as one, even with interrupts masked",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F1", .needs = NEEDS | CAN_NMI,
+     .after = "sample.interrupt,overflow.wrap,overflow.flag", .each_counter = true)
+{
+	expect_delivery(run);
+	irq_mask();
+	arm_once(run, IN_USER, PERIOD);
+	start_counter(run);
+	work_past(run, PERIOD);
+	wait_for(run, &run->interrupts->served, 4);
+	expect_equal(run, "NMIs, the last with interrupts masked", run->interrupts->served, 4);
+}
+
+TEST(sample, every_event,
+     .rule = "Every event that a counter takes can overflow it, and interrupts then",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F1 kind:A4", .needs = NEEDS,
+     .after = DELIVERY ",count.cycles,count.misses,count.memory,count.branches",
+     .each_counter_of = BITS(EVENT_RAW - 1, 1))
+{
+	uint64_t period = run->pmu->counter[run->counter].min_period + 8;
+	struct catcher catcher = { 0 };
+
+	arm_caught(run, &catcher, IN_USER, period);
+	start_counter(run);
+	for (uint64_t loops = 64; !catcher.overflows && read_counter(run) <= period; loops *= 2) {
+		if (loops > 100000)
+			skip(run, "the workload causes too few %s", event_names[run->event]);
+		do_job(run, JOB(*workload_causing(run->event), loops, LEVEL_USER));
+	}
+	expect_caught(run, &catcher, 1);
+}
+
+TEST(sample, prompt,
+     .rule = "The interrupt follows the wrap by itself, with no register read or exception to bring "
+	     "it on",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F5", .needs = NEEDS, .after = DELIVERY,
+     .each_counter = true)
+{
+	/* Skid has no bound, so only "never" fails: twice what a host's tick has been seen to take. */
+	const uint64_t never = 8000000 / spin_loop.instructions;
+	struct catcher catcher = { 0 };
+	uint64_t started = clock_now(), waited = 0;
+
+	arm_caught(run, &catcher, IN_KERNEL, SAMPLE_PERIOD);
+	start_counter(run);
+	for (uint64_t loops = SHORT_LOOPS; !catcher.overflows; loops = MIN(2 * loops, never / 8)) {
+		/* Where the event is time, a busy host can be late by any number of instructions. */
+		if (waited > never &&
+		    (is_retired_event(run) || clock_now() - started > watchdog_period() / 4))
+			break;
+		do_job(run, KERNEL_JOB(loops));
+		waited += loops;
+	}
+	detail(run, "after %lu instructions", waited * spin_loop.instructions);
+	expect_equal(run, "interrupts", catcher.overflows, 1);
+}
+
+TEST(sample, held,
+     .rule = "An overflow interrupt waits while the CPU has interrupts masked, and then comes once",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F3 peer:O6", .needs = NEEDS, .after = DELIVERY,
+     .each_counter = true)
+{
+	struct catcher catcher = { 0 };
+
+	arm_caught(run, &catcher, IN_USER, PERIOD);
+	irq_mask();
+	start_counter(run);
+	work_past(run, PERIOD);
+	settle(run);
+	expect_equal(run, "interrupts while masked", run->interrupts->taken, 0);
+	irq_restore(true);
+	expect_caught(run, &catcher, 1);
+}
+
+static bool has_caught(void *catcher)
+{
+	return ((struct catcher *)catcher)->overflows;
+}
+
+TEST(sample, wakes,
+     .rule = "An overflow interrupt that is on its way wakes a CPU that halts",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F5", .needs = NEEDS,
+     .after = DELIVERY ",sample.prompt,sample.held")
+{
+	uint64_t patience = watchdog_period() / 2;
+
+	for_each_bit(n, select_all(run)) {
+		struct catcher catcher = { 0 };
+		uint64_t started;
+
+		use_counter(run, n);
+		irq_mask();
+		arm_caught(run, &catcher, IN_KERNEL | IN_USER, PERIOD);
+		/* As few events past the wrap as we can be sure of, so that skid is still ahead. */
+		if (is_retired_event(run)) {
+			gated_job(run, BIT(n), KERNEL_JOB(PERIOD / events_per_loop(run, &spin_loop) + 1));
+		} else {
+			start_counter(run);
+			work_past(run, PERIOD);
+		}
+		started = clock_now();
+		run_sleep(run, patience, has_caught, &catcher);
+		expect_that(run, "the interrupt ends the halt before a timer does",
+			    catcher.overflows && clock_now() - started < patience);
+		stop_counter(run);
+		run->pmu->counter[n].listener = NULL;
+	}
+}
+
+/* Wraps the counter, waits out the skid, and takes the overflow away again. */
+static void expect_silence(struct run *run, const char *what)
+{
+	uint64_t taken = run->interrupts->taken;
+
+	work_past(run, PERIOD);
+	settle(run);
+	expect_equal(run, what, run->interrupts->taken - taken, 0);
+	run->pmu->driver->arm(run->pmu, run->counter, PERIOD);
+	run->pmu->driver->acknowledge(run->pmu, BIT(run->counter));
+}
+
+TEST(sample, disabled,
+     .rule = "An overflow is silent while the counter's interrupt enable is off, and a change of that "
+	     "enable applies at once on a running counter",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F3 peer:O7 peer:I1", .needs = NEEDS | CAN_STEP,
+     .after = DELIVERY, .each_counter = true, .each_delivery = true)
+{
+	uint64_t others = select_all(run) & ~BIT(run->counter);
+	struct catcher catcher = { 0 };
+	unsigned int own = run->counter;
+
+	/* The others have theirs on, in case one counter's enable is taken for another's. */
+	for_each_bit(n, others) {
+		run->counter = n;
+		turn(run, CONTROL_INTERRUPT, true);
+	}
+	run->counter = own;
+	select_event(run, IN_USER);
+	run->pmu->driver->arm(run->pmu, own, PERIOD);
+	start_counter(run);
+	expect_silence(run, "interrupts with the enable never on");
+
+	catcher_listen(run, &catcher);
+	turn(run, CONTROL_INTERRUPT, true);
+	work_past(run, PERIOD);
+	detail(run, "the enable was turned on in mid-count");
+	expect_caught(run, &catcher, 1);
+
+	run->pmu->driver->arm(run->pmu, own, PERIOD);
+	turn(run, CONTROL_INTERRUPT, false);
+	detail(run, "the enable was turned off in mid-count");
+	expect_silence(run, "interrupts with the enable off");
+}
+
+TEST(sample, masked,
+     .rule = "An overflow is silent while it is masked at the interrupt controller, and the next "
+	     "comes once it is unmasked",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F3", .needs = NEEDS, .after = DELIVERY,
+     .each_counter = true)
+{
+	struct catcher catcher = { 0 };
+
+	arm_caught(run, &catcher, IN_USER, PERIOD);
+	start_counter(run);
+	pmu_route(run->pmu, DELIVER_NONE);
+	expect_silence(run, "interrupts while masked");
+	pmu_route(run->pmu, run->delivery);
+	work_past(run, PERIOD);
+	expect_caught(run, &catcher, 1);
+}
+
+TEST(sample, rewrite,
+     .rule = "The interrupt follows the latest value written to a running counter, nearer or farther",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:E4", .needs = NEEDS | CAN_STEP,
+     .after = DELIVERY ",overflow.rewrite,control.write_running",
+     .each_counter_of = BIT(EVENT_INSTRUCTIONS))
+{
+	struct alias list[ALIAS_LIMIT];
+	unsigned int aliases = run->pmu->driver->aliases(run->pmu, run->counter, list);
+	struct catcher catcher = { 0 };
+
+	for (unsigned int i = 0; i < aliases && list[i].write_bits; i++) {
+		arm_caught(run, &catcher, IN_USER, PERIOD);
+		start_counter(run);
+		do_job(run, USER_JOB(10));
+		write_alias(run, &list[i], -BIT(30));
+		work_past(run, 4 * PERIOD);
+		settle(run);
+		detail(run, "a farther value written to %s", list[i].name);
+		expect_equal(run, "interrupts", run->interrupts->taken, i);
+
+		write_alias(run, &list[i], -(uint64_t)PERIOD);
+		work_past(run, PERIOD);
+		detail(run, "a nearer value written to %s", list[i].name);
+		expect_caught(run, &catcher, i + 1);
+		stop_counter(run);
+	}
+}
+
+struct leaver {
+	struct listener listener;
+	struct pmu *pmu;
+	reg_t reg;
+	uint64_t value;
+};
+
+static bool leave_at_value(struct listener *listener, const struct sample *sample)
+{
+	struct leaver *leaver = container_of(listener, struct leaver, listener);
+
+	(void)sample;
+	pmu_set(leaver->pmu, leaver->reg, leaver->value);
+	return true;
+}
+
+TEST(sample, ends,
+     .rule = "An acknowledged interrupt ends, even if the handler leaves the counter at 0, 1 or -1",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F6", .needs = NEEDS | CAN_STEP, .after = DELIVERY,
+     .each_counter = true, .each_delivery = true)
+{
+	const uint64_t values[] = { 0, 1, counter_mask(run) };
+	struct alias list[ALIAS_LIMIT];
+
+	run->pmu->driver->aliases(run->pmu, run->counter, list);
+	for (size_t i = 0; i < ARRAY_SIZE(values); i++) {
+		struct leaver leaver = { { leave_at_value }, run->pmu, list[0].reg, values[i] };
+
+		/* The handler must wait for the work to end, or -1 would rightly wrap again. */
+		if (values[i] > 1 && run->delivery == DELIVER_NMI)
+			break;
+		irq_mask();
+		detail(run, "the counter was left at 0x%lx", values[i]);
+		arm_once(run, IN_USER, PERIOD);
+		run->pmu->counter[run->counter].listener = &leaver.listener;
+		start_counter(run);
+		work_past(run, PERIOD);
+		irq_restore(true);
+		wait_for(run, &run->interrupts->served, i + 1);
+		if (values[i] <= 1)
+			do_job(run, USER_JOB(SHORT_LOOPS));
+		settle(run);
+		expect_equal(run, "interrupts so far", run->interrupts->taken, i + 1);
+		expect_equal(run, "overflows served so far", run->interrupts->served, i + 1);
+		stop_counter(run);
+		run->pmu->counter[run->counter].listener = NULL;
+	}
+}

@@ -1,0 +1,156 @@
+/* The wrap, moved one event at a time across a place where it could be lost or doubled. */
+#include "tests/support/sampling.h"
+#include "tests/support/sources.h"
+
+#define NEEDS	 (CAN_COUNT | CAN_FILTER | CAN_INTERRUPT)
+#define DELIVERY "sample.interrupt,sample.nmi"
+
+static uint64_t rerun_with_period(struct run *run, struct catcher *catcher,
+				  const struct source *source, uint64_t period)
+{
+	uint64_t caught = catcher->overflows;
+
+	detail(run, "%s, with the wrap at event %lu of %lu", source->job.work->name, period,
+	       source->adds.least);
+	arm_caught(run, catcher, IN_USER, period);
+	start_counter(run);
+	do_job(run, &source->job);
+	expect_caught(run, catcher, caught + 1);
+	stop_counter(run);
+	return catcher->counted + read_counter(run);
+}
+
+/* Across the last two loops of each source. Returns how many overflows that made. */
+static uint64_t sweep_sources(struct run *run, bool check_totals)
+{
+	struct source sources[SOURCE_LIMIT];
+	unsigned int count = find_sources(run, sources);
+	uint64_t least_period = run->pmu->counter[run->counter].min_period;
+	struct catcher catcher = { 0 };
+
+	for (const struct source *source = sources; source < sources + count; source++) {
+		uint64_t span = 2 * events_per_loop(run, source->job.work) + LEVEL_CHANGE_ADDS;
+
+		for (uint64_t back = 1; back <= span && back + least_period <= source->adds.least; back++) {
+			uint64_t events = rerun_with_period(run, &catcher, source,
+							    source->adds.least - back);
+
+			/* The interrupt itself may add one. */
+			if (check_totals)
+				expect_between(run, "events in all", events, source->adds.least,
+					       source->adds.most + 1 + count_noise(run, events));
+		}
+	}
+	run->pmu->counter[run->counter].listener = NULL;
+	return catcher.overflows;
+}
+
+TEST(sample, once,
+     .rule = "One overflow brings one interrupt, whichever instruction causes it, intercepted or not",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F2 peer:I2 peer:O9", .needs = NEEDS,
+     .after = DELIVERY ",count.intercepted,overflow.last_event",
+     .each_counter_of = BIT(EVENT_INSTRUCTIONS) | BIT(EVENT_BRANCHES), .each_delivery = true)
+{
+	uint64_t overflows = sweep_sources(run, false);
+
+	detail(run, "the whole sweep");
+	expect_books_balance(run, overflows);
+}
+
+TEST(sample, total_kept,
+     .rule = "An overflow and its interrupt leave the total alone, wherever the wrap falls",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:D9", .needs = NEEDS,
+     .after = DELIVERY ",sample.once,count.intercepted",
+     .each_counter_of = BIT(EVENT_INSTRUCTIONS) | BIT(EVENT_BRANCHES))
+{
+	sweep_sources(run, true);
+}
+
+static void start_work_stop(struct run *run)
+{
+	start_counter(run);
+	do_job(run, KERNEL_JOB(SHORT_LOOPS / 20));
+	stop_counter(run);
+}
+
+TEST(sample, stop,
+     .rule = "A stopped counter stays stopped, and at most one late interrupt comes for an overflow "
+	     "in or before the stop",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F10", .needs = NEEDS,
+     .after = DELIVERY ",control.enables,sample.once",
+     .each_counter_of = BIT(EVENT_INSTRUCTIONS), .each_delivery = true)
+{
+	struct catcher catcher = { 0 };
+	uint64_t length, wraps = 0;
+
+	select_event(run, IN_KERNEL);
+	start_work_stop(run);
+	length = read_counter(run);
+	for (uint64_t period = length - 24; period < length + 4; period++) {
+		uint64_t caught = catcher.overflows, stopped;
+
+		detail(run, "the wrap at event %lu, and the stop at about %lu", period, length);
+		arm_caught(run, &catcher, IN_KERNEL, period);
+		start_work_stop(run);
+		/* The catcher first: once it has run, the count starts afresh. */
+		stopped = read_counter(run);
+		wraps += catcher.overflows != caught || stopped >= period;
+		if (catcher.overflows != caught || stopped > period)
+			expect_caught(run, &catcher, caught + 1);
+		else if (stopped == period)
+			settle(run);
+		stopped = read_counter(run);
+		do_job(run, KERNEL_JOB(SHORT_LOOPS / 20));
+		expect_equal(run, "events after the stop", read_counter(run) - stopped, 0);
+		run->pmu->driver->acknowledge(run->pmu, BIT(run->counter));
+	}
+	detail(run, "the whole sweep");
+	expect_books_balance(run, wraps);
+}
+
+/* The first counter wraps in user code; the second counts the kernel, and so the handler. */
+static void overlap(struct run *run, struct catcher catchers[2], const unsigned int pair[2],
+		    uint64_t period)
+{
+	const uint64_t both = BIT(pair[0]) | BIT(pair[1]);
+	uint64_t caught = catchers[0].overflows;
+
+	run->counter = pair[0];
+	arm_caught(run, &catchers[0], IN_USER, 100);
+	run->counter = pair[1];
+	arm_caught(run, &catchers[1], IN_KERNEL, period);
+	run->pmu->driver->start(run->pmu, both);
+	do_job(run, USER_JOB(SHORT_LOOPS / 10));
+	expect_caught(run, &catchers[0], caught + 1);
+}
+
+TEST(sample, in_handler,
+     .rule = "An overflow that comes while another's handler runs is not lost",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F8", .needs = NEEDS, .min_counters = 2,
+     .after = DELIVERY ",sample.once,sample.together,sample.prompt", .each_delivery = true)
+{
+	const uint64_t steps = 96;
+	uint64_t counters = pmu_counters_of(run->pmu, EVENT_INSTRUCTIONS) & run->counters, length;
+	struct catcher catchers[2] = { 0 };
+	unsigned int pair[2];
+
+	if (count_bits(counters) < 2)
+		skip(run, "needs two counters of instructions that interrupt promptly");
+	run->event = EVENT_INSTRUCTIONS;
+	pair[0] = random_bit(&run->random, counters);
+	pair[1] = random_bit(&run->random, counters & ~BIT(pair[0]));
+	overlap(run, catchers, pair, BIT(30));
+	run->pmu->driver->stop(run->pmu, counters);
+	length = read_counter(run);
+	for (uint64_t step = 0; step < steps; step++) {
+		uint64_t period = run->pmu->counter[pair[1]].min_period +
+				  (step * length + random_below(&run->random, length)) / steps;
+
+		detail(run, "the second wrap at kernel instruction %lu of %lu", period, length);
+		overlap(run, catchers, pair, period);
+		expect_caught(run, &catchers[1], step + 1);
+		run->pmu->driver->stop(run->pmu, counters);
+	}
+	detail(run, "the whole sweep");
+	expect_books_balance(run, 2 * steps + 1);
+}

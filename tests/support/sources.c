@@ -1,0 +1,97 @@
+#include "tests/support/sources.h"
+
+#define PLAIN_LOOPS	  100
+#define INTERCEPTED_LOOPS 24
+
+bool workload_suits(const struct run *run, const struct workload *work, enum level level)
+{
+	unsigned int barred = WORK_TRANSACTION | (level == LEVEL_USER ? WORK_KERNEL_ONLY : WORK_FAULTS);
+
+	/* A hypervisor adds what it emulates to instructions and branches, and to nothing else. */
+	if (run->event != EVENT_INSTRUCTIONS && run->event != EVENT_BRANCHES)
+		barred |= WORK_INTERCEPTED;
+	return !(work->traits & barred) && events_per_loop(run, work) &&
+	       (!work->available || work->available());
+}
+
+uint64_t excess_per_loop(const struct run *run, const struct workload *work)
+{
+	const struct pmu *pmu = run->pmu;
+	uint64_t excess = work->traits & WORK_FAULTS ? 1 : 0;
+
+	/* AMD counts each entry into a guest as an instruction and a branch. */
+	if (pmu->in_guest && !(pmu->caps & CAN_COUNT_EXACTLY))
+		excess += work->intercepts;
+	if (!pmu->in_guest && run->event == EVENT_BRANCHES && has_erratum(pmu, ERRATUM_CORE_2_CPUID))
+		excess += work->intercepts;
+	if (errata_overcount(pmu, run->event))
+		excess += 2 * work->intercepts + (work->traits & (WORK_FAR | WORK_FAULTS) ? 4 : 0);
+	return excess;
+}
+
+static struct source intercepted_source(struct run *run, const struct workload *work,
+					const struct source *plain)
+{
+	uint64_t plain_work = plain->job.loops * events_per_loop(run, plain->job.work);
+	uint64_t own_work = INTERCEPTED_LOOPS * events_per_loop(run, work);
+	uint64_t excess = INTERCEPTED_LOOPS * excess_per_loop(run, work);
+
+	return (struct source){ { work, INTERCEPTED_LOOPS, LEVEL_USER },
+				{ plain->adds.least - plain_work + own_work,
+				  plain->adds.most - plain_work + own_work + excess } };
+}
+
+unsigned int find_sources(struct run *run, struct source list[SOURCE_LIMIT])
+{
+	unsigned int count = 1, seen = 0;
+
+	list[0].job = *USER_JOB(PLAIN_LOOPS);
+	list[0].adds = calibrate_job(run, &list[0].job);
+	/* Where there are more than fit, the seed picks. */
+	for_each_registered(work, workloads) {
+		uint64_t slot;
+
+		if (!(work->traits & WORK_INTERCEPTED) || !workload_suits(run, work, LEVEL_USER))
+			continue;
+		seen++;
+		slot = count < SOURCE_LIMIT ? count++ : 1 + random_below(&run->random, seen);
+		if (slot < SOURCE_LIMIT)
+			list[slot] = intercepted_source(run, work, &list[0]);
+	}
+	return count;
+}
+
+const struct workload *workload_causing(enum event_id event)
+{
+	switch (event) {
+	case EVENT_LOADS:
+	case EVENT_STORES:
+		return &memory_loop;
+	case EVENT_BRANCH_MISSES:
+		return &mispredict_loop;
+	case EVENT_CACHE_REFERENCES:
+	case EVENT_CACHE_MISSES:
+		return &cache_miss_loop;
+	default:
+		return &spin_loop;
+	}
+}
+
+uint64_t select_all(struct run *run)
+{
+	unsigned int counter = run->counter;
+	enum event_id event = run->event;
+	uint64_t selected = 0;
+
+	for_each_bit(n, run->counters) {
+		if (use_counter(run, n)) {
+			select_event(run, IN_USER);
+			selected |= BIT(n);
+		}
+	}
+	run->counter = counter;
+	run->event = event;
+	if (!selected)
+		skip(run, "no counter has an event that every workload causes");
+	return selected;
+}
