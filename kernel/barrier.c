@@ -3,11 +3,11 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "arch/cpu.h"
+#include "kernel/cpus.h"
 #include "kernel/test.h"
 #include "lib/memory.h"
 
-static atomic_uint arrived, waiting, generation;
+static atomic_uint arrived, generation;
 static atomic_bool deserted;
 static void *shared;
 
@@ -16,7 +16,7 @@ void barrier_reset(void)
 	if (!shared)
 		shared = memory_alloc(SHARED_SIZE, PAGE_SIZE, ANY_DOMAIN);
 	memset(shared, 0, SHARED_SIZE);
-	arrived = waiting = 0;
+	arrived = 0;
 	deserted = false;
 }
 
@@ -35,7 +35,7 @@ static void wake(const struct cpuset *cpus)
 
 void barrier_leave(const struct cpuset *cpus)
 {
-	if (!atomic_exchange(&deserted, true) && waiting)
+	if (!atomic_exchange(&deserted, true) && arrived)
 		wake(cpus);
 }
 
@@ -43,16 +43,16 @@ void run_barrier(struct run *run)
 {
 	unsigned int entered = generation;
 	bool unmasked = irq_mask();
+	uint64_t wakes = cpus_wakes();
 
 	if (++arrived == run->ranks) {
 		arrived = 0;
 		generation++;
 		wake(run->cpus);
+	} else {
+		while (generation == entered ? !deserted : cpus_wakes() == wakes)
+			cpu_sleep();
 	}
-	waiting++;
-	while (generation == entered && !deserted)
-		cpu_sleep();
-	waiting--;
 	irq_restore(unmasked);
 	if (generation == entered)
 		skip(run, "another CPU left the test early");

@@ -14,6 +14,7 @@ struct slot {
 	_Atomic enum state state;
 	_Atomic uint64_t progress;
 	uint64_t progress_seen;
+	_Atomic uint64_t wakes, wakes_at_post;
 	const char *start_failure;
 	struct cpu_identity identity;
 };
@@ -44,6 +45,19 @@ static const char *parse_cpus(const struct option *option, const char *value)
 OPTION(.name = "cpus", .form = "LIST", .parse = parse_cpus,
        .help = "CPUs to start and test, such as 0-3,8; the boot CPU is 0. Default: all");
 
+static void on_wake(const struct frame *frame, enum irq irq)
+{
+	(void)frame;
+	(void)irq;
+	if (slots[cpu_current()])
+		slots[cpu_current()]->wakes++;
+}
+
+uint64_t cpus_wakes(void)
+{
+	return slots[cpu_current()]->wakes;
+}
+
 /* False if the boot CPU has given this one up, and counted it already. */
 static bool finish(struct slot *slot, enum state next)
 {
@@ -51,7 +65,7 @@ static bool finish(struct slot *slot, enum state next)
 
 	if (!atomic_compare_exchange_strong(&slot->state, &busy, next))
 		return false;
-	if (atomic_fetch_sub(&unfinished, 1) == 1 && cpu_current() != 0)
+	if (atomic_fetch_sub(&unfinished, 1) == 1)
 		irq_send(0, IRQ_WAKE);
 	return true;
 }
@@ -61,7 +75,7 @@ static void serve(void)
 	struct slot *slot = slots[cpu_current()];
 
 	do {
-		while (atomic_load(&slot->state) == STATE_IDLE)
+		while (slot->state == STATE_IDLE || slot->wakes == slot->wakes_at_post)
 			cpu_sleep();
 		if (atomic_load(&slot->state) == STATE_BUSY)
 			posted_work(posted_context);
@@ -83,6 +97,25 @@ static void give_up_stalled(const struct cpuset *cpus, struct cpuset *lost)
 	}
 }
 
+/* The boot CPU counts as unfinished until here, so that no wake-up reaches it in a case. */
+static void wait_for_others(const struct cpuset *others, struct cpuset *lost)
+{
+	uint64_t wakes = cpus_wakes();
+
+	if (atomic_fetch_sub(&unfinished, 1) == 1 && !handed_over)
+		return;
+	while (unfinished || cpus_wakes() == wakes) {
+		if (handed_over)
+			fatal(atomic_exchange(&handed_over, NULL));
+		if (!alarm_is_set(ALARM_SLEEP))
+			alarm_set(ALARM_SLEEP, 2 * watchdog_period(), NULL);
+		cpu_sleep();
+		if (!alarm_is_set(ALARM_SLEEP))
+			give_up_stalled(others, lost);
+	}
+	alarm_cancel(ALARM_SLEEP);
+}
+
 void cpus_run(const struct cpuset *cpus, void (*work)(void *context), void *context,
 	      struct cpuset *lost)
 {
@@ -94,24 +127,16 @@ void cpus_run(const struct cpuset *cpus, void (*work)(void *context), void *cont
 			cpuset_remove(&others, cpu);
 	posted_work = work;
 	posted_context = context;
-	atomic_store(&unfinished, cpuset_count(&others));
+	atomic_store(&unfinished, cpuset_count(&others) + 1);
 	for_each_cpu(cpu, &others) {
 		slots[cpu]->progress_seen = atomic_load(&slots[cpu]->progress);
+		slots[cpu]->wakes_at_post = slots[cpu]->wakes;
 		atomic_store(&slots[cpu]->state, STATE_BUSY);
 		irq_send(cpu, IRQ_WAKE);
 	}
 	if (cpuset_has(cpus, 0))
 		work(context);
-
-	while (atomic_load(&unfinished)) {
-		alarm_set(ALARM_SLEEP, 2 * watchdog_period(), NULL);
-		while (atomic_load(&unfinished) && alarm_is_set(ALARM_SLEEP) && !handed_over)
-			cpu_sleep();
-		if (handed_over)
-			fatal(atomic_exchange(&handed_over, NULL));
-		give_up_stalled(&others, lost);
-	}
-	alarm_cancel(ALARM_SLEEP);
+	wait_for_others(&others, lost);
 }
 
 void cpus_run_in_turn(const struct cpuset *cpus, void (*work)(void *context), void *context,
@@ -172,6 +197,7 @@ const char *cpus_start(void)
 	for (unsigned int cpu = 0; cpu < machine.cpu_count; cpu++)
 		if (machine.cpu[cpu].enabled)
 			cpuset_add(&enabled, cpu);
+	irq_set_handler(IRQ_WAKE, on_wake);
 	start_one(0);
 	for_each_cpu(cpu, &chosen) {
 		if (!cpuset_has(&enabled, cpu)) {

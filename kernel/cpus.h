@@ -23,6 +23,11 @@ void cpus_run(const struct cpuset *cpus, void (*work)(void *context), void *cont
 void cpus_run_in_turn(const struct cpuset *cpus, void (*work)(void *context), void *context,
 		      struct cpuset *lost);
 void cpus_show_progress(void);
+/*
+ * How many IRQ_WAKEs this CPU has taken. A waiter sleeps until this moves, even if its condition
+ * already holds: a wake-up that came later would land in a measurement.
+ */
+uint64_t cpus_wakes(void);
 /* From another CPU: has the boot CPU call fatal(). */
 __attribute__((noreturn)) void cpus_hand_over_fatal(const char *cause);
 /* Parks every CPU but the boot CPU. */

@@ -14,8 +14,6 @@ struct machine_cpu {
 	uint32_t firmware_id;	  /* ACPI processor UID, or device tree phandle */
 	uint32_t domain;	  /* NUMA */
 	uint32_t pmu_line;	  /* Arm INTID of the overflow interrupt; 0 for none */
-	uint32_t package, core, thread; /* Arm, if `placed`: by cpu-map or the PPTT */
-	bool placed;
 	bool pmu_line_is_edge;
 	bool enabled; /* false: a socket that is empty or switched off */
 };

@@ -19,7 +19,7 @@ static bool use_mixed_event(struct run *run, unsigned int n, unsigned int turn_n
 	return true;
 }
 
-static void count_together(struct run *run, uint64_t counters, uint64_t loops, unsigned int mix)
+static void expect_all_right(struct run *run, uint64_t counters, uint64_t loops, unsigned int mix)
 {
 	struct span adds[COUNTER_LIMIT];
 
@@ -49,13 +49,13 @@ TEST(count, together,
 	for_each_bit(n, all) {
 		running |= BIT(n);
 		detail(run, "%u counters at once", count_bits(running));
-		count_together(run, running, SHORT_LOOPS, count_bits(running));
+		expect_all_right(run, running, SHORT_LOOPS, count_bits(running));
 		uses_counters_at_once(run, count_bits(running));
 	}
 	for (unsigned int round = 0; round < 4; round++) {
 		running = (all & random_next(&run->random)) | BIT(random_bit(&run->random, all));
 		detail(run, "counters 0x%lx at once", running);
-		count_together(run, running, SHORT_LOOPS, round);
+		expect_all_right(run, running, SHORT_LOOPS, round);
 	}
 }
 
@@ -64,7 +64,7 @@ TEST(count, long_run,
      .topic = TOPIC_EVENTS, .covers = "kind:D1 kind:D12 kind:I3 kind:I4",
      .needs = CAN_COUNT | CAN_FILTER, .after = "count.together,count.branches")
 {
-	count_together(run, select_all(run), LONG_RUN_LOOPS, random_below(&run->random, 3));
+	expect_all_right(run, select_all(run), LONG_RUN_LOOPS, random_below(&run->random, 3));
 }
 
 TEST(count, repeatable,

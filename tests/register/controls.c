@@ -11,9 +11,9 @@ static void blame(struct run *run, const struct pmu_register *described)
 	run->counter = described->counter == SHARED ? NO_COUNTER : (unsigned int)described->counter;
 }
 
-#define for_each_described(described, run)                                   \
-	for (const struct pmu_register *described = (run)->pmu->described;   \
-	     (described) < (run)->pmu->described + (run)->pmu->register_count; (described)++)
+#define for_each_described(entry, run)                                   \
+	for (const struct pmu_register *entry = (run)->pmu->described;   \
+	     (entry) < (run)->pmu->described + (run)->pmu->register_count; (entry)++)
 
 static void expect_read_back(struct run *run, const struct pmu_register *described, uint64_t value)
 {

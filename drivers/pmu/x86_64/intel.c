@@ -1,7 +1,6 @@
 /* Intel architectural performance monitoring, from version 1. */
 #include "drivers/pmu/x86_64/intel.h"
 
-#define FEATURES_PDCM	       BIT(15) /* leaf 1 ECX */
 #define FEATURES_DEBUG_STORE   BIT(21) /* leaf 1 EDX */
 #define FEATURES_HYBRID	       BIT(15) /* leaf 7 EDX */
 #define FEATURES_ARCH_LBR      BIT(19) /* leaf 7 EDX */
