@@ -9,6 +9,7 @@
 
 #define LINE_SIZE      (DISPLAY_COLUMN_LIMIT + 1)
 #define LABEL_WIDTH    9
+#define PMU_WORDS      4
 #define BAR_WIDTH      20
 #define LEAST_MESSAGES 5 /* rows */
 
@@ -19,8 +20,12 @@ static unsigned int choice;
 static struct display_size size; /* 0 by 0: no screen */
 static const struct firmware *firmware;
 
-static char title[LINE_SIZE], machine_facts[LINE_SIZE], pmus[LINE_SIZE], first_pmu[LINE_SIZE];
+static char title[LINE_SIZE], machine_facts[LINE_SIZE], pmus[LINE_SIZE];
 static unsigned int pmu_count, results[RESULT_COUNT], done_in_pass, tests_in_pass;
+static bool cpus_are_named;
+/* Why each driver found nothing. It matters only if all of them did. */
+static char absent[4][LINE_SIZE];
+static unsigned int absent_count;
 
 OPTION(.name = "screen", .form = "on|off", .parse = option_choice, .store = &choice,
        .help = "Show the run on the screen, if there is one. Default: on");
@@ -66,6 +71,7 @@ static void show_labelled_fact(const char *label, const char *text)
 
 static void show_cpus(const char *text)
 {
+	cpus_are_named = true;
 	show_labelled_fact("CPUs", text);
 }
 
@@ -75,27 +81,22 @@ static void show_hypervisor(const char *text)
 		show_labelled_fact("hypervisor", text);
 }
 
-/* The first PMU with its features; the others by name, in front, where they cannot be cut off. */
+/* A lone PMU has the whole row. Of several, each shows its first words, and a model its name. */
 static void show_pmu(const char *text)
 {
-	char line[LINE_SIZE];
-	size_t name_size = strcspn(text, " ") + 1;
+	unsigned int words = strncmp(text, "model.", strlen("model.")) != 0 ? PMU_WORDS : 1;
+	char shortened[LINE_SIZE];
+	size_t length = 0;
 
-	if (!strncmp(text, "soft ", name_size))
+	if (!strncmp(text, "soft ", strlen("soft ")))
 		return;
-	if (pmu_count++) {
-		strlcpy(line, text, MIN(name_size, sizeof(line)));
-		append(pmus, ", ", line);
-	} else {
-		strlcpy(first_pmu, text, sizeof(first_pmu));
-	}
-	strlcpy(line, pmus, sizeof(line));
-	append(line, ", ", first_pmu);
-	show(ROW_PMU, pmu_count > 1 ? "PMUs" : "PMU", line, WHITE);
+	while (text[length] && (text[length] != ' ' || --words))
+		length++;
+	strlcpy(shortened, text, MIN(length + 1, sizeof(shortened)));
+	append(pmus, "; ", shortened);
+	pmu_count++;
+	show(ROW_PMU, pmu_count > 1 ? "PMUs" : "PMU", pmu_count > 1 ? pmus : text, WHITE);
 }
-
-static char absent[4][LINE_SIZE];
-static unsigned int absent_count;
 
 static void keep_no_pmu(const char *text)
 {
@@ -103,9 +104,13 @@ static void keep_no_pmu(const char *text)
 		strlcpy(absent[absent_count++], text, LINE_SIZE);
 }
 
+/* Until the CPUs are named, a note says how far start-up has come. */
 static void keep_note(const char *text)
 {
-	messages_add(MESSAGE_NOTE, text, "");
+	if (cpus_are_named)
+		messages_add(MESSAGE_NOTE, text, "");
+	else
+		show(ROW_STATUS, "Running", text, WHITE);
 }
 
 static void follow_line(const char *line)
@@ -118,7 +123,7 @@ static void follow_line(const char *line)
 		{ "# cpu: ", show_cpu },	   { "# cpus: ", show_cpus },
 		{ "# mode: ", show_machine_fact }, { "# hypervisor: ", show_hypervisor },
 		{ "# pmu: ", show_pmu },	   { "# no-pmu: ", keep_no_pmu },
-		{ "# note: ", keep_note },
+		{ "# note: ", keep_note },	   { "# held: ", keep_note },
 	};
 
 	for (size_t i = 0; size.rows && line[0] == '#' && line[1] && i < ARRAY_SIZE(keys); i++)

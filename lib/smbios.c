@@ -109,5 +109,7 @@ void smbios_describe(struct machine *described, const void *entry)
 		return;
 	described->name[0] = '\0';
 	bytes_append_word(maker, described->name, sizeof(described->name));
+	if (bytes_match(product, 0, described->name))
+		described->name[0] = '\0';
 	bytes_append_word(product, described->name, sizeof(described->name));
 }

@@ -57,11 +57,13 @@ static void both_versions_give_the_name(void **state)
 	}
 }
 
-static void a_template_name_gives_way_to_the_boards(void **state)
+static void templates_and_repeats_are_left_out(void **state)
 {
 	(void)state;
 	build(3, "To Be Filled By O.E.M.");
 	assert_string_equal(name(), "Board maker B450");
+	build(3, "Maker One");
+	assert_string_equal(name(), "Maker One");
 }
 
 static void names_are_short_and_printable(void **state)
@@ -94,7 +96,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(both_versions_give_the_name),
-		cmocka_unit_test(a_template_name_gives_way_to_the_boards),
+		cmocka_unit_test(templates_and_repeats_are_left_out),
 		cmocka_unit_test(names_are_short_and_printable),
 		cmocka_unit_test(random_damage_stays_in_bounds),
 	};
