@@ -1,8 +1,12 @@
 #include "arch/aarch64/firmware_state.h"
 
+#include <string.h>
+
 #include "arch/aarch64/gic.h"
 #include "arch/aarch64/mmu.h"
 #include "arch/aarch64/timer.h"
+
+#define LOWEST_PRIORITY 0xff
 
 struct cpu_state {
 	struct translation translation;
@@ -41,6 +45,11 @@ void firmware_state_keep(void)
 void firmware_state_keep_gic(void)
 {
 	gic_save(&firmwares.gic);
+	/*
+	 * Another CPU's SGI may come while firmware runs, which crashes EDK II. A GICv2 need not let
+	 * SGIs be disabled, but no mask lets the lowest priority through.
+	 */
+	memset(firmwares.gic.private_priority, LOWEST_PRIORITY, IRQ_COUNT);
 	gic_is_shared = true;
 }
 

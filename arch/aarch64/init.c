@@ -68,4 +68,7 @@ const char *arch_init(const struct boot_info *boot)
 void arch_leave(void)
 {
 	smp_wait_until_parked();
+	/* Takes their last SGIs, so that the next owner of the machine finds none. */
+	irq_restore(true);
+	irq_mask();
 }

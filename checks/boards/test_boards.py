@@ -6,7 +6,7 @@ from checks.boot.media import FIRMWARE
 from machines import ARM_KERNEL, BUILD, QUIET, Report, boot
 
 PPI, SPI, LEVEL = 1, 0, 4
-PMU_TESTS = "run=armv8.count.alive,armv8.sample.interrupt"
+PMU_TESTS = "run=armv8.count.alive,armv8.route.*,armv8.line.interrupt"
 # As in firmware.S.
 KERNEL, SPIN_TABLE, SERIAL_CARD = 0x41000000, 0x40f00000, 0x3eff0100
 
@@ -68,7 +68,9 @@ def test_cpus_that_share_a_spin_table(tmp_path):
 def test_a_board_without_a_usable_gic_is_told_so(tmp_path, compatible, cause):
     board = Board(tmp_path)
     board.set("/intc@8000000", "compatible", compatible)
-    assert cause in board.boot("").expect("ERROR").text
+    report = board.boot("")
+    assert report.verdict == "ERROR"
+    assert cause in report.text
 
 
 @pytest.mark.parametrize("interrupts, cause", [
@@ -81,7 +83,7 @@ def test_a_bad_pmu_node_is_refused_and_counting_goes_on(tmp_path, interrupts, ca
     report = board.boot(PMU_TESTS)
     assert cause in report.text
     assert "armv8.count.alive" in report.passed
-    assert "armv8.sample.interrupt" not in report.passed
+    assert "armv8.line.interrupt" not in report.passed
 
 
 @pytest.mark.parametrize("gic", [2, 3])
@@ -91,6 +93,6 @@ def test_spis_follow_their_affinity(tmp_path, gic):
     board.set("/pmu", "interrupts", SPI, 100, LEVEL, SPI, 101, LEVEL)
     board.set("/pmu", "interrupt-affinity", board.phandle("/cpus/cpu@1"),
               board.phandle("/cpus/cpu@0"))
-    report = board.boot("run=armv8.count.alive,armv8.*line*").expect("FAIL")
+    report = board.boot(PMU_TESTS).expect("FAIL")
     assert "armv8.count.alive" in report.passed
     assert any("133" in block and "23" in block for block in report.failed.values())
