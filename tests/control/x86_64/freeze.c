@@ -3,13 +3,6 @@
 
 #define FIRST_STREAMLINED_VERSION 4
 
-/* Touches nothing, so that the PMU stays as the interrupt left it. */
-static unsigned int only_claim(void *context, const struct frame *frame, enum irq irq)
-{
-	(void)context, (void)frame, (void)irq;
-	return 1;
-}
-
 /* Which of the counters move while the CPU works, at both levels. */
 static uint64_t moving(struct run *run, uint64_t counters)
 {

@@ -1,11 +1,11 @@
 /* What CPUID and the capability registers say, against each other and against the registers. */
+#include "drivers/pmu/x86_64/lbr.h"
 #include "tests/support/x86_64/steps.h"
 
 #define SIGNATURE	     CPUID_EAX(1)
 #define CORE_TYPE	     CPUID_EAX(0x1a)
 #define CAPABILITIES_METRICS BIT(15)
 #define PERF_METRICS	     MSR(0x329)
-#define NO_SUCH_MSR	     MSR(0x7ab5e47)
 
 static const reg_t intel_words[] = {
 	PERFMON_ID,    PERFMON_MISSING_EVENTS, PERFMON_FIXED_MASK,

@@ -184,3 +184,9 @@ uint64_t gain_over(struct run *run, const struct job *job)
 	do_job(run, job);
 	return (read_value(run) - before) & counter_mask(run);
 }
+
+unsigned int only_claim(void *context, const struct frame *frame, enum irq irq)
+{
+	(void)context, (void)frame, (void)irq;
+	return 1;
+}

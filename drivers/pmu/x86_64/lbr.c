@@ -1,0 +1,140 @@
+/*
+ * Intel SDM vol. 3B, "Last Branch, Interrupt, and Exception Recording" and "Last Branch Records";
+ * AMD APM vol. 2, "Control-Transfer Recording MSRs".
+ */
+#include "drivers/pmu/x86_64/lbr.h"
+
+#include "drivers/pmu/x86_64/intel.h"
+
+#define MSR_LBR_SELECT	   MSR(0x1c8)
+#define SELECT_NO_RING_0   BIT(0)
+#define SELECT_NO_CALLS	   BITS(5, 3) /* nor returns */
+#define SELECT_NO_INDIRECT BIT(6)
+#define SELECT_NO_FAR	   BIT(8)
+#define MSR_LASTBRANCH_TOS MSR(0x1c9)
+#define RING_FROM	   MSR(0x680)
+#define RING_TO		   MSR(0x6c0)
+#define OLD_RING_FROM	   MSR(0x40)
+#define OLD_RING_TO	   MSR(0x60)
+#define RING_DEPTH_LIMIT   32
+#define NEWEST_RING_FORMAT 7
+
+#define LBR_DEPTHS	    CPUID_EAX(0x1c) /* bit n: 8 * (n + 1) entries */
+#define LBR_FEATURES	    CPUID_EBX(0x1c)
+#define LBR_FEATURES_FILTER BITS(1, 0) /* by ring, and by kind */
+#define LBR_CONTROL	    MSR(0x14ce)
+#define CONTROL_ENABLE	    BIT(0)
+#define CONTROL_RING_3	    BIT(2)
+#define CONTROL_JUMPS	    BITS(17, 16) /* conditional, and relative */
+#define IA32_LBR_DEPTH	    MSR(0x14cf)
+#define IA32_LBR_FROM	    MSR(0x1500)
+#define IA32_LBR_TO	    MSR(0x1600)
+
+#define LAST_BRANCH_FROM_IP MSR(0x1db)
+#define LAST_BRANCH_TO_IP   MSR(0x1dc)
+
+#define ADDRESS_BITS BITS(47, 0)
+
+static bool readable(struct pmu *pmu, reg_t reg)
+{
+	uint64_t value;
+
+	return pmu->regs->read(pmu->regs, reg, &value) == TRAP_NONE;
+}
+
+static const char *probe_architectural(struct lbr *lbr)
+{
+	uint64_t depths = x86_cpuid(lbr->pmu, LBR_DEPTHS) & BITS(7, 0);
+
+	if (!depths || ~x86_cpuid(lbr->pmu, LBR_FEATURES) & LBR_FEATURES_FILTER)
+		return "CPUID leaf 0x1C gives the LBR no depth, or no filters";
+	for_each_bit(n, depths)
+		lbr->depth = 8 * (n + 1);
+	lbr->design = LBR_ARCHITECTURAL;
+	lbr->from = IA32_LBR_FROM;
+	lbr->to = IA32_LBR_TO;
+	lbr->filter = LBR_CONTROL;
+	lbr->enable = (struct knob){ .reg = LBR_CONTROL, .mask = CONTROL_ENABLE };
+	return NULL;
+}
+
+/* Nothing lists the depth, so it is where the addresses begin to fault. */
+static const char *probe_ring(struct lbr *lbr)
+{
+	struct pmu *pmu = lbr->pmu;
+	bool old = !readable(pmu, RING_FROM);
+
+	if (field_get(CAPABILITIES_LBR_FORMAT, intel_of(pmu)->capabilities) > NEWEST_RING_FORMAT)
+		return "the LBR's format is unknown";
+	if (readable(pmu, NO_SUCH_MSR))
+		return "absent MSRs do not fault, as with KVM's ignore_msrs, so the depth is unknown";
+	lbr->design = LBR_RING;
+	lbr->from = old ? OLD_RING_FROM : RING_FROM;
+	lbr->to = old ? OLD_RING_TO : RING_TO;
+	lbr->top = MSR_LASTBRANCH_TOS;
+	lbr->filter = !old || readable(pmu, MSR_LBR_SELECT) ? MSR_LBR_SELECT : 0;
+	while (lbr->depth < RING_DEPTH_LIMIT && readable(pmu, lbr->from + lbr->depth))
+		lbr->depth++;
+	return NULL;
+}
+
+const char *lbr_probe(struct lbr *lbr, struct pmu *pmu)
+{
+	*lbr = (struct lbr){ .pmu = pmu, .enable = { .reg = IA32_DEBUGCTL, .mask = DEBUGCTL_LBR } };
+	if (x86_of(pmu)->model.vendor == VENDOR_AMD) {
+		lbr->design = LBR_SINGLE;
+		lbr->depth = 1;
+		lbr->from = LAST_BRANCH_FROM_IP;
+		lbr->to = LAST_BRANCH_TO_IP;
+		return NULL;
+	}
+	if (!pmu_feature(pmu, "lbr"))
+		return pmu->in_guest ? "no LBR is offered; KVM needs -cpu host,migratable=no"
+				     : "this CPU has no LBR";
+	return pmu_feature(pmu, "arch_lbr") ? probe_architectural(lbr) : probe_ring(lbr);
+}
+
+void lbr_reset(const struct lbr *lbr)
+{
+	knob_turn(lbr->pmu, lbr->enable, false);
+	if (lbr->filter)
+		pmu_set(lbr->pmu, lbr->filter, 0);
+}
+
+void lbr_prepare(const struct lbr *lbr)
+{
+	struct pmu *pmu = lbr->pmu;
+
+	lbr_reset(lbr);
+	if (lbr->design == LBR_ARCHITECTURAL) {
+		/* This write also empties it. */
+		pmu_set(pmu, IA32_LBR_DEPTH, lbr->depth);
+		pmu_set(pmu, LBR_CONTROL, CONTROL_RING_3 | CONTROL_JUMPS);
+	} else if (lbr->design == LBR_RING) {
+		for (unsigned int n = 0; n < lbr->depth; n++) {
+			pmu_set(pmu, lbr->from + n, 0);
+			pmu_set(pmu, lbr->to + n, 0);
+		}
+		if (lbr->filter)
+			pmu_set(pmu, lbr->filter,
+				SELECT_NO_RING_0 | SELECT_NO_CALLS | SELECT_NO_INDIRECT |
+					SELECT_NO_FAR);
+	}
+}
+
+struct gate lbr_gate(const struct lbr *lbr)
+{
+	struct knob knob = lbr->enable;
+	uint64_t now = pmu_get(lbr->pmu, knob.reg);
+
+	return (struct gate){ knob.reg, knob.reg, now | knob.mask, now & ~knob.mask };
+}
+
+struct branch lbr_read(const struct lbr *lbr, unsigned int age)
+{
+	struct pmu *pmu = lbr->pmu;
+	unsigned int n = lbr->top ? (pmu_get(pmu, lbr->top) + lbr->depth - age) % lbr->depth : age;
+
+	return (struct branch){ pmu_get(pmu, lbr->from + n) & ADDRESS_BITS,
+				pmu_get(pmu, lbr->to + n) & ADDRESS_BITS };
+}

@@ -1,0 +1,37 @@
+/* Last branch records: Intel's two designs, and AMD's single pair. */
+#pragma once
+
+#include "drivers/pmu/pmu.h"
+
+#define LBR_DEPTH_LIMIT 64
+/* If it can be read, a probe for other MSRs proves nothing. */
+#define NO_SUCH_MSR MSR(0x7ab5e47)
+
+enum lbr_design { LBR_RING, LBR_ARCHITECTURAL, LBR_SINGLE };
+
+struct lbr {
+	struct pmu *pmu;
+	enum lbr_design design;
+	unsigned int depth;
+	reg_t from, to;	    /* of entry 0 */
+	reg_t top;	    /* the index of the newest entry; 0: that is always entry 0 */
+	reg_t filter;	    /* 0: it records every branch */
+	struct knob enable; /* a freeze may turn it off */
+};
+
+struct branch {
+	uint64_t from, to;
+};
+
+/* Only reads. Returns NULL, or why there is none. */
+const char *lbr_probe(struct lbr *lbr, struct pmu *pmu);
+/*
+ * Stops it and empties it, as far as it can be written. With a filter, it will record only the
+ * relative jumps and conditional branches of ring 3.
+ */
+void lbr_prepare(const struct lbr *lbr);
+void lbr_reset(const struct lbr *lbr);
+/* The writes that start and stop it. */
+struct gate lbr_gate(const struct lbr *lbr);
+/* Age 0 is the newest. Flags are taken off the addresses. */
+struct branch lbr_read(const struct lbr *lbr, unsigned int age);
