@@ -138,7 +138,7 @@ TEST(discovery, absent_counters,
 	uint64_t present = run->pmu->present;
 	struct register_dump before;
 
-	fill_counters(run);
+	fill_each_counter(run);
 	pmu_dump(run->pmu, run->counters, &before);
 	if (try_read(run, NO_SUCH_MSR) == TRAP_NONE)
 		fact(run, "an MSR that no CPU has does not fault, as with KVM's ignore_msrs");
@@ -156,10 +156,10 @@ TEST(discovery, absent_counters,
 		pmu_set(run->pmu, reg, marker);
 		fact(run, "counter %u is not listed, and its MSR %s", n,
 		     pmu_get(run->pmu, reg) == marker ? "works" : "drops writes");
-		expect_unchanged(run, &before);
+		expect_as_dumped(run, &before);
 		pmu_set(run->pmu, reg, value);
 	}
-	expect_unchanged(run, &before);
+	expect_as_dumped(run, &before);
 }
 
 struct description {

@@ -67,7 +67,7 @@ TEST(register, rdpmc_index, .rule = "RDPMC raises #GP for an index that names no
 	const reg_t in_user = AT_LEVEL(LEVEL_USER, 0);
 	uint64_t unlisted = unlisted_counters(run);
 
-	fill_counters(run);
+	fill_each_counter(run);
 	try_bad_indices(run, unlisted, 0);
 	try_index(run, FIRST_SAFE_INDEX, unlisted, in_user);
 	must_write(run, CR4, must_read(run, CR4) | CR4_PCE);
@@ -104,6 +104,6 @@ TEST(register, rdpmc_emulated,
 			    try_read(run, AT_LEVEL(LEVEL_USER, forced)), TRAP_PROTECTION);
 	}
 	run->counter = NO_COUNTER;
-	fill_counters(run);
+	fill_each_counter(run);
 	try_bad_indices(run, unlisted_counters(run), REG_FORCE);
 }

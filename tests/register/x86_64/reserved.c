@@ -138,7 +138,7 @@ TEST(register, reserved_count,
 {
 	uint64_t tested = 0;
 
-	fill_counters(run);
+	fill_each_counter(run);
 	for_each_bit(n, run->counters) {
 		reg_t count = x86_of(run->pmu)->counter(run->pmu, n).count;
 

@@ -46,11 +46,11 @@ static void compare_selects(struct run *run)
 			EVTSEL_INV | EVTSEL_CMASK;
 	struct register_dump rest;
 
-	fill_counters(run);
+	fill_each_counter(run);
 	pmu_dump(run->pmu, run->counters & ~BIT(run->counter), &rest);
 	walk(run, own.select, other.select, bits);
 	walk(run, other.select, own.select, bits);
-	expect_unchanged(run, &rest);
+	expect_as_dumped(run, &rest);
 }
 
 TEST(register, select_aliases, .rule = "Both addresses of an event select reach one register",

@@ -37,7 +37,7 @@ TEST(register, read_only_status,
 		pmu_dump(run->pmu, run->counters, &before);
 		expect_read_only(run, x86->status, run->counters,
 				 is_intel(run) ? TRAP_PROTECTION : TRAP_NONE);
-		expect_unchanged(run, &before);
+		expect_as_dumped(run, &before);
 	}
 }
 
@@ -81,10 +81,10 @@ TEST(register, clear_status,
 		write_and_compare(run, clear, flag, left);
 		write_and_compare(run, clear, flag, left);
 	}
-	fill_counters(run);
+	fill_each_counter(run);
 	pmu_dump(run->pmu, run->counters, &before);
 	write_and_compare(run, clear, all, 0);
-	expect_unchanged(run, &before);
+	expect_as_dumped(run, &before);
 
 	/* What was last written to the clear register holds no flag down, and can be written again.
 	 */
@@ -104,7 +104,7 @@ TEST(register, set_status,
 
 	if (!x86->set_status)
 		skip(run, "the set register comes with version 4");
-	fill_counters(run);
+	fill_each_counter(run);
 	pmu_dump(run->pmu, all, &before);
 	write_and_compare(run, x86->set_status, 0, 0);
 	for_each_bit(n, all) {
@@ -122,7 +122,7 @@ TEST(register, set_status,
 	write_and_compare(run, x86->acknowledge, all, 0);
 	write_and_compare(run, x86->set_status, all, all);
 	write_and_compare(run, x86->acknowledge, all, 0);
-	expect_unchanged(run, &before);
+	expect_as_dumped(run, &before);
 }
 
 static void expect_in_use(struct run *run, reg_t select, uint64_t value, uint64_t in_use)

@@ -108,13 +108,13 @@ uint64_t filling_of(unsigned int n)
 	return 0x1234500 + 0x10001 * n;
 }
 
-void fill_counters(struct run *run)
+void fill_each_counter(struct run *run)
 {
 	for_each_bit(n, run->counters)
 		must_write(run, x86_of(run->pmu)->counter(run->pmu, n).count, filling_of(n));
 }
 
-void expect_unchanged(struct run *run, const struct register_dump *before)
+void expect_as_dumped(struct run *run, const struct register_dump *before)
 {
 	for (unsigned int line = 0; line < before->count; line++) {
 		const struct pmu_register *described = before->line[line].described;

@@ -37,11 +37,11 @@ bool accepts_bits(struct run *run, reg_t reg, uint64_t bits);
 /* The global status, without firmware's counters or the bit that changes by itself. */
 uint64_t read_status(struct run *run);
 
-/* The value that fill_counters() gives counter n. */
+/* The value that fill_each_counter() gives counter n. */
 uint64_t filling_of(unsigned int n);
-void fill_counters(struct run *run);
+void fill_each_counter(struct run *run);
 /* No register of the PMU has changed since the dump. */
-void expect_unchanged(struct run *run, const struct register_dump *before);
+void expect_as_dumped(struct run *run, const struct register_dump *before);
 
 /* Starts each of these counters that has an event, from zero. Returns those. */
 uint64_t start_all(struct run *run, uint64_t counters, unsigned int levels);
