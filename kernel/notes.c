@@ -99,6 +99,11 @@ void timeline(struct run *run, const char *title, const char *format, ...)
 	va_end(arguments);
 }
 
+bool timeline_is_empty(const struct run *run)
+{
+	return !notes_of(run->cpu)->steps;
+}
+
 static void merge(struct notes *into, const struct notes *from)
 {
 	for (unsigned int i = 0; i < from->facts; i++)

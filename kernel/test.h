@@ -129,6 +129,7 @@ void total(struct run *run, const char *title, uint64_t value);
 void histogram(struct run *run, const char *title, uint64_t value);
 /* One step. The report shows one CPU's steps: the first that failed, else the first with any. */
 PRINTF(3, 4) void timeline(struct run *run, const char *title, const char *format, ...);
+bool timeline_is_empty(const struct run *run);
 
 /*
  * Runs when the case ends, however it ends, before the PMU is reset; the latest first. Interrupts

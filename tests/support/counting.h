@@ -67,3 +67,5 @@ uint64_t write_value(struct run *run, uint64_t value);
 /* The same two, at any of its addresses. */
 uint64_t read_alias(struct run *run, const struct alias *alias);
 uint64_t write_alias(struct run *run, const struct alias *alias, uint64_t value);
+/* Every control register still reads as in `before`, which follows pmu->described. */
+void expect_controls_kept(struct run *run, const uint64_t *before, const char *what);

@@ -71,3 +71,18 @@ uint64_t write_value(struct run *run, uint64_t value)
 
 	return write_alias(run, &alias, value);
 }
+
+void expect_controls_kept(struct run *run, const uint64_t *before, const char *what)
+{
+	for (unsigned int i = 0; i < run->pmu->register_count; i++) {
+		const struct pmu_register *described = &run->pmu->described[i];
+		bool ours = described->counter == SHARED ? !run->pmu->held
+							 : run->counters & BIT(described->counter);
+
+		if (!ours || described->role == ROLE_COUNT)
+			continue;
+		run->counter = described->counter == SHARED ? NO_COUNTER : (unsigned int)described->counter;
+		detail(run, "the register at address 0x%lx", described->reg & REG_INDEX);
+		expect_bits(run, what, pmu_get(run->pmu, described->reg), before[i]);
+	}
+}

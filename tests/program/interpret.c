@@ -1,0 +1,141 @@
+/* Runs a program on the PMU, and on a plain reckoning of the rules beside it. */
+#include "tests/program/program.h"
+
+#define UNBOUNDED BIT(62)
+
+enum belief { FLAG_CLEAR, FLAG_SET, FLAG_EITHER };
+
+/* A counter holds `least`, or up to `slack` more. */
+struct reckoning {
+	uint64_t least, slack;
+	uint64_t off; /* controls that keep it from counting user code */
+	enum event_id event;
+	enum belief flag;
+};
+
+static struct alias alias_of(struct run *run, unsigned int choice)
+{
+	struct alias list[ALIAS_LIMIT];
+
+	run->pmu->driver->aliases(run->pmu, run->counter, list);
+	return list[choice];
+}
+
+static void reckon_work(struct run *run, const struct program *program,
+			const struct program_step *step, struct reckoning *own)
+{
+	const struct workload *work = program->work[step->choice];
+	struct span entry = program->entry_adds[run->event];
+	uint64_t least = 1, slack = UNBOUNDED, to_wrap = counter_mask(run) - own->least;
+
+	if (own->off || step->level != LEVEL_USER)
+		return;
+	if (is_retired_event(run) && workload_suits(run, work, LEVEL_USER)) {
+		least = step->value * events_per_loop(run, work) + entry.least;
+		slack = entry.most - entry.least + count_noise(run, least) +
+			step->value * excess_per_loop(run, work);
+	} else if (is_retired_event(run) || step->value < 200) {
+		least = 0;
+	}
+	own->slack = MIN(own->slack + slack, UNBOUNDED);
+	/* At exactly 0, the flag may wait for one more event. */
+	if (least > to_wrap && least - to_wrap > 1)
+		own->flag = FLAG_SET;
+	else if (least + own->slack > to_wrap && own->flag == FLAG_CLEAR)
+		own->flag = FLAG_EITHER;
+	own->least = (own->least + least) & counter_mask(run);
+}
+
+static void reckon_turn(const struct program *program, const struct program_step *step,
+			struct reckoning *all)
+{
+	for (unsigned int slot = 0; slot < program->counters; slot++) {
+		if (slot != step->slot && step->choice != CONTROL_MASTER_ENABLE)
+			continue;
+		all[slot].off &= ~BIT(step->choice);
+		all[slot].off |= step->value ? 0 : BIT(step->choice);
+	}
+}
+
+static struct mismatch check_read(struct run *run, const struct program_step *step,
+				  struct reckoning *own)
+{
+	struct alias alias = alias_of(run, step->choice);
+	uint64_t value = read_alias(run, &alias), mask = counter_mask(run);
+
+	if (value > mask || ((value - own->least) & mask) > MIN(own->slack, mask))
+		return (struct mismatch){ "the counter's value", 0, value, own->least,
+					  own->least + MIN(own->slack, mask - own->least) };
+	own->least = value;
+	own->slack = 0;
+	return (struct mismatch){ 0 };
+}
+
+static struct mismatch take_step(struct run *run, const struct program *program,
+				 const struct program_step *step, struct reckoning *all)
+{
+	struct reckoning *own = &all[step->slot];
+	struct alias alias;
+	bool set;
+
+	run->counter = program->counter[step->slot];
+	run->event = own->event;
+	switch (step->action) {
+	case ACT_WRITE:
+		alias = alias_of(run, step->choice);
+		own->least = write_alias(run, &alias, step->value);
+		own->slack = 0;
+		break;
+	case ACT_TURN:
+		turn(run, step->choice, step->value);
+		reckon_turn(program, step, all);
+		break;
+	case ACT_EVENT:
+		own->event = step->choice;
+		knob_put(run->pmu, knob_of(run, CONTROL_EVENT), run->pmu->code[own->event]);
+		break;
+	case ACT_WORK:
+		do_job(run, JOB(*program->work[step->choice], step->value, step->level));
+		for (unsigned int slot = 0; slot < program->counters; slot++) {
+			run->counter = program->counter[slot];
+			run->event = all[slot].event;
+			reckon_work(run, program, step, &all[slot]);
+		}
+		break;
+	case ACT_READ:
+		return check_read(run, step, own);
+	case ACT_CHECK_FLAG:
+		set = is_on(run, CONTROL_FLAG);
+		if (own->flag != FLAG_EITHER && set != (own->flag == FLAG_SET))
+			return (struct mismatch){ "the overflow flag", 0, set, !set, !set };
+		own->flag = set ? FLAG_SET : own->flag;
+		break;
+	case ACT_CLEAR_FLAG:
+		turn(run, CONTROL_FLAG, false);
+		/* One that stands at 0, or may, can still have its flag to come. */
+		own->flag = own->least && !own->slack ? FLAG_CLEAR : FLAG_EITHER;
+		break;
+	}
+	return (struct mismatch){ 0 };
+}
+
+struct mismatch program_run(struct run *run, const struct program *program)
+{
+	struct reckoning all[PROGRAM_COUNTERS] = { 0 };
+
+	pmu_reset(run->pmu);
+	for (unsigned int slot = 0; slot < program->counters; slot++) {
+		use_counter(run, program->counter[slot]);
+		all[slot].event = run->event;
+		select_event(run, IN_USER);
+		start_counter(run);
+	}
+	for (unsigned int i = 0; i < program->length; i++) {
+		struct mismatch mismatch = take_step(run, program, &program->step[i], all);
+
+		mismatch.step = i;
+		if (mismatch.what)
+			return mismatch;
+	}
+	return (struct mismatch){ 0 };
+}
