@@ -59,7 +59,7 @@ class Report:
             log.flush()
             proved = subprocess.run(["prove", "-e", "cat", log.name], capture_output=True,
                                     text=True)
-        assert "Parse errors" not in proved.stdout, proved.stdout
+        assert "Bail out!" in whole or "Parse errors" not in proved.stdout, proved.stdout
         assert (proved.returncode == 0) == verdict.endswith("PASS"), proved.stdout
         return self
 

@@ -355,7 +355,7 @@ void cases_run(void *assignment)
 	memset(&worker->outcome, 0, offsetof(struct outcome, failure));
 	notes_clear(&worker->outcome.notes);
 	if (pmu && (test->each_counter || test->each_counter_of)) {
-		for_each_bit(n, run.counters) {
+		for_each_bit(n, run.counters & ~test->except_counters) {
 			for_each_bit(event, events_under_test(test, &pmu->counter[n])) {
 				run.counter = n;
 				run.event = event;

@@ -24,26 +24,22 @@ static const char *const lacks[] = {
 	"user-mode reads",    "single register steps",
 };
 
-/* The counters on which a test that this one depends on has failed, and the first such test. */
-static uint64_t find_ruled_out(const struct assignment *assignment, const struct test **cause)
+/* The counters that failed a test which this one depends on, directly or through others. */
+static void find_ruled_out(const struct target *target, const struct test *test, struct history *own)
 {
-	const struct test *test = assignment->test;
-	uint64_t counters = 0;
-
-	for (unsigned int i = 0; i < plan_length && plan[i] != test; i++) {
+	own->ruled_out = 0;
+	for (unsigned int i = 0; target->failures && i < plan_length && plan[i] != test; i++) {
 		const struct test *earlier = plan[i];
-		uint64_t failed = assignment->target->failures
-					  ? assignment->target->failed_on[plan_index(earlier)]
-					  : 0;
+		const struct history *past = &target->history[plan_index(earlier)];
 		bool for_all = earlier->stage == STAGE_FOUNDATION || earlier->stage == STAGE_EXACTNESS;
 
-		if (!failed || !(for_all || globs_match(test->after, earlier->name)))
+		if (!(past->failed_on | past->ruled_out) ||
+		    !(for_all || globs_match(test->after, earlier->name)))
 			continue;
-		if (!counters)
-			*cause = earlier;
-		counters |= failed;
+		if (!own->ruled_out)
+			own->cause = past->failed_on ? earlier : past->cause;
+		own->ruled_out |= past->failed_on | past->ruled_out;
 	}
-	return counters;
 }
 
 static uint64_t counters_with_cases(const struct test *test, const struct pmu *pmu)
@@ -52,7 +48,7 @@ static uint64_t counters_with_cases(const struct test *test, const struct pmu *p
 
 	if (!test->each_counter && !test->each_counter_of)
 		return pmu->usable;
-	for_each_bit(n, pmu->usable)
+	for_each_bit(n, pmu->usable & ~test->except_counters)
 		if (events_under_test(test, &pmu->counter[n]))
 			counters |= BIT(n);
 	return counters;
@@ -85,7 +81,8 @@ static void explain_lack(const struct test *test, const struct pmu *pmu, char *r
 void find_eligible(struct assignment *assignment, struct cpuset *cpus, char *reason, size_t size)
 {
 	const struct target *target = assignment->target;
-	const struct test *test = assignment->test, *cause = NULL;
+	const struct test *test = assignment->test;
+	struct history *history = &target->history[plan_index(test)];
 	char name[TEST_NAME_LIMIT], lack[256];
 
 	*cpus = (struct cpuset){ 0 };
@@ -94,7 +91,8 @@ void find_eligible(struct assignment *assignment, struct cpuset *cpus, char *rea
 		snprintf(reason, size, "it provokes an unknown NMI, and unknown-nmi=avoid was given");
 		return;
 	}
-	assignment->ruled_out = find_ruled_out(assignment, &cause);
+	find_ruled_out(target, test, history);
+	assignment->ruled_out = history->ruled_out;
 	for_each_cpu(cpu, &cpus_tested) {
 		const struct pmu *pmu = target->pmu[cpu];
 		uint64_t wanted = pmu ? counters_with_cases(test, pmu) : UINT64_MAX;
@@ -108,7 +106,7 @@ void find_eligible(struct assignment *assignment, struct cpuset *cpus, char *rea
 			continue;
 		}
 		if (wanted & assignment->ruled_out) {
-			snprintf(reason, size, "%s failed", test_name(name, target, cause));
+			snprintf(reason, size, "%s failed", test_name(name, target, history->cause));
 			if (!pmu || !(wanted & ~assignment->ruled_out) ||
 			    count_bits(pmu->usable & ~assignment->ruled_out) < test->min_counters)
 				continue;

@@ -168,8 +168,7 @@ const char *plan_make(void)
 		pattern += length + (pattern[length] == ',');
 	}
 	for (struct target *target = targets; target < targets + target_count; target++) {
-		target->failed_on = memory_alloc(plan_length * sizeof(uint64_t), 1, ANY_DOMAIN);
-		target->reported_bad = memory_alloc(plan_length, 1, ANY_DOMAIN);
+		target->history = memory_alloc(plan_length * sizeof(struct history), 1, ANY_DOMAIN);
 		for (unsigned int i = 0; i < plan_length && !target->selected; i++)
 			target->selected = test_is_selected(target, sorted[i]);
 		any |= target->selected;

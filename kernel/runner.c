@@ -166,25 +166,23 @@ static void report_result(const struct round *round, enum result result)
 static void conclude(struct round *round, bool quiet)
 {
 	struct target *target = round->target;
-	unsigned int index = plan_index(round->test);
+	struct history *history = &target->history[plan_index(round->test)];
 	enum result result = result_of(round);
 	bool bad = result == RESULT_FAIL || result == RESULT_ERROR;
 	char summary[300];
 
-	if (round->failures.shown) {
-		target->failed_on[index] = round->failures.counters_failed;
-		target->failures++;
-	}
+	history->failed_on = round->failures.counters_failed;
+	target->failures += round->failures.shown != NULL;
 	target->tried++;
 	target->decided += result != RESULT_SKIP;
 	target->passed += result == RESULT_PASS;
 	if (result == RESULT_ERROR && !*empty_test)
 		strlcpy(empty_test, round->name, sizeof(empty_test));
-	if (!quiet || (bad && !target->reported_bad[index])) {
+	if (!quiet || (bad && !history->reported_bad)) {
 		report_save_lines(true);
 		report_result(round, result);
 	}
-	target->reported_bad[index] |= bad;
+	history->reported_bad |= bad;
 	report_save_lines(!quiet);
 	if (round->retries)
 		report_comment("retry", "%s: an SMI came in mid-measurement; measured again %u times",
@@ -241,7 +239,6 @@ void runner_pass(unsigned int number, bool quiet)
 			tests += test_is_selected(target, plan[i]);
 	notify(pass, number, tests);
 	for (struct target *target = targets; target < targets + target_count; target++) {
-		memset(target->failed_on, 0, plan_length * sizeof(uint64_t));
 		for (unsigned int i = 0; is_present(target) && i < plan_length; i++) {
 			run_test(target, plan[i], quiet);
 			soak_heartbeat();

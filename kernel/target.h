@@ -9,6 +9,13 @@
 
 enum target_kind { TARGET_KERNEL, TARGET_NATIVE, TARGET_SOFTWARE, TARGET_MODEL };
 
+/* Of one test on one target. The masks are of counters, in this pass. */
+struct history {
+	uint64_t failed_on, ruled_out;
+	const struct test *cause; /* of the first that was ruled out */
+	bool reported_bad;
+};
+
 struct target {
 	char name[24]; /* "intel", "model.intel", "soft" or "kernel" */
 	enum target_kind kind;
@@ -23,8 +30,7 @@ struct target {
 
 	/* What the tests have shown so far. */
 	bool cpus_interfere;
-	uint64_t *failed_on; /* by plan_index(): the counters, in this pass */
-	bool *reported_bad;  /* by plan_index() */
+	struct history *history; /* by plan_index() */
 	unsigned int tried, decided, passed, failures;
 };
 

@@ -52,6 +52,7 @@ struct test {
 	/* Without either of the first two, there is one case on each CPU. */
 	uint64_t each_counter_of; /* BIT(EVENT_...): a case for each counter and event it takes */
 	bool each_counter;	  /* a case for each counter, with its steadiest event */
+	uint64_t except_counters; /* those that get no case of their own */
 	bool each_delivery;	  /* each case again as an NMI, with CAN_NMI */
 	enum scope scope;
 	enum stage stage;
