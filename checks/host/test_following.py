@@ -161,3 +161,10 @@ def test_listen_on_a_named_pipe_that_stays_open(tmp_path):
 def test_listen_on_standard_input():
     assert pmutest("listen", stdin=log().rstrip()).returncode == 0
     assert pmutest("listen", stdin=CUT).returncode == 4
+
+
+@pytest.mark.parametrize("lost", ["TAP version 13\n", "# pmutest: format 1\n"])
+def test_listen_does_not_mend_a_lost_start(lost):
+    done = pmutest("listen", stdin=log().replace(lost, ""))
+    assert done.returncode == 4 and "start of the report" in done.stderr
+    assert as_json(done.stdout)["verdict"] == "ERROR"

@@ -122,11 +122,12 @@ class Follower:
             self._last_noise = raw
             return False
         if not self._begun:
-            if not line.startswith("# pmutest:"):
+            if not boot.headed and not line.startswith("# pmutest:"):
                 self._reader = Reader()  # the tail of a boot that began before we listened
                 return False
             self._begun = True
-            self._show(HEADER)
+            if boot.headed:
+                self._show(HEADER)
             self._show(line)
             self._add_host_lines()
         else:

@@ -26,7 +26,7 @@ class Boot:
         self.ended = False
         self.running = ""
         self.numbered = 0
-        self._headed = False
+        self.headed = False
         self._crc = 0
         self._kept = 0
         self._said: dict[str, str] = {}
@@ -48,7 +48,7 @@ class Boot:
         elif line.startswith("Bail out!"):
             self._said.setdefault("bail", line[len("Bail out!"):].strip())
         elif line == HEADER:
-            self._headed = True
+            self.headed = True
         self._crc = zlib.crc32(f"{line}\n".encode(), self._crc)
 
     def finish(self) -> Report:
@@ -66,7 +66,7 @@ class Boot:
             return f"the report is in {said['pmutest']}, and this pmutest reads {FORMAT}"
         if "result" not in said and "bail" in said:
             return said["bail"]
-        if not self._headed or "pmutest" not in said:
+        if not self.headed or "pmutest" not in said:
             return "the start of the report is missing or cut"
         if "result" not in said:
             where = f"in {self.running}" if self.running else f"after {self.numbered} results"
