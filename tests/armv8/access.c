@@ -84,7 +84,7 @@ void for_each_access(struct run *run,
 	struct access shared = { .opened_by = PMUSERENR_EN, .counter = NO_COUNTER };
 
 	need_whole_pmu(run);
-	fill_counters(run);
+	armv8_fill_counters(run);
 	for_each_bit(n, run->counters)
 		visit_counter(&walk, n);
 	visit_pair(&walk, (const char *[]){ "PMCNTENSET_EL0", "PMCNTENCLR_EL0" }, PMCNTENSET_EL0,

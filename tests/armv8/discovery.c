@@ -77,7 +77,7 @@ ARMV8_TEST(access, missing_counter,
 	need_whole_pmu(run);
 	if (first == CYCLE_COUNTER)
 		skip(run, "this PMU has all 31 event counters");
-	fill_counters(run);
+	armv8_fill_counters(run);
 
 	const struct register_dump *before = snapshot(run);
 
@@ -94,7 +94,7 @@ ARMV8_TEST(access, missing_counter,
 		}
 	}
 	put(run, PMSELR_EL0, 0);
-	expect_unchanged(run, before);
+	armv8_expect_unchanged(run, before);
 }
 
 ARMV8_TEST(pmceid, required,

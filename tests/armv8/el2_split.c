@@ -107,14 +107,14 @@ EL2_TEST(enable,
 
 static void expect_reset(struct run *run, enum level level, uint64_t zeroed)
 {
-	fill_counters(run);
+	armv8_fill_counters(run);
 
 	struct register_dump *expected = snapshot(run);
 
 	put(run, AT_LEVEL(level, PMCR_EL0), get(run, PMCR_EL0) | PMCR_P);
 	for_each_bit(n, zeroed)
 		snapshot_update(expected, PMEVCNTR_EL0(n), 0);
-	expect_unchanged(run, expected);
+	armv8_expect_unchanged(run, expected);
 }
 
 EL2_TEST(reset, .rule = "From EL2, PMCR.P zeroes the event counters on both sides of HPMN",

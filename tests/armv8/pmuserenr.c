@@ -82,7 +82,7 @@ PMUSERENR_TEST(no_leak,
 	const uint64_t in_use = run->counters & random_next(&run->random);
 	uint64_t values[CYCLE_COUNTER + 1], *next = values, seen;
 
-	fill_counters(run);
+	armv8_fill_counters(run);
 	expect_that(run, "the counters can be read by mask",
 		    armv8_read_counters(pmu, in_use, values));
 	armv8_allow_user_reads(pmu, in_use);

@@ -82,7 +82,7 @@ static void compare_names(struct run *run, const char *what, reg_t direct, reg_t
 		put(run, through_window ? selected : direct, value & mask);
 		expect_bits(run, "the value read through PMSELR", get(run, selected), value & mask);
 		snapshot_update(expected, direct, value & mask);
-		expect_unchanged(run, expected);
+		armv8_expect_unchanged(run, expected);
 	}
 }
 
@@ -95,7 +95,7 @@ ARMV8_TEST(pmselr, window,
 			  (armv8_of(run->pmu)->at_el2 ? PMEVTYPER_NSH : 0);
 
 	need_whole_pmu(run);
-	fill_counters(run);
+	armv8_fill_counters(run);
 	put(run, PMSELR_EL0, random_bit(&run->random, run->counters));
 	get(run, PMXEVTYPER_EL0);
 	put(run, PMSELR_EL0, n);
@@ -189,7 +189,7 @@ static void try_reserved(struct run *run, const char *name, reg_t reg, uint64_t 
 	}
 	detail(run, "after the reserved bits of %s", name);
 	put(run, reg, value);
-	expect_unchanged(run, before);
+	armv8_expect_unchanged(run, before);
 }
 
 /* Only bits that are reserved up to PMUv3p9. */
@@ -198,7 +198,7 @@ ARMV8_TEST(pmcr, reserved_bits,
 	   .topic = TOPIC_REGISTERS, .covers = "kind:B5", .after = "masks.*")
 {
 	need_whole_pmu(run);
-	fill_counters(run);
+	armv8_fill_counters(run);
 	try_reserved(run, "PMCR_EL0", PMCR_EL0, BITS(63, 33) | BIT(10) | BIT(8),
 		     get(run, PMCR_EL0));
 	try_reserved(run, "PMSELR_EL0", PMSELR_EL0, BITS(63, 5), 0);
@@ -218,7 +218,7 @@ ARMV8_TEST(access, firmware_call,
 	   .topic = TOPIC_REGISTERS, .covers = "peer:A18")
 {
 	need_whole_pmu(run);
-	fill_counters(run);
+	armv8_fill_counters(run);
 	put(run, PMCNTENSET_EL0, run->counters);
 	put(run, PMINTENSET_EL1, run->counters & random_next(&run->random));
 	put(run, PMOVSSET_EL0, run->counters & random_next(&run->random));
@@ -232,6 +232,6 @@ ARMV8_TEST(access, firmware_call,
 			continue;
 		detail(run, "after %s", work->name);
 		do_job(run, JOB(*work, 2, LEVEL_KERNEL));
-		expect_unchanged(run, before);
+		armv8_expect_unchanged(run, before);
 	}
 }

@@ -8,14 +8,14 @@ static uint64_t zeroed_by(const struct run *run, uint64_t bits)
 
 static void check_reset(struct run *run, uint64_t pmcr, uint64_t bits)
 {
-	fill_counters(run);
+	armv8_fill_counters(run);
 
 	struct register_dump *expected = snapshot(run);
 
 	put(run, PMCR_EL0, pmcr | bits);
 	for_each_bit(n, zeroed_by(run, bits))
 		snapshot_update(expected, armv8_count_register(n), 0);
-	expect_unchanged(run, expected);
+	armv8_expect_unchanged(run, expected);
 }
 
 ARMV8_TEST(pmcr, reset_bits,

@@ -157,7 +157,7 @@ uint64_t near_carry(unsigned int width, uint64_t upper)
 	return (upper & ~low_bits(width)) | (-(BURST / 2) & low_bits(width));
 }
 
-void fill_counters(struct run *run)
+void armv8_fill_counters(struct run *run)
 {
 	for_each_bit(n, run->counters) {
 		/* Bits 63 and 31 stay clear, so that no overflow is near. */
@@ -183,7 +183,7 @@ void snapshot_update(struct register_dump *dump, reg_t reg, uint64_t value)
 			dump->line[i].value = value;
 }
 
-void expect_unchanged(struct run *run, const struct register_dump *before)
+void armv8_expect_unchanged(struct run *run, const struct register_dump *before)
 {
 	for (unsigned int i = 0; i < before->count; i++) {
 		const struct pmu_register *described = before->line[i].described;

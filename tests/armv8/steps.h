@@ -69,9 +69,9 @@ void expect_counting(struct run *run, unsigned int n, enum source source, bool c
 uint64_t near_carry(unsigned int width, uint64_t upper);
 
 /* Gives each counter a type and a count of its own, that hold still while the kernel runs. */
-void fill_counters(struct run *run);
+void armv8_fill_counters(struct run *run);
 /* Every described register now holds what it held in `before`. */
-void expect_unchanged(struct run *run, const struct register_dump *before);
+void armv8_expect_unchanged(struct run *run, const struct register_dump *before);
 /* Scratch memory with every described register in it. */
 struct register_dump *snapshot(struct run *run);
 /* Tells a snapshot that this register must have changed. */
