@@ -57,7 +57,9 @@ TEST(control, freeze,
 	     "release",
      .manual = "Intel SDM vol. 3B, Freezing LBR and Performance Counters on PMI",
      .covers = "kind:C7", .pmus = "intel", .needs = CAN_STEP | CAN_FLAG | CAN_INTERRUPT,
-     .each_counter = true, .after = "sample.lvt_mask,register.clear_status,overflow.whole_status")
+     .each_counter = true,
+     .after = "sample.lvt_mask,sample.disabled,register.clear_status,overflow.whole_status,"
+	      "count.together,sample.interrupt,sample.nmi,sample.once,sample.prompt")
 {
 	uint64_t debug_control = pmu_get(run->pmu, IA32_DEBUGCTL), running;
 	bool accepted;

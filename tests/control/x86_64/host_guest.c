@@ -35,7 +35,8 @@ TEST(control, host_guest,
 	     "and SVM on",
      .manual = "AMD APM vol. 2, Core Performance Event-Select Registers",
      .covers = "kind:C5 kind:H1 peer:R24 peer:R25 peer:R26", .pmus = "amd", .needs = CAN_STEP,
-     .each_counter = true, .after = "register.ignored_select")
+     .each_counter = true,
+     .after = "register.ignored_select,control.new_filter,control.enables,control.truth_table")
 {
 	/* Each step changes one bit, and each change is made in both directions. */
 	static const uint8_t modes[] = { 1, 3, 2, 0, 2, 3, 1, 0 };

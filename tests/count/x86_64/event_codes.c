@@ -3,11 +3,6 @@
 
 #define FIRST_ZEN 0x17
 
-static bool takes(const struct run *run, enum event_id event)
-{
-	return run->pmu->counter[run->counter].events & BIT(event);
-}
-
 static void start_general(struct run *run, struct watchers *watchers)
 {
 	*watchers = (struct watchers){ 0 };
@@ -22,24 +17,6 @@ static uint64_t count_code(struct run *run, struct watchers *watchers, uint64_t 
 	recode_watcher(run, watchers, 0, code);
 	watch(run, watchers, work, loops);
 	return watchers->gain[0];
-}
-
-/* Every other bit of a known code, if it were lost, would spoil a count that has a lower bound. */
-TEST(count, low_code_bit,
-     .rule = "Bit 0 of the event code tells mispredicted branches from all branches",
-     .topic = TOPIC_EVENTS, .covers = "kind:D3 kind:D8 peer:C9", .pmus = "intel,amd",
-     .needs = CAN_STEP, .each_counter_of = BIT(EVENT_BRANCHES))
-{
-	struct watchers watchers;
-
-	start_general(run, &watchers);
-	if (!takes(run, EVENT_BRANCH_MISSES))
-		skip(run, "mispredicted branches are not offered");
-	count_code(run, &watchers, run->pmu->code[EVENT_BRANCHES], &spin_loop, SHORT_LOOPS);
-	expect_at_most(run, "mispredictions of a branch that is always taken",
-		       count_code(run, &watchers, run->pmu->code[EVENT_BRANCH_MISSES], &spin_loop,
-				  SHORT_LOOPS),
-		       SHORT_LOOPS / 2);
 }
 
 /* Whether the code gives just the retired event's count, on two loops that differ in it. */
@@ -59,7 +36,7 @@ static bool counts_as(struct run *run, struct watchers *watchers, uint64_t code)
 
 TEST(count, high_code_bits, .rule = "Bits 35:32 of an event select are part of the event's code",
      .topic = TOPIC_EVENTS, .covers = "kind:D3 peer:R27", .pmus = "amd", .needs = CAN_STEP,
-     .each_counter_of = BIT(EVENT_BRANCHES))
+     .each_counter_of = BIT(EVENT_BRANCHES), .after = "register.controls,control.new_event")
 {
 	unsigned int family = x86_of(run->pmu)->model.family;
 	/* No core event but the merge event uses the others, so a core need not decode them. */
@@ -114,7 +91,7 @@ static uint64_t listed_events(const struct run *run)
 TEST(count, unlisted_events,
      .rule = "Any architectural event can be selected without a fault, listed in CPUID or not",
      .topic = TOPIC_EVENTS, .covers = "peer:C24 peer:C12", .pmus = "intel", .needs = CAN_STEP,
-     .each_counter_of = EACH_GENERAL)
+     .each_counter_of = EACH_GENERAL, .after = "register.controls")
 {
 	uint64_t listed = listed_events(run);
 	struct watchers watchers;
@@ -129,7 +106,8 @@ TEST(count, unlisted_events,
 
 TEST(count, top_down, .rule = "Each top-down event that CPUID lists counts work that must cause it",
      .topic = TOPIC_EVENTS, .covers = "kind:A4 peer:C10 peer:C11", .pmus = "intel",
-     .needs = CAN_STEP, .each_counter_of = EACH_GENERAL, .after = "count.unlisted_events")
+     .needs = CAN_STEP, .each_counter_of = EACH_GENERAL,
+     .after = "count.unlisted_events,count.cycles,control.new_event")
 {
 	struct watchers watchers;
 	bool tested = false;
@@ -168,7 +146,8 @@ static bool unit_masks_add_up(const struct run *run)
 
 TEST(count, unit_masks, .rule = "The unit mask tells loads from stores, and can ask for both",
      .topic = TOPIC_EVENTS, .covers = "kind:D3 peer:C27", .pmus = "intel,amd", .needs = CAN_STEP,
-     .each_counter_of = BIT(EVENT_LOADS))
+     .each_counter_of = BIT(EVENT_LOADS),
+     .after = "count.memory,count.no_event,count.together,control.new_event")
 {
 	const uint64_t *code = run->pmu->code;
 	struct watchers watchers;

@@ -37,7 +37,7 @@ static bool compare_with_twin(struct run *run)
 
 TEST(count, fixed_twins, .rule = "A fixed counter counts what a general one counts on its event",
      .manual = MANUAL, .covers = "kind:D2 peer:C13 peer:C14 peer:C10 peer:R16", .pmus = "intel",
-     .feature = "fixed")
+     .feature = "fixed", .after = "count.cycles,count.together")
 {
 	bool compared = false;
 
@@ -77,7 +77,7 @@ static void expect_no_core_clock(struct run *run, const struct watchers *watcher
 TEST(count, reference_clocks,
      .rule = "Fixed counter 2 and the reference-cycles event keep one ratio, whatever the work",
      .manual = MANUAL, .covers = "kind:D2 kind:D3 peer:C6 peer:C15", .pmus = "intel",
-     .feature = "fixed", .after = "count.fixed_twins")
+     .feature = "fixed", .after = "count.fixed_twins,count.cycles,count.together")
 {
 	/* The general clock may be a crystal, and the fixed one may rise in steps. */
 	const uint64_t rounding = 3, fixed_step = 256;
@@ -120,7 +120,7 @@ static uint64_t read_tsc(struct run *run)
 
 TEST(count, reference_pace, .rule = "Outside a guest, fixed counter 2 keeps pace with the TSC",
      .manual = MANUAL, .covers = "kind:D2 peer:C15 peer:C6", .pmus = "intel", .feature = "fixed",
-     .needs = CAN_STEP, .after = "count.reference_clocks")
+     .needs = CAN_STEP, .after = "count.reference_clocks,count.cycles,count.monotonic")
 {
 	/* The clock stops for a moment when the core changes its frequency. */
 	const unsigned int tries = 4;

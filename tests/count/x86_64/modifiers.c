@@ -77,7 +77,8 @@ static void expect_plain_count(struct run *run, struct watchers *watchers, uint6
 TEST(count, threshold,
      .rule = "With a counter mask, a counter adds one in each cycle that has that many events",
      .manual = MANUAL, .covers = "kind:D7 peer:C19", .pmus = "intel,amd,knc", .needs = CAN_STEP,
-     .each_counter_of = EACH_GENERAL)
+     .each_counter_of = EACH_GENERAL,
+     .after = "register.controls,count.cycles,count.together,control.new_event")
 {
 	const uint64_t instructions = LOOPS * spin_loop.instructions;
 	struct watchers watchers;
@@ -104,7 +105,8 @@ TEST(count, threshold,
 TEST(count, invert,
      .rule = "With invert, a counter adds one in each cycle that its mask leaves out",
      .manual = MANUAL, .covers = "kind:D7", .pmus = "intel,amd,knc", .needs = CAN_STEP,
-     .each_counter_of = EACH_GENERAL, .after = "count.threshold")
+     .each_counter_of = EACH_GENERAL,
+     .after = "count.threshold,register.controls,count.cycles,count.together,control.new_event")
 {
 	struct watchers watchers;
 
@@ -133,7 +135,9 @@ TEST(count, invert,
 
 TEST(count, edge, .rule = "With edge, a counter adds one each time that its condition becomes true",
      .manual = MANUAL, .covers = "kind:D7", .pmus = "intel,amd,knc", .needs = CAN_STEP,
-     .each_counter_of = EACH_GENERAL, .after = "count.threshold,count.invert")
+     .each_counter_of = EACH_GENERAL,
+     .after = "count.threshold,count.invert,register.controls,count.cycles,count.together,"
+	      "control.new_event")
 {
 	struct watchers watchers;
 

@@ -57,7 +57,7 @@ TEST(count, firmware_work,
      .rule = "An SMI handler's instructions are either not counted, or shown by the SMI count",
      .manual = "Intel SDM vol. 4, MSR_SMI_COUNT and IA32_DEBUGCTL; AMD Processor Programming "
 	       "Reference, SMIs Received",
-     .covers = "kind:D11", .pmus = "intel,amd", .needs = CAN_GATE)
+     .covers = "kind:D11", .pmus = "intel,amd", .needs = CAN_GATE, .after = "count.overhead")
 {
 	const struct knob freeze = { .reg = IA32_DEBUGCTL, .mask = DEBUGCTL_FREEZE_WHILE_SMM };
 	uint64_t able = run->counters & pmu_counters_of(run->pmu, EVENT_INSTRUCTIONS);

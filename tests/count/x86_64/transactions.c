@@ -57,7 +57,7 @@ TEST(count, transactions,
 	     "nothing outside",
      .manual = "Intel SDM vol. 3B, Performance Monitoring and Intel TSX",
      .covers = "kind:D7 peer:C23", .pmus = "intel", .needs = CAN_STEP,
-     .each_counter_of = BIT(EVENT_BRANCHES))
+     .each_counter_of = BIT(EVENT_BRANCHES), .after = "count.cycles,control.new_event")
 {
 	uint64_t cycles = run->pmu->code[EVENT_CYCLES] | EVTSEL_IN_TX;
 	struct watchers watchers = { 0 };

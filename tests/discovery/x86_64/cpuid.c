@@ -48,6 +48,10 @@ TEST(discovery, consistent, .rule = "What CPUID says of the PMU agrees with itse
 		return;
 	}
 	expect_at_least(run, "counters that CPUID lists", count_bits(run->pmu->present), 1);
+	/* The global registers come with counters at the extension's addresses. */
+	if (x86_of(run->pmu)->control)
+		expect_that(run, "CPUID shows the core extension beside PerfMonV2",
+			    x86_cpuid(run->pmu, AMD_FEATURES) & AMD_FEATURES_CORE_EXT);
 	/* Software that knows only the extension bit uses six counters. */
 	if (x86_cpuid(run->pmu, AMD_FEATURES) & AMD_FEATURES_CORE_EXT)
 		expect_at_least(run, "counters beside the core extension's bit",
@@ -133,7 +137,7 @@ TEST(discovery, features, .rule = "Each version and capability bit brings its re
 TEST(discovery, absent_counters,
      .rule = "The address past the last counter faults, or at least reaches no listed counter",
      .topic = TOPIC_DISCOVERY, .covers = "kind:A2 peer:R15 peer:R17", .pmus = "intel,amd",
-     .needs = CAN_STEP)
+     .needs = CAN_STEP, .after = "register.independent,register.aliases")
 {
 	uint64_t present = run->pmu->present;
 	struct register_dump before;

@@ -56,7 +56,8 @@ static uint64_t take_turn(struct run *run, unsigned int n, bool loud)
 TEST(isolate, siblings,
      .rule = "A memory event on one hardware thread adds nothing to its sibling's counter",
      .topic = TOPIC_EVENTS, .covers = "kind:I2", .pmus = "intel,amd", .min_cpus = 2,
-     .scope = SCOPE_TOGETHER)
+     .scope = SCOPE_TOGETHER,
+     .after = "isolate.counts,count.memory,count.no_event,count.unit_masks")
 {
 	bool sibling = has_sibling(run);
 	/* Virtual CPUs may share a core of the host without showing it, so all take part. */

@@ -1,4 +1,4 @@
-/* What a wrap does to the whole status register, and to a counter at each of its addresses. */
+/* What a wrap does to the whole status register. */
 #include "tests/support/x86_64/steps.h"
 
 /* With nothing left out, unlike read_status(). */
@@ -17,7 +17,8 @@ static uint64_t status_after_wrap(struct run *run, uint64_t others)
 
 TEST(overflow, whole_status, .rule = "A wrap sets one of the 64 bits of the status: its own",
      .topic = TOPIC_OVERFLOW, .covers = "kind:E1 peer:O4", .pmus = "intel,amd",
-     .needs = CAN_STEP | CAN_FLAG, .each_counter = true)
+     .needs = CAN_STEP | CAN_FLAG, .each_counter = true,
+     .after = "overflow.flag,overflow.sticky,count.together")
 {
 	uint64_t changed = is_intel(run) ? STATUS_COND_CHGD : 0;
 
@@ -42,43 +43,4 @@ TEST(overflow, whole_status, .rule = "A wrap sets one of the 64 bits of the stat
 		expect_bits(run, "the status", status, BIT(run->counter));
 	}
 	settle(run);
-}
-
-TEST(overflow, each_address,
-     .rule = "Preset to 1 - N at any of its addresses, a counter wraps and reads 1 after N events",
-     .topic = TOPIC_OVERFLOW, .covers = "kind:B3 kind:E5 peer:C25 peer:C26 peer:O1 peer:O2 peer:O3",
-     .pmus = "intel,amd", .needs = CAN_STEP, .each_counter_of = BIT(EVENT_INSTRUCTIONS))
-{
-	const struct job *job = USER_JOB(SHORT_LOOPS);
-	struct span span = calibrate_job(run, job);
-	struct alias list[ALIAS_LIMIT];
-	unsigned int count = run->pmu->driver->aliases(run->pmu, run->counter, list);
-
-	for (const struct alias *alias = list; alias < list + count; alias++) {
-		uint64_t preset = (1 - span.least) & counter_mask(run), value;
-
-		if (!alias->write_bits)
-			continue;
-		detail(run, "through %s", alias->name);
-		must_write(run, alias->reg, preset & low_bits(alias->write_bits));
-		gated_job(run, BIT(run->counter), job);
-		value = must_read(run, alias->reg);
-		expect_at_most(run, "the counter after its wrap", value, counter_mask(run));
-		expect_count(run, "events counted across the wrap",
-			     (value - preset) & counter_mask(run), span);
-	}
-}
-
-TEST(overflow, last_value,
-     .rule = "A running counter that is set to -1 wraps at its next event, and sets its flag",
-     .topic = TOPIC_OVERFLOW, .covers = "kind:E4 peer:O8", .pmus = "intel,amd",
-     .needs = CAN_STEP | CAN_FLAG, .each_counter = true, .after = "overflow.whole_status")
-{
-	start_all(run, BIT(run->counter), IN_USER);
-	do_job(run, USER_JOB(SHORT_LOOPS));
-	write_value(run, counter_mask(run));
-	expect_bits(run, "the status before the next event", read_status(run), 0);
-	do_job(run, USER_JOB(SHORT_LOOPS));
-	await_flag(run);
-	expect_bits(run, "the status after more events", read_status(run), BIT(run->counter));
 }

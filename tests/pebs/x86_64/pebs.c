@@ -128,7 +128,8 @@ static void write_one_record(struct run *run, struct bench *bench)
 #define PEBS_TEST(id, ...) TEST(pebs, id, .manual = MANUAL, .pmus = "intel", __VA_ARGS__)
 
 PEBS_TEST(periods, .rule = "A counter writes one PEBS record for each period",
-	  .covers = "kind:L2 kind:A5 peer:P1 peer:P9", .needs = CAN_STEP)
+	  .covers = "kind:L2 kind:A5 peer:P1 peer:P9", .needs = CAN_STEP,
+	  .after = "count.branches,overflow.wrap,overflow.sticky,control.enables")
 {
 	static const uint16_t periods[] = { 331, PERIOD, 2 * PERIOD + 1 };
 	struct bench *bench = begin(run);

@@ -62,7 +62,7 @@ static void try_bad_indices(struct run *run, uint64_t unlisted, reg_t way)
 
 TEST(register, rdpmc_index, .rule = "RDPMC raises #GP for an index that names no counter",
      .manual = MANUAL, .covers = "kind:B7 peer:R10 peer:R12", .pmus = "intel,amd",
-     .needs = CAN_STEP)
+     .needs = CAN_STEP, .after = "register.aliases,privilege.*")
 {
 	const reg_t in_user = AT_LEVEL(LEVEL_USER, 0);
 	uint64_t unlisted = unlisted_counters(run);
@@ -89,7 +89,7 @@ TEST(register, rdpmc_fast,
 TEST(register, rdpmc_emulated,
      .rule = "RDPMC gives the same values and faults when a hypervisor emulates it",
      .manual = MANUAL, .covers = "kind:B3 kind:B7 peer:R13", .pmus = "intel,amd", .needs = CAN_STEP,
-     .after = "register.rdpmc_index")
+     .after = "register.aliases,privilege.*,register.rdpmc_index")
 {
 	if (try_read(run, CPUID_EAX(0) | REG_FORCE) != TRAP_NONE)
 		skip(run, "it needs KVM with force_emulation_prefix=1");

@@ -91,7 +91,8 @@ TEST(register, reserved_select,
      .rule = "A write that sets a reserved bit of a counter's control raises #GP and changes "
 	     "nothing",
      .topic = TOPIC_REGISTERS, .covers = "kind:B5 peer:R18", .pmus = "intel", .needs = CAN_STEP,
-     .each_counter = true)
+     .each_counter = true,
+     .after = "register.controls,control.enables,control.truth_table,control.new_filter")
 {
 	struct x86_counter counter = counter_registers(run);
 	struct span span = start_counting(run);
@@ -108,7 +109,8 @@ TEST(register, reserved_select,
 TEST(register, reserved_global,
      .rule = "A write that sets a reserved bit of a global register raises #GP and changes nothing",
      .topic = TOPIC_REGISTERS, .covers = "kind:B5 kind:B9 peer:R19", .pmus = "intel",
-     .needs = CAN_STEP | CAN_FLAG)
+     .needs = CAN_STEP | CAN_FLAG,
+     .after = "register.controls,overflow.whole_status,register.clear_status")
 {
 	struct x86_pmu *x86 = x86_of(run->pmu);
 	uint64_t absent = ~(run->pmu->present | unlisted_counters(run));
@@ -134,7 +136,8 @@ TEST(register, reserved_global,
 TEST(register, reserved_count,
      .rule = "A full-width write with a bit above the counter's width raises #GP and changes "
 	     "nothing",
-     .topic = TOPIC_REGISTERS, .covers = "kind:B5 peer:R7", .pmus = "intel", .needs = CAN_STEP)
+     .topic = TOPIC_REGISTERS, .covers = "kind:B5 peer:R7", .pmus = "intel", .needs = CAN_STEP,
+     .after = "register.aliases")
 {
 	uint64_t tested = 0;
 
@@ -178,7 +181,9 @@ static void expect_ignored(struct run *run, reg_t reg, uint64_t reserved, uint64
 TEST(register, ignored_select,
      .rule = "From Zen on, no bit of an event select faults, nor disturbs the defined bits",
      .topic = TOPIC_REGISTERS, .covers = "kind:B5", .pmus = "amd", .needs = CAN_STEP,
-     .each_counter = true)
+     .each_counter = true,
+     .after = "register.controls,register.select_aliases,control.enables,control.truth_table,"
+	      "control.new_filter")
 {
 	const uint64_t defined = BITS(35, 0) & ~(EVTSEL_PIN | EVTSEL_ANY);
 	struct span span;
@@ -195,7 +200,7 @@ TEST(register, ignored_select,
 
 TEST(register, ignored_count, .rule = "A counter drops the bits above its 48, without a fault",
      .topic = TOPIC_REGISTERS, .covers = "kind:B5 peer:R8", .pmus = "amd", .needs = CAN_STEP,
-     .each_counter = true)
+     .each_counter = true, .after = "register.aliases")
 {
 	struct alias list[ALIAS_LIMIT];
 	unsigned int count = run->pmu->driver->aliases(run->pmu, run->counter, list);
@@ -209,7 +214,9 @@ TEST(register, ignored_count, .rule = "A counter drops the bits above its 48, wi
 TEST(register, ignored_global,
      .rule = "The global registers ignore their reserved bits, without a fault",
      .topic = TOPIC_REGISTERS, .covers = "kind:B5 kind:B9", .pmus = "amd",
-     .needs = CAN_STEP | CAN_FLAG)
+     .needs = CAN_STEP | CAN_FLAG,
+     .after = "register.controls,overflow.whole_status,register.clear_status,"
+	      "register.set_status")
 {
 	const uint64_t lbr_frozen = BIT(58);
 	struct x86_pmu *x86 = x86_of(run->pmu);

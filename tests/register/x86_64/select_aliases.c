@@ -54,7 +54,8 @@ static void compare_selects(struct run *run)
 }
 
 TEST(register, select_aliases, .rule = "Both addresses of an event select reach one register",
-     .topic = TOPIC_REGISTERS, .covers = "kind:B3 kind:B2", .pmus = "intel,amd", .needs = CAN_STEP)
+     .topic = TOPIC_REGISTERS, .covers = "kind:B3 kind:B2", .pmus = "intel,amd", .needs = CAN_STEP,
+     .after = "register.controls,register.independent")
 {
 	each_with_two_addresses(run, compare_selects);
 }
@@ -93,7 +94,8 @@ static void control_both_ways(struct run *run)
 TEST(control, select_aliases,
      .rule = "A counter starts, stops and changes its event alike through both of its addresses",
      .topic = TOPIC_CONTROL, .covers = "kind:B3 peer:C26", .pmus = "intel,amd", .needs = CAN_STEP,
-     .after = "register.select_aliases")
+     .after = "register.select_aliases,register.aliases,control.new_event,"
+	      "control.write_running,control.enables,control.truth_table")
 {
 	each_with_two_addresses(run, control_both_ways);
 }

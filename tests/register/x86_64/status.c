@@ -26,7 +26,7 @@ static void expect_read_only(struct run *run, reg_t reg, uint64_t bits, enum tra
 TEST(register, read_only_status,
      .rule = "A write to the status changes nothing: Intel raises #GP, and AMD ignores it",
      .topic = TOPIC_REGISTERS, .covers = "kind:B6", .pmus = "intel,amd",
-     .needs = CAN_STEP | CAN_FLAG)
+     .needs = CAN_STEP | CAN_FLAG, .after = "overflow.whole_status,register.clear_status")
 {
 	struct x86_pmu *x86 = x86_of(run->pmu);
 	struct register_dump before;
@@ -43,7 +43,8 @@ TEST(register, read_only_status,
 
 TEST(register, read_only_identity,
      .rule = "Every write to the capabilities or the in-use register raises #GP and changes nothing",
-     .topic = TOPIC_REGISTERS, .covers = "kind:B6 peer:R21", .pmus = "intel", .needs = CAN_STEP)
+     .topic = TOPIC_REGISTERS, .covers = "kind:B6 peer:R21", .pmus = "intel", .needs = CAN_STEP,
+     .after = "discovery.features")
 {
 	bool has_capabilities = pmu_get(run->pmu, CPUID_ECX(1)) & FEATURES_PDCM;
 	bool has_in_use = intel_of(run->pmu)->version >= 4;
@@ -67,7 +68,8 @@ static void write_and_compare(struct run *run, reg_t reg, uint64_t value, uint64
 TEST(register, clear_status,
      .rule = "A write to the clear register clears the flags written as 1, once, and nothing else",
      .topic = TOPIC_OVERFLOW, .covers = "kind:B9 peer:O5", .pmus = "intel,amd",
-     .needs = CAN_STEP | CAN_FLAG)
+     .needs = CAN_STEP | CAN_FLAG,
+     .after = "overflow.flag,overflow.sticky,overflow.whole_status,overflow.write_is_silent")
 {
 	reg_t clear = x86_of(run->pmu)->acknowledge;
 	uint64_t all = raise_flags(run, run->counters), left = all;
@@ -96,7 +98,8 @@ TEST(register, clear_status,
 TEST(register, set_status,
      .rule = "A write to the set register sets the flags written as 1, and nothing else",
      .topic = TOPIC_OVERFLOW, .covers = "kind:B9 kind:A5", .pmus = "intel,amd",
-     .needs = CAN_STEP | CAN_FLAG, .after = "register.clear_status")
+     .needs = CAN_STEP | CAN_FLAG,
+     .after = "register.clear_status,overflow.whole_status,discovery.features")
 {
 	struct x86_pmu *x86 = x86_of(run->pmu);
 	uint64_t all = run->counters, raised = 0;
@@ -135,7 +138,7 @@ static void expect_in_use(struct run *run, reg_t select, uint64_t value, uint64_
 TEST(register, in_use,
      .rule = "The in-use register shows each counter that has an event, and whether any interrupts",
      .manual = "Intel SDM vol. 3B, IA32_PERF_GLOBAL_INUSE MSR", .covers = "kind:A5",
-     .pmus = "intel", .needs = CAN_STEP)
+     .pmus = "intel", .needs = CAN_STEP, .after = "register.controls,discovery.features")
 {
 	if (intel_of(run->pmu)->version < 4)
 		skip(run, "the in-use register comes with version 4");

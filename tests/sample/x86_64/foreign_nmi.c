@@ -29,7 +29,8 @@ TEST(sample, foreign_nmi,
      .rule = "The PMU claims the NMI of each overflow, and no NMI from elsewhere",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F9", .pmus = "intel,amd,knc",
      .needs = CAN_INTERRUPT | CAN_NMI, .each_counter = true, .provokes_unknown_nmi = true,
-     .after = "sample.lvt_target,overflow.whole_status")
+     .after = "sample.lvt_target,overflow.whole_status,sample.many,sample.in_handler,"
+	      "sample.interrupt,sample.nmi,sample.once,sample.prompt")
 {
 	struct mixer *mixer = run_scratch(run, sizeof(*mixer));
 	volatile struct tally *nmis = &run->interrupts->tally[1];

@@ -52,7 +52,9 @@ static uint64_t read_entry(struct run *run)
 TEST(sample, lvt_mask,
      .rule = "Intel masks LVTPC each time that it delivers the interrupt, and AMD never does",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F4", .pmus = "intel,amd",
-     .needs = CAN_STEP | CAN_INTERRUPT, .each_counter = true, .each_delivery = true)
+     .needs = CAN_STEP | CAN_INTERRUPT, .each_counter = true, .each_delivery = true,
+     .after = "sample.interrupt,sample.nmi,sample.once,sample.prompt,sample.disabled,"
+	      "sample.masked,overflow.sticky,register.clear_status,sample.rewrite")
 {
 	struct arrivals *arrivals = watch_arrivals(run);
 	uint64_t open = read_entry(run), delivered = open | (is_intel(run) ? LVT_MASKED : 0);
@@ -83,7 +85,8 @@ TEST(sample, lvt_mask,
 
 TEST(sample, lvt_target, .rule = "The interrupt has the vector and the mode that are now in LVTPC",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F12 peer:O6", .pmus = "intel,amd,knc",
-     .needs = CAN_STEP | CAN_INTERRUPT | CAN_NMI, .each_counter = true, .after = "sample.lvt_mask")
+     .needs = CAN_STEP | CAN_INTERRUPT | CAN_NMI, .each_counter = true,
+     .after = "sample.lvt_mask,sample.interrupt,sample.nmi,sample.once,sample.prompt")
 {
 	/* Every change from one of the three to another. An NMI ignores the vector. */
 	static const enum irq targets[] = { IRQ_PMU, IRQ_PMU_SECOND, IRQ_NMI, IRQ_PMU,
@@ -108,32 +111,4 @@ TEST(sample, lvt_target, .rule = "The interrupt has the vector and the mode that
 		detail(run, "LVTPC asks for %s, and %s came", names[target], names[arrivals->irq]);
 		expect_that(run, "the interrupt comes as LVTPC says", arrivals->irq == target);
 	}
-}
-
-static void unmask_interrupts(struct run *run, void *context)
-{
-	(void)run, (void)context;
-	irq_restore(true);
-}
-
-TEST(sample, interrupt_flag,
-     .rule = "While the interrupt flag is clear, the overflow's vector waits and its NMI does not",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:F12 kind:F3 peer:O6", .pmus = "intel,amd,knc",
-     .needs = CAN_STEP | CAN_INTERRUPT, .each_counter = true, .each_delivery = true,
-     .after = "sample.lvt_target")
-{
-	const unsigned int patience = 1000;
-	struct arrivals *arrivals = watch_arrivals(run);
-	bool nmi = run->delivery == DELIVER_NMI;
-
-	run_defer(run, unmask_interrupts, NULL);
-	irq_mask();
-	wrap_now(run);
-	settle(run);
-	for (unsigned int waits = 0; nmi && waits < patience && !arrivals->count; waits++)
-		settle(run);
-	expect_equal(run, "interrupts taken with the flag clear", arrivals->count, nmi);
-	irq_restore(true);
-	detail(run, "once the flag is set");
-	expect_arrival(run, arrivals, 1);
 }

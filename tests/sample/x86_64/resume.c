@@ -39,7 +39,9 @@ TEST(sample, resumes,
      .rule = "The interrupt shows the address and ring of the code that it stops, which resumes "
 	     "unharmed",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F12", .pmus = "intel,amd,knc",
-     .needs = CAN_INTERRUPT, .each_delivery = true, .after = "sample.lvt_target")
+     .needs = CAN_INTERRUPT, .each_delivery = true,
+     .after = "sample.lvt_target,sample.address,sample.balance,sample.interrupt,sample.nmi,"
+	      "sample.once,sample.prompt")
 {
 	volatile uint64_t *damage = (volatile uint64_t *)&this_cpu()->scratch[DAMAGE_AT];
 	struct landings *landings = run_scratch(run, sizeof(*landings));
