@@ -47,6 +47,7 @@ def _from_log(name: str, report: Report) -> list[str]:
 def _command(name: str) -> str:
     pmu = name.partition(".")[0]
     flags = ["pmu=model"] if pmu == "model" else ["--arch", "aarch64"] if pmu == "armv8" else []
+    flags += ["--migrate"] if ".migrate." in name else []
     return f"{paths.own_name()} run {shlex.join([*flags, f'run={name}'])}"
 
 
@@ -55,7 +56,8 @@ def execute(args: argparse.Namespace) -> int:
     if report:
         xfail.apply(report, [])
     rules = catalogue.load(args, "test")
-    for name in _choose(args.test, rules):
+    names = _choose(args.test, rules)
+    for name in [name for name in names if report and name in report.results] or names:
         lines = [f"rule: {rules[name]}", *_known_faults(name),
                  *(_from_log(name, report) if report else ()), f"run it alone: {_command(name)}"]
         print(name, *map(printable, lines), sep="\n  ")
