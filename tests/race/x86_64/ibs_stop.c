@@ -1,5 +1,6 @@
 /* A stopped IBS unit stays stopped, and starts again cleanly. */
 #include "tests/support/x86_64/ibs.h"
+#include "tests/support/x86_64/nmi.h"
 
 #define SILENT_PERIODS 8
 

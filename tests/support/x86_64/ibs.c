@@ -195,15 +195,6 @@ void learn_latency(struct run *run, struct ibs_unit *unit)
 	dispatch_lapse_credits();
 }
 
-void send_foreign_nmi(struct run *run)
-{
-	uint64_t taken = run->interrupts->taken;
-
-	irq_send(run->cpu, IRQ_NMI);
-	expect_that(run, "an NMI that this CPU sends itself arrives",
-		    wait_for(run, &run->interrupts->taken, taken + 1));
-}
-
 struct pmu *core_pmu(struct run *run, enum event_id event, unsigned int *counter)
 {
 	struct pmu *core = pmu_sibling(run->pmu, "amd");

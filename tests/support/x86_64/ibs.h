@@ -64,7 +64,5 @@ void take_samples(struct run *run, struct sampler *sampler);
 /* Takes a few samples, so that settle() waits long enough for this machine's NMIs. */
 void learn_latency(struct run *run, struct ibs_unit *unit);
 
-/* Sends this CPU an NMI that no PMU has caused, and waits for it. */
-void send_foreign_nmi(struct run *run);
 /* The core PMU beside IBS and, in `counter`, one that counts the event. Skips without them. */
 struct pmu *core_pmu(struct run *run, enum event_id event, unsigned int *counter);

@@ -20,8 +20,8 @@ MODEL_SHAPE(knc_masks_lvt, "Knights Corner masks LVTPC on delivery, which no sou
 
 MODEL_FAULT(knc_status_sticks, "F6", "model.knc.loop.one_counter",
 	    "One counter's status bit outlasts 150 acknowledges");
-MODEL_FAULT(knc_acknowledges_both, "E3", "model.knc.loop.new_overflow_survives",
-	    "Acknowledging one counter clears the status of both");
+MODEL_FAULT(knc_acknowledge_lingers, "F8", "model.knc.loop.second_pass",
+	    "From an acknowledge to the next read of the status, no overflow sets its bit");
 MODEL_FAULT(knc_one_status_bit, "E3", "model.knc.loop.both_counters",
 	    "An overflow clears the other counter's status bit");
 MODEL_FAULT(knc_phantom_status, "E2", "model.knc.loop.empty_status",
@@ -45,7 +45,7 @@ struct knc {
 	uint64_t global_control, filter_control;
 
 	/* For the faults. */
-	uint64_t acknowledges, overflowed, wedged;
+	uint64_t acknowledges, acknowledged, overflowed, wedged;
 	uint64_t overflow_time[COUNTERS];
 };
 
@@ -132,13 +132,18 @@ static void acknowledge(struct knc *knc, uint64_t value)
 	if (fault_on(core, knc_status_sticks) && (value & knc->bank.flags & victim) &&
 	    ++knc->acknowledges % stubbornness)
 		value &= ~victim;
-	if (fault_on(core, knc_acknowledges_both) && value)
-		value = knc->bank.present;
+	knc->acknowledged = value & knc->bank.flags;
 	if (fault_on(core, knc_status_needs_enable) && value != knc->bank.present)
 		value &= knc->bank.enabled;
 	if (fault_on(core, knc_acknowledge_enables))
 		set_gates(knc, knc->global_control | (value & knc->bank.flags));
 	model_bank_clear_flags(&knc->bank, value);
+}
+
+static uint64_t read_status(struct knc *knc)
+{
+	knc->acknowledged = 0;
+	return knc->bank.flags;
 }
 
 static enum model_answer knc_read(struct model_unit *unit, reg_t reg, uint64_t *value)
@@ -156,7 +161,7 @@ static enum model_answer knc_read(struct model_unit *unit, reg_t reg, uint64_t *
 	else if (reg == FILTER_CONTROL)
 		*value = knc->filter_control;
 	else if (reg == STATUS)
-		*value = knc->bank.flags;
+		*value = read_status(knc);
 	else if (reg == GLOBAL_CONTROL)
 		*value = knc->global_control;
 	else if (reg != OVERFLOW_CONTROL)
@@ -194,6 +199,8 @@ static void overflowed(struct model_bank *bank, unsigned int n, bool interrupts)
 	knc->overflow_time[n] = knc->unit.core->now;
 	if (fault_on(knc->unit.core, knc_one_status_bit))
 		model_bank_clear_flags(bank, ~BIT(n));
+	if (fault_on(knc->unit.core, knc_acknowledge_lingers) && knc->acknowledged)
+		model_bank_clear_flags(bank, BIT(n));
 	if (interrupts)
 		model_lvt_raise(knc->x86, &knc->x86->lvtpc);
 }

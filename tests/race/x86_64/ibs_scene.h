@@ -1,0 +1,44 @@
+/* One interleaving on the IBS model: driver code is stepped, and samples and NMIs are placed in it. */
+#pragma once
+
+#include "drivers/pmu/model/x86_64/sweep.h"
+#include "tests/race/x86_64/ibs_protocols.h"
+
+/* Each but the first begins with the units running. */
+enum body { BODY_START, BODY_STOP, BODY_RESTART, BODY_TWO_STOPS };
+
+enum source { FROM_FETCH = IBS_FETCH, FROM_OP = IBS_OP, FROM_CORE, FROM_ELSEWHERE, FROM_NOWHERE };
+
+/* Where two boundaries, x and y, put the first source's sample and NMI, and the second's. */
+enum pattern {
+	PATTERN_ALONE,	   /* sample at x, NMI at y; no second */
+	PATTERN_TOGETHER,  /* both samples at x, and their NMIs merge at y */
+	PATTERN_TWO_NMIS,  /* sample at the start, NMI at y; the second and its NMI at x */
+	PATTERN_OVERTAKEN, /* both at x; the second's NMI at y, the first's after the end */
+	PATTERN_BOTH_LATE, /* the first at x, the second at y; both NMIs after the end */
+};
+
+struct scene {
+	enum body body;
+	enum pattern pattern;
+	enum source source[2];
+	bool throttles; /* at the first sample */
+};
+
+struct search {
+	struct run *run;
+	const struct ibs_protocol *protocol;
+	bool every_instruction;
+
+	/* Of all plays so far. */
+	uint64_t plays, lost, late, swallowed;
+	/* Of the latest play. */
+	uint64_t x, y, flaws;
+};
+
+/* Routes the core counter's NMI, and takes over the model's latency. */
+void search_open(struct search *search, struct run *run, const struct ibs_protocol *protocol);
+/* Plays each x and y until one shows a flaw among `wanted`. False if none does. */
+bool scene_search(struct search *search, const struct scene *scene, uint64_t wanted);
+/* Plays the latest x and y again, and puts each step in the report. */
+void scene_tell(struct search *search, const struct scene *scene, const char *title);

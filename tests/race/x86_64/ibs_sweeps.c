@@ -1,0 +1,187 @@
+/* On the IBS model: every interleaving of a sample and its NMI with start, stop and restart. */
+#include "tests/race/x86_64/ibs_scene.h"
+
+/* These judge the driver's code, which is the same on every CPU. */
+#define ON_IBS_MODEL                                                                        \
+	.pmus = "model.ibs", .needs = CAN_NMI, .scope = SCOPE_ONE_CPU, .topic = TOPIC_CONTROL, \
+	.covers = "kind:K1 kind:K2", .after = "race.stop_window"
+
+static void expect_no_flaw(struct search *search, struct scene scene, bool every_instruction)
+{
+	search->every_instruction = every_instruction && sweep_is_full();
+	if (scene_search(search, &scene, UINT64_MAX)) {
+		const char *flaw = flaw_names[lowest_bit(search->flaws)];
+
+		detail(search->run, "%s, at boundaries %u and %u", flaw, (unsigned int)search->x,
+		       (unsigned int)search->y);
+		scene_tell(search, &scene, flaw);
+		expect_that(search->run, "no interleaving goes wrong", false);
+	}
+}
+
+/* Each of start, stop and restart, with and without throttling. */
+static void sweep_bodies(struct search *search, enum pattern pattern, enum source first,
+			 enum source second)
+{
+	for (enum body body = BODY_START; body <= BODY_RESTART; body++)
+		for (unsigned int throttles = 0; throttles < 2; throttles++)
+			expect_no_flaw(search, (struct scene){ body, pattern, { first, second }, throttles },
+				       true);
+}
+
+/* A sweep that never wiped a sample never reached the race. */
+static void sum_up(struct search *search)
+{
+	fact(search->run, "%u interleavings: %u samples wiped by a stop, %u late NMIs claimed",
+	     (unsigned int)search->plays, (unsigned int)search->lost, (unsigned int)search->late);
+	expect_at_least(search->run, "samples that a stop wiped", search->lost, 1);
+	expect_at_least(search->run, "NMIs that came late", search->late, 1);
+}
+
+TEST(race, sweep_one_unit, ON_IBS_MODEL,
+     .rule = "Start, stop and restart hold for a sample at each boundary, at each NMI latency")
+{
+	struct search search;
+
+	search_open(&search, run, &ibs_sound_protocol);
+	for (enum source unit = FROM_FETCH; unit <= FROM_OP; unit++)
+		sweep_bodies(&search, PATTERN_ALONE, unit, FROM_NOWHERE);
+	expect_no_flaw(&search,
+		       (struct scene){ BODY_TWO_STOPS, PATTERN_BOTH_LATE, { FROM_OP, FROM_OP }, false },
+		       false);
+	sum_up(&search);
+}
+
+TEST(race, sweep_both_units, ON_IBS_MODEL,
+     .rule = "They hold when both units sample at once, whether the two NMIs merge or not")
+{
+	struct search search;
+
+	search_open(&search, run, &ibs_sound_protocol);
+	sweep_bodies(&search, PATTERN_TOGETHER, FROM_FETCH, FROM_OP);
+	for (enum pattern pattern = PATTERN_TWO_NMIS; pattern <= PATTERN_BOTH_LATE; pattern++) {
+		expect_no_flaw(&search, (struct scene){ BODY_STOP, pattern, { FROM_FETCH, FROM_OP }, false },
+			       false);
+		for (unsigned int way = 0; sweep_is_full() && way < 4; way++)
+			expect_no_flaw(&search,
+				       (struct scene){ BODY_RESTART, pattern, { way % 2, 1 - way % 2 }, way / 2 },
+				       false);
+	}
+	sum_up(&search);
+}
+
+TEST(race, sweep_core_nmi, ON_IBS_MODEL,
+     .rule = "They hold when a core counter's NMI comes before or after the sample's own")
+{
+	struct search search;
+
+	search_open(&search, run, &ibs_sound_protocol);
+	for (enum source unit = sweep_is_full() ? FROM_FETCH : FROM_OP; unit <= FROM_OP; unit++) {
+		sweep_bodies(&search, PATTERN_TWO_NMIS, unit, FROM_CORE);
+		sweep_bodies(&search, PATTERN_OVERTAKEN, unit, FROM_CORE);
+	}
+	sum_up(&search);
+}
+
+TEST(race, sweep_foreign_nmi, ON_IBS_MODEL,
+     .rule = "A foreign NMI at any boundary is swallowed only by a stop, and at most one by each")
+{
+	struct search search;
+
+	search_open(&search, run, &ibs_sound_protocol);
+	for (enum body body = BODY_START; body <= BODY_RESTART; body++)
+		expect_no_flaw(&search,
+			       (struct scene){ body, PATTERN_TWO_NMIS, { FROM_OP, FROM_ELSEWHERE }, false },
+			       body != BODY_RESTART);
+	fact(run, "%u foreign NMIs swallowed", (unsigned int)search.swallowed);
+	sum_up(&search);
+}
+
+struct weakness {
+	enum flaw flaw;
+	struct scene scene; /* one that the driver's own protocol passes above */
+};
+
+#define ALONE(body, throttles) { body, PATTERN_ALONE, { FROM_OP, FROM_NOWHERE }, throttles }
+#define WITH_CORE(body, pattern, throttles) { body, pattern, { FROM_OP, FROM_CORE }, throttles }
+
+/* The default report has room for the timelines of the first `told`. */
+static void expect_caught(struct run *run, const struct ibs_protocol *protocol,
+			  const struct weakness *weaknesses, size_t count, size_t told)
+{
+	struct search search;
+
+	search_open(&search, run, protocol);
+	for (size_t i = 0; i < count; i++) {
+		const struct weakness *weakness = &weaknesses[i];
+		const char *flaw = flaw_names[weakness->flaw];
+
+		detail(run, "%s", flaw);
+		expect_that(run, "the sweep finds the protocol's flaw",
+			    scene_search(&search, &weakness->scene, BIT(weakness->flaw)));
+		if (i < told || sweep_is_full())
+			scene_tell(&search, &weakness->scene, flaw);
+		else
+			fact(run, "also caught: %s", flaw);
+	}
+}
+
+TEST(race, protocol_a, ON_IBS_MODEL,
+     .rule = "The sweep catches protocol A, which clears STARTED before it sets STOPPING")
+{
+	static const struct weakness weaknesses[] = {
+		{ FLAW_UNKNOWN_NMI, ALONE(BODY_STOP, false) },
+		{ FLAW_DOUBLED, WITH_CORE(BODY_START, PATTERN_OVERTAKEN, true) },
+	};
+
+	expect_caught(run, &protocol_a, weaknesses, ARRAY_SIZE(weaknesses), 1);
+}
+
+TEST(race, protocol_b, ON_IBS_MODEL,
+     .rule = "The sweep catches protocol B, whose stop can nest and whose start forgets a late NMI")
+{
+	static const struct weakness weaknesses[] = {
+		{ FLAW_STOPPED_TWICE, ALONE(BODY_STOP, true) },
+		{ FLAW_UNKNOWN_NMI, ALONE(BODY_RESTART, false) },
+	};
+
+	expect_caught(run, &protocol_b, weaknesses, ARRAY_SIZE(weaknesses), 1);
+}
+
+/* D has all but the last. */
+static const struct weakness weaknesses_of_c[] = {
+	{ FLAW_LEFT_RUNNING, ALONE(BODY_STOP, false) },
+	{ FLAW_DOUBLED, WITH_CORE(BODY_STOP, PATTERN_TWO_NMIS, false) },
+	{ FLAW_UNKNOWN_NMI, { BODY_TWO_STOPS, PATTERN_BOTH_LATE, { FROM_OP, FROM_OP }, false } },
+	{ FLAW_PHANTOM, WITH_CORE(BODY_RESTART, PATTERN_OVERTAKEN, false) },
+};
+
+TEST(race, protocol_c, ON_IBS_MODEL,
+     .rule = "The sweep catches protocol C, whose stop writes a stale valid bit back")
+{
+	expect_caught(run, &protocol_c, weaknesses_of_c, ARRAY_SIZE(weaknesses_of_c), 1);
+}
+
+TEST(race, protocol_d, ON_IBS_MODEL,
+     .rule = "The sweep catches protocol D, whose start cures only the phantom sample of C")
+{
+	const size_t shared = ARRAY_SIZE(weaknesses_of_c) - 1;
+	struct search search;
+
+	search_open(&search, run, &protocol_d);
+	for (size_t i = 0; i <= shared; i++) {
+		const struct weakness *weakness = &weaknesses_of_c[i];
+
+		detail(run, "%s", flaw_names[weakness->flaw]);
+		expect_equal(run, "whether the sweep finds the flaw",
+			     scene_search(&search, &weakness->scene, BIT(weakness->flaw)), i < shared);
+	}
+}
+
+TEST(race, protocol_m, ON_IBS_MODEL,
+     .rule = "The sweep catches protocol M, the stop of C with the handler of A")
+{
+	static const struct weakness weakness = { FLAW_UNKNOWN_NMI, ALONE(BODY_STOP, false) };
+
+	expect_caught(run, &protocol_m, &weakness, 1, 1);
+}
