@@ -19,37 +19,65 @@ static void unmask(struct pmu *pmu)
 		pmu_set(pmu, APIC_LVTPC, x86_of(pmu)->lvt);
 }
 
-static void recover_from_stuck_status(struct pmu *pmu)
+static uint64_t read_status(struct pmu *pmu)
+{
+	return pmu_get(pmu, x86_of(pmu)->status) & (pmu->usable | x86_of(pmu)->status_extras);
+}
+
+/* The counters whose bits keep coming back are throttled; all, if no counter's bit is to blame. */
+static void recover_from_stuck_status(struct pmu *pmu, uint64_t status)
 {
 	dispatch_warn(pmu, "the overflow handler's loop is stuck");
 	x86_of(pmu)->times_stuck++;
-	x86_reset(pmu);
+	for_each_bit(n, status & pmu->usable ? status & pmu->usable : pmu->usable)
+		x86_silence(pmu, n);
+	unmask(pmu);
+}
+
+/* Returns how many counters' bits it served, those of inactive counters too. */
+static unsigned int serve_until_clear(struct pmu *pmu, const struct frame *frame)
+{
+	struct x86_pmu *x86 = x86_of(pmu);
+	uint64_t status = read_status(pmu);
+	unsigned int served = 0;
+
+	/* A late interrupt masks LVTPC too. */
+	if (!status && x86->unmask_lvt) {
+		unmask(pmu);
+		status = read_status(pmu);
+	}
+	for (unsigned int pass = 1; status; pass++) {
+		/* Before serving, so that an overflow after the read is never erased. */
+		pmu_set(pmu, x86->acknowledge, status);
+		if (pass > PASS_LIMIT) {
+			recover_from_stuck_status(pmu, status);
+			break;
+		}
+		x86->passes++;
+		served += count_bits(status & pmu->usable);
+		serve(pmu, status & pmu->usable & ~x86->silenced, frame);
+		/*
+		 * After the reloads, or Haswell sends stray NMIs. Before the next read, so that an
+		 * overflow whose interrupt the mask has dropped shows in it.
+		 */
+		unmask(pmu);
+		status = read_status(pmu);
+	}
+	return served;
 }
 
 static unsigned int serve_by_status(struct pmu *pmu, const struct frame *frame)
 {
 	struct x86_pmu *x86 = x86_of(pmu);
-	uint64_t found = pmu_get(pmu, x86->control), status;
-	unsigned int served = 0;
+	uint64_t found = pmu_get(pmu, x86->control);
+	unsigned int served;
 
 	pmu_set(pmu, x86->control, found & ~pmu->usable);
 	x86->resume = found;
 	x86->paused = true;
-	for (unsigned int pass = 1;
-	     (status = pmu_get(pmu, x86->status) & (pmu->usable | x86->status_extras)); pass++) {
-		/* Before serving, so that an overflow after the read is never erased. */
-		pmu_set(pmu, x86->acknowledge, status);
-		if (pass > PASS_LIMIT) {
-			recover_from_stuck_status(pmu);
-			break;
-		}
-		x86->passes++;
-		served += count_bits(status & pmu->usable);
-		serve(pmu, status & pmu->usable, frame);
-	}
+	served = serve_until_clear(pmu, frame);
 	x86->paused = false;
-	/* After the reloads (Haswell sends stray NMIs otherwise), and before anything can wrap. */
-	unmask(pmu);
+	/* What it found, not all counters: the interrupted code may just have stopped them. */
 	pmu_set(pmu, x86->control, x86->resume);
 	return served;
 }

@@ -1,6 +1,7 @@
 /* Steps that the IBS tests share. A test has one case for each unit, and run->counter is that. */
 #pragma once
 
+#include "arch/timer.h"
 #include "drivers/pmu/x86_64/ibs.h"
 #include "tests/support/sampling.h"
 
