@@ -48,20 +48,21 @@ static void add_unit(struct pmu *pmu, struct ibs_unit layout, const char *name, 
 	unit->flags = &ibs_of(pmu)->flags[unit->id];
 	ibs_list_record(unit, ibs_of(pmu)->capabilities);
 	max_period = ibs_period_of(unit, UINT64_MAX);
-	pmu->counter[unit->id] = (struct counter){ .events = events | BIT(EVENT_RAW),
-						   .min_period = min_period,
-						   .max_period = max_period,
-						   .period_step = IBS_PERIOD_STEP,
-						   .width = lowest_bit(max_period + IBS_PERIOD_STEP) };
+	pmu->counter[unit->id] =
+		(struct counter){ .events = events | BIT(EVENT_RAW),
+				  .min_period = min_period,
+				  .max_period = max_period,
+				  .period_step = IBS_PERIOD_STEP,
+				  .width = lowest_bit(max_period + IBS_PERIOD_STEP) };
 	pmu->present |= BIT(unit->id);
 	if (pmu_get(pmu, unit->control) & unit->enable)
 		pmu->held |= BIT(unit->id);
-	pmu_add_register(pmu, (struct pmu_register){
-				      .name = name,
-				      .reg = unit->control,
-				      .writable = ibs_period_bits(unit, max_period) | unit->options,
-				      .role = ROLE_CONTROL,
-				      .counter = (int8_t)unit->id });
+	pmu_add_register(pmu, (struct pmu_register){ .name = name,
+						     .reg = unit->control,
+						     .writable = ibs_period_bits(unit, max_period) |
+								 unit->options,
+						     .role = ROLE_CONTROL,
+						     .counter = (int8_t)unit->id });
 }
 
 static void add_units(struct pmu *pmu, uint32_t capabilities)

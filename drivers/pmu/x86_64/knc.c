@@ -25,9 +25,10 @@ static const struct {
 	enum event_id id;
 	uint8_t code;
 } events[] = {
-	{ EVENT_INSTRUCTIONS, 0x16 },  { EVENT_BRANCHES, 0x12 },	 { EVENT_CYCLES, 0x2a },
-	{ EVENT_LOADS, 0x00 },	       { EVENT_STORES, 0x01 },		 { EVENT_BRANCH_MISSES, 0x2b },
-	{ EVENT_CACHE_MISSES, 0x29 },  { EVENT_CACHE_REFERENCES, 0x28 },
+	{ EVENT_INSTRUCTIONS, 0x16 }, { EVENT_BRANCHES, 0x12 },
+	{ EVENT_CYCLES, 0x2a },	      { EVENT_LOADS, 0x00 },
+	{ EVENT_STORES, 0x01 },	      { EVENT_BRANCH_MISSES, 0x2b },
+	{ EVENT_CACHE_MISSES, 0x29 }, { EVENT_CACHE_REFERENCES, 0x28 },
 };
 
 static struct x86_counter knc_counter(struct pmu *pmu, unsigned int n)
@@ -44,13 +45,13 @@ static void add_counter(struct pmu *pmu, unsigned int n)
 		pmu->counter[n].events |= BIT(events[i].id);
 		pmu->code[events[i].id] = events[i].code;
 	}
-	pmu_add_register(pmu, (struct pmu_register){
-				      .name = "IA32_PerfEvtSel%u",
-				      .reg = PERF_EVT_SEL(n),
-				      .writable = BITS(18, 0) | EVTSEL_INT | BITS(31, 22),
-				      .role = ROLE_CONTROL,
-				      .counter = (int8_t)n,
-				      .index = (uint8_t)n });
+	pmu_add_register(pmu,
+			 (struct pmu_register){ .name = "IA32_PerfEvtSel%u",
+						.reg = PERF_EVT_SEL(n),
+						.writable = BITS(18, 0) | EVTSEL_INT | BITS(31, 22),
+						.role = ROLE_CONTROL,
+						.counter = (int8_t)n,
+						.index = (uint8_t)n });
 	pmu_add_register(pmu, (struct pmu_register){ .name = "IA32_PerfCnt%u",
 						     .reg = PERF_CNT(n),
 						     .writable = low_bits(KNC_WIDTH),
@@ -114,7 +115,9 @@ static bool knc_select(struct pmu *pmu, unsigned int n, const struct event_spec 
 static unsigned int knc_aliases(struct pmu *pmu, unsigned int n, struct alias list[ALIAS_LIMIT])
 {
 	(void)pmu;
-	list[0] = (struct alias){ .name = "IA32_PerfCnt", .reg = PERF_CNT(n), .write_bits = KNC_WIDTH };
+	list[0] = (struct alias){ .name = "IA32_PerfCnt",
+				  .reg = PERF_CNT(n),
+				  .write_bits = KNC_WIDTH };
 	list[1] = (struct alias){ .name = "RDPMC", .reg = RDPMC(n), .for_user = true };
 	return 2;
 }

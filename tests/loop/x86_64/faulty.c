@@ -37,7 +37,8 @@ static void expect_other_unharmed(struct rig *rig)
 {
 	do_job(rig->run, USER_JOB(LOOP_PERIOD));
 	wait_for(rig->run, &rig->tap[1].samples, 1);
-	expect_equal(rig->run, "samples of the other counter, which ran on", rig->tap[1].samples, 1);
+	expect_equal(rig->run, "samples of the other counter, which ran on", rig->tap[1].samples,
+		     1);
 }
 
 TEST(loop, hundred_passes, ON_MODEL_LOOP, .scope = SCOPE_IN_TURN, .covers = "kind:F6",
@@ -70,7 +71,6 @@ static void expect_stuck_run(struct rig *rig, struct model_stuck_status *stuck)
 	uint64_t times_stuck = rig->x86->times_stuck, reads;
 
 	stuck->acknowledges = 0;
-	run->interrupts->warning = NULL;
 	provoke_handler(rig);
 	reads = stuck->reads;
 	stuck->reads = 0;
@@ -82,6 +82,8 @@ static void expect_stuck_run(struct rig *rig, struct model_stuck_status *stuck)
 	expect_that(run, "its dump holds the global registers",
 		    dump_has(&run->interrupts->warning_dump, rig->x86->status) &&
 			    dump_has(&run->interrupts->warning_dump, rig->x86->control));
+	/* We have caused it, so it is no news for the report. */
+	run->interrupts->warning = NULL;
 	expect_that(run, "the stuck counter is disabled", !is_on(run, CONTROL_OWN_ENABLE));
 	expect_equal(run, "samples in all", rig->tap[0].samples, PASSES);
 }
@@ -105,8 +107,6 @@ TEST(loop, never_clears, ON_MODEL_LOOP, .scope = SCOPE_IN_TURN, .covers = "kind:
 	expect_stuck_run(&rig, stuck);
 	expect_stuck_run(&rig, stuck);
 	expect_other_unharmed(&rig);
-	/* The dump is the same as that of pass 101, and once is enough for the report. */
-	run->interrupts->warning = NULL;
 }
 
 struct handler_sweep {

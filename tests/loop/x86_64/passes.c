@@ -1,8 +1,9 @@
 /* The handler's status loop, in the cases that a healthy PMU can show. */
 #include "tests/loop/x86_64/rig.h"
 
-#define for_each_order(rig, run) \
-	for (unsigned int swapped = 0; swapped < 2 && (rig_open(rig, run, swapped), true); swapped++)
+#define for_each_order(rig, run)                                                           \
+	for (unsigned int swapped = 0; swapped < 2 && (rig_open(rig, run, swapped), true); \
+	     swapped++)
 
 TEST(loop, empty_status, ON_ANY_LOOP, .provokes_unknown_nmi = true, .covers = "kind:F9",
      .rule = "With an empty status the handler claims nothing, and the counters run on")
@@ -20,7 +21,8 @@ TEST(loop, empty_status, ON_ANY_LOOP, .provokes_unknown_nmi = true, .covers = "k
 	do_job(run, USER_JOB(LOOP_PERIOD));
 	for (unsigned int i = 0; i < 2; i++) {
 		wait_for(run, &rig.tap[i].samples, 1);
-		expect_equal(run, "samples from a period that began before the NMI", rig.tap[i].samples, 1);
+		expect_equal(run, "samples from a period that began before the NMI",
+			     rig.tap[i].samples, 1);
 	}
 }
 
@@ -29,7 +31,8 @@ TEST(loop, one_counter, ON_ANY_LOOP, .covers = "kind:F2 kind:F6",
 {
 	struct rig rig;
 
-	for_each_order(&rig, run) {
+	for_each_order(&rig, run)
+	{
 		run->counter = rig.tap[0].counter;
 		expect_still_samples(&rig.tap[0]);
 		expect_handler_run(&rig, 1, 1);
@@ -43,7 +46,8 @@ TEST(loop, both_counters, ON_ANY_LOOP, .covers = "kind:E3 kind:F8",
 {
 	struct rig rig;
 
-	for_each_order(&rig, run) {
+	for_each_order(&rig, run)
+	{
 		overflow_unseen(&rig.tap[0]);
 		overflow_unseen(&rig.tap[1]);
 		run->pmu->driver->start(run->pmu, rig.both);
@@ -68,7 +72,8 @@ TEST(loop, second_pass, ON_ANY_LOOP, .covers = "kind:F8",
 {
 	struct rig rig;
 
-	for_each_order(&rig, run) {
+	for_each_order(&rig, run)
+	{
 		overflow_unseen(&rig.tap[0]);
 		tap_arm(&rig.tap[1], IN_KERNEL, LOOP_PERIOD);
 		rig.tap[0].on_sample = overflow_the_other;
@@ -85,7 +90,8 @@ TEST(loop, inactive_counter, ON_ANY_LOOP, .covers = "kind:E3 kind:F9",
 {
 	struct rig rig;
 
-	for_each_order(&rig, run) {
+	for_each_order(&rig, run)
+	{
 		struct tap *tap = &rig.tap[0];
 
 		run->counter = tap->counter;
@@ -103,7 +109,8 @@ TEST(loop, throttled, ON_ANY_LOOP, .covers = "kind:F10",
 {
 	struct rig rig;
 
-	for_each_order(&rig, run) {
+	for_each_order(&rig, run)
+	{
 		struct tap *throttled = &rig.tap[0], *other = &rig.tap[1];
 
 		run->counter = throttled->counter;
@@ -174,10 +181,12 @@ TEST(loop, overflow_in_handler, ON_ANY_LOOP, .covers = "kind:F8 kind:F9",
 	const uint64_t reach = 64;
 	struct rig rig;
 
-	for_each_order(&rig, run) {
+	for_each_order(&rig, run)
+	{
 		uint64_t together = 0, apart = reach;
 
-		/* The handler stops the counters at the greatest distance that it still serves at once. */
+		/* The handler stops the counters at the greatest distance that it still serves at
+		 * once. */
 		while (apart < skid_allowance(run) && overflow_apart(&rig, apart))
 			apart *= 2;
 		while (apart - together > 1) {
@@ -185,7 +194,8 @@ TEST(loop, overflow_in_handler, ON_ANY_LOOP, .covers = "kind:F8 kind:F9",
 
 			*(overflow_apart(&rig, middle) ? &together : &apart) = middle;
 		}
-		for (uint64_t distance = apart - MIN(apart, reach); distance < apart + reach; distance++)
+		for (uint64_t distance = apart - MIN(apart, reach); distance < apart + reach;
+		     distance++)
 			overflow_apart(&rig, distance);
 		run->pmu->driver->stop(run->pmu, rig.both);
 		settle(run);
@@ -217,7 +227,8 @@ TEST(loop, shortest_periods, ON_ANY_LOOP, .covers = "kind:F7",
 		for (unsigned int i = 0; i < taps; i++) {
 			while (rig.tap[i].samples < samples)
 				expect_that(run, "one more sample comes",
-					    wait_for(run, &rig.tap[i].samples, MIN(rig.tap[i].samples + 1, samples)));
+					    wait_for(run, &rig.tap[i].samples,
+						     MIN(rig.tap[i].samples + 1, samples)));
 		}
 		expect_equal(run, "times that the loop was stuck", rig.x86->times_stuck - stuck, 0);
 	}

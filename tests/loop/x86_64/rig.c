@@ -51,8 +51,9 @@ void tap_arm(struct tap *tap, unsigned int levels, uint64_t period)
 	struct pmu *pmu = tap->rig->pmu;
 
 	pmu->driver->stop(pmu, BIT(tap->counter));
-	pmu->driver->select(pmu, tap->counter,
-			    &(struct event_spec){ EVENT_INSTRUCTIONS, .levels = levels, .interrupt = true });
+	pmu->driver->select(
+		pmu, tap->counter,
+		&(struct event_spec){ EVENT_INSTRUCTIONS, .levels = levels, .interrupt = true });
 	pmu->driver->arm(pmu, tap->counter, period);
 	pmu->counter[tap->counter].listener = &tap->listener;
 	tap->period = pmu->counter[tap->counter].max_period;

@@ -1,11 +1,12 @@
-/* What the tests of the status loop share: two counters with listeners, and a view of the handler. */
+/* What the tests of the status loop share: two counters with listeners, and a view of the handler.
+ */
 #pragma once
 
 #include "drivers/pmu/x86_64/counters.h"
 #include "tests/support/sampling.h"
 #include "tests/support/x86_64/nmi.h"
 
-#define ON_LOOP                                                                          \
+#define ON_LOOP                                                                    \
 	.needs = CAN_FLAG | CAN_NMI, .min_counters = 2, .topic = TOPIC_INTERRUPTS, \
 	.after = "overflow.flag,sample.interrupt"
 #define ON_ANY_LOOP   .pmus = "intel,knc", ON_LOOP
@@ -41,7 +42,8 @@ struct rig {
 
 /* Takes two counters, in the order that `swapped` says, and watches the handler. */
 void rig_open(struct rig *rig, struct run *run, bool swapped);
-/* Selects at these levels, with the interrupt on, and arms. It then re-arms with the longest period. */
+/* Selects at these levels, with the interrupt on, and arms. It then re-arms with the longest
+ * period. */
 void tap_arm(struct tap *tap, unsigned int levels, uint64_t period);
 /* Has a user-only counter overflow while LVTPC is masked. It is left stopped. */
 void overflow_unseen(struct tap *tap);

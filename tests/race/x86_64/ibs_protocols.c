@@ -137,7 +137,8 @@ void use_protocol(struct pmu *pmu, const struct ibs_protocol *protocol)
 	struct ibs_pmu *ibs = ibs_of(pmu);
 
 	for_each_bit(n, pmu->usable) {
-		atomic_store(ibs->unit[n].flags, protocol == &ibs_sound_protocol ? IBS_STOPPING : 0);
+		atomic_store(ibs->unit[n].flags,
+			     protocol == &ibs_sound_protocol ? IBS_STOPPING : 0);
 		turn_off(&ibs->unit[n]);
 		ibs->unit[n].stops = 0;
 	}

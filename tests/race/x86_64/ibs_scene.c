@@ -39,9 +39,9 @@ struct play {
 
 static const char *const source_names[] = { "fetch", "op", "core counter" };
 
-#define tell(play, ...)                                                     \
-	do {                                                                \
-		if ((play)->title)                                          \
+#define tell(play, ...)                                                    \
+	do {                                                               \
+		if ((play)->title)                                         \
 			timeline((play)->run, (play)->title, __VA_ARGS__); \
 	} while (0)
 
@@ -73,11 +73,13 @@ static void tell_boundary(struct model_sweep *sweep, const struct sweep_boundary
 		bool accessed = boundary->cause == SWEEP_READ || boundary->cause == SWEEP_WRITE;
 
 		for_each_bit(flag, flags ^ play->told_flags[n])
-			tell(play, "%s %s %s", actor, flags & BIT(flag) ? "sets" : "clears", flag_names[flag]);
+			tell(play, "%s %s %s", actor, flags & BIT(flag) ? "sets" : "clears",
+			     flag_names[flag]);
 		if (accessed && boundary->reg == unit->control)
 			tell(play, "%s %s enable=%d valid=%d", actor,
 			     boundary->cause == SWEEP_READ ? "reads" : "writes",
-			     (boundary->value & unit->enable) != 0, (boundary->value & unit->valid) != 0);
+			     (boundary->value & unit->enable) != 0,
+			     (boundary->value & unit->valid) != 0);
 	}
 	note_flags(play);
 }
@@ -114,7 +116,8 @@ static const char *outcome_of_nmi(const struct play *play, uint64_t samples, uin
 							: "nothing is found; it is claimed as late";
 	if (unit->throttled)
 		return "serves the sample, and throttles";
-	return read_control(unit) & unit->enable ? "serves the sample, and re-arms" : "serves the sample";
+	return read_control(unit) & unit->enable ? "serves the sample, and re-arms"
+						 : "serves the sample";
 }
 
 /* Any access lets the model deliver what is pending, as a real NMI. */
@@ -131,8 +134,8 @@ static void take_nmi(struct play *play, const char *whose)
 /* NMIs carry no source, so any one that is on its way stands for this one. */
 static void arrive(struct play *play, unsigned int i)
 {
-	static const char *const whose[] = { "the fetch sample's", "the op sample's", "the core counter's",
-					     "a foreign" };
+	static const char *const whose[] = { "the fetch sample's", "the op sample's",
+					     "the core counter's", "a foreign" };
 	enum source source = play->scene->source[i];
 
 	play->cue[i].arrive_at = NEVER;
@@ -239,10 +242,11 @@ static void set_up(struct play *play)
 	for (unsigned int i = 0; i < 2; i++)
 		play->units |= BIT(play->scene->source[i]) & low_bits(IBS_UNITS);
 	for_each_bit(n, play->units) {
-		play->sampler[n] = (struct sampler){ .unit = unit_of(play, n),
-						     .limit = play->scene->throttles ? 1 : UINT64_MAX,
-						     .on_sample = look_for_phantom,
-						     .context = play };
+		play->sampler[n] =
+			(struct sampler){ .unit = unit_of(play, n),
+					  .limit = play->scene->throttles ? 1 : UINT64_MAX,
+					  .on_sample = look_for_phantom,
+					  .context = play };
 		attach_sampler(&play->sampler[n]);
 		play->samples_before[n] = model_ibs_samples(play->core, n);
 	}
@@ -289,7 +293,8 @@ static void judge_unit(struct play *play, unsigned int n)
 	flag_if(play, !enabled && should_run, FLAW_LEFT_STOPPED);
 	flag_if(play, unit->stops > play->starts, FLAW_STOPPED_TWICE);
 	flag_if(play, lost > play->stops, FLAW_LOST);
-	flag_if(play, sampler->events + unit->counted > made * unit->period + STRAY_WORK, FLAW_MISCOUNTED);
+	flag_if(play, sampler->events + unit->counted > made * unit->period + STRAY_WORK,
+		FLAW_MISCOUNTED);
 	play->search->lost += lost;
 	tell(play, "in the end: %u sampled, %u delivered, stops=%u enable=%d", (unsigned int)made,
 	     (unsigned int)sampler->samples, (unsigned int)unit->stops, enabled);
@@ -302,7 +307,8 @@ static void judge(struct play *play, uint64_t unknown)
 
 	for_each_bit(n, play->units) {
 		judge_unit(play, n);
-		allowed += unit_of(play, n)->stops * (1 + has_erratum(play->run->pmu, ERRATUM_IBS_420));
+		allowed += unit_of(play, n)->stops *
+			   (1 + has_erratum(play->run->pmu, ERRATUM_IBS_420));
 	}
 	flag_if(play, unknown > play->foreign, FLAW_UNKNOWN_NMI);
 	flag_if(play, swallowed > allowed, FLAW_SWALLOWED);
@@ -395,8 +401,9 @@ void search_open(struct search *search, struct run *run, const struct ibs_protoc
 	*search = (struct search){ .run = run, .protocol = protocol };
 	borrow_latency(run);
 	pmu_route(core, DELIVER_NMI);
-	core->driver->select(core, counter,
-			     &(struct event_spec){ EVENT_INSTRUCTIONS, .levels = IN_USER, .interrupt = true });
+	core->driver->select(
+		core, counter,
+		&(struct event_spec){ EVENT_INSTRUCTIONS, .levels = IN_USER, .interrupt = true });
 	core->driver->arm(core, counter, core->counter[counter].max_period);
 	core->driver->start(core, BIT(counter));
 }

@@ -1,4 +1,5 @@
-/* One interleaving on the IBS model: driver code is stepped, and samples and NMIs are placed in it. */
+/* One interleaving on the IBS model: driver code is stepped, and samples and NMIs are placed in it.
+ */
 #pragma once
 
 #include "drivers/pmu/model/x86_64/sweep.h"

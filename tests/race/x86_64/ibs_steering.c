@@ -14,7 +14,8 @@ struct steering {
 	const struct ibs_protocol *protocol;
 	struct sampler sampler;
 	uint64_t loops; /* of work between start and stop */
-	/* The least periods at which the NMI comes after the stop has begun, and at which none comes. */
+	/* The least periods at which the NMI comes after the stop has begun, and at which none
+	 * comes. */
 	uint64_t edge[2];
 	volatile bool stopping;
 	volatile enum landing served;
@@ -95,13 +96,16 @@ static uint64_t find_edge(struct steering *steering, unsigned int edge)
 	uint64_t low = legal_period(steering, 0), high = SEARCH_LIMIT;
 
 	/* By doubling first: noise at a far midpoint would send a plain bisection astray. */
-	while (2 * low < high && !is_past_edge(edge, play_round(steering, 2 * low, IBS_PERIOD_STEP / 2)))
+	while (2 * low < high &&
+	       !is_past_edge(edge, play_round(steering, 2 * low, IBS_PERIOD_STEP / 2)))
 		low *= 2;
 	high = MIN(2 * low, high);
 	while (high - low > IBS_PERIOD_STEP) {
 		uint64_t middle = legal_period(steering, (int64_t)(low + high) / 2);
 
-		*(is_past_edge(edge, play_round(steering, middle, IBS_PERIOD_STEP / 2)) ? &high : &low) = middle;
+		*(is_past_edge(edge, play_round(steering, middle, IBS_PERIOD_STEP / 2)) ? &high
+											: &low) =
+			middle;
 	}
 	return high;
 }
@@ -118,7 +122,8 @@ static void aim_round(struct steering *steering, unsigned int edge)
 	uint64_t reach = MIN((uint64_t)WIDEST_AIM >> random_below(random, 7), width + 1);
 	int64_t inward = (int64_t)random_below(random, reach);
 	uint64_t period = legal_period(steering, (int64_t)*at + (edge ? -inward - 1 : inward));
-	enum landing landing = play_round(steering, period, 1 + random_below(random, IBS_PERIOD_STEP));
+	enum landing landing =
+		play_round(steering, period, 1 + random_below(random, IBS_PERIOD_STEP));
 
 	steering->landings[landing]++;
 	if (is_past_edge(edge, landing) != (period >= *at))
@@ -165,7 +170,8 @@ TEST(race, stop_window, ON_EACH_UNIT, .topic = TOPIC_CONTROL,
 	unsigned int hits = 0;
 
 	learn_latency(run, unit);
-	for_each_mode(run, unit) {
+	for_each_mode(run, unit)
+	{
 		struct steering steering = { .run = run, .protocol = &ibs_sound_protocol };
 
 		steer(&steering, unit, ROUNDS);

@@ -38,7 +38,8 @@ TEST(race, stays_silent, ON_EACH_UNIT, .topic = TOPIC_CONTROL,
 
 	learn_latency(run, unit);
 	intercept(run, ignore, NULL);
-	for_each_mode(run, unit) {
+	for_each_mode(run, unit)
+	{
 		const uint64_t disabled = unit->config | ibs_period_bits(unit, PLAIN_PERIOD);
 
 		detail(run, "%s: never enabled", mode_name(unit));
@@ -54,7 +55,8 @@ TEST(race, stays_silent, ON_EACH_UNIT, .topic = TOPIC_CONTROL,
 			if (has_erratum(run->pmu, ERRATUM_IBS_420))
 				ibs_disable(unit, 0);
 			else
-				pmu_set(run->pmu, unit->control, read_control(unit) & ~unit->enable);
+				pmu_set(run->pmu, unit->control,
+					read_control(unit) & ~unit->enable);
 			expect_silence(run, unit);
 		}
 	}
@@ -79,7 +81,8 @@ TEST(race, throttle, ON_EACH_UNIT, .topic = TOPIC_CONTROL,
 					   .on_sample = throttles ? NULL : stop_from_handler };
 		uint64_t wanted = throttles ? sampler.limit : 1;
 
-		detail(run, "%s, %s by its handler", mode_name(unit), throttles ? "throttled" : "stopped");
+		detail(run, "%s, %s by its handler", mode_name(unit),
+		       throttles ? "throttled" : "stopped");
 		attach_sampler(&sampler);
 		start_unit(unit);
 		await_samples(run, &sampler, wanted);
@@ -114,7 +117,8 @@ static void run_and_stop(struct run *run, struct ibs_unit *unit, enum stop_kind 
 	stop_unit(unit);
 }
 
-TEST(race, restart, ON_EACH_UNIT, .after = "race.stays_silent,race.throttle", .topic = TOPIC_CONTROL,
+TEST(race, restart, ON_EACH_UNIT, .after = "race.stays_silent,race.throttle",
+     .topic = TOPIC_CONTROL,
      .rule = "After any stop, at once or later, a unit starts on a whole new period and samples again",
      .covers = "kind:K2")
 {
@@ -129,7 +133,8 @@ TEST(race, restart, ON_EACH_UNIT, .after = "race.stays_silent,race.throttle", .t
 
 		detail(run, "%s, stopped %s, started %s", mode_name(unit), kinds[way / 2],
 		       way % 2 ? "later" : "at once");
-		/* An SMI can use up a period, and an op that was tagged before the stop can still end. */
+		/* An SMI can use up a period, and an op that was tagged before the stop can still
+		 * end. */
 		for (unsigned int n = 0; n < tries && early; n++) {
 			run_and_stop(run, unit, way / 2);
 			if (way % 2)
@@ -170,16 +175,18 @@ TEST(race, foreign_nmi, ON_EACH_UNIT, .provokes_unknown_nmi = true, .topic = TOP
 		stop_unit(unit);
 	}
 	settle(run);
-	expect_equal(run, "unknown NMIs after stops far from any sample", unknown_interrupts(run), 0);
+	expect_equal(run, "unknown NMIs after stops far from any sample", unknown_interrupts(run),
+		     0);
 	for (unsigned int n = 0; n < nmis; n++)
 		send_foreign_nmi(run);
 	unknown = unknown_interrupts(run);
-	expect_between(run, "foreign NMIs that were seen as such", unknown, nmis - stops * each_stop,
-		       nmis);
+	expect_between(run, "foreign NMIs that were seen as such", unknown,
+		       nmis - stops * each_stop, nmis);
 
 	start_unit(unit);
 	send_foreign_nmi(run);
 	stop_unit(unit);
-	expect_equal(run, "foreign NMIs seen beside a running unit", unknown_interrupts(run) - unknown, 1);
+	expect_equal(run, "foreign NMIs seen beside a running unit",
+		     unknown_interrupts(run) - unknown, 1);
 	expect_equal(run, "samples", sampler.samples, 0);
 }

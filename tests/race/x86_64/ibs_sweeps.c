@@ -2,7 +2,7 @@
 #include "tests/race/x86_64/ibs_scene.h"
 
 /* These judge the driver's code, which is the same on every CPU. */
-#define ON_IBS_MODEL                                                                        \
+#define ON_IBS_MODEL                                                                           \
 	.pmus = "model.ibs", .needs = CAN_NMI, .scope = SCOPE_ONE_CPU, .topic = TOPIC_CONTROL, \
 	.covers = "kind:K1 kind:K2", .after = "race.stop_window"
 
@@ -25,8 +25,10 @@ static void sweep_bodies(struct search *search, enum pattern pattern, enum sourc
 {
 	for (enum body body = BODY_START; body <= BODY_RESTART; body++)
 		for (unsigned int throttles = 0; throttles < 2; throttles++)
-			expect_no_flaw(search, (struct scene){ body, pattern, { first, second }, throttles },
-				       true);
+			expect_no_flaw(
+				search,
+				(struct scene){ body, pattern, { first, second }, throttles },
+				true);
 }
 
 /* A sweep that never wiped a sample never reached the race. */
@@ -46,9 +48,10 @@ TEST(race, sweep_one_unit, ON_IBS_MODEL,
 	search_open(&search, run, &ibs_sound_protocol);
 	for (enum source unit = FROM_FETCH; unit <= FROM_OP; unit++)
 		sweep_bodies(&search, PATTERN_ALONE, unit, FROM_NOWHERE);
-	expect_no_flaw(&search,
-		       (struct scene){ BODY_TWO_STOPS, PATTERN_BOTH_LATE, { FROM_OP, FROM_OP }, false },
-		       false);
+	expect_no_flaw(
+		&search,
+		(struct scene){ BODY_TWO_STOPS, PATTERN_BOTH_LATE, { FROM_OP, FROM_OP }, false },
+		false);
 	sum_up(&search);
 }
 
@@ -60,12 +63,15 @@ TEST(race, sweep_both_units, ON_IBS_MODEL,
 	search_open(&search, run, &ibs_sound_protocol);
 	sweep_bodies(&search, PATTERN_TOGETHER, FROM_FETCH, FROM_OP);
 	for (enum pattern pattern = PATTERN_TWO_NMIS; pattern <= PATTERN_BOTH_LATE; pattern++) {
-		expect_no_flaw(&search, (struct scene){ BODY_STOP, pattern, { FROM_FETCH, FROM_OP }, false },
+		expect_no_flaw(&search,
+			       (struct scene){ BODY_STOP, pattern, { FROM_FETCH, FROM_OP }, false },
 			       false);
 		for (unsigned int way = 0; sweep_is_full() && way < 4; way++)
-			expect_no_flaw(&search,
-				       (struct scene){ BODY_RESTART, pattern, { way % 2, 1 - way % 2 }, way / 2 },
-				       false);
+			expect_no_flaw(
+				&search,
+				(struct scene){
+					BODY_RESTART, pattern, { way % 2, 1 - way % 2 }, way / 2 },
+				false);
 	}
 	sum_up(&search);
 }
@@ -91,7 +97,8 @@ TEST(race, sweep_foreign_nmi, ON_IBS_MODEL,
 	search_open(&search, run, &ibs_sound_protocol);
 	for (enum body body = BODY_START; body <= BODY_RESTART; body++)
 		expect_no_flaw(&search,
-			       (struct scene){ body, PATTERN_TWO_NMIS, { FROM_OP, FROM_ELSEWHERE }, false },
+			       (struct scene){
+				       body, PATTERN_TWO_NMIS, { FROM_OP, FROM_ELSEWHERE }, false },
 			       body != BODY_RESTART);
 	fact(run, "%u foreign NMIs swallowed", (unsigned int)search.swallowed);
 	sum_up(&search);
@@ -102,8 +109,14 @@ struct weakness {
 	struct scene scene; /* one that the driver's own protocol passes above */
 };
 
-#define ALONE(body, throttles) { body, PATTERN_ALONE, { FROM_OP, FROM_NOWHERE }, throttles }
-#define WITH_CORE(body, pattern, throttles) { body, pattern, { FROM_OP, FROM_CORE }, throttles }
+#define ALONE(body, throttles)                                            \
+	{                                                                 \
+		body, PATTERN_ALONE, { FROM_OP, FROM_NOWHERE }, throttles \
+	}
+#define WITH_CORE(body, pattern, throttles)                      \
+	{                                                        \
+		body, pattern, { FROM_OP, FROM_CORE }, throttles \
+	}
 
 /* The default report has room for the timelines of the first `told`. */
 static void expect_caught(struct run *run, const struct ibs_protocol *protocol,
@@ -174,7 +187,8 @@ TEST(race, protocol_d, ON_IBS_MODEL,
 
 		detail(run, "%s", flaw_names[weakness->flaw]);
 		expect_equal(run, "whether the sweep finds the flaw",
-			     scene_search(&search, &weakness->scene, BIT(weakness->flaw)), i < shared);
+			     scene_search(&search, &weakness->scene, BIT(weakness->flaw)),
+			     i < shared);
 	}
 }
 

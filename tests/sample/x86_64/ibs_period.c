@@ -29,10 +29,11 @@ TEST(sample, control_bits, ON_EACH_UNIT, .topic = TOPIC_REGISTERS,
 		for (unsigned int inverted = 0; inverted < 2; inverted++) {
 			uint64_t value = inverted ? bits & ~BIT(bit) : BIT(bit);
 
-			expect_trap(run, "writing the control", pmu_set(run->pmu, unit->control, value),
-				    TRAP_NONE);
+			expect_trap(run, "writing the control",
+				    pmu_set(run->pmu, unit->control, value), TRAP_NONE);
 			expect_bits(run, "the control's settings",
-				    read_control(unit) & (bits | unit->enable | unit->valid), value);
+				    read_control(unit) & (bits | unit->enable | unit->valid),
+				    value);
 		}
 	}
 }
@@ -91,22 +92,27 @@ TEST(sample, period_bits, ON_EACH_UNIT, .after = "sample.control_bits,sample.rem
 
 	need_count(run, unit);
 	pmu_route(run->pmu, DELIVER_NONE);
-	for_each_mode(run, unit) {
+	for_each_mode(run, unit)
+	{
 		uint64_t usual;
 
 		/* The random bits would hide the lowest bit of the maximum. */
 		if (unit->config & IBS_FETCH_RAND_EN)
 			continue;
-		usual = closest_approach(run, unit, base, unit->id == IBS_FETCH ? IBS_PERIOD_STEP : 1);
+		usual = closest_approach(run, unit, base,
+					 unit->id == IBS_FETCH ? IBS_PERIOD_STEP : 1);
 		detail(run, "%s, period 0x%llx", mode_name(unit), (unsigned long long)base);
 		expect_at_most(run, "events by which the count stayed short of the maximum", usual,
 			       NEAR_ENOUGH);
-		for (unsigned int bit = lowest_bit(IBS_PERIOD_STEP); BIT(bit - 1) <= period_mask(unit); bit++) {
+		for (unsigned int bit = lowest_bit(IBS_PERIOD_STEP);
+		     BIT(bit - 1) <= period_mask(unit); bit++) {
 			/* Each bit beside the base, and at last all of them. */
-			uint64_t period = BIT(bit) > period_mask(unit) ? period_mask(unit) : base | BIT(bit);
+			uint64_t period =
+				BIT(bit) > period_mask(unit) ? period_mask(unit) : base | BIT(bit);
 			uint64_t allowed = usual + IBS_PERIOD_STEP - 1;
 
-			detail(run, "%s, period 0x%llx", mode_name(unit), (unsigned long long)period);
+			detail(run, "%s, period 0x%llx", mode_name(unit),
+			       (unsigned long long)period);
 			expect_at_most(run, "events by which the count stayed short of the maximum",
 				       closest_approach(run, unit, period, allowed), allowed);
 			expect_sample_at_maximum(run, unit, period);
@@ -147,8 +153,9 @@ static struct pmu *count_core_cycles(struct run *run, unsigned int *counter)
 {
 	struct pmu *core = core_pmu(run, EVENT_CYCLES, counter);
 
-	core->driver->select(core, *counter,
-			     &(struct event_spec){ .id = EVENT_CYCLES, .levels = IN_KERNEL | IN_USER });
+	core->driver->select(
+		core, *counter,
+		&(struct event_spec){ .id = EVENT_CYCLES, .levels = IN_KERNEL | IN_USER });
 	core->driver->arm(core, *counter, 0);
 	core->driver->start(core, BIT(*counter));
 	return core;
@@ -186,7 +193,8 @@ TEST(sample, count_rate, ON_EACH_UNIT, .after = "sample.control_bits,sample.rema
 
 	need_count(run, unit);
 	pmu_route(run->pmu, DELIVER_NONE);
-	/* How much one fetch takes in is the design's choice; each of these adds and jumps is one op. */
+	/* How much one fetch takes in is the design's choice; each of these adds and jumps is one
+	 * op. */
 	if (unit->id == IBS_FETCH) {
 		expect_at_most(run, "fetches for a loop's instructions", count_slope(run, unit),
 			       2 * instructions);
@@ -196,8 +204,8 @@ TEST(sample, count_rate, ON_EACH_UNIT, .after = "sample.control_bits,sample.rema
 		expect_between(run, "ops for a loop's instructions", count_slope(run, unit),
 			       instructions * 5 / 8, instructions * 3 / 2);
 	select_mode(run, unit, 0);
-	expect_between(run, "the count, as a percentage of core cycles", share_of_cycles(run, unit), 60,
-		       125);
+	expect_between(run, "the count, as a percentage of core cycles", share_of_cycles(run, unit),
+		       60, 125);
 }
 
 /* Returns how many samples the loops gave. */
@@ -228,13 +236,15 @@ TEST(sample, follows_work, ON_EACH_UNIT,
 	learn_latency(run, unit);
 	slope = count_slope(run, unit);
 	for (uint64_t period = 4096; period <= 16384; period *= 3) {
-		/* The unit stands still from a sample to its handler, and counts the handler's end. */
+		/* The unit stands still from a sample to its handler, and counts the handler's end.
+		 */
 		uint64_t least = laps * period / (period + 2 * run->pmu->longest_skid) * 5 / 8;
 
 		detail(run, "%s, period %u", mode_name(unit), (unsigned int)period);
-		expect_between(run, "samples in 24 periods of work",
-			       sample_hops(run, unit, period, laps * period * RATE_LOOPS / slope + 1),
-			       least, laps * 3 / 2);
+		expect_between(
+			run, "samples in 24 periods of work",
+			sample_hops(run, unit, period, laps * period * RATE_LOOPS / slope + 1),
+			least, laps * 3 / 2);
 	}
 }
 
@@ -268,13 +278,14 @@ TEST(sample, long_rearm, ON_EACH_UNIT, .after = "sample.period_bits", .topic = T
 	for_each_bit(bit, period_mask(unit) & BITS(63, 17)) {
 		struct sampler sampler = { .unit = unit, .period = low_part, .limit = 2 };
 
-		detail(run, "%s, period 0x%llx", mode_name(unit), (unsigned long long)(low_part | BIT(bit)));
+		detail(run, "%s, period 0x%llx", mode_name(unit),
+		       (unsigned long long)(low_part | BIT(bit)));
 		attach_sampler(&sampler);
 		sampler.period |= BIT(bit);
 		start_unit(unit);
 		await_samples(run, &sampler, 1);
-		expect_bits(run, "the maximum after re-arming", ibs_period_of(unit, read_control(unit)),
-			    sampler.period);
+		expect_bits(run, "the maximum after re-arming",
+			    ibs_period_of(unit, read_control(unit)), sampler.period);
 		work_for(run, unit, 4 * low_part);
 		expect_that(run, "a small part of the period gives no sample",
 			    !is_valid(unit) && sampler.samples == 1);
@@ -301,7 +312,8 @@ TEST(sample, remainder, ON_EACH_UNIT, .after = "sample.every_sample_interrupts",
 		event_start(&event);
 		work_for(run, unit, SAMPLE_PERIOD / bursts_in_period);
 		event_stop(&event);
-		expect_at_least(run, "the total after one more run", event_total(&event), total + 1);
+		expect_at_least(run, "the total after one more run", event_total(&event),
+				total + 1);
 		total = event_total(&event);
 	}
 	event_close(&event);

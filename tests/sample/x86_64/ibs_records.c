@@ -41,14 +41,14 @@ static bool read_address(struct run *run, const struct ibs_unit *unit, uint64_t 
 	return false;
 }
 
-/* With the LVT entry masked. The period varies, so that samples fall all over the loop. */
+/* With the LVT entry masked. Period and start vary, so that samples fall all over the loop. */
 static bool sample_job(struct run *run, struct ibs_unit *unit, const struct workload *work,
 		       enum level level, uint64_t *address)
 {
 	uint64_t period = PLAIN_PERIOD / 2 + IBS_PERIOD_STEP * random_below(&run->random, 16);
 	uint64_t per_loop = unit->id == IBS_FETCH ? work->branches : work->instructions;
 
-	turn_on(unit, period, 0);
+	turn_on(unit, period, random_below(&run->random, IBS_PERIOD_STEP));
 	await_valid(run, unit, JOB(*work, 3 * period / 2 / per_loop, level));
 	return read_address(run, unit, address);
 }
@@ -57,8 +57,8 @@ static void check_near_code(struct run *run, uint64_t address, unsigned int *str
 {
 	expect_that(run, "a sample's address is not 0", address != 0);
 	if (!is_near_code(address) && ++*strays > STRAYS_ALLOWED)
-		expect_between(run, "a sample's address, for the third time outside all code", address,
-			       (uintptr_t)image_start, (uintptr_t)image_data);
+		expect_between(run, "a sample's address, for the third time outside all code",
+			       address, (uintptr_t)image_start, (uintptr_t)image_data);
 }
 
 TEST(sample, addresses, ON_EACH_UNIT, .after = "sample.valid_holds,sample.invalid_rip",
@@ -84,7 +84,8 @@ TEST(sample, addresses, ON_EACH_UNIT, .after = "sample.valid_holds,sample.invali
 		inside += !counts_cycles(unit) && workload_holds(work, address);
 		if (unit->id == IBS_FETCH)
 			continue;
-		expect_that(run, "no op is in a loop that did not run", !workload_holds(idle, address));
+		expect_that(run, "no op is in a loop that did not run",
+			    !workload_holds(idle, address));
 		detail(run, "%s: offset %d in %s", mode_name(unit),
 		       (int)(address - (uintptr_t)work->plain), work->name);
 		if (workload_holds(work, address))
@@ -146,7 +147,8 @@ TEST(sample, branches, ON_IBS, .feature = "op", .after = "sample.addresses", .to
 		detail(run, "offset %u in hop_loop", (unsigned int)offset);
 		expect_equal(run, "the branch flag", (data & IBS_OP_BRANCH) != 0, is_branch);
 		branches += is_branch;
-		if (!is_branch || !(data & IBS_OP_BRANCH_TAKEN) || !pmu_feature(run->pmu, "branch-target"))
+		if (!is_branch || !(data & IBS_OP_BRANCH_TAKEN) ||
+		    !pmu_feature(run->pmu, "branch-target"))
 			continue;
 		/* 0 stands for none. */
 		target = pmu_get(run->pmu, IBS_BR_TARGET);
@@ -172,7 +174,8 @@ TEST(sample, data_addresses, ON_IBS, .feature = "op", .after = "sample.addresses
 		if (!sample_job(run, unit, &memory_loop, LEVEL_KERNEL, &address) ||
 		    !workload_holds(&memory_loop, address))
 			continue;
-		histogram(run, "op samples by byte of a short loop", address - (uintptr_t)memory_loop.plain);
+		histogram(run, "op samples by byte of a short loop",
+			  address - (uintptr_t)memory_loop.plain);
 		data = pmu_get(run->pmu, IBS_OP_DATA3);
 		/* The return at its end loads from the stack. */
 		if (!(data & IBS_OP_LINADDR_VALID) || !(data & (IBS_OP_LOAD | IBS_OP_STORE)) ||
@@ -181,7 +184,8 @@ TEST(sample, data_addresses, ON_IBS, .feature = "op", .after = "sample.addresses
 		/* The loop loads from the first lines of a page, and stores to the next. */
 		offset = pmu_get(run->pmu, IBS_DC_LINADDR) % PAGE_SIZE;
 		expect_equal(run, "a data address within its cache line", offset % CACHE_LINE, 0);
-		expect_at_most(run, "a data address's line in its page", offset / CACHE_LINE, lines - 1);
+		expect_at_most(run, "a data address's line in its page", offset / CACHE_LINE,
+			       lines - 1);
 		expect_equal(run, "the load flag", (data & IBS_OP_LOAD) != 0,
 			     offset / CACHE_LINE < memory_loop.loads);
 		accesses++;
@@ -206,7 +210,8 @@ static void compare_rip(struct sampler *sampler, const struct sample *sample)
 	books->strays += !is_near_code(sample->pc);
 }
 
-TEST(sample, invalid_rip, ON_IBS, .feature = "rip-invalid", .after = "sample.every_sample_interrupts",
+TEST(sample, invalid_rip, ON_IBS, .feature = "rip-invalid",
+     .after = "sample.every_sample_interrupts",
      .rule = "An op address is that of code, or is marked invalid and replaced, in short records too",
      .topic = TOPIC_EVENTS, .covers = "kind:K5")
 {
@@ -242,7 +247,8 @@ static void copy_record(struct sampler *sampler, const struct sample *sample)
 
 	copy->delivered = *(const struct ibs_record *)sample->record;
 	for (unsigned int slot = 0; slot < sampler->unit->record_size; slot++)
-		copy->trap[slot] = regs->read(regs, sampler->unit->record_regs[slot], &copy->read[slot]);
+		copy->trap[slot] =
+			regs->read(regs, sampler->unit->record_regs[slot], &copy->read[slot]);
 }
 
 TEST(sample, full_records, ON_EACH_UNIT, .after = "sample.data_holds", .topic = TOPIC_REGISTERS,
@@ -261,12 +267,14 @@ TEST(sample, full_records, ON_EACH_UNIT, .after = "sample.data_holds", .topic = 
 	sampler.unit->full_records = true;
 	take_samples(run, &sampler);
 	expect_equal(run, "registers in a full record", copy.delivered.count,
-		     run->counter == IBS_FETCH ? fetch_registers + pmu_feature(pmu, "fetch-extended")
-					       : op_registers + pmu_feature(pmu, "branch-target") +
-							 pmu_feature(pmu, "op-data4"));
+		     run->counter == IBS_FETCH
+			     ? fetch_registers + pmu_feature(pmu, "fetch-extended")
+			     : op_registers + pmu_feature(pmu, "branch-target") +
+				       pmu_feature(pmu, "op-data4"));
 	for (unsigned int slot = IBS_SLOT_ADDRESS; slot < copy.delivered.count; slot++) {
 		detail(run, "MSR 0x%x", (uint32_t)sampler.unit->record_regs[slot]);
 		expect_trap(run, "reading a register of the record", copy.trap[slot], TRAP_NONE);
-		expect_bits(run, "a register of the record", copy.delivered.value[slot], copy.read[slot]);
+		expect_bits(run, "a register of the record", copy.delivered.value[slot],
+			    copy.read[slot]);
 	}
 }

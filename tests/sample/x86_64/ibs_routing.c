@@ -27,12 +27,14 @@ TEST(sample, lvt_agrees, .pmus = "ibs", .scope = SCOPE_TOGETHER, .min_cpus = 2,
 }
 
 TEST(sample, lvt_masked, ON_EACH_UNIT, .topic = TOPIC_INTERRUPTS,
-     .rule = "A sample raises nothing while the IBS LVT entry is masked", .covers = "kind:K7 kind:F3")
+     .rule = "A sample raises nothing while the IBS LVT entry is masked",
+     .covers = "kind:K7 kind:F3")
 {
 	struct ibs_unit *unit = unit_under_test(run);
 	reg_t lvt = ibs_of(run->pmu)->lvt;
 
-	for_each_mode(run, unit) {
+	for_each_mode(run, unit)
+	{
 		hold_sample(run, unit);
 		settle(run);
 		expect_equal(run, "interrupts from a masked NMI entry", run->interrupts->taken, 0);
@@ -41,7 +43,8 @@ TEST(sample, lvt_masked, ON_EACH_UNIT, .topic = TOPIC_INTERRUPTS,
 		turn_on(unit, PLAIN_PERIOD, 0);
 		await_valid(run, unit, JOB(hop_loop, hops_for(unit, PLAIN_PERIOD), LEVEL_KERNEL));
 		settle(run);
-		expect_equal(run, "interrupts from a masked vector entry", run->interrupts->taken, 0);
+		expect_equal(run, "interrupts from a masked vector entry", run->interrupts->taken,
+			     0);
 	}
 }
 
@@ -113,8 +116,10 @@ TEST(sample, lvt_entry, ON_EACH_UNIT, .after = "sample.valid_blocks", .topic = T
 		settle(run);
 		expect_equal(run, "interrupts of the kind that the entry names", taken[irq], 1);
 		expect_equal(run, "interrupts through other entries", taken[IRQ_PMU_SECOND], 0);
-		expect_equal(run, "interrupts of the other kind", taken[IRQ_PMU] + taken[IRQ_NMI], 1);
-		expect_bits(run, "the entry's mask afterwards", pmu_get(run->pmu, lvt) & LVT_MASKED, 0);
+		expect_equal(run, "interrupts of the other kind", taken[IRQ_PMU] + taken[IRQ_NMI],
+			     1);
+		expect_bits(run, "the entry's mask afterwards", pmu_get(run->pmu, lvt) & LVT_MASKED,
+			    0);
 	}
 }
 
@@ -151,8 +156,8 @@ TEST(sample, units_apart, ON_EACH_UNIT, .after = "sample.data_holds,sample.both_
 	expect_bits(run, "a valid unit's control, after the other's sample and stop",
 		    read_control(unit) & settings, record[IBS_SLOT_CONTROL] & settings);
 	for (unsigned int slot = IBS_SLOT_ADDRESS; slot < unit->record_size; slot++)
-		expect_bits(run, "a register of its record", pmu_get(run->pmu, unit->record_regs[slot]),
-			    record[slot]);
+		expect_bits(run, "a register of its record",
+			    pmu_get(run->pmu, unit->record_regs[slot]), record[slot]);
 
 	/* Half-way, so that a count which is reset shows. */
 	turn_on(unit, BIT(19), BIT(18));

@@ -11,9 +11,10 @@
 
 #define TEXT_OF_(number) #number
 #define TEXT_OF(number)	 TEXT_OF_(number)
-#define HOPPING_WORKLOAD(id)                                                                        \
-	WORKLOAD_KEEPING_RCX(id, ".rept " TEXT_OF(HOPS) "\n add $1, %rax; jmp 1f; ud2\n1:\n .endr", \
-			     .instructions = 2 * HOPS + 2, .branches = HOPS + 1,                    \
+#define HOPPING_WORKLOAD(id)                                                                    \
+	WORKLOAD_KEEPING_RCX(id,                                                                \
+			     ".rept " TEXT_OF(HOPS) "\n add $1, %rax; jmp 1f; ud2\n1:\n .endr", \
+			     .instructions = 2 * HOPS + 2, .branches = HOPS + 1,                \
 			     .conditional_branches = 1, .traits = WORK_SLOW)
 
 HOPPING_WORKLOAD(hop_loop);

@@ -32,9 +32,11 @@
 #define NODE_IBS_CONTROL PCI_CONFIG(0x18, 3, 0x1cc)
 #define LVT_MASKED	 BIT(16)
 
-MODEL_SHAPE(ibs_erratum_420, "IBS of family 10h: a stop needs two writes, and no LVT offset is set");
+MODEL_SHAPE(ibs_erratum_420,
+	    "IBS of family 10h: a stop needs two writes, and no LVT offset is set");
 MODEL_SHAPE(ibs_erratum_718, "IBS of family 15h: three bits of op data 3 never clear");
-MODEL_SHAPE(ibs_erratum_fetch_count, "IBS of family 17h: only an enable edge resets the fetch count");
+MODEL_SHAPE(ibs_erratum_fetch_count,
+	    "IBS of family 17h: only an enable edge resets the fetch count");
 MODEL_SHAPE(ibs_erratum_1197, "IBS of Zen 3: a fetch sample after idling has address 0");
 MODEL_SHAPE(ibs_first, "IBS as it first was: fetch and op sampling, and no capability flags");
 
@@ -116,7 +118,8 @@ static uint64_t read_op_control(struct model_ibs *ibs)
 	return field_put(MAXIMUM_LOW, control.maximum / 16) | (control.maximum & OP_MAX_HIGH) |
 	       field_put(OP_COUNT, ibs->capabilities & HAS_OP_COUNT ? control.count : 0) |
 	       field_put(OP_ENABLE, control.enabled) | field_put(OP_VALID, control.valid) |
-	       field_put(OP_COUNT_OPS, control.mode) | field_put(OP_L3_ONLY, control.l3_misses_only);
+	       field_put(OP_COUNT_OPS, control.mode) |
+	       field_put(OP_L3_ONLY, control.l3_misses_only);
 }
 
 static void write_op_control(struct model_ibs *ibs, uint64_t value)
@@ -227,7 +230,8 @@ static void identify(struct model_ibs *ibs)
 
 	for (size_t i = 0; i < ARRAY_SIZE(signatures); i++)
 		if (shape_chosen(signatures[i].shape))
-			model_x86_set_signature(ibs->x86, signatures[i].family, signatures[i].model, 0);
+			model_x86_set_signature(ibs->x86, signatures[i].family, signatures[i].model,
+						0);
 	model_ask_read(&ibs->x86->unit, SIGNATURE, &signature);
 	ibs->family = 0xf + field_get(SIGNATURE_EXTENDED_FAMILY, signature);
 	ibs->model = field_get(SIGNATURE_EXTENDED_MODEL, signature) * 16 +
@@ -238,7 +242,8 @@ static void identify(struct model_ibs *ibs)
 	else if (ibs->family == 0x10)
 		ibs->capabilities = FIRST_CAPABILITIES | HAS_OP_COUNT | HAS_COUNT_CONTROL;
 	else
-		ibs->capabilities = ibs->family == 0x19 && ibs->model >= 0x10 ? BITS(11, 0) : BITS(9, 0);
+		ibs->capabilities =
+			ibs->family == 0x19 && ibs->model >= 0x10 ? BITS(11, 0) : BITS(9, 0);
 }
 
 static void build(struct model_core *core)
@@ -255,7 +260,8 @@ static void build(struct model_core *core)
 	model_x86_set_cpuid(ibs->x86, FEATURES, FEATURES_IBS, 1);
 	model_x86_set_cpuid(ibs->x86, CAPABILITIES, UINT32_MAX, ibs->capabilities);
 	if (ibs->family != 0x10 && !fault_on(core, ibs_offset_invalid))
-		ibs->data[LVT_CONTROL] = OFFSET_VALID | (fault_on(core, ibs_offset_differs) ? 2 : 0);
+		ibs->data[LVT_CONTROL] =
+			OFFSET_VALID | (fault_on(core, ibs_offset_differs) ? 2 : 0);
 }
 
 MODEL(ibs, build, MODEL_X86_SPACES | BIT(SPACE_PCI));

@@ -117,7 +117,8 @@ static uint32_t random_start(struct ibs_engine *engine)
 {
 	if (engine->n == ENGINE_OP)
 		return random_below(&core_of(engine)->random, OP_RANDOM_STARTS);
-	return engine->control.mode ? random_below(&core_of(engine)->random, FETCH_RANDOM_STARTS) : 0;
+	return engine->control.mode ? random_below(&core_of(engine)->random, FETCH_RANDOM_STARTS)
+				    : 0;
 }
 
 /* The count has reached the maximum. The fetch count stays there; the op count starts anew. */
@@ -125,7 +126,8 @@ static void tag(struct ibs_engine *engine, const struct workload *work)
 {
 	struct model_core *core = core_of(engine);
 	bool lingers = shape_chosen(ibs_lingering) && engine->n == ENGINE_OP;
-	bool filtered = engine->control.l3_misses_only && !(work && work->traits & WORK_MISSES_CACHE);
+	bool filtered =
+		engine->control.l3_misses_only && !(work && work->traits & WORK_MISSES_CACHE);
 
 	engine->tagged_in = work;
 	if (engine->n == ENGINE_OP || filtered || engine->control.valid)
@@ -146,7 +148,8 @@ static bool is_counting(const struct ibs_engine *engine)
 
 	if (!control->maximum || engine->tagged || engine_fault(engine, ibs_dead))
 		return false;
-	if (engine_fault(engine, ibs_one_at_a_time) && engine->ibs->engine[!engine->n].control.enabled)
+	if (engine_fault(engine, ibs_one_at_a_time) &&
+	    engine->ibs->engine[!engine->n].control.enabled)
 		return false;
 	if (control->valid && !engine_fault(engine, ibs_overwrites_record) &&
 	    !engine_fault(engine, ibs_valid_does_not_block))
@@ -178,7 +181,8 @@ uint64_t engine_horizon(struct ibs_engine *engine, const struct model_stretch *s
 {
 	if (!is_counting(engine))
 		return limit;
-	return model_instructions_until(stretch, rate(engine, stretch), events_to_go(engine), limit);
+	return model_instructions_until(stretch, rate(engine, stretch), events_to_go(engine),
+					limit);
 }
 
 void engine_retire(struct ibs_engine *engine, const struct model_stretch *stretch,
@@ -270,7 +274,8 @@ void engine_write(struct ibs_engine *engine, struct ibs_control written)
 		note_stop(engine, &written);
 	else if (was.enabled)
 		written.count = count_without_edge(engine, &written);
-	else if (written.enabled && engine->has_stopped && engine_fault(engine, ibs_restart_samples))
+	else if (written.enabled && engine->has_stopped &&
+		 engine_fault(engine, ibs_restart_samples))
 		written.count = written.maximum;
 	engine->control = written;
 	if (engine->n == ENGINE_FETCH && written.enabled)

@@ -46,7 +46,7 @@ struct ibs_engine {
 	struct model_ibs *ibs;
 	unsigned int n;
 	struct ibs_control control;
-	bool tagged;			 /* the count has run out, and valid is still to come */
+	bool tagged;			  /* the count has run out, and valid is still to come */
 	const struct workload *tagged_in; /* NULL: in the code around a workload */
 	uint64_t samples;
 

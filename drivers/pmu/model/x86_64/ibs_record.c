@@ -55,7 +55,8 @@ static void store_address(struct ibs_engine *engine, unsigned int reg, uint64_t 
 	const struct model_ibs *ibs = engine->ibs;
 	bool erratum_1197 = engine->n == ENGINE_FETCH && ibs->family == 0x19 && ibs->model < 0x10;
 
-	if (engine->has_idled && (erratum_1197 || engine_fault(engine, ibs_zero_address_after_idle)))
+	if (engine->has_idled &&
+	    (erratum_1197 || engine_fault(engine, ibs_zero_address_after_idle)))
 		address = 0;
 	if (!engine_fault(engine, ibs_stale_address) || engine->samples % 2)
 		engine->ibs->data[reg] = address;
@@ -67,7 +68,8 @@ static void record_fetch(struct ibs_engine *engine, uint64_t start, uint64_t noi
 
 	store_address(engine, FETCH_LINEAR, start);
 	data[FETCH_PHYSICAL] = start;
-	data[FETCH_CONTROL] = FETCH_COMPLETED | FETCH_PHYSICAL_VALID | field_put(FETCH_LATENCY, noise);
+	data[FETCH_CONTROL] =
+		FETCH_COMPLETED | FETCH_PHYSICAL_VALID | field_put(FETCH_LATENCY, noise);
 	data[FETCH_EXTENDED] = noise + 1;
 }
 
@@ -80,7 +82,8 @@ static void record_op(struct ibs_engine *engine, uint64_t start, uint64_t noise)
 	uint64_t rip = branches ? closing_branch(ibs, work) : start;
 	uint64_t *data = ibs->data;
 
-	data[OP_DATA] = field_put(TAG_TO_RETIRE, noise) | (branches ? BRANCH_RETIRED | BRANCH_TAKEN : 0);
+	data[OP_DATA] =
+		field_put(TAG_TO_RETIRE, noise) | (branches ? BRANCH_RETIRED | BRANCH_TAKEN : 0);
 	data[OP_DATA2] = noise % 8;
 	data[OP_DATA3] = loads ? LOAD | LINEAR_VALID | PHYSICAL_VALID : 0;
 	if (ibs->family == 0x15 && ibs->model < 0x20)
