@@ -2,7 +2,7 @@
 #include "tests/race/x86_64/ibs_protocols.h"
 
 #define ROUNDS	       160
-#define CONTROL_ROUNDS 160
+#define CONTROL_ROUNDS 400
 #define SEARCH_LIMIT   BIT(19) /* periods up to here are tried */
 #define WIDEST_AIM     2048
 
@@ -215,6 +215,6 @@ TEST(race, racy_protocols, ON_IBS, .provokes_unknown_nmi = true, .after = "race.
 		skip(run, "inconclusive: no sample landed in the stop window");
 
 	steering.protocol = &ibs_sound_protocol;
-	steer(&steering, unit_under_test(run), CONTROL_ROUNDS / 8);
+	steer(&steering, unit_under_test(run), ROUNDS / 8);
 	expect_that(run, "the driver's protocol holds at the same periods", !steering.flaws);
 }
