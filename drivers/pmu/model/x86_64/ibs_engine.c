@@ -1,6 +1,7 @@
 /* How an engine of the IBS model counts, tags and waits. */
 #include "drivers/pmu/model/x86_64/ibs_engine.h"
 
+#include "drivers/pmu/model/host.h"
 #include "drivers/pmu/model/shape.h"
 #include "drivers/pmu/model/x86_64/ibs.h"
 
@@ -16,7 +17,7 @@ MODEL_SHAPE(ibs_lingering, "A tagged op ends later, even after a stop, and some 
 
 MODEL_FAULT(ibs_dead, "A1", "model.ibs.sample.valid_rises", "One unit never counts");
 MODEL_FAULT(ibs_stop_echoes, "K1", "model.ibs.race.stop_window",
-	    "A stop that wipes a valid sample brings two more NMIs");
+	    "A stop that wipes a sample whose NMI is on its way brings two more");
 MODEL_FAULT(ibs_stop_always_echoes, "K1", "model.ibs.race.foreign_nmi",
 	    "Every stop of a running unit brings two NMIs");
 MODEL_FAULT(ibs_nmi_before_valid, "K1", "model.ibs.sample.valid_before_nmi",
@@ -24,7 +25,7 @@ MODEL_FAULT(ibs_nmi_before_valid, "K1", "model.ibs.sample.valid_before_nmi",
 MODEL_FAULT(ibs_ignores_disable, "K2", "model.ibs.race.stays_silent",
 	    "A unit whose enable bit is clear counts on while it has a maximum");
 MODEL_FAULT(ibs_enable_sticks, "K2", "model.ibs.race.throttle",
-	    "A write that clears valid cannot clear enable");
+	    "A write in the NMI handler cannot clear enable");
 MODEL_FAULT(ibs_restart_samples, "K2", "model.ibs.race.restart",
 	    "A unit that was stopped in mid-count samples as soon as it starts again");
 MODEL_FAULT(ibs_loses_nmi, "K3", "model.ibs.sample.every_sample_interrupts",
@@ -81,8 +82,11 @@ static void interrupt_again(struct ibs_engine *engine, unsigned int times)
 
 static void fade(struct model_core *core, void *argument)
 {
+	struct ibs_engine *engine = argument;
+
 	(void)core;
-	((struct ibs_engine *)argument)->control.valid = false;
+	engine->control.valid = false;
+	engine->control.count = 0;
 }
 
 static void set_valid(struct model_core *core, void *argument)
@@ -225,8 +229,8 @@ struct ibs_control engine_read(struct ibs_engine *engine)
 {
 	struct ibs_control control = engine->control;
 
-	if (engine_fault(engine, ibs_read_clears_valid))
-		engine->control.valid = false;
+	if (engine_fault(engine, ibs_read_clears_valid) && control.valid)
+		fade(core_of(engine), engine);
 	if (engine_fault(engine, ibs_count_reads_zero))
 		control.count = 0;
 	return control;
@@ -251,7 +255,7 @@ static void note_stop(struct ibs_engine *engine, const struct ibs_control *writt
 	if (engine->ibs->family == 0x10 && was->maximum && !was->valid)
 		interrupt_again(engine, STUCK_INTERRUPTS);
 	if (engine_fault(engine, ibs_stop_always_echoes) ||
-	    (engine_fault(engine, ibs_stop_echoes) && was->valid && !written->valid))
+	    (engine_fault(engine, ibs_stop_echoes) && was->valid && core_of(engine)->timers))
 		interrupt_again(engine, 2);
 	engine->has_stopped = !was->valid;
 	engine->has_idled = false;
@@ -261,7 +265,7 @@ void engine_write(struct ibs_engine *engine, struct ibs_control written)
 {
 	const struct ibs_control was = engine->control;
 
-	if (engine_fault(engine, ibs_enable_sticks) && was.valid && !written.valid)
+	if (engine_fault(engine, ibs_enable_sticks) && core_of(engine)->host->in_nmi)
 		written.enabled |= was.enabled;
 	if (engine_fault(engine, ibs_period_bit_lost))
 		written.maximum &= ~fault_bit(BITS(19, 16));

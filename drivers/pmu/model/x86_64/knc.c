@@ -29,9 +29,9 @@ MODEL_FAULT(knc_phantom_status, "E2", "model.knc.loop.empty_status",
 MODEL_FAULT(knc_status_needs_enable, "E3", "model.knc.loop.inactive_counter",
 	    "The status bit of a disabled counter cannot be acknowledged");
 MODEL_FAULT(knc_global_write_enables, "F10", "model.knc.loop.throttled",
-	    "Setting a counter's global bit also sets its own enable bit, if it has overflowed");
+	    "After an acknowledge, setting a counter's global bit sets its own enable bit too");
 MODEL_FAULT(knc_acknowledge_enables, "C2", "model.knc.loop.globally_off",
-	    "Acknowledging a counter sets its bit of the global control");
+	    "From an acknowledge to a write of its select, a counter ignores the global control");
 MODEL_FAULT(knc_short_period_wedges, "F7", "model.knc.loop.shortest_periods",
 	    "A counter stops for good once it is loaded with a period under 4");
 MODEL_FAULT(knc_stop_loses_overflow, "F8", "model.knc.loop.overflow_in_handler",
@@ -45,7 +45,7 @@ struct knc {
 	uint64_t global_control, filter_control;
 
 	/* For the faults. */
-	uint64_t acknowledges, acknowledged, overflowed, wedged;
+	uint64_t acknowledges, acknowledged, served, ungated, wedged;
 	uint64_t overflow_time[COUNTERS];
 };
 
@@ -82,6 +82,7 @@ static void write_select(struct knc *knc, unsigned int n, uint64_t value)
 {
 	struct model_setting setting = model_x86_setting(value, event_of(value));
 
+	knc->ungated &= ~BIT(n);
 	knc->select[n] = value & SELECT_BITS;
 	model_bank_configure(&knc->bank, n, &setting);
 }
@@ -89,7 +90,7 @@ static void write_select(struct knc *knc, unsigned int n, uint64_t value)
 static void set_gates(struct knc *knc, uint64_t value)
 {
 	knc->global_control = value & knc->bank.present;
-	model_bank_set_gates(&knc->bank, knc->global_control & ~knc->wedged);
+	model_bank_set_gates(&knc->bank, (knc->global_control | knc->ungated) & ~knc->wedged);
 }
 
 static void write_counter(struct knc *knc, unsigned int n, uint64_t value)
@@ -116,9 +117,9 @@ static void write_global_control(struct knc *knc, uint64_t value)
 	    knc->overflow_time[n] > knc->overflow_time[!n] &&
 	    core->now - knc->overflow_time[n] < just_now)
 		model_bank_clear_flags(&knc->bank, closed);
-	if (fault_on(core, knc_global_write_enables) && (opened & knc->overflowed))
+	if (fault_on(core, knc_global_write_enables) && (opened & knc->served))
 		write_select(knc, n, knc->select[n] | select_enable);
-	knc->overflowed &= ~opened;
+	knc->served &= ~opened;
 	set_gates(knc, value);
 }
 
@@ -133,10 +134,11 @@ static void acknowledge(struct knc *knc, uint64_t value)
 	    ++knc->acknowledges % stubbornness)
 		value &= ~victim;
 	knc->acknowledged = value & knc->bank.flags;
+	knc->served |= knc->acknowledged;
 	if (fault_on(core, knc_status_needs_enable) && value != knc->bank.present)
 		value &= knc->bank.enabled;
 	if (fault_on(core, knc_acknowledge_enables))
-		set_gates(knc, knc->global_control | (value & knc->bank.flags));
+		knc->ungated |= value & knc->bank.flags;
 	model_bank_clear_flags(&knc->bank, value);
 }
 
@@ -195,7 +197,6 @@ static void overflowed(struct model_bank *bank, unsigned int n, bool interrupts)
 {
 	struct knc *knc = container_of(bank, struct knc, bank);
 
-	knc->overflowed |= BIT(n);
 	knc->overflow_time[n] = knc->unit.core->now;
 	if (fault_on(knc->unit.core, knc_one_status_bit))
 		model_bank_clear_flags(bank, ~BIT(n));
