@@ -159,6 +159,9 @@ static void land(struct model_sweep *sweep, const struct sweep_boundary *boundar
 {
 	struct play *play = container_of(sweep, struct play, sweep);
 
+	if (boundary->number == play->search->x && boundary->cause == SWEEP_INSTRUCTION &&
+	    play->search->grain == GRAIN_FINE_Y)
+		play->cue[0] = play->cue[1] = (struct cue){ NEVER, NEVER, false };
 	for (unsigned int i = 0; i < 2; i++)
 		if (play->cue[i].raise_at == boundary->number)
 			raise(play, i);
@@ -339,14 +342,15 @@ static void clear_up(struct play *play)
 		play->core_pmu->counter[play->core_counter].listener = NULL;
 }
 
-enum reach { REACHED_NEITHER, REACHED_X, REACHED_BOTH };
+/* Which boundary can still move on. */
+enum next { NEXT_NONE, NEXT_X, NEXT_Y };
 
-static enum reach play_once(struct search *search, const struct scene *scene, const char *title)
+static enum next play_once(struct search *search, const struct scene *scene, const char *title)
 {
 	struct run *run = search->run;
 	struct play play = {
 		.sweep = { .scope = SWEEP_BODY,
-			   .every_instruction = search->every_instruction,
+			   .every_instruction = search->grain != GRAIN_COARSE,
 			   .watch = ibs_of(run->pmu)->flags,
 			   .watch_size = sizeof(ibs_of(run->pmu)->flags),
 			   .land = land,
@@ -371,25 +375,24 @@ static enum reach play_once(struct search *search, const struct scene *scene, co
 	search->plays++;
 	clear_up(&play);
 
-	if (search->x >= boundaries)
-		return REACHED_NEITHER;
 	/* Where the unit cannot sample, there is no NMI for y to move. */
-	return search->y < boundaries && (play.cue[0].raised || play.cue[1].raised) ? REACHED_BOTH
-										    : REACHED_X;
+	if (search->y < boundaries && (play.cue[0].raised || play.cue[1].raised))
+		return NEXT_Y;
+	return search->x < boundaries ? NEXT_X : NEXT_NONE;
 }
 
 bool scene_search(struct search *search, const struct scene *scene, uint64_t wanted)
 {
-	enum reach reach = REACHED_X;
+	enum next next = NEXT_X;
 
-	for (search->x = 0; reach != REACHED_NEITHER; search->x++) {
+	for (search->x = 0; next != NEXT_NONE; search->x++) {
 		run_extend(search->run, 0);
 		search->y = scene->pattern == PATTERN_TWO_NMIS ? 0 : search->x;
 		for (;; search->y++) {
-			reach = play_once(search, scene, NULL);
+			next = play_once(search, scene, NULL);
 			if (search->flaws & wanted)
 				return true;
-			if (reach != REACHED_BOTH)
+			if (next != NEXT_Y)
 				break;
 		}
 	}

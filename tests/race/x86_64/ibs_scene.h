@@ -26,10 +26,17 @@ struct scene {
 	bool throttles; /* at the first sample */
 };
 
+/* Which boundaries x and y take. */
+enum grain {
+	GRAIN_COARSE, /* those after a register access or a change of a flag */
+	GRAIN_FINE_Y, /* y takes every instruction; code can see a sample only in an access */
+	GRAIN_FINE,   /* both do */
+};
+
 struct search {
 	struct run *run;
 	const struct ibs_protocol *protocol;
-	bool every_instruction;
+	enum grain grain;
 
 	/* Of all plays so far. */
 	uint64_t plays, lost, late, swallowed;

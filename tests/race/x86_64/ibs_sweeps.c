@@ -6,9 +6,13 @@
 	.pmus = "model.ibs", .needs = CAN_NMI, .scope = SCOPE_ONE_CPU, .topic = TOPIC_CONTROL, \
 	.covers = "kind:K1 kind:K2", .after = "race.stop_window"
 
-static void expect_no_flaw(struct search *search, struct scene scene, bool every_instruction)
+#define SCENE(body, pattern, first, second, throttles) \
+	((struct scene){ body, pattern, { first, second }, throttles })
+
+/* `grain` is for sweep=full. */
+static void expect_no_flaw(struct search *search, struct scene scene, enum grain grain)
 {
-	search->every_instruction = every_instruction && sweep_is_full();
+	search->grain = sweep_is_full() ? grain : GRAIN_COARSE;
 	if (scene_search(search, &scene, UINT64_MAX)) {
 		const char *flaw = flaw_names[lowest_bit(search->flaws)];
 
@@ -19,16 +23,11 @@ static void expect_no_flaw(struct search *search, struct scene scene, bool every
 	}
 }
 
-/* Each of start, stop and restart, with and without throttling. */
-static void sweep_bodies(struct search *search, enum pattern pattern, enum source first,
-			 enum source second)
+/* Takes the scene through start, stop and restart. */
+static void sweep_bodies(struct search *search, struct scene scene, enum grain grain)
 {
-	for (enum body body = BODY_START; body <= BODY_RESTART; body++)
-		for (unsigned int throttles = 0; throttles < 2; throttles++)
-			expect_no_flaw(
-				search,
-				(struct scene){ body, pattern, { first, second }, throttles },
-				true);
+	for (scene.body = BODY_START; scene.body <= BODY_RESTART; scene.body++)
+		expect_no_flaw(search, scene, grain);
 }
 
 /* A sweep that never wiped a sample never reached the race. */
@@ -46,12 +45,14 @@ TEST(race, sweep_one_unit, ON_IBS_MODEL,
 	struct search search;
 
 	search_open(&search, run, &ibs_sound_protocol);
-	for (enum source unit = FROM_FETCH; unit <= FROM_OP; unit++)
-		sweep_bodies(&search, PATTERN_ALONE, unit, FROM_NOWHERE);
-	expect_no_flaw(
-		&search,
-		(struct scene){ BODY_TWO_STOPS, PATTERN_BOTH_LATE, { FROM_OP, FROM_OP }, false },
-		false);
+	for (enum source unit = FROM_FETCH; unit <= FROM_OP; unit++) {
+		sweep_bodies(&search, SCENE(0, PATTERN_ALONE, unit, FROM_NOWHERE, false),
+			     GRAIN_FINE);
+		sweep_bodies(&search, SCENE(0, PATTERN_ALONE, unit, FROM_NOWHERE, true),
+			     unit == FROM_OP ? GRAIN_FINE : GRAIN_FINE_Y);
+		expect_no_flaw(&search, SCENE(BODY_TWO_STOPS, PATTERN_BOTH_LATE, unit, unit, false),
+			       GRAIN_COARSE);
+	}
 	sum_up(&search);
 }
 
@@ -61,17 +62,16 @@ TEST(race, sweep_both_units, ON_IBS_MODEL,
 	struct search search;
 
 	search_open(&search, run, &ibs_sound_protocol);
-	sweep_bodies(&search, PATTERN_TOGETHER, FROM_FETCH, FROM_OP);
-	for (enum pattern pattern = PATTERN_TWO_NMIS; pattern <= PATTERN_BOTH_LATE; pattern++) {
-		expect_no_flaw(&search,
-			       (struct scene){ BODY_STOP, pattern, { FROM_FETCH, FROM_OP }, false },
-			       false);
+	sweep_bodies(&search, SCENE(0, PATTERN_TOGETHER, FROM_FETCH, FROM_OP, false), GRAIN_FINE);
+	expect_no_flaw(&search, SCENE(BODY_STOP, PATTERN_TOGETHER, FROM_FETCH, FROM_OP, true),
+		       GRAIN_FINE_Y);
+	for (enum pattern pattern = PATTERN_TOGETHER; pattern <= PATTERN_BOTH_LATE; pattern++) {
+		expect_no_flaw(&search, SCENE(BODY_STOP, pattern, FROM_OP, FROM_FETCH, false),
+			       GRAIN_COARSE);
+		/* In either order, with and without throttling. */
 		for (unsigned int way = 0; sweep_is_full() && way < 4; way++)
-			expect_no_flaw(
-				&search,
-				(struct scene){
-					BODY_RESTART, pattern, { way % 2, 1 - way % 2 }, way / 2 },
-				false);
+			sweep_bodies(&search, SCENE(0, pattern, way % 2, 1 - way % 2, way / 2),
+				     GRAIN_COARSE);
 	}
 	sum_up(&search);
 }
@@ -83,8 +83,21 @@ TEST(race, sweep_core_nmi, ON_IBS_MODEL,
 
 	search_open(&search, run, &ibs_sound_protocol);
 	for (enum source unit = sweep_is_full() ? FROM_FETCH : FROM_OP; unit <= FROM_OP; unit++) {
-		sweep_bodies(&search, PATTERN_TWO_NMIS, unit, FROM_CORE);
-		sweep_bodies(&search, PATTERN_OVERTAKEN, unit, FROM_CORE);
+		for (unsigned int throttles = 0; throttles < 2; throttles++) {
+			bool finest = unit == FROM_OP && !throttles;
+
+			sweep_bodies(&search,
+				     SCENE(0, PATTERN_OVERTAKEN, unit, FROM_CORE, throttles),
+				     finest ? GRAIN_FINE : GRAIN_FINE_Y);
+			expect_no_flaw(
+				&search,
+				SCENE(BODY_STOP, PATTERN_TWO_NMIS, unit, FROM_CORE, throttles),
+				finest ? GRAIN_FINE : GRAIN_COARSE);
+			expect_no_flaw(
+				&search,
+				SCENE(BODY_RESTART, PATTERN_TWO_NMIS, unit, FROM_CORE, throttles),
+				GRAIN_COARSE);
+		}
 	}
 	sum_up(&search);
 }
@@ -95,11 +108,10 @@ TEST(race, sweep_foreign_nmi, ON_IBS_MODEL,
 	struct search search;
 
 	search_open(&search, run, &ibs_sound_protocol);
-	for (enum body body = BODY_START; body <= BODY_RESTART; body++)
-		expect_no_flaw(&search,
-			       (struct scene){
-				       body, PATTERN_TWO_NMIS, { FROM_OP, FROM_ELSEWHERE }, false },
-			       body != BODY_RESTART);
+	sweep_bodies(&search, SCENE(0, PATTERN_TWO_NMIS, FROM_OP, FROM_ELSEWHERE, false),
+		     GRAIN_COARSE);
+	sweep_bodies(&search, SCENE(0, PATTERN_OVERTAKEN, FROM_OP, FROM_ELSEWHERE, false),
+		     GRAIN_FINE_Y);
 	fact(run, "%u foreign NMIs swallowed", (unsigned int)search.swallowed);
 	sum_up(&search);
 }

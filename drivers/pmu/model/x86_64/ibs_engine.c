@@ -248,7 +248,7 @@ static uint32_t count_without_edge(struct ibs_engine *engine, const struct ibs_c
 	return written->count;
 }
 
-static void note_stop(struct ibs_engine *engine, const struct ibs_control *written)
+static void note_stop(struct ibs_engine *engine)
 {
 	const struct ibs_control *was = &engine->control;
 
@@ -275,7 +275,7 @@ void engine_write(struct ibs_engine *engine, struct ibs_control written)
 		engine->ibs->engine[!engine->n].control.valid = false;
 
 	if (was.enabled && !written.enabled)
-		note_stop(engine, &written);
+		note_stop(engine);
 	else if (was.enabled)
 		written.count = count_without_edge(engine, &written);
 	else if (written.enabled && engine->has_stopped &&
