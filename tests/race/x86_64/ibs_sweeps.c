@@ -131,8 +131,8 @@ struct weakness {
 	}
 
 /* The default report has room for the timelines of the first `told`. */
-static void expect_caught(struct run *run, const struct ibs_protocol *protocol,
-			  const struct weakness *weaknesses, size_t count, size_t told)
+static void expect_flaws(struct run *run, const struct ibs_protocol *protocol,
+			 const struct weakness *weaknesses, size_t count, size_t told)
 {
 	struct search search;
 
@@ -159,7 +159,7 @@ TEST(race, protocol_a, ON_IBS_MODEL,
 		{ FLAW_DOUBLED, WITH_CORE(BODY_START, PATTERN_OVERTAKEN, true) },
 	};
 
-	expect_caught(run, &protocol_a, weaknesses, ARRAY_SIZE(weaknesses), 1);
+	expect_flaws(run, &protocol_a, weaknesses, ARRAY_SIZE(weaknesses), 1);
 }
 
 TEST(race, protocol_b, ON_IBS_MODEL,
@@ -170,7 +170,7 @@ TEST(race, protocol_b, ON_IBS_MODEL,
 		{ FLAW_UNKNOWN_NMI, ALONE(BODY_RESTART, false) },
 	};
 
-	expect_caught(run, &protocol_b, weaknesses, ARRAY_SIZE(weaknesses), 1);
+	expect_flaws(run, &protocol_b, weaknesses, ARRAY_SIZE(weaknesses), 1);
 }
 
 /* D has all but the last. */
@@ -184,7 +184,7 @@ static const struct weakness weaknesses_of_c[] = {
 TEST(race, protocol_c, ON_IBS_MODEL,
      .rule = "The sweep catches protocol C, whose stop writes a stale valid bit back")
 {
-	expect_caught(run, &protocol_c, weaknesses_of_c, ARRAY_SIZE(weaknesses_of_c), 1);
+	expect_flaws(run, &protocol_c, weaknesses_of_c, ARRAY_SIZE(weaknesses_of_c), 1);
 }
 
 TEST(race, protocol_d, ON_IBS_MODEL,
@@ -209,5 +209,5 @@ TEST(race, protocol_m, ON_IBS_MODEL,
 {
 	static const struct weakness weakness = { FLAW_UNKNOWN_NMI, ALONE(BODY_STOP, false) };
 
-	expect_caught(run, &protocol_m, &weakness, 1, 1);
+	expect_flaws(run, &protocol_m, &weakness, 1, 1);
 }
