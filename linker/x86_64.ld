@@ -50,11 +50,12 @@ SECTIONS
 		*(.text .text.*)
 	} :text
 	.rodata : { *(.rodata .rodata.*) }
-	.rela.dyn : ALIGN(8) {
+	.relr.dyn : ALIGN(8) {
 		relocations_start = .;
-		*(.rela.*) *(.rela*)
+		*(.relr.dyn)
 		relocations_end = .;
 	}
+	.rela.dyn : { *(.rela*) }
 	.dynsym : { *(.dynsym) }
 	.dynstr : { *(.dynstr) }
 	.hash : { *(.hash) }
@@ -81,3 +82,4 @@ SECTIONS
 }
 
 ASSERT(ADDR(.bss) - ABSOLUTE(image_bss) < 4096, "a section lies past the end of the loaded data")
+ASSERT(SIZEOF(.rela.dyn) == 0, "a pointer is not aligned, so its relocation cannot be packed")

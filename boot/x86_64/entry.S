@@ -7,7 +7,6 @@
 #define LARGE_FLAGS   0x83
 #define LARGE_PAGE    0x200000
 #define DIRECTORIES   4 /* of 1 GiB each */
-#define RELOCATION_SIZE 24
 /* 64 KiB for the kernel, and the 128 KiB that UEFI's services may count on. */
 #define STACK_SIZE    (192 * 1024)
 
@@ -115,22 +114,34 @@ global uefi_entry
 	leave
 	ret
 
-/* A static PIE has only R_X86_64_RELATIVE, and is linked at 0. Keeps RDI and RSI. */
+/*
+ * The image is linked at 0, and its relocations are packed (ELF's DT_RELR). An even entry is the
+ * place of a pointer; an odd one is a bitmap of the next 63 words. Keeps RDI and RSI.
+ */
 relocate:
 	lea image_start(%rip), %r8
 	lea relocations_start(%rip), %rcx
 	lea relocations_end(%rip), %r9
-	jmp 2f
-1:	mov (%rcx), %rdx
-	mov 16(%rcx), %rax
-	add %r8, %rax
-	cmpl $0, 8(%rcx) /* R_X86_64_NONE pads the table */
-	je 3f
-	mov %rax, (%r8, %rdx)
-3:	add $RELOCATION_SIZE, %rcx
-2:	cmp %r9, %rcx
-	jb 1b
+next_entry:
+	cmp %r9, %rcx
+	jb 1f
 	ret
+1:	mov (%rcx), %rax
+	add $8, %rcx
+	test $1, %al
+	jnz 2f
+	lea (%r8, %rax), %rdx
+	add %r8, (%rdx)
+	jmp next_entry
+2:	mov $63, %r10d
+3:	add $8, %rdx
+	shr %rax
+	test $1, %al
+	jz 4f
+	add %r8, (%rdx)
+4:	dec %r10d
+	jnz 3b
+	jmp next_entry
 
 	.balign 8
 gdt:	.quad 0, 0x00af9b000000ffff
