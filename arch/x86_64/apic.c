@@ -10,6 +10,7 @@
 #define BASE_X2		BIT(10)
 #define BASE_ENABLED	BIT(11)
 #define BASE_ADDRESS	BITS(51, 12)
+#define BASE_AT_RESET	0xfee00000
 #define FEATURE_APIC	BIT(9)	/* CPUID 1, EDX */
 #define FEATURE_X2APIC	BIT(21) /* CPUID 1, ECX */
 #define XAPIC_ID	BITS(31, 24)
@@ -24,7 +25,7 @@
 #define VECTOR_WORDS	(VECTOR_COUNT / 32)
 
 static bool x2, x2_wanted;
-static uint64_t window;
+static uint64_t window = BASE_AT_RESET;
 static uint32_t task_priority;
 
 OPTION(.name = "x2apic", .parse = option_flag, .store = &x2_wanted,

@@ -31,7 +31,7 @@
 static uint64_t ns_per_tick = (SECOND << 32) / GUESSED_HZ;
 static uint64_t timer_counts_per_ns;
 static uint64_t boot_ticks;
-static const char *source;
+static const char *source = "a guess";
 static volatile uint32_t *hpet, *pm_timer;
 
 static uint64_t scale(uint64_t value, uint64_t fraction)

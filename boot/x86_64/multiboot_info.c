@@ -5,6 +5,7 @@
 
 #include "lib/acpi.h"
 #include "lib/memory.h"
+#include "lib/options_file.h"
 #include "lib/smbios.h"
 
 #define V1_SIZE		   116
@@ -127,18 +128,23 @@ static void take_command_line(const struct parser *parser, struct bytes text)
 	keep(parser, part(text, 0, (uint64_t)(end - text.data) + 1));
 }
 
+/* It is copied, since GRUB may put it at address 0. One byte more shows a file that is too large.
+ */
 static void take_module(const struct parser *parser, struct bytes module)
 {
+	static uint8_t copy[OPTIONS_FILE_LIMIT + 1];
 	uint64_t start = bytes_field(module, 0, 4), end = bytes_field(module, 4, 4);
-	struct bytes file = physical(parser, start, end - start);
+	struct boot_info *boot = parser->boot;
 
-	if (parser->boot->options_file || (module.size && start == end))
+	if (boot->options_file)
 		return;
-	if (!file.data)
-		parser->boot->error = "the loader's module lies outside memory";
-	parser->boot->options_file = file.data;
-	parser->boot->options_file_size = file.size;
-	keep(parser, file);
+	if (!module.size || start > end || end > parser->memory->size) {
+		boot->error = "the loader's module lies outside memory";
+		return;
+	}
+	boot->options_file_size = MIN(end - start, sizeof(copy));
+	boot->options_file = memcpy(copy, (const void *)(parser->memory->offset + start),
+				    boot->options_file_size);
 }
 
 static uint32_t color_mask(struct bytes info, uint64_t offset)

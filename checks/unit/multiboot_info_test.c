@@ -12,7 +12,7 @@
 #define GIB (1024 * MIB)
 
 enum { INFO = 0x1000, MAP = 0x1200, COMMAND = 0x1300, MODULES = 0x1340, INFO_END = 0x1400 };
-enum { MODULE = 0x100000, MODULE_SIZE = 5, RSDP = 0xf0010 };
+enum { MODULE = 0, MODULE_SIZE = 6, RSDP = 0xf0010 };
 
 static uint8_t ram[MIB + 4 * KIB];
 static const struct memory_range kernel = { 2 * MIB, MIB };
@@ -74,6 +74,7 @@ static int clear(void **state)
 {
 	(void)state;
 	memset(ram, 0, sizeof(ram));
+	put(MODULE, "x2apic", MODULE_SIZE);
 	return 0;
 }
 
@@ -81,12 +82,12 @@ static void expect_the_sample(void)
 {
 	assert_null(boot.error);
 	assert_string_equal(boot.command_line, "list");
-	assert_ptr_equal(boot.options_file, ram + MODULE);
+	assert_memory_equal(boot.options_file, "x2apic", MODULE_SIZE);
 	assert_int_equal(boot.options_file_size, MODULE_SIZE);
 	assert_int_equal(ram_end, 8 * GIB + MIB);
 	assert_int_equal(boot.low_page, 0x2000);
 	assert_true(overlaps_free(8 * GIB - 1, 1) && overlaps_free(3 * MIB, 1));
-	assert_false(overlaps_free(0, MODULE + MODULE_SIZE));
+	assert_false(overlaps_free(0, MIB));
 	assert_false(overlaps_free(kernel.base, kernel.size));
 	assert_false(overlaps_free(8 * MIB, MIB) || overlaps_free(2 * GIB, 2 * GIB));
 }
@@ -153,7 +154,6 @@ static void damaged_structures_stay_in_bounds(void **state)
 				    : (uint32_t)random_next(&random));
 		parse(round % 2 ? MULTIBOOT1_LOADER_MAGIC : MULTIBOOT2_LOADER_MAGIC);
 		expect_inside(boot.command_line, boot.command_line ? strlen(boot.command_line) : 0);
-		expect_inside(boot.options_file, boot.options_file_size);
 		expect_inside(boot.acpi_rsdp, 20);
 		assert_false(overlaps_free(kernel.base, kernel.size) || overlaps_free(0, MIB));
 		assert_true(boot.memory_ranges || boot.error);
