@@ -1,9 +1,10 @@
 /* CHAIN: an odd counter counts the overflows of the even one below it. */
 #include "tests/armv8/steps.h"
 
-#define CHAIN_TEST(id, ...)                                                             \
+#define ODD_COUNTERS UINT64_C(0x2aaaaaaa)
+#define CHAIN_TEST(id, ...) \
 	ARMV8_TEST(chain, id, .topic = TOPIC_OVERFLOW, .feature = "chain", .each_counter = true, \
-		   __VA_ARGS__)
+		   .except_counters = ~ODD_COUNTERS, __VA_ARGS__)
 
 #define HIGH_START 0x1234
 
@@ -19,8 +20,8 @@ static struct pair pair_of(struct run *run)
 	unsigned int n = run->counter;
 
 	need_whole_pmu(run);
-	if (n == CYCLE_COUNTER || n % 2 == 0 || !(run->counters & BIT(n - 1)))
-		skip(run, "it needs an even event counter and the odd one above it");
+	if (!(run->counters & BIT(n - 1)))
+		skip(run, "the even counter of the pair cannot be used");
 	put_bits(run, PMCR_EL0, PMCR_LP, 0);
 	return (struct pair){ .run = run, .low = n - 1, .high = n };
 }
@@ -158,7 +159,7 @@ CHAIN_TEST(long_counters, .rule = "With PMCR.LP set, CHAIN counts nothing",
 	}
 }
 
-CHAIN_TEST(own_pair, .rule = "An overflow is carried to no counter outside its pair",
+ARMV8_TEST(chain, own_pair, .topic = TOPIC_OVERFLOW, .feature = "chain", EACH_EVENT_COUNTER, .rule = "An overflow is carried to no counter outside its pair",
 	   .covers = "kind:E7", .after = "chain.carry")
 {
 	const unsigned int n = run->counter;

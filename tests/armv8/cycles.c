@@ -46,7 +46,7 @@ static void expect_ratio(struct run *run, unsigned int general, uint64_t divisor
 }
 
 ARMV8_TEST(cycles, twin, .rule = "The cycle counter counts what CPU_CYCLES counts",
-	   .topic = TOPIC_EVENTS, .covers = "kind:D2", .each_counter = true)
+	   .topic = TOPIC_EVENTS, .covers = "kind:D2", EACH_EVENT_COUNTER)
 {
 	start_twins(run, run->counter);
 	expect_ratio(run, run->counter, 1);

@@ -20,7 +20,7 @@ static uint64_t value_at_entry(const struct run *run, reg_t reg)
 
 ARMV8_TEST(access, present,
 	   .rule = "A PMU that ID_AA64DFR0_EL1 advertises is not undefined, and does not read as 0",
-	   .topic = TOPIC_DISCOVERY, .covers = "kind:A7 peer:A1")
+	   .topic = TOPIC_DISCOVERY, .covers = "kind:A7 peer:A1", .stage = STAGE_FOUNDATION)
 {
 	need_whole_pmu(run);
 	detail(run, "a trap is how a CPU without a PMU answers");
@@ -31,7 +31,7 @@ ARMV8_TEST(access, present,
 
 ARMV8_TEST(access, untrapped,
 	   .rule = "Firmware lets the kernel read and write every PMU register, on every CPU",
-	   .topic = TOPIC_PRIVILEGE, .covers = "kind:H5", .after = "access.present")
+	   .topic = TOPIC_PRIVILEGE, .covers = "kind:H5")
 {
 	const struct register_dump *all = snapshot(run);
 

@@ -149,11 +149,10 @@ static void expect_overflow_at(struct run *run, unsigned int limit)
 
 EL2_TEST(width,
 	 .rule = "PMCR.LP chooses where the counters below HPMN overflow, and MDCR_EL2.HLP the rest",
-	 .covers = "kind:H4 kind:E6", .each_counter = true, .after = "width.*,el2.enable")
+	 .covers = "kind:H4 kind:E6", EACH_EVENT_COUNTER, .after = "width.*,el2.enable")
 {
 	const unsigned int n = run->counter;
 
-	need_event_counter(run);
 	if (!(width_modes(run) & PMCR_LP))
 		skip(run, "MDCR_EL2.HLP needs PMUv3p5");
 	put_bits(run, MDCR_EL2, MDCR_HPME, MDCR_HPME);

@@ -32,11 +32,10 @@ static uint64_t gain_of(struct run *run, const struct job *job)
 ARMV8_TEST(events, read_back,
 	   .rule = "Each common event number reads back, listed or not, and leaves the count alone",
 	   .topic = TOPIC_REGISTERS, .covers = "kind:B1 peer:A5 peer:A6 peer:A7",
-	   .each_counter = true)
+	   EACH_EVENT_COUNTER)
 {
 	const unsigned int n = run->counter;
 
-	need_event_counter(run);
 	for_each_subset(code, (ARMV8_SECOND_RANGE | (ARMV8_COMMON_EVENTS - 1)) &
 				      armv8_event_field(run->pmu)) {
 		uint64_t count = random_next(&run->random) & width_mask(run, n);
@@ -79,10 +78,9 @@ static bool counts_instructions(struct run *run)
 ARMV8_TEST(events, code_bits,
 	   .rule = "An event number that reads back one bit away from SW_INCR or INST_RETIRED "
 		   "selects another event",
-	   .topic = TOPIC_EVENTS, .covers = "kind:D3", .each_counter = true,
+	   .topic = TOPIC_EVENTS, .covers = "kind:D3", EACH_EVENT_COUNTER,
 	   .after = "events.read_back,swinc.named_only")
 {
-	need_event_counter(run);
 	put(run, PMCNTENSET_EL0, BIT(run->counter));
 	for_each_bit(bit, armv8_event_field(run->pmu)) {
 		if (put_code(run, ARMV8_SW_INCR ^ BIT(bit), IN_KERNEL))
@@ -95,13 +93,12 @@ ARMV8_TEST(events, code_bits,
 
 ARMV8_TEST(events, unlisted,
 	   .rule = "On a common event that PMCEID does not list, a running counter keeps its value",
-	   .topic = TOPIC_EVENTS, .covers = "kind:D3 kind:D8 peer:A7", .each_counter = true,
+	   .topic = TOPIC_EVENTS, .covers = "kind:D3 kind:D8 peer:A7", EACH_EVENT_COUNTER,
 	   .after = "events.code_bits")
 {
 	static const uint64_t known[] = { ARMV8_SW_INCR, ARMV8_INST_RETIRED, ARMV8_CPU_CYCLES };
 	const unsigned int n = run->counter;
 
-	need_event_counter(run);
 	start_source(run, n, BY_CYCLES, 0);
 	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
 		for_each_bit(bit, armv8_event_field(run->pmu)) {

@@ -80,7 +80,7 @@ void need_whole_pmu(struct run *run)
 
 void need_event_counter(struct run *run)
 {
-	if (run->counter == CYCLE_COUNTER || !event_counters(run))
+	if (!event_counters(run))
 		skip(run, "it needs an event counter");
 }
 

@@ -9,6 +9,7 @@
 	ARMV8_TEST(el2, id, .topic = TOPIC_PRIVILEGE, .feature = "el2", __VA_ARGS__)
 
 #define CYCLES_BIT BIT(CYCLE_COUNTER)
+#define EACH_EVENT_COUNTER .each_counter = true, .except_counters = CYCLES_BIT
 #define LOW_HALF   BITS(31, 0)
 #define LINES_IN_WORD 32
 

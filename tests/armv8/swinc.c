@@ -2,9 +2,10 @@
 #include "tests/armv8/steps.h"
 
 #define RANDOM_STEPS 24
+#define WRITES_COMPARED 16
 
 ARMV8_TEST(swinc, exact, .rule = "Each write to PMSWINC adds exactly one to a counter that it names",
-	   .topic = TOPIC_EVENTS, .covers = "kind:A2 peer:A4 peer:E10", .each_counter = true)
+	   .topic = TOPIC_EVENTS, .covers = "kind:A2 peer:A4 peer:E10", EACH_EVENT_COUNTER)
 {
 	const unsigned int n = run->counter;
 
@@ -44,8 +45,9 @@ ARMV8_TEST(swinc, named_only,
 			unsigned int n = random_bit(&run->random, event_counters(run));
 
 			listening ^= BIT(n);
-			put(run, PMEVTYPER_EL0(n),
-			    type_of(run, n, listening & BIT(n) ? BY_INCREMENT : BY_CYCLES));
+			/* Nothing overflows here, so CHAIN is silent on every core. */
+			put_bits(run, PMEVTYPER_EL0(n), PMEVTYPER_EVENT,
+				 listening & BIT(n) ? ARMV8_SW_INCR : ARMV8_CHAIN);
 			named |= BIT(n);
 		}
 		named &= LOW_HALF & ~run->pmu->held;
@@ -59,11 +61,43 @@ ARMV8_TEST(swinc, named_only,
 	}
 }
 
+static uint64_t least_over_writes(struct run *run, uint64_t named)
+{
+	uint64_t least = UINT64_MAX;
+
+	for (unsigned int attempt = 0; attempt < 3; attempt++) {
+		put_count(run, run->counter, 0);
+		for (unsigned int i = 0; i < WRITES_COMPARED; i++)
+			put(run, PMSWINC_EL0, named);
+
+		uint64_t count = get_count(run, run->counter);
+
+		least = MIN(least, count);
+	}
+	return least;
+}
+
+ARMV8_TEST(swinc, other_event, .rule = "PMSWINC adds nothing to a counter that counts instructions",
+	   .topic = TOPIC_EVENTS, .covers = "kind:D8 peer:E10", .each_counter_of = BIT(EVENT_INSTRUCTIONS),
+	   .after = "swinc.named_only")
+{
+	const unsigned int n = run->counter;
+	uint64_t counts[2];
+
+	put(run, PMEVTYPER_EL0(n), kernel_type_of(run, n, BY_INSTRUCTIONS));
+	put(run, PMCNTENSET_EL0, BIT(n));
+	/* Volatile, so that both measurements run the very same instructions. */
+	for (volatile uint64_t named = 0; named < 2; named++)
+		counts[named] = least_over_writes(run, named << n);
+	expect_at_most(run, "instructions when the writes name it", counts[1],
+		       counts[0] + WRITES_COMPARED / 2);
+}
+
 enum { MASTER_GATE = BIT(0), OWN_GATE = BIT(1), BOTH_GATES = MASTER_GATE | OWN_GATE };
 
 ARMV8_TEST(swinc, gates,
 	   .rule = "An increment counts exactly when PMCR.E and the counter's own enable are set",
-	   .topic = TOPIC_CONTROL, .covers = "kind:C2 peer:E9", .each_counter = true,
+	   .topic = TOPIC_CONTROL, .covers = "kind:C2 peer:E9", EACH_EVENT_COUNTER,
 	   .after = "swinc.exact")
 {
 	/* Round the four states one way and then the other: every change from every state. */
@@ -96,7 +130,7 @@ ARMV8_TEST(swinc, gates,
 
 ARMV8_TEST(swinc, filter,
 	   .rule = "An increment counts only if the filter includes the level that wrote it",
-	   .topic = TOPIC_PRIVILEGE, .covers = "kind:H1 kind:H2", .each_counter = true,
+	   .topic = TOPIC_PRIVILEGE, .covers = "kind:H1 kind:H2", EACH_EVENT_COUNTER,
 	   .after = "swinc.exact")
 {
 	const unsigned int n = run->counter;
@@ -122,7 +156,7 @@ ARMV8_TEST(swinc, filter,
 ARMV8_TEST(swinc, overflow,
 	   .rule = "The increment that wraps a counter sets its flag, and no other increment does",
 	   .topic = TOPIC_OVERFLOW, .covers = "kind:A2 kind:E1 kind:E2 kind:E5 peer:E5 peer:E11",
-	   .needs = CAN_FLAG, .each_counter = true, .after = "swinc.exact,masks.set_and_clear")
+	   .needs = CAN_FLAG, EACH_EVENT_COUNTER, .after = "swinc.exact,masks.set_and_clear")
 {
 	const unsigned int n = run->counter;
 
@@ -151,7 +185,7 @@ ARMV8_TEST(swinc, overflow,
 ARMV8_TEST(swinc, interrupt,
 	   .rule = "An increment's overflow interrupts once if that is enabled, and else not at all",
 	   .topic = TOPIC_INTERRUPTS, .covers = "kind:F1 kind:F2 kind:F3 peer:I1 peer:I2",
-	   .needs = CAN_INTERRUPT, .each_counter = true, .after = "swinc.overflow,line.interrupt")
+	   .needs = CAN_INTERRUPT, EACH_EVENT_COUNTER, .after = "swinc.overflow,line.interrupt")
 {
 	const unsigned int n = run->counter;
 	uint64_t served = 0;

@@ -80,7 +80,7 @@ ARMV8_TEST(width, short_interrupt,
 	   .rule = "With PMCR.LC or LP clear, the carry out of bit 31 interrupts by itself",
 	   .topic = TOPIC_INTERRUPTS, .covers = "kind:E6 kind:F1 peer:I2 peer:I6",
 	   .needs = CAN_INTERRUPT, .each_counter = true,
-	   .after = "width.overflow_bit,line.interrupt,sample.interrupt")
+	   .after = "width.overflow_bit,line.interrupt,sample.interrupt,sample.prompt")
 {
 	const unsigned int n = run->counter;
 

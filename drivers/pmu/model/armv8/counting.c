@@ -191,6 +191,8 @@ MODEL_FAULT(armv8_increment_doubles, "D1", "model.armv8.swinc.exact",
 	    "One increment in 50 counts twice on one counter");
 MODEL_FAULT(armv8_increment_any_event, "D8", "model.armv8.swinc.named_only",
 	    "An increment moves one counter whatever its event");
+MODEL_FAULT(armv8_increment_adds_instruction, "D8", "model.armv8.swinc.other_event",
+	    "An increment moves one counter that counts instructions");
 MODEL_FAULT(armv8_increment_ungated, "C2", "model.armv8.swinc.gates",
 	    "Increments count while PMCR.E is clear");
 MODEL_FAULT(armv8_increment_unfiltered, "H1", "model.armv8.swinc.filter",
@@ -225,7 +227,9 @@ void v3_increment(struct pmuv3 *pmu, uint64_t counters, enum level level)
 {
 	for_each_bit(n, counters)
 		if (code_of(pmu, n) == INCREMENT_EVENT ||
-		    fault_strikes(&pmu->bank, n, armv8_increment_any_event))
+		    fault_strikes(&pmu->bank, n, armv8_increment_any_event) ||
+		    (fault_strikes(&pmu->bank, n, armv8_increment_adds_instruction) &&
+		     event_of(pmu, n) == MODEL_INSTRUCTIONS))
 			increment_one(pmu, n, level);
 }
 
