@@ -3,7 +3,11 @@
 #include "kernel/soft_events.h"
 
 #define HARDWARE_LOOPS 250
+#define STEADY_RUNS    6
 #define SOFT_LOOPS     12
+/* A reference clock may tick once in a hundred cycles. */
+#define CLOCK_LOOPS 4000
+#define CLOCK_TICKS 16
 
 _Static_assert(sizeof(struct bench) <= SCRATCH_SIZE, "the bench does not fit the scratch memory");
 
@@ -27,6 +31,21 @@ static void choose_soft_event(struct bench *bench)
 	bench->counter = random_bit(&bench->run->random, bench->counters);
 	bench->loops = SOFT_LOOPS;
 	bench->step = (struct span){ SOFT_LOOPS, SOFT_LOOPS };
+	bench->usual = SOFT_LOOPS;
+}
+
+/*
+ * Noise only adds events. So a count that many runs agree on is the least that a step can count,
+ * and even a PMU that is not exact is held to losing none.
+ */
+static bool is_steady(struct bench *bench)
+{
+	if (errata_overcount(bench->run->pmu, bench->run->event))
+		return false;
+	for (unsigned int i = 0; i < STEADY_RUNS; i++)
+		if (count_job(bench->run, USER_JOB(bench->loops)) != bench->step.most)
+			return false;
+	return true;
 }
 
 static void choose_hardware_event(struct bench *bench)
@@ -38,16 +57,21 @@ static void choose_hardware_event(struct bench *bench)
 		for_each_bit(event, RETIRED_EVENTS)
 			if (!counters)
 				counters = pmu_counters_of(run->pmu, event) & run->counters;
-		if (counters)
-			use_counter(run, random_bit(&run->random, counters));
+		if (!counters)
+			skip(run, "needs an event whose count is known, such as instructions");
+		use_counter(run, random_bit(&run->random, counters));
 	}
-	if (!is_retired_event(run))
-		skip(run, "needs an event whose count is known, such as instructions");
 	bench->spec = (struct event_spec){ run->event, .levels = IN_USER };
 	bench->counters = pmu_counters_of(run->pmu, run->event) & run->counters;
 	bench->counter = run->counter;
-	bench->loops = HARDWARE_LOOPS;
+	bench->loops = is_retired_event(run) ? HARDWARE_LOOPS : CLOCK_LOOPS;
 	bench->step = calibrate_job(run, USER_JOB(bench->loops));
+	if (is_retired_event(run) && bench->step.least != bench->step.most && is_steady(bench))
+		bench->step.least = bench->step.most;
+	run->pmu->driver->arm(run->pmu, run->counter, 0);
+	bench->usual = is_retired_event(run) ? bench->step.most : CLOCK_TICKS;
+	/* A total that has lost a wrap is negative, and so far above this. */
+	bench->step.most = MIN(bench->step.most, BIT(56));
 }
 
 struct bench *bench_open(struct run *run, struct sessions *sessions)

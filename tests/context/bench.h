@@ -40,8 +40,9 @@ struct bench {
 	unsigned int second;  /* another; NO_COUNTER if there is none */
 	struct event_spec spec;
 	uint64_t loops;
-	struct span step;     /* the events of one bench_step() */
-	bool freezes;	      /* the PMU counts nothing from an overflow to its handler */
+	struct span step; /* the events of one bench_step() */
+	uint64_t usual;	  /* a step's events, or for an event of no known count, fewer than that */
+	bool freezes;	  /* the PMU counts nothing from an overflow to its handler */
 	uint64_t own_reading; /* for another CPU to compare with */
 
 	/* Tasks that are no threads: the test switches them in and out itself. */

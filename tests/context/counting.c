@@ -56,7 +56,7 @@ CONTEXT_TEST(total, SCOPE_EACH_CPU, EACH_COUNTER,
 		if (!edges[i])
 			continue;
 		detail(run, "across %#lx", edges[i]);
-		write.value = edges[i] - bench->step.least / 2;
+		write.value = edges[i] - bench->usual / 2;
 		must(bench, "the error of a data write", context_write_data(context, &write, 1));
 		bench_steps(bench, 2);
 		expect_total(bench, "events across the wrap", context, 2);
@@ -64,7 +64,7 @@ CONTEXT_TEST(total, SCOPE_EACH_CPU, EACH_COUNTER,
 
 	detail(run, "with interrupts masked");
 	/* A PMU that freezes at the wrap would drop the events after it. */
-	write.value = TOP_BIT - (bench->freezes ? bench->step.least : bench->step.least / 2);
+	write.value = TOP_BIT - (bench->freezes ? bench->usual : bench->usual / 2);
 	must(bench, "the error of a data write", context_write_data(context, &write, 1));
 	unmasked = irq_mask();
 	bench_step(bench);
@@ -82,8 +82,7 @@ static void switch_near_wrap(struct bench *bench, uint64_t wrap, int past,
 			     struct context_task *next)
 {
 	struct context *context = &bench->context[0];
-	struct data_write write = { .reg = bench->counter,
-				    .value = wrap - bench->step.most + past };
+	struct data_write write = { .reg = bench->counter, .value = wrap - bench->usual + past };
 	bool unmasked;
 
 	must(bench, "the error of a data write", context_write_data(context, &write, 1));
@@ -127,7 +126,7 @@ CONTEXT_TEST(
 	wrap, SCOPE_EACH_CPU, EACH_COUNTER,
 	.rule = "A task switch just before, at or after a wrap keeps the count, the rest of the "
 		"period and the overflow",
-	.topic = TOPIC_OVERFLOW, .covers = "kind:M2",
+	.topic = TOPIC_OVERFLOW, .covers = "kind:M2", .each_delivery = true,
 	.after = CONTEXT_AFTER ",context.life_cycle,context.total")
 {
 	struct bench *bench = bench_open(run, NULL);

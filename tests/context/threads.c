@@ -4,7 +4,7 @@
 #include "tests/context/bench.h"
 
 #define SWITCHES	     1000
-#define LEAST_STAYS	     6 /* on one CPU after another */
+#define LEAST_STAYS	     12 /* on one CPU after another */
 #define LEAST_ROUNDS_OF_STAY 6
 #define SLICE		     (20 * MICROSECOND)
 #define STEPS_IN_SLICE	     24 /* then the task waits for its tick, however slow the timer is */
@@ -115,7 +115,7 @@ static void aim_at_wrap(struct party *party, struct traveller *traveller, int pa
 	struct data_write write = { .reg = party->counter };
 	enum context_error error = context_read_data(traveller->context, &read, 1);
 	uint64_t added =
-		(past - bench_here(party)->step.most - read.value) & low_bits(party->hardware_bits);
+		(past - bench_here(party)->usual - read.value) & low_bits(party->hardware_bits);
 
 	write.value = read.value + added;
 	if (!error)
@@ -238,7 +238,7 @@ static void expect_traveller(struct bench *bench, const struct traveller *travel
 	struct run *run = bench->run;
 
 	if (bench_noise(bench))
-		noise = count_noise(run, traveller->most) + context->laps + task->switches;
+		noise = count_noise(run, traveller->most) + context->laps + task->preemptions;
 	detail(run, "task %u, after %lu switches and %lu moves", task->monitored.id, task->switches,
 	       task->moves);
 	expect_result(bench, "the error of a read or a write", traveller->error, CONTEXT_OK);
