@@ -14,8 +14,11 @@ function level_enter
 
 /*
  * The way back from a lower level. An SVC from EL0 would pass through EL1, whose counts a kernel
- * at EL2 must not disturb; this read traps straight to the kernel's level.
+ * at EL2 must not disturb; this read traps straight to the kernel's level. It ends its page,
+ * since a translator that counts whole blocks would sometimes count the next instruction too.
  */
+	.balign	4096
+	.skip	4096 - 4
 label level_leave
 	mrs	xzr, ctr_el0
 	udf	#0
