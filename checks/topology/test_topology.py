@@ -73,3 +73,20 @@ def test_a_cpu_that_does_not_start_is_named_and_the_rest_are_tested(tmp_path, me
     assert "present=0-2 active=0,2 disabled=1" in report.comments("topology")
     assert report.comments("cpus") == ["0,2"]
     assert "armv8.count.alive" in report.passed
+
+
+# The tests that take turns on the CPUs cost the most, and the least is learnt from repeating them.
+MANY = "run=kernel.topology.*,*.count.*,*.isolate.*,*.sample.interrupt,*.route.*,*.line.interrupt"
+
+
+def test_64_cpus_pass_on_an_emulated_pmu():
+    report = boot_reference("intel-v4", MANY, cpus=64).expect("PASS")
+    assert report.comments("cpus") == ["0-63"]
+    assert len(report.comments("topology")) == 3
+
+
+def test_64_arm_cpus_fail_nothing_that_4_do_not():
+    few, many = (boot_arm(MANY, cpus=cpus, machine="virt,gic-version=3") for cpus in (4, 64))
+    assert many.expect(few.verdict).comments("cpus") == ["0-63"]
+    assert many.failed.keys() <= few.failed.keys(), many.problems()
+    assert "armv8.line.interrupt" in many.passed
