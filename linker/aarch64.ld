@@ -11,6 +11,9 @@ SECTIONS {
 	. = 0;
 	.text : {
 		KEEP(*(.text.head))
+		*(.text.guest_vectors)
+		ASSERT(. == 4096, "level_leave must end a page");
+		*(.text.vectors)
 		*(.text .text.*)
 	} :code
 	.rodata : { *(.rodata .rodata.*) }

@@ -116,7 +116,7 @@ void exception_synchronous(struct exception_frame *saved)
 
 	if (class == CLASS_SVC || class == CLASS_HVC)
 		return;
-	if (within(saved->frame.pc, level_leave, level_return)) {
+	if (saved->frame.pc == (uintptr_t)level_leave) {
 		saved->frame.pc = (uintptr_t)level_return;
 		saved->spsr = PSTATE_DAIF | kernel_mode();
 		return;

@@ -46,8 +46,8 @@ void firmware_state_keep_gic(void)
 {
 	gic_save(&firmwares.gic);
 	/*
-	 * Another CPU's SGI may come while firmware runs, which crashes EDK II. A GICv2 need not let
-	 * SGIs be disabled, but no mask lets the lowest priority through.
+	 * Another CPU's SGI may come while firmware runs, which crashes EDK II. A GICv2 need not
+	 * let SGIs be disabled, but no mask lets the lowest priority through.
 	 */
 	memset(firmwares.gic.private_priority, LOWEST_PRIORITY, IRQ_COUNT);
 	gic_is_shared = true;

@@ -79,7 +79,6 @@ static void place_cpu(struct cpu_identity *identity)
 void cpu_identify(struct cpu_identity *identity)
 {
 	uint64_t midr = read_sysreg(midr_el1);
-	char mode[] = "EL0, GICv0";
 
 	*identity = (struct cpu_identity){
 		.microcode = read_sysreg(revidr_el1),
@@ -88,7 +87,12 @@ void cpu_identify(struct cpu_identity *identity)
 	place_cpu(identity);
 	name_cpu(identity, midr);
 	strlcpy(identity->hypervisor, smccc_hypervisor(), sizeof(identity->hypervisor));
-	*strchr(mode, '0') += current_el();
-	*strchr(mode, '0') += machine.gic.version;
-	strlcpy(identity->mode, mode, sizeof(identity->mode));
+	strlcpy(identity->mode,
+		!at_el2()	? "EL1"
+		: el2_is_host() ? "EL2 with E2H"
+				: "EL2",
+		sizeof(identity->mode));
+	if (machine.gic.version)
+		strlcat(identity->mode, machine.gic.version == 2 ? ", GICv2" : ", GICv3",
+			sizeof(identity->mode));
 }

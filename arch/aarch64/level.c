@@ -48,6 +48,7 @@ static void set_up_guest(void)
 	write_sysreg(vpidr_el2, read_sysreg(midr_el1));
 	write_sysreg(vmpidr_el2, read_sysreg(mpidr_el1));
 	write_guest_sysreg(VBAR, vectors_guest);
+	write_guest_sysreg(CPACR, CPACR_FPEN);
 	write_guest_sysreg(MAIR, el1_translation.mair);
 	write_guest_sysreg(TCR, el1_translation.tcr);
 	write_guest_sysreg(TTBR0, el1_translation.ttbr0);

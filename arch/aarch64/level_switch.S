@@ -13,17 +13,28 @@ function level_enter
 	eret
 
 /*
+ * EL1's vectors under a kernel at EL2, which only hand the exception up. Those for AArch32 are
+ * never used. The linker script makes them the second half of a page.
+ */
+	.section .text.guest_vectors, "ax"
+	.balign	2048
+label vectors_guest
+	.rept	12
+	hvc	#0
+	.balign	128
+	.endr
+label vectors_guest_end
+	.org	2048 - 4
+
+/*
  * The way back from a lower level. An SVC from EL0 would pass through EL1, whose counts a kernel
  * at EL2 must not disturb; this read traps straight to the kernel's level. It ends its page,
  * since a translator that counts whole blocks would sometimes count the next instruction too.
  */
-	.balign	4096
-	.skip	4096 - 4
 label level_leave
 	mrs	xzr, ctr_el0
-	udf	#0
 
-label level_return
+function level_return
 	msr	daifset, #2
 	ldp	x29, x30, [sp], #16
 	ret

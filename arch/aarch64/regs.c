@@ -6,7 +6,7 @@
 #include "arch/aarch64/sysreg_table.h"
 #include "arch/cpu.h"
 #include "arch/interpose.h"
-#include "lib/machine.h"
+#include "lib/memory.h"
 
 _Static_assert(SYSREG_FIRST == 0x070000000000c000 && TRAP_UNDEFINED == 2, "as in sysreg_table.S");
 
@@ -22,6 +22,15 @@ enum gate_form { GATE_PMCR, GATE_PMCNTEN, GATE_OTHER };
 
 typedef void workload_code(uint64_t loops, void *scratch, uint64_t seed, uint64_t open,
 			   uint64_t shut);
+
+/* Aligned, so that one instruction finds it. Filling it at boot keeps it out of the image. */
+uint8_t sysreg_stub_numbers[SYSREG_SPAN] __attribute__((aligned(PAGE_SIZE)));
+
+void sysreg_table_init(void)
+{
+	for (const uint16_t *index = sysreg_list; index != sysreg_list_end; index++)
+		sysreg_stub_numbers[*index] = 1 + (index - sysreg_list);
+}
 
 /* The stubs and their dispatch use no stack, so they run at any level. */
 static enum trap access_at_level(const void *access, reg_t reg, uint64_t operand)

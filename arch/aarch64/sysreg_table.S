@@ -21,11 +21,11 @@ label sysreg_stubs
 	mov	w0, #TRAP_UNDEFINED
 	ret
 
-	.section .rodata.sysreg_map, "a"
-stub_numbers:
-	.set	stub_count, 1
+	.section .rodata.sysreg_list, "a"
+	.balign	2
+label sysreg_list
 
-/* Registers with op0 = 3 and every op2, for a range of CRm. List them in rising order. */
+/* Registers with op0 = 3 and every op2, for a range of CRm. */
 .macro registers op1, crn, first_crm, last_crm
 	.set	index, \op1 << 11 | \crn << 7 | \first_crm << 3
 	.rept	(\last_crm - \first_crm + 1) * 8
@@ -35,10 +35,8 @@ stub_numbers:
 .endm
 
 .macro register index
-	.section .rodata.sysreg_map
-	.org	stub_numbers + \index
-	.byte	stub_count
-	.set	stub_count, stub_count + 1
+	.section .rodata.sysreg_list
+	.short	\index
 	.section .text.sysreg_stubs
 	.balign	1 << STUB_BITS
 	mov	w0, #0
@@ -62,15 +60,15 @@ stub_numbers:
 	register (4 << 11 | 1 << 7 | 1 << 3 | 1)	/* MDCR_EL2 */
 
 label sysreg_stubs_end
-	.section .rodata.sysreg_map
-	.org	stub_numbers + SYSREG_SPAN
+	.section .rodata.sysreg_list
+label sysreg_list_end
 
 .macro dispatch other, stub
 	ldr	x3, =SYSREG_FIRST
 	sub	x3, x1, x3
 	cmp	x3, #SYSREG_SPAN
 	b.hs	\other
-	adr	x4, stub_numbers
+	adrp	x4, sysreg_stub_numbers
 	ldrb	w3, [x4, x3]
 	adr	x4, sysreg_stubs + \stub
 	add	x4, x4, x3, lsl #STUB_BITS

@@ -9,8 +9,12 @@
 
 #pragma GCC visibility push(hidden)
 extern const char sysreg_stubs[], sysreg_stubs_end[];
+/* The register of each stub from 1 on, less SYSREG_FIRST. */
+extern const uint16_t sysreg_list[], sysreg_list_end[];
 #pragma GCC visibility pop
 
+/* Once, before the first access. */
+void sysreg_table_init(void);
 /* The two operations of hardware_regs. They pass on all but plain system registers. */
 enum trap sysreg_read(struct regs *regs, reg_t reg, uint64_t *value);
 enum trap sysreg_write(struct regs *regs, reg_t reg, uint64_t value);

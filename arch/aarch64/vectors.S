@@ -44,7 +44,9 @@ label vectors_\el
 	vector	\el, exception_unexpected
 	vector	\el, exception_unexpected
 	.endr
+.endm
 
+.macro exception_return el
 return_from_\el:
 	msr	daifset, #2
 	ldp	x30, x0, [sp, #X(30)]
@@ -68,16 +70,8 @@ return_from_\el:
 	.section .text.vectors, "ax"
 	vectors	el1
 	vectors	el2
-
-/* EL1's vectors under a kernel at EL2: they only hand the exception up. */
-	.balign	2048
-label vectors_guest
-	.rept	16
-	.balign	128
-	hvc	#0
-	udf	#0
-	.endr
-label vectors_guest_end
+	exception_return el1
+	exception_return el2
 
 function page_fault_load
 	ldr	xzr, [x0]

@@ -8,6 +8,7 @@
  *	x1		this CPU's 4 KiB scratch page; do not change it
  *	x2		starts as the same odd number each time; free
  *	x3-x15, x30	free, and start as anything
+ *	v0-v7		free at any level, but no handler or thread switch saves them
  *
  * Its labels are 1 to 9. An SVC, and an HVC from EL1 under a kernel at EL2, return at once.
  */

@@ -3,7 +3,7 @@ import pytest
 
 from checks.boards.board import Board
 from checks.boot.media import FIRMWARE
-from machines import ARM_KERNEL, BUILD, QUIET, Report, boot
+from machines import ARM_KERNEL, BUILD, ICOUNT, QUIET, Report, boot
 
 PPI, SPI, LEVEL = 1, 0, 4
 PMU_TESTS = "run=armv8.count.alive,armv8.route.*,armv8.line.interrupt"
@@ -59,6 +59,16 @@ def test_cpus_that_share_a_spin_table(tmp_path):
     board.set("/reserved-memory/firmware", "reg", 0, 0x40000000, 0, KERNEL - 0x40000000)
     report = boot_by_firmware(board, "run=kernel.topology.*,armv8.count.alive").expect("PASS")
     assert report.comments("cpus") == ["0-2"]
+
+
+def test_el2_as_a_host_gives_the_same_results(tmp_path):
+    board = Board(tmp_path, cpus=2, machine="virt,virtualization=on")
+    options = "run=armv8.el2.*,armv8.pmuserenr.*,armv8.count.*filter*,armv8.line.interrupt"
+    plain, host = board.boot(options), boot_by_firmware(board, options, *ICOUNT)
+    assert host.comments("mode") == ["EL2 with E2H, GICv2"]
+    assert plain.comments("mode") == ["EL2, GICv2"]
+    assert host.passed == plain.passed
+    assert "armv8.count.user_filter" in host.passed
 
 
 @pytest.mark.parametrize("compatible, cause", [
