@@ -3,6 +3,7 @@ import os
 import re
 import select
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from machines import BUILD, QUIET, Report
 OVMF = Path("/usr/share/OVMF")
 AAVMF = Path("/usr/share/AAVMF")
 # A short run that uses every CPU and needs no PMU.
-SHORT = "run=kernel.*"
+SHORT = "run=kernel.*,soft.events.*"
 MENU = rb"Models only"
 VERDICT = rb"# result: [A-Z-]+\r?\n"
 PATIENCE = 240
@@ -97,8 +98,10 @@ class Stick:
         self.mtools("mcopy", "-o", "-", f"::{name}", data=data)
 
     def reports(self):
-        names = [name[3:] for name in self.mtools("mdir", "-b", "-/", "::").decode().splitlines()]
-        return {name: self.read(name).decode() for name in names if re.match("reports/.", name)}
+        copy = Path(tempfile.mkdtemp(dir=self.path.parent))
+        self.mtools("mcopy", "-s", "::reports", copy)
+        return {f"reports/{file.name}": file.read_bytes().decode()
+                for file in (copy / "reports").iterdir()}
 
     def plugged(self, flags=""):
         return ["-device", "qemu-xhci", "-device", "usb-storage,drive=stick,bootindex=0",

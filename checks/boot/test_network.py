@@ -14,11 +14,12 @@ def test_ipxe_passes_options(tmp_path, firmware, loader):
     options = f"{SHORT} seed=7 exit=poweroff"
     (tmp_path / "lab.ipxe").write_text(
         f"#!ipxe\nset pmutest-options {options}\nchain pmutest.ipxe\n")
-    # UEFI takes only the driver from the ROM, so there iPXE itself comes first.
-    first = ["-kernel", "/usr/lib/ipxe/ipxe.efi"] if firmware == "ovmf" else []
-    with Machine(*FIRMWARE[firmware], "-smp", 2, *first,
-                 "-netdev", f"user,id=lab,restrict=on,ipv6=off,tftp={tmp_path},bootfile=lab.ipxe",
-                 "-device", "e1000,netdev=lab,bootindex=1") as machine:
+    # Under UEFI the card's ROM holds only a driver, so iPXE is started as an application.
+    ipxe = {"seabios": [], "ovmf": ["-kernel", "/usr/lib/ipxe/ipxe.efi",
+                                    "-global", "virtio-net-pci.romfile="]}[firmware]
+    with Machine(*FIRMWARE[firmware], "-smp", 2, *ipxe,
+                 "-netdev", f"user,id=lab,restrict=on,tftp={tmp_path},bootfile=lab.ipxe",
+                 "-device", "virtio-net-pci,netdev=lab,bootindex=1") as machine:
         report = machine.last_report().expect("MODEL-PASS")
     assert report.comments("loader") == [loader]
     assert report.comments("options") == [options]

@@ -35,7 +35,7 @@ def test_five_level_paging_left_on(tmp_path):
 def test_x2apic_already_on_with_an_id_over_255():
     report = run("-smp", "2,sockets=3,cores=128,maxcpus=384", "-device",
                  "max-x86_64-cpu,socket-id=2,core-id=5,thread-id=0", qemu=qemu_with_x2apic())
-    assert report.expect("MODEL-PASS").comments("cpus") == ["0-2"]
+    assert report.expect("MODEL-PASS").comments("cpus") == ["0-1,261"]
     assert "x2APIC" in report.comments("mode")[0]
 
 

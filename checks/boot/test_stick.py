@@ -26,7 +26,7 @@ def test_starts_by_itself_and_saves(tmp_path, firmware):
     stick = Stick(tmp_path)
     # As Notepad's "Save as" leaves it, with "Unicode" chosen.
     edited = stick.read("pmutest.cfg").decode().replace("#exit = poweroff", " Exit = PowerOff")
-    stick.write("PMUTEST.CFG.txt", (edited + "\r\nRUN = kernel.* , soft.count.*").encode("utf-16"))
+    stick.write("PMUTEST.CFG.txt", (edited + "\r\nRUN = kernel.* , soft.events.*").encode("utf-16"))
     (tmp_path / "other").mkdir()
     other = Stick(tmp_path / "other")
     untouched = other.path.stat().st_mtime_ns
@@ -72,15 +72,15 @@ def test_menu_entry(tmp_path, firmware, hotkey, loader, option):
 
 def test_a_dead_machine_leaves_evidence_and_spares_earlier_reports(tmp_path):
     stick = Stick(tmp_path, f"{SHORT} repeat=1000000")
-    # A clock that stands still, so that each boot asks for the same name.
-    frozen = ["-rtc", "base=2030-01-02T03:04:05,clock=vm", "-icount", "shift=0,sleep=off"]
-    stick.mtools("mmd", "::reports")
-    earlier = {f"reports/QEMU-Standard-PC-Q35-ICH9-2009-20300102-0304{second:02}.txt": "old"
-               for second in range(5, 60)}
+    # Every name that the first five minutes can give is taken.
+    earlier = {f"reports/QEMU-Standard-PC-Q35-ICH9-2009-20300102-03{n // 60:02}{n % 60:02}.txt":
+               "old" for n in range(300)}
+    (tmp_path / "reports").mkdir()
     for name, text in earlier.items():
-        stick.write(name, text.encode())
+        (tmp_path / name).write_text(text)
+    stick.mtools("mcopy", "-s", tmp_path / "reports", "::")
     stick.write("EFI/BOOT/BOOTX64.EFI", stick.read("boot/pmutest-x86_64.efi"))
-    with Machine(*FIRMWARE["ovmf"], *frozen, *stick.plugged()) as machine:
+    with Machine(*FIRMWARE["ovmf"], "-rtc", "base=2030-01-02T03:00:00", *stick.plugged()) as machine:
         seen = machine.until(rb"\nok 2 - \S+").replace("\r", "")
     reports = stick.reports()
     (name,) = reports.keys() - earlier.keys()
