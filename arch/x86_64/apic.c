@@ -106,7 +106,11 @@ void apic_init_cpu(void)
 {
 	uint64_t base = msr_read(MSR_APIC_BASE);
 
-	/* The only way from off to x2APIC is through xAPIC. */
+	/* INIT keeps the mode, and the only way round is x2APIC, off, xAPIC, x2APIC. */
+	if (!x2 && (base & BASE_X2)) {
+		base &= ~(BASE_X2 | BASE_ENABLED);
+		msr_write(MSR_APIC_BASE, base);
+	}
 	if (!(base & BASE_ENABLED))
 		msr_write(MSR_APIC_BASE, base | BASE_ENABLED);
 	if (x2 && !(base & BASE_X2))

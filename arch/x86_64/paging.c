@@ -4,6 +4,7 @@
 #include "arch/cpu.h"
 #include "arch/x86_64/instructions.h"
 #include "arch/x86_64/layout.h"
+#include "lib/firmware_bytes.h"
 #include "lib/memory.h"
 
 #define PAGE_PRESENT BIT(0)
@@ -17,9 +18,11 @@
 #define TABLE_ENTRIES	     512
 
 /* As at reset, but with write-combining in entry 1. */
-#define PAT_KERNEL	  UINT64_C(0x0007040600070106)
-#define FEATURE_GIB_PAGES BIT(26) /* CPUID 0x80000001, EDX */
-#define LOW_MEMORY_END	  BIT(32)
+#define PAT_KERNEL	   UINT64_C(0x0007040600070106)
+#define FEATURE_GIB_PAGES  BIT(26) /* CPUID 0x80000001, EDX */
+#define LEAF_ADDRESS_SIZES 0x80000008
+#define PHYSICAL_WIDTH	   BITS(7, 0)
+#define LOW_MEMORY_END	   BIT(32)
 
 enum { LEVEL_4K, LEVEL_2M, LEVEL_1G };
 
@@ -73,10 +76,25 @@ void paging_note_ram(uint64_t end)
 	ram_end = MAX(ram_end, end);
 }
 
+/* A firmware table may lie above all RAM, or its address may be nonsense. */
+static const void *map_table(uint64_t address, size_t size)
+{
+	uint64_t width = cpuid(LEAF_ADDRESS_SIZES, 0).eax & PHYSICAL_WIDTH;
+	uint64_t limit = BIT(MIN(width, 46));
+
+	if (address < PAGE_SIZE || address >= limit || size > limit - address)
+		return NULL;
+	if (address + size > MAX(ram_end, LOW_MEMORY_END))
+		map(address - address % PAGE_SIZE, ALIGN_UP(address + size, PAGE_SIZE), PAGE_RAM,
+		    LEVEL_2M);
+	return (const void *)(uintptr_t)address;
+}
+
 void paging_init(void)
 {
 	bool gib_pages = cpuid_if_present(0x80000001, 0).edx & FEATURE_GIB_PAGES;
 
+	firmware_set_mapper(map_table);
 	five_levels = cr4_read() & CR4_LA57;
 	root = memory_alloc(PAGE_SIZE, PAGE_SIZE, ANY_DOMAIN);
 	/* Page 0 stays out, to catch null pointers. The MTRRs keep devices in the holes uncached.

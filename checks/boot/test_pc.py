@@ -52,7 +52,7 @@ def test_a_cpu_whose_memory_is_all_above_4_gib(cpu):
         "-object", f"memory-backend-ram,id=m{node},size={size},reserve=off",
         "-numa", f"node,memdev=m{node},cpus={node}")]
     report = run("-cpu", cpu, "-m", "5G", "-smp", "2,sockets=2", *nodes).expect("MODEL-PASS")
-    assert report.comments("cpus") == ["0-1"]
+    assert "kernel.topology.local_memory" in report.passed
 
 
 @pytest.mark.parametrize("board, clock, cpus", [
@@ -65,6 +65,14 @@ def test_missing_legacy_devices(board, clock, cpus):
     report = run(*old_chipset, "-M", board, "-smp", 2).expect("MODEL-PASS")
     assert report.comments("mode")[0].endswith(clock)
     assert report.comments("cpus") == [cpus]
+
+
+def test_a_cpu_that_never_answers_is_named(tmp_path):
+    """A second MADT lists one that does not exist. Without the hypervisor bit, the wait is 1 s."""
+    local_apics = b"".join(struct.pack("<BBBBI", 0, 8, n, n, 1) for n in (0, 9))
+    (tmp_path / "madt").write_bytes(struct.pack("<II", 0xfee00000, 1) + local_apics)
+    report = run("-cpu", "max,hypervisor=off", "-acpitable", f"sig=APIC,data={tmp_path}/madt")
+    assert "did not answer" in report.expect("FAIL").text
 
 
 def test_a_32_bit_cpu_is_told_so():
