@@ -67,11 +67,21 @@ def test_missing_legacy_devices(board, clock, cpus):
     assert report.comments("cpus") == [cpus]
 
 
+def test_the_hpet_stands_in_for_a_missing_pm_timer(tmp_path):
+    """The FADT, which names the PM timer, is hidden from a copy of the kernel."""
+    kernel = tmp_path / "kernel"
+    kernel.write_bytes(X86_KERNEL.read_bytes().replace(b"FACP\0", b"NONE\0"))
+    assert run(kernel=kernel).expect("MODEL-PASS").comments("mode")[0].endswith("HPET")
+
+
 def test_a_cpu_that_never_answers_is_named(tmp_path):
-    """A second MADT lists one that does not exist. Without the hypervisor bit, the wait is 1 s."""
+    """QEMU's MADT cannot be replaced, so a copy of the kernel looks for ours by another name."""
+    kernel = tmp_path / "kernel"
+    kernel.write_bytes(X86_KERNEL.read_bytes().replace(b"APIC\0", b"OURS\0"))
     local_apics = b"".join(struct.pack("<BBBBI", 0, 8, n, n, 1) for n in (0, 9))
     (tmp_path / "madt").write_bytes(struct.pack("<II", 0xfee00000, 1) + local_apics)
-    report = run("-cpu", "max,hypervisor=off", "-acpitable", f"sig=APIC,data={tmp_path}/madt")
+    report = run("-cpu", "max,hypervisor=off", "-acpitable", f"sig=OURS,data={tmp_path}/madt",
+                 kernel=kernel)
     assert "did not answer" in report.expect("FAIL").text
 
 
