@@ -107,6 +107,7 @@ struct armv8 {
 	uint64_t events[2]; /* from PMCEID: 0x0000 and up, 0x4000 and up */
 	uint64_t pmcr;	    /* as reset() leaves it */
 	uint64_t throttled;
+	bool enables_need_pause; /* a faulty PMU, on which they work only while PMCR.E is clear */
 	bool line_may_linger; /* a flag was cleared, which the controller may learn late */
 };
 

@@ -50,7 +50,7 @@ PMUSERENR_TEST(controls,
 PMUSERENR_TEST(counters,
 	       .rule = "Besides EN, PMUSERENR.CR alone opens reads of the cycle counter, ER those "
 		       "of event counters and PMSELR, and SW writes to PMSWINC",
-	       .covers = "kind:H3", .after = "swinc.exact,pmselr.window")
+	       .covers = "kind:H3", .after = "swinc.exact,pmselr.window,privilege.user_read")
 {
 	try_settings(run, true);
 }

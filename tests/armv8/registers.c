@@ -69,6 +69,24 @@ ARMV8_TEST(masks, missing_counters,
 	}
 }
 
+ARMV8_TEST(masks, start_and_stop,
+	   .rule = "With PMCR.E set, PMCNTENSET starts a count from its value, and PMCNTENCLR stops "
+		   "it and keeps what was counted",
+	   .topic = TOPIC_CONTROL, .covers = "kind:C1 kind:C3", .each_counter = true,
+	   .after = "masks.set_and_clear")
+{
+	const unsigned int n = run->counter;
+	const uint64_t preset = BIT(30);
+	const struct gate gate = { PMCNTENSET_EL0, PMCNTENCLR_EL0, BIT(n), BIT(n) };
+
+	select_event(run, IN_KERNEL);
+	put_count(run, n, preset);
+	run->pmu->regs->window(run->pmu->regs, &gate, KERNEL_JOB(SHORT_LOOPS));
+	expect_at_least(run, "the count after a loop between the two", get_count(run, n), preset + 1);
+	expect_that(run, "the driver found no need to clear PMCR.E around them",
+		    !armv8_of(run->pmu)->enables_need_pause);
+}
+
 /* Writes by each name, and reads by each. Nothing else may change. */
 static void compare_names(struct run *run, const char *what, reg_t direct, reg_t selected,
 			  uint64_t value, uint64_t mask)
@@ -189,13 +207,16 @@ static void try_reserved(struct run *run, const char *name, reg_t reg, uint64_t 
 	}
 	detail(run, "after the reserved bits of %s", name);
 	put(run, reg, value);
+	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++)
+		if (reg == pairs[i].set)
+			put(run, pairs[i].clear, reserved);
 	armv8_expect_unchanged(run, before);
 }
 
 /* Only bits that are reserved up to PMUv3p9. */
 ARMV8_TEST(pmcr, reserved_bits,
 	   .rule = "Writing a reserved bit does not trap, and changes no defined bit",
-	   .topic = TOPIC_REGISTERS, .covers = "kind:B5", .after = "masks.*")
+	   .topic = TOPIC_REGISTERS, .covers = "kind:B5", .after = "masks.set_and_clear,masks.missing_counters")
 {
 	need_whole_pmu(run);
 	armv8_fill_counters(run);

@@ -26,7 +26,7 @@ ARMV8_TEST(width, overflow_bit,
 	   .rule = "A counter overflows out of bit 31, or with its own of PMCR.LC and LP out of bit "
 		   "63; a 64-bit counter carries into its upper half either way",
 	   .topic = TOPIC_OVERFLOW, .covers = "kind:E6 kind:E2 peer:A19 peer:E11 peer:E12",
-	   .each_counter = true, .after = "swinc.overflow")
+	   .each_counter = true, .after = "swinc.overflow,overflow.flag,overflow.carry")
 {
 	static const struct {
 		unsigned int width;

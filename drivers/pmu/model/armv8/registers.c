@@ -170,9 +170,14 @@ static void write_type(struct pmuv3 *pmu, const struct v3_access *access, uint64
 		v3_configure(pmu, BIT(n));
 }
 
+MODEL_FAULT(armv8_enables_need_pause, "C1", "model.armv8.masks.start_and_stop",
+	    "While PMCR.E is set, PMCNTENSET starts nothing");
+
 static void set_enables(struct pmuv3 *pmu, uint64_t enables)
 {
 	pmu->enables = enables;
+	if (v3_fault(pmu, armv8_enables_need_pause) && pmu->bank.master)
+		enables &= pmu->bank.gates;
 	model_bank_set_gates(&pmu->bank, enables);
 }
 
