@@ -74,6 +74,13 @@ static void choose_hardware_event(struct bench *bench)
 	bench->step.most = MIN(bench->step.most, BIT(56));
 }
 
+/* A unit such as IBS's: it samples whatever runs. */
+static void choose_any_work(struct bench *bench)
+{
+	bench->spec = (struct event_spec){ EVENT_RAW, .levels = IN_KERNEL | IN_USER };
+	bench->loops = SHORT_LOOPS;
+}
+
 struct bench *bench_open(struct run *run, struct sessions *sessions)
 {
 	struct bench *bench = run_scratch(run, offsetof(struct bench, context));
@@ -82,8 +89,10 @@ struct bench *bench_open(struct run *run, struct sessions *sessions)
 	bench->run = run;
 	if (is_soft(bench))
 		choose_soft_event(bench);
-	else
+	else if (run->pmu->caps & CAN_COUNT)
 		choose_hardware_event(bench);
+	else
+		choose_any_work(bench);
 	others = bench->counters & ~BIT(bench->counter);
 	bench->second = others ? random_bit(&run->random, others) : NO_COUNTER;
 	for (unsigned int i = 0; i < ARRAY_SIZE(bench->task); i++)

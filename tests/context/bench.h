@@ -5,8 +5,9 @@
 #include "tests/support/sampling.h"
 
 #define CONTEXT_NEEDS (CAN_COUNT | CAN_FILTER | CAN_INTERRUPT)
-#define CONTEXT_AFTER \
-	"count.user_filter,register.width,overflow.wrap,sample.interrupt,isolate.registers"
+#define CONTEXT_AFTER                                                                  \
+	"count.user_filter,register.width,overflow.wrap,overflow.carry,overflow.flag," \
+	"control.keeps_value,sample.interrupt,sample.total_kept,isolate.registers"
 
 /*
  * A test of every PMU that counts and interrupts, and of `soft`. The event table has one lock, so

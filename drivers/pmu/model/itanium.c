@@ -47,6 +47,8 @@ MODEL_FAULT(itanium_start_rarely_drops_event, "M2", "model.itanium.context.switc
 	    "About one start in 40 of a counter that was just reloaded takes an event off it");
 MODEL_FAULT(itanium_freeze_leaks, "C7", "model.itanium.overflow.freeze",
 	    "One counter counts on while PMC0 is frozen");
+MODEL_FAULT(itanium_pp_opens_all, "C2", "model.itanium.control.monitors",
+	    "psr.pp lets one counter count even as a user monitor");
 MODEL_FAULT(itanium_buffer_write_lost, "B1", "model.itanium.context.leaks",
 	    "A write of 0 leaves one branch trace register as it was");
 MODEL_FAULT(itanium_debug_write_lost, "B1", "model.itanium.context.debug_registers",
@@ -97,10 +99,15 @@ static void apply_gates(struct itanium_model *model)
 {
 	uint64_t gates = 0;
 
-	for_each_bit(n, COUNTERS)
-		if ((model->psr & (model->pmc[n] & CONTROL_PM ? PSR_PP : PSR_UP)) &&
+	for_each_bit(n, COUNTERS) {
+		uint64_t enables = model->pmc[n] & CONTROL_PM ? PSR_PP : PSR_UP;
+
+		if (strikes(model, itanium_pp_opens_all, n))
+			enables |= PSR_PP;
+		if ((model->psr & enables) &&
 		    (!model->frozen || strikes(model, itanium_freeze_leaks, n)))
 			gates |= BIT(n);
+	}
 	model_bank_set_gates(&model->bank, gates);
 }
 
