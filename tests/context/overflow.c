@@ -92,7 +92,8 @@ CONTEXT_TEST(
 	notice, SCOPE_EACH_CPU, ONE_COUNTER,
 	.rule = "An overflow that notifies freezes the context, across switches too, until the "
 		"task itself or another restarts it",
-	.topic = TOPIC_OVERFLOW, .after = CONTEXT_AFTER ",context.life_cycle,context.total")
+	.topic = TOPIC_OVERFLOW,
+	.after = CONTEXT_AFTER ",context.life_cycle,context.total,context.wrap")
 {
 	struct bench *bench = bench_open(run, NULL);
 	struct context_task *task = &bench->task[0], *monitor = &bench->task[1];

@@ -31,6 +31,7 @@ enum file { FILE_PMC, FILE_PMD, FILE_IBR, FILE_DBR, FILE_CPUID, FILE_CR, FILE_PS
 #define CONTROL_NOT_NATIVE BIT(25) /* leave out Itanium instructions, which all work here is */
 #define CONTROL_BITS	   (BITS(6, 0) | BITS(22, 8) | BITS(25, 24))
 
+#define FREEZE_DELAY	8 /* instructions */
 #define PMCS		16
 #define PMDS		18
 #define DEBUG_REGISTERS 8
@@ -40,11 +41,11 @@ MODEL_SHAPE(itanium_first, "The first Itanium: 32-bit counters, of which two cou
 MODEL_FAULT(itanium_wrap_drops_event, "M1", "model.itanium.context.total",
 	    "A counter loses one event at a wrap whose interrupt is still waiting when it is read");
 MODEL_FAULT(itanium_stop_drops_overflow, "M2", "model.itanium.context.wrap",
-	    "Stopping a counter wipes the overflow whose interrupt is still to come");
+	    "Stopping a counter right at its wrap wipes the overflow whose interrupt is waiting");
 MODEL_FAULT(itanium_resume_forgets_period, "M2", "model.itanium.context.wrap",
 	    "A counter that is stopped and started in mid-period does not interrupt at its end");
 MODEL_FAULT(itanium_start_rarely_drops_event, "M2", "model.itanium.context.switches",
-	    "About one start in 40 of a counter that was just reloaded takes an event off it");
+	    "Every 50th reload and start of a counter that stays selected takes an event off it");
 MODEL_FAULT(itanium_freeze_leaks, "C7", "model.itanium.overflow.freeze",
 	    "One counter counts on while PMC0 is frozen");
 MODEL_FAULT(itanium_pp_opens_all, "C2", "model.itanium.control.monitors",
@@ -62,8 +63,9 @@ struct itanium_model {
 	uint64_t pmc[PMCS], pmd[PMDS];
 	uint64_t ibr[DEBUG_REGISTERS], dbr[DEBUG_REGISTERS];
 
-	/* For faults: counters. */
-	uint64_t reloaded, silenced, robbed;
+	/* For faults. */
+	uint64_t reloaded, silenced, robbed; /* counters */
+	uint64_t reloads;
 };
 
 static struct itanium_model *model_of(struct model_unit *unit)
@@ -130,13 +132,6 @@ static void apply_control(struct itanium_model *model, unsigned int n)
 	model_bank_set_master(&model->bank, !model->is_second || (model->pmc[4] & CONTROL_POWER));
 }
 
-static void interrupt(struct itanium_model *model)
-{
-	if (!(model->pmv & PMV_MASKED))
-		model_interrupt(model->unit.core, IRQ_PMU);
-}
-
-/* A few more events are counted after the wrap: the freeze comes with the interrupt. */
 static void freeze(struct model_core *core, void *argument)
 {
 	struct itanium_model *model = argument;
@@ -146,15 +141,36 @@ static void freeze(struct model_core *core, void *argument)
 		model->frozen = true;
 		apply_gates(model);
 	}
-	interrupt(model);
+}
+
+static void interrupt(struct model_core *core, void *argument)
+{
+	const struct itanium_model *model = argument;
+
+	if (!(model->pmv & PMV_MASKED))
+		model_interrupt(core, IRQ_PMU);
+}
+
+static void freeze_and_interrupt(struct model_core *core, void *argument)
+{
+	freeze(core, argument);
+	interrupt(core, argument);
 }
 
 static void overflowed(struct model_bank *bank, unsigned int n, bool interrupts)
 {
 	struct itanium_model *model = container_of(bank, struct itanium_model, bank);
+	struct model_core *core = model->unit.core;
+	uint64_t latency;
 
-	if (interrupts && !(model->silenced & BIT(n)))
-		model_after(model->unit.core, model_latency(model->unit.core), freeze, model);
+	if (!interrupts || (model->silenced & BIT(n)))
+		return;
+	/* A few more events are counted after the wrap: up to the interrupt, or a little longer. */
+	latency = model_latency(core);
+	model_after(core, latency, latency < FREEZE_DELAY ? interrupt : freeze_and_interrupt,
+		    model);
+	if (latency < FREEZE_DELAY)
+		model_after(core, FREEZE_DELAY, freeze, model);
 }
 
 static void write_status(struct itanium_model *model, uint64_t value)
@@ -166,7 +182,7 @@ static void write_status(struct itanium_model *model, uint64_t value)
 	model->frozen = value & STATUS_FREEZE;
 	apply_gates(model);
 	if (freezes && model->is_second)
-		interrupt(model);
+		interrupt(model->unit.core, model);
 }
 
 static void take_event_off(struct itanium_model *model, unsigned int n)
@@ -179,7 +195,8 @@ static void inject_switch_faults(struct itanium_model *model, unsigned int n, bo
 	bool reloaded = model->reloaded & BIT(n);
 
 	if (!starts) {
-		if (strikes(model, itanium_stop_drops_overflow, n) && (model->pmc[n] & CONTROL_OI))
+		if (strikes(model, itanium_stop_drops_overflow, n) && model->frozen &&
+		    !(model->pmv & PMV_MASKED) && !model_bank_read(&model->bank, n))
 			model_bank_clear_flags(&model->bank, BIT(n));
 		return;
 	}
@@ -187,7 +204,7 @@ static void inject_switch_faults(struct itanium_model *model, unsigned int n, bo
 	if (!reloaded && strikes(model, itanium_resume_forgets_period, n))
 		model->silenced |= BIT(n);
 	if (reloaded && fault_on(model->unit.core, itanium_start_rarely_drops_event) &&
-	    (model->pmc[n] & CONTROL_OI) && fault_rarely(model->unit.core, 40))
+	    ++model->reloads % 50 == 0)
 		take_event_off(model, n);
 }
 
@@ -198,6 +215,8 @@ static void write_control(struct itanium_model *model, unsigned int n, uint64_t 
 
 	if ((model->pmc[n] ^ value) & CONTROL_PM)
 		inject_switch_faults(model, n, !(value & CONTROL_PM));
+	if (!(value & CONTROL_OI) && (model->pmc[n] & CONTROL_OI))
+		model->reloads = 0;
 	model->pmc[n] = value & bits;
 	apply_control(model, n);
 }
