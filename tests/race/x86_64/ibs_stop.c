@@ -126,6 +126,7 @@ TEST(race, restart, ON_EACH_UNIT, .after = "race.stays_silent,race.throttle",
 	const unsigned int tries = 3, period = 16384;
 	struct ibs_unit *unit = unit_under_test(run);
 	struct sampler sampler = { .unit = unit, .period = period, .limit = 1 };
+	uint64_t settings;
 
 	learn_latency(run, unit);
 	for (unsigned int way = 0; way < 2 * STOP_KINDS; way++) {
@@ -155,8 +156,9 @@ TEST(race, restart, ON_EACH_UNIT, .after = "race.stays_silent,race.throttle",
 	detail(run, "%s, with only the enable bit cleared and set", mode_name(unit));
 	pmu_route(run->pmu, DELIVER_NONE);
 	turn_on(unit, period / 4, 0);
-	pmu_set(run->pmu, unit->control, read_control(unit) & ~(unit->enable | unit->valid));
-	pmu_set(run->pmu, unit->control, read_control(unit) | unit->enable);
+	settings = unit->config | ibs_period_bits(unit, period / 4);
+	pmu_set(run->pmu, unit->control, settings);
+	pmu_set(run->pmu, unit->control, settings | unit->enable);
 	await_valid(run, unit, JOB(hop_loop, hops_for(unit, period / 4), LEVEL_KERNEL));
 }
 

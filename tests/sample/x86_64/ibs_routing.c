@@ -186,3 +186,24 @@ TEST(sample, both_units, ON_EACH_UNIT, .after = "sample.every_sample_interrupts"
 	settle(run);
 	expect_equal(run, "NMIs without a sample", unknown_interrupts(run), 0);
 }
+
+TEST(sample, interrupts_apart, ON_EACH_UNIT, .after = "sample.lvt_entry,sample.units_apart",
+     .rule = "A sample brings its NMI although the other unit is still valid",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:K7 kind:K3")
+{
+	struct ibs_unit *other = other_unit(run), *unit = unit_under_test(run);
+	volatile uint64_t taken[IRQ_COUNT] = { 0 };
+
+	learn_latency(run, other);
+	hold_sample(run, other);
+	settle(run);
+	intercept(run, count_by_kind, (void *)taken);
+	pmu_route(run->pmu, DELIVER_NMI);
+	/* Unmasking may or may not signal the sample that is waiting. */
+	settle(run);
+	taken[IRQ_NMI] = 0;
+	turn_on(unit, PLAIN_PERIOD, 0);
+	await_valid(run, unit, JOB(hop_loop, hops_for(unit, PLAIN_PERIOD), LEVEL_KERNEL));
+	wait_for(run, &taken[IRQ_NMI], 1);
+	expect_at_least(run, "NMIs for the second unit's sample", taken[IRQ_NMI], 1);
+}

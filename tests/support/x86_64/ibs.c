@@ -153,10 +153,11 @@ void await_samples(struct run *run, struct sampler *sampler, uint64_t wanted)
 	struct ibs_unit *unit = sampler->unit;
 	uint64_t barren = 0, period = unit->lap;
 
-	while (sampler->samples < wanted) {
+	for (unsigned int chunk = 1; sampler->samples < wanted; chunk++) {
 		uint64_t laps = unit->laps, samples = sampler->samples;
 
-		work_for(run, unit, periods * period);
+		do_job(run, JOB(hop_loop, hops_for(unit, periods * period),
+				chunk % 4 ? LEVEL_KERNEL : LEVEL_USER));
 		if (laps == unit->laps && is_valid(unit))
 			expect_that(run, "a valid sample brings an NMI",
 				    wait_for(run, &unit->laps, laps + 1));

@@ -59,7 +59,8 @@ struct sampler {
 void attach_sampler(struct sampler *sampler);
 void start_unit(struct ibs_unit *unit);
 void stop_unit(struct ibs_unit *unit);
-/* Works until a running sampler has so many samples. Fails if they, or their NMIs, stop coming. */
+/* Works, at both levels, until a running sampler has so many samples. Fails if they, or their NMIs,
+ * stop coming. */
 void await_samples(struct run *run, struct sampler *sampler, uint64_t wanted);
 /* Attaches, starts, and awaits the limit. */
 void take_samples(struct run *run, struct sampler *sampler);

@@ -11,6 +11,7 @@
 #define FLUSHED_ONE_IN	    16
 #define STUCK_INTERRUPTS    8 /* stand for the one that erratum 420 leaves for good */
 #define ECHO_DELAY	    300
+#define RARE_SAMPLE	    700
 #define FADE_DELAY	    20000
 
 MODEL_SHAPE(ibs_lingering, "A tagged op ends later, even after a stop, and some are flushed");
@@ -47,6 +48,8 @@ MODEL_FAULT(ibs_period_bit_lost, "K6", "model.ibs.sample.control_bits",
 	    "One high bit of the maximum is not stored");
 MODEL_FAULT(ibs_count_not_reset, "K6", "model.ibs.sample.follows_work",
 	    "Without an enable edge, a new lap starts half-way");
+MODEL_FAULT(ibs_cycle_laps_short, "K6", "model.ibs.sample.follows_cycles",
+	    "Counting cycles, and without an enable edge, a new lap starts half-way");
 MODEL_FAULT(ibs_rearm_drops_high_bits, "K6", "model.ibs.sample.long_rearm",
 	    "Without an enable edge, the op maximum loses its 7 high bits");
 MODEL_FAULT(ibs_half_rate, "K6", "model.ibs.sample.count_rate",
@@ -55,6 +58,8 @@ MODEL_FAULT(ibs_count_reads_zero, "K6", "model.ibs.sample.remainder",
 	    "One unit's count always reads 0");
 MODEL_FAULT(ibs_shared_valid, "K7", "model.ibs.sample.units_apart",
 	    "A write to one unit's control clears the other's valid bit");
+MODEL_FAULT(ibs_shared_line, "K7", "model.ibs.sample.interrupts_apart",
+	    "A sample raises no NMI while the other unit is valid");
 MODEL_FAULT(ibs_one_at_a_time, "K7", "model.ibs.sample.both_units",
 	    "One unit stands still while the other is enabled");
 
@@ -101,16 +106,23 @@ static void set_valid(struct model_core *core, void *argument)
 	}
 }
 
+static bool loses_nmi(const struct ibs_engine *engine, bool rare)
+{
+	return (rare && engine_fault(engine, ibs_loses_nmi)) ||
+	       (engine->has_idled && engine_fault(engine, ibs_silent_after_idle)) ||
+	       (engine->ibs->engine[!engine->n].control.valid &&
+		engine_fault(engine, ibs_shared_line));
+}
+
 static void end_tag(struct model_core *core, void *argument)
 {
 	struct ibs_engine *engine = argument;
-	bool rare = ++engine->samples % 700 == 0;
+	bool rare = ++engine->samples % RARE_SAMPLE == 0;
 	bool early = engine_fault(engine, ibs_nmi_before_valid) && engine->samples % 50 == 0;
 
 	engine_record(engine);
 	model_after(core, early ? core->latency + core->jitter + ECHO_DELAY : 0, set_valid, engine);
-	if (!(rare && engine_fault(engine, ibs_loses_nmi)) &&
-	    !(engine->has_idled && engine_fault(engine, ibs_silent_after_idle)))
+	if (!loses_nmi(engine, rare))
 		engine_interrupt(engine);
 	if (rare && engine_fault(engine, ibs_doubles_nmi))
 		interrupt_again(engine, 1);
@@ -243,7 +255,8 @@ static uint32_t count_without_edge(struct ibs_engine *engine, const struct ibs_c
 
 	if (engine->n == ENGINE_FETCH && family >= 0x16 && family <= 0x18)
 		return engine->control.count;
-	if (engine_fault(engine, ibs_count_not_reset))
+	if (engine_fault(engine, ibs_count_not_reset) ||
+	    (op_fault(engine, ibs_cycle_laps_short) && !written->mode))
 		return written->maximum / 2;
 	return written->count;
 }

@@ -18,9 +18,10 @@
 
 MODEL_SHAPE(knc_masks_lvt, "Knights Corner masks LVTPC on delivery, which no source rules out");
 
-MODEL_FAULT(knc_status_sticks, "F6", "model.knc.loop.one_counter",
+MODEL_FAULT(knc_status_sticks, "F6", "model.knc.loop.one_counter,model.knc.loop.hundred_passes",
 	    "One counter's status bit outlasts 150 acknowledges");
-MODEL_FAULT(knc_acknowledge_lingers, "F8", "model.knc.loop.second_pass",
+MODEL_FAULT(knc_acknowledge_lingers, "F8",
+	    "model.knc.loop.second_pass,model.knc.loop.every_boundary",
 	    "From an acknowledge to the next read of the status, no overflow sets its bit");
 MODEL_FAULT(knc_one_status_bit, "E3", "model.knc.loop.both_counters",
 	    "An overflow clears the other counter's status bit");
@@ -28,8 +29,10 @@ MODEL_FAULT(knc_phantom_status, "E2", "model.knc.loop.empty_status",
 	    "Clearing the global control of a running counter sets its status bit");
 MODEL_FAULT(knc_status_needs_enable, "E3", "model.knc.loop.inactive_counter",
 	    "The status bit of a disabled counter cannot be acknowledged");
-MODEL_FAULT(knc_global_write_enables, "F10", "model.knc.loop.throttled",
-	    "After an acknowledge, setting a counter's global bit sets its own enable bit too");
+MODEL_FAULT(
+	knc_global_write_enables, "F10",
+	"model.knc.loop.throttled,model.knc.loop.hundred_and_one_passes,model.knc.loop.never_clears",
+	"After an acknowledge, setting a counter's global bit sets its own enable bit too");
 MODEL_FAULT(knc_acknowledge_enables, "C2", "model.knc.loop.globally_off",
 	    "From an acknowledge to a write of its select, a counter ignores the global control");
 MODEL_FAULT(knc_short_period_wedges, "F7", "model.knc.loop.shortest_periods",
