@@ -295,7 +295,7 @@ static void judge_count(struct play *play, unsigned int n)
 	flag_if(play, sampler->events + unit->counted > made * unit->period + STRAY_WORK,
 		FLAW_MISCOUNTED);
 	play->search->lost += lost;
-	tell(play, "in the end: %u sampled, %u delivered, stopped %u times", (unsigned int)made,
+	tell(play, "in the end: sampled=%u delivered=%u stops=%u", (unsigned int)made,
 	     (unsigned int)sampler->samples, (unsigned int)unit->stops);
 }
 
@@ -364,6 +364,9 @@ static enum next play_once(struct search *search, const struct scene *scene, con
 	uint64_t unknown = unknown_interrupts(run), late = run->interrupts->tally[1].late;
 	uint64_t boundaries;
 
+	/* Watching costs time at each step. */
+	if (search->grain == GRAIN_FINE && !title)
+		play.sweep.watch_size = 0;
 	set_up(&play);
 	set_cues(&play, search->x, search->y);
 	model_sweep(run->pmu->regs, &play.sweep, perform, &play);
