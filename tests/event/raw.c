@@ -78,7 +78,7 @@ static void skip_unless_any(struct run *run, unsigned int tested)
 TEST(event, counts,
      .rule = "A raw event that counts at all counts on with more work, and stands still when stopped",
      .topic = TOPIC_EVENTS, .needs = CAN_COUNT, .each_counter_of = BIT(EVENT_RAW),
-     .wanted = codes_given, .ignores_run_option = true)
+     .wanted = codes_given)
 {
 	unsigned int tested = 0;
 
@@ -105,7 +105,7 @@ TEST(event, counts,
 TEST(event, samples,
      .rule = "A raw event that counts can overflow its counter, and interrupts then",
      .topic = TOPIC_INTERRUPTS, .needs = CAN_COUNT | CAN_INTERRUPT, .after = "sample.interrupt",
-     .each_counter_of = BIT(EVENT_RAW), .wanted = codes_given, .ignores_run_option = true)
+     .each_counter_of = BIT(EVENT_RAW), .wanted = codes_given)
 {
 	unsigned int tested = 0;
 

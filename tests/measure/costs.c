@@ -91,8 +91,11 @@ TEST(measure, sample_cost,
 	sampled = time_job(run, &event, SAMPLE_PERIOD / 4, loops);
 	if (!event.samples)
 		skip(run, "every interrupt skidded past the end of the loop");
-	measurement(run, run->delivery == DELIVER_NMI ? "one sample by NMI" : "one sample",
-		    (MAX(sampled, bare) - bare) / event.samples, "ns");
+	if (sampled > bare)
+		measurement(run, run->delivery == DELIVER_NMI ? "one sample by NMI" : "one sample",
+			    (sampled - bare) / event.samples, "ns");
+	else
+		fact(run, "the clock was too unsteady to time a sample");
 }
 
 TEST(measure, rate,

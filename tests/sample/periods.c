@@ -196,6 +196,8 @@ TEST(sample, long_period,
 	struct event event = { .period = lap < BIT(60) ? 3 * lap : 0 };
 	uint64_t skipped = 0;
 
+	if (pmu_feature(run->pmu, "overflow_freezes"))
+		adds.least = ahead;
 	open_event(run, &event, IN_USER);
 	for (uint64_t laps = 1; laps <= 3; laps++) {
 		/* Nobody can wait for such a lap, so all but its end is written into the counter. */
