@@ -12,7 +12,7 @@ endif
 
 version := $(shell cat VERSION)
 architectures := x86_64 aarch64
-CFLAGS ?= -O2 -g
+CFLAGS ?= -g
 PYTHON ?= /usr/bin/python3
 NEWLIB_TARBALL ?= $(or $(lastword $(sort $(wildcard /usr/src/newlib/newlib-*.tar.xz))),newlib-source)
 CROSS_x86_64 ?= x86_64-linux-gnu-
@@ -30,6 +30,9 @@ target_cflags := -ffreestanding -mgeneral-regs-only -fpie -fvisibility=hidden \
 	-fno-stack-protector -fno-asynchronous-unwind-tables -fno-unwind-tables \
 	-ffunction-sections -fdata-sections -ffile-prefix-map=$(CURDIR)=. \
 	-nostdinc -U__linux__ -Ulinux -U__gnu_linux__
+# For speed on the way of an interrupt; for size elsewhere, to keep each kernel under 512 KiB.
+optimise = $(if $(filter arch/% drivers/pmu/armv8.c drivers/pmu/dispatch.c drivers/pmu/event.c \
+	drivers/pmu/x86_64/counters.c drivers/pmu/x86_64/handler.c,$(1)),-O2,-Os)
 # Interrupts push their frame right below the stack pointer.
 x86_64_cflags := -mno-red-zone -fcf-protection=none
 # Early code runs with the MMU off, where an unaligned access faults.
@@ -116,7 +119,7 @@ build/$(1)/newlib/libc.a: $$(patsubst %,build/$(1)/newlib/%.o, \
 build/$(1)/%.o: % Makefile VERSION | $$($(1)_ready)
 	@mkdir -p $$(@D)
 	@echo "  CC $(1) $$<"
-	$$(quiet)$$($(1)_cc) $$(warnings) $$(CFLAGS) -I. -Ibuild -DVERSION='"$$(version)"' \
+	$$(quiet)$$($(1)_cc) $$(warnings) $$(call optimise,$$<) $$(CFLAGS) -I. -Ibuild -DVERSION='"$$(version)"' \
 		-MMD -MP -c -o $$@ $$<
 
 # Removing a source must relink too.

@@ -125,7 +125,7 @@ void plan_order(void)
 /* NULL if the pattern matches a test that can run. */
 static const char *check_pattern(const char *pattern, size_t length)
 {
-	const char *problem = "matches no test; `list` prints them all";
+	bool on_request = false, other_pmu = false;
 	char name[TEST_NAME_LIMIT];
 
 	for (const struct target *target = targets; target < targets + target_count; target++) {
@@ -133,15 +133,16 @@ static const char *check_pattern(const char *pattern, size_t length)
 			if (!test_applies(target, sorted[i]) ||
 			    !glob_matches(pattern, length, test_name(name, target, sorted[i])))
 				continue;
-			if (!exists(target, sorted[i]))
-				problem = "matches only tests that another option must ask for";
-			else if (target->asked_for)
+			if (exists(target, sorted[i]) && target->asked_for)
 				return NULL;
-			else
-				problem = "matches only tests that pmu= leaves out; add pmu=all";
+			on_request |= !exists(target, sorted[i]);
+			other_pmu |= exists(target, sorted[i]);
 		}
 	}
-	return problem;
+	if (other_pmu)
+		return "matches only tests that pmu= leaves out; add pmu=all";
+	return on_request ? "matches only tests that another option must ask for"
+			  : "matches no test; `list` prints them all";
 }
 
 const char *plan_make(void)

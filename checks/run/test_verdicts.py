@@ -58,7 +58,7 @@ def test_error_names_its_cause(options, cause):
 def test_users_text_stays_text():
     report = boot_x86(f'{QUICK} drill=fail xfail=\\#é').expect("FAIL")
     assert report.text.isascii()
-    assert 'xfail=\\\\#??"' in report.failed["kernel.runner.drill"]
+    assert report.comments("options")[0].endswith("xfail=\\#??")
 
 
 def test_xfail_marks_failures_and_unexpected_passes():
