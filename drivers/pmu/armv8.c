@@ -1,8 +1,6 @@
 /* The PMUv3 driver. PMCR.E stays set, so that one write starts or stops any set of counters. */
 #include "drivers/pmu/armv8.h"
 
-#include "drivers/pmu/dispatch.h"
-
 #define MDCR_PMU_BITS                                                                       \
 	(MDCR_HPMN | MDCR_TPMCR | MDCR_TPM | MDCR_HPME | MDCR_HPMD | MDCR_HCCD | MDCR_HLP | \
 	 MDCR_HPMFZO)
@@ -107,8 +105,16 @@ static void armv8_reset(struct pmu *pmu)
 		pmu->counter[n].preset = 0;
 	}
 	pmu_set(pmu, PMCR_EL0, arm->pmcr);
-	arm->throttled = 0;
+	arm->throttled = arm->deaf = arm->hearing = 0;
 	arm->line_may_linger = false;
+}
+
+static void note_filter(struct pmu *pmu, unsigned int n, bool may_count_kernel)
+{
+	struct armv8 *arm = armv8_of(pmu);
+
+	arm->deaf = (arm->deaf & ~BIT(n)) | (may_count_kernel ? 0 : BIT(n));
+	arm->hearing = (arm->hearing & ~BIT(n)) | (may_count_kernel ? BIT(n) : 0);
 }
 
 static bool armv8_select(struct pmu *pmu, unsigned int n, const struct event_spec *spec)
@@ -129,27 +135,23 @@ static bool armv8_select(struct pmu *pmu, unsigned int n, const struct event_spe
 	pmu_set(pmu, PMEVTYPER_EL0(n),
 		armv8_filter(pmu, spec->levels) | (n == CYCLE_COUNTER ? 0 : code));
 	armv8_of(pmu)->throttled &= ~BIT(n);
+	note_filter(pmu, n, spec->levels & IN_KERNEL);
 	return true;
-}
-
-static uint64_t value_mask(const struct counter *counter)
-{
-	return UINT64_MAX >> (64 - counter->width);
 }
 
 static void armv8_arm(struct pmu *pmu, unsigned int n, uint64_t period)
 {
-	struct counter *counter = &pmu->counter[n];
+	const struct armv8_counter *counter = &armv8_of(pmu)->counter[n];
 
-	counter->preset = -period & value_mask(counter);
-	pmu_set(pmu, armv8_count_register(n), counter->preset);
+	pmu_set(pmu, counter->reg, pmu->counter[n].preset = -period & counter->mask);
 }
 
 static uint64_t armv8_read(struct pmu *pmu, unsigned int n)
 {
-	const struct counter *counter = &pmu->counter[n];
+	const struct armv8_counter *counter = &armv8_of(pmu)->counter[n];
+	uint64_t preset = pmu->counter[n].preset, mask = counter->mask;
 
-	return (pmu_get(pmu, armv8_count_register(n)) - counter->preset) & value_mask(counter);
+	return (pmu_get(pmu, counter->reg) - preset) & mask;
 }
 
 bool armv8_read_counters(struct pmu *pmu, uint64_t counters, uint64_t *values)
@@ -201,63 +203,6 @@ static bool armv8_route(struct pmu *pmu, enum delivery delivery)
 	return pmu_set(pmu, LINE_ENABLED(line), delivery == DELIVER_VECTOR) == TRAP_NONE;
 }
 
-/* With the counters stopped. The flags are read once, and exactly those are cleared. */
-static inline unsigned int serve_flags(struct pmu *pmu, const struct frame *frame)
-{
-	struct armv8 *arm = armv8_of(pmu);
-	uint64_t due = pmu_get(pmu, PMOVSSET_EL0) & pmu->usable;
-	const struct sample sample = { .frame = frame, .pc = frame->pc };
-	unsigned int served = 0;
-
-	if (!due) {
-		if (arm->line_may_linger)
-			dispatch_add_credit(pmu);
-		arm->line_may_linger = false;
-		return 0;
-	}
-	arm->line_may_linger = true;
-	pmu_set(pmu, PMOVSCLR_EL0, due);
-	for (; due; due &= due - 1, served++) {
-		unsigned int n = __builtin_ctzll(due);
-
-		if (!pmu_overflow(pmu, n, &sample)) {
-			arm->throttled |= BIT(n);
-			pmu_set(pmu, PMCNTENCLR_EL0, BIT(n));
-		}
-	}
-	return served;
-}
-
-/* Clearing PMCR.E would stop firmware's counters too. */
-__attribute__((noinline)) static unsigned int serve_beside_firmware(struct pmu *pmu,
-								    const struct frame *frame)
-{
-	uint64_t running = pmu_get(pmu, PMCNTENSET_EL0) & pmu->usable;
-
-	armv8_stop(pmu, running);
-
-	unsigned int served = serve_flags(pmu, frame);
-
-	armv8_start(pmu, running);
-	return served;
-}
-
-/* PMCR.E stops every counter and leaves their own enables alone, so none starts by mistake. */
-static unsigned int armv8_interrupt(struct pmu *pmu, const struct frame *frame)
-{
-	if (pmu->held)
-		return serve_beside_firmware(pmu, frame);
-
-	uint64_t pmcr = pmu_get(pmu, PMCR_EL0);
-
-	pmu_set(pmu, PMCR_EL0, pmcr & ~PMCR_E);
-
-	unsigned int served = serve_flags(pmu, frame);
-
-	pmu_set(pmu, PMCR_EL0, pmcr);
-	return served;
-}
-
 void armv8_allow_user_reads(struct pmu *pmu, uint64_t in_use)
 {
 	for_each_bit(n, pmu->usable & ~in_use)
@@ -286,6 +231,8 @@ static struct knob armv8_knob(struct pmu *pmu, unsigned int n, enum control cont
 	case CONTROL_MASTER_ENABLE:
 		return (struct knob){ .reg = PMCR_EL0, .mask = pmu->held ? 0 : PMCR_E };
 	case CONTROL_KERNEL:
+		/* Whoever asks may turn it without our knowledge. */
+		note_filter(pmu, n, true);
 		if (armv8_of(pmu)->at_el2)
 			return (struct knob){ .reg = type, .mask = PMEVTYPER_NSH };
 		return (struct knob){ .reg = type, .mask = PMEVTYPER_P, .inverted = true };

@@ -99,6 +99,12 @@ enum armv8_event {
 };
 
 struct armv8 {
+	/* Looked up, since a sample has no instructions to spare. */
+	struct armv8_counter {
+		reg_t reg;
+		uint64_t mask;
+	} counter[CYCLE_COUNTER + 1];
+
 	unsigned int revision;	     /* the n of PMUv3pn; 0 for plain PMUv3 */
 	unsigned int event_counters; /* PMCR.N */
 	unsigned int line;	     /* as firmware names it; 0: none */
@@ -107,6 +113,8 @@ struct armv8 {
 	uint64_t events[2]; /* from PMCEID: 0x0000 and up, 0x4000 and up */
 	uint64_t pmcr;	    /* as reset() leaves it */
 	uint64_t throttled;
+	/* Of the counters selected since reset(): those that cannot count a handler, and the rest. */
+	uint64_t deaf, hearing;
 	bool enables_need_pause; /* a faulty PMU, on which they work only while PMCR.E is clear */
 	bool line_may_linger; /* a flag was cleared, which the controller may learn late */
 };
@@ -121,8 +129,9 @@ static inline reg_t armv8_count_register(unsigned int n)
 	return n == CYCLE_COUNTER ? PMCCNTR_EL0 : PMEVCNTR_EL0(n);
 }
 
-/* The driver's probe(). */
+/* The driver's probe() and interrupt(). */
 const char *armv8_probe(struct pmu *pmu);
+unsigned int armv8_interrupt(struct pmu *pmu, const struct frame *frame);
 /* Whether PMCEID lists the event. */
 bool armv8_has_event(const struct pmu *pmu, unsigned int code);
 /* The bits of PMEVTYPER_EL0 that hold the event on this version. */
