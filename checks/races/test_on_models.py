@@ -7,7 +7,7 @@ import pytest
 
 from machines import ROOT, boot_x86
 
-OURS = "run=model.ibs.*,*.loop.*"
+OURS = "run=model.ibs.race.*,model.ibs.sample.*,*.loop.*"
 SWEEPS = ["sweep_one_unit", "sweep_both_units", "sweep_core_nmi", "sweep_foreign_nmi"]
 FLAWS = {
     "a": {"unknown NMI", "doubled sample"},
@@ -104,14 +104,16 @@ def test_manual_shows_each_timeline_as_it_runs(protocol):
     ("ibs_dead", [f"protocol_{name}" for name in "abcdm"]),
 ])
 def test_sweeps_and_controls_can_fail(fault, tests):
-    """They run on one CPU and mostly on the op unit, which is where seed 1 puts a fault."""
-    names = [f"model.ibs.race.{test}" for test in tests]
-    assert set(boot_models(f"fault={fault} seed=1 run={','.join(names)}").failed) == set(names)
+    """Most step only the op unit, and the seed chooses the unit that has the fault."""
+    names = {f"model.ibs.race.{test}" for test in tests}
+    for seed in range(1, 9):
+        if names:
+            names -= set(boot_models(f"fault={fault} seed={seed} run={','.join(names)}").failed)
+    assert not names
 
 
 def test_stuck_loop_warns_once_and_dumps_each_time():
-    report = boot_models("fault=knc_status_sticks run=model.knc.loop.one_counter,"
-                         "model.knc.loop.both_counters").expect("FAIL")
+    report = boot_models("fault=knc_status_sticks run=model.knc.loop.*").expect("FAIL")
     assert len([line for line in report.comments("note") if "loop is stuck" in line]) == 1
     dumps = [line for line in report.comments("fact") if "at the warning" in line]
-    assert len(dumps) == 2 and all("IA32_PERF_GLOBAL_STATUS=" in dump for dump in dumps)
+    assert len(dumps) > 1 and all("IA32_PERF_GLOBAL_STATUS=" in dump for dump in dumps)

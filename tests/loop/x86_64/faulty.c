@@ -10,7 +10,8 @@ static void unstick(struct run *run, void *context)
 {
 	struct model_stuck_status *stuck = context;
 
-	(void)run;
+	/* We have caused it, so it is no news for the report. */
+	run->interrupts->warning = NULL;
 	stuck->status = stuck->acknowledge = stuck->reads = 0;
 }
 
@@ -71,6 +72,7 @@ static void expect_stuck_run(struct rig *rig, struct model_stuck_status *stuck)
 	uint64_t times_stuck = rig->x86->times_stuck, reads;
 
 	stuck->acknowledges = 0;
+	run->interrupts->warning = NULL;
 	provoke_handler(rig);
 	reads = stuck->reads;
 	stuck->reads = 0;
@@ -82,8 +84,6 @@ static void expect_stuck_run(struct rig *rig, struct model_stuck_status *stuck)
 	expect_that(run, "its dump holds the global registers",
 		    dump_has(&run->interrupts->warning_dump, rig->x86->status) &&
 			    dump_has(&run->interrupts->warning_dump, rig->x86->control));
-	/* We have caused it, so it is no news for the report. */
-	run->interrupts->warning = NULL;
 	expect_that(run, "the stuck counter is disabled", !is_on(run, CONTROL_OWN_ENABLE));
 	expect_equal(run, "samples in all", rig->tap[0].samples, PASSES);
 }

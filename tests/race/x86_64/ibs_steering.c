@@ -2,7 +2,7 @@
 #include "tests/race/x86_64/ibs_protocols.h"
 
 #define ROUNDS	       160
-#define CONTROL_ROUNDS 400
+#define CONTROL_ROUNDS 1600
 #define SEARCH_LIMIT   BIT(19) /* periods up to here are tried */
 #define WIDEST_AIM     2048
 
@@ -57,7 +57,7 @@ static enum landing play_round(struct steering *steering, uint64_t period, uint6
 		dispatch_add_credit(run->pmu);
 	use_protocol(run->pmu, steering->protocol);
 	sampler->period = period;
-	sampler->limit = ++steering->rounds / 2 % 2 ? 1 : UINT64_MAX;
+	sampler->limit = ++steering->rounds % 3 ? UINT64_MAX : 1;
 	attach_sampler(sampler);
 	sampler->period = 0;
 	steering->served = LANDED_NEVER;
@@ -111,7 +111,7 @@ static uint64_t find_edge(struct steering *steering, unsigned int edge)
 }
 
 /*
- * Aims inward from one edge, by a distance of random size. The period moves in steps of 16; a
+ * Aims inward from one edge, by a random distance. The period moves in steps of 16; a
  * loop of 7 instructions reaches those between. An edge follows what each round shows of it.
  */
 static void aim_round(struct steering *steering, unsigned int edge)
@@ -119,7 +119,8 @@ static void aim_round(struct steering *steering, unsigned int edge)
 	struct random *random = &steering->run->random;
 	uint64_t *at = &steering->edge[edge];
 	uint64_t width = steering->edge[1] - MIN(steering->edge[0], steering->edge[1]);
-	uint64_t reach = MIN((uint64_t)WIDEST_AIM >> random_below(random, 7), width + 1);
+	uint64_t widest = MIN(WIDEST_AIM, width + 1);
+	uint64_t reach = random_below(random, 4) ? widest : widest / 4 + 1;
 	int64_t inward = (int64_t)random_below(random, reach);
 	uint64_t period = legal_period(steering, (int64_t)*at + (edge ? -inward - 1 : inward));
 	enum landing landing =
@@ -145,8 +146,13 @@ static void steer(struct steering *steering, struct ibs_unit *unit, unsigned int
 	for (unsigned int edge = 0; edge < 2; edge++)
 		if (!steering->edge[edge])
 			steering->edge[edge] = find_edge(steering, edge);
-	for (unsigned int n = 0; n < rounds && !steering->flaws; n++)
+	for (unsigned int n = 0; n < rounds && !steering->flaws; n++) {
+		/* The narrowest races need a late NMI, so more rounds help only where those come.
+		 */
+		if (n == ROUNDS && !steering->landings[LANDED_LATE])
+			break;
 		aim_round(steering, n % 2);
+	}
 	use_protocol(run->pmu, &ibs_sound_protocol);
 	settle(run);
 	run->pmu->counter[unit->id].listener = NULL;
