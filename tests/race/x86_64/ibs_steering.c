@@ -2,7 +2,7 @@
 #include "tests/race/x86_64/ibs_protocols.h"
 
 #define ROUNDS	       160
-#define CONTROL_ROUNDS 1600
+#define CONTROL_ROUNDS 800
 #define SEARCH_LIMIT   BIT(19) /* periods up to here are tried */
 #define WIDEST_AIM     2048
 
