@@ -44,10 +44,12 @@ MODEL_FAULT(itanium_stop_drops_overflow, "M2", "model.itanium.context.wrap",
 	    "Stopping a counter right at its wrap wipes the overflow whose interrupt is waiting");
 MODEL_FAULT(itanium_resume_forgets_period, "M2", "model.itanium.context.wrap",
 	    "A counter that is stopped and started in mid-period does not interrupt at its end");
-MODEL_FAULT(itanium_start_rarely_drops_event, "M2", "model.itanium.context.switches",
-	    "Every 50th reload and start of a counter that stays selected takes an event off it");
+MODEL_FAULT(itanium_start_rarely_drops_event, "M2", "model.itanium.*",
+	    "Every 50th reload and start of an interrupting counter takes an event off it");
 MODEL_FAULT(itanium_freeze_leaks, "C7", "model.itanium.overflow.freeze",
 	    "One counter counts on while PMC0 is frozen");
+MODEL_FAULT(itanium_interrupt_bit_stops, "D9", "model.itanium.*",
+	    "No counter counts while its interrupt bit is set");
 MODEL_FAULT(itanium_pp_opens_all, "C2", "model.itanium.control.monitors",
 	    "psr.pp lets one counter count even as a user monitor");
 MODEL_FAULT(itanium_buffer_write_lost, "B1", "model.itanium.context.leaks",
@@ -121,7 +123,8 @@ static void apply_control(struct itanium_model *model, unsigned int n)
 		.event = event_of(model, n),
 		.levels = (control & CONTROL_LEVEL0 ? BIT(LEVEL_KERNEL) : 0) |
 			  (control & CONTROL_LEVEL3 ? BIT(LEVEL_USER) : 0),
-		.enabled = true,
+		.enabled = !(control & CONTROL_OI) ||
+			   !fault_on(model->unit.core, itanium_interrupt_bit_stops),
 		.interrupts = control & CONTROL_OI,
 		/* The cycles that have more events than the threshold. */
 		.threshold = threshold ? (uint8_t)(threshold + 1) : 0,
@@ -203,7 +206,8 @@ static void inject_switch_faults(struct itanium_model *model, unsigned int n, bo
 	model->reloaded &= ~BIT(n);
 	if (!reloaded && strikes(model, itanium_resume_forgets_period, n))
 		model->silenced |= BIT(n);
-	if (reloaded && fault_on(model->unit.core, itanium_start_rarely_drops_event) &&
+	if (reloaded && (model->pmc[n] & CONTROL_OI) &&
+	    fault_on(model->unit.core, itanium_start_rarely_drops_event) &&
 	    ++model->reloads % 50 == 0)
 		take_event_off(model, n);
 }
