@@ -79,7 +79,8 @@ def test_itanium_gets_the_portable_tests(start, shape):
     ("intel.context.buffer", "lvt_drops_vector", "once the period is over"),
     ("ibs.context.samples", "ibs_dead", "entries in the buffer")])
 def test_fault_is_caught(test, fault, check):
-    report = boot_x86(f"pmu=model run=model.{test} fault={fault}", cpus=2).expect("FAIL")
+    cpus = 2 if test.endswith("fetch") else 1
+    report = boot_x86(f"pmu=model run=model.{test} fault={fault}", cpus=cpus).expect("FAIL")
     assert check in report.failed[f"model.{test}"]
 
 

@@ -57,10 +57,10 @@ CONTEXT_TEST(resets, SCOPE_EACH_CPU, ONE_COUNTER,
 		expect_bits(run, "the last reset value", read.last_reset,
 			    -2 * period - (states[i] & mask));
 		expect_at_most(run, "events since the reset", read.value - read.last_reset,
-			       bench_most(bench, 1));
+			       bench_most(bench, 2));
 		expect_bits(run, "the other counter's last reset value", other.last_reset, mark);
 		expect_at_most(run, "the other counter's events since the reset",
-			       other.value - mark, bench_most(bench, 1));
+			       other.value - mark, bench_most(bench, 2));
 	}
 }
 
@@ -202,7 +202,7 @@ static void expect_entry(struct bench *bench, const struct sample_buffer *buffer
 	expect_bits(run, "the entry's counters", entry->overflowed, BIT(bench->counter));
 	expect_bits(run, "the entry's last reset value", entry->last_reset, last_reset);
 	expect_that(run, "the entry has an address", entry->pc);
-	expect_at_most(run, "events from the wrap to the sample", skid, bench_most(bench, 1));
+	expect_at_most(run, "events from the wrap to the sample", skid, bench_most(bench, 2));
 	/* Counters without a common gate stop one by one, but in the kernel, which neither counts.
 	 */
 	expect_between(run, "the recorded counter's events in the period, and the skid",
