@@ -4,7 +4,6 @@
 #define MDCR_PMU_BITS                                                                       \
 	(MDCR_HPMN | MDCR_TPMCR | MDCR_TPM | MDCR_HPME | MDCR_HPMD | MDCR_HCCD | MDCR_HLP | \
 	 MDCR_HPMFZO)
-#define TRIAL_LOOPS 1000
 #define MANUAL "Arm ARM (DDI 0487), The Performance Monitors Extension: "
 
 bool armv8_has_counters(const struct pmu *pmu, uint64_t counters)
@@ -21,47 +20,6 @@ uint64_t armv8_filter(const struct pmu *pmu, unsigned int levels)
 	       (at_el2 && (levels & IN_KERNEL) ? PMEVTYPER_NSH : 0);
 }
 
-static void write_enables(struct pmu *pmu, reg_t reg, uint64_t counters)
-{
-	if (!armv8_of(pmu)->enables_need_pause) {
-		pmu_set(pmu, reg, counters);
-		return;
-	}
-
-	uint64_t pmcr = pmu_get(pmu, PMCR_EL0);
-
-	pmu_set(pmu, PMCR_EL0, pmcr & ~PMCR_E);
-	pmu_set(pmu, reg, counters);
-	pmu_set(pmu, PMCR_EL0, pmcr);
-}
-
-static bool cycles_count(struct pmu *pmu)
-{
-	pmu->driver->reset(pmu);
-	pmu_set(pmu, PMEVTYPER_EL0(CYCLE_COUNTER), armv8_filter(pmu, IN_KERNEL));
-	write_enables(pmu, PMCNTENSET_EL0, BIT(CYCLE_COUNTER));
-	pmu->regs->window(pmu->regs, NULL, &(struct job){ &spin_loop, TRIAL_LOOPS, LEVEL_KERNEL });
-	write_enables(pmu, PMCNTENCLR_EL0, BIT(CYCLE_COUNTER));
-	return pmu_get(pmu, PMCCNTR_EL0);
-}
-
-/*
- * Where only PMCR.E starts and stops a count, every test would fail for that one fault. So work
- * round it, at the price of the gate; armv8.masks.start_and_stop reports it.
- */
-static void choose_way_to_enable(struct pmu *pmu)
-{
-	struct armv8 *arm = armv8_of(pmu);
-
-	if (cycles_count(pmu))
-		return;
-	arm->enables_need_pause = true;
-	if (cycles_count(pmu))
-		pmu->caps &= ~(uint64_t)(CAN_GATE | CAN_GATE_MANY);
-	else
-		arm->enables_need_pause = false;
-}
-
 /* Firmware's counters depend on PMCR, so beside them we live with the widths that it chose. */
 static const char *armv8_claim(struct pmu *pmu)
 {
@@ -69,7 +27,7 @@ static const char *armv8_claim(struct pmu *pmu)
 
 	arm->pmcr = PMCR_E | PMCR_LC | (arm->revision >= 5 ? PMCR_LP : 0);
 	if (!pmu->held) {
-		choose_way_to_enable(pmu);
+		armv8_find_detours(pmu);
 		return NULL;
 	}
 
@@ -166,13 +124,13 @@ bool armv8_read_counters(struct pmu *pmu, uint64_t counters, uint64_t *values)
 static void armv8_start(struct pmu *pmu, uint64_t counters)
 {
 	if (armv8_has_counters(pmu, counters))
-		write_enables(pmu, PMCNTENSET_EL0, counters & ~armv8_of(pmu)->throttled);
+		pmu_set(pmu, PMCNTENSET_EL0, counters & ~armv8_of(pmu)->throttled);
 }
 
 static void armv8_stop(struct pmu *pmu, uint64_t counters)
 {
 	if (armv8_has_counters(pmu, counters))
-		write_enables(pmu, PMCNTENCLR_EL0, counters);
+		pmu_set(pmu, PMCNTENCLR_EL0, counters);
 }
 
 static struct gate armv8_gate(struct pmu *pmu, uint64_t counters)

@@ -98,6 +98,16 @@ enum armv8_event {
 	ARMV8_SECOND_RANGE = 0x4000,
 };
 
+/*
+ * Two faults would each fail most tests. Where the driver finds one, pmu->regs leads round it,
+ * and one test, which takes the direct way, reports it.
+ */
+struct armv8_detours {
+	struct regs regs, *direct;
+	bool enables_need_pause;  /* PMCNTENSET and PMCNTENCLR work only while PMCR.E is clear */
+	bool counts_need_restart; /* after a write, EL0 is not counted until PMCNTENSET is written */
+};
+
 struct armv8 {
 	/* Looked up, since a sample has no instructions to spare. */
 	struct armv8_counter {
@@ -112,10 +122,10 @@ struct armv8 {
 	bool has_aarch32;   /* without it PMCR.LC is fixed at 1, and PMCR.D at 0 */
 	uint64_t events[2]; /* from PMCEID: 0x0000 and up, 0x4000 and up */
 	uint64_t pmcr;	    /* as reset() leaves it */
+	struct armv8_detours detours;
 	uint64_t throttled;
 	/* Of the counters selected since reset(): those that cannot count a handler, and the rest. */
 	uint64_t deaf, hearing;
-	bool enables_need_pause; /* a faulty PMU, on which they work only while PMCR.E is clear */
 	bool line_may_linger; /* a flag was cleared, which the controller may learn late */
 };
 
@@ -132,6 +142,8 @@ static inline reg_t armv8_count_register(unsigned int n)
 /* The driver's probe() and interrupt(). */
 const char *armv8_probe(struct pmu *pmu);
 unsigned int armv8_interrupt(struct pmu *pmu, const struct frame *frame);
+/* From claim(). */
+void armv8_find_detours(struct pmu *pmu);
 /* Whether PMCEID lists the event. */
 bool armv8_has_event(const struct pmu *pmu, unsigned int code);
 /* The bits of PMEVTYPER_EL0 that hold the event on this version. */

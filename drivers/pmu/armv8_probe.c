@@ -191,6 +191,7 @@ const char *armv8_probe(struct pmu *pmu)
 	if (pmuver == PMUVER_OTHER)
 		return "ID_AA64DFR0_EL1.PMUVer is 15: this PMU is the vendor's own, not PMUv3";
 
+	arm->detours.direct = pmu->regs;
 	arm->revision = revision_of(pmuver);
 	arm->event_counters = field_get(PMCR_N, pmu_get(pmu, PMCR_EL0));
 	arm->line = pmu_get(pmu, LINE_OF_PMU);

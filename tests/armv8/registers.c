@@ -69,24 +69,6 @@ ARMV8_TEST(masks, missing_counters,
 	}
 }
 
-ARMV8_TEST(masks, start_and_stop,
-	   .rule = "With PMCR.E set, PMCNTENSET starts a count from its value, and PMCNTENCLR stops "
-		   "it and keeps what was counted",
-	   .topic = TOPIC_CONTROL, .covers = "kind:C1 kind:C3", .each_counter = true,
-	   .after = "masks.set_and_clear")
-{
-	const unsigned int n = run->counter;
-	const uint64_t preset = BIT(30);
-	const struct gate gate = { PMCNTENSET_EL0, PMCNTENCLR_EL0, BIT(n), BIT(n) };
-
-	select_event(run, IN_KERNEL);
-	put_count(run, n, preset);
-	run->pmu->regs->window(run->pmu->regs, &gate, KERNEL_JOB(SHORT_LOOPS));
-	expect_at_least(run, "the count after a loop between the two", get_count(run, n), preset + 1);
-	expect_that(run, "the driver found no need to clear PMCR.E around them",
-		    !armv8_of(run->pmu)->enables_need_pause);
-}
-
 /* Writes by each name, and reads by each. Nothing else may change. */
 static void compare_names(struct run *run, const char *what, reg_t direct, reg_t selected,
 			  uint64_t value, uint64_t mask)

@@ -118,7 +118,7 @@ void start_source(struct run *run, unsigned int n, enum source source, uint64_t 
 {
 	put(run, PMEVTYPER_EL0(n), type_of(run, n, source));
 	put_count(run, n, count);
-	run->pmu->driver->start(run->pmu, BIT(n));
+	put(run, PMCNTENSET_EL0, BIT(n));
 }
 
 void cause(struct run *run, enum source source)

@@ -98,7 +98,7 @@ enum { MASTER_GATE = BIT(0), OWN_GATE = BIT(1), BOTH_GATES = MASTER_GATE | OWN_G
 ARMV8_TEST(swinc, gates,
 	   .rule = "An increment counts exactly when PMCR.E and the counter's own enable are set",
 	   .topic = TOPIC_CONTROL, .covers = "kind:C2 peer:E9", EACH_EVENT_COUNTER,
-	   .after = "swinc.exact,masks.start_and_stop")
+	   .after = "swinc.exact")
 {
 	/* Round the four states one way and then the other: every change from every state. */
 	static const uint8_t tour[] = { MASTER_GATE, OWN_GATE,	  MASTER_GATE, OWN_GATE,

@@ -170,12 +170,24 @@ static void write_type(struct pmuv3 *pmu, const struct v3_access *access, uint64
 		v3_configure(pmu, BIT(n));
 }
 
+MODEL_FAULT(armv8_write_drops_user, "C6", "model.armv8.count.user_after_write",
+	    "After a write, a counter leaves out EL0 until PMCNTENSET is written");
+
+static void write_count(struct pmuv3 *pmu, unsigned int n, uint64_t value)
+{
+	model_bank_write(&pmu->bank, n, value);
+	if (v3_fault(pmu, armv8_write_drops_user))
+		pmu->bank.counter[n].setting.levels &= ~BIT(LEVEL_USER);
+}
+
 MODEL_FAULT(armv8_enables_need_pause, "C1", "model.armv8.masks.start_and_stop",
 	    "While PMCR.E is set, PMCNTENSET starts nothing");
 
 static void set_enables(struct pmuv3 *pmu, uint64_t enables)
 {
 	pmu->enables = enables;
+	if (v3_fault(pmu, armv8_write_drops_user))
+		v3_configure(pmu, pmu->bank.present);
 	if (v3_fault(pmu, armv8_enables_need_pause) && pmu->bank.master)
 		enables &= pmu->bank.gates;
 	model_bank_set_gates(&pmu->bank, enables);
@@ -241,7 +253,7 @@ void v3_write(struct pmuv3 *pmu, const struct v3_access *access, uint64_t value)
 		write_hypervisor(pmu, value);
 		break;
 	case V3_COUNT:
-		model_bank_write(&pmu->bank, access->counter, value);
+		write_count(pmu, access->counter, value);
 		break;
 	case V3_TYPE:
 		write_type(pmu, access, value);
