@@ -222,7 +222,7 @@ LBR_TEST(
 	freeze,
 	.rule = "With freeze on interrupt set, an overflow interrupt stops the LBR until its release",
 	.covers = "kind:L3", .pmus = "intel", .needs = CAN_STEP | CAN_FLAG | CAN_INTERRUPT,
-	.after = "lbr.disabled,sample.lvt_mask")
+	.stage = STAGE_LAST, .after = "lbr.disabled,sample.lvt_mask,control.freeze")
 {
 	struct trail *trail = begin(run);
 	bool streamlined = intel_of(run->pmu)->version >= 4;

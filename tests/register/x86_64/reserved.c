@@ -221,8 +221,11 @@ TEST(register, ignored_global,
 	const uint64_t lbr_frozen = BIT(58);
 	struct x86_pmu *x86 = x86_of(run->pmu);
 	uint64_t absent = ~run->pmu->present & ~lbr_frozen;
-	uint64_t raised = raise_flags(run, BIT(lowest_bit(run->counters)));
+	uint64_t before;
 
+	/* Not read_status(), which leaves out the reserved bits where an erratum sets some. */
+	raise_flags(run, BIT(lowest_bit(run->counters)));
+	before = must_read(run, x86->status);
 	expect_ignored(run, x86->control, absent, run->pmu->present, run->counters);
 	/* A hypervisor may hide counters whose bits are real. */
 	if (unlisted_counters(run))
@@ -231,9 +234,12 @@ TEST(register, ignored_global,
 		detail(run, "bit %u", bit);
 		expect_trap(run, "a write of a reserved bit to the register that sets the status",
 			    pmu_set(run->pmu, x86->set_status, BIT(bit)), TRAP_NONE);
-		expect_bits(run, "the status after setting it", read_status(run), raised);
+		expect_bits(run, "the status after setting it", must_read(run, x86->status),
+			    before);
 		expect_trap(run, "a write of a reserved bit to the register that clears the status",
 			    pmu_set(run->pmu, x86->acknowledge, BIT(bit)), TRAP_NONE);
-		expect_bits(run, "the status after clearing it", read_status(run), raised);
+		before &= must_read(run, x86->status) | ~BIT(bit);
+		expect_bits(run, "the status after clearing it", must_read(run, x86->status),
+			    before);
 	}
 }

@@ -99,7 +99,8 @@ TEST(register, set_status,
      .rule = "A write to the set register sets the flags written as 1, and nothing else",
      .topic = TOPIC_OVERFLOW, .covers = "kind:B9 kind:A5", .pmus = "intel,amd",
      .needs = CAN_STEP | CAN_FLAG,
-     .after = "register.clear_status,overflow.whole_status,discovery.features")
+     .after = "register.clear_status,overflow.whole_status,discovery.features,"
+	      "register.reserved_global")
 {
 	struct x86_pmu *x86 = x86_of(run->pmu);
 	uint64_t all = run->counters, raised = 0;
@@ -138,7 +139,8 @@ static void expect_in_use(struct run *run, reg_t select, uint64_t value, uint64_
 TEST(register, in_use,
      .rule = "The in-use register shows each counter that has an event, and whether any interrupts",
      .manual = "Intel SDM vol. 3B, IA32_PERF_GLOBAL_INUSE MSR", .covers = "kind:A5",
-     .pmus = "intel", .needs = CAN_STEP, .after = "register.controls,discovery.features")
+     .pmus = "intel", .needs = CAN_STEP,
+     .after = "register.controls,discovery.features,register.reserved_select")
 {
 	if (intel_of(run->pmu)->version < 4)
 		skip(run, "the in-use register comes with version 4");

@@ -54,7 +54,7 @@ TEST(sample, lvt_mask,
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F4", .pmus = "intel,amd",
      .needs = CAN_STEP | CAN_INTERRUPT, .each_counter = true, .each_delivery = true,
      .after = "sample.interrupt,sample.nmi,sample.once,sample.prompt,sample.disabled,"
-	      "sample.masked,overflow.sticky,register.clear_status,sample.rewrite")
+	      "sample.masked,overflow.sticky,register.clear_status")
 {
 	struct arrivals *arrivals = watch_arrivals(run);
 	uint64_t open = read_entry(run), delivered = open | (is_intel(run) ? LVT_MASKED : 0);
