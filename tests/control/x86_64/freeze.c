@@ -57,7 +57,7 @@ TEST(control, freeze,
 	     "release",
      .manual = "Intel SDM vol. 3B, Freezing LBR and Performance Counters on PMI",
      .covers = "kind:C7", .pmus = "intel", .needs = CAN_STEP | CAN_FLAG | CAN_INTERRUPT,
-     .each_counter = true, .stage = STAGE_LAST,
+     .each_counter = true, .each_delivery = true, .stage = STAGE_LAST,
      .after = "sample.lvt_mask,sample.disabled,register.clear_status,overflow.whole_status,"
 	      "count.together,sample.interrupt,sample.nmi,sample.once,sample.prompt")
 {

@@ -78,7 +78,8 @@ TEST(count, threshold,
      .rule = "With a counter mask, a counter adds one in each cycle that has that many events",
      .manual = MANUAL, .covers = "kind:D7 peer:C19", .pmus = "intel,amd,knc", .needs = CAN_STEP,
      .each_counter_of = EACH_GENERAL,
-     .after = "register.controls,count.cycles,count.together,control.new_event")
+     .after = "register.controls,count.alike,count.fixed_twins,count.cycles,count.together,"
+	      "control.new_event")
 {
 	const uint64_t instructions = LOOPS * spin_loop.instructions;
 	struct watchers watchers;
@@ -99,6 +100,13 @@ TEST(count, threshold,
 		expect_hardly_any(run, &watchers, "cycles with two cycle events",
 				  masked(run, EVENT_CYCLES, 2));
 	}
+	/* A hypervisor sets a counter that samples up in another way. */
+	run->pmu->driver->arm(run->pmu, run->counter, BIT(30));
+	expect_at_most(run, "cycles in which two instructions retired, with a period set",
+		       count_with(run, &watchers, masked(run, EVENT_INSTRUCTIONS, 2) | EVTSEL_INT),
+		       most / 2 + 1);
+	if (counts_cycles(run))
+		expect_every_cycle(run, &watchers, masked(run, EVENT_CYCLES, 1) | EVTSEL_INT);
 	expect_plain_count(run, &watchers, masked(run, EVENT_INSTRUCTIONS, 0));
 }
 

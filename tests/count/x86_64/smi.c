@@ -1,8 +1,8 @@
 /* Firmware's own work, in system management mode. */
 #include "tests/support/x86_64/side_by_side.h"
 
-#define RUNS	      24
-#define LOOPS	      2000
+#define RUNS	      320
+#define LOOPS	      200
 #define AMD_SMI_EVENT 0x2b
 /* With counters frozen, entering and leaving SMM may still retire a few instructions. */
 #define FROZEN_SMI_ADDS 16

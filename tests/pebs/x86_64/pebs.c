@@ -32,6 +32,17 @@ static void detach(struct run *run, void *pebs)
 	pebs_detach(pebs);
 }
 
+/* The counters whose records can be counted in advance. */
+static uint64_t exact_counters(const struct bench *bench)
+{
+	uint64_t counters = 0;
+
+	for_each_bit(n, bench->counters)
+		if (BIT(pebs_event(&bench->pebs, n)) & RETIRED_EVENTS)
+			counters |= BIT(n);
+	return counters;
+}
+
 static struct bench *begin(struct run *run)
 {
 	struct bench *bench = run_scratch(run, sizeof(*bench));
@@ -40,7 +51,7 @@ static struct bench *begin(struct run *run)
 	if (why_not)
 		skip(run, "%s", why_not);
 	bench->counters = bench->pebs.counters & run->counters;
-	if (!bench->counters)
+	if (!exact_counters(bench))
 		skip(run, "no counter that can be used has a known PEBS event");
 	bench->record_size = pebs_record_size(&bench->pebs, 0);
 	run_defer(run, detach, &bench->pebs);
@@ -51,17 +62,6 @@ static void use(struct run *run, const struct bench *bench, unsigned int n)
 {
 	run->counter = n;
 	run->event = pebs_event(&bench->pebs, n);
-}
-
-/* The counters whose records can be counted in advance. */
-static uint64_t exact_counters(const struct bench *bench)
-{
-	uint64_t counters = 0;
-
-	for_each_bit(n, bench->counters)
-		if (BIT(pebs_event(&bench->pebs, n)) & RETIRED_EVENTS)
-			counters |= BIT(n);
-	return counters;
 }
 
 static void must_work(struct run *run, enum trap trap)

@@ -54,7 +54,8 @@ TEST(sample, lvt_mask,
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F4", .pmus = "intel,amd",
      .needs = CAN_STEP | CAN_INTERRUPT, .each_counter = true, .each_delivery = true,
      .after = "sample.interrupt,sample.nmi,sample.once,sample.prompt,sample.disabled,"
-	      "sample.masked,overflow.sticky,register.clear_status")
+	      "sample.masked,sample.masked_nmi,"
+	      "overflow.sticky,register.clear_status")
 {
 	struct arrivals *arrivals = watch_arrivals(run);
 	uint64_t open = read_entry(run), delivered = open | (is_intel(run) ? LVT_MASKED : 0);
@@ -111,4 +112,67 @@ TEST(sample, lvt_target, .rule = "The interrupt has the vector and the mode that
 		detail(run, "LVTPC asks for %s, and %s came", names[target], names[arrivals->irq]);
 		expect_that(run, "the interrupt comes as LVTPC says", arrivals->irq == target);
 	}
+}
+
+TEST(sample, masked_nmi,
+     .rule = "A masked LVTPC sends no NMI, neither at the overflow nor when it is unmasked",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F3", .pmus = "intel,amd,knc",
+     .needs = CAN_STEP | CAN_INTERRUPT | CAN_NMI, .each_counter = true,
+     .after = "sample.nmi,sample.masked,sample.once,sample.ends")
+{
+	struct arrivals *arrivals = watch_arrivals(run);
+	uint64_t open = read_entry(run);
+
+	must_write(run, APIC_LVTPC, open | LVT_MASKED);
+	wrap_now(run);
+	settle(run);
+	expect_equal(run, "NMIs while masked", arrivals->count, 0);
+	acknowledge(run);
+	must_write(run, APIC_LVTPC, open);
+	settle(run);
+	expect_equal(run, "NMIs after unmasking, with the overflow acknowledged", arrivals->count,
+		     0);
+	wrap_now(run);
+	expect_arrival(run, arrivals, 1);
+}
+
+struct nesting {
+	struct run *run;
+	volatile uint64_t entered, left;
+};
+
+/* The first time, it wraps the counter again and waits out the skid before it returns. */
+static unsigned int overflow_again(void *context, const struct frame *frame, enum irq irq)
+{
+	struct nesting *nesting = context;
+	struct run *run = nesting->run;
+	struct pmu *pmu = run->pmu;
+
+	(void)frame, (void)irq;
+	acknowledge(run);
+	if (!nesting->entered++) {
+		pmu_set(pmu, APIC_LVTPC, x86_of(pmu)->lvt);
+		pmu->driver->arm(pmu, run->counter, QUICK_PERIOD);
+		do_job(run, KERNEL_JOB(QUICK_PERIOD));
+		settle(run);
+	}
+	nesting->left++;
+	return 1;
+}
+
+TEST(sample, waits_for_handler,
+     .rule = "An overflow's interrupt or NMI that is sent while the handler runs waits for it, and "
+	     "then comes",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F8", .pmus = "intel,amd,knc",
+     .needs = CAN_INTERRUPT, .each_counter_of = BIT(EVENT_INSTRUCTIONS), .each_delivery = true,
+     .after = "sample.lvt_target,sample.rewrite,sample.once,sample.nmi,count.kernel_filter")
+{
+	struct nesting *nesting = run_scratch(run, sizeof(*nesting));
+
+	nesting->run = run;
+	intercept(run, overflow_again, nesting);
+	arm_once(run, IN_KERNEL, QUICK_PERIOD);
+	start_counter(run);
+	wait_for(run, &nesting->left, 2);
+	expect_equal(run, "handler runs, for an overflow and one in its handler", nesting->left, 2);
 }
