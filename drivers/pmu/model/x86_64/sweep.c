@@ -89,7 +89,8 @@ static void pass_boundary(struct sweep_run *run, uint64_t pc)
 	run->pacer.pacing = false;
 	if (sweep->each)
 		sweep->each(sweep, &boundary);
-	let_time_pass(run, 1);
+	if (!sweep->timeless)
+		let_time_pass(run, 1);
 	if (boundary.number == sweep->at && sweep->land) {
 		sweep->land(sweep, &boundary);
 		let_time_pass(run, 0);
