@@ -32,9 +32,12 @@ OPTION(.name = "screen", .form = "on|off", .parse = option_choice, .store = &cho
 
 static void show(enum row row, const char *label, const char *text, enum colour colour)
 {
+	unsigned int left = MARGIN + LABEL_WIDTH, width = size.columns - left;
+	unsigned int length = screen_fit(text, width);
+
 	screen_text(MARGIN, row, LABEL_WIDTH, label, INK(LIGHT_CYAN, BLACK));
-	screen_text(MARGIN + LABEL_WIDTH, row, size.columns - MARGIN - LABEL_WIDTH, text,
-		    INK(colour, BLACK));
+	screen_text(left, row, length, text, INK(colour, BLACK));
+	screen_text(left + length, row, width - length, "", INK(colour, BLACK));
 }
 
 static void append(char *line, const char *separator, const char *text)
@@ -228,12 +231,16 @@ static void show_where_saved(void)
 {
 	const char *name = firmware && firmware->saved_as ? firmware->saved_as() : NULL;
 	const char *error = report_save_error();
+	size_t room = size.columns - MARGIN - LABEL_WIDTH - strlen("saved as ");
 	char text[LINE_SIZE];
 
 	if (error)
 		snprintf(text, sizeof(text), "not saved: %s", error);
-	else if (name)
+	else if (name && strlen(name) <= room)
 		snprintf(text, sizeof(text), "saved as %s", name);
+	else if (name) /* its end, with the time, tells it from the others */
+		snprintf(text, sizeof(text), "saved as ...%s",
+			 name + strlen(name) - room + strlen("..."));
 	show(ROW_STATUS, "Report", error || name ? text : "sent to the serial console; not saved",
 	     error ? YELLOW : GREY);
 }

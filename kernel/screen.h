@@ -12,6 +12,8 @@ struct band {
 	unsigned int top, rows, columns;
 };
 
+/* How much of the text goes on a line. It breaks at a blank if it can. */
+size_t screen_fit(const char *text, size_t width);
 /* Fills `width` cells, with blanks after the text. */
 void screen_text(unsigned int column, unsigned int row, unsigned int width, const char *text,
 		 struct ink ink);

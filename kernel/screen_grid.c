@@ -67,13 +67,13 @@ static bool merge(struct cpuset *into, const struct cpuset *cpus)
 
 bool grid_add(const struct test_result *result)
 {
-	unsigned int known_areas = area_count;
-	struct cpuset *marked = area_of(result->test->name)->marked;
-	bool changed = area_count != known_areas;
-
+	/* An area gets its row only once something has run in it, since rows are scarce. */
 	if (result->result == RESULT_SKIP)
-		return changed;
-	changed |= merge(&marked[MARK_PASSED], result->ran_on);
+		return false;
+
+	struct cpuset *marked = area_of(result->test->name)->marked;
+	bool changed = merge(&marked[MARK_PASSED], result->ran_on);
+
 	if (result->result == RESULT_PASS)
 		return changed;
 

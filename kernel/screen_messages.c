@@ -32,25 +32,13 @@ void messages_add(enum message_kind kind, const char *text, const char *more)
 	strlcpy(messages[kind].kept[n].more, more, TEXT_SIZE);
 }
 
-/* How much of the text goes on a line. It breaks at a blank if it can. */
-static size_t line_length(const char *text, size_t width)
-{
-	size_t length = strnlen(text, width + 1);
-
-	if (length <= width)
-		return length;
-	for (length = width; length && text[length] != ' ';)
-		length--;
-	return length ? length : width;
-}
-
 /* Returns the rows that the text needs, and draws those that the band has. */
 static unsigned int wrap(struct band band, unsigned int indent, const char *text, struct ink ink)
 {
 	unsigned int rows = 0;
 
 	for (; *text; rows++, indent = INDENT) {
-		size_t length = line_length(text, band.columns - 2 * MARGIN - indent);
+		size_t length = screen_fit(text, band.columns - 2 * MARGIN - indent);
 		char line[DISPLAY_COLUMN_LIMIT + 1];
 
 		if (rows < band.rows) {
@@ -80,9 +68,27 @@ static unsigned int rows_of(const struct message *message, unsigned int columns)
 	       wrap(nowhere, INDENT, message->more, INK(GREY, BLACK));
 }
 
+/* Names the failures among them, as far as there is room. */
+static void put_rest(struct band *band, unsigned int left_out, unsigned int failures_shown)
+{
+	char text[TEXT_SIZE];
+
+	snprintf(text, sizeof(text), "%u more in the report:", left_out);
+	for (unsigned int n = failures_shown; n < MIN(messages[MESSAGE_FAILURE].count, KEPT); n++) {
+		const char *failure = messages[MESSAGE_FAILURE].kept[n].text;
+		size_t used = strlen(text);
+
+		snprintf(text + used, sizeof(text) - used, " %.*s", (int)strcspn(failure, " "),
+			 failure);
+	}
+	if (strchr(text, ':')[1] == '\0')
+		*strchr(text, ':') = '\0';
+	put(band, 0, text, WHITE);
+}
+
 void messages_draw(struct band band)
 {
-	unsigned int top = band.top, left_out = 0;
+	unsigned int top = band.top, left_out = 0, failures_shown = 0;
 
 	for (enum message_kind kind = 0; kind < MESSAGE_KINDS; kind++) {
 		unsigned int n = 0;
@@ -97,12 +103,10 @@ void messages_draw(struct band band)
 			put(&band, INDENT, message->more, GREY);
 		}
 		left_out += messages[kind].count - n;
+		if (kind == MESSAGE_FAILURE)
+			failures_shown = n;
 	}
-	if (left_out) {
-		char text[48];
-
-		snprintf(text, sizeof(text), "... and %u more in the report", left_out);
-		put(&band, 0, text, WHITE);
-	}
+	if (left_out)
+		put_rest(&band, left_out, failures_shown);
 	screen_clear(band);
 }

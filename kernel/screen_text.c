@@ -6,6 +6,17 @@
 /* The line of a glyph just above its capitals. Half blocks show two lines in each row. */
 #define FIRST_BANNER_LINE 1
 
+size_t screen_fit(const char *text, size_t width)
+{
+	size_t length = strnlen(text, width + 1);
+
+	if (length <= width)
+		return length;
+	for (length = width; length && text[length] != ' ';)
+		length--;
+	return length ? length : width;
+}
+
 void screen_text(unsigned int column, unsigned int row, unsigned int width, const char *text,
 		 struct ink ink)
 {
