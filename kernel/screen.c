@@ -107,13 +107,31 @@ static void keep_no_pmu(const char *text)
 		strlcpy(absent[absent_count++], text, LINE_SIZE);
 }
 
-/* Until the CPUs are named, a note says how far start-up has come. */
+/* Until there is a verdict, the messages have the banner's rows too. */
+static void show_body(bool with_banner)
+{
+	unsigned int gap = size.rows > DISPLAY_LEAST_ROWS, top = ROW_BODY + gap;
+	unsigned int room = size.rows - BANNER_ROWS - top - 2 * gap;
+	unsigned int most = MAX(room - LEAST_MESSAGES, 2);
+	struct band grid = { top, grid_rows(size.columns, MIN(most, room * 2 / 3)), size.columns };
+	struct band between = { top + grid.rows, grid.rows ? gap : 0, size.columns };
+	unsigned int start = between.top + between.rows;
+
+	grid_draw(grid);
+	screen_clear(between);
+	messages_draw((struct band){ start, size.rows - (with_banner ? BANNER_ROWS : 0) - start,
+				     size.columns });
+}
+
+/* During start-up a note says how far that has come, and among the tests it warns of the next. */
 static void keep_note(const char *text)
 {
-	if (cpus_are_named)
-		messages_add(MESSAGE_NOTE, text, "");
-	else
+	if (!cpus_are_named) {
 		show(ROW_STATUS, "Running", text, WHITE);
+		return;
+	}
+	messages_add(done_in_pass < tests_in_pass ? MESSAGE_FOR_NOW : MESSAGE_NOTE, text, "");
+	show_body(false);
 }
 
 static void follow_line(const char *line)
@@ -154,22 +172,6 @@ static void show_progress(void)
 		 results[RESULT_PASS], failures(), results[RESULT_KNOWN], results[RESULT_SKIP]);
 	screen_text(column, ROW_PROGRESS, size.columns - column, text,
 		    INK(failures() ? LIGHT_RED : GREY, BLACK));
-}
-
-/* Until there is a verdict, the messages have the banner's rows too. */
-static void show_body(bool with_banner)
-{
-	unsigned int gap = size.rows > DISPLAY_LEAST_ROWS, top = ROW_BODY + gap;
-	unsigned int room = size.rows - BANNER_ROWS - top - 2 * gap;
-	unsigned int most = MAX(room - LEAST_MESSAGES, 2);
-	struct band grid = { top, grid_rows(size.columns, MIN(most, room * 2 / 3)), size.columns };
-	struct band between = { top + grid.rows, grid.rows ? gap : 0, size.columns };
-	unsigned int start = between.top + between.rows;
-
-	grid_draw(grid);
-	screen_clear(between);
-	messages_draw((struct band){ start, size.rows - (with_banner ? BANNER_ROWS : 0) - start,
-				     size.columns });
 }
 
 static void start(const struct boot_info *boot)
@@ -223,7 +225,10 @@ static void test_ended(const struct test_result *result)
 	if (failed)
 		keep_failure(result);
 	show_progress();
-	if (grid_add(result) || failed)
+
+	bool warned = messages_drop(MESSAGE_FOR_NOW);
+
+	if (grid_add(result) || failed || warned)
 		show_body(false);
 }
 

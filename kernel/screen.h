@@ -28,8 +28,17 @@ unsigned int grid_rows(unsigned int columns, unsigned int most);
 void grid_draw(struct band band);
 
 /* In the order in which they are shown. */
-enum message_kind { MESSAGE_CAUSE, MESSAGE_FAILURE, MESSAGE_NO_PMU, MESSAGE_NOTE, MESSAGE_KINDS };
+enum message_kind {
+	MESSAGE_CAUSE,
+	MESSAGE_FOR_NOW,
+	MESSAGE_FAILURE,
+	MESSAGE_NO_PMU,
+	MESSAGE_NOTE,
+	MESSAGE_KINDS
+};
 
 /* `more` goes on a line of its own, and may be empty. */
 void messages_add(enum message_kind kind, const char *text, const char *more);
+/* Returns whether there were any. */
+bool messages_drop(enum message_kind kind);
 void messages_draw(struct band band);

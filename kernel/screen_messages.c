@@ -16,10 +16,8 @@ static struct {
 } messages[MESSAGE_KINDS];
 
 static const uint8_t colours[MESSAGE_KINDS] = {
-	[MESSAGE_CAUSE] = YELLOW,
-	[MESSAGE_FAILURE] = LIGHT_RED,
-	[MESSAGE_NO_PMU] = GREY,
-	[MESSAGE_NOTE] = GREY,
+	[MESSAGE_CAUSE] = YELLOW, [MESSAGE_FOR_NOW] = YELLOW, [MESSAGE_FAILURE] = LIGHT_RED,
+	[MESSAGE_NO_PMU] = GREY,  [MESSAGE_NOTE] = GREY,
 };
 
 void messages_add(enum message_kind kind, const char *text, const char *more)
@@ -30,6 +28,14 @@ void messages_add(enum message_kind kind, const char *text, const char *more)
 		return;
 	strlcpy(messages[kind].kept[n].text, text, TEXT_SIZE);
 	strlcpy(messages[kind].kept[n].more, more, TEXT_SIZE);
+}
+
+bool messages_drop(enum message_kind kind)
+{
+	bool any = messages[kind].count;
+
+	messages[kind].count = 0;
+	return any;
 }
 
 /* Returns the rows that the text needs, and draws those that the band has. */
