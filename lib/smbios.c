@@ -80,7 +80,7 @@ static struct bytes string_of(struct bytes structure, size_t offset)
 		at++;
 	while (bytes_field(structure, at + size, 1))
 		size++;
-	while (size && structure.data[at + size - 1] == ' ')
+	while (size && bytes_field(structure, at + size - 1, 1) == ' ')
 		size--;
 	return bytes_part(structure, at, size);
 }
