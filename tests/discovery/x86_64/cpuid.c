@@ -1,4 +1,5 @@
 /* What CPUID and the capability registers say, against each other and against the registers. */
+#include "arch/timer.h"
 #include "drivers/pmu/x86_64/lbr.h"
 #include "tests/support/x86_64/steps.h"
 
@@ -207,5 +208,47 @@ TEST(discovery, same_on_all_cpus, .rule = "CPUs of one model and core type descr
 		detail(run, "word %u of the description, against the first CPU of its type", n);
 		expect_bits(run, "what CPUID or the capabilities say", own.word[n],
 			    all[first].word[n]);
+	}
+}
+
+/* The driver may know more counters than leaf 0xA lists, from leaf 0x23, or fewer, of too many. */
+static void expect_as_probed(struct run *run)
+{
+	struct pmu *pmu = run->pmu;
+	uint64_t general = pmu->present & GENERAL_COUNTERS, id;
+
+	if (!is_intel(run)) {
+		if (x86_of(pmu)->control)
+			expect_equal(
+				run, "counters that CPUID lists now",
+				field_get(AMD_PERFMON_COUNTERS, pmu_get(pmu, AMD_PERFMON_SHAPE)),
+				count_bits(general));
+		return;
+	}
+	id = pmu_get(pmu, PERFMON_ID);
+	expect_equal(run, "the version that CPUID gives now", field_get(PERFMON_ID_VERSION, id),
+		     intel_of(pmu)->version);
+	if (!has_extended_leaf(run))
+		expect_at_least(run, "general counters that CPUID lists now",
+				field_get(PERFMON_ID_COUNTERS, id), count_bits(general));
+}
+
+TEST(discovery, stable, .rule = "What CPUID says of the PMU stays the same, across work and idling",
+     .topic = TOPIC_DISCOVERY, .covers = "kind:I5 kind:B6", .pmus = "intel,amd",
+     .stage = STAGE_LAST)
+{
+	struct description first = describe(run);
+
+	start_all(run, run->counters, IN_KERNEL);
+	for (unsigned int round = 0; round < 4; round++) {
+		struct description now;
+
+		do_job(run, KERNEL_JOB(SHORT_LOOPS));
+		/* A hypervisor may wake the CPU on another of the host's. */
+		run_sleep(run, 100 * MICROSECOND, NULL, NULL);
+		expect_as_probed(run);
+		now = describe(run);
+		for (unsigned int n = 0; n < ARRAY_SIZE(now.word); n++)
+			expect_bits(run, "a word of the description", now.word[n], first.word[n]);
 	}
 }
