@@ -28,7 +28,7 @@ warnings := -std=gnu11 -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes
 # Interrupt entry saves no vector registers, and firmware picks the load address.
 target_cflags := -ffreestanding -mgeneral-regs-only -fpie -fvisibility=hidden \
 	-fno-stack-protector -fno-asynchronous-unwind-tables -fno-unwind-tables \
-	-ffunction-sections -fdata-sections -ffile-prefix-map=$(CURDIR)=. \
+	-ffunction-sections -fdata-sections '-ffile-prefix-map=$(CURDIR)=.' \
 	-nostdinc -U__linux__ -Ulinux -U__gnu_linux__
 # For speed on the way of an interrupt; for size elsewhere, to keep each kernel under 512 KiB.
 optimise = $(if $(filter arch/% drivers/pmu/armv8.c drivers/pmu/dispatch.c drivers/pmu/event.c \

@@ -14,6 +14,9 @@ X86_KERNEL = BUILD / "pmutest-x86_64.elf"
 ARM_KERNEL = BUILD / "pmutest-aarch64.img"
 # Emulated PMUs that others wrote. The checks that need them skip where they are absent.
 OUTSIDE = ROOT.parent / "shared" / "machines"
+CORE_PROFILES = ["intel-v1", "intel-v2", "intel-v3", "intel-v4", "intel-v5", "amd-k8", "amd-core",
+                 "amd-v2"]
+PROFILES = [*CORE_PROFILES, "knc"]
 QUIET = ["-nodefaults", "-nic", "none", "-display", "none", "-no-reboot", "-serial", "stdio"]
 ICOUNT = ["-icount", "shift=0,sleep=off"]
 RESULT = re.compile(r"^(ok|not ok) \d+ - (\S+)(?: # (SKIP|TODO) (.*))?\n((?:  .*\n)*)", re.M)

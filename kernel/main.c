@@ -109,7 +109,7 @@ static enum verdict test_machine(const char **cause)
 	cpuset_add(&cpus, 0);
 	cpus_run_in_turn(&cpus, cases_init_cpu, NULL, &lost);
 	/* Firmware can trap an access to the PMU, and never come back. */
-	report_comment("note", "probing the PMUs");
+	report_comment("probe", "PMUs");
 	report_flush();
 	targets_probe();
 	report_findings();

@@ -7,6 +7,7 @@
 #include "kernel/cpus.h"
 #include "kernel/report.h"
 #include "kernel/runner.h"
+#include "lib/memory.h"
 
 static void report_nmis(void)
 {
@@ -72,6 +73,7 @@ enum verdict summarise(const char **cause)
 		results += result_counts[result];
 	report_line("1..%u", results);
 	report_nmis();
+	report_comment("memory", "%zu KiB allocated", memory_used() / KIB);
 	notify(summary);
 	report_comment("summary", "%u passed, %u failed, %u known, %u skipped",
 		       result_counts[RESULT_PASS],

@@ -1,16 +1,14 @@
 """The native x86 path, on emulated PMUs that others wrote."""
 import pytest
 
-from machines import boot_reference
+from machines import CORE_PROFILES, boot_reference
 
-PROFILES = ["intel-v1", "intel-v2", "intel-v3", "intel-v4", "intel-v5", "amd-k8", "amd-core",
-            "amd-v2"]
 LATENCIES = ["", ",x-pmu-skid=20,x-pmu-jitter=60"]
 
 
 @pytest.mark.parametrize("cpus", [1, 4])
 @pytest.mark.parametrize("latency", LATENCIES)
-@pytest.mark.parametrize("profile", PROFILES)
+@pytest.mark.parametrize("profile", CORE_PROFILES)
 def test_profile_passes(profile, latency, cpus):
     report = boot_reference(profile + latency, cpus=cpus).expect("PASS")
     pmu = profile.split("-")[0]

@@ -22,7 +22,7 @@ static inline void arm_lap(struct event *event, uint64_t wanted)
 	uint64_t lap = MIN(wanted, counter->max_period);
 
 	if (counter->period_step > 1)
-		lap -= lap % counter->period_step;
+		lap = ALIGN_UP(lap, counter->period_step);
 	lap = MAX(lap, counter->min_period);
 	event->armed = lap;
 	pmu->driver->arm(pmu, event->counter, lap);

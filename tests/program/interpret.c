@@ -37,12 +37,15 @@ static void reckon_work(struct run *run, const struct program *program,
 	} else if (is_retired_event(run) || step->value < 200) {
 		least = 0;
 	}
-	own->slack = MIN(own->slack + slack, UNBOUNDED);
-	/* At exactly 0, the flag may wait for one more event. */
-	if (least > to_wrap && least - to_wrap > 1)
+	/*
+	 * At exactly 0, the flag may wait for one more event. And with enough slack, the wrap and
+	 * the clearing of its flag may both be behind us already.
+	 */
+	if (least > to_wrap && least - to_wrap > 1 && own->slack <= to_wrap)
 		own->flag = FLAG_SET;
-	else if (least + own->slack > to_wrap && own->flag == FLAG_CLEAR)
+	else if (least + slack + own->slack > to_wrap && own->flag == FLAG_CLEAR)
 		own->flag = FLAG_EITHER;
+	own->slack = MIN(own->slack + slack, UNBOUNDED);
 	own->least = (own->least + least) & counter_mask(run);
 }
 
