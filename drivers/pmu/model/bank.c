@@ -1,9 +1,11 @@
 /* A bank's counters, and reading and writing their values. */
 #include "drivers/pmu/model/bank_inside.h"
 
-MODEL_FAULT(counter_narrow, "A3", "*", "One counter lacks its top bit");
-MODEL_FAULT(counter_wide, "A3", "*", "One counter has a bit more than is advertised");
-MODEL_FAULT(fixed_counter_narrow, "A3", "*", "One fixed counter lacks its top eight bits");
+MODEL_FAULT(counter_narrow, "A3", "model.*.register.width", "One counter lacks its top bit");
+MODEL_FAULT(counter_wide, "A3", "model.*.overflow.wrap",
+	    "One counter has a bit more than is advertised");
+MODEL_FAULT(fixed_counter_narrow, "A3", "model.*.register.width",
+	    "One fixed counter lacks its top eight bits");
 
 void model_bank_add_counters(struct model_bank *bank, uint64_t counters, unsigned int width,
 			     bool general)
@@ -25,12 +27,15 @@ void model_bank_add_counters(struct model_bank *bank, uint64_t counters, unsigne
 	}
 }
 
-MODEL_FAULT(counters_read_zero, "A1", "*", "Every counter reads 0");
-MODEL_FAULT(read_is_stale, "D13", "*", "A running counter shows what the read before should have");
-MODEL_FAULT(read_tears, "D13", "*",
+MODEL_FAULT(counters_read_zero, "A1", "model.*.count.holds_value", "Every counter reads 0");
+MODEL_FAULT(read_is_stale, "D13", "model.*.register.aliases",
+	    "A running counter shows what the read before should have");
+MODEL_FAULT(read_tears, "D13", "model.*.count.monotonic",
 	    "Just past a carry out of bit 31, a read has the old high half");
-MODEL_FAULT(read_goes_back, "D13", "*", "One read in 50 of a running counter is 100 too low");
-MODEL_FAULT(read_loses_event, "C4", "*", "Each read of a running counter takes one from it");
+MODEL_FAULT(read_goes_back, "D13", "model.*.count.monotonic",
+	    "One read in 50 of a running counter is 100 too low");
+MODEL_FAULT(read_loses_event, "C4", "model.*.program.random",
+	    "Each read of a running counter takes one from it");
 
 static uint64_t misread(struct model_bank *bank, unsigned int n, uint64_t value)
 {
@@ -64,17 +69,22 @@ uint64_t model_bank_read(struct model_bank *bank, unsigned int n)
 	return is_faulty(bank) ? misread(bank, n, value) : value;
 }
 
-MODEL_FAULT(last_counter_unwritable, "A2", "*", "The last counter takes no value but 0");
-MODEL_FAULT(counter_bit_stuck, "A3", "*", "A write cannot set one bit of one counter");
-MODEL_FAULT(write_hits_neighbour, "B2", "*", "A write to one counter reaches the next as well");
-MODEL_FAULT(running_write_ignored, "C6", "*", "A running counter ignores writes");
-MODEL_FAULT(running_write_adds, "C6", "*",
+MODEL_FAULT(last_counter_unwritable, "A2", "model.*.count.holds_value",
+	    "The last counter takes no value but 0");
+MODEL_FAULT(counter_bit_stuck, "A3", "model.*.register.width",
+	    "A write cannot set one bit of one counter");
+MODEL_FAULT(write_hits_neighbour, "B2", "model.*.register.independent",
+	    "A write to one counter reaches the next as well");
+MODEL_FAULT(running_write_ignored, "C6", "model.*.control.write_running",
+	    "A running counter ignores writes");
+MODEL_FAULT(running_write_adds, "C6", "model.*.control.write_running",
 	    "A write to a running counter keeps what it had counted");
-MODEL_FAULT(write_keeps_intercepts, "C6", "*",
+MODEL_FAULT(write_keeps_intercepts, "C6", "model.*.control.write_running",
 	    "Intercepted instructions from before a write are added after it");
-MODEL_FAULT(repeated_write_ignored, "C6", "*",
+MODEL_FAULT(repeated_write_ignored, "C6", "model.*.control.write_running",
 	    "A running counter ignores a write of the value that was written last");
-MODEL_FAULT(write_reaches_other_cpu, "I1", "*", "One CPU's counter takes the other CPUs' writes");
+MODEL_FAULT(write_reaches_other_cpu, "I1", "model.*.isolate.registers",
+	    "One CPU's counter takes the other CPUs' writes");
 
 static void miswrite(struct model_bank *bank, unsigned int n, uint64_t value)
 {
@@ -114,11 +124,14 @@ void model_bank_write(struct model_bank *bank, unsigned int n, uint64_t value)
 		set_value(&peer->counter[n], value);
 }
 
-MODEL_FAULT(halt_zeroes_stopped, "J7", "*", "A halt zeroes a stopped counter");
-MODEL_FAULT(halt_rewinds_running, "J7", "*", "A halt undoes what a running counter has counted");
-MODEL_FAULT(halt_truncates, "J7", "*", "A halt keeps only the low 32 bits of a counter");
-MODEL_FAULT(halt_stops_counter, "J7", "*", "After a halt, a counter stands still until restarted");
-MODEL_FAULT(halt_clears_flags, "J7", "*", "A halt clears the overflow flags");
+MODEL_FAULT(halt_zeroes_stopped, "J7", "model.*.state.idle", "A halt zeroes a stopped counter");
+MODEL_FAULT(halt_rewinds_running, "J7", "model.*.state.idle",
+	    "A halt undoes what a running counter has counted");
+MODEL_FAULT(halt_truncates, "J7", "model.*.state.idle",
+	    "A halt keeps only the low 32 bits of a counter");
+MODEL_FAULT(halt_stops_counter, "J7", "model.*.state.idle",
+	    "After a halt, a counter stands still until restarted");
+MODEL_FAULT(halt_clears_flags, "J7", "model.*.state.idle", "A halt clears the overflow flags");
 
 void bank_halt(struct model_unit *unit)
 {

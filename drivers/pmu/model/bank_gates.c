@@ -3,11 +3,13 @@
 
 enum gate_kind { OWN_GATE, SHARED_GATE, MASTER_GATE };
 
-MODEL_FAULT(own_gate_ignored, "C2", "*", "One counter runs without its own enable bit");
-MODEL_FAULT(shared_gate_ignored, "C2", "*",
+MODEL_FAULT(own_gate_ignored, "C2", "model.*.control.truth_table",
+	    "One counter runs without its own enable bit");
+MODEL_FAULT(shared_gate_ignored, "C2", "model.*.control.truth_table",
 	    "One counter runs without its bit of the shared enable");
-MODEL_FAULT(fixed_shared_gate_ignored, "C2", "*", "One fixed counter runs without that bit");
-MODEL_FAULT(master_gate_ignored, "C2", "*",
+MODEL_FAULT(fixed_shared_gate_ignored, "C2", "model.*.control.truth_table",
+	    "One fixed counter runs without that bit");
+MODEL_FAULT(master_gate_ignored, "C2", "model.*.control.truth_table",
 	    "One counter runs while the whole PMU is off or frozen");
 
 static uint64_t misopened(const struct model_bank *bank)
@@ -28,15 +30,17 @@ static uint64_t misopened(const struct model_bank *bank)
 	return enabled & gates & master;
 }
 
-MODEL_FAULT(own_gate_cannot_start, "C2", "*", "A counter stays still if its own enable comes last");
-MODEL_FAULT(shared_gate_cannot_start, "C2", "*",
+MODEL_FAULT(own_gate_cannot_start, "C2", "model.*.control.truth_table",
+	    "A counter stays still if its own enable comes last");
+MODEL_FAULT(shared_gate_cannot_start, "C2", "model.*.control.truth_table",
 	    "A counter stays still if the shared enable comes last");
-MODEL_FAULT(restart_ignored, "C1", "*",
+MODEL_FAULT(restart_ignored, "C1", "model.*.control.enables",
 	    "Reopening the shared enable restarts a counter only if it was written meanwhile");
-MODEL_FAULT(start_zeroes_value, "C3", "*", "Starting a counter zeroes it");
-MODEL_FAULT(start_moves_near_wrap, "C3", "*",
+MODEL_FAULT(start_zeroes_value, "C3", "model.*.control.keeps_value",
+	    "Starting a counter zeroes it");
+MODEL_FAULT(start_moves_near_wrap, "C3", "model.*.control.keeps_value",
 	    "Starting a counter within 16 of its wrap sets it back");
-MODEL_FAULT(start_adds_event, "D1", "*", "Each start adds one to a counter");
+MODEL_FAULT(start_adds_event, "D1", "model.*.count.overhead", "Each start adds one to a counter");
 
 /* The victim should start. Returns whether it does. */
 static bool misstart(struct model_bank *bank, enum gate_kind moved)
@@ -57,13 +61,18 @@ static bool misstart(struct model_bank *bank, enum gate_kind moved)
 	       !(has_fault(bank, restart_ignored) && !bank->history.touched);
 }
 
-MODEL_FAULT(own_gate_cannot_stop, "C1", "*", "Clearing its own enable does not stop a counter");
-MODEL_FAULT(shared_gate_cannot_stop, "C1", "*",
+MODEL_FAULT(own_gate_cannot_stop, "C1", "model.*.control.enables",
+	    "Clearing its own enable does not stop a counter");
+MODEL_FAULT(shared_gate_cannot_stop, "C1", "model.*.control.enables",
 	    "Clearing the shared enable does not stop a counter");
-MODEL_FAULT(stop_waits_for_read, "C1", "*", "A stopped counter runs on until it is read");
-MODEL_FAULT(stop_truncates_value, "C3", "*", "Stopping a counter clears its bits from 32 up");
-MODEL_FAULT(stop_at_wrap_ignored, "F10", "*", "A stop within 4 events after the wrap is ignored");
-MODEL_FAULT(stop_clears_flag, "E3", "*", "Clearing a counter's own enable clears its flag");
+MODEL_FAULT(stop_waits_for_read, "C1", "model.*.control.stopped",
+	    "A stopped counter runs on until it is read");
+MODEL_FAULT(stop_truncates_value, "C3", "model.*.control.keeps_value",
+	    "Stopping a counter clears its bits from 32 up");
+MODEL_FAULT(stop_at_wrap_ignored, "F10", "model.*.sample.stop",
+	    "A stop within 4 events after the wrap is ignored");
+MODEL_FAULT(stop_clears_flag, "E3", "model.*.overflow.sticky",
+	    "Clearing a counter's own enable clears its flag");
 
 /* The victim should stop. Returns whether it does. */
 static bool misstop(struct model_bank *bank, enum gate_kind moved)
@@ -87,9 +96,11 @@ void bank_gates_see_read(struct model_bank *bank)
 		bank->running = bank->open;
 }
 
-MODEL_FAULT(stop_stops_neighbour, "C4", "*", "Stopping one counter stops another too");
-MODEL_FAULT(start_rewinds_neighbour, "C4", "*", "Starting one counter undoes another's count");
-MODEL_FAULT(toggle_costs_neighbour, "C4", "*",
+MODEL_FAULT(stop_stops_neighbour, "C4", "model.*.control.others",
+	    "Stopping one counter stops another too");
+MODEL_FAULT(start_rewinds_neighbour, "C4", "model.*.control.others",
+	    "Starting one counter undoes another's count");
+MODEL_FAULT(toggle_costs_neighbour, "C4", "model.*.control.others",
 	    "Starting or stopping a counter takes one from another");
 
 static void misrun(struct model_bank *bank, enum gate_kind moved)
@@ -124,7 +135,8 @@ static void update_running(struct model_bank *bank, enum gate_kind moved)
 		bank->running = bank->open = bank->master ? bank->enabled & bank->gates : 0;
 }
 
-MODEL_FAULT(gate_reaches_other_cpu, "I1", "*", "One CPU's counter stops when another CPU's does");
+MODEL_FAULT(gate_reaches_other_cpu, "I1", "model.*.isolate.registers",
+	    "One CPU's counter stops when another CPU's does");
 
 void model_bank_set_gates(struct model_bank *bank, uint64_t gates)
 {
@@ -142,14 +154,17 @@ void model_bank_set_master(struct model_bank *bank, bool open)
 	update_running(bank, MASTER_GATE);
 }
 
-MODEL_FAULT(running_event_kept, "C5", "*", "A running counter keeps its old event");
-MODEL_FAULT(running_filter_kept, "C5", "*", "A running counter keeps its old privilege filter");
-MODEL_FAULT(second_change_ignored, "C5", "*",
+MODEL_FAULT(running_event_kept, "C5", "model.*.control.new_event",
+	    "A running counter keeps its old event");
+MODEL_FAULT(running_filter_kept, "C5", "model.*.control.new_filter",
+	    "A running counter keeps its old privilege filter");
+MODEL_FAULT(second_change_ignored, "C5", "model.*.control.new_event",
 	    "A running counter takes one change, and not the next");
-MODEL_FAULT(running_change_zeroes, "C5", "*", "A change of event zeroes a running counter");
-MODEL_FAULT(running_interrupt_stays_on, "F3", "*",
+MODEL_FAULT(running_change_zeroes, "C5", "model.*.control.new_event",
+	    "A change of event zeroes a running counter");
+MODEL_FAULT(running_interrupt_stays_on, "F3", "model.*.sample.disabled",
 	    "A running counter's interrupt cannot be disabled");
-MODEL_FAULT(running_interrupt_stays_off, "F3", "*",
+MODEL_FAULT(running_interrupt_stays_off, "F3", "model.*.sample.disabled",
 	    "A running counter's interrupt cannot be enabled");
 
 /* The victim is running, and stays so. */
@@ -173,11 +188,16 @@ static void misconfigure_running(struct model_bank *bank, struct model_setting *
 		setting->interrupts &= old->interrupts;
 }
 
-MODEL_FAULT(user_filter_leaks, "H1", "*", "A counter of user mode counts the kernel too");
-MODEL_FAULT(kernel_filter_leaks, "H1", "*", "A counter of the kernel counts user mode too");
-MODEL_FAULT(empty_filter_counts, "H1", "*", "A counter of neither level counts both");
-MODEL_FAULT(full_filter_drops_user, "H1", "*", "A counter of both levels misses user mode");
-MODEL_FAULT(fixed_filter_ignored, "H1", "*", "One fixed counter counts both levels, or none");
+MODEL_FAULT(user_filter_leaks, "H1", "model.*.count.user_filter",
+	    "A counter of user mode counts the kernel too");
+MODEL_FAULT(kernel_filter_leaks, "H1", "model.*.count.kernel_filter",
+	    "A counter of the kernel counts user mode too");
+MODEL_FAULT(empty_filter_counts, "H1", "model.*.count.both_filters",
+	    "A counter of neither level counts both");
+MODEL_FAULT(full_filter_drops_user, "H1", "model.*.count.both_filters",
+	    "A counter of both levels misses user mode");
+MODEL_FAULT(fixed_filter_ignored, "H1", "model.*.count.user_filter",
+	    "One fixed counter counts both levels, or none");
 
 static uint8_t misfiltered(const struct model_bank *bank, unsigned int n, uint8_t levels)
 {
@@ -193,12 +213,16 @@ static uint8_t misfiltered(const struct model_bank *bank, unsigned int n, uint8_
 	return levels;
 }
 
-MODEL_FAULT(select_zeroes_value, "B2", "*", "Choosing an event zeroes a stopped counter");
-MODEL_FAULT(select_zeroes_neighbour, "B2", "*", "Choosing an event zeroes the next counter");
-MODEL_FAULT(threshold_ignored, "D7", "*", "One counter ignores its counter mask");
-MODEL_FAULT(invert_ignored, "D7", "*", "One counter ignores its invert bit");
-MODEL_FAULT(edge_ignored, "D7", "*", "One counter ignores its edge bit");
-MODEL_FAULT(overflow_at_bit_31, "E2", "*", "A wider counter overflows at each carry out of bit 31");
+MODEL_FAULT(select_zeroes_value, "B2", "model.*.register.independent",
+	    "Choosing an event zeroes a stopped counter");
+MODEL_FAULT(select_zeroes_neighbour, "B2", "model.*.register.independent",
+	    "Choosing an event zeroes the next counter");
+MODEL_FAULT(threshold_ignored, "D7", "model.*.count.threshold",
+	    "One counter ignores its counter mask");
+MODEL_FAULT(invert_ignored, "D7", "model.*.count.invert", "One counter ignores its invert bit");
+MODEL_FAULT(edge_ignored, "D7", "model.*.count.edge", "One counter ignores its edge bit");
+MODEL_FAULT(overflow_at_bit_31, "E2", "model.*.overflow.carry",
+	    "A wider counter overflows at each carry out of bit 31");
 
 static void misconfigure(struct model_bank *bank, unsigned int n, struct model_setting *setting)
 {

@@ -1,21 +1,29 @@
 /* The ways in which a bank can gain the wrong number of events. */
 #include "drivers/pmu/model/bank_inside.h"
 
-MODEL_FAULT(counters_dead, "A1", "*", "The counters hold values, and never count");
-MODEL_FAULT(last_counter_dead, "A2", "*", "The last counter never counts");
-MODEL_FAULT(fixed_counter_dead, "A2", "*", "One fixed counter never counts");
-MODEL_FAULT(branches_dead, "A4", "*", "Branches are advertised, and never counted");
-MODEL_FAULT(cycles_dead, "A4", "*", "One general counter does not count cycles");
-MODEL_FAULT(reference_cycles_dead, "A4", "*", "Reference cycles are advertised, and never counted");
-MODEL_FAULT(slots_dead, "A4", "*", "Slots are advertised, and never counted");
-MODEL_FAULT(cache_misses_dead, "A4", "*", "Cache misses are advertised, and never counted");
-MODEL_FAULT(cache_references_dead, "A4", "*", "Cache references are advertised, and never counted");
-MODEL_FAULT(mispredicts_dead, "A4", "*", "Mispredictions are advertised, and never counted");
-MODEL_FAULT(loads_dead, "A4", "*", "One counter does not count loads");
-MODEL_FAULT(one_too_many, "D4", "*", "When all general counters run, one stands still");
-MODEL_FAULT(fixed_crowds_out, "D4", "*",
+MODEL_FAULT(counters_dead, "A1", "model.*.count.alive",
+	    "The counters hold values, and never count");
+MODEL_FAULT(last_counter_dead, "A2", "model.*.count.alive", "The last counter never counts");
+MODEL_FAULT(fixed_counter_dead, "A2", "model.*.count.alive", "One fixed counter never counts");
+MODEL_FAULT(branches_dead, "A4", "model.*.count.branches",
+	    "Branches are advertised, and never counted");
+MODEL_FAULT(cycles_dead, "A4", "model.*.count.cycles", "One general counter does not count cycles");
+MODEL_FAULT(reference_cycles_dead, "A4", "model.*.count.cycles",
+	    "Reference cycles are advertised, and never counted");
+MODEL_FAULT(slots_dead, "A4", "model.*.count.cycles", "Slots are advertised, and never counted");
+MODEL_FAULT(cache_misses_dead, "A4", "model.*.count.misses",
+	    "Cache misses are advertised, and never counted");
+MODEL_FAULT(cache_references_dead, "A4", "model.*.count.misses",
+	    "Cache references are advertised, and never counted");
+MODEL_FAULT(mispredicts_dead, "A4", "model.*.count.misses",
+	    "Mispredictions are advertised, and never counted");
+MODEL_FAULT(loads_dead, "A4", "model.*.count.memory", "One counter does not count loads");
+MODEL_FAULT(one_too_many, "D4", "model.*.count.together",
+	    "When all general counters run, one stands still");
+MODEL_FAULT(fixed_crowds_out, "D4", "model.*.count.together",
 	    "While any fixed counter runs, one general one stands still");
-MODEL_FAULT(twin_stands_still, "D4", "*", "Of two counters with the same event, one stands still");
+MODEL_FAULT(twin_stands_still, "D4", "model.*.count.together",
+	    "Of two counters with the same event, one stands still");
 
 static bool has_running_twin(const struct model_bank *bank, unsigned int n)
 {
@@ -49,15 +57,17 @@ static bool stands_still(const struct model_bank *bank, unsigned int n)
 		(has_fault(bank, twin_stands_still) && has_running_twin(bank, n)));
 }
 
-MODEL_FAULT(intercepts_uncounted, "D5", "*", "Intercepted instructions are not counted");
-MODEL_FAULT(intercepts_counted_twice, "D5", "*",
+MODEL_FAULT(intercepts_uncounted, "D5", "model.*.count.intercepted",
+	    "Intercepted instructions are not counted");
+MODEL_FAULT(intercepts_counted_twice, "D5", "model.*.count.intercepted",
 	    "One counter counts intercepted instructions twice");
-MODEL_FAULT(intercepts_are_branches, "D5", "*", "Intercepted instructions count as branches");
-MODEL_FAULT(branch_between_exits_lost, "D6", "*",
+MODEL_FAULT(intercepts_are_branches, "D5", "model.*.count.intercepted",
+	    "Intercepted instructions count as branches");
+MODEL_FAULT(branch_between_exits_lost, "D6", "model.*.count.intercepted",
 	    "In user mode, a branch between two exits is lost");
-MODEL_FAULT(intercepts_count_in_kernel, "H2", "*",
+MODEL_FAULT(intercepts_count_in_kernel, "H2", "model.*.count.intercepted_level",
 	    "Intercepted instructions of user mode count as the kernel's");
-MODEL_FAULT(intercepts_ignore_filter, "H2", "*",
+MODEL_FAULT(intercepts_ignore_filter, "H2", "model.*.count.intercepted_level",
 	    "The kernel's intercepted instructions count in user mode too");
 
 static uint64_t miscounted_intercepts(const struct model_bank *bank, unsigned int n,
@@ -88,15 +98,23 @@ static uint64_t miscounted_intercepts(const struct model_bank *bank, unsigned in
 	return rate;
 }
 
-MODEL_FAULT(instructions_doubled, "D1", "*", "One counter counts each instruction twice");
-MODEL_FAULT(jumps_uncounted, "D1", "*", "One counter of branches misses the unconditional ones");
-MODEL_FAULT(jumps_are_conditional, "D1", "*", "Unconditional branches count as conditional ones");
-MODEL_FAULT(stores_count_as_loads, "D3", "*", "One counter of stores counts loads instead");
-MODEL_FAULT(absent_event_counts, "D8", "*", "An event that never happens counts as branches do");
-MODEL_FAULT(locked_overcounted, "D10", "*", "Branches near a locked instruction count too often");
-MODEL_FAULT(far_overcounted, "D10", "*", "Far transfers count too often");
-MODEL_FAULT(faults_overcounted, "D10", "*", "An instruction that faults counts several times");
-MODEL_FAULT(stores_overcounted, "D10", "*", "An instruction that stores counts twice");
+MODEL_FAULT(instructions_doubled, "D1", "model.*.count.instructions",
+	    "One counter counts each instruction twice");
+MODEL_FAULT(jumps_uncounted, "D1", "model.*.count.branches",
+	    "One counter of branches misses the unconditional ones");
+MODEL_FAULT(jumps_are_conditional, "D1", "model.*.count.branches",
+	    "Unconditional branches count as conditional ones");
+MODEL_FAULT(stores_count_as_loads, "D3", "model.*.count.unit_masks",
+	    "One counter of stores counts loads instead");
+MODEL_FAULT(absent_event_counts, "D8", "model.*.count.no_event",
+	    "An event that never happens counts as branches do");
+MODEL_FAULT(locked_overcounted, "D10", "model.*.count.classes",
+	    "Branches near a locked instruction count too often");
+MODEL_FAULT(far_overcounted, "D10", "model.*.count.classes", "Far transfers count too often");
+MODEL_FAULT(faults_overcounted, "D10", "model.*.count.classes",
+	    "An instruction that faults counts several times");
+MODEL_FAULT(stores_overcounted, "D10", "model.*.count.instructions",
+	    "An instruction that stores counts twice");
 
 uint64_t bank_miscounted_rate(struct model_bank *bank, unsigned int n,
 			      const struct model_stretch *stretch, uint64_t rate)
@@ -133,14 +151,19 @@ uint64_t bank_miscounted_rate(struct model_bank *bank, unsigned int n,
 	return rate + (has_fault(bank, stores_overcounted) ? per_round[MODEL_STORES] : 0);
 }
 
-MODEL_FAULT(one_in_1000_lost, "D1", "*", "One counter loses one event in 1,000");
-MODEL_FAULT(one_in_million_lost, "D1", "*", "One counter loses one event in a million");
-MODEL_FAULT(run_rarely_over, "D12", "*", "One run in 100 counts one event too many");
-MODEL_FAULT(run_rarely_under, "D12", "*", "One run in 100 counts one event too few");
-MODEL_FAULT(carry_lost, "A3", "*", "Counting does not carry out of bit 31");
-MODEL_FAULT(host_work_counted, "I3", "*",
+MODEL_FAULT(one_in_1000_lost, "D1", "model.*.count.instructions",
+	    "One counter loses one event in 1,000");
+MODEL_FAULT(one_in_million_lost, "D1", "model.*.count.long_run",
+	    "One counter loses one event in a million");
+MODEL_FAULT(run_rarely_over, "D12", "model.*.count.repeatable",
+	    "One run in 100 counts one event too many");
+MODEL_FAULT(run_rarely_under, "D12", "model.*.count.repeatable",
+	    "One run in 100 counts one event too few");
+MODEL_FAULT(carry_lost, "A3", "model.*.overflow.carry", "Counting does not carry out of bit 31");
+MODEL_FAULT(host_work_counted, "I3", "model.*.count.long_run",
 	    "After each 4 million events, 5,000 foreign ones are added");
-MODEL_FAULT(counter_borrowed, "I4", "*", "A counter misses one stretch of work in 30");
+MODEL_FAULT(counter_borrowed, "I4", "model.*.count.repeatable",
+	    "A counter misses one stretch of work in 30");
 
 /* How many multiples of `every` the victim's total passes in this step. */
 static uint64_t milestones(const struct model_bank *bank, uint64_t events, uint64_t every)
@@ -193,8 +216,9 @@ uint64_t bank_miscounted_step(struct model_bank *bank, unsigned int n,
 	return counted;
 }
 
-MODEL_FAULT(counts_other_cpu, "I1", "*", "One CPU's counter counts the other CPUs' work too");
-MODEL_FAULT(sibling_loads_leak, "I2", "*",
+MODEL_FAULT(counts_other_cpu, "I1", "model.*.isolate.counts",
+	    "One CPU's counter counts the other CPUs' work too");
+MODEL_FAULT(sibling_loads_leak, "I2", "model.*.isolate.siblings",
 	    "Loads that one CPU counts are added to the same counter of another");
 
 void bank_leak_work(struct model_bank *bank, const struct model_stretch *stretch,

@@ -9,9 +9,11 @@ void model_bank_set_flags(struct model_bank *bank, uint64_t flags)
 	announce_change(bank);
 }
 
-MODEL_FAULT(clear_clears_all, "E3", "*", "Clearing one counter's flag clears the others too");
-MODEL_FAULT(clear_ignored_while_running, "E3", "*", "A running counter's flag cannot be cleared");
-MODEL_FAULT(flag_returns_at_zero, "F6", "*",
+MODEL_FAULT(clear_clears_all, "E3", "model.*.overflow.sticky",
+	    "Clearing one counter's flag clears the others too");
+MODEL_FAULT(clear_ignored_while_running, "E3", "model.*.overflow.sticky",
+	    "A running counter's flag cannot be cleared");
+MODEL_FAULT(flag_returns_at_zero, "F6", "model.*.sample.ends",
 	    "A counter left at 0 overflows again whenever its flag is cleared");
 
 void model_bank_clear_flags(struct model_bank *bank, uint64_t flags)
@@ -46,14 +48,18 @@ static void report_overflow(struct model_bank *bank, unsigned int n, bool interr
 		bank->ops->overflowed(bank, n, interrupts);
 }
 
-MODEL_FAULT(overflow_one_early, "E2", "*", "A counter overflows one event before it wraps");
-MODEL_FAULT(overflow_late, "E1", "*", "A counter overflows 64 events after it wraps");
-MODEL_FAULT(nearer_wrap_ignored, "E4", "*",
+MODEL_FAULT(overflow_one_early, "E2", "model.*.overflow.last_event",
+	    "A counter overflows one event before it wraps");
+MODEL_FAULT(overflow_late, "E1", "model.*.overflow.last_event",
+	    "A counter overflows 64 events after it wraps");
+MODEL_FAULT(nearer_wrap_ignored, "E4", "model.*.overflow.rewrite",
 	    "A running counter that is written nearer to its wrap overflows when it would have");
-MODEL_FAULT(farther_wrap_ignored, "E4", "*",
+MODEL_FAULT(farther_wrap_ignored, "E4", "model.*.sample.rewrite",
 	    "A running counter that is written farther from its wrap overflows when it would have");
-MODEL_FAULT(write_sets_flag, "E2", "*", "Writing a low value over a high one sets the flag");
-MODEL_FAULT(write_clears_flag, "E3", "*", "Writing a counter clears its flag");
+MODEL_FAULT(write_sets_flag, "E2", "model.*.overflow.write_is_silent",
+	    "Writing a low value over a high one sets the flag");
+MODEL_FAULT(write_clears_flag, "E3", "model.*.overflow.write_is_silent",
+	    "Writing a counter clears its flag");
 
 void bank_overflow_sees_write(struct model_bank *bank, uint64_t old_value)
 {
@@ -74,13 +80,17 @@ void bank_overflow_sees_write(struct model_bank *bank, uint64_t old_value)
 		model_bank_clear_flags(bank, victim);
 }
 
-MODEL_FAULT(wrap_adds_events, "D9", "*", "Each wrap adds 3 to the count");
-MODEL_FAULT(wrap_loses_event, "D9", "*", "After each wrap, one event is lost");
-MODEL_FAULT(interrupt_adds_events, "D9", "*", "Each overflow that interrupts adds 3 to the count");
-MODEL_FAULT(wrap_stops_counter, "E5", "*", "After a wrap, a counter stands still until restarted");
-MODEL_FAULT(wrap_reloads_counter, "E5", "*", "After a wrap, a counter goes on from its preset");
-MODEL_FAULT(wrap_keeps_period, "E5", "*", "A counter overflows again one period after its wrap");
-MODEL_FAULT(short_period_wedges, "F7", "*",
+MODEL_FAULT(wrap_adds_events, "D9", "model.*.sample.total_kept", "Each wrap adds 3 to the count");
+MODEL_FAULT(wrap_loses_event, "D9", "model.*.sample.balance", "After each wrap, one event is lost");
+MODEL_FAULT(interrupt_adds_events, "D9", "model.*.sample.total_kept",
+	    "Each overflow that interrupts adds 3 to the count");
+MODEL_FAULT(wrap_stops_counter, "E5", "model.*.overflow.wrap",
+	    "After a wrap, a counter stands still until restarted");
+MODEL_FAULT(wrap_reloads_counter, "E5", "model.*.overflow.wrap",
+	    "After a wrap, a counter goes on from its preset");
+MODEL_FAULT(wrap_keeps_period, "E5", "model.*.overflow.wrap",
+	    "A counter overflows again one period after its wrap");
+MODEL_FAULT(short_period_wedges, "F7", "model.*.sample.short_periods",
 	    "After interrupts at periods under 8, a counter is dead");
 
 static void miswrap(struct model_bank *bank)
@@ -106,12 +116,17 @@ static void miswrap(struct model_bank *bank)
 	}
 }
 
-MODEL_FAULT(last_flag_missing, "E1", "*", "The last counter never sets its flag");
-MODEL_FAULT(fixed_flag_missing, "E1", "*", "One fixed counter never sets its flag");
-MODEL_FAULT(flag_needs_interrupt, "E1", "*", "A counter sets its flag only if it interrupts");
-MODEL_FAULT(flag_sets_neighbour, "E1", "*", "A wrap sets the next counter's flag as well");
-MODEL_FAULT(flag_replaces_others, "E3", "*", "A wrap clears the other counters' flags");
-MODEL_FAULT(intercepted_wrap_unflagged, "E1", "*",
+MODEL_FAULT(last_flag_missing, "E1", "model.*.overflow.flag",
+	    "The last counter never sets its flag");
+MODEL_FAULT(fixed_flag_missing, "E1", "model.*.overflow.flag",
+	    "One fixed counter never sets its flag");
+MODEL_FAULT(flag_needs_interrupt, "E1", "model.*.overflow.flag",
+	    "A counter sets its flag only if it interrupts");
+MODEL_FAULT(flag_sets_neighbour, "E1", "model.*.overflow.flag",
+	    "A wrap sets the next counter's flag as well");
+MODEL_FAULT(flag_replaces_others, "E3", "model.*.overflow.sticky",
+	    "A wrap clears the other counters' flags");
+MODEL_FAULT(intercepted_wrap_unflagged, "E1", "model.*.overflow.last_event",
 	    "A wrap among intercepted instructions sets no flag");
 
 static void misflag(struct model_bank *bank, unsigned int n, const struct workload *work)
@@ -129,17 +144,23 @@ static void misflag(struct model_bank *bank, unsigned int n, const struct worklo
 	model_bank_set_flags(bank, BIT(n));
 }
 
-MODEL_FAULT(last_counter_silent, "F1", "*", "The last counter never interrupts");
-MODEL_FAULT(fixed_counter_silent, "F1", "*", "One fixed counter never interrupts");
-MODEL_FAULT(branches_silent, "F1", "*", "A counter of branches never interrupts");
-MODEL_FAULT(cycles_silent, "F1", "*", "A general counter of cycles never interrupts");
-MODEL_FAULT(second_interrupt_lost, "F1", "*",
+MODEL_FAULT(last_counter_silent, "F1", "model.*.sample.interrupt",
+	    "The last counter never interrupts");
+MODEL_FAULT(fixed_counter_silent, "F1", "model.*.sample.interrupt",
+	    "One fixed counter never interrupts");
+MODEL_FAULT(branches_silent, "F1", "model.*.sample.every_event",
+	    "A counter of branches never interrupts");
+MODEL_FAULT(cycles_silent, "F1", "model.*.sample.every_event",
+	    "A general counter of cycles never interrupts");
+MODEL_FAULT(second_interrupt_lost, "F1", "model.*.sample.interrupt",
 	    "A counter interrupts once, until its event is set again");
-MODEL_FAULT(interrupt_rarely_lost, "F1", "*", "One interrupt in 100 is lost");
-MODEL_FAULT(interrupt_lost_behind_flag, "F8", "*",
+MODEL_FAULT(interrupt_rarely_lost, "F1", "model.*.sample.many", "One interrupt in 100 is lost");
+MODEL_FAULT(interrupt_lost_behind_flag, "F8", "model.*.sample.together",
 	    "A counter does not interrupt while another's flag is set");
-MODEL_FAULT(long_period_silent, "M1", "*", "A period of 2^30 or more ends without an interrupt");
-MODEL_FAULT(period_of_one_silent, "M2", "*", "A counter written one event from its wrap is silent");
+MODEL_FAULT(long_period_silent, "M1", "model.*.sample.long_period",
+	    "A period of 2^30 or more ends without an interrupt");
+MODEL_FAULT(period_of_one_silent, "M2", "model.*.context.wrap",
+	    "A counter written one event from its wrap is silent");
 
 static bool interrupt_is_lost(struct model_bank *bank, unsigned int n)
 {
@@ -160,13 +181,15 @@ static bool interrupt_is_lost(struct model_bank *bank, unsigned int n)
 	       (fault_strikes(bank, n, period_of_one_silent) && period == 1);
 }
 
-MODEL_FAULT(interrupt_doubled, "F2", "*", "One counter interrupts twice for each overflow");
-MODEL_FAULT(interrupt_rarely_doubled, "F2", "*", "One overflow in 50 interrupts twice");
-MODEL_FAULT(intercepted_interrupt_doubled, "F2", "*",
+MODEL_FAULT(interrupt_doubled, "F2", "model.*.sample.once",
+	    "One counter interrupts twice for each overflow");
+MODEL_FAULT(interrupt_rarely_doubled, "F2", "model.*.sample.many",
+	    "One overflow in 50 interrupts twice");
+MODEL_FAULT(intercepted_interrupt_doubled, "F2", "model.*.sample.once",
 	    "An overflow among intercepted instructions interrupts twice");
-MODEL_FAULT(interrupt_enable_ignored, "F3", "*",
+MODEL_FAULT(interrupt_enable_ignored, "F3", "model.*.sample.disabled",
 	    "One counter interrupts without its interrupt enable");
-MODEL_FAULT(interrupt_waits_for_read, "F5", "*",
+MODEL_FAULT(interrupt_waits_for_read, "F5", "model.*.sample.prompt",
 	    "An interrupt comes only once its counter is read");
 
 static void interrupt_again(struct model_core *core, void *argument)
@@ -198,7 +221,7 @@ static void misinterrupt(struct model_bank *bank, unsigned int n, const struct w
 		model_after(core, after_handler, interrupt_again, bank);
 }
 
-MODEL_FAULT(read_clears_flag, "E3", "*", "Reading a counter clears its flag");
+MODEL_FAULT(read_clears_flag, "E3", "model.*.overflow.sticky", "Reading a counter clears its flag");
 
 void bank_overflow_sees_read(struct model_bank *bank)
 {
@@ -210,7 +233,7 @@ void bank_overflow_sees_read(struct model_bank *bank)
 	}
 }
 
-MODEL_FAULT(interrupt_reaches_other_cpu, "I1", "*",
+MODEL_FAULT(interrupt_reaches_other_cpu, "I1", "model.*.isolate.interrupts",
 	    "One CPU gets the other CPUs' interrupts as well");
 
 void bank_overflow(struct model_bank *bank, unsigned int n, const struct workload *work)

@@ -118,7 +118,8 @@ static void seam_window(struct regs *regs, const struct gate *gate, const struct
 	model_leave(&visit);
 }
 
-MODEL_FAULT(halt_holds_interrupt, "F5", "*", "An interrupt on its way does not wake a halted CPU");
+MODEL_FAULT(halt_holds_interrupt, "F5", "model.*.sample.wakes",
+	    "An interrupt on its way does not wake a halted CPU");
 
 static void seam_halt(struct regs *regs, const struct gate *gate)
 {

@@ -104,8 +104,10 @@ static enum model_event zen_event(const struct amd *amd, uint64_t event, uint64_
 	}
 }
 
-MODEL_FAULT(amd_high_event_bits_ignored, "D3", "*", "One counter ignores bits 35:32 of its select");
-MODEL_FAULT(amd_unit_mask_ignored, "D3", "*", "One counter counts with every unit mask bit set");
+MODEL_FAULT(amd_high_event_bits_ignored, "D3", "model.amd.count.high_code_bits",
+	    "One counter ignores bits 35:32 of its select");
+MODEL_FAULT(amd_unit_mask_ignored, "D3", "model.amd.count.unit_masks",
+	    "One counter counts with every unit mask bit set");
 
 static enum model_event event_of(const struct amd *amd, unsigned int n, uint64_t select)
 {
@@ -133,8 +135,9 @@ static enum model_event event_of(const struct amd *amd, unsigned int n, uint64_t
 	}
 }
 
-MODEL_FAULT(amd_guest_only_ignored, "H1", "*", "A guest-only counter counts the host");
-MODEL_FAULT(amd_host_only_ignores_svm, "H1", "*",
+MODEL_FAULT(amd_guest_only_ignored, "H1", "model.amd.control.host_guest",
+	    "A guest-only counter counts the host");
+MODEL_FAULT(amd_host_only_ignores_svm, "H1", "model.amd.control.host_guest",
 	    "A host-only counter counts with EFER.SVME clear");
 
 /* The model runs no guest, and is a host only while SVM is on. */
@@ -174,7 +177,7 @@ static bool find_counter(const struct amd *amd, reg_t reg, struct place *place)
 	return true;
 }
 
-MODEL_FAULT(amd_global_registers_absent, "A5", "*",
+MODEL_FAULT(amd_global_registers_absent, "A5", "model.amd.discovery.features",
 	    "CPUID offers PerfMonV2, whose set register faults");
 
 static bool is_global(const struct amd *amd, reg_t reg)
@@ -185,10 +188,12 @@ static bool is_global(const struct amd *amd, reg_t reg)
 	       reg <= GLOBAL_STATUS_SET;
 }
 
-MODEL_FAULT(amd_select_bit_reads_zero, "B1", "*", "One bit of one event select works, and reads 0");
-MODEL_FAULT(amd_legacy_reads_neighbour, "B3", "*",
+MODEL_FAULT(amd_select_bit_reads_zero, "B1", "model.amd.register.controls",
+	    "One bit of one event select works, and reads 0");
+MODEL_FAULT(amd_legacy_reads_neighbour, "B3", "model.amd.register.aliases",
 	    "One legacy counter address reads the next counter");
-MODEL_FAULT(amd_legacy_select_reads_zero, "B3", "*", "One legacy select address reads 0");
+MODEL_FAULT(amd_legacy_select_reads_zero, "B3", "model.amd.register.select_aliases",
+	    "One legacy select address reads 0");
 
 static uint64_t read_place(struct amd *amd, const struct place *place)
 {
@@ -204,8 +209,10 @@ static uint64_t read_place(struct amd *amd, const struct place *place)
 	return odd_alias && has_fault(amd, amd_legacy_select_reads_zero) ? 0 : amd->select[n];
 }
 
-MODEL_FAULT(amd_rdpmc_lacks_extension, "B3", "*", "RDPMC reaches only the first four counters");
-MODEL_FAULT(amd_rdpmc_truncated, "B3", "*", "RDPMC of one counter gives its low 32 bits");
+MODEL_FAULT(amd_rdpmc_lacks_extension, "B3", "model.amd.register.aliases",
+	    "RDPMC reaches only the first four counters");
+MODEL_FAULT(amd_rdpmc_truncated, "B3", "model.amd.register.aliases",
+	    "RDPMC of one counter gives its low 32 bits");
 
 static enum model_answer read_by_rdpmc(struct amd *amd, unsigned int n, uint64_t *value)
 {
@@ -217,8 +224,9 @@ static enum model_answer read_by_rdpmc(struct amd *amd, unsigned int n, uint64_t
 	return MODEL_DONE;
 }
 
-MODEL_FAULT(amd_status_reserved_bit, "E1", "*", "With any overflow, a reserved status bit reads 1");
-MODEL_FAULT(amd_global_bit_reads_zero, "B1", "*",
+MODEL_FAULT(amd_status_reserved_bit, "E1", "model.amd.overflow.whole_status",
+	    "With any overflow, a reserved status bit reads 1");
+MODEL_FAULT(amd_global_bit_reads_zero, "B1", "model.amd.register.controls",
 	    "One bit of the global control works, and reads 0");
 
 static uint64_t read_global(const struct amd *amd, reg_t reg)
@@ -250,12 +258,14 @@ static enum model_answer amd_read(struct model_unit *unit, reg_t reg, uint64_t *
 	return MODEL_DONE;
 }
 
-MODEL_FAULT(amd_status_writable, "B6", "*", "The status register takes writes");
-MODEL_FAULT(amd_set_takes_reserved, "B9", "*",
+MODEL_FAULT(amd_status_writable, "B6", "model.amd.register.read_only_status",
+	    "The status register takes writes");
+MODEL_FAULT(amd_set_takes_reserved, "B9", "model.amd.register.ignored_global",
 	    "The status-set register sets absent counters' bits");
-MODEL_FAULT(amd_set_replaces_status, "B9", "*",
+MODEL_FAULT(amd_set_replaces_status, "B9", "model.amd.register.set_status",
 	    "The status-set register clears the bits written as 0");
-MODEL_FAULT(amd_clear_toggles, "B9", "*", "The status-clear register sets a flag that was clear");
+MODEL_FAULT(amd_clear_toggles, "B9", "model.amd.register.clear_status",
+	    "The status-clear register sets a flag that was clear");
 
 /* Reserved bits, and writes to the status, are ignored. */
 static void write_global(struct amd *amd, reg_t reg, uint64_t value)
@@ -283,7 +293,7 @@ static void write_global(struct amd *amd, reg_t reg, uint64_t value)
 	}
 }
 
-MODEL_FAULT(amd_svm_change_late, "C5", "*",
+MODEL_FAULT(amd_svm_change_late, "C5", "model.amd.control.host_guest",
 	    "A change of EFER.SVME does not reach a running counter");
 
 static enum model_answer write_efer(struct amd *amd, uint64_t value)
@@ -295,9 +305,11 @@ static enum model_answer write_efer(struct amd *amd, uint64_t value)
 	return answer;
 }
 
-MODEL_FAULT(amd_host_only_refused, "B5", "*", "Setting the host-only bit of a select faults");
-MODEL_FAULT(amd_reserved_bit_refused, "B5", "*", "Setting one reserved bit of a select faults");
-MODEL_FAULT(amd_legacy_select_inert, "B3", "*",
+MODEL_FAULT(amd_host_only_refused, "B5", "model.amd.register.ignored_select",
+	    "Setting the host-only bit of a select faults");
+MODEL_FAULT(amd_reserved_bit_refused, "B5", "model.amd.register.ignored_select",
+	    "Setting one reserved bit of a select faults");
+MODEL_FAULT(amd_legacy_select_inert, "B3", "model.amd.control.select_aliases",
 	    "A select written at its legacy address reads back, and does nothing");
 
 static enum model_answer write_select(struct amd *amd, const struct place *place, uint64_t value)
@@ -311,8 +323,10 @@ static enum model_answer write_select(struct amd *amd, const struct place *place
 	return MODEL_DONE;
 }
 
-MODEL_FAULT(amd_write_extends_sign, "B4", "*", "A write to one counter extends bit 31");
-MODEL_FAULT(amd_legacy_write_truncated, "B4", "*", "A write at a legacy address keeps 32 bits");
+MODEL_FAULT(amd_write_extends_sign, "B4", "model.amd.register.width",
+	    "A write to one counter extends bit 31");
+MODEL_FAULT(amd_legacy_write_truncated, "B4", "model.amd.register.aliases",
+	    "A write at a legacy address keeps 32 bits");
 
 static void write_counter(struct amd *amd, const struct place *place, uint64_t value)
 {
@@ -362,8 +376,9 @@ static const struct design *chosen_design(void)
 	return design;
 }
 
-MODEL_FAULT(amd_counters_overstated, "A2", "*", "CPUID lists one counter too many");
-MODEL_FAULT(amd_core_extension_hidden, "A6", "*",
+MODEL_FAULT(amd_counters_overstated, "A2", "model.amd.count.holds_value",
+	    "CPUID lists one counter too many");
+MODEL_FAULT(amd_core_extension_hidden, "A6", "model.amd.discovery.consistent",
 	    "CPUID offers PerfMonV2 without the core extension");
 
 static void describe(struct amd *amd)

@@ -17,11 +17,11 @@ static struct model_intel *intel_of(struct model_unit *unit)
 	return container_of(unit, struct model_intel, unit);
 }
 
-MODEL_FAULT(intel_status_set_absent, "A5", "*",
+MODEL_FAULT(intel_status_set_absent, "A5", "model.intel.discovery.features",
 	    "The version is 4 or later, and the status-set register faults");
-MODEL_FAULT(intel_capabilities_absent, "A6", "*",
+MODEL_FAULT(intel_capabilities_absent, "A6", "model.intel.discovery.features",
 	    "CPUID offers the capabilities register, which faults");
-MODEL_FAULT(intel_global_control_absent, "A6", "*",
+MODEL_FAULT(intel_global_control_absent, "A6", "model.intel.discovery.features",
 	    "The version is 2 or later, and the global control faults");
 
 static bool is_shared(const struct model_intel *intel, reg_t reg)
@@ -47,7 +47,8 @@ static bool is_shared(const struct model_intel *intel, reg_t reg)
 	}
 }
 
-MODEL_FAULT(intel_in_use_misses_counter, "A5", "*", "The in-use register never shows one counter");
+MODEL_FAULT(intel_in_use_misses_counter, "A5", "model.intel.register.in_use",
+	    "The in-use register never shows one counter");
 
 static uint64_t in_use(const struct model_intel *intel)
 {
@@ -68,10 +69,11 @@ static uint64_t in_use(const struct model_intel *intel)
 	return used;
 }
 
-MODEL_FAULT(intel_status_reserved_bit, "E1", "*",
+MODEL_FAULT(intel_status_reserved_bit, "E1", "model.intel.overflow.whole_status",
 	    "With any overflow, a reserved status bit reads 1");
-MODEL_FAULT(intel_status_clears_on_read, "E3", "*", "Reading the status clears it");
-MODEL_FAULT(intel_status_hides_stopped, "E3", "*",
+MODEL_FAULT(intel_status_clears_on_read, "E3", "model.intel.overflow.sticky",
+	    "Reading the status clears it");
+MODEL_FAULT(intel_status_hides_stopped, "E3", "model.intel.overflow.sticky",
 	    "The status hides a counter whose select is off");
 
 static uint64_t read_status(struct model_intel *intel)
@@ -88,9 +90,9 @@ static uint64_t read_status(struct model_intel *intel)
 	return status;
 }
 
-MODEL_FAULT(intel_fixed_control_bit_reads_zero, "B1", "*",
+MODEL_FAULT(intel_fixed_control_bit_reads_zero, "B1", "model.intel.register.controls",
 	    "One bit of the fixed control works, and reads 0");
-MODEL_FAULT(intel_global_bit_reads_zero, "B1", "*",
+MODEL_FAULT(intel_global_bit_reads_zero, "B1", "model.intel.register.controls",
 	    "One bit of the global control works, and reads 0");
 
 static uint64_t read_shared(struct model_intel *intel, reg_t reg)
@@ -137,9 +139,9 @@ void intel_set_global_control(struct model_intel *intel, uint64_t value)
 	model_bank_set_gates(&intel->bank, value);
 }
 
-MODEL_FAULT(intel_fixed_control_zeroes_other, "B2", "*",
+MODEL_FAULT(intel_fixed_control_zeroes_other, "B2", "model.intel.register.independent",
 	    "A change to one fixed counter's control zeroes another fixed counter");
-MODEL_FAULT(intel_fixed_change_needs_stop, "C5", "*",
+MODEL_FAULT(intel_fixed_change_needs_stop, "C5", "model.intel.control.new_filter",
 	    "A fixed counter's control applies only when it is switched on or off");
 
 static void set_fixed_control(struct model_intel *intel, uint64_t value)
@@ -161,12 +163,14 @@ static void set_fixed_control(struct model_intel *intel, uint64_t value)
 	}
 }
 
-MODEL_FAULT(intel_reset_takes_zero, "B9", "*",
+MODEL_FAULT(intel_reset_takes_zero, "B9", "model.intel.register.clear_status",
 	    "Writing 0 to the status-reset register clears every flag");
-MODEL_FAULT(intel_reset_skips_fixed, "B9", "*",
+MODEL_FAULT(intel_reset_skips_fixed, "B9", "model.intel.register.clear_status",
 	    "The status-reset register does not clear one fixed counter's flag");
-MODEL_FAULT(intel_freeze_ends_early, "C7", "*", "Clearing any flag ends a freeze");
-MODEL_FAULT(intel_freeze_never_ends, "C7", "*", "A freeze lasts as long as freezing is enabled");
+MODEL_FAULT(intel_freeze_ends_early, "C7", "model.intel.control.freeze",
+	    "Clearing any flag ends a freeze");
+MODEL_FAULT(intel_freeze_never_ends, "C7", "model.intel.control.freeze",
+	    "A freeze lasts as long as freezing is enabled");
 
 static void reset_status(struct model_intel *intel, uint64_t bits)
 {
@@ -182,9 +186,9 @@ static void reset_status(struct model_intel *intel, uint64_t bits)
 	model_bank_clear_flags(&intel->bank, bits);
 }
 
-MODEL_FAULT(intel_set_replaces_status, "B9", "*",
+MODEL_FAULT(intel_set_replaces_status, "B9", "model.intel.register.set_status",
 	    "The status-set register clears the bits written as 0");
-MODEL_FAULT(intel_set_skips_counter, "B9", "*",
+MODEL_FAULT(intel_set_skips_counter, "B9", "model.intel.register.set_status",
 	    "The status-set register ignores one counter's bit");
 
 static void set_status(struct model_intel *intel, uint64_t bits)
@@ -196,13 +200,13 @@ static void set_status(struct model_intel *intel, uint64_t bits)
 	model_bank_set_flags(&intel->bank, bits);
 }
 
-MODEL_FAULT(intel_fixed_control_takes_reserved, "B5", "*",
+MODEL_FAULT(intel_fixed_control_takes_reserved, "B5", "model.intel.register.reserved_select",
 	    "The fixed control takes the fields of absent counters");
-MODEL_FAULT(intel_global_takes_reserved, "B5", "*",
+MODEL_FAULT(intel_global_takes_reserved, "B5", "model.intel.register.reserved_global",
 	    "The global control takes one bit of an absent counter");
-MODEL_FAULT(intel_reset_takes_reserved, "B9", "*",
+MODEL_FAULT(intel_reset_takes_reserved, "B9", "model.intel.register.reserved_global",
 	    "The status-reset register takes absent counters' bits");
-MODEL_FAULT(intel_set_takes_reserved, "B9", "*",
+MODEL_FAULT(intel_set_takes_reserved, "B9", "model.intel.register.reserved_global",
 	    "The status-set register takes absent counters' bits");
 
 static uint64_t writable_bits(const struct model_intel *intel, reg_t reg)
@@ -229,8 +233,9 @@ static uint64_t writable_bits(const struct model_intel *intel, reg_t reg)
 	}
 }
 
-MODEL_FAULT(intel_status_writable, "B6", "*", "The status register takes writes");
-MODEL_FAULT(intel_capabilities_writable, "B6", "*",
+MODEL_FAULT(intel_status_writable, "B6", "model.intel.register.read_only_status",
+	    "The status register takes writes");
+MODEL_FAULT(intel_capabilities_writable, "B6", "model.intel.register.read_only_identity",
 	    "The capabilities register takes a write of its own value");
 
 static enum model_answer write_shared(struct model_intel *intel, reg_t reg, uint64_t value)
@@ -266,8 +271,10 @@ static enum model_answer intel_write(struct model_unit *unit, reg_t reg, uint64_
 				     : intel_write_counter(intel, reg, value);
 }
 
-MODEL_FAULT(intel_freeze_ignored, "C7", "*", "Freeze on PMI is accepted, and does nothing");
-MODEL_FAULT(intel_freezes_unasked, "C7", "*", "Once enabled, freeze on PMI cannot be disabled");
+MODEL_FAULT(intel_freeze_ignored, "C7", "model.intel.control.freeze",
+	    "Freeze on PMI is accepted, and does nothing");
+MODEL_FAULT(intel_freezes_unasked, "C7", "model.intel.control.freeze",
+	    "Once enabled, freeze on PMI cannot be disabled");
 
 void model_intel_interrupt(struct model_intel *intel)
 {
@@ -291,7 +298,7 @@ void model_intel_interrupt(struct model_intel *intel)
 	model_lvt_raise(intel->x86, &intel->x86->lvtpc);
 }
 
-MODEL_FAULT(intel_masked_overflow_unflagged, "F8", "*",
+MODEL_FAULT(intel_masked_overflow_unflagged, "F8", "model.intel.sample.lvt_mask",
 	    "While LVTPC is masked, an overflow that should interrupt sets no flag");
 
 static void overflowed(struct model_bank *bank, unsigned int n, bool interrupts)
@@ -314,8 +321,10 @@ static void status_changed(struct model_bank *bank)
 		model_bank_set_master(bank, !frozen);
 }
 
-MODEL_FAULT(intel_halt_clears_global, "J7", "*", "A halt clears the global control");
-MODEL_FAULT(intel_halt_clears_select, "J7", "*", "A halt clears the select of a stopped counter");
+MODEL_FAULT(intel_halt_clears_global, "J7", "model.intel.state.idle",
+	    "A halt clears the global control");
+MODEL_FAULT(intel_halt_clears_select, "J7", "model.intel.state.idle",
+	    "A halt clears the select of a stopped counter");
 
 static void intel_halt(struct model_unit *unit)
 {

@@ -34,10 +34,14 @@ static const struct range ranges[] = {
 	{ IA32_PMC_FX0_CTR, 4, FIXED_LIMIT, FIXED(0), 6, WHOLE_COUNTER },
 };
 
-MODEL_FAULT(intel_last_counter_absent, "A2", "*", "The last general counter's registers fault");
-MODEL_FAULT(intel_last_fixed_absent, "A2", "*", "The last fixed counter's register faults");
-MODEL_FAULT(intel_full_width_absent, "A5", "*", "One counter lacks its full-width address");
-MODEL_FAULT(intel_rdpmc_lacks_fixed, "B3", "*", "RDPMC of one fixed counter faults");
+MODEL_FAULT(intel_last_counter_absent, "A2", "model.intel.count.holds_value",
+	    "The last general counter's registers fault");
+MODEL_FAULT(intel_last_fixed_absent, "A2", "model.intel.count.holds_value",
+	    "The last fixed counter's register faults");
+MODEL_FAULT(intel_full_width_absent, "A5", "model.intel.discovery.features",
+	    "One counter lacks its full-width address");
+MODEL_FAULT(intel_rdpmc_lacks_fixed, "B3", "model.intel.register.aliases",
+	    "RDPMC of one fixed counter faults");
 
 static bool is_missing(const struct model_intel *intel, const struct range *range, unsigned int n)
 {
@@ -65,13 +69,18 @@ static const struct range *find_counter(const struct model_intel *intel, reg_t r
 	return NULL;
 }
 
-MODEL_FAULT(intel_rdpmc_wrong_counter, "B3", "*", "RDPMC of one counter reads the next");
-MODEL_FAULT(intel_rdpmc_truncated, "B3", "*", "RDPMC of one counter gives its low 32 bits");
-MODEL_FAULT(intel_rdpmc_fixed_truncated, "B3", "*", "RDPMC of one fixed counter gives 40 bits");
-MODEL_FAULT(intel_rdpmc_stale, "B3", "*",
+MODEL_FAULT(intel_rdpmc_wrong_counter, "B3", "model.intel.register.aliases",
+	    "RDPMC of one counter reads the next");
+MODEL_FAULT(intel_rdpmc_truncated, "B3", "model.intel.register.aliases",
+	    "RDPMC of one counter gives its low 32 bits");
+MODEL_FAULT(intel_rdpmc_fixed_truncated, "B3", "model.intel.register.aliases",
+	    "RDPMC of one fixed counter gives 40 bits");
+MODEL_FAULT(intel_rdpmc_stale, "B3", "model.intel.register.aliases",
 	    "RDPMC of a running counter gives the value last written");
-MODEL_FAULT(intel_legacy_read_truncated, "B3", "*", "One counter's legacy address reads 32 bits");
-MODEL_FAULT(intel_read_extends_sign, "B4", "*", "One counter's top bit reads on up to bit 63");
+MODEL_FAULT(intel_legacy_read_truncated, "B3", "model.intel.register.aliases",
+	    "One counter's legacy address reads 32 bits");
+MODEL_FAULT(intel_read_extends_sign, "B4", "model.intel.register.width",
+	    "One counter's top bit reads on up to bit 63");
 
 static uint64_t misread(struct model_intel *intel, enum role role, unsigned int n, uint64_t value)
 {
@@ -95,7 +104,7 @@ static uint64_t misread(struct model_intel *intel, enum role role, unsigned int 
 		       : value;
 }
 
-MODEL_FAULT(intel_select_bit_reads_zero, "B1", "*",
+MODEL_FAULT(intel_select_bit_reads_zero, "B1", "model.intel.register.controls",
 	    "One bit of one event select works, and reads 0");
 
 enum model_answer intel_read_counter(struct model_intel *intel, reg_t reg, uint64_t *value)
@@ -117,13 +126,16 @@ enum model_answer intel_read_counter(struct model_intel *intel, reg_t reg, uint6
 	return MODEL_DONE;
 }
 
-MODEL_FAULT(intel_select_bit_refused, "B1", "*", "Setting one bit of one counter mask faults");
-MODEL_FAULT(intel_select_sets_global, "B2", "*", "Enabling one select sets its global enable too");
-MODEL_FAULT(intel_select_takes_reserved, "B5", "*",
+MODEL_FAULT(intel_select_bit_refused, "B1", "model.intel.register.controls",
+	    "Setting one bit of one counter mask faults");
+MODEL_FAULT(intel_select_sets_global, "B2", "model.intel.register.independent",
+	    "Enabling one select sets its global enable too");
+MODEL_FAULT(intel_select_takes_reserved, "B5", "model.intel.register.reserved_select",
 	    "One select keeps reserved bits, without a fault");
-MODEL_FAULT(intel_select_drops_one_reserved, "B5", "*",
+MODEL_FAULT(intel_select_drops_one_reserved, "B5", "model.intel.register.reserved_select",
 	    "Selects drop one high reserved bit silently");
-MODEL_FAULT(intel_refused_select_lands, "B5", "*", "A write to a select faults, and takes effect");
+MODEL_FAULT(intel_refused_select_lands, "B5", "model.intel.register.reserved_select",
+	    "A write to a select faults, and takes effect");
 
 static enum model_answer write_select(struct model_intel *intel, unsigned int n, uint64_t value)
 {
@@ -144,10 +156,12 @@ static enum model_answer write_select(struct model_intel *intel, unsigned int n,
 	return value & ~allowed ? MODEL_PROTECTION : MODEL_DONE;
 }
 
-MODEL_FAULT(intel_legacy_extends_zero, "B4", "*",
+MODEL_FAULT(intel_legacy_extends_zero, "B4", "model.intel.register.narrow_write",
 	    "One counter's legacy write does not extend bit 31");
-MODEL_FAULT(intel_legacy_extends_short, "B4", "*", "A legacy write extends bit 31 to 40 bits only");
-MODEL_FAULT(intel_legacy_keeps_high, "B4", "*", "One counter's legacy write takes the high half");
+MODEL_FAULT(intel_legacy_extends_short, "B4", "model.intel.register.narrow_write",
+	    "A legacy write extends bit 31 to 40 bits only");
+MODEL_FAULT(intel_legacy_keeps_high, "B4", "model.intel.register.narrow_write",
+	    "One counter's legacy write takes the high half");
 
 static enum model_answer write_legacy(struct model_intel *intel, unsigned int n, uint64_t value)
 {
@@ -163,9 +177,11 @@ static enum model_answer write_legacy(struct model_intel *intel, unsigned int n,
 	return MODEL_DONE;
 }
 
-MODEL_FAULT(intel_full_width_extends, "B4", "*", "One counter's full-width write extends bit 31");
-MODEL_FAULT(intel_fixed_extends, "B4", "*", "A write to one fixed counter extends bit 31");
-MODEL_FAULT(intel_wide_write_accepted, "B5", "*",
+MODEL_FAULT(intel_full_width_extends, "B4", "model.intel.register.width",
+	    "One counter's full-width write extends bit 31");
+MODEL_FAULT(intel_fixed_extends, "B4", "model.intel.register.width",
+	    "A write to one fixed counter extends bit 31");
+MODEL_FAULT(intel_wide_write_accepted, "B5", "model.intel.register.reserved_count",
 	    "A full-width write past the width does not fault");
 
 static enum model_answer write_whole(struct model_intel *intel, unsigned int n, uint64_t value)

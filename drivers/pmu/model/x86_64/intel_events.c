@@ -54,9 +54,12 @@ static enum model_event event_of(const struct model_intel *intel, uint64_t code)
 	return specific_event(intel, code);
 }
 
-MODEL_FAULT(intel_unit_mask_ignored, "D3", "*", "One counter ignores its unit mask");
-MODEL_FAULT(intel_event_bit_ignored, "D3", "*", "One counter ignores bit 0 of its event code");
-MODEL_FAULT(intel_cache_mask_ignored, "D3", "*", "One counter of cache misses counts references");
+MODEL_FAULT(intel_unit_mask_ignored, "D3", "model.intel.count.unit_masks",
+	    "One counter ignores its unit mask");
+MODEL_FAULT(intel_event_bit_ignored, "D3", "model.intel.count.misses",
+	    "One counter ignores bit 0 of its event code");
+MODEL_FAULT(intel_cache_mask_ignored, "D3", "model.intel.count.misses",
+	    "One counter of cache misses counts references");
 
 static uint64_t code_of(const struct model_intel *intel, unsigned int n)
 {
@@ -79,13 +82,14 @@ void intel_apply_select(struct model_intel *intel, unsigned int n)
 	model_bank_configure(&intel->bank, n, &setting);
 }
 
-MODEL_FAULT(intel_fixed0_counts_cycles, "D2", "*",
+MODEL_FAULT(intel_fixed0_counts_cycles, "D2", "model.intel.count.fixed_twins",
 	    "The fixed counter of instructions counts cycles");
-MODEL_FAULT(intel_fixed1_counts_reference, "D2", "*",
+MODEL_FAULT(intel_fixed1_counts_reference, "D2", "model.intel.count.fixed_twins",
 	    "The fixed counter of core cycles counts reference cycles");
-MODEL_FAULT(intel_fixed2_counts_instructions, "D2", "*",
+MODEL_FAULT(intel_fixed2_counts_instructions, "D2", "model.intel.count.reference_clocks",
 	    "The fixed counter of reference cycles counts instructions");
-MODEL_FAULT(intel_fixed3_counts_cycles, "D2", "*", "The fixed counter of slots counts cycles");
+MODEL_FAULT(intel_fixed3_counts_cycles, "D2", "model.intel.count.fixed_twins",
+	    "The fixed counter of slots counts cycles");
 
 static enum model_event fixed_event(const struct model_intel *intel, unsigned int n)
 {

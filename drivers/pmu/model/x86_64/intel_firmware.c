@@ -10,8 +10,9 @@
 MODEL_SHAPE(intel_firmware, "Firmware holds general counter 0 and fixed counter 1");
 MODEL_SHAPE(intel_smi, "An SMI, whose work is counted, falls in one job of about 200");
 
-MODEL_FAULT(intel_smi_hidden, "D11", "*", "SMIs add to the counts, and the SMI count stays still");
-MODEL_FAULT(intel_firmware_meddles, "I6", "*",
+MODEL_FAULT(intel_smi_hidden, "D11", "model.intel.count.firmware_work",
+	    "SMIs add to the counts, and the SMI count stays still");
+MODEL_FAULT(intel_firmware_meddles, "I6", "model.intel.state.untouched",
 	    "Now and then, firmware programs one counter for itself");
 
 struct firmware {

@@ -136,11 +136,16 @@ static void define_bits(struct model_intel *intel, const struct design *design)
 	}
 }
 
-MODEL_FAULT(intel_says_unavailable, "A6", "*", "IA32_MISC_ENABLE denies the PMU that CPUID offers");
-MODEL_FAULT(intel_width_overstated, "A3", "*", "CPUID gives the general counters a bit too many");
-MODEL_FAULT(intel_fixed_overstated, "A2", "*", "CPUID lists one fixed counter too many");
-MODEL_FAULT(intel_global_starts_clear, "J1", "*", "At entry, one CPU's global control is 0");
-MODEL_FAULT(intel_starts_sampling, "J1", "*", "At entry, one counter is still set to sample");
+MODEL_FAULT(intel_says_unavailable, "A6", "model.intel.discovery.available_bit",
+	    "IA32_MISC_ENABLE denies the PMU that CPUID offers");
+MODEL_FAULT(intel_width_overstated, "A3", "model.intel.register.width",
+	    "CPUID gives the general counters a bit too many");
+MODEL_FAULT(intel_fixed_overstated, "A2", "model.intel.discovery.consistent",
+	    "CPUID lists one fixed counter too many");
+MODEL_FAULT(intel_global_starts_clear, "J1", "model.intel.discovery.entry_state",
+	    "At entry, one CPU's global control is 0");
+MODEL_FAULT(intel_starts_sampling, "J1", "model.intel.discovery.entry_state",
+	    "At entry, one counter is still set to sample");
 
 static void misdescribe(struct model_intel *intel, const struct design *design)
 {

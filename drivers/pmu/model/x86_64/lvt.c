@@ -14,12 +14,15 @@ bool model_lvt_masked(const struct model_lvt *lvt)
 	return lvt->entry & LVT_MASKED;
 }
 
-MODEL_FAULT(lvt_drops_nmi, "F1", "*", "An entry in NMI mode delivers nothing");
-MODEL_FAULT(lvt_drops_vector, "F1", "*", "An entry in fixed mode delivers nothing");
-MODEL_FAULT(lvt_drops_nmi_in_nmi, "F8", "*",
+MODEL_FAULT(lvt_drops_nmi, "F1", "model.*.sample.nmi", "An entry in NMI mode delivers nothing");
+MODEL_FAULT(lvt_drops_vector, "F1", "model.*.sample.interrupt",
+	    "An entry in fixed mode delivers nothing");
+MODEL_FAULT(lvt_drops_nmi_in_nmi, "F8", "model.*.sample.in_handler",
 	    "An NMI that is raised during the NMI handler is lost");
-MODEL_FAULT(lvt_vector_fixed, "F12", "*", "An entry delivers the usual vector, whichever it names");
-MODEL_FAULT(lvt_nmi_as_vector, "F12", "*", "An entry in NMI mode delivers a vector");
+MODEL_FAULT(lvt_vector_fixed, "F12", "model.*.sample.lvt_target",
+	    "An entry delivers the usual vector, whichever it names");
+MODEL_FAULT(lvt_nmi_as_vector, "F12", "model.*.sample.lvt_target",
+	    "An entry in NMI mode delivers a vector");
 
 static void deliver(struct model_core *core, uint64_t route)
 {
@@ -38,12 +41,15 @@ static void deliver(struct model_core *core, uint64_t route)
 	}
 }
 
-MODEL_FAULT(lvt_mask_ignored, "F3", "*", "A masked entry delivers all the same");
-MODEL_FAULT(lvt_mask_ignored_for_nmi, "F3", "*",
+MODEL_FAULT(lvt_mask_ignored, "F3", "model.*.sample.masked",
+	    "A masked entry delivers all the same");
+MODEL_FAULT(lvt_mask_ignored_for_nmi, "F3", "model.*.sample.masked",
 	    "A masked entry in NMI mode delivers all the same");
-MODEL_FAULT(lvt_never_masks_itself, "F4", "*", "Intel's LVTPC does not mask itself");
-MODEL_FAULT(lvt_masks_for_vector_only, "F4", "*", "Intel's LVTPC does not mask itself for an NMI");
-MODEL_FAULT(lvt_always_masks_itself, "F4", "*", "AMD's LVTPC masks itself");
+MODEL_FAULT(lvt_never_masks_itself, "F4", "model.intel.sample.lvt_mask",
+	    "Intel's LVTPC does not mask itself");
+MODEL_FAULT(lvt_masks_for_vector_only, "F4", "model.intel.sample.lvt_mask",
+	    "Intel's LVTPC does not mask itself for an NMI");
+MODEL_FAULT(lvt_always_masks_itself, "F4", "model.amd.sample.lvt_mask", "AMD's LVTPC masks itself");
 
 static void signalled(struct model_core *core, void *argument)
 {
@@ -67,11 +73,11 @@ void model_lvt_raise(struct model_x86 *x86, struct model_lvt *lvt)
 	model_after(x86->unit.core, model_latency(x86->unit.core), signalled, lvt);
 }
 
-MODEL_FAULT(lvt_unmask_replays, "F3", "*",
+MODEL_FAULT(lvt_unmask_replays, "F3", "model.*.sample.masked",
 	    "Unmasking an entry delivers what came while it was masked");
-MODEL_FAULT(lvt_stray_nmi, "F9", "*",
+MODEL_FAULT(lvt_stray_nmi, "F9", "model.*.sample.foreign_nmi",
 	    "One write in 20 to an entry in NMI mode is followed by an NMI");
-MODEL_FAULT(lvt_route_needs_mask, "F12", "*",
+MODEL_FAULT(lvt_route_needs_mask, "F12", "model.*.sample.lvt_target",
 	    "An entry takes a new vector or mode only while masked");
 
 void model_lvt_write(struct model_x86 *x86, struct model_lvt *lvt, uint64_t value)

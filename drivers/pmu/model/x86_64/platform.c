@@ -62,11 +62,16 @@ struct model_setting model_x86_setting(uint64_t select, enum model_event event)
 	};
 }
 
-MODEL_FAULT(user_rdpmc_always_allowed, "H3", "*", "User mode may use RDPMC with CR4.PCE clear");
-MODEL_FAULT(user_rdpmc_never_allowed, "H3", "*", "User mode may not use RDPMC with CR4.PCE set");
-MODEL_FAULT(user_rdpmc_stays_allowed, "H3", "*", "Clearing CR4.PCE does not take RDPMC away again");
-MODEL_FAULT(user_rdpmc_of_fixed_allowed, "H3", "*", "User mode may always read the fixed counters");
-MODEL_FAULT(user_msr_allowed, "H3", "*", "With CR4.PCE set, user mode may reach the PMU's MSRs");
+MODEL_FAULT(user_rdpmc_always_allowed, "H3", "model.*.privilege.user_read",
+	    "User mode may use RDPMC with CR4.PCE clear");
+MODEL_FAULT(user_rdpmc_never_allowed, "H3", "model.*.privilege.user_read",
+	    "User mode may not use RDPMC with CR4.PCE set");
+MODEL_FAULT(user_rdpmc_stays_allowed, "H3", "model.*.privilege.user_read",
+	    "Clearing CR4.PCE does not take RDPMC away again");
+MODEL_FAULT(user_rdpmc_of_fixed_allowed, "H3", "model.*.privilege.user_read",
+	    "User mode may always read the fixed counters");
+MODEL_FAULT(user_msr_allowed, "H3", "model.*.privilege.user_read",
+	    "With CR4.PCE set, user mode may reach the PMU's MSRs");
 
 bool model_x86_allows(struct model_x86 *x86, reg_t reg)
 {
@@ -133,8 +138,10 @@ static enum model_answer refuse(reg_t reg)
 	return space == SPACE_MSR || space == SPACE_RDPMC ? MODEL_PROTECTION : MODEL_UNDEFINED;
 }
 
-MODEL_FAULT(rdpmc_never_faults, "B7", "*", "RDPMC of an index that is no counter reads 0");
-MODEL_FAULT(rdpmc_ignores_index_bit, "B7", "*", "RDPMC ignores one bit of its index");
+MODEL_FAULT(rdpmc_never_faults, "B7", "model.*.register.rdpmc_index",
+	    "RDPMC of an index that is no counter reads 0");
+MODEL_FAULT(rdpmc_ignores_index_bit, "B7", "model.*.register.rdpmc_index",
+	    "RDPMC ignores one bit of its index");
 
 static enum model_answer read_absent_counter(struct model_core *core, reg_t reg, uint64_t *value)
 {
@@ -145,7 +152,8 @@ static enum model_answer read_absent_counter(struct model_core *core, reg_t reg,
 	return fault_on(core, rdpmc_never_faults) ? MODEL_DONE : MODEL_PROTECTION;
 }
 
-MODEL_FAULT(cpuid_changes_with_host, "I5", "*", "Once work has run, CPUID lists one counter fewer");
+MODEL_FAULT(cpuid_changes_with_host, "I5", "model.intel.discovery.consistent",
+	    "Once work has run, CPUID lists one counter fewer");
 
 static uint64_t read_cpuid(const struct model_x86 *x86, reg_t word)
 {
