@@ -5,8 +5,8 @@
 #define DATA_REGISTERS (WORLD_COUNTERS | WORLD_BUFFERS)
 #define HERE	       ((int)world_here)
 
-#define for_each_context(each)                                   \
-	for (struct reference_context *each = reference.context; \
+#define for_each_context(each)                                      \
+	for (struct reference_context * (each) = reference.context; \
 	     (each) < reference.context + REFERENCE_TASKS; (each)++)
 
 struct reference reference;

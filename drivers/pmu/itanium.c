@@ -227,6 +227,7 @@ static const struct pmu_driver itanium_driver = {
 	.features = "version,counters,width,overflow_freezes",
 	.state_size = sizeof(struct itanium),
 	.manual = {
+		/* NOLINTNEXTLINE(bugprone-suspicious-missing-comma) */
 		[TOPIC_DISCOVERY] = MANUAL "generic performance counter registers",
 		[TOPIC_REGISTERS] = MANUAL "generic performance counter registers",
 		[TOPIC_CONTROL] = MANUAL "user and privileged monitors",

@@ -15,7 +15,7 @@ static void expect_bad_controls_refused(struct bench *bench, uint64_t good)
 {
 	const struct pmu_description *description = bench->cpu.description;
 	unsigned int absent = lowest_bit(~(bench->cpu.counters | bench->cpu.plain_controls));
-	unsigned int no_data = lowest_bit(~(bench->cpu.counters | bench->cpu.plain_data));
+	uint64_t no_data = ~(bench->cpu.counters | bench->cpu.plain_data);
 	unsigned int n = bench->counter;
 
 	expect_refused(bench, "a register that is absent, or the driver's own",
@@ -27,7 +27,7 @@ static void expect_bad_controls_refused(struct bench *bench, uint64_t good)
 	expect_refused(bench, "a notice with nobody to notify",
 		       (struct control_write){ n, good, .notify = true });
 	expect_refused(bench, "a reset set with an absent register",
-		       (struct control_write){ n, good, .also_reset = BIT(no_data) });
+		       (struct control_write){ n, good, .also_reset = no_data & -no_data });
 }
 
 CONTEXT_TEST(

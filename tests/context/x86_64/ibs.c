@@ -1,4 +1,5 @@
 /* IBS through contexts. It has no filter and no exact count, so only its samples are checked. */
+#include "drivers/pmu/x86_64/ibs.h"
 #include "tests/context/bench.h"
 
 #define PERIOD	   4096
@@ -60,8 +61,14 @@ TEST(context, samples,
      .after = "sample.*,race.restart")
 {
 	struct bench *bench = bench_open(run, NULL);
+	uint64_t units = run->counters;
 
-	for_each_bit(n, run->counters) {
+	/* Where the op count cannot be read, the rest of a period does not survive a switch. */
+	if (!pmu_feature(run->pmu, "op-count"))
+		units &= ~BIT(IBS_OP);
+	if (!units)
+		skip(run, "this IBS has no count that can be read");
+	for_each_bit(n, units) {
 		run->counter = bench->counter = n;
 		expect_samples(bench);
 	}
