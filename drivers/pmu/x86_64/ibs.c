@@ -10,7 +10,7 @@
 #define FETCH_MIN_PERIOD 16
 #define OP_MIN_PERIOD	 144 /* above the 7 random bits with which a lap may start */
 
-#define MANUAL "AMD APM vol. 2, Instruction-Based Sampling"
+#define MANUAL(topic) ("AMD APM vol. 2, Instruction-Based Sampling" topic)
 
 static const struct {
 	const char *name;
@@ -240,11 +240,11 @@ static const struct pmu_driver ibs_driver = {
 	.state_size = sizeof(struct ibs_pmu),
 	.manual = {
 		[TOPIC_DISCOVERY] = "AMD APM vol. 3, CPUID Fn8000_001B",
-		[TOPIC_REGISTERS] = MANUAL ": sampling registers",
-		[TOPIC_CONTROL] = MANUAL ": control registers",
-		[TOPIC_EVENTS] = MANUAL ": fetch and execution sampling",
-		[TOPIC_OVERFLOW] = MANUAL ": the valid bits",
-		[TOPIC_INTERRUPTS] = MANUAL ", and Extended Interrupt Local Vector Table",
+		[TOPIC_REGISTERS] = MANUAL(": sampling registers"),
+		[TOPIC_CONTROL] = MANUAL(": control registers"),
+		[TOPIC_EVENTS] = MANUAL(": fetch and execution sampling"),
+		[TOPIC_OVERFLOW] = MANUAL(": the valid bits"),
+		[TOPIC_INTERRUPTS] = MANUAL(", and Extended Interrupt Local Vector Table"),
 	},
 	.probe = ibs_probe,
 	.claim = ibs_claim,

@@ -19,7 +19,7 @@
 #define L2_UMASK       0x10
 #define FIRST_L2_EVENT 0xc3
 
-#define MANUAL "Intel Xeon Phi Coprocessor Performance Monitoring Units, "
+#define MANUAL(topic) ("Intel Xeon Phi Coprocessor Performance Monitoring Units, " topic)
 
 static const struct {
 	enum event_id id;
@@ -130,13 +130,13 @@ static const struct pmu_driver knc_driver = {
 	.features = "counters,width",
 	.state_size = sizeof(struct x86_pmu),
 	.manual = {
-		[TOPIC_DISCOVERY] = MANUAL "core PMU",
-		[TOPIC_REGISTERS] = MANUAL "core PMU registers",
-		[TOPIC_CONTROL] = MANUAL "event select and global control",
-		[TOPIC_EVENTS] = MANUAL "core events",
-		[TOPIC_OVERFLOW] = MANUAL "global status and overflow control",
-		[TOPIC_INTERRUPTS] = MANUAL "overflow interrupts",
-		[TOPIC_PRIVILEGE] = MANUAL "event select",
+		[TOPIC_DISCOVERY] = MANUAL("core PMU"),
+		[TOPIC_REGISTERS] = MANUAL("core PMU registers"),
+		[TOPIC_CONTROL] = MANUAL("event select and global control"),
+		[TOPIC_EVENTS] = MANUAL("core events"),
+		[TOPIC_OVERFLOW] = MANUAL("global status and overflow control"),
+		[TOPIC_INTERRUPTS] = MANUAL("overflow interrupts"),
+		[TOPIC_PRIVILEGE] = MANUAL("event select"),
 	},
 	.probe = knc_probe,
 	.claim = knc_claim,

@@ -40,7 +40,7 @@ void rig_open(struct rig *rig, struct run *run, bool swapped)
 		rig->tap[i ^ swapped] = (struct tap){ .listener = { on_overflow },
 						      .rig = rig,
 						      .counter = lowest_bit(counters) };
-		rig->both |= BIT(lowest_bit(counters));
+		rig->both |= counters & -counters;
 	}
 	run->pmu->driver->stop(run->pmu, rig->both);
 	intercept(run, watch_handler, rig);

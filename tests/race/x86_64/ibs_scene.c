@@ -353,6 +353,7 @@ static enum next play_once(struct search *search, const struct scene *scene, con
 			   .every_instruction = search->grain != GRAIN_COARSE,
 			   .watch = ibs_of(run->pmu)->flags,
 			   .watch_size = sizeof(ibs_of(run->pmu)->flags),
+			   .timeless = search->grain != GRAIN_COARSE,
 			   .land = land,
 			   .each = title ? tell_boundary : NULL },
 		.search = search,

@@ -139,7 +139,7 @@ TEST(sample, units_apart, ON_EACH_UNIT, .after = "sample.data_holds,sample.both_
 {
 	struct ibs_unit *other = other_unit(run), *unit = unit_under_test(run);
 	const uint64_t settings = ibs_period_bits(unit, UINT64_MAX) | unit->enable | unit->valid;
-	uint64_t record[IBS_RECORD_LIMIT], control;
+	uint64_t record[IBS_RECORD_LIMIT] = { 0 }, control;
 
 	hold_sample(run, other);
 	settle(run);

@@ -111,7 +111,7 @@ static void write_global_control(struct knc *knc, uint64_t value)
 	const struct model_core *core = knc->unit.core;
 	const uint64_t select_enable = BIT(22), just_now = 6;
 	unsigned int n = knc->bank.victim;
-	uint64_t opened = value & ~knc->global_control & BIT(n);
+	uint64_t opened = value & ~knc->global_control;
 	uint64_t closed = ~value & knc->bank.running & BIT(n);
 
 	if (fault_on(core, knc_phantom_status))
@@ -120,8 +120,9 @@ static void write_global_control(struct knc *knc, uint64_t value)
 	    knc->overflow_time[n] > knc->overflow_time[!n] &&
 	    core->now - knc->overflow_time[n] < just_now)
 		model_bank_clear_flags(&knc->bank, closed);
-	if (fault_on(core, knc_global_write_enables) && (opened & knc->served))
-		write_select(knc, n, knc->select[n] | select_enable);
+	if (fault_on(core, knc_global_write_enables))
+		for_each_bit(served, opened & knc->served)
+			write_select(knc, served, knc->select[served] | select_enable);
 	knc->served &= ~opened;
 	set_gates(knc, value);
 }
