@@ -98,14 +98,14 @@ class Watched:
 
     def final_rows(self):
         """Waits for the verdict."""
-        deadline, before, rows = time.monotonic() + PATIENCE, None, []
+        deadline, before, read, rows = time.monotonic() + PATIENCE, None, None, []
         while time.monotonic() < deadline:
-            time.sleep(0.3)
+            time.sleep(0.5)
             width, height, pixels = picture = self.picture()
             if (width, height) == VGA_TEXT_PIXELS:
                 rows = self.vga_text()
-            elif picture == before and any(pixels[-3 * width * height // 8:]):
-                rows = read_pixels(*picture)
+            elif picture == before != read and pixels[-3 * width * (height // 8):].strip(b"\0"):
+                rows, read = read_pixels(*picture), picture
             if rows and banner(rows):
                 return rows
             before = picture

@@ -32,10 +32,12 @@ def test_the_stick_shows_its_verdict(tmp_path, firmware):
     assert "CPUs 0-1" in text
     assert "2 passed, 0 failed, 0 known, 1 skipped" in text
     assert re.search(r"topology +\+ +\+", text), text
-    for name, saved in stick.reports().items():
-        assert name.split("/")[-1][:30] in text
+    if firmware == "seabios":
+        assert "not saved" in text
+    else:
+        (name, saved), = stick.reports().items()
+        assert name[-30:] in text
         assert saved.endswith("# result: MODEL-PASS\n")
-    assert len(stick.reports()) == (firmware != "seabios")
 
 
 def test_no_pmu_says_why(tmp_path):

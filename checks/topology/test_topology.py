@@ -75,8 +75,8 @@ def test_a_cpu_that_does_not_start_is_named_and_the_rest_are_tested(tmp_path, me
     assert "armv8.count.alive" in report.passed
 
 
-# The tests that take turns on the CPUs cost the most, and the least is learnt from repeating them.
-MANY = "run=kernel.topology.*,*.count.*,*.isolate.*,*.sample.interrupt,*.route.*,*.line.interrupt"
+# All tests on 64 emulated CPUs take minutes. These count and interrupt on each one.
+MANY = f"{RUN},*.count.alive,*.count.instructions,*.isolate.counts,*.sample.interrupt"
 
 
 def test_64_cpus_pass_on_an_emulated_pmu():
@@ -86,7 +86,8 @@ def test_64_cpus_pass_on_an_emulated_pmu():
 
 
 def test_64_arm_cpus_fail_nothing_that_4_do_not():
-    few, many = (boot_arm(MANY, cpus=cpus, machine="virt,gic-version=3") for cpus in (4, 64))
+    few, many = (boot_arm(f"{MANY},armv8.route.*,armv8.line.*", cpus=cpus,
+                          machine="virt,gic-version=3") for cpus in (4, 64))
     assert many.expect(few.verdict).comments("cpus") == ["0-63"]
     assert many.failed.keys() <= few.failed.keys(), many.problems()
     assert "armv8.line.interrupt" in many.passed
