@@ -62,8 +62,10 @@ void cpu_sleep(void)
 	sched_yield();
 }
 
+/* It is called while an entry is half written. */
 uint64_t clock_ticks(void)
 {
+	sched_yield();
 	return 0;
 }
 

@@ -57,6 +57,8 @@ static void an_nmi_at_any_step_of_a_switch_loses_nothing(void **state)
 		world_count(EVENT_INSTRUCTIONS, 12);
 		world_nmi_in = step;
 		assert_int_equal(value_of(&first), 2);
+		/* An NMI that was put off is served before the call returns. */
+		assert_int_equal(task.notices, !world_nmi_in);
 		context_switch_out();
 		context_switch_in(&other);
 		world_count(EVENT_INSTRUCTIONS, 5);

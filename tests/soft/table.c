@@ -63,13 +63,19 @@ TEST(table, stale_counter,
 {
 	struct bench *bench = bench_open(run, NULL);
 	struct context *context = &bench->context[0];
+	const uint64_t slot = test_step_event.code & SOFT_CODE_SLOT;
 
 	bench_need_second(bench);
 	bench_count(bench, context, &bench->task[0], 0);
 	bench_switch(bench, &bench->task[0]);
 	bench_step(bench);
-	soft_deregister(&soft_events, &test_step_event);
-	soft_register(&soft_events, &test_step_event);
+	/* Slots that were never used go first. Then comes the lowest, which this event had. */
+	for (unsigned int i = 0;
+	     i < soft_events.size && (!i || (test_step_event.code & SOFT_CODE_SLOT) != slot); i++) {
+		soft_deregister(&soft_events, &test_step_event);
+		soft_register(&soft_events, &test_step_event);
+	}
+	expect_equal(run, "the new tenant's slot", test_step_event.code & SOFT_CODE_SLOT, slot);
 
 	bench->spec.code = test_step_event.code;
 	bench_program(bench, context, bench->second, (struct control_write){ 0 },
