@@ -3,6 +3,7 @@
 
 #define RDPMC_FAST	    BIT(31)
 #define RDPMC_METRICS	    BIT(29)
+#define VMWARE_CLOCKS	    0x10000 /* three of them, which KVM offers too */
 #define FIRST_SAFE_INDEX    64
 #define AMD_FEATURES_UNCORE (BIT(24) | BIT(28)) /* northbridge and cache counters */
 #define MANUAL		    "Intel SDM vol. 2B, RDPMC; AMD APM vol. 3, RDPMC"
@@ -12,11 +13,13 @@ static uint32_t index_of(unsigned int n)
 	return n < FIRST_FIXED ? n : RDPMC_FIXED + n - FIRST_FIXED;
 }
 
-/* Whether silicon can have a counter there that CPUID does not list. */
+/* Whether a healthy machine can have a counter there that CPUID does not list. */
 static bool may_answer(const struct run *run, uint32_t index, uint64_t unlisted)
 {
 	uint32_t number = index & ~RDPMC_FIXED;
 
+	if (run->pmu->in_guest && index == VMWARE_CLOCKS)
+		return true;
 	if (!is_intel(run) && (x86_cpuid(run->pmu, AMD_FEATURES) & AMD_FEATURES_UNCORE))
 		return index < FIRST_SAFE_INDEX;
 	/* A hybrid CPU hides top-down metrics that its big cores have. */

@@ -114,7 +114,7 @@ TEST(register, reserved_global,
 {
 	struct x86_pmu *x86 = x86_of(run->pmu);
 	uint64_t absent = ~(run->pmu->present | unlisted_counters(run));
-	uint64_t raised = raise_flags(run, BIT(lowest_bit(run->counters)));
+	uint64_t raised = raise_flags(run, run->counters & -run->counters);
 	uint64_t running = start_all(run, run->counters, IN_USER);
 
 	if (version_of(run) > NEWEST_KNOWN_VERSION)
@@ -224,7 +224,7 @@ TEST(register, ignored_global,
 	uint64_t before;
 
 	/* Not read_status(), which leaves out the reserved bits where an erratum sets some. */
-	raise_flags(run, BIT(lowest_bit(run->counters)));
+	raise_flags(run, run->counters & -run->counters);
 	before = must_read(run, x86->status);
 	expect_ignored(run, x86->control, absent, run->pmu->present, run->counters);
 	/* A hypervisor may hide counters whose bits are real. */
