@@ -13,6 +13,7 @@
 /* No healthy case takes more, unless it says so through run_extend(). */
 #define INTERRUPT_LIMIT 20000
 #define RETRY_LIMIT	4
+#define RENEWAL_LIMIT	100
 /* Instructions. rr has seen skid of this order on AMD and Arm cores. */
 #define LEAST_SKID_ALLOWANCE 20000
 #define MOST_SKID_ALLOWANCE  2000000
@@ -140,11 +141,27 @@ void cases_init_cpu(void *unused)
 	workers[cpu]->state.scratch = memory_alloc(SCRATCH_SIZE, PAGE_SIZE, domain);
 }
 
+static void set_watchdog(struct run *run)
+{
+	case_of(run)->watched_since = clock_now();
+	cpus_show_progress();
+	alarm_set(ALARM_WATCHDOG, watchdog_period(), on_hang);
+}
+
 void run_extend(struct run *run, uint64_t interrupts)
 {
 	run->interrupts->limit = run->interrupts->taken + MAX(interrupts, INTERRUPT_LIMIT);
-	cpus_show_progress();
-	alarm_set(ALARM_WATCHDOG, watchdog_period(), on_hang);
+	case_of(run)->renewals = 0;
+	set_watchdog(run);
+}
+
+void case_show_life(struct run *run)
+{
+	struct case_state *state = case_of(run);
+
+	if (clock_now() - state->watched_since > watchdog_period() / 4 &&
+	    state->renewals++ < RENEWAL_LIMIT)
+		set_watchdog(run);
 }
 
 uint64_t skid_allowance(const struct run *run)

@@ -63,6 +63,8 @@ struct case_state {
 	struct run run;
 	enum ending ending;
 	uint64_t checks;
+	uint64_t watched_since; /* when the watchdog was last set */
+	unsigned int renewals;	/* of the watchdog, by checks */
 	struct failure failure; /* its detail and erratum are set ahead of any failure */
 	struct phrase skip_reason;
 	struct deferred {
@@ -78,6 +80,8 @@ static inline struct case_state *case_of(struct run *run)
 	return container_of(run, struct case_state, run);
 }
 
+/* A case that still makes checks is slow, not hung; but it is not given for ever. */
+void case_show_life(struct run *run);
 /* Ends the case. `frame` adds the CPU's registers, and may be NULL. */
 __attribute__((noreturn)) void case_fail(struct run *run, const char *check,
 					 enum comparison comparison, const struct frame *frame);

@@ -11,7 +11,8 @@ static void check(struct run *run, const char *what, enum comparison comparison,
 {
 	struct case_state *state = case_of(run);
 
-	state->checks++;
+	if (++state->checks % 4 == 0)
+		case_show_life(run);
 	if (observed >= least && observed <= most)
 		return;
 	if (state->ending != ENDING_FAILED) {

@@ -38,6 +38,8 @@ static void end_report(enum verdict verdict, const char *cause)
 
 __attribute__((noreturn)) static void leave(void)
 {
+	/* With no timer at all, QEMU warns under -icount while it powers off. */
+	alarm_set(ALARM_SLEEP, 3600 * SECOND, NULL);
 	if (exit_choice == EXIT_POWER_OFF) {
 		if (firmware && firmware->power_off)
 			firmware->power_off();

@@ -43,7 +43,7 @@ TEST(control, enables,
      .rule = "Any one enable stops a running counter, which keeps its value and goes on when that "
 	     "enable is set again",
      .topic = TOPIC_CONTROL, .covers = "kind:C1 peer:C18", .needs = NEEDS,
-     .after = "count.intercepted", .each_counter = true)
+     .after = "count.branches,count.kernel_filter", .each_counter = true)
 {
 	struct source sources[SOURCE_LIMIT];
 	unsigned int count = find_sources(run, sources);
@@ -75,7 +75,7 @@ TEST(control, truth_table,
      .rule = "A counter runs exactly when all of its enables are set, in whatever order they were "
 	     "written",
      .topic = TOPIC_CONTROL, .covers = "kind:C2", .needs = NEEDS,
-     .after = "control.enables,count.intercepted", .each_counter = true)
+     .after = "control.enables", .each_counter = true)
 {
 	struct source sources[SOURCE_LIMIT];
 	unsigned int count = find_sources(run, sources), gates = count_bits(gates_of(run));

@@ -11,7 +11,7 @@ TEST(control, keeps_value,
 	const uint64_t mask = counter_mask(run);
 	const uint64_t presets[] = { 1,		   0x7654321,	 0x7fff0000,	 0x87654321,
 				     0x1234567890, mask / 4 + 5, mask - BIT(29), mask - 1 };
-	const struct job *job = USER_JOB(SHORT_LOOPS / 10);
+	const struct job *job = USER_JOB(few_loops(run));
 	struct span adds = calibrate_job(run, job);
 
 	for (size_t i = 0; i < ARRAY_SIZE(presets); i++) {
@@ -66,7 +66,7 @@ TEST(control, others,
 {
 	static const char *const names[] = { "started", "written", "selected", "disabled", "stopped" };
 	uint64_t others = select_all(run) & ~BIT(run->counter);
-	const struct job *job = USER_JOB(SHORT_LOOPS / 10);
+	const struct job *job = USER_JOB(few_loops(run));
 	struct span adds = calibrate_job(run, job);
 
 	start_counter(run);
@@ -99,7 +99,7 @@ TEST(control, new_event,
      .topic = TOPIC_CONTROL, .covers = "kind:C5", .needs = NEEDS,
      .after = "count.branches,control.enables", .each_counter_of = BIT(EVENT_INSTRUCTIONS))
 {
-	const struct job *job = JOB(branch_loop, SHORT_LOOPS / 10, LEVEL_USER);
+	const struct job *job = JOB(branch_loop, few_loops(run), LEVEL_USER);
 	uint64_t events = run->pmu->counter[run->counter].events & STEADY_EVENTS;
 	struct span adds[EVENT_COUNT];
 
@@ -143,7 +143,7 @@ TEST(control, new_filter,
      .topic = TOPIC_PRIVILEGE, .covers = "kind:C5 kind:H1", .needs = NEEDS,
      .after = "count.kernel_filter,control.enables", .each_counter = true)
 {
-	const struct job *user = USER_JOB(SHORT_LOOPS / 10);
+	const struct job *user = USER_JOB(few_loops(run));
 	struct span adds = calibrate_job(run, user);
 
 	start_counter(run);
@@ -165,7 +165,7 @@ TEST(control, new_filter,
 TEST(control, write_running,
      .rule = "A write to a running counter replaces its value, and no earlier event comes back",
      .topic = TOPIC_CONTROL, .covers = "kind:C6 peer:C20", .needs = NEEDS,
-     .after = "register.aliases,register.narrow_write,count.intercepted,control.enables",
+     .after = "register.aliases,register.narrow_write,control.enables",
      .each_counter = true)
 {
 	static const uint64_t values[] = { 0, 0x1234567, 0, 0x80000000, 0x123456789a, 5 };

@@ -58,7 +58,7 @@ TEST(count, intercepted,
 	     "if it is one; and the code between such instructions counts too",
      .topic = TOPIC_EVENTS, .covers = "kind:D5 kind:D6 kind:H2 peer:C21 peer:C22",
      .needs = CAN_COUNT | CAN_FILTER, .after = "count.branches,count.kernel_filter",
-     .each_counter_of = EMULATED_EVENTS)
+     .each_counter_of = RETIRED_EVENTS)
 {
 	try_workloads(run, true, false);
 }

@@ -56,7 +56,7 @@ TEST(overflow, carry,
      .topic = TOPIC_OVERFLOW, .covers = "kind:A3 kind:E2", .needs = NEEDS,
      .after = "control.keeps_value", .each_counter = true)
 {
-	const struct job *job = USER_JOB(SHORT_LOOPS / 10);
+	const struct job *job = USER_JOB(few_loops(run));
 	struct span adds = calibrate_job(run, job);
 	/* Bit 63 has a test of its own, since one emulator hangs on it. */
 	unsigned int top = MIN(run->pmu->counter[run->counter].width, 63U);
@@ -107,7 +107,7 @@ TEST(overflow, last_event,
      .rule = "The flag is set by the event that wraps the counter, intercepted or not, and by none "
 	     "before it",
      .topic = TOPIC_OVERFLOW, .covers = "kind:E1 kind:E2 peer:O8 peer:O9 peer:C25 peer:C26",
-     .needs = NEEDS | CAN_FLAG, .after = "overflow.flag,count.intercepted,register.aliases",
+     .needs = NEEDS | CAN_FLAG, .after = "overflow.flag,register.aliases",
      .each_counter_of = BIT(EVENT_INSTRUCTIONS) | BIT(EVENT_BRANCHES))
 {
 	struct source sources[SOURCE_LIMIT];

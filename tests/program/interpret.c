@@ -34,7 +34,7 @@ static void reckon_work(struct run *run, const struct program *program,
 		least = step->value * events_per_loop(run, work) + entry.least;
 		slack = entry.most - entry.least + count_noise(run, least) +
 			step->value * excess_per_loop(run, work);
-	} else if (is_retired_event(run) || step->value < 200) {
+	} else if (is_retired_event(run) || step->value < few_loops(run)) {
 		least = 0;
 	}
 	/*

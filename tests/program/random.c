@@ -177,7 +177,7 @@ TEST(program, random,
 	     "written plus what it was set to count, and its flag says whether it wrapped",
      .topic = TOPIC_CONTROL, .covers = "kind:C2 kind:C3 kind:C5 kind:C6 kind:E2 kind:E4",
      .needs = CAN_COUNT | CAN_STEP | CAN_FILTER,
-     .after = "count.branches,count.intercepted,count.together,register.aliases,control.enables,"
+     .after = "count.branches,count.together,register.aliases,control.enables,"
 	      "overflow.flag",
      .each_counter = true)
 {

@@ -25,7 +25,8 @@ static void expect_read_back(struct run *run, const struct pmu_register *describ
 
 TEST(register, controls,
      .rule = "Each defined control bit reads back as written, and changes no other bit",
-     .topic = TOPIC_REGISTERS, .covers = "kind:B1 peer:R2 peer:A5", .needs = CAN_COUNT | CAN_STEP)
+     .topic = TOPIC_REGISTERS, .covers = "kind:B1 peer:R2 peer:A5", .needs = CAN_COUNT | CAN_STEP,
+     .stage = STAGE_FOUNDATION)
 {
 	for_each_described(described, run) {
 		uint64_t before = pmu_get(run->pmu, described->reg);
@@ -82,16 +83,22 @@ static void scramble(struct run *run, const struct pmu_register *described)
 			write_alias(run, &list[i], (value >> 2) + i);
 }
 
-static bool can_scramble(const struct run *run, const struct pmu_register *described)
+/*
+ * The counts get values of their own first. The shared enables change only while the events are
+ * still plain ones, since a random event may ignore the filters.
+ */
+static bool can_scramble(const struct run *run, const struct pmu_register *described,
+			 unsigned int round)
 {
-	return is_ours(run, described) && (described->role == ROLE_COUNT ||
-					   (described->role == ROLE_CONTROL && described->writable));
+	if (!is_ours(run, described) || described->role == ROLE_COUNT)
+		return is_ours(run, described);
+	return described->role == ROLE_CONTROL && described->writable &&
+	       (described->counter == SHARED ? round == 1 : round >= 2);
 }
 
 TEST(register, independent,
      .rule = "A write to one register changes no other",
-     .topic = TOPIC_REGISTERS, .covers = "kind:B2", .needs = CAN_COUNT | CAN_STEP | CAN_FILTER,
-     .after = "register.controls")
+     .topic = TOPIC_REGISTERS, .covers = "kind:B2", .needs = CAN_COUNT | CAN_STEP | CAN_FILTER)
 {
 	uint64_t before[REGISTER_LIMIT];
 
@@ -99,25 +106,25 @@ TEST(register, independent,
 		if (use_counter(run, n))
 			select_event(run, IN_USER);
 	run->event = EVENT_COUNT;
-	/* The first round gives each register a value of its own, and the second changes it. */
-	for (unsigned int round = 0; round < 2; round++) {
+	for (unsigned int round = 0; round < 4; round++) {
 		for_each_described(written, run) {
-			if (!can_scramble(run, written) || (written->counter == SHARED && !round))
+			if (!can_scramble(run, written, round))
 				continue;
 			for (unsigned int i = 0; i < run->pmu->register_count; i++)
 				before[i] = pmu_get(run->pmu, run->pmu->described[i].reg);
 			scramble(run, written);
 			blame(run, written);
 			for_each_described(other, run) {
-				if (other->reg == written->reg || !is_ours(run, other) ||
-				    (other->role == ROLE_STATUS && run->pmu->held))
+				if (other->reg == written->reg || !is_ours(run, other))
 					continue;
 				detail(run, "a write at address 0x%lx; then a read at 0x%lx",
 				       written->reg & REG_INDEX, other->reg & REG_INDEX);
 				expect_bits(run, "a register that was not written",
-					    pmu_get(run->pmu, other->reg),
-					    before[other - run->pmu->described]);
+					    pmu_get(run->pmu, other->reg) & steady_bits(run, other),
+					    before[other - run->pmu->described] & steady_bits(run, other));
 			}
+			if (written->counter == SHARED)
+				pmu_set(run->pmu, written->reg, before[written - run->pmu->described]);
 		}
 	}
 }

@@ -101,7 +101,7 @@ TEST(register, aliases,
 	for (unsigned int first = 0; first < 2 * count; first++) {
 		uint64_t value;
 
-		do_job(run, USER_JOB(SHORT_LOOPS / 10));
+		do_job(run, USER_JOB(few_loops(run)));
 		if (first >= count)
 			stop_counter(run);
 		value = read_alias(run, &list[first % count]);

@@ -48,7 +48,7 @@ static uint64_t sweep_sources(struct run *run, bool check_totals)
 TEST(sample, once,
      .rule = "One overflow brings one interrupt, whichever instruction causes it, intercepted or not",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F2 peer:I2 peer:O9", .needs = NEEDS,
-     .after = DELIVERY ",count.intercepted,overflow.last_event",
+     .after = DELIVERY ",overflow.last_event",
      .each_counter_of = BIT(EVENT_INSTRUCTIONS) | BIT(EVENT_BRANCHES), .each_delivery = true)
 {
 	uint64_t overflows = sweep_sources(run, false);
@@ -60,7 +60,7 @@ TEST(sample, once,
 TEST(sample, total_kept,
      .rule = "An overflow and its interrupt leave the total alone, wherever the wrap falls",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:D9", .needs = NEEDS,
-     .after = DELIVERY ",sample.once,count.intercepted",
+     .after = DELIVERY ",sample.once",
      .each_counter_of = BIT(EVENT_INSTRUCTIONS) | BIT(EVENT_BRANCHES))
 {
 	sweep_sources(run, true);

@@ -79,6 +79,12 @@ uint64_t least_count(struct run *run, const struct job *job)
 	return least;
 }
 
+uint64_t few_loops(const struct run *run)
+{
+	/* Reference cycles come in lumps, once in up to 200 core cycles. */
+	return run->event == EVENT_REFERENCE_CYCLES ? SHORT_LOOPS : SHORT_LOOPS / 10;
+}
+
 bool is_retired_event(const struct run *run)
 {
 	return BIT(run->event) & RETIRED_EVENTS;

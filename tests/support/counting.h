@@ -32,6 +32,8 @@ uint64_t count_job(struct run *run, const struct job *job);
 /* The least of a few: interrupts, SMIs and exits from a guest only add events. */
 uint64_t least_count(struct run *run, const struct job *job);
 
+/* The shortest spin_loop that is sure to move the counter. */
+uint64_t few_loops(const struct run *run);
 /* Whether the event has an exact value. */
 bool is_retired_event(const struct run *run);
 /* How many of the event one loop must cause; 0 where there is no such number. */
@@ -67,5 +69,7 @@ uint64_t write_value(struct run *run, uint64_t value);
 /* The same two, at any of its addresses. */
 uint64_t read_alias(struct run *run, const struct alias *alias);
 uint64_t write_alias(struct run *run, const struct alias *alias, uint64_t value);
+/* Those that nothing but the test may change: a status also reports the machine's own affairs. */
+uint64_t steady_bits(const struct run *run, const struct pmu_register *described);
 /* Every control register still reads as in `before`, which follows pmu->described. */
 void expect_controls_kept(struct run *run, const uint64_t *before, const char *what);

@@ -1,14 +1,16 @@
 #include "tests/support/sources.h"
 
-#define PLAIN_LOOPS	  100
 #define INTERCEPTED_LOOPS 24
 
 bool workload_suits(const struct run *run, const struct workload *work, enum level level)
 {
 	unsigned int barred = WORK_TRANSACTION | (level == LEVEL_USER ? WORK_KERNEL_ONLY : WORK_FAULTS);
 
-	/* A hypervisor adds what it emulates to instructions and branches, and to nothing else. */
-	if (run->event != EVENT_INSTRUCTIONS && run->event != EVENT_BRANCHES)
+	/*
+	 * A hypervisor adds what it emulates to instructions and branches only. A workload whose
+	 * branches are emulated therefore gives no number of conditional ones.
+	 */
+	if (!is_retired_event(run))
 		barred |= WORK_INTERCEPTED;
 	return !(work->traits & barred) && events_per_loop(run, work) &&
 	       (!work->available || work->available());
@@ -20,7 +22,8 @@ uint64_t excess_per_loop(const struct run *run, const struct workload *work)
 	uint64_t excess = work->traits & WORK_FAULTS ? 1 : 0;
 
 	/* AMD counts each entry into a guest as an instruction and a branch. */
-	if (pmu->in_guest && !(pmu->caps & CAN_COUNT_EXACTLY))
+	if (pmu->in_guest && !(pmu->caps & CAN_COUNT_EXACTLY) &&
+	    run->event != EVENT_CONDITIONAL_BRANCHES)
 		excess += work->intercepts;
 	if (!pmu->in_guest && run->event == EVENT_BRANCHES && has_erratum(pmu, ERRATUM_CORE_2_CPUID))
 		excess += work->intercepts;
@@ -41,22 +44,36 @@ static struct source intercepted_source(struct run *run, const struct workload *
 				  plain->adds.most - plain_work + own_work + excess } };
 }
 
+static bool counts_as_expected(struct run *run, const struct source *source)
+{
+	uint64_t count = count_job(run, &source->job);
+
+	run->pmu->driver->arm(run->pmu, run->counter, 0);
+	return count >= source->adds.least &&
+	       count - MIN(count, count_noise(run, count)) <= source->adds.most;
+}
+
 unsigned int find_sources(struct run *run, struct source list[SOURCE_LIMIT])
 {
 	unsigned int count = 1, seen = 0;
 
-	list[0].job = *USER_JOB(PLAIN_LOOPS);
+	list[0].job = *USER_JOB(few_loops(run));
 	list[0].adds = calibrate_job(run, &list[0].job);
 	/* Where there are more than fit, the seed picks. */
 	for_each_registered(work, workloads) {
+		struct source source;
 		uint64_t slot;
 
 		if (!(work->traits & WORK_INTERCEPTED) || !workload_suits(run, work, LEVEL_USER))
 			continue;
+		source = intercepted_source(run, work, &list[0]);
+		/* count.intercepted reports one that miscounts; the other tests go on without it. */
+		if (!counts_as_expected(run, &source))
+			continue;
 		seen++;
 		slot = count < SOURCE_LIMIT ? count++ : 1 + random_below(&run->random, seen);
 		if (slot < SOURCE_LIMIT)
-			list[slot] = intercepted_source(run, work, &list[0]);
+			list[slot] = source;
 	}
 	return count;
 }

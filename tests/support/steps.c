@@ -72,6 +72,11 @@ uint64_t write_value(struct run *run, uint64_t value)
 	return write_alias(run, &alias, value);
 }
 
+uint64_t steady_bits(const struct run *run, const struct pmu_register *described)
+{
+	return described->role == ROLE_STATUS ? run->pmu->usable : UINT64_MAX;
+}
+
 void expect_controls_kept(struct run *run, const uint64_t *before, const char *what)
 {
 	for (unsigned int i = 0; i < run->pmu->register_count; i++) {
@@ -83,6 +88,7 @@ void expect_controls_kept(struct run *run, const uint64_t *before, const char *w
 			continue;
 		run->counter = described->counter == SHARED ? NO_COUNTER : (unsigned int)described->counter;
 		detail(run, "the register at address 0x%lx", described->reg & REG_INDEX);
-		expect_bits(run, what, pmu_get(run->pmu, described->reg), before[i]);
+		expect_bits(run, what, pmu_get(run->pmu, described->reg) & steady_bits(run, described),
+			    before[i] & steady_bits(run, described));
 	}
 }
