@@ -133,6 +133,8 @@ static void update_running(struct model_bank *bank, enum gate_kind moved)
 		misrun(bank, moved);
 	else
 		bank->running = bank->open = bank->master ? bank->enabled & bank->gates : 0;
+	bank->unit.asleep =
+		!bank->running && !bank->unit.core->fault && !bank->unit.core->fault_elsewhere;
 }
 
 MODEL_FAULT(gate_reaches_other_cpu, "I1", "model.*.isolate.registers",

@@ -11,13 +11,13 @@ MODEL_FAULT(cycles_dead, "A4", "model.*.count.cycles", "One general counter does
 MODEL_FAULT(reference_cycles_dead, "A4", "model.*.count.cycles",
 	    "Reference cycles are advertised, and never counted");
 MODEL_FAULT(slots_dead, "A4", "model.*.count.cycles", "Slots are advertised, and never counted");
-MODEL_FAULT(cache_misses_dead, "A4", "model.*.count.misses",
+MODEL_FAULT(cache_misses_dead, "A4", "model.intel.count.misses",
 	    "Cache misses are advertised, and never counted");
-MODEL_FAULT(cache_references_dead, "A4", "model.*.count.misses",
+MODEL_FAULT(cache_references_dead, "A4", "model.intel.count.misses",
 	    "Cache references are advertised, and never counted");
-MODEL_FAULT(mispredicts_dead, "A4", "model.*.count.misses",
+MODEL_FAULT(mispredicts_dead, "A4", "model.intel.count.misses",
 	    "Mispredictions are advertised, and never counted");
-MODEL_FAULT(loads_dead, "A4", "model.*.count.memory", "One counter does not count loads");
+MODEL_FAULT(loads_dead, "A4", "model.intel.count.memory", "One counter does not count loads");
 MODEL_FAULT(one_too_many, "D4", "model.*.count.together",
 	    "When all general counters run, one stands still");
 MODEL_FAULT(fixed_crowds_out, "D4", "model.*.count.together",
@@ -106,7 +106,7 @@ MODEL_FAULT(jumps_are_conditional, "D1", "model.*.count.branches",
 	    "Unconditional branches count as conditional ones");
 MODEL_FAULT(stores_count_as_loads, "D3", "model.*.count.unit_masks",
 	    "One counter of stores counts loads instead");
-MODEL_FAULT(absent_event_counts, "D8", "model.*.count.no_event",
+MODEL_FAULT(absent_event_counts, "D8", "model.intel.count.no_event",
 	    "An event that never happens counts as branches do");
 MODEL_FAULT(locked_overcounted, "D10", "model.*.count.classes",
 	    "Branches near a locked instruction count too often");
@@ -115,6 +115,11 @@ MODEL_FAULT(faults_overcounted, "D10", "model.*.count.classes",
 	    "An instruction that faults counts several times");
 MODEL_FAULT(stores_overcounted, "D10", "model.*.count.instructions",
 	    "An instruction that stores counts twice");
+
+MODEL_FAULT(reference_cycles_slow, "D2", "model.intel.count.reference_pace",
+	    "Reference cycles come at half the rate of the TSC");
+MODEL_FAULT(top_down_dead, "A4", "model.intel.count.top_down",
+	    "Slots are counted by the fixed counter alone");
 
 uint64_t bank_miscounted_rate(struct model_bank *bank, unsigned int n,
 			      const struct model_stretch *stretch, uint64_t rate)
@@ -126,6 +131,10 @@ uint64_t bank_miscounted_rate(struct model_bank *bank, unsigned int n,
 
 	if (stands_still(bank, n))
 		return 0;
+	if (event == MODEL_SLOTS && (bank->general & BIT(n)) && has_fault(bank, top_down_dead))
+		return 0;
+	if (event == MODEL_REFERENCE_CYCLES && has_fault(bank, reference_cycles_slow))
+		return rate / 2;
 	if (!stretch->work || setting->threshold || setting->edge)
 		return rate;
 	if (stretch->work->intercepts)

@@ -1,4 +1,5 @@
 /* A core's time: instructions retire in steps that end wherever something must happen. */
+#include "drivers/pmu/model/fault.h"
 #include "drivers/pmu/model/host.h"
 
 uint64_t model_latency(struct model_core *core)
@@ -49,12 +50,14 @@ static uint64_t step(struct model_core *core, struct model_stretch *stretch, uin
 	if (core->timers)
 		length = MIN(length, core->timer[core->timers - 1].due - core->now);
 	for (struct model_unit *unit = core->top; unit && length > 1; unit = unit->below)
-		if (unit->ops->horizon)
+		if (unit->ops->horizon && !unit->asleep)
 			length = unit->ops->horizon(unit, stretch, length);
 
 	core->now += length;
+	core->reference_cycles +=
+		model_events_in(stretch, stretch->mix->per_round[MODEL_REFERENCE_CYCLES], length);
 	for (struct model_unit *unit = core->top; unit; unit = unit->below)
-		if (unit->ops->retire)
+		if (unit->ops->retire && !unit->asleep)
 			unit->ops->retire(unit, stretch, length);
 	stretch->done += length;
 	if (length != round)
@@ -65,14 +68,18 @@ static uint64_t step(struct model_core *core, struct model_stretch *stretch, uin
 	return length;
 }
 
+MODEL_FAULT(interrupt_misplaced, "F12", "model.*.sample.address,model.*.sample.resumes",
+	    "An interrupt waits until the workload is left, and lands in the kernel");
+
 void model_run(struct model_visit *visit, struct model_stretch *stretch, uint64_t instructions)
 {
 	while (instructions) {
 		instructions -= step(visit->core, stretch, instructions);
 		if (model_has_interrupt(visit->core)) {
 			struct job one_loop = { stretch->work, 1, stretch->level };
+			bool inside = stretch->work && !fault_on(visit->core, interrupt_misplaced);
 
-			model_take_interrupts(visit, stretch->work ? &one_loop : NULL);
+			model_take_interrupts(visit, inside ? &one_loop : NULL);
 		}
 	}
 }

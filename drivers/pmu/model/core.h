@@ -43,6 +43,7 @@ struct model_unit {
 	const struct model_unit_ops *ops;
 	struct model_core *core;
 	struct model_unit *below;
+	bool asleep; /* spares it `horizon` and `retire` while it has no use for them */
 };
 
 typedef void model_action(struct model_core *core, void *argument);
@@ -62,7 +63,8 @@ struct model_core {
 	unsigned int cpu;
 	struct random random;
 
-	uint64_t now;		  /* instructions retired, at any level */
+	uint64_t now;			 /* instructions retired, at any level */
+	uint64_t reference_cycles, jobs; /* so far */
 	uint64_t latency, jitter; /* from the options; a test may change them, and restores them */
 	enum level access_level;  /* of the register access in progress */
 	bool access_forced;	  /* it has REG_FORCE */

@@ -80,6 +80,7 @@ static void run_loops(struct model_visit *visit, const struct job *job)
 	struct model_stretch stretch = { .mix = &mix, .work = job->work, .level = job->level };
 	uint64_t total, slice;
 
+	visit->core->jobs++;
 	model_mix_of(&mix, job->work);
 	if (__builtin_mul_overflow(job->loops, job->work->instructions, &total))
 		total = UINT64_MAX;

@@ -37,6 +37,7 @@
 
 #define FAMILY_BULLDOZER 0x15
 #define FAMILY_ZEN	 0x17
+#define FAMILY_ZEN_5	 0x1a
 
 MODEL_SHAPE(amd_legacy, "Family 10h: four counters, at the legacy addresses alone");
 MODEL_SHAPE(amd_bulldozer, "Family 15h: six counters, of which three count cycles");
@@ -140,11 +141,16 @@ MODEL_FAULT(amd_guest_only_ignored, "H1", "model.amd.control.host_guest",
 MODEL_FAULT(amd_host_only_ignores_svm, "H1", "model.amd.control.host_guest",
 	    "A host-only counter counts with EFER.SVME clear");
 
+MODEL_FAULT(amd_absent_looks_present, "A7", "model.amd.count.alive",
+	    "The PMU is switched off, and its legacy registers still keep what is written");
+
 /* The model runs no guest, and is a host only while SVM is on. */
 static bool counts_here(const struct amd *amd, uint64_t select)
 {
 	bool is_host = (amd->x86->efer & EFER_SVME) || has_fault(amd, amd_host_only_ignores_svm);
 
+	if (fault_chosen(amd_absent_looks_present))
+		return false;
 	if (has_fault(amd, amd_guest_only_ignored))
 		select &= ~SELECT_GUEST_ONLY;
 	if (!(select & (SELECT_GUEST_ONLY | SELECT_HOST_ONLY)))
@@ -328,13 +334,19 @@ MODEL_FAULT(amd_write_extends_sign, "B4", "model.amd.register.width",
 MODEL_FAULT(amd_legacy_write_truncated, "B4", "model.amd.register.aliases",
 	    "A write at a legacy address keeps 32 bits");
 
-static void write_counter(struct amd *amd, const struct place *place, uint64_t value)
+MODEL_FAULT(amd_wide_write_refused, "B5", "model.amd.register.ignored_count",
+	    "A write with bits past a counter's width faults");
+
+static enum model_answer write_counter(struct amd *amd, const struct place *place, uint64_t value)
 {
+	if (fault_strikes(&amd->bank, place->n, amd_wide_write_refused) && value >> WIDTH)
+		return MODEL_PROTECTION;
 	if (fault_strikes(&amd->bank, place->n, amd_write_extends_sign))
 		value = (uint64_t)(int32_t)value;
 	if (place->is_legacy && has_fault(amd, amd_legacy_write_truncated))
 		value &= UINT32_MAX;
 	model_bank_write(&amd->bank, place->n, value);
+	return MODEL_DONE;
 }
 
 static enum model_answer amd_write(struct model_unit *unit, reg_t reg, uint64_t value)
@@ -353,7 +365,7 @@ static enum model_answer amd_write(struct model_unit *unit, reg_t reg, uint64_t 
 	else if (place.is_select)
 		return write_select(amd, &place, value);
 	else
-		write_counter(amd, &place, value);
+		return write_counter(amd, &place, value);
 	return MODEL_DONE;
 }
 
@@ -373,7 +385,7 @@ static const struct design *chosen_design(void)
 	for (size_t i = 0; i < ARRAY_SIZE(designs); i++)
 		if (shape_chosen_alone(designs[i].shape, design != &usual))
 			design = &designs[i];
-	return design;
+	return fault_chosen(amd_absent_looks_present) ? &designs[0] : design;
 }
 
 MODEL_FAULT(amd_counters_overstated, "A2", "model.amd.count.holds_value",
@@ -390,6 +402,9 @@ static void describe(struct amd *amd)
 	model_x86_set_cpuid(amd->x86, FEATURES, FEATURES_CORE_COUNTERS,
 			    design->counters > LEGACY_COUNTERS &&
 				    !has_fault(amd, amd_core_extension_hidden));
+	/* On family 19h this fault is a known erratum. */
+	if (fault_chosen(amd_status_reserved_bit))
+		model_x86_set_signature(amd->x86, FAMILY_ZEN_5, 0, 0);
 	if (design->has_global_registers) {
 		model_x86_set_cpuid(amd->x86, PERFMON_FEATURES, PERFMON_V2, 1);
 		model_x86_set_cpuid(amd->x86, PERFMON_SIZES, PERFMON_COUNTERS,

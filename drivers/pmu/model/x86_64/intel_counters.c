@@ -9,6 +9,7 @@
 #define IA32_PMC_GP0_CFG_A MSR(0x1901)
 #define IA32_PMC_FX0_CTR   MSR(0x1980)
 #define RDPMC_FIXED	   BIT(30)
+#define BACKEND_BOUND	   0x02a4 /* an event that version 6 brings */
 
 /* The older addresses have room for no more. */
 #define OLD_GENERAL_LIMIT 10
@@ -53,6 +54,9 @@ static bool is_missing(const struct model_intel *intel, const struct range *rang
 		range->role == COUNTER_BY_RDPMC);
 }
 
+MODEL_FAULT(intel_absent_counter_aliases, "A2", "model.intel.discovery.absent_counters",
+	    "The addresses past the last general counter reach counter 0");
+
 /* NULL unless `reg` belongs to a counter that exists. */
 static const struct range *find_counter(const struct model_intel *intel, reg_t reg, unsigned int *n)
 {
@@ -62,6 +66,9 @@ static const struct range *find_counter(const struct model_intel *intel, reg_t r
 		if (offset >= (uint64_t)range->length * range->stride || offset % range->stride)
 			continue;
 		*n = range->first_counter + (unsigned int)offset / range->stride;
+		if (has_fault(intel, intel_absent_counter_aliases) &&
+		    *n == count_bits(intel->bank.general))
+			*n = 0;
 		if (intel->version < range->since_version || !model_bank_has(&intel->bank, *n))
 			return NULL;
 		return intel->unit.core->fault && is_missing(intel, range, *n) ? NULL : range;
@@ -82,6 +89,9 @@ MODEL_FAULT(intel_legacy_read_truncated, "B3", "model.intel.register.aliases",
 MODEL_FAULT(intel_read_extends_sign, "B4", "model.intel.register.width",
 	    "One counter's top bit reads on up to bit 63");
 
+MODEL_FAULT(intel_emulated_rdpmc_truncated, "B3", "model.intel.register.rdpmc_emulated",
+	    "An emulated RDPMC gives the low 32 bits");
+
 static uint64_t misread(struct model_intel *intel, enum role role, unsigned int n, uint64_t value)
 {
 	struct model_bank *bank = &intel->bank;
@@ -90,7 +100,9 @@ static uint64_t misread(struct model_intel *intel, enum role role, unsigned int 
 	if (role == COUNTER_BY_RDPMC) {
 		if (fault_strikes(&intel->bank, n, intel_rdpmc_wrong_counter))
 			return bank->counter[(n + 1) % count_bits(bank->general)].value;
-		if (fault_strikes(&intel->bank, n, intel_rdpmc_truncated))
+		if (fault_strikes(&intel->bank, n, intel_rdpmc_truncated) ||
+		    (has_fault(intel, intel_emulated_rdpmc_truncated) &&
+		     intel->unit.core->access_forced))
 			return value & UINT32_MAX;
 		if (fault_strikes_fixed(&intel->bank, n, intel_rdpmc_fixed_truncated))
 			return value & low_bits(40);
@@ -137,6 +149,9 @@ MODEL_FAULT(intel_select_drops_one_reserved, "B5", "model.intel.register.reserve
 MODEL_FAULT(intel_refused_select_lands, "B5", "model.intel.register.reserved_select",
 	    "A write to a select faults, and takes effect");
 
+MODEL_FAULT(intel_unlisted_event_refused, "B1", "model.intel.count.unlisted_events",
+	    "Selecting an architectural event that CPUID does not list faults");
+
 static enum model_answer write_select(struct model_intel *intel, unsigned int n, uint64_t value)
 {
 	uint64_t allowed = intel->select_bits;
@@ -145,6 +160,9 @@ static enum model_answer write_select(struct model_intel *intel, unsigned int n,
 		allowed &= ~fault_bit(SELECT_COUNT_MASK);
 	if (fault_strikes(&intel->bank, n, intel_select_takes_reserved))
 		allowed = UINT64_MAX;
+	if (has_fault(intel, intel_unlisted_event_refused) &&
+	    field_get(SELECT_CODE, value) == BACKEND_BOUND)
+		return MODEL_PROTECTION;
 	if (has_fault(intel, intel_select_drops_one_reserved))
 		value &= ~fault_bit(BITS(63, 48));
 	if ((value & ~allowed) && !fault_strikes(&intel->bank, n, intel_refused_select_lands))

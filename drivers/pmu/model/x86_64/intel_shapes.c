@@ -147,6 +147,11 @@ MODEL_FAULT(intel_global_starts_clear, "J1", "model.intel.discovery.entry_state"
 MODEL_FAULT(intel_starts_sampling, "J1", "model.intel.discovery.entry_state",
 	    "At entry, one counter is still set to sample");
 
+MODEL_FAULT(intel_starts_with_stray_flag, "J1", "model.intel.discovery.entry_state",
+	    "At entry, the status has the flag of a counter that is not there");
+MODEL_FAULT(intel_one_cpu_differs, "I5", "model.intel.discovery.same_on_all_cpus",
+	    "One CPU lists an event fewer than the others");
+
 static void misdescribe(struct model_intel *intel, const struct design *design)
 {
 	const uint64_t sampling_instructions = 0x5300c0;
@@ -158,6 +163,10 @@ static void misdescribe(struct model_intel *intel, const struct design *design)
 	if (has_fault(intel, intel_fixed_overstated))
 		model_x86_set_cpuid(intel->x86, PERFMON_FIXED, PERFMON_FIXED_COUNTERS,
 				    unbroken(design->fixed) + 1);
+	if (has_fault(intel, intel_one_cpu_differs))
+		model_x86_set_cpuid(intel->x86, PERFMON_EVENTS_MISSING, fault_bit(BITS(6, 3)), 1);
+	if (has_fault(intel, intel_starts_with_stray_flag))
+		intel->bank.flags = fault_bit(BITS(31, 20));
 	if (has_fault(intel, intel_global_starts_clear))
 		intel_set_global_control(intel, 0);
 	if (has_fault(intel, intel_starts_sampling)) {

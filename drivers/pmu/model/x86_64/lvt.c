@@ -17,7 +17,7 @@ bool model_lvt_masked(const struct model_lvt *lvt)
 MODEL_FAULT(lvt_drops_nmi, "F1", "model.*.sample.nmi", "An entry in NMI mode delivers nothing");
 MODEL_FAULT(lvt_drops_vector, "F1", "model.*.sample.interrupt",
 	    "An entry in fixed mode delivers nothing");
-MODEL_FAULT(lvt_drops_nmi_in_nmi, "F8", "model.*.sample.in_handler",
+MODEL_FAULT(lvt_drops_nmi_in_nmi, "F8", "model.*.sample.waits_for_handler",
 	    "An NMI that is raised during the NMI handler is lost");
 MODEL_FAULT(lvt_vector_fixed, "F12", "model.*.sample.lvt_target",
 	    "An entry delivers the usual vector, whichever it names");
@@ -43,7 +43,7 @@ static void deliver(struct model_core *core, uint64_t route)
 
 MODEL_FAULT(lvt_mask_ignored, "F3", "model.*.sample.masked",
 	    "A masked entry delivers all the same");
-MODEL_FAULT(lvt_mask_ignored_for_nmi, "F3", "model.*.sample.masked",
+MODEL_FAULT(lvt_mask_ignored_for_nmi, "F3", "model.*.sample.masked_nmi",
 	    "A masked entry in NMI mode delivers all the same");
 MODEL_FAULT(lvt_never_masks_itself, "F4", "model.intel.sample.lvt_mask",
 	    "Intel's LVTPC does not mask itself");

@@ -24,6 +24,7 @@
 #define CR4_PAE		   BIT(5)
 #define CR4_PCE		   BIT(8)
 #define RDPMC_FIXED	   BIT(30)
+#define RDPMC_FAST	   BIT(31)
 #define INTEL_PERFMON_ID   CPUID_EAX(0xa)
 #define INTEL_ONE_COUNTER  BIT(8)
 
@@ -70,7 +71,7 @@ MODEL_FAULT(user_rdpmc_stays_allowed, "H3", "model.*.privilege.user_read",
 	    "Clearing CR4.PCE does not take RDPMC away again");
 MODEL_FAULT(user_rdpmc_of_fixed_allowed, "H3", "model.*.privilege.user_read",
 	    "User mode may always read the fixed counters");
-MODEL_FAULT(user_msr_allowed, "H3", "model.*.privilege.user_read",
+MODEL_FAULT(user_msr_allowed, "H3", "model.*.privilege.user_msrs",
 	    "With CR4.PCE set, user mode may reach the PMU's MSRs");
 
 bool model_x86_allows(struct model_x86 *x86, reg_t reg)
@@ -143,16 +144,21 @@ MODEL_FAULT(rdpmc_never_faults, "B7", "model.*.register.rdpmc_index",
 MODEL_FAULT(rdpmc_ignores_index_bit, "B7", "model.*.register.rdpmc_index",
 	    "RDPMC ignores one bit of its index");
 
+MODEL_FAULT(rdpmc_has_fast_mode, "B7", "model.intel.register.rdpmc_fast",
+	    "RDPMC answers with index bit 31 set");
+
 static enum model_answer read_absent_counter(struct model_core *core, reg_t reg, uint64_t *value)
 {
 	uint64_t ignored = fault_on(core, rdpmc_ignores_index_bit) ? fault_bit(BITS(28, 6)) : 0;
 
+	if (fault_on(core, rdpmc_has_fast_mode))
+		ignored = RDPMC_FAST;
 	if (reg & ignored)
 		return model_ask_read(core->top, reg & ~ignored, value);
 	return fault_on(core, rdpmc_never_faults) ? MODEL_DONE : MODEL_PROTECTION;
 }
 
-MODEL_FAULT(cpuid_changes_with_host, "I5", "model.intel.discovery.consistent",
+MODEL_FAULT(cpuid_changes_with_host, "I5", "model.intel.discovery.stable",
 	    "Once work has run, CPUID lists one counter fewer");
 
 static uint64_t read_cpuid(const struct model_x86 *x86, reg_t word)
@@ -160,7 +166,7 @@ static uint64_t read_cpuid(const struct model_x86 *x86, reg_t word)
 	unsigned int slot = cpuid_slot(x86, word);
 	uint64_t value = slot < x86->cpuid_words ? x86->cpuid[slot].value : 0;
 
-	if (fault_on(x86->unit.core, cpuid_changes_with_host) && x86->moved && value &&
+	if (fault_on(x86->unit.core, cpuid_changes_with_host) && x86->unit.core->jobs && value &&
 	    word == INTEL_PERFMON_ID)
 		value -= INTEL_ONE_COUNTER;
 	return value;
@@ -184,7 +190,7 @@ static enum model_answer platform_read(struct model_unit *unit, reg_t reg, uint6
 	} else if (reg == EFER) {
 		*value = x86->efer;
 	} else if (reg == TIME_STAMP_COUNTER) {
-		*value = x86->tsc;
+		*value = unit->core->reference_cycles;
 	} else if (reg == SMI_COUNT && x86->has_smi_count) {
 		*value = x86->smis;
 	} else if (reg == APIC_VERSION) {
@@ -217,18 +223,9 @@ static enum model_answer platform_write(struct model_unit *unit, reg_t reg, uint
 	return MODEL_DONE;
 }
 
-static void platform_retire(struct model_unit *unit, const struct model_stretch *stretch,
-			    uint64_t instructions)
-{
-	x86_of(unit)->moved |= stretch->work != NULL;
-	x86_of(unit)->tsc += model_events_in(
-		stretch, stretch->mix->per_round[MODEL_REFERENCE_CYCLES], instructions);
-}
-
 static const struct model_unit_ops platform_ops = {
 	.read = platform_read,
 	.write = platform_write,
-	.retire = platform_retire,
 };
 
 struct model_x86 *model_x86_attach(struct model_core *core,

@@ -22,7 +22,7 @@ struct model_x86 {
 	struct model_lvt extended_lvt[MODEL_EXTENDED_LVTS];
 	bool has_extended_lvts; /* AMD's, from APIC offset 0x500 */
 	bool has_smi_count;	/* Intel's, MSR 0x34 */
-	uint64_t cr4, efer, tsc, smis;
+	uint64_t cr4, efer, smis;
 
 	unsigned int cpuid_words;
 	struct {
@@ -30,7 +30,6 @@ struct model_x86 {
 		uint32_t value;
 	} cpuid[MODEL_CPUID_LIMIT];
 	bool user_reads_were_allowed;
-	bool moved; /* to another CPU of the host */
 };
 
 /* The `space_mask` of an x86 model. Add BIT(SPACE_PCI) if a unit serves that. */
