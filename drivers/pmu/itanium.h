@@ -1,6 +1,6 @@
 /*
- * The PMU of Itanium and Itanium 2. Intel Itanium Architecture Software Developer's Manual vol. 2,
- * "Performance Monitoring"; the layouts agree with libpfm's and with Linux's perfmon.
+ * The PMU of Itanium and Itanium 2. The layouts are those of Linux's perfmon and of libpfm;
+ * docs/contexts.md says what is unconfirmed.
  */
 #pragma once
 

@@ -1,5 +1,5 @@
 /*
- * The Itanium model. Intel Itanium Architecture SDM vol. 2, "Performance Monitoring". The capture,
+ * The Itanium model. docs/contexts.md says where its facts come from. The capture,
  * trace and range registers hold what is written to them, and have no other effect.
  */
 #include "drivers/pmu/model/bank.h"
