@@ -5,7 +5,7 @@ import pytest
 
 from machines import boot_reference
 
-LATENCIES = {"none": "", "fixed": ",x-pmu-skid=120", "random": ",x-pmu-skid=20,x-pmu-jitter=300"}
+LATENCIES = {"none": "", "fixed": ",x-pmu-skid=200", "random": ",x-pmu-skid=20,x-pmu-jitter=300"}
 NATIVE_LOOP_TESTS = 9
 
 
