@@ -7,12 +7,13 @@
 
 struct twins {
 	uint64_t fixed, general;
+	bool repeats; /* every run gave the event counter the same count */
 };
 
 /* Both count the same user-level work. A disturbance only adds, so each gives its least. */
 static struct twins count_twins(struct run *run, unsigned int general)
 {
-	struct twins least = { UINT64_MAX, UINT64_MAX };
+	struct twins least = { UINT64_MAX, UINT64_MAX, true };
 
 	for (unsigned int i = 0; i < TWIN_RUNS; i++) {
 		uint64_t fixed = get_count(run, CYCLE_COUNTER), twin = get_count(run, general);
@@ -20,7 +21,8 @@ static struct twins count_twins(struct run *run, unsigned int general)
 		do_job(run, USER_JOB(TWIN_LOOPS));
 		fixed = get_count(run, CYCLE_COUNTER) - fixed;
 		twin = (get_count(run, general) - twin) & width_mask(run, general);
-		least = (struct twins){ MIN(least.fixed, fixed), MIN(least.general, twin) };
+		least = (struct twins){ MIN(least.fixed, fixed), MIN(least.general, twin),
+ least.repeats && (!i || twin == least.general) };
 	}
 	return least;
 }
@@ -34,11 +36,12 @@ static void start_twins(struct run *run, unsigned int general)
 	start_source(run, CYCLE_COUNTER, BY_CYCLES, 0);
 }
 
-/* An emulator reads its clock for each counter in turn, so they may differ a little. */
+/* An emulator whose cycles are the host's time reads the clock for each counter in turn. */
 static void expect_ratio(struct run *run, unsigned int general, uint64_t divisor)
 {
 	struct twins counts = count_twins(run, general);
-	uint64_t expected = counts.general / divisor, slack = expected / 8 + 2;
+	uint64_t expected = counts.general / divisor;
+	uint64_t slack = expected / (counts.repeats ? 256 : 8) + 4;
 
 	expect_at_least(run, "cycles on the event counter", counts.general, TWIN_LOOPS / 8);
 	expect_between(run, "the cycle counter beside it", counts.fixed, expected - slack,

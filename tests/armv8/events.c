@@ -113,6 +113,28 @@ ARMV8_TEST(events, unlisted,
 		}
 }
 
+/* Those that the driver does not offer, and that no core can run a job at EL0 without. */
+static const uint16_t unavoidable[] = { ARMV8_EXC_TAKEN,	ARMV8_EXC_RETURN, ARMV8_PC_WRITE_RETIRED,
+					ARMV8_BR_IMMED_RETIRED, ARMV8_INST_SPEC,  ARMV8_OP_RETIRED,
+					ARMV8_OP_SPEC };
+
+ARMV8_TEST(events, listed, .rule = "An event that PMCEID lists counts under work that must cause it",
+	   .topic = TOPIC_EVENTS, .covers = "kind:A4", EACH_EVENT_COUNTER, .after = "events.read_back")
+{
+	bool any = false;
+
+	put(run, PMCNTENSET_EL0, BIT(run->counter));
+	for (size_t i = 0; i < ARRAY_SIZE(unavoidable); i++) {
+		if (!armv8_has_event(run->pmu, unavoidable[i]))
+			continue;
+		put_code(run, unavoidable[i], IN_KERNEL | IN_USER);
+		expect_at_least(run, "events", gain_of(run, JOB(branch_loop, EVENT_LOOPS, LEVEL_USER)), 1);
+		any = true;
+	}
+	if (!any)
+		skip(run, "PMCEID lists no further event that a job must cause");
+}
+
 /* Never exact: a core may split, merge or repeat accesses. */
 ARMV8_TEST(events, memory_accesses,
 	   .rule = "MEM_ACCESS counts at least the loads run, on all counters at once, and only "

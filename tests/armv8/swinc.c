@@ -2,6 +2,7 @@
 #include "tests/armv8/steps.h"
 
 #define RANDOM_STEPS 24
+#define LONG_BURST 1100
 #define WRITES_COMPARED 16
 
 ARMV8_TEST(swinc, exact, .rule = "Each write to PMSWINC adds exactly one to a counter that it names",
@@ -17,10 +18,10 @@ ARMV8_TEST(swinc, exact, .rule = "Each write to PMSWINC adds exactly one to a co
 	}
 	/* Without a read in between, which makes a hypervisor catch up. */
 	put_count(run, n, 0);
-	for (unsigned int writes = 0; writes < 300; writes++)
+	for (unsigned int writes = 0; writes < LONG_BURST; writes++)
 		put(run, PMSWINC_EL0, BIT(n));
 	do_job(run, KERNEL_JOB(SHORT_LOOPS));
-	expect_equal(run, "the count after 300 writes", get_count(run, n), 300);
+	expect_equal(run, "the count after many writes", get_count(run, n), LONG_BURST);
 	for (unsigned int bit = 1; bit < run->pmu->counter[n].width; bit++) {
 		detail(run, "carrying into bit %u", bit);
 		put_count(run, n, BIT(bit) - 1);

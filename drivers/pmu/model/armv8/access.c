@@ -111,6 +111,8 @@ MODEL_FAULT(armv8_user_reads_swapped, "H3", "model.armv8.pmuserenr.counters",
 	    "PMUSERENR.CR opens one event counter too");
 MODEL_FAULT(armv8_user_may_write, "H3", "model.armv8.pmuserenr.controls",
 	    "PMUSERENR.ER lets EL0 write one event counter");
+MODEL_FAULT(armv8_user_reads_one_way, "H3", "model.armv8.pmuserenr.no_leak",
+	    "PMUSERENR.ER does not open one event counter while CR is set");
 MODEL_FAULT(armv8_user_increments, "H3", "model.armv8.pmuserenr.counters",
 	    "PMUSERENR.SW opens nothing");
 
@@ -124,6 +126,9 @@ static uint64_t narrow_openers(const struct pmuv3 *pmu, const struct v3_access *
 	if (access->name != V3_COUNT)
 		return 0;
 	if (access->writes && !fault_strikes(&pmu->bank, access->counter, armv8_user_may_write))
+		return 0;
+	if (fault_strikes(&pmu->bank, access->counter, armv8_user_reads_one_way) &&
+	    (pmu->user_enable & USER_READS_CYCLES))
 		return 0;
 	if (fault_strikes(&pmu->bank, access->counter, armv8_user_reads_swapped))
 		return USER_READS_CYCLES | USER_READS_EVENTS;
@@ -165,7 +170,7 @@ MODEL_FAULT(armv8_refusal_undefined, "H3", "model.armv8.pmuserenr.trap_class",
 
 enum model_answer v3_permit(const struct pmuv3 *pmu, const struct v3_access *access)
 {
-	if (pmu->version == V3_ABSENT || !exists(pmu, access) ||
+	if (!exists(pmu, access) ||
 	    (v3_fault(pmu, armv8_undefined) && access->name == V3_CONTROL))
 		return MODEL_UNDEFINED;
 	if (access->level == LEVEL_USER && access->name != V3_USER_ENABLE &&

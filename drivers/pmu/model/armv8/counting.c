@@ -9,8 +9,12 @@ MODEL_FAULT(armv8_code_bit_ignored, "D3", "model.armv8.events.code_bits",
 	    "One high bit of the event number reads back, and selects nothing");
 MODEL_FAULT(armv8_unlisted_counts, "D3", "model.armv8.events.unlisted",
 	    "Event 0x15, which PMCEID does not list, counts cycles");
+MODEL_FAULT(armv8_cycles_event_dead, "A4", "model.armv8.platform.event_classes",
+	    "CPU_CYCLES is listed, and no event counter counts it");
 MODEL_FAULT(armv8_cycles_miscoded, "D2", "model.armv8.cycles.twin",
 	    "The cycle counter counts instructions");
+MODEL_FAULT(armv8_listed_event_dead, "A4", "model.armv8.events.listed",
+	    "BR_IMMED_RETIRED is listed, and one counter does not count it");
 MODEL_FAULT(armv8_accesses_lost, "A4", "model.armv8.events.memory_accesses",
 	    "MEM_ACCESS counts only stores on one counter");
 
@@ -31,6 +35,7 @@ static enum model_event event_of(const struct pmuv3 *pmu, unsigned int n)
 		[0x06] = MODEL_LOADS,
 		[0x07] = MODEL_STORES,
 		[0x08] = MODEL_INSTRUCTIONS,
+		[0x0d] = MODEL_BRANCHES,
 		[0x10] = MODEL_MISPREDICTS,
 		[0x11] = MODEL_CYCLES,
 		[0x13] = MODEL_LOADS_AND_STORES,
@@ -42,8 +47,12 @@ static enum model_event event_of(const struct pmuv3 *pmu, unsigned int n)
 
 	if (n == V3_CYCLES)
 		return v3_fault(pmu, armv8_cycles_miscoded) ? MODEL_INSTRUCTIONS : MODEL_CYCLES;
+	if (code == 0x11 && v3_fault(pmu, armv8_cycles_event_dead))
+		return MODEL_NOTHING;
 	if (code == 0x15 && fault_strikes(&pmu->bank, n, armv8_unlisted_counts))
 		return MODEL_CYCLES;
+	if (code == 0x0d && fault_strikes(&pmu->bank, n, armv8_listed_event_dead))
+		return MODEL_NOTHING;
 	if (code == 0x13 && fault_strikes(&pmu->bank, n, armv8_accesses_lost))
 		return MODEL_STORES;
 	return code < ARRAY_SIZE(events) && (pmu->events & BIT(code)) ? events[code] : MODEL_NOTHING;

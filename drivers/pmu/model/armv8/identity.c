@@ -13,7 +13,7 @@
 #define SOFTWARE_CORE	  0x000f0000 /* implementer 0, which no erratum names */
 
 #define EVENTS_OF_V3                                                                        \
-	(BIT(0x00) | BIT(0x03) | BIT(0x04) | BIT(0x06) | BIT(0x07) | BIT(0x08) | BIT(0x10) | \
+	(BIT(0x00) | BIT(0x03) | BIT(0x04) | BIT(0x06) | BIT(0x07) | BIT(0x08) | BIT(0x0d) | BIT(0x10) | \
 	 BIT(0x11) | BIT(0x13) | BIT(0x1e) | BIT(0x21))
 #define STALL_EVENTS (BIT(0x23) | BIT(0x24))
 
@@ -24,10 +24,11 @@ MODEL_SHAPE(armv8_one_counter, "One event counter");
 MODEL_SHAPE(armv8_31_counters, "All 31 event counters");
 MODEL_SHAPE(armv8_big_little, "Each odd CPU has plain PMUv3 and four event counters");
 MODEL_SHAPE(armv8_held, "Firmware has left the last event counter running");
-MODEL_SHAPE(armv8_absent, "ID_AA64DFR0_EL1 names no PMU");
 
 MODEL_FAULT(armv8_stall_unlisted, "A4", "model.armv8.pmceid.required",
 	    "PMCEID leaves out a stall event that PMUv3p1 requires");
+MODEL_FAULT(armv8_events_change, "B6", "model.armv8.platform.profile",
+	    "PMCEID lists one event less once PMCR has been written");
 MODEL_FAULT(armv8_instructions_unlisted, "A4", "model.armv8.pmceid.instructions",
 	    "PMCEID lists neither INST_RETIRED nor INST_SPEC");
 
@@ -45,8 +46,6 @@ void v3_choose_identity(struct pmuv3 *pmu)
 	bool little = shape_chosen(armv8_big_little) && pmu->unit.core->cpu % 2;
 
 	pmu->version = little || shape_chosen(armv8_v3) ? V3_P0 : V3_P7;
-	if (shape_chosen(armv8_absent))
-		pmu->version = V3_ABSENT;
 	pmu->counters = little ? 4 : chosen_counters();
 	pmu->has_el2 = !shape_chosen(armv8_el1);
 	pmu->events = EVENTS_OF_V3 | (pmu->version >= V3_P1 ? STALL_EVENTS : 0);
@@ -54,6 +53,13 @@ void v3_choose_identity(struct pmuv3 *pmu)
 		pmu->events &= ~fault_bit(STALL_EVENTS);
 	if (v3_fault(pmu, armv8_instructions_unlisted))
 		pmu->events &= ~BIT(0x08);
+}
+
+uint64_t v3_listed_events(const struct pmuv3 *pmu)
+{
+	bool changed = v3_fault(pmu, armv8_events_change) && pmu->control;
+
+	return pmu->events & ~(changed ? fault_bit(pmu->events) : 0);
 }
 
 MODEL_FAULT(armv8_split_resets_to_zero, "J1", "model.armv8.entry.hpmn",

@@ -52,7 +52,7 @@ enum v3_register {
 /* clang-format on */
 
 /* Values of ID_AA64DFR0_EL1.PMUVer. */
-enum v3_version { V3_ABSENT, V3_P0, V3_P1 = 4, V3_P4, V3_P5, V3_P7 };
+enum v3_version { V3_P0 = 1, V3_P1 = 4, V3_P4, V3_P5, V3_P7 };
 
 struct v3_access {
 	enum v3_register name;
@@ -92,6 +92,7 @@ static inline uint64_t v3_hypervisors_counters(const struct pmuv3 *pmu)
 
 /* identity.c: what this core has, by the shapes and faults chosen, and its ID registers. */
 void v3_choose_identity(struct pmuv3 *pmu);
+uint64_t v3_listed_events(const struct pmuv3 *pmu);
 void v3_set_entry_state(struct pmuv3 *pmu);
 enum model_answer v3_identity_access(struct pmuv3 *pmu, reg_t reg, uint64_t *value, bool writes);
 

@@ -59,9 +59,9 @@ uint64_t v3_read(struct pmuv3 *pmu, const struct v3_access *access)
 	case V3_SELECT:
 		return pmu->select;
 	case V3_EVENTS_LOW:
-		return (uint32_t)pmu->events;
+		return (uint32_t)v3_listed_events(pmu);
 	case V3_EVENTS_HIGH:
-		return pmu->events >> 32;
+		return v3_listed_events(pmu) >> 32;
 	case V3_USER_ENABLE:
 		return pmu->user_enable;
 	case V3_HYPERVISOR:
@@ -81,6 +81,8 @@ MODEL_FAULT(armv8_reset_spares_counter, "B8", "model.armv8.pmcr.reset_bits",
 	    "PMCR.P leaves one event counter alone");
 MODEL_FAULT(armv8_reset_spares_top, "B8", "model.armv8.pmcr.reset_bits",
 	    "With PMCR.LP clear, PMCR.P zeroes only the low halves");
+MODEL_FAULT(armv8_reset_with_enable, "B8", "model.armv8.cycles.short_loops",
+	    "PMCR.C in the write that sets PMCR.E leaves ones in the upper half");
 MODEL_FAULT(armv8_reset_overflows, "B8", "model.armv8.pmcr.reset_while_running",
 	    "Resetting a counter whose top bit is set counts as an overflow");
 
@@ -100,6 +102,9 @@ static void zero_counters(struct pmuv3 *pmu, uint64_t value, uint64_t seen)
 				 !(value & V3_CONTROL_LONG_EVENTS);
 
 		model_bank_write(bank, n, keeps_top ? old & BITS(63, 32) : 0);
+		if (v3_fault(pmu, armv8_reset_with_enable) && n == V3_CYCLES && !bank->master &&
+		    (value & V3_CONTROL_ENABLE))
+			model_bank_write(bank, n, BITS(47, 32));
 		if (v3_fault(pmu, armv8_reset_overflows) && (old & BIT(63)))
 			model_bank_set_flags(bank, BIT(n));
 	}
@@ -112,6 +117,24 @@ MODEL_FAULT(armv8_mode_is_stale, "E6", "model.armv8.width.mode_change",
 	    "A change of PMCR.LC or LP waits for the next write to a counter's type");
 MODEL_FAULT(armv8_line_misses_pmcr, "F11", "model.armv8.line.follows_pmcr",
 	    "A write to PMCR does not move the line");
+
+MODEL_FAULT(armv8_filter_rewinds, "C5", "model.armv8.count.kernel_pause",
+	    "Filtering the kernel out of a running counter drops what it has just counted");
+MODEL_FAULT(armv8_mode_rewinds, "C4", "model.armv8.count.kernel_undisturbed",
+	    "A change of PMCR.LP drops what a counter of the kernel has just counted");
+MODEL_FAULT(armv8_split_rewinds, "H4", "model.armv8.el2.kernel_pause",
+	    "A write to MDCR_EL2 drops what a counter of the kernel has just counted");
+
+/* As in an emulator that fails to catch up before a change. */
+static void maybe_rewind(struct pmuv3 *pmu, const char *fault)
+{
+	struct model_bank *bank = &pmu->bank;
+	struct model_counter *counter = &bank->counter[bank->victim];
+
+	if (v3_fault(pmu, fault) && (bank->running & BIT(bank->victim)) &&
+	    (counter->setting.levels & BIT(LEVEL_KERNEL)))
+		counter->value = bank->history.shown;
+}
 
 static void write_control(struct pmuv3 *pmu, uint64_t value, uint64_t seen)
 {
@@ -128,6 +151,8 @@ static void write_control(struct pmuv3 *pmu, uint64_t value, uint64_t seen)
 
 	uint64_t changed = pmu->control ^ (value & kept);
 
+	if (changed & V3_CONTROL_LONG_EVENTS)
+		maybe_rewind(pmu, armv8_mode_rewinds);
 	pmu->control ^= changed;
 	zero_counters(pmu, value, seen);
 	if (v3_fault(pmu, armv8_mode_is_stale))
@@ -144,6 +169,7 @@ static void write_hypervisor(struct pmuv3 *pmu, uint64_t value)
 {
 	if (value == pmu->hypervisor)
 		return;
+	maybe_rewind(pmu, armv8_split_rewinds);
 	pmu->hypervisor = value;
 	v3_update_master(pmu);
 	v3_configure(pmu, pmu->bank.present);
@@ -165,6 +191,8 @@ static void write_type(struct pmuv3 *pmu, const struct v3_access *access, uint64
 		kept |= pmu->version >= V3_P1 ? 0xffff : 0x3ff;
 	if (fault_strikes(&pmu->bank, n, armv8_type_bit_lost))
 		kept &= ~fault_bit(0x4004);
+	if ((pmu->type[n] ^ value) & (V3_TYPE_NOT_EL1 | V3_TYPE_EL2))
+		maybe_rewind(pmu, armv8_filter_rewinds);
 	pmu->type[n] = value & kept;
 	if (!(access->selected && fault_strikes(&pmu->bank, n, armv8_window_is_stale)))
 		v3_configure(pmu, BIT(n));
