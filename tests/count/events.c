@@ -4,15 +4,16 @@
 #define CLOCK_EVENTS (BIT(EVENT_CYCLES) | BIT(EVENT_REFERENCE_CYCLES) | BIT(EVENT_SLOTS))
 #define MISS_EVENTS  (BIT(EVENT_BRANCH_MISSES) | BIT(EVENT_CACHE_REFERENCES) | BIT(EVENT_CACHE_MISSES))
 
-static void expect_rise(struct run *run, uint64_t loops)
+static void expect_rise(struct run *run, uint64_t few, uint64_t loops)
 {
 	const struct workload *work = workload_causing(run->event);
 	uint64_t little, much;
 
 	select_event(run, IN_KERNEL | IN_USER);
-	little = least_count(run, JOB(*work, loops / 32, LEVEL_KERNEL));
-	much = least_count(run, JOB(*work, loops, LEVEL_KERNEL));
-	detail(run, "%s, %lu loops beside %lu", work->name, loops, loops / 32);
+	little = least_count(run, JOB(*work, few, LEVEL_KERNEL));
+	/* A predictor would learn its loop in a few runs. */
+	much = (run->event == EVENT_BRANCH_MISSES ? count_job : least_count)(run, JOB(*work, loops, LEVEL_KERNEL));
+	detail(run, "%s, %lu loops beside %lu", work->name, loops, few);
 	expect_at_least(run, "events in the longer run (0 may be a host's event filter)", much,
 			little + 1);
 	if (run->event == EVENT_SLOTS)
@@ -27,7 +28,7 @@ TEST(count, cycles,
      .covers = "kind:A4 kind:D2 peer:C5 peer:C6 peer:C10 peer:C14 peer:C15 peer:E1 peer:E2 peer:S8",
      .needs = CAN_COUNT, .each_counter_of = CLOCK_EVENTS)
 {
-	expect_rise(run, 16 * SHORT_LOOPS);
+	expect_rise(run, SHORT_LOOPS / 2, 16 * SHORT_LOOPS);
 }
 
 TEST(count, misses,
@@ -35,7 +36,7 @@ TEST(count, misses,
      .topic = TOPIC_EVENTS, .covers = "kind:A4 peer:C7 peer:C8 peer:C9", .needs = CAN_COUNT,
      .each_counter_of = MISS_EVENTS)
 {
-	expect_rise(run, run->event == EVENT_BRANCH_MISSES ? 2 * SHORT_LOOPS : 256);
+	expect_rise(run, 8, run->event == EVENT_BRANCH_MISSES ? 32 * SHORT_LOOPS : 256);
 }
 
 TEST(count, memory,
