@@ -19,11 +19,14 @@ CPUS = 2
 
 
 def listing():
-    """The faults, and the names of the tests that run on a model."""
-    report = boot_x86("pmu=model list", cpus=CPUS).expect("MODEL-PASS")
-    faults = [Fault(*line.split(": ", 3)) for line in report.comments("fault")]
-    tests = [line.split(": ")[0] for line in report.comments("test")]
-    return faults, [name for name in tests if name.startswith("model.")]
+    report = boot_x86("pmu=model list").expect("MODEL-PASS")
+    return [Fault(*line.split(": ", 3)) for line in report.comments("fault")]
+
+
+def healthy_tests():
+    """The tests of the default run that pass on a model. A catch means nothing unless all do."""
+    report = boot_x86("pmu=model", cpus=CPUS).expect("MODEL-PASS")
+    return [name for name in report.passed if name.startswith("model.")]
 
 
 def judge(fault, report, whole_run):
@@ -87,12 +90,11 @@ def main():
     if arguments.seeds < 1 or arguments.jobs < 1:
         parser.error("--seeds and --jobs must be at least 1")
 
-    faults, tests = listing()
+    faults = listing()
     twice = [name for name, n in collections.Counter(f.name for f in faults).items() if n > 1]
     if twice:
         sys.exit(f"two faults have the name {twice[0]}")
     if arguments.patterns:
-        tests = []
         faults = [fault for fault in faults for words in [(fault.name, fault.kind)]
                   if any(fnmatch.filter(words, pattern) for pattern in arguments.patterns)]
     if not faults:
@@ -101,7 +103,7 @@ def main():
         pending = [pool.submit(try_fault, fault, seed, arguments.whole_run)
                    for fault in faults for seed in range(1, arguments.seeds + 1)]
     trials = [future.result() for future in pending]
-    print_score(trials, tests, arguments.whole_run)
+    print_score(trials, [] if arguments.patterns else healthy_tests(), arguments.whole_run)
     return any(trial.problem for trial in trials)
 
 

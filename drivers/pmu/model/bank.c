@@ -86,6 +86,11 @@ MODEL_FAULT(repeated_write_ignored, "C6", "model.*.control.write_running",
 MODEL_FAULT(write_reaches_other_cpu, "I1", "model.*.isolate.registers",
 	    "One CPU's counter takes the other CPUs' writes");
 
+MODEL_FAULT(
+	all_overflow_early, "E2",
+	"model.intel.sample.skid,model.intel.replay.skid,model.intel.measure.rate,model.intel.measure.sample_cost",
+	"Every counter overflows halfway through its period");
+
 static void miswrite(struct model_bank *bank, unsigned int n, uint64_t value)
 {
 	struct model_counter *counter = &bank->counter[n];
@@ -93,6 +98,10 @@ static void miswrite(struct model_bank *bank, unsigned int n, uint64_t value)
 	bool running = bank->running & BIT(n);
 
 	set_value(counter, fault_strikes_last(bank, n, last_counter_unwritable) ? 0 : value);
+	if (has_fault(bank, all_overflow_early)) {
+		counter->skew = (-value & low_bits(counter->width)) / 2;
+		return;
+	}
 	if (n != bank->victim)
 		return;
 	if (has_fault(bank, counter_bit_stuck))

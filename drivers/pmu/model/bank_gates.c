@@ -74,6 +74,11 @@ MODEL_FAULT(stop_at_wrap_ignored, "F10", "model.*.sample.stop",
 MODEL_FAULT(stop_clears_flag, "E3", "model.*.overflow.sticky",
 	    "Clearing a counter's own enable clears its flag");
 
+MODEL_FAULT(own_gate_stops_late, "C1", "model.*.control.windows",
+	    "Clearing its own enable stops a counter 16 events late");
+MODEL_FAULT(stop_ignored_for_branches, "C1", "model.*.control.stopped",
+	    "A counter of branches runs on until both of its enables are clear");
+
 /* The victim should stop. Returns whether it does. */
 static bool misstop(struct model_bank *bank, enum gate_kind moved)
 {
@@ -84,6 +89,10 @@ static bool misstop(struct model_bank *bank, enum gate_kind moved)
 		counter->value &= UINT32_MAX;
 	if (has_fault(bank, stop_clears_flag) && moved == OWN_GATE)
 		bank->flags &= ~BIT(bank->victim);
+	if (has_fault(bank, own_gate_stops_late) && moved == OWN_GATE)
+		set_value(counter, counter->value + 16);
+	if (has_fault(bank, stop_ignored_for_branches))
+		return counter->setting.event != MODEL_BRANCHES;
 	if (has_fault(bank, stop_at_wrap_ignored))
 		return counter->value >= 4 || !(bank->flags & BIT(bank->victim));
 	return !has_fault(bank, stop_waits_for_read) &&

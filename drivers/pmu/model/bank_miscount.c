@@ -121,6 +121,9 @@ MODEL_FAULT(reference_cycles_slow, "D2", "model.intel.count.reference_pace",
 MODEL_FAULT(top_down_dead, "A4", "model.intel.count.top_down",
 	    "Slots are counted by the fixed counter alone");
 
+MODEL_FAULT(all_count_half, "D1", "model.intel.context.*,model.intel.replay.exact",
+	    "Every counter counts half of a workload's events");
+
 uint64_t bank_miscounted_rate(struct model_bank *bank, unsigned int n,
 			      const struct model_stretch *stretch, uint64_t rate)
 {
@@ -137,6 +140,8 @@ uint64_t bank_miscounted_rate(struct model_bank *bank, unsigned int n,
 		return rate / 2;
 	if (!stretch->work || setting->threshold || setting->edge)
 		return rate;
+	if (has_fault(bank, all_count_half))
+		return rate / 2;
 	if (stretch->work->intercepts)
 		rate = miscounted_intercepts(bank, n, stretch, rate);
 	if (!(setting->levels & BIT(stretch->level)))

@@ -119,8 +119,17 @@ static void seam_window(struct regs *regs, const struct gate *gate, const struct
 	model_leave(&visit);
 }
 
-MODEL_FAULT(halt_holds_interrupt, "F5", "model.*.sample.wakes",
+MODEL_FAULT(halt_holds_interrupt, "F5", "model.intel.sample.wakes",
 	    "An interrupt on its way does not wake a halted CPU");
+
+/* So that an interrupt is still on its way when a test halts. */
+static void lengthen_latency(struct model_core *core)
+{
+	if (fault_on(core, halt_holds_interrupt))
+		core->latency += 100;
+}
+
+MODEL_EXTENSION(intel, lengthen_latency);
 
 static void seam_halt(struct regs *regs, const struct gate *gate)
 {

@@ -24,11 +24,14 @@ MODEL_FAULT(lvt_vector_fixed, "F12", "model.*.sample.lvt_target",
 MODEL_FAULT(lvt_nmi_as_vector, "F12", "model.*.sample.lvt_target",
 	    "An entry in NMI mode delivers a vector");
 
+MODEL_FAULT(lvt_vector_as_nmi, "F3", "model.intel.sample.held",
+	    "An entry in fixed mode interrupts a CPU that has interrupts masked, as an NMI");
+
 static void deliver(struct model_core *core, uint64_t route)
 {
 	uint64_t mode = field_get(LVT_MODE, route), vector = field_get(LVT_VECTOR, route);
 
-	if (mode == LVT_MODE_NMI) {
+	if (mode == LVT_MODE_NMI || fault_on(core, lvt_vector_as_nmi)) {
 		if (!fault_on(core, lvt_drops_nmi) &&
 		    !(fault_on(core, lvt_drops_nmi_in_nmi) && core->host->in_nmi))
 			model_interrupt(core,
