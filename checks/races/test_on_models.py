@@ -117,3 +117,8 @@ def test_stuck_loop_warns_once_and_dumps_each_time():
     assert len([line for line in report.comments("note") if "loop is stuck" in line]) == 1
     dumps = [line for line in report.comments("fact") if "at the warning" in line]
     assert len(dumps) > 1 and all("IA32_PERF_GLOBAL_STATUS=" in dump for dump in dumps)
+
+
+@pytest.mark.parametrize("fault, verdict", [("none", "MODEL-PASS"), ("ibs_loses_nmi", "FAIL")])
+def test_soak_finds_a_lost_nmi(fault, verdict):
+    boot_models(f"fault={fault} run=model.ibs.soak.* soak=1 stretch=1").expect(verdict)
