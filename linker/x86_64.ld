@@ -1,4 +1,4 @@
-/* One flat, position-independent image: code and constants, then data from a new page. */
+/* One flat, position-independent image: code, then from a new page all that is packed. */
 OUTPUT_FORMAT(elf64-x86-64)
 ENTRY(multiboot_entry)
 EXTERN(uefi_entry)
@@ -13,6 +13,7 @@ PHDRS
 /* Where a multiboot loader puts the image, unless it can choose. */
 LOAD_AT = 0x200000;
 
+WHOLE_FILE = 0;
 MULTIBOOT1_MAGIC = 0x1badb002;
 MULTIBOOT1_FLAGS = 0x00010002; /* the addresses below are valid; we want a memory map */
 MULTIBOOT2_MAGIC = 0xe85250d6;
@@ -26,7 +27,7 @@ SECTIONS
 		LONG(MULTIBOOT1_MAGIC) LONG(MULTIBOOT1_FLAGS)
 		LONG(0 - MULTIBOOT1_MAGIC - MULTIBOOT1_FLAGS)
 		LONG(LOAD_AT) LONG(LOAD_AT)
-		LONG(LOAD_AT + ABSOLUTE(image_bss)) LONG(LOAD_AT + ABSOLUTE(image_end))
+		LONG(WHOLE_FILE) LONG(LOAD_AT + ABSOLUTE(image_end))
 		LONG(LOAD_AT + ABSOLUTE(multiboot_entry))
 
 		multiboot2_header = .;
@@ -35,7 +36,7 @@ SECTIONS
 		/* Each tag opens with its type, whether it is optional, and its size. */
 		SHORT(2) SHORT(0) LONG(24) /* addresses */
 		LONG(LOAD_AT + ABSOLUTE(multiboot2_header)) LONG(LOAD_AT)
-		LONG(LOAD_AT + ABSOLUTE(image_bss)) LONG(LOAD_AT + ABSOLUTE(image_end))
+		LONG(WHOLE_FILE) LONG(LOAD_AT + ABSOLUTE(image_end))
 		SHORT(3) SHORT(0) LONG(12) /* entry */
 		LONG(LOAD_AT + ABSOLUTE(multiboot_entry)) LONG(0)
 		SHORT(4) SHORT(1) LONG(12) /* console: VGA text will do */
@@ -49,7 +50,11 @@ SECTIONS
 
 		*(.text .text.*)
 	} :text
-	.rodata : { *(.rodata .rodata.*) }
+
+	.rodata : ALIGN(4096) {
+		image_data = .;
+		*(.rodata .rodata.*)
+	} :data
 	.relr.dyn : ALIGN(8) {
 		relocations_start = .;
 		*(.relr.dyn)
@@ -61,11 +66,7 @@ SECTIONS
 	.hash : { *(.hash) }
 	.gnu.hash : { *(.gnu.hash) }
 
-	. = ALIGN(4096);
-	.data : {
-		image_data = .;
-		*(.data .data.* .got .got.plt)
-	} :data
+	.data : { *(.data .data.* .got .got.plt) }
 	/* The linker puts the registries here, after .data. */
 	.dynamic : { *(.dynamic) } :data :dynamic
 	.data_end : ALIGN(8) {
@@ -73,6 +74,8 @@ SECTIONS
 		image_bss = .;
 	} :data
 	.bss : {
+		. += 4096;
+		unpack_limit = .;
 		*(.bss .bss.* COMMON)
 		. = ALIGN(4096);
 		image_end = .;

@@ -102,23 +102,28 @@ long_mode:
 	lea stack_top(%rip), %rsp
 	mov %esi, %edi
 	mov %ebx, %esi
-	call relocate
+	call prepare_image
 	call multiboot_main
 
 global uefi_entry
 	push %rbp
 	mov %rsp, %rbp
 	lea stack_top(%rip), %rsp
-	call relocate
+	call prepare_image
 	call uefi_main
 	leave
 	ret
 
 /*
- * The image is linked at 0, and its relocations are packed (ELF's DT_RELR). An even entry is the
- * place of a pointer; an odd one is a bitmap of the next 63 words. Keeps RDI and RSI.
+ * Unpacks and relocates. The image is linked at 0, with relocations in ELF's DT_RELR form: an even
+ * entry is the place of a pointer, an odd one a bitmap of the next 63 words. Keeps RDI and RSI.
  */
-relocate:
+prepare_image:
+	push_all rdi, rsi, rsi
+	lea image_data(%rip), %rdi
+	lea unpack_limit(%rip), %rsi
+	call unpack_in_place
+	pop_all rsi, rsi, rdi
 	lea image_start(%rip), %r8
 	lea relocations_start(%rip), %rcx
 	lea relocations_end(%rip), %r9

@@ -1,4 +1,4 @@
-"""A second build, in another folder and at another time, gives the same kernels."""
+"""The kernel files are small, and a build in another folder gives the same ones."""
 import os
 import shutil
 import subprocess
@@ -7,6 +7,11 @@ from machines import BUILD, ROOT
 
 KERNELS = ["pmutest-x86_64.elf", "pmutest-aarch64.img", "pmutest-x86_64.efi",
            "pmutest-aarch64.efi"]
+
+
+def test_each_kernel_file_is_under_512_kib():
+    sizes = {name: (BUILD / name).stat().st_size for name in KERNELS}
+    assert max(sizes.values()) < 512 * 1024, sizes
 
 
 def test_two_builds_agree(tmp_path):
