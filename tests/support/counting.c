@@ -117,7 +117,7 @@ uint64_t count_noise(const struct run *run, uint64_t expected)
 
 struct span calibrate_job(struct run *run, const struct job *job)
 {
-	uint64_t work = job->loops * events_per_loop(run, job->work), count, second;
+	uint64_t work = job->loops * events_per_loop(run, job->work), count, second, least;
 
 	select_event(run, IN_USER);
 	if (!is_retired_event(run))
@@ -128,9 +128,14 @@ struct span calibrate_job(struct run *run, const struct job *job)
 		count = least_count(run, job);
 	expect_between(run, "events of a plain user-level job", count, work,
 		       work + LEVEL_CHANGE_ADDS + count_noise(run, work));
+	least = count;
+	/* Where single runs are noisy, only the very shortest shows what the way in and out adds. */
+	if (errata_overcount(run->pmu, run->event))
+		least = work;
+	else if (count_noise(run, work))
+		least = work + least_count(run, USER_JOB(1)) - events_per_loop(run, &spin_loop);
 	run->pmu->driver->arm(run->pmu, run->counter, 0);
-	/* Where single runs are noisy, the measured overhead may be noise too. */
-	return (struct span){ count_noise(run, work) ? work : count, count };
+	return (struct span){ MIN(least, count), count };
 }
 
 struct span span_times(struct span span, uint64_t times)
