@@ -167,7 +167,8 @@ static void what_a_counter_lacks_is_refused(void **state)
 
 	(void)state;
 	assert_false(driver->select(pmu, 2, &(struct event_spec){ .id = EVENT_BRANCHES }));
-	assert_false(driver->select(pmu, 2, &(struct event_spec){ .id = EVENT_RAW, .code = 0x400 }));
+	assert_false(
+		driver->select(pmu, 2, &(struct event_spec){ .id = EVENT_RAW, .code = 0x400 }));
 	assert_false(driver->select(pmu, 4, &(struct event_spec){ .id = EVENT_CYCLES }));
 	assert_false(driver->select(pmu, 31, &(struct event_spec){ .id = EVENT_INSTRUCTIONS }));
 	assert_int_equal(fake.writes, 0);

@@ -26,7 +26,8 @@ static enum trap detour_write(struct regs *regs, reg_t reg, uint64_t value)
 {
 	const struct armv8_detours *detours = detours_of(regs);
 	struct regs *direct = detours->direct;
-	bool pauses = detours->enables_need_pause && (reg == PMCNTENSET_EL0 || reg == PMCNTENCLR_EL0);
+	bool pauses =
+		detours->enables_need_pause && (reg == PMCNTENSET_EL0 || reg == PMCNTENCLR_EL0);
 	uint64_t pmcr = pauses ? reg_read(direct, PMCR_EL0) : 0;
 
 	if (pauses)

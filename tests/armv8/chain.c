@@ -2,7 +2,7 @@
 #include "tests/armv8/steps.h"
 
 #define ODD_COUNTERS UINT64_C(0x2aaaaaaa)
-#define CHAIN_TEST(id, ...) \
+#define CHAIN_TEST(id, ...)                                                                      \
 	ARMV8_TEST(chain, id, .topic = TOPIC_OVERFLOW, .feature = "chain", .each_counter = true, \
 		   .except_counters = ~ODD_COUNTERS, __VA_ARGS__)
 
@@ -68,10 +68,11 @@ CHAIN_TEST(carry,
 		for (size_t i = 0; i < ARRAY_SIZE(presets); i++) {
 			start_pair(&pair, source, presets[i]);
 			for (uint64_t high = presets[i]; high < presets[i] + 3; high++) {
-				detail(run, "%s, with the odd counter at %#lx", source_names[source],
-				       high);
+				detail(run, "%s, with the odd counter at %#lx",
+				       source_names[source], high);
 				expect_burst(&pair, true, 1,
-					     BIT(pair.low) | (high == UINT32_MAX ? BIT(pair.high) : 0));
+					     BIT(pair.low) |
+						     (high == UINT32_MAX ? BIT(pair.high) : 0));
 				expect_burst(&pair, true, 0, 0);
 				put_count(run, pair.low, near_carry(32, 0));
 			}
@@ -159,8 +160,9 @@ CHAIN_TEST(long_counters, .rule = "With PMCR.LP set, CHAIN counts nothing",
 	}
 }
 
-ARMV8_TEST(chain, own_pair, .topic = TOPIC_OVERFLOW, .feature = "chain", EACH_EVENT_COUNTER, .rule = "An overflow is carried to no counter outside its pair",
-	   .covers = "kind:E7", .after = "chain.carry")
+ARMV8_TEST(chain, own_pair, .topic = TOPIC_OVERFLOW, .feature = "chain", EACH_EVENT_COUNTER,
+	   .rule = "An overflow is carried to no counter outside its pair", .covers = "kind:E7",
+	   .after = "chain.carry")
 {
 	const unsigned int n = run->counter;
 	const uint64_t others = event_counters(run) & ~BIT(n) & ~BIT(n | 1);

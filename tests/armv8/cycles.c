@@ -22,7 +22,7 @@ static struct twins count_twins(struct run *run, unsigned int general)
 		fixed = get_count(run, CYCLE_COUNTER) - fixed;
 		twin = (get_count(run, general) - twin) & width_mask(run, general);
 		least = (struct twins){ MIN(least.fixed, fixed), MIN(least.general, twin),
- least.repeats && (!i || twin == least.general) };
+					least.repeats && (!i || twin == least.general) };
 	}
 	return least;
 }
@@ -103,10 +103,11 @@ ARMV8_TEST(cycles, long_undivided, .rule = "With PMCR.LC set, PMCR.D divides not
 	expect_ratio(run, general, 1);
 }
 
-ARMV8_TEST(cycles, short_loops,
-	   .rule = "After PMCR.C, even a loop of 4 instructions gives a count above 0 and below 2^32",
-	   .topic = TOPIC_EVENTS, .covers = "peer:E1 peer:E2 peer:E3",
-	   .after = "cycles.twin,pmcr.reset_bits")
+ARMV8_TEST(
+	cycles, short_loops,
+	.rule = "After PMCR.C, even a loop of 4 instructions gives a count above 0 and below 2^32",
+	.topic = TOPIC_EVENTS, .covers = "peer:E1 peer:E2 peer:E3",
+	.after = "cycles.twin,pmcr.reset_bits")
 {
 	const uint64_t off = get(run, PMCR_EL0) & ~PMCR_E;
 	const struct gate gate = { .open_reg = PMCR_EL0,

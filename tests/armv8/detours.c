@@ -1,11 +1,12 @@
 /* The faults that the driver leads every other test round. */
 #include "tests/armv8/steps.h"
 
-ARMV8_TEST(masks, start_and_stop,
-	   .rule = "With PMCR.E set, PMCNTENSET starts a count from its value, and PMCNTENCLR stops "
-		   "it and keeps what was counted",
-	   .topic = TOPIC_CONTROL, .covers = "kind:C1 kind:C3", .each_counter = true,
-	   .after = "masks.set_and_clear")
+ARMV8_TEST(
+	masks, start_and_stop,
+	.rule = "With PMCR.E set, PMCNTENSET starts a count from its value, and PMCNTENCLR stops "
+		"it and keeps what was counted",
+	.topic = TOPIC_CONTROL, .covers = "kind:C1 kind:C3", .each_counter = true,
+	.after = "masks.set_and_clear")
 {
 	const unsigned int n = run->counter;
 	const struct armv8_detours *detours = &armv8_of(run->pmu)->detours;
@@ -15,7 +16,8 @@ ARMV8_TEST(masks, start_and_stop,
 	select_event(run, IN_KERNEL);
 	put_count(run, n, preset);
 	detours->direct->window(detours->direct, &gate, KERNEL_JOB(SHORT_LOOPS));
-	expect_at_least(run, "the count after a loop between the two", get_count(run, n), preset + 1);
+	expect_at_least(run, "the count after a loop between the two", get_count(run, n),
+			preset + 1);
 	expect_that(run, "the driver found no need to clear PMCR.E around them",
 		    !detours->enables_need_pause);
 }

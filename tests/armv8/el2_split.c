@@ -30,7 +30,8 @@ EL2_TEST(counters_seen, .rule = "EL1 and EL0 read MDCR_EL2.HPMN in PMCR.N, and E
 	 .covers = "kind:H4")
 {
 	put(run, PMUSERENR_EL0, PMUSERENR_EN);
-	for_each_split(hpmn, run) {
+	for_each_split(hpmn, run)
+	{
 		split_at(run, hpmn);
 		expect_equal(run, "PMCR.N at EL1", field_get(PMCR_N, get(run, from_el1(PMCR_EL0))),
 			     hpmn);
@@ -60,7 +61,8 @@ EL2_TEST(hidden_bits,
 	 .covers = "kind:H4 kind:B9", .after = "masks.set_and_clear,swinc.exact")
 {
 	need_increments(run);
-	for_each_split(hpmn, run) {
+	for_each_split(hpmn, run)
+	{
 		uint64_t hidden = split_at(run, hpmn);
 
 		put_bits(run, MDCR_EL2, MDCR_HPME, MDCR_HPME);
@@ -77,15 +79,17 @@ EL2_TEST(hidden_bits,
 	}
 }
 
-EL2_TEST(enable,
-	 .rule = "PMCR.E enables the cycle counter and those below HPMN, and MDCR_EL2.HPME the rest",
-	 .covers = "kind:H4 kind:C2", .each_counter = true, .after = "swinc.gates")
+EL2_TEST(
+	enable,
+	.rule = "PMCR.E enables the cycle counter and those below HPMN, and MDCR_EL2.HPME the rest",
+	.covers = "kind:H4 kind:C2", .each_counter = true, .after = "swinc.gates")
 {
 	const unsigned int n = run->counter;
 
 	for_each_bit(source, sources_of(run, n)) {
 		start_source(run, n, source, 0);
-		for_each_split(hpmn, run) {
+		for_each_split(hpmn, run)
+		{
 			bool is_el2s = split_at(run, hpmn) & BIT(n);
 
 			/* The split is the first change, and four more lead back to the start. */
@@ -120,7 +124,8 @@ static void expect_reset(struct run *run, enum level level, uint64_t zeroed)
 EL2_TEST(reset, .rule = "From EL2, PMCR.P zeroes the event counters on both sides of HPMN",
 	 .covers = "kind:H4 kind:B8", .after = "pmcr.reset_bits")
 {
-	for_each_split(hpmn, run) {
+	for_each_split(hpmn, run)
+	{
 		split_at(run, hpmn);
 		expect_reset(run, LEVEL_KERNEL, event_counters(run));
 	}
@@ -142,21 +147,24 @@ static void expect_overflow_at(struct run *run, unsigned int limit)
 			put(run, PMOVSCLR_EL0, BIT(n));
 			start_source(run, n, source, near_carry(width, 0));
 			expect_counting(run, n, source, true);
-			expect_bits(run, width == 32 ? "the flags past 2^32" : "the flags past 2^64",
+			expect_bits(run,
+				    width == 32 ? "the flags past 2^32" : "the flags past 2^64",
 				    get_flags(run), width >= limit ? BIT(n) : 0);
 		}
 }
 
-EL2_TEST(width,
-	 .rule = "PMCR.LP chooses where the counters below HPMN overflow, and MDCR_EL2.HLP the rest",
-	 .covers = "kind:H4 kind:E6", EACH_EVENT_COUNTER, .after = "width.*,el2.enable")
+EL2_TEST(
+	width,
+	.rule = "PMCR.LP chooses where the counters below HPMN overflow, and MDCR_EL2.HLP the rest",
+	.covers = "kind:H4 kind:E6", EACH_EVENT_COUNTER, .after = "width.*,el2.enable")
 {
 	const unsigned int n = run->counter;
 
 	if (!(width_modes(run) & PMCR_LP))
 		skip(run, "MDCR_EL2.HLP needs PMUv3p5");
 	put_bits(run, MDCR_EL2, MDCR_HPME, MDCR_HPME);
-	for_each_split(hpmn, run) {
+	for_each_split(hpmn, run)
+	{
 		bool is_el2s = split_at(run, hpmn) & BIT(n);
 
 		for (unsigned int mode = 0; mode < 4; mode++) {

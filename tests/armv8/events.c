@@ -37,7 +37,8 @@ ARMV8_TEST(events, read_back,
 	const unsigned int n = run->counter;
 
 	for_each_subset(code, (ARMV8_SECOND_RANGE | (ARMV8_COMMON_EVENTS - 1)) &
-				      armv8_event_field(run->pmu)) {
+				      armv8_event_field(run->pmu))
+	{
 		uint64_t count = random_next(&run->random) & width_mask(run, n);
 
 		put_count(run, n, count);
@@ -87,7 +88,8 @@ ARMV8_TEST(events, code_bits,
 			expect_that(run, "it does not count software increments",
 				    !counts_increments(run));
 		if (put_code(run, ARMV8_INST_RETIRED ^ BIT(bit), IN_USER))
-			expect_that(run, "it does not count instructions", !counts_instructions(run));
+			expect_that(run, "it does not count instructions",
+				    !counts_instructions(run));
 	}
 }
 
@@ -114,12 +116,15 @@ ARMV8_TEST(events, unlisted,
 }
 
 /* Those that the driver does not offer, and that no core can run a job at EL0 without. */
-static const uint16_t unavoidable[] = { ARMV8_EXC_TAKEN,	ARMV8_EXC_RETURN, ARMV8_PC_WRITE_RETIRED,
-					ARMV8_BR_IMMED_RETIRED, ARMV8_INST_SPEC,  ARMV8_OP_RETIRED,
+static const uint16_t unavoidable[] = { ARMV8_EXC_TAKEN,	ARMV8_EXC_RETURN,
+					ARMV8_PC_WRITE_RETIRED, ARMV8_BR_IMMED_RETIRED,
+					ARMV8_INST_SPEC,	ARMV8_OP_RETIRED,
 					ARMV8_OP_SPEC };
 
-ARMV8_TEST(events, listed, .rule = "An event that PMCEID lists counts under work that must cause it",
-	   .topic = TOPIC_EVENTS, .covers = "kind:A4", EACH_EVENT_COUNTER, .after = "events.read_back")
+ARMV8_TEST(events, listed,
+	   .rule = "An event that PMCEID lists counts under work that must cause it",
+	   .topic = TOPIC_EVENTS, .covers = "kind:A4", EACH_EVENT_COUNTER,
+	   .after = "events.read_back")
 {
 	bool any = false;
 
@@ -128,7 +133,8 @@ ARMV8_TEST(events, listed, .rule = "An event that PMCEID lists counts under work
 		if (!armv8_has_event(run->pmu, unavoidable[i]))
 			continue;
 		put_code(run, unavoidable[i], IN_KERNEL | IN_USER);
-		expect_at_least(run, "events", gain_of(run, JOB(branch_loop, EVENT_LOOPS, LEVEL_USER)), 1);
+		expect_at_least(run, "events",
+				gain_of(run, JOB(branch_loop, EVENT_LOOPS, LEVEL_USER)), 1);
 		any = true;
 	}
 	if (!any)
@@ -139,8 +145,8 @@ ARMV8_TEST(events, listed, .rule = "An event that PMCEID lists counts under work
 ARMV8_TEST(events, memory_accesses,
 	   .rule = "MEM_ACCESS counts at least the loads run, on all counters at once, and only "
 		   "those near their limit overflow",
-	   .topic = TOPIC_EVENTS, .covers = "peer:E5 peer:E6 peer:E7 peer:E8",
-	   .needs = CAN_FLAG, .after = "width.overflow_bit")
+	   .topic = TOPIC_EVENTS, .covers = "peer:E5 peer:E6 peer:E7 peer:E8", .needs = CAN_FLAG,
+	   .after = "width.overflow_bit")
 {
 	const uint64_t loads = EVENT_LOOPS * memory_loop.loads, counters = event_counters(run);
 
@@ -151,7 +157,8 @@ ARMV8_TEST(events, memory_accesses,
 		put(run, PMEVTYPER_EL0(n), armv8_filter(run->pmu, IN_USER) | ARMV8_MEM_ACCESS);
 	put(run, PMCNTENSET_EL0, counters);
 	for (unsigned int round = 0; round < 8; round++) {
-		uint64_t near = counters & (round < 2 ? -(uint64_t)round : random_next(&run->random));
+		uint64_t near =
+			counters & (round < 2 ? -(uint64_t)round : random_next(&run->random));
 
 		put(run, PMOVSCLR_EL0, counters);
 		for_each_bit(n, counters)

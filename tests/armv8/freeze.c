@@ -7,10 +7,11 @@ static void expect_others(struct run *run, uint64_t others, bool count)
 		expect_counting(run, n, BY_CYCLES, count);
 }
 
-ARMV8_TEST(freeze, on_overflow,
-	   .rule = "With PMCR.FZO set, no event counter counts while an event counter's flag is set",
-	   .topic = TOPIC_OVERFLOW, .covers = "kind:C7", .feature = "freeze", EACH_EVENT_COUNTER,
-	   .after = "swinc.overflow")
+ARMV8_TEST(
+	freeze, on_overflow,
+	.rule = "With PMCR.FZO set, no event counter counts while an event counter's flag is set",
+	.topic = TOPIC_OVERFLOW, .covers = "kind:C7", .feature = "freeze", EACH_EVENT_COUNTER,
+	.after = "swinc.overflow")
 {
 	const unsigned int n = run->counter;
 	const uint64_t others = event_counters(run) & ~BIT(n);

@@ -26,16 +26,16 @@ ARMV8_TEST(line, level,
 {
 	need_level_line(run);
 	put(run, PMEVTYPER_EL0(run->counter), armv8_filter(run->pmu, 0));
-	for_each_subset(from, INPUTS)
-		for_each_bit(input, INPUTS) {
-			uint64_t to = from ^ BIT(input);
+	for_each_subset(from, INPUTS) for_each_bit(input, INPUTS)
+	{
+		uint64_t to = from ^ BIT(input);
 
-			set_inputs(run, INPUTS, from);
-			set_inputs(run, BIT(input), to);
-			detail(run, "flag, interrupt enable and enable (bits 0-2) went from %lu to %lu",
-			       from, to);
-			expect_line(run, (to & RAISING) == RAISING);
-		}
+		set_inputs(run, INPUTS, from);
+		set_inputs(run, BIT(input), to);
+		detail(run, "flag, interrupt enable and enable (bits 0-2) went from %lu to %lu",
+		       from, to);
+		expect_line(run, (to & RAISING) == RAISING);
+	}
 }
 
 ARMV8_TEST(line, two_counters,
@@ -80,10 +80,11 @@ ARMV8_TEST(line, disabled_pmu, .rule = "While PMCR.E is clear, nothing raises th
 	}
 }
 
-ARMV8_TEST(line, follows_pmcr,
-	   .rule = "With an overflow pending, clearing PMCR.E drops the line and setting it raises it",
-	   .topic = TOPIC_INTERRUPTS, .covers = "kind:F11", .each_counter = true,
-	   .scope = SCOPE_IN_TURN, .after = "line.level,line.disabled_pmu")
+ARMV8_TEST(
+	line, follows_pmcr,
+	.rule = "With an overflow pending, clearing PMCR.E drops the line and setting it raises it",
+	.topic = TOPIC_INTERRUPTS, .covers = "kind:F11", .each_counter = true,
+	.scope = SCOPE_IN_TURN, .after = "line.level,line.disabled_pmu")
 {
 	need_level_line(run);
 	need_whole_pmu(run);

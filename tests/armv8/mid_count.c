@@ -97,12 +97,14 @@ ARMV8_TEST(count, kernel_undisturbed,
 		{ "nothing in PMCR", PMCR_EL0, 0, 0, false },
 		{ "PMCR.LC and LP", PMCR_EL0, 0, width_modes(run), false },
 		{ "its filter for EL0", PMEVTYPER_EL0(n), 0, PMEVTYPER_U, false },
-		{ "its own enable, from set to set", PMCNTENSET_EL0, PMCNTENSET_EL0, BIT(n), false },
+		{ "its own enable, from set to set", PMCNTENSET_EL0, PMCNTENSET_EL0, BIT(n),
+		  false },
 		{ "the others' enables", PMCNTENSET_EL0, PMCNTENCLR_EL0, others, false },
 		{ "its interrupt enable", PMINTENSET_EL1, PMINTENCLR_EL1, BIT(n), false },
 		{ "its flag", PMOVSSET_EL0, PMOVSCLR_EL0, BIT(n), false },
 		{ "PMUSERENR", PMUSERENR_EL0, 0, PMUSERENR_ALL, false },
-		{ "the others' reset bit", PMCR_EL0, 0, n == CYCLE_COUNTER ? PMCR_P : PMCR_C, false },
+		{ "the others' reset bit", PMCR_EL0, 0, n == CYCLE_COUNTER ? PMCR_P : PMCR_C,
+		  false },
 	};
 
 	start_in_kernel(run);

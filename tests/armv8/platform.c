@@ -35,11 +35,12 @@ static void print_profile(struct run *run, uint64_t debug)
 	     yes_or_no(debug & DFR0_BRBE));
 }
 
-ARMV8_TEST(platform, profile,
-	   .rule = "The PMU's identity stays as it was probed; the facts compare it with BSA and SBSA",
-	   .topic = TOPIC_DISCOVERY,
-	   .covers = "peer:S1 peer:S2 peer:S3 peer:S4 peer:S5 peer:S6 peer:S7",
-	   .scope = SCOPE_TOGETHER, .after = "pmcr.read_only")
+ARMV8_TEST(
+	platform, profile,
+	.rule = "The PMU's identity stays as it was probed; the facts compare it with BSA and SBSA",
+	.topic = TOPIC_DISCOVERY,
+	.covers = "peer:S1 peer:S2 peer:S3 peer:S4 peer:S5 peer:S6 peer:S7",
+	.scope = SCOPE_TOGETHER, .after = "pmcr.read_only")
 {
 	struct identity *first = run_shared(run);
 	const struct identity own = { get(run, PMCR_EL0) & PMCR_IDENTITY,
@@ -52,7 +53,8 @@ ARMV8_TEST(platform, profile,
 	if (memcmp(first, &own, sizeof(own)) != 0)
 		fact(run, "the CPUs differ in PMCR, PMCEID or ID_AA64DFR0_EL1");
 	print_profile(run, own.debug);
-	expect_equal(run, "PMCR.N", field_get(PMCR_N, own.pmcr), armv8_of(run->pmu)->event_counters);
+	expect_equal(run, "PMCR.N", field_get(PMCR_N, own.pmcr),
+		     armv8_of(run->pmu)->event_counters);
 	expect_bits(run, "the events in PMCEID", (uint32_t)own.events[0] | own.events[1] << 32,
 		    armv8_of(run->pmu)->events[0]);
 }
@@ -78,7 +80,8 @@ static uint64_t count_varied_work(struct run *run, uint64_t code, uint64_t loops
 	put(run, PMEVTYPER_EL0(run->counter), armv8_filter(run->pmu, IN_USER) | code);
 	put_count(run, run->counter, 0);
 	for_each_registered(work, workloads)
-		if (!(work->traits & (WORK_KERNEL_ONLY | WORK_INTERCEPTED | WORK_SLOW | WORK_FAULTS)) &&
+		if (!(work->traits &
+		      (WORK_KERNEL_ONLY | WORK_INTERCEPTED | WORK_SLOW | WORK_FAULTS)) &&
 		    (!work->available || work->available()))
 			do_job(run, JOB(*work, loops, LEVEL_USER));
 	return get_count(run, run->counter);
@@ -97,11 +100,12 @@ static bool grows_with_work(struct run *run, uint64_t code)
 	return count_varied_work(run, code, 64 * SURVEY_LOOPS) > least;
 }
 
-ARMV8_TEST(platform, event_classes,
-	   .rule = "Instructions and cycles grow with the work; the facts say which other events do",
-	   .topic = TOPIC_EVENTS,
-	   .covers = "peer:S8 peer:S9 peer:S10 peer:S11 peer:S12 peer:S13 peer:S14",
-	   .after = "cycles.twin")
+ARMV8_TEST(
+	platform, event_classes,
+	.rule = "Instructions and cycles grow with the work; the facts say which other events do",
+	.topic = TOPIC_EVENTS,
+	.covers = "peer:S8 peer:S9 peer:S10 peer:S11 peer:S12 peer:S13 peer:S14",
+	.after = "cycles.twin")
 {
 	const uint64_t listed = armv8_of(run->pmu)->events[0];
 	unsigned int growing = 0;
@@ -119,7 +123,8 @@ ARMV8_TEST(platform, event_classes,
 		fact(run, "%s events: %u listed, %u grow with the work", classes[i].name,
 		     count_bits(listed & classes[i].codes), growing);
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(floating_point_codes) && armv8_of(run->pmu)->revision; i++)
+	for (size_t i = 0; i < ARRAY_SIZE(floating_point_codes) && armv8_of(run->pmu)->revision;
+	     i++)
 		growing += grows_with_work(run, floating_point_codes[i]);
 	fact(run, "floating-point events: %u grow with the work", growing);
 }

@@ -65,10 +65,11 @@ static void expect_class(struct run *run, const struct access *access, void *con
 		    access->opened_by ? TRAP_PROTECTION : TRAP_UNDEFINED);
 }
 
-PMUSERENR_TEST(trap_class,
-	       .rule = "What PMUSERENR refuses is a trapped access (class 0x18); what EL0 can never "
-		       "do is undefined",
-	       .covers = "kind:H3", .after = "pmuserenr.controls")
+PMUSERENR_TEST(
+	trap_class,
+	.rule = "What PMUSERENR refuses is a trapped access (class 0x18); what EL0 can never "
+		"do is undefined",
+	.covers = "kind:H3", .after = "pmuserenr.controls")
 {
 	for_each_access(run, expect_class, NULL);
 }

@@ -91,8 +91,8 @@ ARMV8_TEST(pmselr, window,
 	   .topic = TOPIC_REGISTERS, .covers = "kind:B3 peer:A9", .each_counter = true)
 {
 	unsigned int n = run->counter;
-	uint64_t filter = PMEVTYPER_P | PMEVTYPER_U |
-			  (armv8_of(run->pmu)->at_el2 ? PMEVTYPER_NSH : 0);
+	uint64_t filter =
+		PMEVTYPER_P | PMEVTYPER_U | (armv8_of(run->pmu)->at_el2 ? PMEVTYPER_NSH : 0);
 
 	need_whole_pmu(run);
 	armv8_fill_counters(run);
@@ -120,10 +120,11 @@ static void expect_live_window(struct run *run, unsigned int n)
 	expect_at_least(run, "PMXEVCNTR after more work", get(run, PMXEVCNTR_EL0), before + 1);
 }
 
-ARMV8_TEST(pmselr, running,
-	   .rule = "A write through PMSELR acts at once on a running counter, and a read is current",
-	   .topic = TOPIC_REGISTERS, .covers = "kind:B3 kind:C5 kind:C6 peer:A9",
-	   .each_counter = true, .after = "pmselr.window,swinc.exact")
+ARMV8_TEST(
+	pmselr, running,
+	.rule = "A write through PMSELR acts at once on a running counter, and a read is current",
+	.topic = TOPIC_REGISTERS, .covers = "kind:B3 kind:C5 kind:C6 peer:A9", .each_counter = true,
+	.after = "pmselr.window,swinc.exact")
 {
 	unsigned int n = run->counter;
 
@@ -198,7 +199,8 @@ static void try_reserved(struct run *run, const char *name, reg_t reg, uint64_t 
 /* Only bits that are reserved up to PMUv3p9. */
 ARMV8_TEST(pmcr, reserved_bits,
 	   .rule = "Writing a reserved bit does not trap, and changes no defined bit",
-	   .topic = TOPIC_REGISTERS, .covers = "kind:B5", .after = "masks.set_and_clear,masks.missing_counters")
+	   .topic = TOPIC_REGISTERS, .covers = "kind:B5",
+	   .after = "masks.set_and_clear,masks.missing_counters")
 {
 	need_whole_pmu(run);
 	armv8_fill_counters(run);

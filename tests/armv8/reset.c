@@ -3,7 +3,8 @@
 
 static uint64_t zeroed_by(const struct run *run, uint64_t bits)
 {
-	return run->counters & ((bits & PMCR_P ? ~CYCLES_BIT : 0) | (bits & PMCR_C ? CYCLES_BIT : 0));
+	return run->counters &
+	       ((bits & PMCR_P ? ~CYCLES_BIT : 0) | (bits & PMCR_C ? CYCLES_BIT : 0));
 }
 
 static void check_reset(struct run *run, uint64_t pmcr, uint64_t bits)
@@ -28,7 +29,8 @@ ARMV8_TEST(pmcr, reset_bits,
 
 	need_whole_pmu(run);
 	put(run, PMINTENSET_EL1, run->counters);
-	for_each_subset(mode, modes) {
+	for_each_subset(mode, modes)
+	{
 		put_bits(run, PMCR_EL0, modes, mode);
 
 		uint64_t pmcr = get(run, PMCR_EL0);
@@ -37,7 +39,8 @@ ARMV8_TEST(pmcr, reset_bits,
 		for (unsigned int enabled = 0; enabled < 2; enabled++) {
 			put(run, enabled ? PMCNTENSET_EL0 : PMCNTENCLR_EL0, run->counters);
 			put(run, enabled ? PMOVSSET_EL0 : PMOVSCLR_EL0, run->counters);
-			for_each_subset(bits, PMCR_P | PMCR_C) {
+			for_each_subset(bits, PMCR_P | PMCR_C)
+			{
 				detail(run, "after writing %#lx to PMCR, with the counters %s",
 				       pmcr | bits, enabled ? "enabled" : "disabled");
 				check_reset(run, pmcr, bits);

@@ -2,9 +2,9 @@
 #include "lib/machine.h"
 #include "tests/armv8/steps.h"
 
-#define LINE_WORDS    32
-#define FIRST_SPI     32
-#define TOGGLES	      4
+#define LINE_WORDS 32
+#define FIRST_SPI  32
+#define TOGGLES	   4
 
 static void keep_lines_at(struct run *run, bool high, uint32_t *lines, unsigned int words)
 {
@@ -26,8 +26,8 @@ static void keep_lines_at(struct run *run, bool high, uint32_t *lines, unsigned 
 static unsigned int find_line(struct run *run)
 {
 	unsigned int named = armv8_of(run->pmu)->line;
-	unsigned int words = MIN(ALIGN_UP(get(run, LINE_COUNT), LINES_IN_WORD) / LINES_IN_WORD,
-				 LINE_WORDS);
+	unsigned int words =
+		MIN(ALIGN_UP(get(run, LINE_COUNT), LINES_IN_WORD) / LINES_IN_WORD, LINE_WORDS);
 	unsigned int toggles = machine.cpu[run->cpu].pmu_line_is_edge ? 2 : TOGGLES;
 	uint32_t lines[LINE_WORDS];
 
@@ -94,7 +94,8 @@ ARMV8_TEST(route, described, .rule = "Firmware names an interrupt for each PMU t
 
 		print_line(run, moved);
 		if (!moved)
-			skip(run, "firmware names no line, and none moves: this PMU can only count");
+			skip(run,
+			     "firmware names no line, and none moves: this PMU can only count");
 		detail(run, "INTID %u moves; %s", moved,
 		       machine.pmu_line_problem ? machine.pmu_line_problem : "firmware names none");
 	}

@@ -8,10 +8,10 @@
 #define EL2_TEST(id, ...) \
 	ARMV8_TEST(el2, id, .topic = TOPIC_PRIVILEGE, .feature = "el2", __VA_ARGS__)
 
-#define CYCLES_BIT BIT(CYCLE_COUNTER)
+#define CYCLES_BIT	   BIT(CYCLE_COUNTER)
 #define EACH_EVENT_COUNTER .each_counter = true, .except_counters = CYCLES_BIT
-#define LOW_HALF   BITS(31, 0)
-#define LINES_IN_WORD 32
+#define LOW_HALF	   BITS(31, 0)
+#define LINES_IN_WORD	   32
 
 /* A step that traps fails the case. AT_LEVEL() makes one from EL0 or EL1. */
 uint64_t get(struct run *run, reg_t reg);
@@ -37,7 +37,7 @@ void need_event_counter(struct run *run);
 void need_increments(struct run *run);
 
 /* Declares `subset`, and takes it through every subset of `mask`, the empty one first. */
-#define for_each_subset(subset, mask)                                                        \
+#define for_each_subset(subset, mask)                                                     \
 	for (uint64_t subset##_of = (mask), subset##_more = 1, subset = 0; subset##_more; \
 	     (subset) = ((subset)-subset##_of) & subset##_of, subset##_more = (subset))
 

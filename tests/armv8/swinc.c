@@ -1,11 +1,12 @@
 /* Software increments: the one source of events that the architecture promises to be exact. */
 #include "tests/armv8/steps.h"
 
-#define RANDOM_STEPS 24
-#define LONG_BURST 1100
+#define RANDOM_STEPS	24
+#define LONG_BURST	1100
 #define WRITES_COMPARED 16
 
-ARMV8_TEST(swinc, exact, .rule = "Each write to PMSWINC adds exactly one to a counter that it names",
+ARMV8_TEST(swinc, exact,
+	   .rule = "Each write to PMSWINC adds exactly one to a counter that it names",
 	   .topic = TOPIC_EVENTS, .covers = "kind:A2 peer:A4 peer:E10", EACH_EVENT_COUNTER)
 {
 	const unsigned int n = run->counter;
@@ -79,8 +80,8 @@ static uint64_t least_over_writes(struct run *run, uint64_t named)
 }
 
 ARMV8_TEST(swinc, other_event, .rule = "PMSWINC adds nothing to a counter that counts instructions",
-	   .topic = TOPIC_EVENTS, .covers = "kind:D8 peer:E10", .each_counter_of = BIT(EVENT_INSTRUCTIONS),
-	   .after = "swinc.named_only")
+	   .topic = TOPIC_EVENTS, .covers = "kind:D8 peer:E10",
+	   .each_counter_of = BIT(EVENT_INSTRUCTIONS), .after = "swinc.named_only")
 {
 	const unsigned int n = run->counter;
 	uint64_t counts[2];
@@ -140,7 +141,8 @@ ARMV8_TEST(swinc, filter,
 	need_increments(run);
 	put(run, PMUSERENR_EL0, PMUSERENR_EN);
 	start_source(run, n, BY_INCREMENT, 0);
-	for_each_subset(levels, all) {
+	for_each_subset(levels, all)
+	{
 		put(run, PMEVTYPER_EL0(n), armv8_filter(run->pmu, levels));
 		for_each_bit(level, all) {
 			uint64_t before = get_count(run, n);
@@ -171,7 +173,8 @@ ARMV8_TEST(swinc, overflow,
 			put(run, PMSWINC_EL0, event_counters(run));
 			expect_bits(run, "the overflow flags", get_flags(run),
 				    count == 0 || count == 1 ? BIT(n) : 0);
-			expect_bits(run, "the count", get_count(run, n), count & width_mask(run, n));
+			expect_bits(run, "the count", get_count(run, n),
+				    count & width_mask(run, n));
 			if (count == 1)
 				put(run, PMOVSCLR_EL0, BIT(n));
 		}
@@ -183,10 +186,11 @@ ARMV8_TEST(swinc, overflow,
 	expect_bits(run, "the overflow flags", get_flags(run), event_counters(run));
 }
 
-ARMV8_TEST(swinc, interrupt,
-	   .rule = "An increment's overflow interrupts once if that is enabled, and else not at all",
-	   .topic = TOPIC_INTERRUPTS, .covers = "kind:F1 kind:F2 kind:F3 peer:I1 peer:I2",
-	   .needs = CAN_INTERRUPT, EACH_EVENT_COUNTER, .after = "swinc.overflow,line.interrupt")
+ARMV8_TEST(
+	swinc, interrupt,
+	.rule = "An increment's overflow interrupts once if that is enabled, and else not at all",
+	.topic = TOPIC_INTERRUPTS, .covers = "kind:F1 kind:F2 kind:F3 peer:I1 peer:I2",
+	.needs = CAN_INTERRUPT, EACH_EVENT_COUNTER, .after = "swinc.overflow,line.interrupt")
 {
 	const unsigned int n = run->counter;
 	uint64_t served = 0;
@@ -194,7 +198,8 @@ ARMV8_TEST(swinc, interrupt,
 	need_increments(run);
 	need_whole_pmu(run);
 	start_source(run, n, BY_INCREMENT, 0);
-	for_each_subset(mode, width_modes(run) & PMCR_LP) {
+	for_each_subset(mode, width_modes(run) & PMCR_LP)
+	{
 		put_bits(run, PMCR_EL0, PMCR_LP, mode);
 		for (unsigned int round = 0; round < 3; round++) {
 			bool enabled = round != 1;

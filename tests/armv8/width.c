@@ -22,21 +22,24 @@ static void expect_carry(struct run *run, enum source source, uint64_t from, boo
 	expect_bits(run, "the overflow flags", get_flags(run), overflows ? BIT(n) : 0);
 }
 
-ARMV8_TEST(width, overflow_bit,
-	   .rule = "A counter overflows out of bit 31, or with its own of PMCR.LC and LP out of bit "
-		   "63; a 64-bit counter carries into its upper half either way",
-	   .topic = TOPIC_OVERFLOW, .covers = "kind:E6 kind:E2 peer:A19 peer:E11 peer:E12",
-	   .each_counter = true, .after = "swinc.overflow,overflow.flag,overflow.carry")
+ARMV8_TEST(
+	width, overflow_bit,
+	.rule = "A counter overflows out of bit 31, or with its own of PMCR.LC and LP out of bit "
+		"63; a 64-bit counter carries into its upper half either way",
+	.topic = TOPIC_OVERFLOW, .covers = "kind:E6 kind:E2 peer:A19 peer:E11 peer:E12",
+	.each_counter = true, .after = "swinc.overflow,overflow.flag,overflow.carry")
 {
 	static const struct {
 		unsigned int width;
 		uint64_t upper;
-	} carries[] = { { 16, 0 },	 { 31, 0 },	      { 32, 0 }, { 32, BIT(33) },
-			{ 32, -BIT(34) }, { 31, BITS(63, 32) }, { 48, 0 }, { 64, 0 } };
+	} carries[] = { { 16, 0 },	 { 31, 0 },	   { 32, 0 },
+			{ 32, BIT(33) }, { 32, -BIT(34) }, { 31, BITS(63, 32) },
+			{ 48, 0 },	 { 64, 0 } };
 	const unsigned int n = run->counter;
 
 	need_whole_pmu(run);
-	for_each_subset(mode, width_modes(run)) {
+	for_each_subset(mode, width_modes(run))
+	{
 		put_bits(run, PMCR_EL0, width_modes(run), mode);
 
 		unsigned int limit = overflows_at_64(run) ? 64 : 32;
@@ -54,10 +57,11 @@ ARMV8_TEST(width, overflow_bit,
 	}
 }
 
-ARMV8_TEST(width, mode_change,
-	   .rule = "A change of PMCR.LC or LP keeps a running count, and moves its overflow at once",
-	   .topic = TOPIC_OVERFLOW, .covers = "kind:E6 kind:C5", .each_counter = true,
-	   .after = "width.overflow_bit")
+ARMV8_TEST(
+	width, mode_change,
+	.rule = "A change of PMCR.LC or LP keeps a running count, and moves its overflow at once",
+	.topic = TOPIC_OVERFLOW, .covers = "kind:E6 kind:C5", .each_counter = true,
+	.after = "width.overflow_bit")
 {
 	const unsigned int n = run->counter;
 	const uint64_t from = near_carry(32, BIT(40));
@@ -67,8 +71,8 @@ ARMV8_TEST(width, mode_change,
 		skip(run, "the width is fixed: PMCR.LP needs PMUv3p5, and PMCR.LC needs AArch32");
 	for_each_bit(source, sources_of(run, n))
 		for (unsigned int to_long = 0; to_long < 2; to_long++) {
-			detail(run, "%s from %#lx, after PMCR.%s was %s", source_names[source], from,
-			       n == CYCLE_COUNTER ? "LC" : "LP", to_long ? "set" : "cleared");
+			detail(run, "%s from %#lx, after PMCR.%s was %s", source_names[source],
+			       from, n == CYCLE_COUNTER ? "LC" : "LP", to_long ? "set" : "cleared");
 			start_source(run, n, source, from);
 			flip_bits(run, PMCR_EL0, own_mode(run));
 			expect_bits(run, "the count", get_count(run, n), from);

@@ -81,20 +81,20 @@ WORKLOAD(device_loop,
 	 .traits = WORK_KERNEL_ONLY | WORK_INTERCEPTED | WORK_SLOW);
 
 /* PSCI_VERSION, with the loop's own registers kept in x14 and x15. */
-#define FIRMWARE_CALL(conduit)   \
-	"mov x14, x0\n"          \
-	"mov x15, x1\n"          \
+#define FIRMWARE_CALL(conduit)                  \
+	"mov x14, x0\n"                         \
+	"mov x15, x1\n"                         \
 	"mov w0, #0x84000000\n" conduit " #0\n" \
-	"mov x0, x14\n"          \
+	"mov x0, x14\n"                         \
 	"mov x1, x15"
 
-#define CALL_AND_KEEP(conduit)                                                            \
-	__asm__ volatile("mov x14, %1; mov x15, %1; mov x16, %1; mov x17, %1\n"           \
-			 "mov w0, #0x84000000\n" conduit " #0\n"                          \
-			 "cmp x14, %1; ccmp x15, %1, 0, eq; ccmp x16, %1, 0, eq\n"        \
-			 "ccmp x17, %1, 0, eq; cset %w0, eq"                              \
-			 : "=r"(kept)                                                     \
-			 : "r"((uint64_t)KEPT_VALUE)                                      \
+#define CALL_AND_KEEP(conduit)                                                                \
+	__asm__ volatile("mov x14, %1; mov x15, %1; mov x16, %1; mov x17, %1\n"               \
+			 "mov w0, #0x84000000\n" conduit " #0\n"                              \
+			 "cmp x14, %1; ccmp x15, %1, 0, eq; ccmp x16, %1, 0, eq\n"            \
+			 "ccmp x17, %1, 0, eq; cset %w0, eq"                                  \
+			 : "=r"(kept)                                                         \
+			 : "r"((uint64_t)KEPT_VALUE)                                          \
 			 : "x0", "x1", "x2", "x3", "x4", "x5", "x6", "x7", "x8", "x9", "x10", \
 			   "x11", "x12", "x13", "x14", "x15", "x16", "x17", "cc", "memory")
 

@@ -170,8 +170,7 @@ MODEL_FAULT(armv8_refusal_undefined, "H3", "model.armv8.pmuserenr.trap_class",
 
 enum model_answer v3_permit(const struct pmuv3 *pmu, const struct v3_access *access)
 {
-	if (!exists(pmu, access) ||
-	    (v3_fault(pmu, armv8_undefined) && access->name == V3_CONTROL))
+	if (!exists(pmu, access) || (v3_fault(pmu, armv8_undefined) && access->name == V3_CONTROL))
 		return MODEL_UNDEFINED;
 	if (access->level == LEVEL_USER && access->name != V3_USER_ENABLE &&
 	    !(pmu->user_enable & (USER_ALL | narrow_openers(pmu, access))))

@@ -55,7 +55,8 @@ static enum model_event event_of(const struct pmuv3 *pmu, unsigned int n)
 		return MODEL_NOTHING;
 	if (code == 0x13 && fault_strikes(&pmu->bank, n, armv8_accesses_lost))
 		return MODEL_STORES;
-	return code < ARRAY_SIZE(events) && (pmu->events & BIT(code)) ? events[code] : MODEL_NOTHING;
+	return code < ARRAY_SIZE(events) && (pmu->events & BIT(code)) ? events[code]
+								      : MODEL_NOTHING;
 }
 
 static bool is_hypervisors(const struct pmuv3 *pmu, unsigned int n)
@@ -85,7 +86,8 @@ static uint8_t levels_of(const struct pmuv3 *pmu, unsigned int n)
 	bool el2 = (pmu->type[n] & V3_TYPE_EL2) && !prohibited_at_el2(pmu, n);
 	bool guest = fault_strikes(&pmu->bank, n, armv8_guest_follows_user) ? el0 : el1;
 
-	return el0 << LEVEL_USER | guest << LEVEL_GUEST | (pmu->has_el2 ? el2 : el1) << LEVEL_KERNEL;
+	return el0 << LEVEL_USER | guest << LEVEL_GUEST |
+	       (pmu->has_el2 ? el2 : el1) << LEVEL_KERNEL;
 }
 
 MODEL_FAULT(armv8_long_mode_ignored, "E6", "model.armv8.width.overflow_bit",
@@ -107,7 +109,8 @@ static uint8_t overflow_width_of(const struct pmuv3 *pmu, unsigned int n)
 		is_long = pmu->hypervisor & V3_HYPERVISOR_LONG;
 	if (is_long && n == V3_CYCLES && v3_fault(pmu, armv8_overflow_at_63))
 		return 63;
-	if (pmu->bank.counter[n].width <= 32 || fault_strikes(&pmu->bank, n, armv8_long_mode_ignored))
+	if (pmu->bank.counter[n].width <= 32 ||
+	    fault_strikes(&pmu->bank, n, armv8_long_mode_ignored))
 		return 0;
 	return is_long ? 0 : 32;
 }
@@ -142,8 +145,8 @@ static bool own_gate_is_open(const struct pmuv3 *pmu, unsigned int n)
 {
 	if (pmu->frozen & BIT(n))
 		return false;
-	if (is_hypervisors(pmu, n) &&
-	    !(v3_fault(pmu, armv8_split_off_by_one) && n == (pmu->hypervisor & V3_HYPERVISOR_SPLIT)))
+	if (is_hypervisors(pmu, n) && !(v3_fault(pmu, armv8_split_off_by_one) &&
+					n == (pmu->hypervisor & V3_HYPERVISOR_SPLIT)))
 		return pmu->hypervisor & V3_HYPERVISOR_ENABLE;
 	return !v3_hypervisors_counters(pmu) || (pmu->control & V3_CONTROL_ENABLE);
 }
@@ -214,8 +217,8 @@ MODEL_FAULT(armv8_increment_no_line, "F1", "model.armv8.swinc.interrupt",
 static void increment_one(struct pmuv3 *pmu, unsigned int n, enum level level)
 {
 	struct model_bank *bank = &pmu->bank;
-	bool twice = fault_strikes(bank, n, armv8_increment_doubles) &&
-		     fault_rarely(pmu->unit.core, 50);
+	bool twice =
+		fault_strikes(bank, n, armv8_increment_doubles) && fault_rarely(pmu->unit.core, 50);
 	uint64_t flags = bank->flags;
 
 	if (v3_fault(pmu, armv8_increment_ungated) && !bank->master && (pmu->enables & BIT(n)))

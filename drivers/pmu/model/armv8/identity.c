@@ -12,9 +12,9 @@
 #define LEVELS_WITH_32BIT 0x112
 #define SOFTWARE_CORE	  0x000f0000 /* implementer 0, which no erratum names */
 
-#define EVENTS_OF_V3                                                                        \
-	(BIT(0x00) | BIT(0x03) | BIT(0x04) | BIT(0x06) | BIT(0x07) | BIT(0x08) | BIT(0x0d) | BIT(0x10) | \
-	 BIT(0x11) | BIT(0x13) | BIT(0x1e) | BIT(0x21))
+#define EVENTS_OF_V3                                                                         \
+	(BIT(0x00) | BIT(0x03) | BIT(0x04) | BIT(0x06) | BIT(0x07) | BIT(0x08) | BIT(0x0d) | \
+	 BIT(0x10) | BIT(0x11) | BIT(0x13) | BIT(0x1e) | BIT(0x21))
 #define STALL_EVENTS (BIT(0x23) | BIT(0x24))
 
 MODEL_SHAPE(armv8_el1, "The kernel is at EL1");
@@ -75,8 +75,8 @@ void v3_set_entry_state(struct pmuv3 *pmu)
 
 	pmu->hypervisor = v3_fault(pmu, armv8_split_resets_to_zero) ? 0 : pmu->counters;
 	if (shape_chosen(armv8_held) && pmu->counters) {
-		pmu->control = V3_CONTROL_ENABLE |
-			       (pmu->version >= V3_P5 ? V3_CONTROL_LONG_EVENTS : 0);
+		pmu->control =
+			V3_CONTROL_ENABLE | (pmu->version >= V3_P5 ? V3_CONTROL_LONG_EVENTS : 0);
 		pmu->enables = BIT(pmu->counters - 1);
 		pmu->type[pmu->counters - 1] = 0x11;
 		return;

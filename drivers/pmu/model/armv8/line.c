@@ -46,7 +46,8 @@ uint64_t v3_foreign_flags(const struct pmuv3 *pmu)
 	if (!v3_fault(pmu, armv8_flags_shared))
 		return 0;
 
-	struct model_core *other = core->family->core[core->cpu ? core->cpu - 1 : 1 % machine.cpu_count];
+	struct model_core *other =
+		core->family->core[core->cpu ? core->cpu - 1 : 1 % machine.cpu_count];
 
 	return other ? model_bank_of(other)->flags : 0;
 }

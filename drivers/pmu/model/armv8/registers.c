@@ -98,8 +98,8 @@ static void zero_counters(struct pmuv3 *pmu, uint64_t value, uint64_t seen)
 		zeroed &= ~BIT(bank->victim);
 	for_each_bit(n, zeroed) {
 		uint64_t old = bank->counter[n].value;
-		bool keeps_top = v3_fault(pmu, armv8_reset_spares_top) &&
-				 !(value & V3_CONTROL_LONG_EVENTS);
+		bool keeps_top =
+			v3_fault(pmu, armv8_reset_spares_top) && !(value & V3_CONTROL_LONG_EVENTS);
 
 		model_bank_write(bank, n, keeps_top ? old & BITS(63, 32) : 0);
 		if (v3_fault(pmu, armv8_reset_with_enable) && n == V3_CYCLES && !bank->master &&
@@ -139,8 +139,8 @@ static void maybe_rewind(struct pmuv3 *pmu, const char *fault)
 static void write_control(struct pmuv3 *pmu, uint64_t value, uint64_t seen)
 {
 	const uint64_t modes = V3_CONTROL_LONG_CYCLES | V3_CONTROL_LONG_EVENTS;
-	uint64_t kept = V3_CONTROL_ENABLE | V3_CONTROL_DIVIDE | EXPORT_EVENTS | V3_CONTROL_PROHIBIT |
-			V3_CONTROL_LONG_CYCLES |
+	uint64_t kept = V3_CONTROL_ENABLE | V3_CONTROL_DIVIDE | EXPORT_EVENTS |
+			V3_CONTROL_PROHIBIT | V3_CONTROL_LONG_CYCLES |
 			(pmu->version >= V3_P5 ? V3_CONTROL_LONG_EVENTS : 0) |
 			(pmu->version >= V3_P7 ? V3_CONTROL_FREEZE : 0);
 
