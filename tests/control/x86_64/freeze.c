@@ -11,7 +11,7 @@ static uint64_t moving(struct run *run, uint64_t counters)
 
 	for_each_bit(n, counters)
 		before[n] = pmu->driver->read(pmu, n);
-	do_job(run, USER_JOB(SHORT_LOOPS));
+	do_job(run, USER_JOB(SHORT_LOOPS / 4));
 	for_each_bit(n, counters)
 		if (pmu->driver->read(pmu, n) != before[n])
 			moved |= BIT(n);

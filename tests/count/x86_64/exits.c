@@ -62,7 +62,7 @@ TEST(count, guest_entries,
 	     "instruction adds to neither alone",
      .topic = TOPIC_EVENTS, .covers = "kind:D5 kind:H2", .pmus = "amd", .min_counters = 2,
      .each_counter_of = BIT(EVENT_INSTRUCTIONS),
-     .after = "count.intercepted,count.intercepted_level,count.together")
+     .after = "count.intercepted,count.intercepted_level,count.together,count.between_exits")
 {
 	uint64_t others = run->counters & ~BIT(run->counter),
 		 later = others & ~low_bits(run->counter);
