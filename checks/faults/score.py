@@ -12,7 +12,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from machines import boot_x86  # noqa: E402
 
 Fault = collections.namedtuple("Fault", "name kind tests sentence")
-Trial = collections.namedtuple("Trial", "fault failed problem")
+Trial = collections.namedtuple("Trial", "fault failed caught")
 
 # Two, so that the seed has a CPU to choose, and one CPU can disturb another.
 CPUS = 2
@@ -29,32 +29,33 @@ def healthy_tests():
     return [name for name in report.passed if name.startswith("model.")]
 
 
-def judge(fault, report, whole_run):
-    """What is wrong with the report of a run that had the fault; None if it was caught."""
+def judge(report):
+    """What is wrong with the report of a run that had a fault; None if it was caught."""
     if report.verdict != "FAIL":
         return f"the verdict is {report.verdict}"
     if not all("  rule: " in block for block in report.failed.values()):
         return "a test failed without naming a rule"
-    # In a whole run, a more basic test may fail first and rule the counter out of later ones.
-    unmoved = [] if whole_run else unfailed_patterns(fault, report.failed)
-    return f"{', '.join(unmoved)} did not fail" if unmoved else None
-
-
-def unfailed_patterns(fault, failed):
-    return [pattern for pattern in fault.tests.split(",") if not fnmatch.filter(failed, pattern)]
+    return None
 
 
 def try_fault(fault, seed, whole_run):
     options = f"pmu=model fault={fault.name} seed={seed}"
     if fault.kind == "J1":
         options += " entry=reset"  # by default, a state that firmware can leave is no failure
-    if not whole_run:
-        options += f" run={fault.tests}"
-    report = boot_x86(options, cpus=CPUS)
-    problem = judge(fault, report, whole_run)
-    if problem:
-        print(f"MISSED {fault.kind} ({options}): {problem}", flush=True)
-    return Trial(fault, list(report.failed), problem)
+    # A boot for each named test: one that fails would rule its counter out of the next.
+    choices = [""] if whole_run else [f" run={tests}" for tests in fault.tests.split(",")]
+    failed, caught = [], True
+    for choice in choices:
+        report = boot_x86(options + choice, cpus=CPUS)
+        failed += report.failed
+        if problem := judge(report):
+            print(f"MISSED {fault.kind} ({options}{choice}): {problem}", flush=True)
+            caught = False
+    return Trial(fault, failed, caught)
+
+
+def failed_as_named(trial):
+    return any(fnmatch.filter(trial.failed, tests) for tests in trial.fault.tests.split(","))
 
 
 def without_pmu(name):
@@ -68,10 +69,10 @@ def print_score(trials, tests, whole_run):
     if tests:
         print(f"Tests that no fault has made fail: {', '.join(never) or 'none'}")
     if whole_run:
-        named = sum(not unfailed_patterns(trial.fault, trial.failed) for trial in trials)
+        named = sum(map(failed_as_named, trials))
         print(f"Runs in which the test named for the fault failed: {named} of {len(trials)}")
     catcher = "the default run" if whole_run else "the test named for them"
-    caught = sum(not trial.problem for trial in trials)
+    caught = sum(trial.caught for trial in trials)
     faults = {trial.fault for trial in trials}
     print(f"Fault score: {caught} of {len(trials)} caught by {catcher} "
           f"({len(faults)} faults of {len({fault.kind for fault in faults})} kinds)")
@@ -104,7 +105,7 @@ def main():
                    for fault in faults for seed in range(1, arguments.seeds + 1)]
     trials = [future.result() for future in pending]
     print_score(trials, [] if arguments.patterns else healthy_tests(), arguments.whole_run)
-    return any(trial.problem for trial in trials)
+    return not all(trial.caught for trial in trials)
 
 
 if __name__ == "__main__":

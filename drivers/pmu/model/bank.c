@@ -27,7 +27,8 @@ void model_bank_add_counters(struct model_bank *bank, uint64_t counters, unsigne
 	}
 }
 
-MODEL_FAULT(counters_read_zero, "A1", "model.*.count.holds_value", "Every counter reads 0");
+MODEL_FAULT(counters_read_zero, "A1", "model.*.count.holds_value,model.intel.measure.access",
+	    "Every counter reads 0");
 MODEL_FAULT(read_is_stale, "D13", "model.*.register.aliases",
 	    "A running counter shows what the read before should have");
 MODEL_FAULT(read_tears, "D13", "model.*.count.monotonic",
@@ -140,7 +141,7 @@ MODEL_FAULT(halt_truncates, "J7", "model.*.state.idle",
 	    "A halt keeps only the low 32 bits of a counter");
 MODEL_FAULT(halt_stops_counter, "J7", "model.*.state.idle",
 	    "After a halt, a counter stands still until restarted");
-MODEL_FAULT(halt_clears_flags, "J7", "model.*.state.idle", "A halt clears the overflow flags");
+MODEL_FAULT(halt_clears_flags, "J7", "model.*.overflow.lasts", "A halt clears the overflow flags");
 
 void bank_halt(struct model_unit *unit)
 {

@@ -58,7 +58,7 @@ struct model_bank {
 		uint64_t intercepts;	 /* counted since the latest access */
 		unsigned int changes, overflows;
 		bool touched; /* written or configured since it last stopped */
-		bool owes_event, owes_interrupt, wedged;
+		bool owes_event, owes_interrupt, loses_wrap, wedged;
 	} history;
 };
 

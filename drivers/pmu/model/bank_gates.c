@@ -65,13 +65,13 @@ MODEL_FAULT(own_gate_cannot_stop, "C1", "model.*.control.enables",
 	    "Clearing its own enable does not stop a counter");
 MODEL_FAULT(shared_gate_cannot_stop, "C1", "model.*.control.enables",
 	    "Clearing the shared enable does not stop a counter");
-MODEL_FAULT(stop_waits_for_read, "C1", "model.*.control.stopped",
+MODEL_FAULT(stop_waits_for_read, "C1", "model.*.control.enables",
 	    "A stopped counter runs on until it is read");
 MODEL_FAULT(stop_truncates_value, "C3", "model.*.control.keeps_value",
 	    "Stopping a counter clears its bits from 32 up");
 MODEL_FAULT(stop_at_wrap_ignored, "F10", "model.*.sample.stop",
 	    "A stop within 4 events after the wrap is ignored");
-MODEL_FAULT(stop_clears_flag, "E3", "model.*.overflow.sticky",
+MODEL_FAULT(stop_clears_flag, "E3", "model.*.overflow.lasts",
 	    "Clearing a counter's own enable clears its flag");
 
 MODEL_FAULT(own_gate_stops_late, "C1", "model.*.control.windows",
@@ -146,7 +146,7 @@ static void update_running(struct model_bank *bank, enum gate_kind moved)
 		!bank->running && !bank->unit.core->fault && !bank->unit.core->fault_elsewhere;
 }
 
-MODEL_FAULT(gate_reaches_other_cpu, "I1", "model.*.isolate.registers",
+MODEL_FAULT(gate_reaches_other_cpu, "I1", "model.*.isolate.stops",
 	    "One CPU's counter stops when another CPU's does");
 
 void model_bank_set_gates(struct model_bank *bank, uint64_t gates)

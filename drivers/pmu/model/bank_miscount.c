@@ -17,7 +17,7 @@ MODEL_FAULT(cache_references_dead, "A4", "model.intel.count.misses",
 	    "Cache references are advertised, and never counted");
 MODEL_FAULT(mispredicts_dead, "A4", "model.intel.count.misses",
 	    "Mispredictions are advertised, and never counted");
-MODEL_FAULT(loads_dead, "A4", "model.intel.count.memory", "One counter does not count loads");
+MODEL_FAULT(loads_dead, "A4", "model.intel.count.alike", "One counter does not count loads");
 MODEL_FAULT(one_too_many, "D4", "model.*.count.together",
 	    "When all general counters run, one stands still");
 MODEL_FAULT(fixed_crowds_out, "D4", "model.*.count.together",
@@ -175,7 +175,7 @@ MODEL_FAULT(run_rarely_under, "D12", "model.*.count.repeatable",
 	    "One run in 100 counts one event too few");
 MODEL_FAULT(carry_lost, "A3", "model.*.overflow.carry", "Counting does not carry out of bit 31");
 MODEL_FAULT(host_work_counted, "I3", "model.*.count.long_run",
-	    "After each 4 million events, 5,000 foreign ones are added");
+	    "After each million events, 5,000 foreign ones are added");
 MODEL_FAULT(counter_borrowed, "I4", "model.*.count.repeatable",
 	    "A counter misses one stretch of work in 30");
 
@@ -192,7 +192,7 @@ static uint64_t miscounted_total(const struct model_bank *bank, uint64_t events)
 	if (has_fault(bank, one_in_million_lost))
 		return events - milestones(bank, events, 1000000);
 	if (has_fault(bank, host_work_counted))
-		return events + 5000 * milestones(bank, events, 4000000);
+		return events + 5000 * milestones(bank, events, 1000000);
 	return events;
 }
 

@@ -11,15 +11,12 @@ void model_bank_set_flags(struct model_bank *bank, uint64_t flags)
 
 MODEL_FAULT(clear_clears_all, "E3", "model.*.overflow.sticky",
 	    "Clearing one counter's flag clears the others too");
-MODEL_FAULT(clear_ignored_while_running, "E3", "model.*.overflow.sticky",
+MODEL_FAULT(clear_ignored_while_running, "E3", "model.*.overflow.flag",
 	    "A running counter's flag cannot be cleared");
-MODEL_FAULT(flag_returns_at_zero, "F6", "model.*.sample.ends",
-	    "A counter left at 0 overflows again whenever its flag is cleared");
 
 void model_bank_clear_flags(struct model_bank *bank, uint64_t flags)
 {
 	uint64_t cleared = bank->flags & flags & BIT(bank->victim);
-	const struct model_counter *counter = &bank->counter[bank->victim];
 
 	if (cleared && has_fault(bank, clear_clears_all))
 		flags |= bank->present;
@@ -27,9 +24,6 @@ void model_bank_clear_flags(struct model_bank *bank, uint64_t flags)
 		flags &= ~(cleared & bank->running);
 	bank->flags &= ~flags;
 	announce_change(bank);
-	if (cleared && has_fault(bank, flag_returns_at_zero) && !counter->value &&
-	    counter->setting.enabled && counter->setting.interrupts)
-		bank_overflow(bank, bank->victim, NULL);
 }
 
 uint64_t model_bank_due(struct model_bank *bank)
@@ -61,6 +55,11 @@ MODEL_FAULT(write_sets_flag, "E2", "model.*.overflow.write_is_silent",
 MODEL_FAULT(write_clears_flag, "E3", "model.*.overflow.write_is_silent",
 	    "Writing a counter clears its flag");
 
+MODEL_FAULT(zero_overflows_again, "F6", "model.*.sample.ends",
+	    "An enabled counter that interrupts overflows whenever it is left at 0");
+MODEL_FAULT(long_period_loses_wrap, "M1", "model.intel.sample.long_period",
+	    "Once a period of 2^30 or more was written, the counter's next wrap is silent");
+
 void bank_overflow_sees_write(struct model_bank *bank, uint64_t old_value)
 {
 	struct model_counter *counter = &bank->counter[bank->victim];
@@ -76,6 +75,12 @@ void bank_overflow_sees_write(struct model_bank *bank, uint64_t old_value)
 		counter->skew = has_fault(bank, overflow_one_early);
 	if (has_fault(bank, write_sets_flag) && (old_value & ~counter->value & top))
 		model_bank_set_flags(bank, victim);
+	if (has_fault(bank, zero_overflows_again) && !counter->value && counter->setting.enabled &&
+	    counter->setting.interrupts)
+		bank_overflow(bank, bank->victim, NULL);
+	if (has_fault(bank, long_period_loses_wrap) && (counter->value & top) &&
+	    (-counter->value & low_bits(counter->width)) >= BIT(30))
+		bank->history.loses_wrap = true;
 	if (has_fault(bank, write_clears_flag))
 		model_bank_clear_flags(bank, victim);
 }
@@ -88,7 +93,7 @@ MODEL_FAULT(wrap_stops_counter, "E5", "model.*.overflow.wrap",
 	    "After a wrap, a counter stands still until restarted");
 MODEL_FAULT(wrap_reloads_counter, "E5", "model.*.overflow.wrap",
 	    "After a wrap, a counter goes on from its preset");
-MODEL_FAULT(wrap_keeps_period, "E5", "model.*.overflow.wrap",
+MODEL_FAULT(wrap_keeps_period, "E5", "model.*.overflow.flag",
 	    "A counter overflows again one period after its wrap");
 MODEL_FAULT(short_period_wedges, "F7", "model.*.sample.short_periods",
 	    "After interrupts at periods under 8, a counter is dead");
@@ -155,10 +160,8 @@ MODEL_FAULT(cycles_silent, "F1", "model.*.sample.every_event",
 MODEL_FAULT(second_interrupt_lost, "F1", "model.*.sample.interrupt",
 	    "A counter interrupts once, until its event is set again");
 MODEL_FAULT(interrupt_rarely_lost, "F1", "model.*.sample.many", "One interrupt in 100 is lost");
-MODEL_FAULT(interrupt_lost_behind_flag, "F8", "model.*.sample.together",
+MODEL_FAULT(interrupt_lost_behind_flag, "F8", "model.*.sample.behind_flag",
 	    "A counter does not interrupt while another's flag is set");
-MODEL_FAULT(long_period_silent, "M1", "model.*.sample.long_period",
-	    "A period of 2^30 or more ends without an interrupt");
 MODEL_FAULT(period_of_one_silent, "M2", "model.*.context.wrap",
 	    "A counter written one event from its wrap is silent");
 
@@ -167,6 +170,10 @@ static bool interrupt_is_lost(struct model_bank *bank, unsigned int n)
 	const struct model_counter *counter = &bank->counter[n];
 	uint64_t period = -bank->history.written & low_bits(counter->width);
 
+	if (n == bank->victim && bank->history.loses_wrap) {
+		bank->history.loses_wrap = false;
+		return true;
+	}
 	if (n == bank->victim && has_fault(bank, second_interrupt_lost))
 		return bank->history.overflows++ != 0;
 	return fault_strikes_last(bank, n, last_counter_silent) ||
@@ -177,7 +184,7 @@ static bool interrupt_is_lost(struct model_bank *bank, unsigned int n)
 	       (has_fault(bank, interrupt_rarely_lost) && fault_rarely(bank->unit.core, 100)) ||
 	       (has_fault(bank, interrupt_lost_behind_flag) &&
 		(bank->flags & bank->present & ~BIT(n))) ||
-	       (fault_strikes(bank, n, long_period_silent) && period >= BIT(30)) ||
+
 	       (fault_strikes(bank, n, period_of_one_silent) && period == 1);
 }
 
@@ -221,7 +228,7 @@ static void misinterrupt(struct model_bank *bank, unsigned int n, const struct w
 		model_after(core, after_handler, interrupt_again, bank);
 }
 
-MODEL_FAULT(read_clears_flag, "E3", "model.*.overflow.sticky", "Reading a counter clears its flag");
+MODEL_FAULT(read_clears_flag, "E3", "model.*.overflow.lasts", "Reading a counter clears its flag");
 
 void bank_overflow_sees_read(struct model_bank *bank)
 {

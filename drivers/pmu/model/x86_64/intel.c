@@ -73,7 +73,7 @@ MODEL_FAULT(intel_status_reserved_bit, "E1", "model.intel.overflow.whole_status"
 	    "With any overflow, a reserved status bit reads 1");
 MODEL_FAULT(intel_status_clears_on_read, "E3", "model.intel.overflow.sticky",
 	    "Reading the status clears it");
-MODEL_FAULT(intel_status_hides_stopped, "E3", "model.intel.overflow.sticky",
+MODEL_FAULT(intel_status_hides_stopped, "E3", "model.intel.overflow.lasts",
 	    "The status hides a counter whose select is off");
 
 static uint64_t read_status(struct model_intel *intel)
@@ -298,7 +298,7 @@ void model_intel_interrupt(struct model_intel *intel)
 	model_lvt_raise(intel->x86, &intel->x86->lvtpc);
 }
 
-MODEL_FAULT(intel_masked_overflow_unflagged, "F8", "model.intel.sample.lvt_mask",
+MODEL_FAULT(intel_masked_overflow_unflagged, "F8", "model.intel.overflow.flag",
 	    "While LVTPC is masked, an overflow that should interrupt sets no flag");
 
 static void overflowed(struct model_bank *bank, unsigned int n, bool interrupts)

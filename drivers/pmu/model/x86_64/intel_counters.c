@@ -140,7 +140,7 @@ enum model_answer intel_read_counter(struct model_intel *intel, reg_t reg, uint6
 
 MODEL_FAULT(intel_select_bit_refused, "B1", "model.intel.register.controls",
 	    "Setting one bit of one counter mask faults");
-MODEL_FAULT(intel_select_sets_global, "B2", "model.intel.register.independent",
+MODEL_FAULT(intel_select_sets_global, "B2", "model.intel.control.truth_table",
 	    "Enabling one select sets its global enable too");
 MODEL_FAULT(intel_select_takes_reserved, "B5", "model.intel.register.reserved_select",
 	    "One select keeps reserved bits, without a fault");

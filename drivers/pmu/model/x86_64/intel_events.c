@@ -54,11 +54,11 @@ static enum model_event event_of(const struct model_intel *intel, uint64_t code)
 	return specific_event(intel, code);
 }
 
-MODEL_FAULT(intel_unit_mask_ignored, "D3", "model.intel.count.unit_masks",
+MODEL_FAULT(intel_unit_mask_ignored, "D3", "model.intel.count.alike",
 	    "One counter ignores its unit mask");
-MODEL_FAULT(intel_event_bit_ignored, "D3", "model.intel.count.misses",
+MODEL_FAULT(intel_event_bit_ignored, "D3", "model.intel.count.no_event",
 	    "One counter ignores bit 0 of its event code");
-MODEL_FAULT(intel_cache_mask_ignored, "D3", "model.intel.count.misses",
+MODEL_FAULT(intel_cache_mask_ignored, "D3", "model.intel.count.alike",
 	    "One counter of cache misses counts references");
 
 static uint64_t code_of(const struct model_intel *intel, unsigned int n)

@@ -3,9 +3,10 @@
 #include "drivers/pmu/model/x86_64/intel_layout.h"
 
 /* Jobs from one SMI to the next: at least the first, and up to as many more. */
-#define SMI_INTERVAL	 150
-#define SMI_INSTRUCTIONS 1200
-#define COUNTING_CYCLES	 0x43003c /* at every level, with no interrupt */
+#define SMI_INTERVAL	  150
+#define SMI_INSTRUCTIONS  1200
+#define MEDDLING_INTERVAL 500000   /* instructions */
+#define COUNTING_CYCLES	  0x43003c /* at every level, with no interrupt */
 
 MODEL_SHAPE(intel_firmware, "Firmware holds general counter 0 and fixed counter 1");
 MODEL_SHAPE(intel_smi, "An SMI, whose work is counted, falls in one job of about 200");
@@ -51,15 +52,17 @@ static void firmware_retire(struct model_unit *unit, const struct model_stretch 
 {
 	struct firmware *firmware = container_of(unit, struct firmware, unit);
 	struct model_intel *intel = firmware->intel;
+	uint64_t now = unit->core->now;
 
-	(void)instructions;
+	if (has_fault(intel, intel_firmware_meddles)) {
+		if (now % MEDDLING_INTERVAL < instructions)
+			take_counter(intel, intel->bank.victim);
+		return;
+	}
 	if (!stretch->work || stretch->done || firmware->jobs_to_smi--)
 		return;
 	firmware->jobs_to_smi = SMI_INTERVAL + random_below(&unit->core->random, SMI_INTERVAL);
-	if (has_fault(intel, intel_firmware_meddles))
-		take_counter(intel, intel->bank.victim);
-	else
-		run_smi(intel);
+	run_smi(intel);
 }
 
 static void hold_counters(struct model_intel *intel)

@@ -140,7 +140,7 @@ MODEL_FAULT(intel_says_unavailable, "A6", "model.intel.discovery.available_bit",
 	    "IA32_MISC_ENABLE denies the PMU that CPUID offers");
 MODEL_FAULT(intel_width_overstated, "A3", "model.intel.register.width",
 	    "CPUID gives the general counters a bit too many");
-MODEL_FAULT(intel_fixed_overstated, "A2", "model.intel.discovery.consistent",
+MODEL_FAULT(intel_fixed_overstated, "A2", "model.intel.register.controls",
 	    "CPUID lists one fixed counter too many");
 MODEL_FAULT(intel_global_starts_clear, "J1", "model.intel.discovery.entry_state",
 	    "At entry, one CPU's global control is 0");

@@ -76,7 +76,7 @@ void model_lvt_raise(struct model_x86 *x86, struct model_lvt *lvt)
 	model_after(x86->unit.core, model_latency(x86->unit.core), signalled, lvt);
 }
 
-MODEL_FAULT(lvt_unmask_replays, "F3", "model.*.sample.masked",
+MODEL_FAULT(lvt_unmask_replays, "F3", "model.*.sample.masked_nmi",
 	    "Unmasking an entry delivers what came while it was masked");
 MODEL_FAULT(lvt_stray_nmi, "F9", "model.*.sample.foreign_nmi",
 	    "One write in 20 to an entry in NMI mode is followed by an NMI");
