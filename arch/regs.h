@@ -31,18 +31,19 @@ enum space {
 #define AT_LEVEL(level, r) ((r) | ((reg_t)(level) << 52))
 
 /* x86 */
-#define MSR(number)	      REG(SPACE_MSR, (uint32_t)(number))
-#define RDPMC(index)	      REG(SPACE_RDPMC, (uint32_t)(index))
-#define APIC(offset)	      REG(SPACE_APIC, offset) /* the xAPIC offset, in either mode */
-#define CR4		      REG(SPACE_CONTROL, 4)
-#define CPUID_LEAF	      BITS(31, 0)
-#define CPUID_SUBLEAF	      BITS(39, 32)
-#define CPUID_WORD	      BITS(41, 40)
-#define CPUID(leaf, sub, word) REG(SPACE_CPUID, (uint32_t)(leaf) | (reg_t)(sub) << 32 | (reg_t)(word) << 40)
-#define CPUID_EAX(leaf)	      CPUID(leaf, 0, 0)
-#define CPUID_EBX(leaf)	      CPUID(leaf, 0, 1)
-#define CPUID_ECX(leaf)	      CPUID(leaf, 0, 2)
-#define CPUID_EDX(leaf)	      CPUID(leaf, 0, 3)
+#define MSR(number)   REG(SPACE_MSR, (uint32_t)(number))
+#define RDPMC(index)  REG(SPACE_RDPMC, (uint32_t)(index))
+#define APIC(offset)  REG(SPACE_APIC, offset) /* the xAPIC offset, in either mode */
+#define CR4	      REG(SPACE_CONTROL, 4)
+#define CPUID_LEAF    BITS(31, 0)
+#define CPUID_SUBLEAF BITS(39, 32)
+#define CPUID_WORD    BITS(41, 40)
+#define CPUID(leaf, sub, word) \
+	REG(SPACE_CPUID, (uint32_t)(leaf) | (reg_t)(sub) << 32 | (reg_t)(word) << 40)
+#define CPUID_EAX(leaf) CPUID(leaf, 0, 0)
+#define CPUID_EBX(leaf) CPUID(leaf, 0, 1)
+#define CPUID_ECX(leaf) CPUID(leaf, 0, 2)
+#define CPUID_EDX(leaf) CPUID(leaf, 0, 3)
 /* 32 bits of configuration space on bus 0, below offset 0x1000. */
 #define PCI_CONFIG(device, function, offset) \
 	REG(SPACE_PCI, (device) << 15 | (function) << 12 | (offset))
@@ -54,11 +55,11 @@ enum space {
 /* Interrupt lines, as this CPU sees them at the controller. */
 #define LINE_REGISTER	    BITS(19, 16)
 #define LINE_NUMBER	    BITS(15, 0)
-#define LINE_OF_PMU	    REG(SPACE_LINE, 0x00000)	       /* what firmware names; 0: none */
-#define LINE_COUNT	    REG(SPACE_LINE, 0x10000)	       /* one past the highest line */
-#define LINE_ENABLED(line)  REG(SPACE_LINE, 0x20000 | (line))  /* 1: to this CPU, as IRQ_PMU */
-#define LINES_PENDING(word) REG(SPACE_LINE, 0x30000 | (word))  /* lines 32 * word and up */
-#define LINE_TAKEN	    REG(SPACE_LINE, 0x40000)	       /* of the latest IRQ_PMU */
+#define LINE_OF_PMU	    REG(SPACE_LINE, 0x00000)	      /* what firmware names; 0: none */
+#define LINE_COUNT	    REG(SPACE_LINE, 0x10000)	      /* one past the highest line */
+#define LINE_ENABLED(line)  REG(SPACE_LINE, 0x20000 | (line)) /* 1: to this CPU, as IRQ_PMU */
+#define LINES_PENDING(word) REG(SPACE_LINE, 0x30000 | (word)) /* lines 32 * word and up */
+#define LINE_TAKEN	    REG(SPACE_LINE, 0x40000)	      /* of the latest IRQ_PMU */
 
 /* A fault is a value. On Arm, TRAP_PROTECTION is a trapped access (class 0x18). */
 enum trap { TRAP_NONE, TRAP_PROTECTION, TRAP_UNDEFINED };

@@ -1,10 +1,8 @@
 #include "kernel/case.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #include "kernel/alarm.h"
-#include "kernel/barrier.h"
 #include "kernel/cpus.h"
 #include "kernel/main.h"
 #include "lib/fatal.h"
@@ -12,7 +10,6 @@
 
 /* No healthy case takes more, unless it says so through run_extend(). */
 #define INTERRUPT_LIMIT 20000
-#define RETRY_LIMIT	4
 #define RENEWAL_LIMIT	100
 /* Instructions. rr has seen skid of this order on AMD and Arm cores. */
 #define LEAST_SKID_ALLOWANCE 20000
@@ -20,7 +17,6 @@
 
 struct worker {
 	struct case_state state;
-	struct outcome outcome;
 	struct tally nmis;
 	bool in_case;
 };
@@ -28,12 +24,7 @@ struct worker {
 static struct worker *workers[CPU_LIMIT];
 static void (*on_provoked_fault)(const struct frame *frame);
 
-struct outcome *outcome_of(unsigned int cpu)
-{
-	return &workers[cpu]->outcome;
-}
-
-struct tally cases_nmis(unsigned int cpu)
+struct tally case_nmis(unsigned int cpu)
 {
 	struct tally sum = workers[cpu]->nmis, now = dispatch_of(cpu)->tally[1];
 
@@ -43,7 +34,7 @@ struct tally cases_nmis(unsigned int cpu)
 
 static void open_books(struct worker *worker, struct pmu *pmu, uint64_t limit)
 {
-	worker->nmis = cases_nmis(cpu_current());
+	worker->nmis = case_nmis(cpu_current());
 	dispatch_attach(pmu, limit);
 }
 
@@ -69,7 +60,8 @@ void case_fail(struct run *run, const char *check, enum comparison comparison,
 			frame, failure->cpu_registers + failure->cpu_register_count);
 	}
 	if (run->pmu)
-		pmu_dump(run->pmu, run->counter == NO_COUNTER ? run->pmu->present : BIT(run->counter),
+		pmu_dump(run->pmu,
+			 run->counter == NO_COUNTER ? run->pmu->present : BIT(run->counter),
 			 &failure->registers);
 	guarded_escape();
 }
@@ -115,8 +107,8 @@ static void on_fault(const struct frame *frame, const struct fault *fault)
 	if (run)
 		case_fail(run, fault->name, SHOW_NOTHING, frame);
 	/* The run is over, so it no longer matters whose stdio this is. */
-	snprintf(cause, sizeof(cause), "%s outside any test, on CPU %u at kernel_main%+lld", fault->name,
-		 cpu_current(), (long long)(frame->pc - (uintptr_t)kernel_main));
+	snprintf(cause, sizeof(cause), "%s outside any test, on CPU %u at kernel_main%+lld",
+		 fault->name, cpu_current(), (long long)(frame->pc - (uintptr_t)kernel_main));
 	fatal(cause);
 }
 
@@ -125,17 +117,16 @@ void provoked_fault_set_hook(void (*hook)(const struct frame *frame))
 	on_provoked_fault = hook;
 }
 
-void cases_init(void)
+void case_init(void)
 {
 	fault_set_hook(on_fault);
 }
 
-void cases_init_cpu(void *unused)
+void case_init_cpu(void)
 {
 	unsigned int cpu = cpu_current();
 	uint32_t domain = machine.cpu[cpu].domain;
 
-	(void)unused;
 	dispatch_init(on_storm);
 	workers[cpu] = memory_alloc(sizeof(struct worker), 1, domain);
 	workers[cpu]->state.scratch = memory_alloc(SCRATCH_SIZE, PAGE_SIZE, domain);
@@ -240,11 +231,13 @@ static void unhook(struct run *run)
 	}
 }
 
-static void attempt(struct worker *worker)
+struct case_state *case_attempt(const struct run *start)
 {
+	struct worker *worker = workers[start->cpu];
 	struct case_state *state = &worker->state;
 	struct run *run = &state->run;
 
+	*run = *start;
 	state->ending = ENDING_OPEN;
 	state->checks = 0;
 	state->failure.detail.format = NULL;
@@ -267,122 +260,5 @@ static void attempt(struct worker *worker)
 		recover(run);
 	worker->in_case = false;
 	open_books(worker, NULL, UINT64_MAX);
-}
-
-static uint64_t disturbances(struct pmu *pmu)
-{
-	uint64_t count = 0;
-
-	return pmu && pmu->driver->disturbances && pmu->driver->disturbances(pmu, &count) ? count : 0;
-}
-
-static void record(struct outcome *outcome, const struct case_state *state, uint64_t counters)
-{
-	const struct failure *failure = &state->failure;
-
-	if (state->ending == ENDING_SKIPPED) {
-		if (!outcome->skipped++)
-			outcome->skip_reason = state->skip_reason;
-		outcome->skipped_on |= counters;
-		return;
-	}
-	outcome->ran_on |= counters;
-	if (state->ending == ENDING_OPEN) {
-		*(state->checks ? &outcome->passed : &outcome->empty) += 1;
-		return;
-	}
-	outcome->failed_on |= failure->counter == NO_COUNTER ? UINT64_MAX : BIT(failure->counter);
-	if (!outcome->failed && !(outcome->excused && failure->erratum))
-		outcome->failure = *failure;
-	else if (strcmp(outcome->failure.check, failure->check) != 0)
-		outcome->other_failures++;
-	*(failure->erratum ? &outcome->excused : &outcome->failed) += 1;
-}
-
-static void run_case(struct worker *worker, const struct run *start)
-{
-	struct case_state *state = &worker->state;
-	uint64_t instance = (uint64_t)start->cpu << 24 | start->counter << 16 | start->event << 8 |
-			    start->delivery;
-
-	for (unsigned int retries = 0;; retries++) {
-		uint64_t before = disturbances(start->pmu);
-
-		state->run = *start;
-		state->run.random = random_stream(start->test->name, instance);
-		attempt(worker);
-		if (state->ending != ENDING_FAILED || state->failure.comparison == SHOW_NOTHING ||
-		    disturbances(start->pmu) == before)
-			break;
-		/* CPUs that work together cannot go again one by one. */
-		if (retries == RETRY_LIMIT || start->test->scope == SCOPE_TOGETHER) {
-			state->ending = ENDING_SKIPPED;
-			phrase_set(&state->skip_reason, "an SMI disturbed every try");
-			break;
-		}
-		worker->outcome.retries++;
-	}
-	record(&worker->outcome, state,
-	       start->counter == NO_COUNTER ? start->counters : BIT(start->counter));
-}
-
-static void run_each_delivery(struct worker *worker, struct run *run)
-{
-	const struct test *test = run->test;
-	uint64_t caps = run->pmu ? run->pmu->caps : 0;
-
-	run->delivery = DELIVER_NONE;
-	if (test->needs & (CAN_INTERRUPT | CAN_NMI))
-		run->delivery = test->needs & CAN_NMI ? DELIVER_NMI : DELIVER_VECTOR;
-	run_case(worker, run);
-	if (test->each_delivery && run->delivery == DELIVER_VECTOR && (caps & CAN_NMI)) {
-		run->delivery = DELIVER_NMI;
-		run_case(worker, run);
-	}
-}
-
-uint64_t events_under_test(const struct test *test, const struct counter *counter)
-{
-	uint64_t steady = counter->events & STEADY_EVENTS;
-
-	return test->each_counter ? steady & -steady : counter->events & test->each_counter_of;
-}
-
-void cases_run(void *assignment)
-{
-	const struct assignment *asked = assignment;
-	const struct test *test = asked->test;
-	unsigned int cpu = cpu_current();
-	struct worker *worker = workers[cpu];
-	struct pmu *pmu = asked->target->pmu[cpu];
-	struct run run = {
-		.test = test,
-		.pmu = pmu,
-		.cpu = cpu,
-		.counters = pmu ? pmu->usable & ~asked->ruled_out : 0,
-		.counter = NO_COUNTER,
-		.event = EVENT_COUNT,
-		.interrupts = dispatch_of(cpu),
-		.cpus = asked->cpus,
-		.ranks = cpuset_count(asked->cpus),
-	};
-
-	for (unsigned int word = 0; word <= cpu / 64; word++)
-		run.rank += count_bits(asked->cpus->word[word] & low_bits(cpu - 64 * word));
-	memset(&worker->outcome, 0, offsetof(struct outcome, failure));
-	notes_clear(&worker->outcome.notes);
-	if (pmu && (test->each_counter || test->each_counter_of)) {
-		for_each_bit(n, run.counters & ~test->except_counters) {
-			for_each_bit(event, events_under_test(test, &pmu->counter[n])) {
-				run.counter = n;
-				run.event = event;
-				run_each_delivery(worker, &run);
-			}
-		}
-	} else {
-		run_each_delivery(worker, &run);
-	}
-	if (test->scope == SCOPE_TOGETHER)
-		barrier_leave(asked->cpus);
-	alarm_cancel(ALARM_WATCHDOG);
+	return state;
 }

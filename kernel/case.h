@@ -1,9 +1,8 @@
-/* Running one test's cases on one CPU, so that no fault, hang or storm gets past its case. */
+/* Running one case, so that no fault, hang or storm gets past it. */
 #pragma once
 
-#include "kernel/notes.h"
-#include "kernel/target.h"
 #include "kernel/test.h"
+#include "lib/phrase.h"
 
 enum comparison { SHOW_NOTHING, SHOW_NUMBERS, SHOW_BITS, SHOW_TRUTH, SHOW_TRAPS };
 
@@ -21,39 +20,15 @@ struct failure {
 	unsigned int cpu_register_count;
 };
 
-/* Of all of one test's cases on one CPU. */
-struct outcome {
-	unsigned int passed, failed, excused, skipped, empty, retries, other_failures;
-	uint64_t ran_on, failed_on, skipped_on; /* counters */
-	struct phrase skip_reason;
-	struct failure failure; /* the first; one with no excuse goes before one with */
-	struct notes notes;
-};
-
-/* What the boot CPU asks of the others. */
-struct assignment {
-	const struct target *target;
-	const struct test *test;
-	const struct cpuset *cpus;
-	uint64_t ruled_out; /* counters */
-};
-
 /* Once, on the boot CPU, before any other starts. */
-void cases_init(void);
+void case_init(void);
 /* On each CPU, while the boot CPU waits. */
-void cases_init_cpu(void *unused);
-/* The events for which the test has a case on this counter. */
-uint64_t events_under_test(const struct test *test, const struct counter *counter);
-/* Takes a struct assignment. */
-void cases_run(void *assignment);
-struct outcome *outcome_of(unsigned int cpu);
+void case_init_cpu(void);
 /* The NMIs that a CPU has taken so far. */
-struct tally cases_nmis(unsigned int cpu);
+struct tally case_nmis(unsigned int cpu);
 
 /* Called for each fault of page_fault_provoke(). */
 void provoked_fault_set_hook(void (*hook)(const struct frame *frame));
-
-/* For the checks: the case that this run belongs to. */
 
 enum ending { ENDING_OPEN, ENDING_FAILED, ENDING_SKIPPED };
 
@@ -80,6 +55,8 @@ static inline struct case_state *case_of(struct run *run)
 	return container_of(run, struct case_state, run);
 }
 
+/* Runs the body once, and resets the PMU. The result lasts until this CPU's next attempt. */
+struct case_state *case_attempt(const struct run *start);
 /* A case that still makes checks is slow, not hung; but it is not given for ever. */
 void case_show_life(struct run *run);
 /* Ends the case. `frame` adds the CPU's registers, and may be NULL. */

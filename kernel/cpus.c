@@ -201,8 +201,9 @@ const char *cpus_start(void)
 	start_one(0);
 	for_each_cpu(cpu, &chosen) {
 		if (!cpuset_has(&enabled, cpu)) {
-			snprintf(error, sizeof(error), "cpus= names CPU %u, but this machine has %s",
-				 cpu, cpuset_format(&enabled, list, sizeof(list)));
+			snprintf(error, sizeof(error),
+				 "cpus= names CPU %u, but this machine has %s", cpu,
+				 cpuset_format(&enabled, list, sizeof(list)));
 			return error;
 		}
 	}

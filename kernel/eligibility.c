@@ -17,21 +17,28 @@ OPTION(.name = "unknown-nmi", .form = "provoke|avoid", .parse = option_choice,
 
 /* By bit of enum capability. */
 static const char *const lacks[] = {
-	"counting",	      "a gate",
-	"a global control",   "exact counts",
-	"privilege filters",  "overflow flags",
-	"an overflow interrupt", "NMIs",
-	"user-mode reads",    "single register steps",
+	"counting",
+	"a gate",
+	"a global control",
+	"exact counts",
+	"privilege filters",
+	"overflow flags",
+	"an overflow interrupt",
+	"NMIs",
+	"user-mode reads",
+	"single register steps",
 };
 
 /* The counters that failed a test which this one depends on, directly or through others. */
-static void find_ruled_out(const struct target *target, const struct test *test, struct history *own)
+static void find_ruled_out(const struct target *target, const struct test *test,
+			   struct history *own)
 {
 	own->ruled_out = 0;
 	for (unsigned int i = 0; target->failures && i < plan_length && plan[i] != test; i++) {
 		const struct test *earlier = plan[i];
 		const struct history *past = &target->history[plan_index(earlier)];
-		bool for_all = earlier->stage == STAGE_FOUNDATION || earlier->stage == STAGE_EXACTNESS;
+		bool for_all =
+			earlier->stage == STAGE_FOUNDATION || earlier->stage == STAGE_EXACTNESS;
 
 		if (!(past->failed_on | past->ruled_out) ||
 		    !(for_all || globs_match(test->after, earlier->name)))
@@ -69,7 +76,8 @@ static void explain_lack(const struct test *test, const struct pmu *pmu, char *r
 	} else if (count_bits(pmu->usable) < MAX(test->min_counters, !!pmu->present)) {
 		snprintf(reason, size, "too few counters%s",
 			 pmu->held ? ": firmware holds some (see held=)" : "");
-	} else if ((test->each_counter || test->each_counter_of) && !counters_with_cases(test, pmu)) {
+	} else if ((test->each_counter || test->each_counter_of) &&
+		   !counters_with_cases(test, pmu)) {
 		snprintf(reason, size, "no counter counts %s",
 			 event_names[test->each_counter ? 0 : lowest_bit(test->each_counter_of)]);
 		unusual = true;
@@ -88,7 +96,8 @@ void find_eligible(struct assignment *assignment, struct cpuset *cpus, char *rea
 	*cpus = (struct cpuset){ 0 };
 	*reason = '\0';
 	if (test->provokes_unknown_nmi && avoid_unknown_nmis) {
-		snprintf(reason, size, "it provokes an unknown NMI, and unknown-nmi=avoid was given");
+		snprintf(reason, size,
+			 "it provokes an unknown NMI, and unknown-nmi=avoid was given");
 		return;
 	}
 	find_ruled_out(target, test, history);
@@ -106,7 +115,8 @@ void find_eligible(struct assignment *assignment, struct cpuset *cpus, char *rea
 			continue;
 		}
 		if (wanted & assignment->ruled_out) {
-			snprintf(reason, size, "%s failed", test_name(name, target, history->cause));
+			snprintf(reason, size, "%s failed",
+				 test_name(name, target, history->cause));
 			if (!pmu || !(wanted & ~assignment->ruled_out) ||
 			    count_bits(pmu->usable & ~assignment->ruled_out) < test->min_counters)
 				continue;

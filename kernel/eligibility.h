@@ -1,7 +1,7 @@
 /* Whether a test can run on a CPU, decided before it starts. */
 #pragma once
 
-#include "kernel/case.h"
+#include "kernel/assignment.h"
 
 /*
  * Fills `cpus` with the CPUs that can run the assignment's test, and sets its ruled_out. Where a

@@ -12,7 +12,7 @@
 #define VALUE_SIZE 56
 
 /* These choose the tests, or what happens around them, so a rerun leaves them out. */
-#define NOT_FOR_RERUN                                                                            \
+#define NOT_FOR_RERUN \
 	"run=*,skip=*,cpus=*,seed=*,repeat=*,soak=*,stretch=*,order=*,xfail=*,exit=*,console=*"
 
 char *register_name(const struct pmu_register *described, char *text, size_t size)
@@ -30,7 +30,8 @@ static void format_value(char *text, enum comparison comparison, uint64_t value)
 		strlcpy(text, comparison == SHOW_TRAPS ? traps[value] : (value ? "yes" : "no"),
 			VALUE_SIZE);
 	else
-		snprintf(text, VALUE_SIZE, comparison == SHOW_BITS ? "0x%" PRIx64 : "%" PRIu64, value);
+		snprintf(text, VALUE_SIZE, comparison == SHOW_BITS ? "0x%" PRIx64 : "%" PRIu64,
+			 value);
 }
 
 static void format_expected(char *text, const struct failure *failure)
@@ -42,7 +43,8 @@ static void format_expected(char *text, const struct failure *failure)
 	else if (!failure->least)
 		snprintf(text, VALUE_SIZE, "at most %" PRIu64, failure->most);
 	else
-		snprintf(text, VALUE_SIZE, "%" PRIu64 " to %" PRIu64, failure->least, failure->most);
+		snprintf(text, VALUE_SIZE, "%" PRIu64 " to %" PRIu64, failure->least,
+			 failure->most);
 }
 
 char *failure_summary(const struct failure *failure, char *text, size_t size)
@@ -56,7 +58,8 @@ char *failure_summary(const struct failure *failure, char *text, size_t size)
 	else if (failure->comparison == SHOW_TRUTH)
 		snprintf(text, size, "expected that %s", failure->check);
 	else
-		snprintf(text, size, "%s: expected %s, observed %s", failure->check, expected, observed);
+		snprintf(text, size, "%s: expected %s, observed %s", failure->check, expected,
+			 observed);
 	return text;
 }
 
@@ -81,7 +84,8 @@ static void report_extent(const struct failure_group *group)
 		snprintf(text + length, sizeof(text) - length, "; counter%s %s of %s",
 			 count_bits(group->counters_failed) > 1 ? "s" : "",
 			 mask_format(group->counters_failed, failed, sizeof(failed)),
-			 mask_format(group->counters_run | group->counters_failed, ran, sizeof(ran)));
+			 mask_format(group->counters_run | group->counters_failed, ran,
+				     sizeof(ran)));
 	report_yaml_text("failed_on", text);
 	if (group->others)
 		report_line("  other_failures: %u", group->others);
@@ -102,7 +106,8 @@ static void report_registers(const struct failure *failure)
 			    failure->cpu_registers[i].value);
 }
 
-static void report_rerun(const char *name, const struct test *test, const struct failure_group *group)
+static void report_rerun(const char *name, const struct test *test,
+			 const struct failure_group *group)
 {
 	char text[800], word[200];
 	size_t length;
@@ -111,10 +116,12 @@ static void report_rerun(const char *name, const struct test *test, const struct
 		cpuset_format(group->ran_on, word, sizeof(word));
 	else
 		snprintf(word, sizeof(word), "%u", group->cpu);
-	length = snprintf(text, sizeof(text), "run=%s cpus=%s seed=%" PRIu64, name, word, random_seed);
+	length = snprintf(text, sizeof(text), "run=%s cpus=%s seed=%" PRIu64, name, word,
+			  random_seed);
 	if (soak_stretch())
 		snprintf(text + length, sizeof(text) - length, " stretch=%" PRIu64, soak_stretch());
-	for (const char *given = options_given(); *given; given += length + (given[length] == ' ')) {
+	for (const char *given = options_given(); *given;
+	     given += length + (given[length] == ' ')) {
 		length = strcspn(given, " ");
 		snprintf(word, sizeof(word), " %.*s", (int)length, given);
 		if (!globs_match(NOT_FOR_RERUN, word + 1))
@@ -151,7 +158,8 @@ void failure_report(const char *name, const struct target *target, const struct 
 	if (failure->event != EVENT_COUNT)
 		report_yaml_text("event", event_names[failure->event]);
 	if (failure->delivery != DELIVER_NONE)
-		report_yaml_text("delivery", failure->delivery == DELIVER_NMI ? "NMI" : "interrupt");
+		report_yaml_text("delivery",
+				 failure->delivery == DELIVER_NMI ? "NMI" : "interrupt");
 	report_extent(group);
 	report_registers(failure);
 	report_rerun(name, test, group);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/case.h"
+#include "kernel/target.h"
 
 /* One test's failures over all CPUs. */
 struct failure_group {

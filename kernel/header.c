@@ -59,7 +59,8 @@ static void describe_held(const struct pmu *pmu, char *text)
 	char list[120];
 
 	if (pmu->held)
-		append(text, " counters %s were running at entry and are left alone; held=take tests them",
+		append(text,
+		       " counters %s were running at entry and are left alone; held=take tests them",
 		       mask_format(pmu->held, list, sizeof(list)));
 }
 

@@ -2,7 +2,7 @@
 
 #include "drivers/console/console.h"
 #include "kernel/alarm.h"
-#include "kernel/case.h"
+#include "kernel/assignment.h"
 #include "kernel/cpus.h"
 #include "kernel/header.h"
 #include "kernel/observer.h"
@@ -86,7 +86,8 @@ static const char *read_options(const struct boot_info *boot)
 		error = either(error, options_parse_command_line(boot->command_line));
 	if (exit_choice == EXIT_RETURN && !boot->firmware) {
 		exit_choice = EXIT_WAIT;
-		error = either(error, "exit=return: only the UEFI application has anywhere to return to");
+		error = either(error,
+			       "exit=return: only the UEFI application has anywhere to return to");
 	}
 	return error;
 }
@@ -109,7 +110,7 @@ static enum verdict test_machine(const char **cause)
 		return VERDICT_ERROR;
 	cpus = cpus_tested;
 	cpuset_add(&cpus, 0);
-	cpus_run_in_turn(&cpus, cases_init_cpu, NULL, &lost);
+	cpus_run_in_turn(&cpus, assignment_init_cpu, NULL, &lost);
 	/* Firmware can trap an access to the PMU, and never come back. */
 	report_comment("probe", "PMUs");
 	report_flush();
@@ -130,7 +131,7 @@ enum verdict kernel_main(struct boot_info *boot)
 	unfit = arch_init(boot);
 	cause = either(either(unfit, cause), console_init(&machine));
 	alarm_init();
-	cases_init();
+	case_init();
 	fatal_set_hook(on_fatal);
 	notify(start, boot);
 	report_open(firmware);

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "kernel/case.h"
+#include "kernel/assignment.h"
 #include "kernel/report.h"
 
 static struct notes *notes_of(unsigned int cpu)
@@ -46,7 +46,8 @@ static void add_figure(struct notes *notes, const struct figure *added)
 	}
 }
 
-static void add_to_bucket(struct notes *notes, const char *title, unsigned int bucket, uint32_t count)
+static void add_to_bucket(struct notes *notes, const char *title, unsigned int bucket,
+			  uint32_t count)
 {
 	struct histogram *found = notes->histogram, *end = found + notes->histograms;
 
@@ -138,8 +139,8 @@ static void report_figure(const char *test, const struct figure *figure)
 
 	if (figure->unit && figure->most != figure->least)
 		snprintf(range, sizeof(range), " to %" PRIu64, figure->most);
-	report_comment("fact", "%s: %s: %" PRIu64 "%s %s", test, figure->title, figure->least, range,
-		       figure->unit ? figure->unit : "");
+	report_comment("fact", "%s: %s: %" PRIu64 "%s %s", test, figure->title, figure->least,
+		       range, figure->unit ? figure->unit : "");
 }
 
 static void report_histogram(const char *test, const struct histogram *shown)

@@ -39,9 +39,9 @@ DECLARE_REGISTRY(observers, struct observer);
 
 #define OBSERVER(...) REGISTER(observers, (&(const struct observer){ __VA_ARGS__ }))
 
-#define notify(hook, ...)                                  \
-	do {                                               \
-		for_each_registered(observer, observers)   \
-			if (observer->hook)                \
+#define notify(hook, ...)                                    \
+	do {                                                 \
+		for_each_registered(observer, observers)     \
+			if (observer->hook)                  \
 				observer->hook(__VA_ARGS__); \
 	} while (0)

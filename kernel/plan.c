@@ -79,8 +79,8 @@ static int by_stage_and_source(const void *a, const void *b)
 
 unsigned int plan_index(const struct test *test)
 {
-	const struct test **found = bsearch(&test, sorted, plan_length, sizeof(void *),
-					    by_stage_and_source);
+	const struct test **found =
+		bsearch(&test, sorted, plan_length, sizeof(void *), by_stage_and_source);
 
 	return found - sorted;
 }

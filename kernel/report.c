@@ -10,8 +10,9 @@
 #include "lib/crc32.h"
 
 const char *const verdict_names[] = {
-	[VERDICT_ERROR] = "ERROR", [VERDICT_FAIL] = "FAIL",	       [VERDICT_NO_PMU] = "NO-PMU",
-	[VERDICT_PASS] = "PASS",   [VERDICT_MODEL_PASS] = "MODEL-PASS",
+	[VERDICT_ERROR] = "ERROR",	     [VERDICT_FAIL] = "FAIL",
+	[VERDICT_NO_PMU] = "NO-PMU",	     [VERDICT_PASS] = "PASS",
+	[VERDICT_MODEL_PASS] = "MODEL-PASS",
 };
 
 /* A soak run leaves lines out of the saved copy, so each copy has a checksum of its own. */

@@ -86,12 +86,12 @@ static void perform(struct round *round, struct assignment *assignment)
 	/* Foundation tests come before we know whether CPUs count each other's work. */
 	if (test->scope == SCOPE_TOGETHER) {
 		barrier_reset();
-		cpus_run(&round->asked, cases_run, assignment, &lost);
+		cpus_run(&round->asked, assignment_run, assignment, &lost);
 	} else if (test->scope == SCOPE_IN_TURN || test->stage == STAGE_FOUNDATION ||
 		   round->target->cpus_interfere) {
-		cpus_run_in_turn(&round->asked, cases_run, assignment, &lost);
+		cpus_run_in_turn(&round->asked, assignment_run, assignment, &lost);
 	} else {
-		cpus_run(&round->asked, cases_run, assignment, &lost);
+		cpus_run(&round->asked, assignment_run, assignment, &lost);
 	}
 	for_each_cpu(cpu, &lost)
 		add_failure(round, cpu, &lost_cpu);
@@ -185,15 +185,15 @@ static void conclude(struct round *round, bool quiet)
 	history->reported_bad |= bad;
 	report_save_lines(!quiet);
 	if (round->retries)
-		report_comment("retry", "%s: an SMI came in mid-measurement; measured again %u times",
+		report_comment("retry",
+			       "%s: an SMI came in mid-measurement; measured again %u times",
 			       round->name, round->retries);
-	notify(test_ended,
-	       &(struct test_result){
-		       round->name, target->name, round->test, result, &round->ran_on,
-		       &round->failed_on,
-		       round->failures.shown
-			       ? failure_summary(round->failures.shown, summary, sizeof(summary))
-			       : round->reason });
+	notify(test_ended, &(struct test_result){
+				   round->name, target->name, round->test, result, &round->ran_on,
+				   &round->failed_on,
+				   round->failures.shown ? failure_summary(round->failures.shown,
+									   summary, sizeof(summary))
+							 : round->reason });
 }
 
 static void run_test(struct target *target, const struct test *test, bool quiet)
@@ -214,8 +214,9 @@ static void run_test(struct target *target, const struct test *test, bool quiet)
 		notify(test_starts, round.name);
 	if (cpuset_count(&round.asked)) {
 		if (test->provokes_unknown_nmi && target->kind == TARGET_NATIVE)
-			report_comment("note", "the next test provokes an unknown NMI; if the machine "
-					       "reboots, give unknown-nmi=avoid");
+			report_comment("note",
+				       "the next test provokes an unknown NMI; if the machine "
+				       "reboots, give unknown-nmi=avoid");
 		if (selected)
 			report_comment("run", "%s", round.name);
 		report_flush();

@@ -56,6 +56,11 @@ uint64_t soak_stretch(void)
 	return soak_seconds ? MIN(MAX(soak_seconds / 10, 1), LONGEST_STRETCH) : USUAL_STRETCH;
 }
 
+bool soak_stretch_is_set(void)
+{
+	return soak_stretch();
+}
+
 static void count_result(const struct test_result *result)
 {
 	tests_run += result->result != RESULT_SKIP;
@@ -66,7 +71,8 @@ OBSERVER(.test_ended = count_result);
 
 static void report_progress(const char *key)
 {
-	report_comment(key, "soak: pass %u, %" PRIu64 " s, %" PRIu64 " tests run, %" PRIu64 " failed",
+	report_comment(key,
+		       "soak: pass %u, %" PRIu64 " s, %" PRIu64 " tests run, %" PRIu64 " failed",
 		       pass, (clock_now() - started) / SECOND, tests_run, failures);
 }
 
@@ -81,7 +87,8 @@ void soak_heartbeat(void)
 	if (elapsed - last_heartbeat < HEARTBEAT)
 		return;
 	last_heartbeat = elapsed;
-	/* The gaps in the saved copy grow with the run, so a year leaves about 600 of them there. */
+	/* The gaps in the saved copy grow with the run, so a year leaves about 600 of them there.
+	 */
 	saved = elapsed - last_saved_heartbeat >= elapsed / 50;
 	if (saved)
 		last_saved_heartbeat = elapsed;
@@ -102,7 +109,8 @@ void run_passes(void)
 		if (passes > 1)
 			report_comment("pass", "%u seed=%" PRIu64, pass, random_seed);
 		runner_pass(pass, quiet);
-		if (pass == passes || (soak_seconds && clock_now() - started >= soak_seconds * SECOND))
+		if (pass == passes ||
+		    (soak_seconds && clock_now() - started >= soak_seconds * SECOND))
 			break;
 		random_seed++;
 		plan_order();

@@ -64,10 +64,13 @@ struct test {
 
 DECLARE_REGISTRY(tests, struct test);
 
-#define TEST(area, id, ...)                                                                  \
-	static void area##_##id(struct run *run);                                            \
-	REGISTER(tests, (&(const struct test){ .name = #area "." #id, .body = area##_##id,   \
-					       .file = __FILE__, .line = __LINE__, __VA_ARGS__ })); \
+#define TEST(area, id, ...)                                           \
+	static void area##_##id(struct run *run);                     \
+	REGISTER(tests, (&(const struct test){ .name = #area "." #id, \
+					       .body = area##_##id,   \
+					       .file = __FILE__,      \
+					       .line = __LINE__,      \
+					       __VA_ARGS__ }));       \
 	static void area##_##id(struct run *run)
 
 #define SCRATCH_SIZE (32 * KIB)

@@ -14,7 +14,7 @@ static void report_nmis(void)
 	struct tally sum = { 0 };
 
 	for_each_cpu(cpu, &cpus_tested) {
-		struct tally own = cases_nmis(cpu);
+		struct tally own = case_nmis(cpu);
 
 		sum.claimed += own.claimed;
 		sum.late += own.late;
@@ -54,7 +54,8 @@ static enum verdict decide(char *cause, size_t size)
 	if (result_counts[RESULT_FAIL])
 		return VERDICT_FAIL;
 	if (native_asked && !native_found) {
-		snprintf(cause, size, "no PMU that was asked for is there; the no-pmu lines say why");
+		snprintf(cause, size,
+			 "no PMU that was asked for is there; the no-pmu lines say why");
 		return VERDICT_NO_PMU;
 	}
 	if (native_asked ? native_passed : decided)

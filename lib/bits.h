@@ -50,7 +50,7 @@ static inline uint64_t field_put(uint64_t mask, uint64_t value)
 }
 
 /* Declares `bit`, and takes it through the set bits of `mask` in rising order. */
-#define for_each_bit(bit, mask)                                              \
-	for (uint64_t bit##_left = (mask); bit##_left; bit##_left = 0)       \
+#define for_each_bit(bit, mask)                                               \
+	for (uint64_t bit##_left = (mask); bit##_left; bit##_left = 0)        \
 		for (unsigned int bit; ((bit) = lowest_bit(bit##_left)) < 64; \
 		     bit##_left &= bit##_left - 1)

@@ -34,6 +34,6 @@ char *cpuset_format(const struct cpuset *set, char *text, size_t size);
 /* The same form for the set bits of a mask. */
 char *mask_format(uint64_t mask, char *text, size_t size);
 
-#define for_each_cpu(cpu, set)                                         \
+#define for_each_cpu(cpu, set)                                          \
 	for (unsigned int cpu = cpuset_next(set, 0); (cpu) < CPU_LIMIT; \
 	     (cpu) = cpuset_next(set, (cpu) + 1))

@@ -11,8 +11,9 @@ bool glob_matches(const char *pattern, size_t length, const char *name)
 		if (pattern < end && *pattern == '*') {
 			after_star = ++pattern;
 			retry = name;
-		} else if (pattern < end && (*pattern == '?' || tolower((unsigned char)*pattern) ==
-									tolower((unsigned char)*name))) {
+		} else if (pattern < end &&
+			   (*pattern == '?' ||
+			    tolower((unsigned char)*pattern) == tolower((unsigned char)*name))) {
 			pattern++;
 			name++;
 		} else if (after_star) {

@@ -111,7 +111,8 @@ static const char *apply(const char *word)
 			return value ? "this option takes no value" : option->parse(option, "");
 		if (value && *value)
 			return option->parse(option, value);
-		snprintf(complaint, sizeof(complaint), "expected %s=%s", option->name, option->form);
+		snprintf(complaint, sizeof(complaint), "expected %s=%s", option->name,
+			 option->form);
 		return complaint;
 	}
 	return "unknown option; `list` prints them all";

@@ -5,8 +5,8 @@
 
 static bool is_modifier(char letter)
 {
-	return (letter >= '0' && letter <= '9') || letter == '#' || letter == '-' || letter == '+' ||
-	       letter == '.' || letter == 'l' || letter == 'z';
+	return (letter >= '0' && letter <= '9') || letter == '#' || letter == '-' ||
+	       letter == '+' || letter == '.' || letter == 'l' || letter == 'z';
 }
 
 /* From a percent sign to its conversion letter. */

@@ -7,7 +7,7 @@ import pytest
 
 from machines import ROOT, boot_x86
 
-OURS = "run=model.ibs.race.*,model.ibs.sample.*,*.loop.*"
+OURS = "run=model.ibs.*,*.loop.*"
 SWEEPS = ["sweep_one_unit", "sweep_both_units", "sweep_core_nmi", "sweep_foreign_nmi"]
 FLAWS = {
     "a": {"unknown NMI", "doubled sample"},

@@ -54,7 +54,8 @@ static void bad_uarts_are_dropped_and_the_rest_go_on(void **state)
 					    .uart = { { .base = MISSING },
 						      { .base = STUCK, .unit = 1 },
 						      { .base = HEALTHY, .unit = 2 },
-						      { UART_16550_MEMORY, .shift = 2, .access = 4 } } };
+						      { UART_16550_MEMORY, .shift = 2,
+							.access = 4 } } };
 	uint64_t polls;
 
 	(void)state;
@@ -73,7 +74,8 @@ static void bad_uarts_are_dropped_and_the_rest_go_on(void **state)
 
 int main(void)
 {
-	const struct CMUnitTest tests[] = { cmocka_unit_test(bad_uarts_are_dropped_and_the_rest_go_on) };
+	const struct CMUnitTest tests[] = { cmocka_unit_test(
+		bad_uarts_are_dropped_and_the_rest_go_on) };
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

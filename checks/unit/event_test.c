@@ -64,12 +64,15 @@ static uint64_t fake_read(struct pmu *unused, unsigned int n)
 	return (seen - pmu.counter[n].preset) & MASK;
 }
 
-static const struct pmu_driver driver = { .select = fake_select, .arm = fake_arm, .read = fake_read };
+static const struct pmu_driver driver = { .select = fake_select,
+					  .arm = fake_arm,
+					  .read = fake_read };
 
 static void open_fresh(struct event *event, uint64_t period, uint64_t longest_latency)
 {
 	pmu = (struct pmu){ .driver = &driver, .usable = 1 };
-	pmu.counter[0] = (struct counter){ .min_period = 2, .max_period = MASK / 2, .period_step = 1 };
+	pmu.counter[0] =
+		(struct counter){ .min_period = 2, .max_period = MASK / 2, .period_step = 1 };
 	happened = pending = busy_reads = 0;
 	latency = longest_latency;
 	*event = (struct event){ .period = period };

@@ -34,7 +34,8 @@ static void no_byte_is_given_twice_or_from_a_hole(void **state)
 	boot_reserve_memory(&boot, (uintptr_t)arena + 5000, 70000);
 	memset(taken + 5000, true, 70000);
 	for (unsigned int i = 0; i < 2000; i++) {
-		size_t size = 1 + random_below(&random, 3000), align = BIT(random_below(&random, 13));
+		size_t size = 1 + random_below(&random, 3000),
+		       align = BIT(random_below(&random, 13));
 		uint8_t *memory = memory_try_alloc(size, align, ANY_DOMAIN);
 
 		if (!memory)
@@ -54,7 +55,8 @@ static void a_domain_serves_until_it_is_full(void **state)
 	(void)state;
 	start_with_arena();
 	machine.domain_range[0] = (struct domain_range){ (uintptr_t)arena, ARENA / 2, 0 };
-	machine.domain_range[1] = (struct domain_range){ (uintptr_t)arena + ARENA / 2, ARENA / 2, 1 };
+	machine.domain_range[1] =
+		(struct domain_range){ (uintptr_t)arena + ARENA / 2, ARENA / 2, 1 };
 	machine.domain_range_count = 2;
 	assert_int_equal(memory_domain_of(memory_alloc(ARENA / 2, 1, 1)), 1);
 	assert_int_equal(memory_domain_of(memory_alloc(64, 1, 1)), 0);

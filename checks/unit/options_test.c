@@ -109,8 +109,10 @@ static void fuzz_one_boot(uint64_t seed)
 		struct cpuset set;
 
 		for (uint64_t i = random_below(&random, 40); i; i--)
-			strcat(text, pieces[random_below(&random, ARRAY_SIZE(pieces))]); /* NOLINT */
-		options_parse_command_line(round % 3 ? text : "names=aaaaaaaaaaaaaaaaaaaaaaaaaaaaaa");
+			strcat(text,
+			       pieces[random_below(&random, ARRAY_SIZE(pieces))]); /* NOLINT */
+		options_parse_command_line(round % 3 ? text
+						     : "names=aaaaaaaaaaaaaaaaaaaaaaaaaaaaaa");
 		cpuset_parse(&set, text);
 		console_choice_parse(&console, text);
 		globs_match(text, text);

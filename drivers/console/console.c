@@ -72,7 +72,8 @@ static bool open_choice(const struct console_choice *choice, const struct machin
 	for (unsigned int i = 0; i < described->uart_count; i++) {
 		struct uart uart = described->uart[i];
 
-		if (driver_for(&uart) != driver_for(&choice->uart) || uart.unit != choice->uart.unit)
+		if (driver_for(&uart) != driver_for(&choice->uart) ||
+		    uart.unit != choice->uart.unit)
 			continue;
 		if (choice->uart.baud)
 			uart.baud = choice->uart.baud;
@@ -90,7 +91,8 @@ const char *console_init(const struct machine *described)
 	if (!choice_count || missing)
 		for (unsigned int i = 0; i < described->uart_count; i++)
 			open_port(&described->uart[i]);
-	return missing ? "console= names a UART that is not there; using those that were found" : NULL;
+	return missing ? "console= names a UART that is not there; using those that were found"
+		       : NULL;
 }
 
 /* The room that it has, once it has any (or is idle); 0 if it is stuck, which drops it. */
@@ -117,7 +119,8 @@ void console_write(const char *text, size_t length)
 		unsigned int room = 0;
 		bool returned = false;
 
-		for (size_t at = 0; at < length && (room || (room = wait_for(port, false))); room--) {
+		for (size_t at = 0; at < length && (room || (room = wait_for(port, false)));
+		     room--) {
 			returned = text[at] == '\n' && !returned;
 			port->driver->put(port, returned ? '\r' : text[at++]);
 		}

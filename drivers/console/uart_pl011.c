@@ -28,7 +28,8 @@ static bool open(struct serial_port *port)
 	if (uart->kind == UART_SBSA)
 		return true;
 	if (uart->clock_hz && uart->baud) {
-		uint32_t sixty_fourths = (UINT64_C(4) * uart->clock_hz + uart->baud / 2) / uart->baud;
+		uint32_t sixty_fourths =
+			(UINT64_C(4) * uart->clock_hz + uart->baud / 2) / uart->baud;
 
 		*at(port, UARTCR) = 0;
 		*at(port, UARTIBRD) = sixty_fourths / 64;

@@ -7,7 +7,7 @@ static struct dispatch *per_cpu[CPU_LIMIT];
 static void (*on_storm)(const struct frame *frame);
 
 __attribute__((cold, noinline)) static void end_storm(struct dispatch *books,
-						       const struct frame *frame)
+						      const struct frame *frame)
 {
 	struct pmu *pmu = books->first;
 

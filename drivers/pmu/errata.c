@@ -94,7 +94,8 @@ static const char *parse_errata(const struct option *option, const char *value)
 {
 	for (const char *name = value; *name;) {
 		size_t length = strcspn(name, ",");
-		bool known = glob_matches(name, length, "auto") || glob_matches(name, length, "none");
+		bool known =
+			glob_matches(name, length, "auto") || glob_matches(name, length, "none");
 
 		for (unsigned int id = ERRATUM_NONE + 1; id < ERRATUM_COUNT; id++)
 			known |= glob_matches(name, length, errata[id].name);

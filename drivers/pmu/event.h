@@ -20,9 +20,10 @@ struct event {
 	volatile int64_t left;	 /* of the period, at the latest arm() */
 	volatile uint64_t armed; /* the length of this lap: at most the counter's max_period */
 	volatile uint64_t overflows, samples;
-	volatile uint64_t early;   /* overflows that came before their lap was over */
-	volatile uint64_t skid;	   /* events from the latest overflow to its handler */
-	volatile uint64_t dropped; /* events written off, where a handler came a whole period late */
+	volatile uint64_t early; /* overflows that came before their lap was over */
+	volatile uint64_t skid;	 /* events from the latest overflow to its handler */
+	volatile uint64_t
+		dropped; /* events written off, where a handler came a whole period late */
 	volatile bool throttled;
 };
 

@@ -92,7 +92,8 @@ void pmu_restore(struct pmu *pmu)
 			const struct pmu_register *described = &pmu->described[i];
 
 			if (described->role == order[step] &&
-			    (described->counter == SHARED || (pmu->usable & BIT(described->counter))))
+			    (described->counter == SHARED ||
+			     (pmu->usable & BIT(described->counter))))
 				pmu_set(pmu, described->reg, described->entry);
 		}
 	}

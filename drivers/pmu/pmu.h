@@ -116,7 +116,7 @@ struct pmu {
 	uint64_t errata;     /* BIT(ERRATUM_...) */
 	bool in_guest;
 	enum delivery delivery;
-	uint64_t longest_skid; /* instructions, as far as the tests have seen */
+	uint64_t longest_skid;	    /* instructions, as far as the tests have seen */
 	uint64_t code[EVENT_COUNT]; /* each event's bits of the select register, in place */
 	struct counter counter[COUNTER_LIMIT];
 	struct feature feature[FEATURE_LIMIT];

@@ -1,10 +1,14 @@
 #include "drivers/pmu/pmu.h"
 
 const char *const control_names[CONTROL_COUNT] = {
-	[CONTROL_OWN_ENABLE] = "own enable",	   [CONTROL_GLOBAL_ENABLE] = "global enable",
-	[CONTROL_MASTER_ENABLE] = "master enable", [CONTROL_KERNEL] = "kernel filter",
-	[CONTROL_USER] = "user filter",		   [CONTROL_INTERRUPT] = "interrupt enable",
-	[CONTROL_EVENT] = "event select",	   [CONTROL_FLAG] = "overflow flag",
+	[CONTROL_OWN_ENABLE] = "own enable",
+	[CONTROL_GLOBAL_ENABLE] = "global enable",
+	[CONTROL_MASTER_ENABLE] = "master enable",
+	[CONTROL_KERNEL] = "kernel filter",
+	[CONTROL_USER] = "user filter",
+	[CONTROL_INTERRUPT] = "interrupt enable",
+	[CONTROL_EVENT] = "event select",
+	[CONTROL_FLAG] = "overflow flag",
 	[CONTROL_USER_READ] = "user access",
 };
 

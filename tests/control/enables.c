@@ -74,8 +74,8 @@ static bool permutation(uint64_t bits, unsigned int k, enum control *order)
 TEST(control, truth_table,
      .rule = "A counter runs exactly when all of its enables are set, in whatever order they were "
 	     "written",
-     .topic = TOPIC_CONTROL, .covers = "kind:C2", .needs = NEEDS,
-     .after = "control.enables", .each_counter = true)
+     .topic = TOPIC_CONTROL, .covers = "kind:C2", .needs = NEEDS, .after = "control.enables",
+     .each_counter = true)
 {
 	struct source sources[SOURCE_LIMIT];
 	unsigned int count = find_sources(run, sources), gates = count_bits(gates_of(run));
@@ -94,10 +94,12 @@ TEST(control, truth_table,
 
 				do_job(run, &sources[i].job);
 				detail(run, "%s, after turning the %s %s; %u of %u enables are on",
-				       sources[i].job.work->name, control_names[order[step % gates]],
+				       sources[i].job.work->name,
+				       control_names[order[step % gates]],
 				       step < gates ? "on" : "off", count_bits(open), gates);
-				expect_count(run, "events counted", read_value(run) - before,
-					     span_times(sources[i].adds, count_bits(open) == gates));
+				expect_count(
+					run, "events counted", read_value(run) - before,
+					span_times(sources[i].adds, count_bits(open) == gates));
 			}
 		}
 	}

@@ -9,8 +9,14 @@ TEST(control, keeps_value,
      .each_counter = true)
 {
 	const uint64_t mask = counter_mask(run);
-	const uint64_t presets[] = { 1,		   0x7654321,	 0x7fff0000,	 0x87654321,
-				     0x1234567890, mask / 4 + 5, mask - BIT(29), mask - 1 };
+	const uint64_t presets[] = { 1,
+				     0x7654321,
+				     0x7fff0000,
+				     0x87654321,
+				     0x1234567890,
+				     mask / 4 + 5,
+				     mask - BIT(29),
+				     mask - 1 };
 	const struct job *job = USER_JOB(few_loops(run));
 	struct span adds = calibrate_job(run, job);
 
@@ -27,7 +33,8 @@ TEST(control, keeps_value,
 			do_job(run, job);
 			turn(run, gate, true);
 			turn(run, gate, false);
-			expect_bits(run, "the value after a start and a stop", read_value(run), value);
+			expect_bits(run, "the value after a start and a stop", read_value(run),
+				    value);
 			turn(run, gate, true);
 			do_job(run, job);
 			stop_counter(run);
@@ -64,7 +71,8 @@ TEST(control, others,
      .topic = TOPIC_CONTROL, .covers = "kind:C4", .needs = NEEDS, .min_counters = 2,
      .after = "control.enables,count.together,register.independent", .each_counter = true)
 {
-	static const char *const names[] = { "started", "written", "selected", "disabled", "stopped" };
+	static const char *const names[] = { "started", "written", "selected", "disabled",
+					     "stopped" };
 	uint64_t others = select_all(run) & ~BIT(run->counter);
 	const struct job *job = USER_JOB(few_loops(run));
 	struct span adds = calibrate_job(run, job);
@@ -124,16 +132,18 @@ TEST(control, new_event,
 			before = read_value(run);
 			do_job(run, job);
 			if (adds[first].most == UINT64_MAX) {
-				expect_at_least(run, "events of the first", read_value(run) - before, 1);
+				expect_at_least(run, "events of the first",
+						read_value(run) - before, 1);
 				before = read_value(run);
 			}
 			knob_put(run->pmu, field, run->pmu->code[second]);
 			do_job(run, job);
-			expect_count(run, "events counted", read_value(run) - before,
-				     adds[first].most == UINT64_MAX
-					     ? adds[second]
-					     : (struct span){ adds[first].least + adds[second].least,
-							      adds[first].most + adds[second].most });
+			expect_count(
+				run, "events counted", read_value(run) - before,
+				adds[first].most == UINT64_MAX
+					? adds[second]
+					: (struct span){ adds[first].least + adds[second].least,
+							 adds[first].most + adds[second].most });
 		}
 	}
 }
@@ -153,7 +163,8 @@ TEST(control, new_filter,
 		turn(run, CONTROL_KERNEL, true);
 		do_job(run, KERNEL_JOB(SHORT_LOOPS));
 		turn(run, CONTROL_KERNEL, false);
-		expect_at_least(run, "kernel events while the filter was on", read_value(run) - before,
+		expect_at_least(run, "kernel events while the filter was on",
+				read_value(run) - before,
 				MAX(SHORT_LOOPS * events_per_loop(run, &spin_loop), 1));
 		before = read_value(run);
 		do_job(run, KERNEL_JOB(SHORT_LOOPS));
@@ -165,8 +176,7 @@ TEST(control, new_filter,
 TEST(control, write_running,
      .rule = "A write to a running counter replaces its value, and no earlier event comes back",
      .topic = TOPIC_CONTROL, .covers = "kind:C6 peer:C20", .needs = NEEDS,
-     .after = "register.aliases,register.narrow_write,control.enables",
-     .each_counter = true)
+     .after = "register.aliases,register.narrow_write,control.enables", .each_counter = true)
 {
 	static const uint64_t values[] = { 0, 0x1234567, 0, 0x80000000, 0x123456789a, 5 };
 	struct source sources[SOURCE_LIMIT];
@@ -184,7 +194,8 @@ TEST(control, write_running,
 			continue;
 		do_job(run, &source->job);
 		value = write_alias(run, alias, values[i % ARRAY_SIZE(values)]);
-		detail(run, "0x%lx written to %s after %s", value, alias->name, source->job.work->name);
+		detail(run, "0x%lx written to %s after %s", value, alias->name,
+		       source->job.work->name);
 		if (i % 2)
 			expect_bits(run, "the value just written", read_value(run), value);
 		do_job(run, &source->job);

@@ -33,7 +33,8 @@ static void expect_slope(struct run *run, const struct workload *work)
 	shortest = least_count(run, JOB(*work, lengths[0], LEVEL_KERNEL));
 	for (size_t i = 1; i < ARRAY_SIZE(lengths); i++) {
 		uint64_t added = (lengths[i] - lengths[0]) * events_per_loop(run, work);
-		uint64_t excess = errata_overcount(run->pmu, run->event) ? count_noise(run, added) : 0;
+		uint64_t excess =
+			errata_overcount(run->pmu, run->event) ? count_noise(run, added) : 0;
 
 		detail(run, "%s, %lu loops beside %lu", work->name, lengths[i], lengths[0]);
 		expect_between(run, "events added by lengthening the loop",
@@ -53,10 +54,8 @@ TEST(count, instructions,
 	expect_slope(run, &memory_loop);
 }
 
-TEST(count, branches,
-     .rule = "Each branch retired in a plain loop, taken or not, adds exactly one",
-     .topic = TOPIC_EVENTS, .covers = "kind:D1 kind:A4 peer:C2 peer:C4",
-     .needs = CAN_COUNT,
+TEST(count, branches, .rule = "Each branch retired in a plain loop, taken or not, adds exactly one",
+     .topic = TOPIC_EVENTS, .covers = "kind:D1 kind:A4 peer:C2 peer:C4", .needs = CAN_COUNT,
      .each_counter_of = BIT(EVENT_BRANCHES) | BIT(EVENT_CONDITIONAL_BRANCHES))
 {
 	expect_slope(run, &spin_loop);
@@ -85,6 +84,6 @@ TEST(count, overhead,
 	count = least_count(run, KERNEL_JOB(SHORT_LOOPS));
 	expect_overhead(run, count, SHORT_LOOPS);
 	if (run->event == EVENT_INSTRUCTIONS)
-		measurement(run, "added by the window", count - SHORT_LOOPS * spin_loop.instructions,
-			    "instructions");
+		measurement(run, "added by the window",
+			    count - SHORT_LOOPS * spin_loop.instructions, "instructions");
 }

@@ -19,7 +19,8 @@ static void expect_slope(struct run *run, const struct workload *work, enum leve
 	rise = (int64_t)(least_count(run, JOB(*work, FEW_LOOPS + loops, level)) - base);
 	/* The shorter run may have had its share of the excess, and the longer one none. */
 	least = (int64_t)(added - FEW_LOOPS * excess_per_loop(run, work));
-	excuse(run, (work->traits & WORK_LOCKED) && rise > least ? ERRATUM_ZEN_LOCKS : ERRATUM_NONE);
+	excuse(run,
+	       (work->traits & WORK_LOCKED) && rise > least ? ERRATUM_ZEN_LOCKS : ERRATUM_NONE);
 	expect_between(run, "events added by lengthening the loop", MAX(rise, least < 0 ? 0 : rise),
 		       MAX(least, 0), added + excess);
 }
@@ -32,7 +33,8 @@ static void try_workloads(struct run *run, bool intercepted, bool crossed)
 		if (!!(work->traits & WORK_INTERCEPTED) != intercepted)
 			continue;
 		for (enum level level = LEVEL_KERNEL; level <= LEVEL_USER; level++) {
-			if (!workload_suits(run, work, level) || (crossed && (work->traits & WORK_FAULTS)))
+			if (!workload_suits(run, work, level) ||
+			    (crossed && (work->traits & WORK_FAULTS)))
 				continue;
 			expect_slope(run, work, level, crossed ? BIT(!level) : BIT(level));
 			tried++;

@@ -2,7 +2,8 @@
 #include "tests/support/sources.h"
 
 #define CLOCK_EVENTS (BIT(EVENT_CYCLES) | BIT(EVENT_REFERENCE_CYCLES) | BIT(EVENT_SLOTS))
-#define MISS_EVENTS  (BIT(EVENT_BRANCH_MISSES) | BIT(EVENT_CACHE_REFERENCES) | BIT(EVENT_CACHE_MISSES))
+#define MISS_EVENTS \
+	(BIT(EVENT_BRANCH_MISSES) | BIT(EVENT_CACHE_REFERENCES) | BIT(EVENT_CACHE_MISSES))
 
 static void expect_rise(struct run *run, uint64_t few, uint64_t loops)
 {
@@ -12,7 +13,8 @@ static void expect_rise(struct run *run, uint64_t few, uint64_t loops)
 	select_event(run, IN_KERNEL | IN_USER);
 	little = least_count(run, JOB(*work, few, LEVEL_KERNEL));
 	/* A predictor would learn its loop in a few runs. */
-	much = (run->event == EVENT_BRANCH_MISSES ? count_job : least_count)(run, JOB(*work, loops, LEVEL_KERNEL));
+	much = (run->event == EVENT_BRANCH_MISSES ? count_job : least_count)(
+		run, JOB(*work, loops, LEVEL_KERNEL));
 	detail(run, "%s, %lu loops beside %lu", work->name, loops, few);
 	expect_at_least(run, "events in the longer run (0 may be a host's event filter)", much,
 			little + 1);
@@ -22,8 +24,7 @@ static void expect_rise(struct run *run, uint64_t few, uint64_t loops)
 	measurement(run, event_names[run->event], much * 1000 / loops, "in 1000 loops");
 }
 
-TEST(count, cycles,
-     .rule = "Cycles, reference cycles and slots rise with the work",
+TEST(count, cycles, .rule = "Cycles, reference cycles and slots rise with the work",
      .topic = TOPIC_EVENTS,
      .covers = "kind:A4 kind:D2 peer:C5 peer:C6 peer:C10 peer:C14 peer:C15 peer:E1 peer:E2 peer:S8",
      .needs = CAN_COUNT, .each_counter_of = CLOCK_EVENTS)
@@ -39,8 +40,7 @@ TEST(count, misses,
 	expect_rise(run, 8, run->event == EVENT_BRANCH_MISSES ? 32 * SHORT_LOOPS : 256);
 }
 
-TEST(count, memory,
-     .rule = "Load and store events count at least the loads and stores that ran",
+TEST(count, memory, .rule = "Load and store events count at least the loads and stores that ran",
      .topic = TOPIC_EVENTS, .covers = "kind:A4 peer:C27", .needs = CAN_COUNT,
      .each_counter_of = BIT(EVENT_LOADS) | BIT(EVENT_STORES))
 {
@@ -63,7 +63,8 @@ TEST(count, no_event,
 		stop_counter(run);
 	}
 	expect_equal(run, "user events where no user code ran", read_counter(run), 0);
-	/* The way in and out may cause a few; the loop touches no memory, and is easy to predict. */
+	/* The way in and out may cause a few; the loop touches no memory, and is easy to predict.
+	 */
 	expect_at_most(run, "events in a loop that causes none", least_count(run, USER_JOB(loops)),
 		       loops / 20);
 }

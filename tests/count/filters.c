@@ -19,8 +19,9 @@ TEST(count, user_filter,
 	twice = least_count(run, USER_JOB(2 * SHORT_LOOPS));
 	once = twice - once;
 	twice = SHORT_LOOPS * events_per_loop(run, &spin_loop);
-	expect_between(run, "events added by doubling the user loop", once, twice,
-		       twice + (errata_overcount(run->pmu, run->event) ? count_noise(run, twice) : 0));
+	expect_between(
+		run, "events added by doubling the user loop", once, twice,
+		twice + (errata_overcount(run->pmu, run->event) ? count_noise(run, twice) : 0));
 }
 
 static uint64_t least_at(struct run *run, unsigned int levels, const struct job *job)
@@ -71,6 +72,6 @@ TEST(count, both_filters,
 	parts = least_at(run, IN_KERNEL, job) + least_at(run, IN_USER, job);
 	/* The two changes of level may fall on either side, or on neither. */
 	noise = count_noise(run, parts) + 2;
-	expect_between(run, "events with both filters, beside the sum of the two", both, parts - noise,
-		       parts + noise);
+	expect_between(run, "events with both filters, beside the sum of the two", both,
+		       parts - noise, parts + noise);
 }

@@ -34,7 +34,8 @@ static void expect_all_right(struct run *run, uint64_t counters, uint64_t loops,
 	gated_job(run, counters, JOB(branch_loop, loops, LEVEL_USER));
 	for_each_bit(n, counters) {
 		use_mixed_event(run, n, mix);
-		expect_count(run, "events counted beside the other counters", read_counter(run), adds[n]);
+		expect_count(run, "events counted beside the other counters", read_counter(run),
+			     adds[n]);
 	}
 }
 
@@ -59,16 +60,14 @@ TEST(count, together,
 	}
 }
 
-TEST(count, long_run,
-     .rule = "No event is lost or added in millions",
-     .topic = TOPIC_EVENTS, .covers = "kind:D1 kind:D12 kind:I3 kind:I4",
-     .needs = CAN_COUNT | CAN_FILTER, .after = "count.together,count.branches")
+TEST(count, long_run, .rule = "No event is lost or added in millions", .topic = TOPIC_EVENTS,
+     .covers = "kind:D1 kind:D12 kind:I3 kind:I4", .needs = CAN_COUNT | CAN_FILTER,
+     .after = "count.together,count.branches")
 {
 	expect_all_right(run, select_all(run), LONG_RUN_LOOPS, random_below(&run->random, 3));
 }
 
-TEST(count, repeatable,
-     .rule = "The same work gives the same count, run after run",
+TEST(count, repeatable, .rule = "The same work gives the same count, run after run",
      .topic = TOPIC_EVENTS, .covers = "kind:D12", .needs = CAN_COUNT | CAN_FILTER,
      .after = "count.branches", .each_counter_of = RETIRED_EVENTS)
 {
@@ -109,7 +108,8 @@ TEST(count, monotonic,
 			uint64_t now = read_alias(run, &list[i % aliases]);
 
 			detail(run, "%s read 0x%lx after 0x%lx", list[i % aliases].name, now, last);
-			expect_at_most(run, "the step between two reads", (now - last) & mask, step_limit);
+			expect_at_most(run, "the step between two reads", (now - last) & mask,
+				       step_limit);
 			last = now;
 		}
 		stop_counter(run);

@@ -64,8 +64,10 @@ static const struct workload *best_workload(struct run *run, uint64_t code, uint
 		}
 	}
 	if (!best)
-		fact(run, "event 0x%lx read 0 on counter %u: not caused here, not for that counter, "
-			  "filtered by the host, or broken", code, run->counter);
+		fact(run,
+		     "event 0x%lx read 0 on counter %u: not caused here, not for that counter, "
+		     "filtered by the host, or broken",
+		     code, run->counter);
 	return best;
 }
 
@@ -90,7 +92,8 @@ TEST(event, counts,
 			continue;
 		tested++;
 		if (run->counter == lowest_bit(run->counters) && !run->rank)
-			fact(run, "event 0x%lx: %lu in %u loops of %s", codes[i], count, LOOPS, work->name);
+			fact(run, "event 0x%lx: %lu in %u loops of %s", codes[i], count, LOOPS,
+			     work->name);
 		stopped = read_counter(run);
 		do_job(run, JOB(*work, LOOPS, LEVEL_USER));
 		expect_equal(run, "the count after work while stopped", read_counter(run), stopped);

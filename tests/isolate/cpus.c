@@ -4,8 +4,7 @@
 
 #define BUSY_LOOPS 250000
 
-TEST(isolate, counts,
-     .rule = "A counter counts the work of its own CPU, and of no other",
+TEST(isolate, counts, .rule = "A counter counts the work of its own CPU, and of no other",
      .topic = TOPIC_EVENTS, .covers = "kind:I1", .needs = CAN_COUNT, .min_cpus = 2,
      .scope = SCOPE_TOGETHER, .stage = STAGE_ISOLATION)
 {
@@ -72,7 +71,8 @@ TEST(isolate, registers,
 		for_each_bit(n, all) {
 			use_counter(run, n);
 			expect_count(run, "events added to this CPU's own value",
-				     read_value(run) - values[n], span_times(adds[n], running >> n & 1));
+				     read_value(run) - values[n],
+				     span_times(adds[n], running >> n & 1));
 		}
 		run->pmu->driver->stop(run->pmu, running);
 		run_barrier(run);
@@ -81,8 +81,9 @@ TEST(isolate, registers,
 
 TEST(isolate, interrupts,
      .rule = "An overflow sets a flag and interrupts on its own CPU, and on no other",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:I1", .needs = CAN_COUNT | CAN_FILTER | CAN_INTERRUPT,
-     .min_cpus = 2, .scope = SCOPE_TOGETHER, .after = "isolate.counts,sample.interrupt,sample.once")
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:I1",
+     .needs = CAN_COUNT | CAN_FILTER | CAN_INTERRUPT, .min_cpus = 2, .scope = SCOPE_TOGETHER,
+     .after = "isolate.counts,sample.interrupt,sample.once")
 {
 	uint64_t all = select_all(run), overflows = 0;
 

@@ -24,8 +24,7 @@ static unsigned int interrupt_again(void *context, const struct frame *frame, en
 	return 1;
 }
 
-TEST(runner, drill,
-     .rule = "A test ends by itself, having checked something", .pmus = "kernel",
+TEST(runner, drill, .rule = "A test ends by itself, having checked something", .pmus = "kernel",
      .wanted = drill_asked_for, .ignores_run_option = true)
 {
 	bool last = run->rank + 1 == run->ranks;

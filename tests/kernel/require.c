@@ -75,18 +75,18 @@ static uint64_t amount_here(unsigned int cpu, const char *name)
 		if (pmu && !strcasecmp(name, target->driver->name) &&
 		    (answers_for_machine(target) || target->kind == TARGET_SOFTWARE))
 			return 1;
-		for (unsigned int i = 0; pmu && answers_for_machine(target) && i < pmu->feature_count; i++)
+		for (unsigned int i = 0;
+		     pmu && answers_for_machine(target) && i < pmu->feature_count; i++)
 			if (!strcasecmp(name, pmu->feature[i].name))
 				most = MAX(most, pmu->feature[i].value);
 	}
 	return most;
 }
 
-TEST(require, features,
-     .rule = "The machine has everything that require= names", .pmus = "kernel",
+TEST(require, features, .rule = "The machine has everything that require= names", .pmus = "kernel",
      .wanted = anything_required, .ignores_run_option = true)
 {
 	for (unsigned int i = 0; i < requirement_count; i++)
-		expect_at_least(run, requirements[i].name, amount_here(run->cpu, requirements[i].name),
-				requirements[i].least);
+		expect_at_least(run, requirements[i].name,
+				amount_here(run->cpu, requirements[i].name), requirements[i].least);
 }

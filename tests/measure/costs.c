@@ -36,7 +36,8 @@ TEST(measure, access,
 				value = pmu_get(run->pmu, list[a].reg);
 			took = clock_now() - started;
 			fastest[a] = batch ? MIN(fastest[a], took) : took;
-			expect_bits(run, "the last value written", value & counter_mask(run), BATCH);
+			expect_bits(run, "the last value written", value & counter_mask(run),
+				    BATCH);
 		}
 	}
 	fact(run, "a write of %s: %lu ns", list[0].name, fastest[aliases] / BATCH);
@@ -77,8 +78,7 @@ static uint64_t time_job(struct run *run, struct event *event, uint64_t period, 
 	return fastest;
 }
 
-TEST(measure, sample_cost,
-     .rule = "Sampling a loop's address gives samples, none of them early",
+TEST(measure, sample_cost, .rule = "Sampling a loop's address gives samples, none of them early",
      .topic = TOPIC_INTERRUPTS, .needs = CAN_COUNT | CAN_FILTER | CAN_INTERRUPT,
      .scope = SCOPE_ONE_CPU, .after = AFTER, .each_delivery = true)
 {
@@ -117,8 +117,9 @@ TEST(measure, rate,
 		rate = MAX(rate, event.samples * SECOND / MAX(took, 1));
 	}
 	if (held)
-		fact(run, "highest rate held: %lu samples a second, down to a period of %lu %s", rate,
-		     held, event_names[run->event]);
+		fact(run, "highest rate held: %lu samples a second, down to a period of %lu %s",
+		     rate, held, event_names[run->event]);
 	else
-		fact(run, "highest rate held: not even a period of 16384 %s", event_names[run->event]);
+		fact(run, "highest rate held: not even a period of 16384 %s",
+		     event_names[run->event]);
 }

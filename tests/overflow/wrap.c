@@ -19,12 +19,12 @@ static void expect_flag_for(struct run *run, uint64_t preset, uint64_t seen)
 	uint64_t now = read_value(run);
 
 	if (now)
-		expect_bits(run, now < preset ? "the flags after a wrap" : "the flags without a wrap",
+		expect_bits(run,
+			    now < preset ? "the flags after a wrap" : "the flags without a wrap",
 			    seen, now < preset ? BIT(run->counter) : 0);
 }
 
-TEST(overflow, wrap,
-     .rule = "A counter wraps at its advertised width, and goes on from 0",
+TEST(overflow, wrap, .rule = "A counter wraps at its advertised width, and goes on from 0",
      .topic = TOPIC_OVERFLOW, .covers = "kind:A3 kind:E5 kind:D9 peer:O1 peer:O2 peer:O3",
      .needs = NEEDS, .after = "control.keeps_value", .each_counter = true)
 {
@@ -118,9 +118,11 @@ TEST(overflow, last_event,
 	start_counter(run);
 	for (unsigned int i = 0; i < count * aliases; i++) {
 		const struct source *source = &sources[i % count];
-		uint64_t events = source->adds.most, sweep = 2 * events_per_loop(run, source->job.work);
+		uint64_t events = source->adds.most,
+			 sweep = 2 * events_per_loop(run, source->job.work);
 
-		/* From a few events short of the wrap to each one of the job's last loops; then -1. */
+		/* From a few events short of the wrap to each one of the job's last loops; then -1.
+		 */
 		for (uint64_t step = 0; list[i / count].write_bits && step <= sweep + 6; step++) {
 			uint64_t distance = step > sweep + 5 ? 1 : events + 3 - step;
 			uint64_t preset = write_alias(run, &list[i / count], -distance);
@@ -140,7 +142,8 @@ TEST(overflow, write_is_silent,
      .topic = TOPIC_OVERFLOW, .covers = "kind:E2 kind:E3", .needs = NEEDS | CAN_FLAG,
      .after = "overflow.flag", .each_counter = true)
 {
-	static const uint64_t values[] = { UINT64_MAX, 0, 0x80000000, 1, UINT64_MAX - 1, 0x7fffffff, 0 };
+	static const uint64_t values[] = { UINT64_MAX,	   0,	       0x80000000, 1,
+					   UINT64_MAX - 1, 0x7fffffff, 0 };
 	struct alias list[ALIAS_LIMIT];
 	unsigned int aliases = run->pmu->driver->aliases(run->pmu, run->counter, list);
 
@@ -162,13 +165,13 @@ TEST(overflow, write_is_silent,
 			detail(run, "0x%lx written to %s of a counter %s",
 			       write_alias(run, alias, values[i % ARRAY_SIZE(values)]), alias->name,
 			       names[state]);
-			expect_bits(run, "the flags", flags(run), state == 2 ? BIT(run->counter) : 0);
+			expect_bits(run, "the flags", flags(run),
+				    state == 2 ? BIT(run->counter) : 0);
 		}
 	}
 }
 
-TEST(overflow, sticky,
-     .rule = "A flag stays until it is cleared, and clearing one leaves the rest",
+TEST(overflow, sticky, .rule = "A flag stays until it is cleared, and clearing one leaves the rest",
      .topic = TOPIC_OVERFLOW, .covers = "kind:E3 peer:O5 peer:E7", .needs = NEEDS | CAN_FLAG,
      .after = "overflow.flag,count.together")
 {
@@ -192,12 +195,14 @@ TEST(overflow, sticky,
 		do_job(run, USER_JOB(SHORT_LOOPS));
 		driver->stop(run->pmu, all);
 		select_all(run);
-		expect_bits(run, "the flags after a restart, a stop and a new select", flags(run), all);
+		expect_bits(run, "the flags after a restart, a stop and a new select", flags(run),
+			    all);
 		for (uint64_t left = all; left;) {
 			run->counter = apart ? random_bit(&run->random, left) : lowest_bit(left);
 			left &= ~BIT(run->counter);
 			clear_flag(run);
-			expect_bits(run, "the flags after clearing this counter's", flags(run), left);
+			expect_bits(run, "the flags after clearing this counter's", flags(run),
+				    left);
 		}
 	}
 }
@@ -212,7 +217,8 @@ TEST(overflow, rewrite,
 
 	select_event(run, IN_USER);
 	start_counter(run);
-	for (const struct alias *alias = list; alias < list + aliases && alias->write_bits; alias++) {
+	for (const struct alias *alias = list; alias < list + aliases && alias->write_bits;
+	     alias++) {
 		for (unsigned int far = 0; far < 2; far++) {
 			uint64_t preset;
 

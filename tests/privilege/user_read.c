@@ -26,7 +26,8 @@ TEST(privilege, user_read,
 				    allowed && alias->for_user ? TRAP_NONE : TRAP_PROTECTION);
 			if (trap == TRAP_NONE)
 				expect_bits(run, "the value read in user mode",
-					    alias->has_junk_above ? seen & counter_mask(run) : seen, value);
+					    alias->has_junk_above ? seen & counter_mask(run) : seen,
+					    value);
 		}
 	}
 }

@@ -89,7 +89,8 @@ static void make_up(struct run *run, struct program *program, uint64_t all)
 	uint64_t free_counters = all & ~BIT(program->counter[0]);
 	unsigned int wanted = 1 + pick(run, PROGRAM_COUNTERS);
 
-	for (program->counters = 1; program->counters < wanted && free_counters; program->counters++) {
+	for (program->counters = 1; program->counters < wanted && free_counters;
+	     program->counters++) {
 		program->counter[program->counters] = random_bit(&run->random, free_counters);
 		free_counters &= ~BIT(program->counter[program->counters]);
 	}

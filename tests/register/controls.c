@@ -11,15 +11,15 @@ static void blame(struct run *run, const struct pmu_register *described)
 	run->counter = described->counter == SHARED ? NO_COUNTER : (unsigned int)described->counter;
 }
 
-#define for_each_described(entry, run)                                   \
-	for (const struct pmu_register *entry = (run)->pmu->described;   \
+#define for_each_described(entry, run)                                 \
+	for (const struct pmu_register *entry = (run)->pmu->described; \
 	     (entry) < (run)->pmu->described + (run)->pmu->register_count; (entry)++)
 
 static void expect_read_back(struct run *run, const struct pmu_register *described, uint64_t value)
 {
 	detail(run, "0x%lx written at address 0x%lx", value, described->reg & REG_INDEX);
-	expect_trap(run, "a write of defined control bits", pmu_set(run->pmu, described->reg, value),
-		    TRAP_NONE);
+	expect_trap(run, "a write of defined control bits",
+		    pmu_set(run->pmu, described->reg, value), TRAP_NONE);
 	expect_bits(run, "the control register", pmu_get(run->pmu, described->reg), value);
 }
 
@@ -32,7 +32,8 @@ TEST(register, controls,
 		uint64_t before = pmu_get(run->pmu, described->reg);
 		uint64_t rest = before & ~described->writable;
 
-		if (described->role != ROLE_CONTROL || !described->writable || !is_ours(run, described))
+		if (described->role != ROLE_CONTROL || !described->writable ||
+		    !is_ours(run, described))
 			continue;
 		blame(run, described);
 		for_each_bit(bit, described->writable) {
@@ -73,7 +74,8 @@ static void scramble(struct run *run, const struct pmu_register *described)
 		/* Under an inverted mask, or some odd events, counters move without any work. */
 		if (described->counter != SHARED && event.reg == described->reg)
 			free_bits &= event.mask;
-		pmu_set(run->pmu, described->reg, now ^ ((value | (free_bits & -free_bits)) & free_bits));
+		pmu_set(run->pmu, described->reg,
+			now ^ ((value | (free_bits & -free_bits)) & free_bits));
 		return;
 	}
 	run->counter = described->counter;
@@ -96,8 +98,7 @@ static bool can_scramble(const struct run *run, const struct pmu_register *descr
 	       (described->counter == SHARED ? round == 1 : round >= 2);
 }
 
-TEST(register, independent,
-     .rule = "A write to one register changes no other",
+TEST(register, independent, .rule = "A write to one register changes no other",
      .topic = TOPIC_REGISTERS, .covers = "kind:B2", .needs = CAN_COUNT | CAN_STEP | CAN_FILTER)
 {
 	uint64_t before[REGISTER_LIMIT];
@@ -121,10 +122,12 @@ TEST(register, independent,
 				       written->reg & REG_INDEX, other->reg & REG_INDEX);
 				expect_bits(run, "a register that was not written",
 					    pmu_get(run->pmu, other->reg) & steady_bits(run, other),
-					    before[other - run->pmu->described] & steady_bits(run, other));
+					    before[other - run->pmu->described] &
+						    steady_bits(run, other));
 			}
 			if (written->counter == SHARED)
-				pmu_set(run->pmu, written->reg, before[written - run->pmu->described]);
+				pmu_set(run->pmu, written->reg,
+					before[written - run->pmu->described]);
 		}
 	}
 }

@@ -6,8 +6,9 @@
 /* Ones and zeros through every bit, then the values around a 32-bit write's sign. */
 static bool pattern(unsigned int index, unsigned int width, uint64_t *value)
 {
-	static const uint64_t edges[] = { 0x7fffffff, 0xffffffff, 0x17fffffff, 0x180000000,
-					  0x123456789abcdef0, UINT64_MAX, 0 };
+	static const uint64_t edges[] = {
+		0x7fffffff, 0xffffffff, 0x17fffffff, 0x180000000, 0x123456789abcdef0, UINT64_MAX, 0
+	};
 
 	if (index < 2 * width)
 		*value = index % 2 ? ~BIT(index / 2) : BIT(index / 2);
@@ -37,7 +38,8 @@ static void walk(struct run *run, const struct alias *written, const struct alia
 		for (unsigned int r = 0; r < read_count; r++) {
 			detail(run, "0x%lx written to %s, read from %s", value, written->name,
 			       read[r].name);
-			expect_bits(run, "the counter's value", read_alias(run, &read[r]), expected);
+			expect_bits(run, "the counter's value", read_alias(run, &read[r]),
+				    expected);
 		}
 	}
 }
@@ -67,7 +69,8 @@ TEST(register, narrow_write,
 	while (narrow < list + count && !narrow->extends_sign)
 		narrow++;
 	if (narrow == list + count) {
-		expect_equal(run, "bits that a full-width address takes", list[0].write_bits, width);
+		expect_equal(run, "bits that a full-width address takes", list[0].write_bits,
+			     width);
 		return;
 	}
 	walk(run, narrow, list, 1);

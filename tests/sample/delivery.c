@@ -4,9 +4,8 @@
 #include "tests/support/sampling.h"
 #include "tests/support/sources.h"
 
-#define NEEDS	 (CAN_COUNT | CAN_FILTER | CAN_INTERRUPT)
-#define PERIOD	 500
-#define DELIVERY "sample.interrupt,sample.nmi"
+#define NEEDS  (CAN_COUNT | CAN_FILTER | CAN_INTERRUPT)
+#define PERIOD 500
 
 static void expect_delivery(struct run *run)
 {
@@ -19,14 +18,14 @@ static void expect_delivery(struct run *run)
 		work_past(run, PERIOD);
 		expect_caught(run, &catcher, round);
 		stop_counter(run);
-		expect_at_least(run, "events counted when the interrupt came", catcher.counted, PERIOD);
+		expect_at_least(run, "events counted when the interrupt came", catcher.counted,
+				PERIOD);
 	}
 	expect_equal(run, "overflows that came the other way, as a vector or an NMI",
 		     run->interrupts->tally[run->delivery != DELIVER_NMI].unknown, 0);
 }
 
-TEST(sample, interrupt,
-     .rule = "An overflow with its interrupt enabled interrupts, each time",
+TEST(sample, interrupt, .rule = "An overflow with its interrupt enabled interrupts, each time",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F1 kind:A2 peer:O6 peer:I2 peer:I6", .needs = NEEDS,
      .after = "overflow.wrap,overflow.flag", .each_counter = true)
 {
@@ -50,7 +49,7 @@ TEST(sample, nmi,
 TEST(sample, every_event,
      .rule = "Every event that a counter takes can overflow it, and interrupts then",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F1 kind:A4", .needs = NEEDS,
-     .after = DELIVERY ",count.cycles,count.misses,count.memory,count.branches",
+     .after = DELIVERY_TESTS ",count.cycles,count.misses,count.memory,count.branches",
      .each_counter_of = BITS(EVENT_RAW - 1, 1))
 {
 	uint64_t period = run->pmu->counter[run->counter].min_period + 8;
@@ -69,10 +68,11 @@ TEST(sample, every_event,
 TEST(sample, prompt,
      .rule = "The interrupt follows the wrap by itself, with no register read or exception to bring "
 	     "it on",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:F5", .needs = NEEDS, .after = DELIVERY,
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F5", .needs = NEEDS, .after = DELIVERY_TESTS,
      .each_counter = true)
 {
-	/* Skid has no bound, so only "never" fails: twice what a host's tick has been seen to take. */
+	/* Skid has no bound, so only "never" fails: twice what a host's tick has been seen to take.
+	 */
 	const uint64_t never = 8000000 / spin_loop.instructions;
 	struct catcher catcher = { 0 };
 	uint64_t started = clock_now(), waited = 0;
@@ -80,7 +80,8 @@ TEST(sample, prompt,
 	arm_caught(run, &catcher, IN_KERNEL, SAMPLE_PERIOD);
 	start_counter(run);
 	for (uint64_t loops = SHORT_LOOPS; !catcher.overflows; loops = MIN(2 * loops, never / 8)) {
-		/* Where the event is time, a busy host can be late by any number of instructions. */
+		/* Where the event is time, a busy host can be late by any number of instructions.
+		 */
 		if (waited > never &&
 		    (is_retired_event(run) || clock_now() - started > watchdog_period() / 4))
 			break;
@@ -93,8 +94,8 @@ TEST(sample, prompt,
 
 TEST(sample, held,
      .rule = "An overflow interrupt waits while the CPU has interrupts masked, and then comes once",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:F3 peer:O6", .needs = NEEDS, .after = DELIVERY,
-     .each_counter = true)
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F3 peer:O6", .needs = NEEDS,
+     .after = DELIVERY_TESTS, .each_counter = true)
 {
 	struct catcher catcher = { 0 };
 
@@ -113,10 +114,9 @@ static bool has_caught(void *catcher)
 	return ((struct catcher *)catcher)->overflows;
 }
 
-TEST(sample, wakes,
-     .rule = "An overflow interrupt that is on its way wakes a CPU that halts",
+TEST(sample, wakes, .rule = "An overflow interrupt that is on its way wakes a CPU that halts",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F5", .needs = NEEDS,
-     .after = DELIVERY ",sample.prompt,sample.held")
+     .after = DELIVERY_TESTS ",sample.prompt,sample.held")
 {
 	uint64_t patience = watchdog_period() / 2;
 
@@ -129,7 +129,8 @@ TEST(sample, wakes,
 		arm_caught(run, &catcher, IN_KERNEL | IN_USER, PERIOD);
 		/* As few events past the wrap as we can be sure of, so that skid is still ahead. */
 		if (is_retired_event(run)) {
-			gated_job(run, BIT(n), KERNEL_JOB(PERIOD / events_per_loop(run, &spin_loop) + 1));
+			gated_job(run, BIT(n),
+				  KERNEL_JOB(PERIOD / events_per_loop(run, &spin_loop) + 1));
 		} else {
 			start_counter(run);
 			work_past(run, PERIOD);
@@ -159,7 +160,7 @@ TEST(sample, disabled,
      .rule = "An overflow is silent while the counter's interrupt enable is off, and a change of that "
 	     "enable applies at once on a running counter",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F3 peer:O7 peer:I1", .needs = NEEDS | CAN_STEP,
-     .after = DELIVERY, .each_counter = true, .each_delivery = true)
+     .after = DELIVERY_TESTS, .each_counter = true, .each_delivery = true)
 {
 	uint64_t others = select_all(run) & ~BIT(run->counter);
 	struct catcher catcher = { 0 };
@@ -191,7 +192,7 @@ TEST(sample, disabled,
 TEST(sample, masked,
      .rule = "An overflow is silent while it is masked at the interrupt controller, and the next "
 	     "comes once it is unmasked",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:F3", .needs = NEEDS, .after = DELIVERY,
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F3", .needs = NEEDS, .after = DELIVERY_TESTS,
      .each_counter = true)
 {
 	struct catcher catcher = { 0 };
@@ -208,7 +209,7 @@ TEST(sample, masked,
 TEST(sample, rewrite,
      .rule = "The interrupt follows the latest value written to a running counter, nearer or farther",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:E4", .needs = NEEDS | CAN_STEP,
-     .after = DELIVERY ",overflow.rewrite,control.write_running",
+     .after = DELIVERY_TESTS ",overflow.rewrite,control.write_running",
      .each_counter_of = BIT(EVENT_INSTRUCTIONS))
 {
 	struct alias list[ALIAS_LIMIT];
@@ -251,8 +252,8 @@ static bool leave_at_value(struct listener *listener, const struct sample *sampl
 
 TEST(sample, ends,
      .rule = "An acknowledged interrupt ends, even if the handler leaves the counter at 0, 1 or -1",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:F6", .needs = NEEDS | CAN_STEP, .after = DELIVERY,
-     .each_counter = true, .each_delivery = true)
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F6", .needs = NEEDS | CAN_STEP,
+     .after = DELIVERY_TESTS, .each_counter = true, .each_delivery = true)
 {
 	const uint64_t values[] = { 0, 1, counter_mask(run) };
 	struct alias list[ALIAS_LIMIT];

@@ -42,8 +42,7 @@ TEST(sample, balance,
 	expect_books_balance(run, event.overflows);
 }
 
-TEST(sample, many,
-     .rule = "Not one of thousands of overflows is lost or doubled",
+TEST(sample, many, .rule = "Not one of thousands of overflows is lost or doubled",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F1 kind:F2", .needs = NEEDS,
      .after = AFTER ",sample.balance", .each_counter_of = BIT(EVENT_INSTRUCTIONS))
 {
@@ -78,12 +77,15 @@ static void expect_address(struct run *run, enum level level)
 				wait_for(run, &catcher.overflows, caught + 1);
 			continue;
 		}
-		/* What was counted after the handler shows that most of the loop was still ahead. */
+		/* What was counted after the handler shows that most of the loop was still ahead.
+		 */
 		if (later < catcher.counted ||
-		    (!is_retired_event(run) && !workload_holds(work, catcher.pc) && loops < 1000000))
+		    (!is_retired_event(run) && !workload_holds(work, catcher.pc) &&
+		     loops < 1000000))
 			continue;
-		detail(run, "a sample in %s mode, at %s%+ld", level == LEVEL_USER ? "user" : "kernel",
-		       work->name, (long)(catcher.pc - (uintptr_t)work->begin));
+		detail(run, "a sample in %s mode, at %s%+ld",
+		       level == LEVEL_USER ? "user" : "kernel", work->name,
+		       (long)(catcher.pc - (uintptr_t)work->begin));
 		expect_that(run, "the sampled address lies in the workload",
 			    workload_holds(work, catcher.pc));
 		expect_equal(run, "the sample's user-mode flag", catcher.user, level == LEVEL_USER);
@@ -102,10 +104,10 @@ TEST(sample, address,
 	expect_address(run, LEVEL_USER);
 }
 
-TEST(sample, together,
-     .rule = "When several counters overflow at once, each is served once",
+TEST(sample, together, .rule = "When several counters overflow at once, each is served once",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F2 kind:F8 kind:E3 peer:E7", .needs = NEEDS,
-     .min_counters = 2, .after = "sample.interrupt,sample.nmi,sample.once,count.together,overflow.sticky",
+     .min_counters = 2,
+     .after = "sample.interrupt,sample.nmi,sample.once,count.together,overflow.sticky",
      .each_delivery = true)
 {
 	struct catcher *catchers = run_scratch(run, COUNTER_LIMIT * sizeof(*catchers));
@@ -200,7 +202,8 @@ TEST(sample, long_period,
 		adds.least = ahead;
 	open_event(run, &event, IN_USER);
 	for (uint64_t laps = 1; laps <= 3; laps++) {
-		/* Nobody can wait for such a lap, so all but its end is written into the counter. */
+		/* Nobody can wait for such a lap, so all but its end is written into the counter.
+		 */
 		skipped += event.armed - ahead - read_counter(run);
 		write_value(run, -ahead);
 		irq_mask();

@@ -2,8 +2,7 @@
 #include "tests/support/sampling.h"
 #include "tests/support/sources.h"
 
-#define NEEDS	 (CAN_COUNT | CAN_FILTER | CAN_INTERRUPT)
-#define DELIVERY "sample.interrupt,sample.nmi"
+#define NEEDS (CAN_COUNT | CAN_FILTER | CAN_INTERRUPT)
 
 static uint64_t rerun_with_period(struct run *run, struct catcher *catcher,
 				  const struct source *source, uint64_t period)
@@ -31,9 +30,10 @@ static uint64_t sweep_sources(struct run *run, bool check_totals)
 	for (const struct source *source = sources; source < sources + count; source++) {
 		uint64_t span = 2 * events_per_loop(run, source->job.work) + LEVEL_CHANGE_ADDS;
 
-		for (uint64_t back = 1; back <= span && back + least_period <= source->adds.least; back++) {
-			uint64_t events = rerun_with_period(run, &catcher, source,
-							    source->adds.least - back);
+		for (uint64_t back = 1; back <= span && back + least_period <= source->adds.least;
+		     back++) {
+			uint64_t events =
+				rerun_with_period(run, &catcher, source, source->adds.least - back);
 
 			/* The interrupt itself may add one. */
 			if (check_totals)
@@ -48,7 +48,7 @@ static uint64_t sweep_sources(struct run *run, bool check_totals)
 TEST(sample, once,
      .rule = "One overflow brings one interrupt, whichever instruction causes it, intercepted or not",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F2 peer:I2 peer:O9", .needs = NEEDS,
-     .after = DELIVERY ",overflow.last_event",
+     .after = DELIVERY_TESTS ",overflow.last_event",
      .each_counter_of = BIT(EVENT_INSTRUCTIONS) | BIT(EVENT_BRANCHES), .each_delivery = true)
 {
 	uint64_t overflows = sweep_sources(run, false);
@@ -60,7 +60,7 @@ TEST(sample, once,
 TEST(sample, total_kept,
      .rule = "An overflow and its interrupt leave the total alone, wherever the wrap falls",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:D9", .needs = NEEDS,
-     .after = DELIVERY ",sample.once",
+     .after = DELIVERY_TESTS ",sample.once",
      .each_counter_of = BIT(EVENT_INSTRUCTIONS) | BIT(EVENT_BRANCHES))
 {
 	sweep_sources(run, true);
@@ -77,7 +77,7 @@ TEST(sample, stop,
      .rule = "A stopped counter stays stopped, and at most one late interrupt comes for an overflow "
 	     "in or before the stop",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F10", .needs = NEEDS,
-     .after = DELIVERY ",control.enables,sample.once",
+     .after = DELIVERY_TESTS ",control.enables,sample.once",
      .each_counter_of = BIT(EVENT_INSTRUCTIONS), .each_delivery = true)
 {
 	struct catcher catcher = { 0 };
@@ -124,10 +124,9 @@ static void overlap(struct run *run, struct catcher catchers[2], const unsigned 
 	expect_caught(run, &catchers[0], caught + 1);
 }
 
-TEST(sample, in_handler,
-     .rule = "An overflow that comes while another's handler runs is not lost",
+TEST(sample, in_handler, .rule = "An overflow that comes while another's handler runs is not lost",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F8", .needs = NEEDS, .min_counters = 2,
-     .after = DELIVERY ",sample.once,sample.together,sample.prompt", .each_delivery = true)
+     .after = DELIVERY_TESTS ",sample.once,sample.together,sample.prompt", .each_delivery = true)
 {
 	const uint64_t steps = 96;
 	uint64_t counters = pmu_counters_of(run->pmu, EVENT_INSTRUCTIONS) & run->counters, length;

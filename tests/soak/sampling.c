@@ -1,15 +1,10 @@
 /* For faults that take minutes. */
+#include "tests/support/sampling.h"
 #include "arch/timer.h"
 #include "kernel/soak.h"
-#include "tests/support/sampling.h"
 #include "tests/support/sources.h"
 
 #define PERIODS_IN_CHUNK 2000
-
-static bool in_soak_run(void)
-{
-	return soak_stretch();
-}
 
 TEST(soak, sampling,
      .rule = "In a long stretch of unbroken sampling, no interrupt is lost, doubled or early, and no "
@@ -17,11 +12,12 @@ TEST(soak, sampling,
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F1 kind:F2",
      .needs = CAN_COUNT | CAN_FILTER | CAN_INTERRUPT,
      .after = "sample.interrupt,sample.nmi,sample.prompt,sample.balance", .stage = STAGE_LAST,
-     .wanted = in_soak_run)
+     .wanted = soak_stretch_is_set)
 {
 	/* One counter, so that no other's interrupt covers for a lost one. The seed picks it. */
 	struct event event = { .period = 200 + random_below(&run->random, 800) };
-	const struct job *chunk = USER_JOB(PERIODS_IN_CHUNK * event.period / spin_loop.instructions);
+	const struct job *chunk =
+		USER_JOB(PERIODS_IN_CHUNK * event.period / spin_loop.instructions);
 	uint64_t end = clock_now() + soak_stretch() * SECOND, before = 0;
 	struct span adds;
 
@@ -41,9 +37,11 @@ TEST(soak, sampling,
 		now = event_total(&event);
 		taken = run->interrupts->taken - taken + 1;
 		expect_between(run, "events in one stretch of work", now - before, adds.least,
-			       is_retired_event(run) ? adds.most + count_noise(run, adds.most) + taken
-						     : adds.most);
-		expect_equal(run, "interrupts that no overflow explains", unknown_interrupts(run), 0);
+			       is_retired_event(run)
+				       ? adds.most + count_noise(run, adds.most) + taken
+				       : adds.most);
+		expect_equal(run, "interrupts that no overflow explains", unknown_interrupts(run),
+			     0);
 		before = now;
 		soak_heartbeat();
 	} while (clock_now() < end);

@@ -30,8 +30,9 @@ TEST(state, idle,
 	for (unsigned int round = 0; round < 2; round++, running ^= all) {
 		for_each_bit(n, all) {
 			use_counter(run, n);
-			values[n] = write_value(run, (random_next(&run->random) & counter_mask(run)) >> 2 &
-							     ~BIT(30));
+			values[n] = write_value(
+				run,
+				(random_next(&run->random) & counter_mask(run)) >> 2 & ~BIT(30));
 		}
 		run->pmu->driver->start(run->pmu, running);
 		read_all(run, controls);
@@ -41,7 +42,8 @@ TEST(state, idle,
 		do_job(run, job);
 		for_each_bit(n, all) {
 			use_counter(run, n);
-			detail(run, "a counter that was %s", running & BIT(n) ? "running" : "stopped");
+			detail(run, "a counter that was %s",
+			       running & BIT(n) ? "running" : "stopped");
 			expect_count(run, "events before and after the idle time",
 				     (read_value(run) - values[n]) & counter_mask(run),
 				     span_times(adds[n], running & BIT(n) ? 2 : 0));

@@ -2,10 +2,10 @@
 
 #define TRIES 5
 /* KVM's tests accept up to 6 too many on AMD; a host's interrupt adds one, at any time. */
-#define NOISE		  8
-#define NOISE_ONE_IN	  1024
-#define OVERCOUNT_ONE_IN  10
-#define WORK_PAST_LIMIT	  (UINT64_C(1) << 27)
+#define NOISE		 8
+#define NOISE_ONE_IN	 1024
+#define OVERCOUNT_ONE_IN 10
+#define WORK_PAST_LIMIT	 (UINT64_C(1) << 27)
 
 bool use_counter(struct run *run, unsigned int n)
 {
@@ -20,7 +20,8 @@ void select_event(struct run *run, unsigned int levels)
 {
 	struct pmu *pmu = run->pmu;
 
-	if (!pmu->driver->select(pmu, run->counter, &(struct event_spec){ run->event, .levels = levels }))
+	if (!pmu->driver->select(pmu, run->counter,
+				 &(struct event_spec){ run->event, .levels = levels }))
 		skip(run, "the counter cannot count %s at those levels", event_names[run->event]);
 	pmu->driver->arm(pmu, run->counter, 0);
 }
@@ -129,7 +130,8 @@ struct span calibrate_job(struct run *run, const struct job *job)
 	expect_between(run, "events of a plain user-level job", count, work,
 		       work + LEVEL_CHANGE_ADDS + count_noise(run, work));
 	least = count;
-	/* Where single runs are noisy, only the very shortest shows what the way in and out adds. */
+	/* Where single runs are noisy, only the very shortest shows what the way in and out adds.
+	 */
 	if (errata_overcount(run->pmu, run->event))
 		least = work;
 	else if (count_noise(run, work))
@@ -159,7 +161,8 @@ void work_past(struct run *run, uint64_t events)
 		return;
 	}
 	/* A reference clock may tick once in a hundred cycles. */
-	for (uint64_t loops = events / 2 + 64; loops < MAX(WORK_PAST_LIMIT, 512 * events); loops *= 2) {
+	for (uint64_t loops = events / 2 + 64; loops < MAX(WORK_PAST_LIMIT, 512 * events);
+	     loops *= 2) {
 		uint64_t served = run->interrupts->served;
 
 		do_job(run, USER_JOB(loops));

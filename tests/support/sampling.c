@@ -7,7 +7,8 @@
 
 void open_event(struct run *run, struct event *event, unsigned int levels)
 {
-	if (!event_open(event, run->pmu, run->counter, (struct event_spec){ run->event, .levels = levels }))
+	if (!event_open(event, run->pmu, run->counter,
+			(struct event_spec){ run->event, .levels = levels }))
 		skip(run, "the counter cannot sample %s at those levels", event_names[run->event]);
 }
 
@@ -47,7 +48,8 @@ bool wait_for(struct run *run, const volatile uint64_t *count, uint64_t wanted)
 	for (unsigned int slice = 0; !reached(&goal) && slice < 20; slice++)
 		run_sleep(run, 50 * MILLISECOND, reached, &goal);
 	if (reached(&goal))
-		run->pmu->longest_skid = MAX(run->pmu->longest_skid, waited * spin_loop.instructions);
+		run->pmu->longest_skid =
+			MAX(run->pmu->longest_skid, waited * spin_loop.instructions);
 	return reached(&goal);
 }
 
@@ -117,7 +119,8 @@ void expect_event_balances(struct run *run, struct event *event)
 
 	if (pmu->driver->read(pmu, event->counter) > event->armed) {
 		wait_for(run, &event->overflows, overflows + 1);
-		expect_that(run, "the last overflow brings its interrupt", event->overflows > overflows);
+		expect_that(run, "the last overflow brings its interrupt",
+			    event->overflows > overflows);
 	}
 	expect_equal(run, "interrupts that came before their period was over", event->early, 0);
 }

@@ -7,6 +7,9 @@
 /* Longer than the skid and the handler of most machines, and in step with no loop. */
 #define SAMPLE_PERIOD 10007
 
+/* For `.after`: what shows that an overflow interrupts at all. */
+#define DELIVERY_TESTS "sample.interrupt,sample.nmi"
+
 /* Opens an event on the counter under test. Set its period first. */
 void open_event(struct run *run, struct event *event, unsigned int levels);
 /* Selects with the interrupt on and arms, with no listener: an overflow is only acknowledged. */

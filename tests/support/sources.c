@@ -4,7 +4,8 @@
 
 bool workload_suits(const struct run *run, const struct workload *work, enum level level)
 {
-	unsigned int barred = WORK_TRANSACTION | (level == LEVEL_USER ? WORK_KERNEL_ONLY : WORK_FAULTS);
+	unsigned int barred =
+		WORK_TRANSACTION | (level == LEVEL_USER ? WORK_KERNEL_ONLY : WORK_FAULTS);
 
 	/*
 	 * A hypervisor adds what it emulates to instructions and branches only. A workload whose
@@ -25,7 +26,8 @@ uint64_t excess_per_loop(const struct run *run, const struct workload *work)
 	if (pmu->in_guest && !(pmu->caps & CAN_COUNT_EXACTLY) &&
 	    run->event != EVENT_CONDITIONAL_BRANCHES)
 		excess += work->intercepts;
-	if (!pmu->in_guest && run->event == EVENT_BRANCHES && has_erratum(pmu, ERRATUM_CORE_2_CPUID))
+	if (!pmu->in_guest && run->event == EVENT_BRANCHES &&
+	    has_erratum(pmu, ERRATUM_CORE_2_CPUID))
 		excess += work->intercepts;
 	if (errata_overcount(pmu, run->event))
 		excess += 2 * work->intercepts + (work->traits & (WORK_FAR | WORK_FAULTS) ? 4 : 0);
@@ -67,7 +69,8 @@ unsigned int find_sources(struct run *run, struct source list[SOURCE_LIMIT])
 		if (!(work->traits & WORK_INTERCEPTED) || !workload_suits(run, work, LEVEL_USER))
 			continue;
 		source = intercepted_source(run, work, &list[0]);
-		/* count.intercepted reports one that miscounts; the other tests go on without it. */
+		/* count.intercepted reports one that miscounts; the other tests go on without it.
+		 */
 		if (!counts_as_expected(run, &source))
 			continue;
 		seen++;

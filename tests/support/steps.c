@@ -86,9 +86,11 @@ void expect_controls_kept(struct run *run, const uint64_t *before, const char *w
 
 		if (!ours || described->role == ROLE_COUNT)
 			continue;
-		run->counter = described->counter == SHARED ? NO_COUNTER : (unsigned int)described->counter;
+		run->counter = described->counter == SHARED ? NO_COUNTER
+							    : (unsigned int)described->counter;
 		detail(run, "the register at address 0x%lx", described->reg & REG_INDEX);
-		expect_bits(run, what, pmu_get(run->pmu, described->reg) & steady_bits(run, described),
+		expect_bits(run, what,
+			    pmu_get(run->pmu, described->reg) & steady_bits(run, described),
 			    before[i] & steady_bits(run, described));
 	}
 }

@@ -10,12 +10,14 @@
 
 static const struct use {
 	const char *name;
-	const char *spoiled_by; /* tests whose failure rules it out */
+	const char *spoiled_by;	 /* tests whose failure rules it out */
 	const char *shown_by[3]; /* tests that must have passed */
 } uses[] = {
-	{ "counting", "count.*,control.*,isolate.counts,isolate.registers,register.width,state.idle",
+	{ "counting",
+	  "count.*,control.*,isolate.counts,isolate.registers,register.width,state.idle",
 	  { "count.instructions", "count.together", "control.enables" } },
-	{ "sampling", "count.alive,count.holds_value,register.width,sample.*,overflow.*,loop.*,soak.*",
+	{ "sampling",
+	  "count.alive,count.holds_value,register.width,sample.*,overflow.*,loop.*,soak.*",
 	  { "sample.interrupt", "sample.balance", "sample.address" } },
 	{ "record and replay",
 	  "replay.*,count.alive,count.user_filter,count.branches,count.repeatable,isolate.counts,"

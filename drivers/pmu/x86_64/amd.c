@@ -6,7 +6,7 @@
 #define HIGH_EVENT(code, mask) (EVENT_CODE((code) % 256, mask) | (uint64_t)((code) / 256) << 32)
 
 /* Older CPUs keep only two bits of the counter mask. */
-#define WRITABLE_SELECT                                                                     \
+#define WRITABLE_SELECT                                                                    \
 	(EVTSEL_EVENT | EVTSEL_UMASK | EVTSEL_USR | EVTSEL_OS | EVTSEL_EDGE | EVTSEL_INT | \
 	 EVTSEL_EN | EVTSEL_INV | BITS(25, 24))
 
@@ -75,18 +75,18 @@ static void describe_registers(struct pmu *pmu)
 			    (x86_of(pmu)->model.family > 0x10 ? EVTSEL_CMASK : 0);
 
 	if (x86_of(pmu)->control) {
-		pmu_add_register(pmu, (struct pmu_register){ "PerfCntrGlobalCtl", PERF_CNTR_GLOBAL_CTL,
-							     pmu->present & ~pmu->held,
-							     .counter = SHARED });
-		pmu_add_register(pmu, (struct pmu_register){ "PerfCntrGlobalStatus",
-							     PERF_CNTR_GLOBAL_STATUS,
-							     .role = ROLE_STATUS, .counter = SHARED });
+		pmu_add_register(
+			pmu, (struct pmu_register){ "PerfCntrGlobalCtl", PERF_CNTR_GLOBAL_CTL,
+						    pmu->present & ~pmu->held, .counter = SHARED });
+		pmu_add_register(
+			pmu, (struct pmu_register){ "PerfCntrGlobalStatus", PERF_CNTR_GLOBAL_STATUS,
+						    .role = ROLE_STATUS, .counter = SHARED });
 	}
 	for_each_bit(n, pmu->present) {
 		struct x86_counter counter = counter_layout(pmu, n);
 
-		pmu_add_register(pmu, (struct pmu_register){ "PerfEvtSel%u", counter.select, writable,
-							     .counter = n, .index = n });
+		pmu_add_register(pmu, (struct pmu_register){ "PerfEvtSel%u", counter.select,
+							     writable, .counter = n, .index = n });
 		pmu_add_register(pmu, (struct pmu_register){ "PerfCtr%u", counter.count,
 							     .role = ROLE_COUNT, .counter = n,
 							     .index = n });

@@ -81,7 +81,8 @@ bool x86_select(struct pmu *pmu, unsigned int n, const struct event_spec *spec)
 {
 	struct x86_pmu *x86 = x86_of(pmu);
 	struct x86_counter counter = x86->counter(pmu, n);
-	uint64_t raw_bits = counter.event ? counter.event | EVTSEL_EDGE | EVTSEL_INV | EVTSEL_CMASK : 0;
+	uint64_t raw_bits =
+		counter.event ? counter.event | EVTSEL_EDGE | EVTSEL_INV | EVTSEL_CMASK : 0;
 	uint64_t bits = spec->id == EVENT_RAW ? spec->code : pmu->code[spec->id] & counter.event;
 
 	if (!(pmu->counter[n].events & BIT(spec->id)) || (bits & ~raw_bits))

@@ -84,12 +84,12 @@ struct knob x86_knob(struct pmu *pmu, unsigned int n, enum control control);
 /* Turns counter n off in its own select, whatever the global control says. */
 void x86_silence(struct pmu *pmu, unsigned int n);
 
-#define X86_CAPS                                                                         \
+#define X86_CAPS                                                                                  \
 	(CAN_COUNT | CAN_GATE | CAN_GATE_MANY | CAN_FILTER | CAN_FLAG | CAN_INTERRUPT | CAN_NMI | \
 	 CAN_READ_IN_USER | CAN_STEP)
 
-#define X86_OPERATIONS                                                                           \
-	.space = SPACE_MSR, .select = x86_select, .arm = x86_arm, .read = x86_read,              \
-	.start = x86_start, .stop = x86_stop, .gate = x86_gate, .overflowed = x86_overflowed,    \
-	.acknowledge = x86_acknowledge, .route = x86_route, .interrupt = x86_interrupt,          \
+#define X86_OPERATIONS                                                                        \
+	.space = SPACE_MSR, .select = x86_select, .arm = x86_arm, .read = x86_read,           \
+	.start = x86_start, .stop = x86_stop, .gate = x86_gate, .overflowed = x86_overflowed, \
+	.acknowledge = x86_acknowledge, .route = x86_route, .interrupt = x86_interrupt,       \
 	.knob = x86_knob

@@ -15,7 +15,7 @@
 #define GENERAL_BEFORE_V6 BITS(9, 0)
 #define FIXED_IN_CONTROL  BITS(7, 0)
 
-#define WRITABLE_SELECT                                                                     \
+#define WRITABLE_SELECT                                                                    \
 	(EVTSEL_EVENT | EVTSEL_UMASK | EVTSEL_USR | EVTSEL_OS | EVTSEL_EDGE | EVTSEL_INT | \
 	 EVTSEL_EN | EVTSEL_INV | EVTSEL_CMASK)
 
@@ -90,8 +90,8 @@ static uint64_t find_counters(struct pmu *pmu)
 static void describe_shared(struct pmu *pmu, const char *name, reg_t reg, enum register_role role,
 			    uint64_t writable)
 {
-	pmu_add_register(pmu, (struct pmu_register){ name, reg, writable, .role = role,
-						     .counter = SHARED });
+	pmu_add_register(
+		pmu, (struct pmu_register){ name, reg, writable, .role = role, .counter = SHARED });
 }
 
 static void describe_registers(struct pmu *pmu)
@@ -103,8 +103,8 @@ static void describe_registers(struct pmu *pmu)
 	if (intel_of(pmu)->version >= 2) {
 		describe_shared(pmu, "IA32_PERF_GLOBAL_CTRL", IA32_PERF_GLOBAL_CTRL, ROLE_CONTROL,
 				pmu->present & ~pmu->held);
-		describe_shared(pmu, "IA32_PERF_GLOBAL_STATUS", IA32_PERF_GLOBAL_STATUS, ROLE_STATUS,
-				0);
+		describe_shared(pmu, "IA32_PERF_GLOBAL_STATUS", IA32_PERF_GLOBAL_STATUS,
+				ROLE_STATUS, 0);
 	}
 	if (pmu->present & FIXED_COUNTERS)
 		describe_shared(pmu, "IA32_FIXED_CTR_CTRL", IA32_FIXED_CTR_CTRL, ROLE_CONTROL,
@@ -117,9 +117,9 @@ static void describe_registers(struct pmu *pmu)
 		struct x86_counter counter = counter_layout(pmu, n);
 
 		if (n < FIRST_FIXED)
-			pmu_add_register(pmu, (struct pmu_register){ "IA32_PERFEVTSEL%u",
-								     counter.select, WRITABLE_SELECT,
-								     .counter = n, .index = n });
+			pmu_add_register(pmu, (struct pmu_register){
+						      "IA32_PERFEVTSEL%u", counter.select,
+						      WRITABLE_SELECT, .counter = n, .index = n });
 		pmu_add_register(pmu, (struct pmu_register){
 					      n < FIRST_FIXED ? "IA32_PMC%u" : "IA32_FIXED_CTR%u",
 					      counter.count, .role = ROLE_COUNT, .counter = n,
@@ -142,7 +142,8 @@ static void add_features(struct pmu *pmu)
 	pmu_add_feature(pmu, "full_width", has_full_width(pmu));
 	pmu_add_feature(pmu, "hybrid", !!(leaf_7 & FEATURES_HYBRID));
 	pmu_add_feature(pmu, "pebs",
-			intel->version >= 2 && (pmu_get(pmu, CPUID_EDX(1)) & FEATURES_DEBUG_STORE) &&
+			intel->version >= 2 &&
+				(pmu_get(pmu, CPUID_EDX(1)) & FEATURES_DEBUG_STORE) &&
 				!(pmu_get(pmu, IA32_MISC_ENABLE) & MISC_ENABLE_PEBS_UNAVAILABLE));
 	pmu_add_feature(pmu, "lbr",
 			(intel->capabilities & CAPABILITIES_LBR_FORMAT) ||
@@ -183,9 +184,10 @@ static const char *probe(struct pmu *pmu)
 		x86->status_extras |= STATUS_CTR_FRZ | STATUS_LBR_FRZ;
 	}
 	for_each_bit(n, find_counters(pmu)) {
-		unsigned int width = n < FIRST_FIXED
-					     ? width_in(PERFMON_ID_WIDTH, pmu_get(pmu, PERFMON_ID))
-					     : width_in(PERFMON_FIXED_WIDTH, pmu_get(pmu, PERFMON_FIXED));
+		unsigned int width =
+			n < FIRST_FIXED
+				? width_in(PERFMON_ID_WIDTH, pmu_get(pmu, PERFMON_ID))
+				: width_in(PERFMON_FIXED_WIDTH, pmu_get(pmu, PERFMON_FIXED));
 
 		x86_add_counter(pmu, n, width,
 				counter_layout(pmu, n).count == IA32_PMC(n) ? 32 : width);

@@ -5,14 +5,10 @@
 
 #define SAMPLES_IN_CHUNK 1000
 
-static bool in_soak_run(void)
-{
-	return soak_stretch();
-}
-
 TEST(soak, ibs_sampling, ON_EACH_UNIT, .after = "sample.every_sample_interrupts",
      .rule = "In a long stretch of unbroken IBS sampling, each valid sample brings one NMI",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:K3", .stage = STAGE_LAST, .wanted = in_soak_run)
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:K3", .stage = STAGE_LAST,
+     .wanted = soak_stretch_is_set)
 {
 	/* One unit at a time, so that the other's NMI cannot cover for a lost one. */
 	uint64_t end = clock_now() + soak_stretch() * SECOND / IBS_UNITS;

@@ -1,0 +1,31 @@
+/* All of one test's cases on one CPU: each counter, event and way of delivery. */
+#pragma once
+
+#include "kernel/case.h"
+#include "kernel/notes.h"
+#include "kernel/target.h"
+
+/* Of all of one test's cases on one CPU. */
+struct outcome {
+	unsigned int passed, failed, excused, skipped, empty, retries, other_failures;
+	uint64_t ran_on, failed_on, skipped_on; /* counters */
+	struct phrase skip_reason;
+	struct failure failure; /* the first; one with no excuse goes before one with */
+	struct notes notes;
+};
+
+/* What the boot CPU asks of the others. */
+struct assignment {
+	const struct target *target;
+	const struct test *test;
+	const struct cpuset *cpus;
+	uint64_t ruled_out; /* counters */
+};
+
+/* On each CPU, while the boot CPU waits. */
+void assignment_init_cpu(void *unused);
+/* The events for which the test has a case on this counter. */
+uint64_t events_under_test(const struct test *test, const struct counter *counter);
+/* Takes a struct assignment. */
+void assignment_run(void *assignment);
+struct outcome *outcome_of(unsigned int cpu);
