@@ -16,21 +16,25 @@ SECTIONS {
 		*(.text.vectors)
 		*(.text .text.*)
 	} :code
-	.rodata : { *(.rodata .rodata.*) }
+
+	/* From here on the image is packed; see boot/pack.mk. */
+	.rodata : ALIGN(4096) {
+		image_data = .;
+		*(.rodata .rodata.*)
+	} :data
 	.rela.dyn : ALIGN(8) {
 		__relocations_start = .;
 		*(.rela*) /* those of a registry have no second dot */
 		__relocations_end = .;
 	}
 
-	.got : ALIGN(4096) {
-		image_data = .;
-		*(.got .got.plt)
-	} :data
+	.got : { *(.got .got.plt) }
 	.dynamic : { *(.dynamic) }
 	.data : { *(.data .data.*) }
 	/* The linker puts the registries here. */
 	.bss : ALIGN(64) {
+		. += 4096;
+		unpack_limit = .;
 		__bss_start = .;
 		*(.bss .bss.* COMMON)
 		. = ALIGN(4096);

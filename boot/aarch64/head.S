@@ -22,9 +22,9 @@ _start:
 linux_entry:
 	msr	daifset, #0xf
 	msr	spsel, #1
-	bl	prepare_image
 	address	x1, boot_stack_top
 	mov	sp, x1
+	bl	prepare_image
 	b	linux_main
 
 /* See boot/uefi/handover.h. The firmware's MMU is on, and its interrupts may come. */
@@ -40,8 +40,14 @@ uefi_entry:
 	ldp	x29, x30, [sp], #16
 	ret
 
-/* Relocates the image and zeroes its .bss. It needs no stack, and changes only x9 to x14. */
+/* Unpacks and relocates the image, and zeroes its .bss, where the stack may be. Keeps x0. */
 prepare_image:
+	stp	x0, x30, [sp, #-16]!
+	address	x0, image_data
+	address	x1, unpack_limit
+	bl	unpack_in_place
+	ldp	x0, x30, [sp], #16
+
 	adr	x9, _start
 	address	x10, __relocations_start
 	address	x11, __relocations_end

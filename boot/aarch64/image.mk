@@ -1,3 +1,3 @@
-build/pmutest-aarch64.img: build/aarch64/kernel.elf
+build/pmutest-aarch64.img: build/aarch64/packed.bin
 	@echo "  IMAGE $@"
-	$(quiet)$(CROSS_aarch64)objcopy -O binary $< $@
+	$(quiet)cp $< $@
