@@ -8,7 +8,7 @@ from machines import ROOT, boot_arm, outside_qemu
 
 LISTS = ROOT / "tools" / "known-faults"
 MUST_PASS = {f"armv8.{name}" for name in (
-    "count.instructions", "count.user_filter", "swinc.exact", "width.mode_change", "line.level",
+    "count.instructions", "count.user_filter", "swinc.exact", "width.overflow_bit", "line.level",
     "route.named_line", "sample.interrupt", "sample.balance")}
 NEEDS_EL2 = ("armv8.el2.", "armv8.entry.hpmn")
 

@@ -4,7 +4,7 @@
  */
 #include "tests/armv8/steps.h"
 
-#define PAUSE_LOOPS (UINT64_C(8) * SHORT_LOOPS)
+#define PAUSE_TIMES 8 /* as long as the work on either side of it */
 #define PRESET	    0x10000000
 
 /* Flipping the bits, or writing them to `reg` and then to `undo`. */
@@ -26,14 +26,17 @@ static void take(struct run *run, const struct step *step, bool undoing)
 /* Nothing reads the counter on the way. */
 static uint64_t count_across(struct run *run, const struct step *step)
 {
+	/* A step takes few instructions, but may take hundreds of cycles. */
+	const uint64_t loops = is_retired_event(run) ? SHORT_LOOPS : 6 * SHORT_LOOPS;
+
 	put_count(run, run->counter, PRESET);
-	do_job(run, KERNEL_JOB(SHORT_LOOPS));
+	do_job(run, KERNEL_JOB(loops));
 	if (step) {
 		take(run, step, false);
-		do_job(run, KERNEL_JOB(PAUSE_LOOPS));
+		do_job(run, KERNEL_JOB(PAUSE_TIMES * loops));
 		take(run, step, true);
 	}
-	do_job(run, KERNEL_JOB(SHORT_LOOPS));
+	do_job(run, KERNEL_JOB(loops));
 	return get_count(run, run->counter) - PRESET;
 }
 
@@ -41,7 +44,7 @@ static uint64_t count_across(struct run *run, const struct step *step)
 static void expect_step(struct run *run, const struct step *step)
 {
 	uint64_t ends = count_across(run, NULL), count = count_across(run, step);
-	uint64_t whole = step->pauses ? ends : ends + ends * PAUSE_LOOPS / (2 * SHORT_LOOPS);
+	uint64_t whole = step->pauses ? ends : ends + ends * PAUSE_TIMES / 2;
 
 	detail(run, "across a change of %s, and back", step->name);
 	expect_between(run, "events gained", count, 1, INT64_MAX);

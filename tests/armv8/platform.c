@@ -112,7 +112,7 @@ ARMV8_TEST(
 
 	need_event_counter(run);
 	run->counter = lowest_bit(event_counters(run));
-	put(run, PMCNTENSET_EL0, BIT(run->counter));
+	start_counter(run);
 	for_each_bit(code, listed & (BIT(ARMV8_INST_RETIRED) | BIT(ARMV8_CPU_CYCLES))) {
 		detail(run, "event %#x", code);
 		expect_that(run, "it grows with the work", grows_with_work(run, code));

@@ -6,6 +6,15 @@
 #define FIRST_SPI  32
 #define TOGGLES	   4
 
+/* Enabled too, and counting nothing: whether that matters is line.level's question. */
+static void let_flags_interrupt(struct run *run)
+{
+	for_each_bit(n, run->counters)
+		put(run, PMEVTYPER_EL0(n), armv8_filter(run->pmu, 0));
+	put(run, PMCNTENSET_EL0, run->counters);
+	put(run, PMINTENSET_EL1, run->counters);
+}
+
 static void keep_lines_at(struct run *run, bool high, uint32_t *lines, unsigned int words)
 {
 	do_job(run, KERNEL_JOB(SHORT_LOOPS));
@@ -33,7 +42,7 @@ static unsigned int find_line(struct run *run)
 
 	for (unsigned int word = 0; word < words; word++)
 		lines[word] = UINT32_MAX;
-	put(run, PMINTENSET_EL1, run->counters);
+	let_flags_interrupt(run);
 	for (unsigned int step = 0; step < toggles; step++) {
 		put(run, step % 2 ? PMOVSSET_EL0 : PMOVSCLR_EL0, run->counters);
 		keep_lines_at(run, step % 2, lines, words);
@@ -120,7 +129,7 @@ ARMV8_TEST(route, own_cpu,
 	unsigned int *lines = run_shared(run);
 
 	lines[run->rank] = armv8_of(run->pmu)->line;
-	put(run, PMINTENSET_EL1, run->counters);
+	let_flags_interrupt(run);
 	run_barrier(run);
 
 	bool shared = line_is_shared(run, lines);
