@@ -80,7 +80,8 @@ def test_a_dead_machine_leaves_evidence_and_spares_earlier_reports(tmp_path):
         (tmp_path / name).write_text(text)
     stick.mtools("mcopy", "-s", tmp_path / "reports", "::")
     stick.write("EFI/BOOT/BOOTX64.EFI", stick.read("boot/pmutest-x86_64.efi"))
-    with Machine(*FIRMWARE["ovmf"], "-rtc", "base=2030-01-02T03:00:00", *stick.plugged()) as machine:
+    with Machine(*FIRMWARE["ovmf"], "-rtc", "base=2030-01-02T03:00:00",
+                 *stick.plugged()) as machine:
         seen = machine.until(rb"\nok 2 - \S+").replace("\r", "")
     reports = stick.reports()
     (name,) = reports.keys() - earlier.keys()
