@@ -228,11 +228,12 @@ static const struct pmu_driver armv8_driver = {
 	.features = "version,revision,counters,width,fixed,instructions,chain,freeze,el2,interrupt",
 	.state_size = sizeof(struct armv8),
 	.manual = {
+		/* NOLINTNEXTLINE(bugprone-suspicious-missing-comma): MANUAL is a prefix */
 		[TOPIC_DISCOVERY] = MANUAL "PMCR_EL0, PMCEID0_EL0 and required events",
 		[TOPIC_REGISTERS] = MANUAL "register descriptions",
 		[TOPIC_CONTROL] = MANUAL "enabling counters",
-		[TOPIC_EVENTS] = (MANUAL "common events (it allows a reasonable inaccuracy, so an "
-					"inexact count breaks an expectation, not a rule)"),
+		[TOPIC_EVENTS] = MANUAL "common events (it allows a reasonable inaccuracy, so an "
+					"inexact count breaks an expectation, not a rule)",
 		[TOPIC_OVERFLOW] = MANUAL "behavior on overflow",
 		[TOPIC_INTERRUPTS] = MANUAL "overflow interrupt requests",
 		[TOPIC_PRIVILEGE] = MANUAL "event filtering and counter access",
