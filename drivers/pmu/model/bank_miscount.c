@@ -17,7 +17,7 @@ MODEL_FAULT(cache_references_dead, "A4", "model.intel.count.misses",
 	    "Cache references are advertised, and never counted");
 MODEL_FAULT(mispredicts_dead, "A4", "model.intel.count.misses",
 	    "Mispredictions are advertised, and never counted");
-MODEL_FAULT(loads_dead, "A4", "model.intel.count.alike", "One counter does not count loads");
+MODEL_FAULT(loads_dead, "A4", "model.intel.count.memory", "Loads are never counted");
 MODEL_FAULT(one_too_many, "D4", "model.*.count.together",
 	    "When all general counters run, one stands still");
 MODEL_FAULT(fixed_crowds_out, "D4", "model.*.count.together",
@@ -38,6 +38,7 @@ static bool stands_still(const struct model_bank *bank, unsigned int n)
 	static const char *const dead_everywhere[MODEL_EVENT_COUNT] = {
 		[MODEL_BRANCHES] = branches_dead,
 		[MODEL_REFERENCE_CYCLES] = reference_cycles_dead,
+		[MODEL_LOADS] = loads_dead,
 		[MODEL_SLOTS] = slots_dead,
 		[MODEL_CACHE_MISSES] = cache_misses_dead,
 		[MODEL_CACHE_REFERENCES] = cache_references_dead,
@@ -51,7 +52,7 @@ static bool stands_still(const struct model_bank *bank, unsigned int n)
 		return true;
 	return n == bank->victim &&
 	       (bank->history.wedged || (has_fault(bank, cycles_dead) && event == MODEL_CYCLES) ||
-		(has_fault(bank, loads_dead) && event == MODEL_LOADS) ||
+
 		(has_fault(bank, one_too_many) && !(bank->general & ~bank->running)) ||
 		(has_fault(bank, fixed_crowds_out) && (bank->running & ~bank->general)) ||
 		(has_fault(bank, twin_stands_still) && has_running_twin(bank, n)));

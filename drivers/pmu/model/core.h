@@ -73,6 +73,7 @@ struct model_core {
 	const char *fault_elsewhere; /* the same on the other CPUs */
 	bool line_raised, line_has_risen; /* see model_line_set() */
 
+	unsigned int pauses; /* between tests, that it has caught up with */
 	unsigned int timers;
 	struct model_timer timer[MODEL_TIMER_LIMIT]; /* the latest first */
 };
@@ -101,7 +102,7 @@ struct model_family {
 
 struct regs *model_create(struct model_family *family);
 const char *model_describe(void);
-/* While true, the PMUs' interrupts on all CPUs pass through the models. */
+/* Between tests. While true, the PMUs' interrupts on all CPUs pass through the models. */
 void model_set_active(bool active);
 
 /* More units for a model that another file defines. They go on top of its own. */

@@ -7,6 +7,7 @@
 #define PATIENCE 1000000
 
 static struct model_host *hosts[CPU_LIMIT];
+static unsigned int pauses; /* between tests, so far */
 
 static void call_handler(struct model_host *host, const struct frame *frame, enum irq irq,
 			 irq_handler *handler)
@@ -103,6 +104,7 @@ static void wrap_handler(const struct frame *frame, enum irq irq, irq_handler *h
 
 void model_set_active(bool active)
 {
+	pauses++;
 	irq_set_wrapper(active ? wrap_handler : NULL);
 }
 
@@ -180,12 +182,22 @@ void model_take_interrupts(struct model_visit *visit, const struct job *job)
 	set_busy(visit->core->host, true);
 }
 
+/* Far more than any latency has passed since the last test, though the core saw none of it. */
+static void catch_up(struct model_core *core)
+{
+	core->pauses = pauses;
+	for (unsigned int left = core->timers; left && core->timers; left--)
+		model_fire_timer(core);
+}
+
 void model_enter(struct model_visit *visit, struct regs *regs)
 {
 	visit->family = container_of(regs, struct model_family, regs);
 	visit->unmasked = irq_mask();
 	find_core(visit);
 	set_busy(visit->core->host, true);
+	if (visit->core->pauses != pauses)
+		catch_up(visit->core);
 }
 
 void model_leave(struct model_visit *visit)

@@ -9,7 +9,7 @@
 #define COUNTING_CYCLES	  0x43003c /* at every level, with no interrupt */
 
 MODEL_SHAPE(intel_firmware, "Firmware holds general counter 0 and fixed counter 1");
-MODEL_SHAPE(intel_smi, "An SMI, whose work is counted, falls in one job of about 200");
+MODEL_SHAPE(intel_smi, "An SMI falls in one job of about 200, and counters cannot be frozen in it");
 
 MODEL_FAULT(intel_smi_hidden, "D11", "model.intel.count.firmware_work",
 	    "SMIs add to the counts, and the SMI count stays still");
@@ -34,8 +34,6 @@ static void run_smi(struct model_intel *intel)
 
 	if (!has_fault(intel, intel_smi_hidden))
 		intel->x86->smis++;
-	if (intel->debug_control & DEBUG_FREEZE_IN_SMM)
-		return;
 	/* No filter keeps SMM out. */
 	for_each_bit(n, bank->running) {
 		const struct model_setting *setting = &bank->counter[n].setting;
@@ -86,6 +84,8 @@ static void firmware_build(struct model_core *core)
 	if (!shape_chosen(intel_smi) && !has_fault(intel, intel_smi_hidden) &&
 	    !has_fault(intel, intel_firmware_meddles))
 		return;
+	if (!has_fault(intel, intel_firmware_meddles))
+		intel->capabilities &= ~CAPABLE_OF_SMM_FREEZE;
 	firmware = model_alloc(core, sizeof(*firmware));
 	firmware->intel = intel;
 	firmware->jobs_to_smi = random_below(&core->random, SMI_INTERVAL);
