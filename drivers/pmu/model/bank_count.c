@@ -63,6 +63,9 @@ static uint64_t bank_horizon(struct model_unit *unit, const struct model_stretch
 	return limit;
 }
 
+MODEL_FAULT(simultaneous_overflow_lost, "F8", "model.*.sample.together",
+	    "A counter that wraps at the same event as another does not overflow");
+
 static void bank_retire(struct model_unit *unit, const struct model_stretch *stretch,
 			uint64_t instructions)
 {
@@ -78,6 +81,8 @@ static void bank_retire(struct model_unit *unit, const struct model_stretch *str
 		if (gain(&bank->counter[n], events))
 			overflowed |= BIT(n);
 	}
+	if (has_fault(bank, simultaneous_overflow_lost) && count_bits(overflowed) > 1)
+		overflowed &= ~BIT(bank->victim);
 	/* Only now, so that a freeze finds all counters at the same instruction. */
 	for_each_bit(n, overflowed)
 		bank_overflow(bank, n, stretch->work);

@@ -1,5 +1,6 @@
 /* What follows a wrap: the flag, and the request for an interrupt. */
 #include "drivers/pmu/model/bank_inside.h"
+#include "drivers/pmu/model/host.h"
 
 #define SHORT_PERIOD 8
 
@@ -243,6 +244,16 @@ void bank_overflow_sees_read(struct model_bank *bank)
 MODEL_FAULT(interrupt_reaches_other_cpu, "I1", "model.*.isolate.interrupts",
 	    "One CPU gets the other CPUs' interrupts as well");
 
+MODEL_FAULT(overflow_in_handler_lost, "F8", "model.*.sample.in_handler",
+	    "An overflow during a handler sets no flag and does not interrupt");
+
+static bool in_handler(const struct model_bank *bank)
+{
+	const struct model_host *host = bank->unit.core->host;
+
+	return host->in_nmi || host->in_irq;
+}
+
 void bank_overflow(struct model_bank *bank, unsigned int n, const struct workload *work)
 {
 	struct model_bank *peer = faulty_peer(bank, interrupt_reaches_other_cpu);
@@ -251,6 +262,8 @@ void bank_overflow(struct model_bank *bank, unsigned int n, const struct workloa
 	for (struct model_unit *unit = bank->unit.core->top; unit; unit = unit->below)
 		if (unit->ops->overflow && unit->ops->overflow(unit, bank, n))
 			return;
+	if (has_fault(bank, overflow_in_handler_lost) && in_handler(bank))
+		return;
 	if (is_faulty(bank)) {
 		if (n == bank->victim)
 			miswrap(bank);
