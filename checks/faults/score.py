@@ -46,8 +46,7 @@ def try_fault(fault, seed, whole_run):
     choices = [""] if whole_run else [f" run={tests}" for tests in fault.tests.split(",")]
     failed, caught = [], True
     for choice in choices:
-        # Measurements run on the boot CPU alone, so it must be the one with the fault.
-        report = boot_x86(options + choice, cpus=1 if ".measure." in choice else CPUS)
+        report = boot_x86(options + choice, cpus=CPUS)
         failed += report.failed
         if problem := judge(report):
             print(f"MISSED {fault.kind} ({options}{choice}): {problem}", flush=True)

@@ -27,7 +27,7 @@ void model_bank_add_counters(struct model_bank *bank, uint64_t counters, unsigne
 	}
 }
 
-MODEL_FAULT(counters_read_zero, "A1", "model.*.count.holds_value,model.intel.measure.access",
+MODEL_FAULT(all_read_zero, "A1", "model.*.count.holds_value,model.intel.measure.access",
 	    "Every counter reads 0");
 MODEL_FAULT(read_is_stale, "D13", "model.*.register.aliases",
 	    "A running counter shows what the read before should have");
@@ -42,7 +42,7 @@ static uint64_t misread(struct model_bank *bank, unsigned int n, uint64_t value)
 {
 	uint64_t before = bank->history.shown;
 
-	if (has_fault(bank, counters_read_zero))
+	if (has_fault(bank, all_read_zero))
 		return 0;
 	if (n != bank->victim)
 		return value;

@@ -122,8 +122,10 @@ MODEL_FAULT(reference_cycles_slow, "D2", "model.intel.count.reference_pace",
 MODEL_FAULT(top_down_dead, "A4", "model.intel.count.top_down",
 	    "Slots are counted by the fixed counter alone");
 
-MODEL_FAULT(all_count_half, "D1", "model.intel.context.*,model.intel.replay.exact",
-	    "Every counter counts half of a workload's events");
+MODEL_FAULT(
+	all_count_half, "D1",
+	"model.intel.context.batches,model.intel.context.blocking,model.intel.context.buffer,model.intel.context.inheritance,model.intel.context.notice,model.intel.context.resets,model.intel.context.sessions,model.intel.context.cpu_wide,model.intel.context.fetch,model.intel.context.life_cycle,model.intel.replay.exact",
+	"Every counter counts half of a workload's events");
 
 uint64_t bank_miscounted_rate(struct model_bank *bank, unsigned int n,
 			      const struct model_stretch *stretch, uint64_t rate)

@@ -45,12 +45,19 @@ static void draw_victim(void)
 	victim.drawn = true;
 }
 
+static bool is_everywhere(void)
+{
+	return chosen && !strncmp(chosen, "all_", strlen("all_"));
+}
+
 void fault_assign(struct model_core *core)
 {
 	if (!victim.drawn)
 		draw_victim();
-	core->fault_elsewhere = core->cpu == victim.cpu ? NULL : chosen;
-	core->fault = core->cpu == victim.cpu ? chosen : NULL;
+	if (core->cpu == victim.cpu || is_everywhere())
+		core->fault = chosen;
+	else
+		core->fault_elsewhere = chosen;
 }
 
 bool fault_chosen(const char *fault)
@@ -91,7 +98,10 @@ void fault_describe(char *text, size_t size)
 {
 	size_t used = strlen(text);
 
-	if (chosen)
+	if (is_everywhere())
+		snprintf(text + used, size - used, " fault=%.*s on every CPU",
+			 (int)strcspn(chosen, ":"), chosen);
+	else if (chosen)
 		snprintf(text + used, size - used, " fault=%.*s on CPU %u",
 			 (int)strcspn(chosen, ":"), chosen, victim.cpu);
 }

@@ -6,7 +6,10 @@
 /* An entry is the text "NAME: KIND: TEST: SENTENCE", and its address stands for the fault. */
 DECLARE_REGISTRY(model_faults, char);
 
-/* Put it beside the code that it changes. `test` is a run= pattern for what must catch it. */
+/*
+ * Put it beside the code that it changes. `test` is a run= list, each pattern of which must catch
+ * it. One CPU has the fault, or all if its name begins with all_.
+ */
 #define MODEL_FAULT(name, kind, test, sentence)                             \
 	static const char name[] = #name ": " kind ": " test ": " sentence; \
 	REGISTER(model_faults, name)

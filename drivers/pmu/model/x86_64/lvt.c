@@ -27,12 +27,17 @@ MODEL_FAULT(lvt_nmi_as_vector, "F12", "model.*.sample.lvt_target",
 MODEL_FAULT(lvt_vector_as_nmi, "F3", "model.intel.sample.held",
 	    "An entry in fixed mode interrupts a CPU that has interrupts masked, as an NMI");
 
+MODEL_FAULT(
+	all_nmis_lost, "F1",
+	"model.ibs.race.racy_protocols,model.ibs.race.sweep_one_unit,model.ibs.race.sweep_both_units,model.ibs.race.sweep_core_nmi,model.ibs.race.sweep_foreign_nmi,model.ibs.race.protocol_a,model.ibs.race.protocol_b,model.ibs.race.protocol_c,model.ibs.race.protocol_d,model.ibs.race.protocol_m",
+	"No CPU gets an NMI from any entry");
+
 static void deliver(struct model_core *core, uint64_t route)
 {
 	uint64_t mode = field_get(LVT_MODE, route), vector = field_get(LVT_VECTOR, route);
 
 	if (mode == LVT_MODE_NMI || fault_on(core, lvt_vector_as_nmi)) {
-		if (!fault_on(core, lvt_drops_nmi) &&
+		if (!fault_on(core, lvt_drops_nmi) && !fault_on(core, all_nmis_lost) &&
 		    !(fault_on(core, lvt_drops_nmi_in_nmi) && core->host->in_nmi))
 			model_interrupt(core,
 					fault_on(core, lvt_nmi_as_vector) ? IRQ_PMU : IRQ_NMI);
