@@ -7,6 +7,7 @@
 #include "kernel/cpus.h"
 #include "kernel/report.h"
 #include "kernel/runner.h"
+#include "kernel/target.h"
 #include "lib/memory.h"
 
 static void report_nmis(void)
