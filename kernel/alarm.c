@@ -3,20 +3,25 @@
 #include "arch/cpu.h"
 #include "lib/options.h"
 
+#define USUAL_WATCHDOG_SECONDS 10
+#define MOST_SHARING	       16U
+
 static struct setting {
 	volatile uint64_t deadline; /* 0: off */
 	void (*ring)(const struct frame *frame);
 } settings[CPU_LIMIT][ALARM_COUNT];
 
-static uint64_t watchdog_seconds = 10;
+static uint64_t watchdog_seconds;
 
 OPTION(.name = "watchdog", .form = "SECONDS", .parse = option_number, .store = &watchdog_seconds,
        .least = 1, .most = 86400,
-       .help = "How long one case of a test may take before it counts as hung. Default: 10");
+       .help = "How long one case of a test may take before it counts as hung. Default: 10 for each four CPUs up to 160, since a host may run them in turn");
 
 uint64_t watchdog_period(void)
 {
-	return watchdog_seconds * SECOND;
+	if (watchdog_seconds)
+		return watchdog_seconds * SECOND;
+	return USUAL_WATCHDOG_SECONDS * SECOND * MIN(MAX(machine.cpu_count / 4, 1U), MOST_SHARING);
 }
 
 static void program_timer(const struct setting *own)

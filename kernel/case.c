@@ -195,16 +195,12 @@ static void reset_pmus(void *context)
 {
 	struct run *run = context;
 	struct pmu *pmu = run->pmu;
-	bool interrupts_on = run->delivery != DELIVER_NONE || run->interrupts->taken;
 
 	do {
-		interrupts_on |= pmu->delivery != DELIVER_NONE;
 		pmu_reset(pmu);
 		pmu = pmu->sibling;
 	} while (pmu != run->pmu);
-	if (!interrupts_on)
-		return;
-	/* An interrupt that is on its way must not land in the next case. */
+	/* An interrupt that is on its way, even to a masked entry, must not reach the next case. */
 	irq_restore(true);
 	pmu->regs->window(pmu->regs, NULL,
 			  &(struct job){ &spin_loop, skid_allowance(run) / spin_loop.instructions,

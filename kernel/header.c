@@ -131,6 +131,8 @@ void report_findings(void)
 	char list[400];
 
 	report_comment("cpus", "%s", cpuset_format(&cpus_tested, list, sizeof(list)));
+	if (machine.cpu_list_problem)
+		report_comment("note", "only the boot CPU is tested: %s", machine.cpu_list_problem);
 	for (const struct target *target = targets; target < targets + target_count; target++)
 		if (target->driver)
 			report_target(target);

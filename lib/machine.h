@@ -59,6 +59,7 @@ struct machine {
 	struct machine_cpu cpu[CPU_LIMIT];
 	unsigned int cpu_count;
 	unsigned int cpus_past_limit;
+	const char *cpu_list_problem; /* why only the boot CPU is known */
 
 	struct domain_range domain_range[DOMAIN_RANGE_LIMIT];
 	unsigned int domain_range_count;

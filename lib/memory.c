@@ -53,7 +53,7 @@ void *memory_try_alloc(size_t size, size_t align, uint32_t domain)
 	}
 	if (address == UINT64_MAX)
 		address = lowest_fit(0, UINT64_MAX, size, align);
-	if (address == UINT64_MAX)
+	if (!address || address == UINT64_MAX)
 		return NULL;
 	boot_reserve_memory(source, address, size);
 	used += size;

@@ -59,8 +59,7 @@ const char *arch_init(const struct boot_info *boot)
 
 	add_com_ports();
 	/* With no list of CPUs, the boot CPU is tested alone. */
-	if (boot->acpi_rsdp)
-		acpi_describe(&machine, boot->acpi_rsdp);
+	machine.cpu_list_problem = acpi_describe(&machine, boot->acpi_rsdp);
 	if (boot->smbios)
 		smbios_describe(&machine, boot->smbios);
 

@@ -63,7 +63,8 @@ def bench_arm(arguments):
     if arguments.peer:
         # Its own default CPU, GIC and options; only the clock is set as ours is.
         with tempfile.NamedTemporaryFile("w", suffix="-qemu", delete=False) as wrapper:
-            wrapper.write(f'#!/bin/sh\nexec qemu-system-aarch64 -nic none {" ".join(ICOUNT)} "$@"\n')
+            wrapper.write('#!/bin/sh\n'
+                          f'exec qemu-system-aarch64 -nic none {" ".join(ICOUNT)} "$@"\n')
         os.chmod(wrapper.name, 0o700)
         actions.append(lambda: subprocess.run(
             ["./run_tests.sh", "-g", "pmu"], cwd=arguments.peer, capture_output=True,
@@ -143,7 +144,8 @@ def bench_size(_):
 
 def bench_build(arguments):
     with tempfile.TemporaryDirectory() as folder:
-        tree = shutil.copytree(ROOT, Path(folder) / "tree", ignore=shutil.ignore_patterns("build", ".git"))
+        tree = shutil.copytree(ROOT, Path(folder) / "tree",
+                               ignore=shutil.ignore_patterns("build", ".git"))
         environment = {"PATH": "/usr/bin:/bin:/usr/sbin:/sbin"}
 
         def make(*goals):
@@ -157,7 +159,8 @@ def bench_build(arguments):
         clean = seconds(make)
         row("make -j2 from clean, less the download", f"{clean:.0f} s", "< 120 s", clean < 120)
         edits, = in_turn(arguments.rounds, edit)
-        row("the kernels after one edit", f"{spread(edits)} s", "< 3 s", statistics.median(edits) < 3)
+        row("the kernels after one edit", f"{spread(edits)} s", "< 3 s",
+            statistics.median(edits) < 3)
 
 
 PARTS = {name.removeprefix("bench_"): part for name, part in list(globals().items())

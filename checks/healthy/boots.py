@@ -25,7 +25,8 @@ def boot_one(seed):
     if OUTSIDE.exists() and dice.random() < 0.7:
         machine = dice.choice(PROFILES)
         profile = f"{machine},x-pmu-skid={skid},x-pmu-jitter={jitter},x-pmu-seed={seed}"
-        return machine, f"{profile}, {cpus} CPUs, {options}", boot_reference(profile, options, cpus=cpus)
+        report = boot_reference(profile, options, cpus=cpus)
+        return machine, f"{profile}, {cpus} CPUs, {options}", report
     machine = f"model.{dice.choice(MODELS)}"
     options += f" pmu=model run={machine}.* latency={skid} jitter={jitter}"
     return machine, f"{cpus} CPUs, {options}", boot_x86(options, cpus=cpus)
@@ -41,7 +42,8 @@ def main():
     kept.mkdir(exist_ok=True)
     booted, alarms = collections.Counter(), 0
     # The load: one busy loop, and more machines at once than there are cores.
-    load = subprocess.Popen([sys.executable, "-c", "while True: pass"], preexec_fn=lambda: os.nice(5))
+    load = subprocess.Popen([sys.executable, "-c", "while True: pass"],
+                            preexec_fn=lambda: os.nice(5))
     pool = concurrent.futures.ThreadPoolExecutor(os.cpu_count() + 2)
     try:
         for seed, (machine, setting, report) in zip(seeds, pool.map(boot_one, seeds)):

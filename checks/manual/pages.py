@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-from machines import ROOT, boot_arm, boot_reference, boot_x86  # noqa: E402
+from machines import ROOT, Report, boot_arm, boot_reference, boot_x86  # noqa: E402
 
 HERE = Path(__file__).resolve().parent
 EVIDENCE = HERE / "ran-natively.txt"
@@ -55,7 +55,8 @@ given.
     areas = collections.defaultdict(list)
     for (case, rule), pmus in sorted(catalog.pmus.items()):
         areas[case.split(".")[0]].append([f"`{case}`", ", ".join(sorted(pmus)), rule])
-    page += [f"## {area}\n\n" + table(["Test", "PMUs", "Rule"], rows) for area, rows in areas.items()]
+    page += [f"## {area}\n\n" + table(["Test", "PMUs", "Rule"], rows)
+             for area, rows in areas.items()]
     return "\n".join(page)
 
 
@@ -91,17 +92,18 @@ def covering_cell(tests, native):
     pmus = collections.defaultdict(set)
     for pmu, case in tests:
         pmus[case].add(f"{pmu}.{case}")
-    return ", ".join(f"`{case}`" + ("" if names & native else "†") for case, names in sorted(pmus.items()))
+    return ", ".join(f"`{case}`" + ("" if names & native else "†")
+                     for case, names in sorted(pmus.items()))
 
 
 def coverage_page(catalog):
     native = set(EVIDENCE.read_text().split())
     page = ["# Coverage\n\n" + GENERATED + """
-The first part lists the kinds of fault that a CPU, firmware or a hypervisor can ship, with the tests
-that catch each and the number of [model faults](models.md) of that kind. The second lists what the
-peers check: kvm-unit-tests, KVM's selftests, Arm's ACS and the TF-A tests. A *rule* is asserted; of
-a *guess* the sound part is asserted and the value printed; a *choice* and a *profile* are reported
-and never fail.
+The first part lists the kinds of fault that a CPU, firmware or a hypervisor can ship, with the
+tests that catch each and the number of [model faults](models.md) of that kind. The second lists
+what the peers check: kvm-unit-tests, KVM's selftests, Arm's ACS and the TF-A tests. A *rule* is
+asserted; of a *guess* the sound part is asserted and the value printed; a *choice* and a *profile*
+are reported and never fail.
 
 **† marks a test that has run only on a model.** The others have also run on an emulated PMU that
 others wrote. No test has run on silicon.
@@ -127,7 +129,6 @@ def pages(catalog):
 
 def record_evidence(more_logs):
     """Keeps earlier entries: some come from runs that need a host, such as migrations."""
-    from machines import Report
     options = "event=0x11,0xc0 stretch=1"
     reports = [boot_reference(profile, options, cpus=2) for profile in (
         "intel-v2", "intel-v5,hypervisor=off,x-pmu-ref-tsc=on", "amd-core", "amd-v2", "knc")]

@@ -9,7 +9,8 @@ MODEL = LAYERS.index("drivers/pmu/model/")
 
 
 def layer_of(path):
-    return max((index for index, layer in enumerate(LAYERS) if path.startswith(layer)), default=None)
+    return max((index for index, layer in enumerate(LAYERS) if path.startswith(layer)),
+               default=None)
 
 
 def sources():
@@ -20,7 +21,8 @@ def sources():
 
 def includes():
     return [(path, header) for path, text in sources()
-            for header in re.findall(r'^#include "(.*)"', text, re.M) if layer_of(header) is not None]
+            for header in re.findall(r'^#include "(.*)"', text, re.M)
+            if layer_of(header) is not None]
 
 
 def test_no_include_points_down():

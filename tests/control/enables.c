@@ -66,7 +66,7 @@ static bool permutation(uint64_t bits, unsigned int k, enum control *order)
 		for (unsigned int skipped = k % left; skipped; skipped--)
 			rest &= rest - 1;
 		*order++ = lowest_bit(rest);
-		bits &= ~BIT(lowest_bit(rest));
+		bits &= ~(rest & -rest);
 	}
 	return !k;
 }
@@ -87,15 +87,16 @@ TEST(control, truth_table,
 		uint64_t open = 0;
 
 		for (unsigned int step = 0; step < 2 * gates; step++) {
-			open ^= BIT(order[step % gates]);
-			turn(run, order[step % gates], step < gates);
+			enum control changed = order[step < gates ? step : step - gates];
+
+			open ^= BIT(changed);
+			turn(run, changed, step < gates);
 			for (unsigned int i = 0; i < count; i++) {
 				uint64_t before = read_value(run);
 
 				do_job(run, &sources[i].job);
 				detail(run, "%s, after turning the %s %s; %u of %u enables are on",
-				       sources[i].job.work->name,
-				       control_names[order[step % gates]],
+				       sources[i].job.work->name, control_names[changed],
 				       step < gates ? "on" : "off", count_bits(open), gates);
 				expect_count(
 					run, "events counted", read_value(run) - before,

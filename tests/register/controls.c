@@ -11,9 +11,11 @@ static void blame(struct run *run, const struct pmu_register *described)
 	run->counter = described->counter == SHARED ? NO_COUNTER : (unsigned int)described->counter;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `entry` */
 #define for_each_described(entry, run)                                 \
 	for (const struct pmu_register *entry = (run)->pmu->described; \
 	     (entry) < (run)->pmu->described + (run)->pmu->register_count; (entry)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static void expect_read_back(struct run *run, const struct pmu_register *described, uint64_t value)
 {
@@ -78,7 +80,7 @@ static void scramble(struct run *run, const struct pmu_register *described)
 			now ^ ((value | (free_bits & -free_bits)) & free_bits));
 		return;
 	}
-	run->counter = described->counter;
+	blame(run, described);
 	count = run->pmu->driver->aliases(run->pmu, run->counter, list);
 	for (unsigned int i = 0; i < count; i++)
 		if (list[i].write_bits)

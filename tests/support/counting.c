@@ -156,8 +156,10 @@ void expect_count(struct run *run, const char *what, uint64_t observed, struct s
 
 void work_past(struct run *run, uint64_t events)
 {
-	if (is_retired_event(run)) {
-		do_job(run, USER_JOB(events / events_per_loop(run, &spin_loop) + 1));
+	uint64_t per_loop = events_per_loop(run, &spin_loop);
+
+	if (per_loop) {
+		do_job(run, USER_JOB(events / per_loop + 1));
 		return;
 	}
 	/* A reference clock may tick once in a hundred cycles. */

@@ -106,6 +106,9 @@ def _expect_failures(args: argparse.Namespace, guest: Guest, qemu_version: str) 
     expected = xfail.load(files)
     if expected:
         guest.options.append("xfail=" + ",".join(dict.fromkeys(glob for glob, _ in expected)))
+    hanging = [glob for glob, reason in expected if reason.startswith("SKIP ")]
+    if hanging:
+        guest.options.append("skip=" + ",".join(hanging))
     return [*(f"xfail-file: {name}" for name in files.values()),
             *(f"xfail: {glob} {reason}" for glob, reason in expected)]
 
