@@ -24,7 +24,7 @@ static inline unsigned int victim_neighbour(const struct model_bank *bank)
 {
 	uint64_t above = bank->general & ~low_bits(bank->victim + 1);
 
-	return lowest_bit(above ? above : bank->general);
+	return lowest_bit(above ? above : bank->general) % MODEL_COUNTER_LIMIT;
 }
 
 /* The bank that has the fault, if it is on and on another CPU; else NULL. */
