@@ -109,11 +109,6 @@ TEST(sample, held,
 	expect_caught(run, &catcher, 1);
 }
 
-static bool has_caught(void *catcher)
-{
-	return ((struct catcher *)catcher)->overflows;
-}
-
 TEST(sample, wakes, .rule = "An overflow interrupt that is on its way wakes a CPU that halts",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F5", .needs = NEEDS,
      .after = DELIVERY_TESTS ",sample.prompt,sample.held")
@@ -122,11 +117,12 @@ TEST(sample, wakes, .rule = "An overflow interrupt that is on its way wakes a CP
 
 	for_each_bit(n, select_all(run)) {
 		struct catcher catcher = { 0 };
-		uint64_t started;
+		uint64_t deadline = clock_now() + patience;
 
 		use_counter(run, n);
 		irq_mask();
 		arm_caught(run, &catcher, IN_KERNEL | IN_USER, PERIOD);
+		alarm_set(ALARM_SLEEP, patience, NULL);
 		/* As few events past the wrap as we can be sure of, so that skid is still ahead. */
 		if (is_retired_event(run)) {
 			gated_job(run, BIT(n),
@@ -135,10 +131,10 @@ TEST(sample, wakes, .rule = "An overflow interrupt that is on its way wakes a CP
 			start_counter(run);
 			work_past(run, PERIOD);
 		}
-		started = clock_now();
-		run_sleep(run, patience, has_caught, &catcher);
+		while (!catcher.overflows && alarm_is_set(ALARM_SLEEP))
+			run->pmu->regs->halt(run->pmu->regs, NULL);
 		expect_that(run, "the interrupt ends the halt before a timer does",
-			    catcher.overflows && clock_now() - started < patience);
+			    catcher.overflows && clock_now() < deadline);
 		stop_counter(run);
 		run->pmu->counter[n].listener = NULL;
 	}

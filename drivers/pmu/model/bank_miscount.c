@@ -60,11 +60,13 @@ static bool stands_still(const struct model_bank *bank, unsigned int n)
 
 MODEL_FAULT(intercepts_uncounted, "D5", "model.*.count.intercepted",
 	    "Intercepted instructions are not counted");
-MODEL_FAULT(intercepts_counted_twice, "D5", "model.*.count.intercepted",
+MODEL_FAULT(intercepts_counted_twice, "D5",
+	    "model.*.count.intercepted,model.amd.count.guest_entries",
 	    "One counter counts intercepted instructions twice");
 MODEL_FAULT(intercepts_are_branches, "D5", "model.*.count.intercepted",
 	    "Intercepted instructions count as branches");
-MODEL_FAULT(branch_between_exits_lost, "D6", "model.*.count.intercepted",
+MODEL_FAULT(branch_between_exits_lost, "D6",
+	    "model.*.count.intercepted,model.*.count.between_exits",
 	    "In user mode, a branch between two exits is lost");
 MODEL_FAULT(intercepts_count_in_kernel, "H2", "model.*.count.intercepted_level",
 	    "Intercepted instructions of user mode count as the kernel's");

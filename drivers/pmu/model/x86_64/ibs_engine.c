@@ -16,7 +16,8 @@
 
 MODEL_SHAPE(ibs_lingering, "A tagged op ends later, even after a stop, and some are flushed");
 
-MODEL_FAULT(ibs_dead, "A1", "model.ibs.sample.valid_rises", "One unit never counts");
+MODEL_FAULT(ibs_dead, "A1", "model.ibs.sample.valid_rises,model.ibs.context.samples",
+	    "One unit never counts");
 MODEL_FAULT(ibs_stop_echoes, "K1", "model.ibs.race.stop_window",
 	    "A stop that wipes a sample whose NMI is on its way brings two more");
 MODEL_FAULT(ibs_stop_always_echoes, "K1", "model.ibs.race.foreign_nmi",
