@@ -109,8 +109,7 @@ static void fuzz_one_boot(uint64_t seed)
 		struct cpuset set;
 
 		for (uint64_t i = random_below(&random, 40); i; i--)
-			strcat(text,
-			       pieces[random_below(&random, ARRAY_SIZE(pieces))]); /* NOLINT */
+			strncat(text, pieces[random_below(&random, ARRAY_SIZE(pieces))], 8);
 		options_parse_command_line(round % 3 ? text
 						     : "names=aaaaaaaaaaaaaaaaaaaaaaaaaaaaaa");
 		cpuset_parse(&set, text);

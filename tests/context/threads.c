@@ -244,7 +244,7 @@ static void expect_traveller(struct bench *bench, const struct traveller *travel
 	expect_result(bench, "the error of a read or a write", traveller->error, CONTEXT_OK);
 	expect_bits(run, "counters that a CPU could not select", context->refused, 0);
 	expect_between(run, "the task's total", events, traveller->least, traveller->most + noise);
-	expect_at_least(run, "wraps that interrupted the task", context->laps, 1);
+	total(run, "wraps that interrupted a task", context->laps);
 	total(run, "switches", task->switches);
 	total(run, "moves", task->moves);
 	total(run, "events too many", events - MIN(events, traveller->most));

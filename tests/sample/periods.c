@@ -25,6 +25,13 @@ static struct span sample_periods(struct run *run, struct event *event, uint64_t
 	return adds;
 }
 
+/* The work may have ended right at a wrap, whose interrupt nobody has waited for. */
+static void expect_event_books_balance(struct run *run, const struct event *event)
+{
+	settle(run);
+	expect_books_balance(run, event->overflows);
+}
+
 TEST(sample, balance,
      .rule = "Samples and the remainder add up to the events counted: none is lost, doubled or early",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F2 kind:E4 kind:D9", .needs = NEEDS, .after = AFTER,
@@ -39,7 +46,7 @@ TEST(sample, balance,
 	expect_at_least(run, "samples", event.samples, 1);
 	if (is_retired_event(run) && !event.dropped)
 		expect_equal(run, "samples, beside events over period", event.samples, SAMPLES);
-	expect_books_balance(run, event.overflows);
+	expect_event_books_balance(run, &event);
 }
 
 TEST(sample, many, .rule = "Not one of thousands of overflows is lost or doubled",
@@ -57,7 +64,7 @@ TEST(sample, many, .rule = "Not one of thousands of overflows is lost or doubled
 	expect_event_balances(run, &event);
 	event_stop(&event);
 	expect_count(run, "events in all", event_total(&event), adds);
-	expect_books_balance(run, event.overflows);
+	expect_event_books_balance(run, &event);
 }
 
 static void expect_address(struct run *run, enum level level)

@@ -225,10 +225,9 @@ TEST(loop, shortest_periods, ON_ANY_LOOP, .covers = "kind:F7",
 		}
 		run->pmu->driver->start(run->pmu, counters);
 		for (unsigned int i = 0; i < taps; i++) {
-			while (rig.tap[i].samples < samples)
+			for (uint64_t seen; (seen = rig.tap[i].samples) < samples;)
 				expect_that(run, "one more sample comes",
-					    wait_for(run, &rig.tap[i].samples,
-						     MIN(rig.tap[i].samples + 1, samples)));
+					    wait_for(run, &rig.tap[i].samples, seen + 1));
 		}
 		expect_equal(run, "times that the loop was stuck", rig.x86->times_stuck - stuck, 0);
 	}
