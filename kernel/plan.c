@@ -106,6 +106,8 @@ void plan_order(void)
 	unsigned int length = 0, order[plan_length + 1], stage_start = 0;
 	bool placed[plan_length + 1];
 
+	memset(placed, 0, sizeof(placed));
+	memset(order, 0, sizeof(order));
 	for (unsigned int i = 0; i < plan_length; i++) {
 		unsigned int other = i;
 
@@ -113,10 +115,8 @@ void plan_order(void)
 			stage_start = i;
 		if (shuffled)
 			other = stage_start + random_below(&random, i - stage_start + 1);
-		order[i] = i;
 		order[i] = order[other];
 		order[other] = i;
-		placed[i] = false;
 	}
 	for (unsigned int i = 0; i < plan_length; i++)
 		place(order[i], placed, &length);

@@ -31,8 +31,12 @@ bool glob_matches(const char *pattern, size_t length, const char *name)
 bool globs_match(const char *list, const char *name)
 {
 	while (list && *list) {
-		size_t length = strcspn(list, ",");
+		size_t length = 0;
 
+		/* Newlib's small strcspn() is slow, and the plan asks this for every pair of tests.
+		 */
+		while (list[length] && list[length] != ',')
+			length++;
 		if (glob_matches(list, length, name))
 			return true;
 		list += length + (list[length] == ',');

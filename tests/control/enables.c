@@ -84,12 +84,10 @@ TEST(control, truth_table,
 	for_each_bit(gate, gates_of(run))
 		turn(run, gate, false);
 	for (unsigned int k = 0; permutation(gates_of(run), k, order); k++) {
-		uint64_t open = 0;
-
 		for (unsigned int step = 0; step < 2 * gates; step++) {
 			enum control changed = order[step < gates ? step : step - gates];
+			unsigned int open = step < gates ? step + 1 : 2 * gates - step - 1;
 
-			open ^= BIT(changed);
 			turn(run, changed, step < gates);
 			for (unsigned int i = 0; i < count; i++) {
 				uint64_t before = read_value(run);
@@ -97,10 +95,9 @@ TEST(control, truth_table,
 				do_job(run, &sources[i].job);
 				detail(run, "%s, after turning the %s %s; %u of %u enables are on",
 				       sources[i].job.work->name, control_names[changed],
-				       step < gates ? "on" : "off", count_bits(open), gates);
-				expect_count(
-					run, "events counted", read_value(run) - before,
-					span_times(sources[i].adds, count_bits(open) == gates));
+				       step < gates ? "on" : "off", open, gates);
+				expect_count(run, "events counted", read_value(run) - before,
+					     span_times(sources[i].adds, open == gates));
 			}
 		}
 	}

@@ -29,7 +29,7 @@ TEST(count, cycles, .rule = "Cycles, reference cycles and slots rise with the wo
      .covers = "kind:A4 kind:D2 peer:C5 peer:C6 peer:C10 peer:C14 peer:C15 peer:E1 peer:E2 peer:S8",
      .needs = CAN_COUNT, .each_counter_of = CLOCK_EVENTS)
 {
-	expect_rise(run, SHORT_LOOPS / 2, 16 * SHORT_LOOPS);
+	expect_rise(run, SHORT_LOOPS / 4, 8 * SHORT_LOOPS);
 }
 
 TEST(count, misses,

@@ -70,11 +70,14 @@ uint64_t count_job(struct run *run, const struct job *job)
 
 uint64_t least_count(struct run *run, const struct job *job)
 {
+	unsigned int enough = run->pmu->caps & CAN_COUNT_EXACTLY ? 2 : 3, seen = 0;
 	uint64_t least = UINT64_MAX;
 
-	for (unsigned int try = 0; try < TRIES; try++) {
+	/* Runs that agree to the event were not disturbed. */
+	for (unsigned int try = 0; try < TRIES && seen < enough; try++) {
 		uint64_t count = count_job(run, job);
 
+		seen = count < least ? 1 : seen + (count == least);
 		least = MIN(least, count);
 	}
 	return least;

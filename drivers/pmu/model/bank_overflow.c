@@ -146,7 +146,7 @@ static void misflag(struct model_bank *bank, unsigned int n, const struct worklo
 	if (fault_strikes(bank, n, flag_replaces_others))
 		bank->flags &= ~bank->present;
 	if (fault_strikes(bank, n, flag_sets_neighbour))
-		bank->flags |= BIT(victim_neighbour(bank) % 64);
+		bank->flags |= BIT(victim_neighbour(bank));
 	model_bank_set_flags(bank, BIT(n));
 }
 

@@ -246,8 +246,7 @@ static const struct pmu_driver intel_driver = {
 		[TOPIC_EVENTS] = "Intel SDM vol. 3B, Pre-defined Architectural Performance Events",
 		[TOPIC_OVERFLOW] = "Intel SDM vol. 3B, Architectural Performance Monitoring Version 2",
 		[TOPIC_INTERRUPTS] = "Intel SDM vol. 3A, Local Vector Table",
-		[TOPIC_PRIVILEGE] = "Intel SDM vol. 3B, Architectural Performance Monitoring "
-				    "Version 1; vol. 2B, RDPMC",
+		[TOPIC_PRIVILEGE] = "Intel SDM vol. 3B, Architectural Performance Monitoring; RDPMC",
 	},
 	.probe = probe,
 	.reset = reset,
