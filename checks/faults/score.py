@@ -20,7 +20,9 @@ CPUS = 2
 
 def listing():
     report = boot_x86("pmu=model list").expect("MODEL-PASS")
-    return [Fault(*line.split(": ", 3)) for line in report.comments("fault")]
+    faults = [Fault(*line.split(": ", 3)) for line in report.comments("fault")]
+    # Too rare for a default run; test_soak.py has those.
+    return [fault for fault in faults if ".soak." not in fault.tests]
 
 
 def healthy_tests():

@@ -53,9 +53,8 @@ TEST(sample, many, .rule = "Not one of thousands of overflows is lost or doubled
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F1 kind:F2", .needs = NEEDS,
      .after = AFTER ",sample.balance", .each_counter_of = BIT(EVENT_INSTRUCTIONS))
 {
-	/* About as many for a PMU of any size. */
-	uint64_t rounds = 3000 / count_bits(pmu_counters_of(run->pmu, EVENT_INSTRUCTIONS));
-	struct event event = { .period = 199 };
+	const uint64_t rounds = 1100;
+	struct event event = { .period = 131 };
 	struct span adds;
 
 	if ((run->pmu->caps & CAN_NMI) && random_below(&run->random, 2))

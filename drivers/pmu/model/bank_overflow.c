@@ -161,6 +161,8 @@ MODEL_FAULT(cycles_silent, "F1", "model.*.sample.every_event",
 MODEL_FAULT(second_interrupt_lost, "F1", "model.*.sample.interrupt",
 	    "A counter interrupts once, until its event is set again");
 MODEL_FAULT(interrupt_rarely_lost, "F1", "model.*.sample.many", "One interrupt in 100 is lost");
+MODEL_FAULT(millionth_interrupt_lost, "F1", "model.*.soak.sampling",
+	    "Every millionth interrupt is lost");
 MODEL_FAULT(interrupt_lost_behind_flag, "F8", "model.*.sample.behind_flag",
 	    "A counter does not interrupt while another's flag is set");
 MODEL_FAULT(period_of_one_silent, "M2", "model.*.context.wrap",
@@ -175,6 +177,8 @@ static bool interrupt_is_lost(struct model_bank *bank, unsigned int n)
 		bank->history.loses_wrap = false;
 		return true;
 	}
+	if (has_fault(bank, millionth_interrupt_lost))
+		return ++bank->history.overflows % 1000000 == 0;
 	if (n == bank->victim && has_fault(bank, second_interrupt_lost))
 		return bank->history.overflows++ != 0;
 	return fault_strikes_last(bank, n, last_counter_silent) ||
@@ -185,7 +189,6 @@ static bool interrupt_is_lost(struct model_bank *bank, unsigned int n)
 	       (has_fault(bank, interrupt_rarely_lost) && fault_rarely(bank->unit.core, 100)) ||
 	       (has_fault(bank, interrupt_lost_behind_flag) &&
 		(bank->flags & bank->present & ~BIT(n))) ||
-
 	       (fault_strikes(bank, n, period_of_one_silent) && period == 1);
 }
 
