@@ -56,11 +56,13 @@ def test_other_release(release, machine):
 
 
 def test_without_icount_what_needs_instructions_skips():
-    report = boot_arm(icount=False).expect("FAIL")
+    # Not the whole suite: here QEMU now and then loses a counter's value (docs/known-faults.md).
+    passing = {"armv8.swinc.exact", "armv8.cycles.divider", "armv8.sample.interrupt"}
+    report = boot_arm(f"run=armv8.count.instructions,armv8.pmceid.*,{','.join(sorted(passing))}",
+                      icount=False).expect("FAIL")
     assert "-icount" in report.skipped["armv8.count.instructions"]
-    assert "armv8.pmceid.instructions" in report.failed
-    assert set(report.failed) <= listed(installed_release())[0] | {"armv8.pmceid.instructions"}
-    assert {"armv8.swinc.exact", "armv8.cycles.divider", "armv8.sample.interrupt"} <= report.passed
+    assert set(report.failed) == {"armv8.pmceid.instructions"}
+    assert passing <= report.passed
 
 
 def test_a_cpu_without_a_pmu_says_how_it_is_absent():
