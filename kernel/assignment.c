@@ -40,7 +40,6 @@ static void record(struct outcome *outcome, const struct case_state *state, uint
 	if (state->ending == ENDING_SKIPPED) {
 		if (!outcome->skipped++)
 			outcome->skip_reason = state->skip_reason;
-		outcome->skipped_on |= counters;
 		return;
 	}
 	outcome->ran_on |= counters;

@@ -8,7 +8,7 @@
 /* Of all of one test's cases on one CPU. */
 struct outcome {
 	unsigned int passed, failed, excused, skipped, empty, retries, other_failures;
-	uint64_t ran_on, failed_on, skipped_on; /* counters */
+	uint64_t ran_on, failed_on; /* counters */
 	struct phrase skip_reason;
 	struct failure failure; /* the first; one with no excuse goes before one with */
 	struct notes notes;

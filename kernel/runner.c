@@ -31,7 +31,6 @@ struct round {
 	struct cpuset asked, answered, ran_on, failed_on;
 	struct failure_group failures;
 	unsigned int passed, empty, retries;
-	uint64_t counters_skipped;
 	bool partly_skipped;
 	char reason[400]; /* of a skip */
 };
@@ -72,7 +71,6 @@ static void gather(struct round *round, unsigned int cpu)
 	round->passed += outcome->passed;
 	round->empty += outcome->empty;
 	round->retries += outcome->retries;
-	round->counters_skipped |= outcome->skipped_on;
 	round->failures.counters_run |= outcome->ran_on;
 	round->failures.counters_failed |= outcome->failed_on;
 	round->failures.others += outcome->other_failures;
