@@ -80,6 +80,13 @@ static inline bool fault_strikes(const struct model_bank *bank, unsigned int n, 
 	return fault_on(bank->unit.core, fault) && n == bank->victim;
 }
 
+/* The same for a fault of the last general counter. */
+static inline bool fault_strikes_last(const struct model_bank *bank, unsigned int n,
+				      const char *fault)
+{
+	return fault_on(bank->unit.core, fault) && bank->general >> n == 1;
+}
+
 /* The same for a fault of one fixed counter, or of the cycle counter. */
 static inline bool fault_strikes_fixed(const struct model_bank *bank, unsigned int n,
 				       const char *fault)
@@ -102,9 +109,6 @@ uint64_t model_bank_due(struct model_bank *bank);
 
 /* Events that no work causes, such as a software increment. Gates and the filter apply. */
 void model_bank_count(struct model_bank *bank, unsigned int n, enum level level, uint64_t events);
-/* What counter `n` gains in one round of the stretch, if it is running. */
-uint64_t model_bank_rate(struct model_bank *bank, unsigned int n,
-			 const struct model_stretch *stretch);
 /* For a test that steps: the counter wraps to 0 now, whether or not it is running. */
 void model_bank_overflow(struct model_bank *bank, unsigned int n);
 /* The core's topmost bank, or NULL. */

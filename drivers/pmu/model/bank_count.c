@@ -38,8 +38,9 @@ void model_bank_count(struct model_bank *bank, unsigned int n, enum level level,
 		bank_overflow(bank, n, NULL);
 }
 
-uint64_t model_bank_rate(struct model_bank *bank, unsigned int n,
-			 const struct model_stretch *stretch)
+/* What counter `n` gains in one round of the stretch. */
+static uint64_t rate_of(struct model_bank *bank, unsigned int n,
+			const struct model_stretch *stretch)
 {
 	uint64_t rate = bank_rate(&bank->counter[n].setting, stretch);
 
@@ -57,8 +58,7 @@ static uint64_t bank_horizon(struct model_unit *unit, const struct model_stretch
 
 		if (counter->setting.divisor)
 			events = events * counter->setting.divisor - counter->undivided;
-		limit = model_instructions_until(stretch, model_bank_rate(bank, n, stretch), events,
-						 limit);
+		limit = model_instructions_until(stretch, rate_of(bank, n, stretch), events, limit);
 	}
 	return limit;
 }
@@ -73,7 +73,7 @@ static void bank_retire(struct model_unit *unit, const struct model_stretch *str
 	uint64_t overflowed = 0;
 
 	for_each_bit(n, bank->running) {
-		uint64_t rate = model_bank_rate(bank, n, stretch);
+		uint64_t rate = rate_of(bank, n, stretch);
 		uint64_t events = rate ? model_events_in(stretch, rate, instructions) : 0;
 
 		if (is_faulty(bank))

@@ -13,12 +13,6 @@ static inline bool has_fault(const struct model_bank *bank, const char *fault)
 	return fault_on(bank->unit.core, fault);
 }
 
-static inline bool fault_strikes_last(const struct model_bank *bank, unsigned int n,
-				      const char *fault)
-{
-	return has_fault(bank, fault) && bank->general >> n == 1;
-}
-
 /* The next general counter after the victim, or the first. */
 static inline unsigned int victim_neighbour(const struct model_bank *bank)
 {

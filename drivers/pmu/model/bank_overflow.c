@@ -179,7 +179,7 @@ static bool interrupt_is_lost(struct model_bank *bank, unsigned int n)
 	}
 	if (has_fault(bank, millionth_interrupt_lost))
 		return ++bank->history.overflows % 1000000 == 0;
-	if (n == bank->victim && has_fault(bank, second_interrupt_lost))
+	if (fault_strikes(bank, n, second_interrupt_lost))
 		return bank->history.overflows++ != 0;
 	return fault_strikes_last(bank, n, last_counter_silent) ||
 	       fault_strikes_fixed(bank, n, fixed_counter_silent) ||
@@ -263,7 +263,7 @@ void bank_overflow(struct model_bank *bank, unsigned int n, const struct workloa
 	bool interrupts = bank->counter[n].setting.interrupts;
 
 	for (struct model_unit *unit = bank->unit.core->top; unit; unit = unit->below)
-		if (unit->ops->overflow && unit->ops->overflow(unit, bank, n))
+		if (unit->ops->overflow && unit->ops->overflow(unit, bank, n, work))
 			return;
 	if (has_fault(bank, overflow_in_handler_lost) && in_handler(bank))
 		return;

@@ -32,8 +32,12 @@ struct model_unit_ops {
 	/* The next `instructions` of the stretch retire. They never pass a unit's horizon. */
 	void (*retire)(struct model_unit *unit, const struct model_stretch *stretch,
 		       uint64_t instructions);
-	/* Counter `n` has wrapped. True takes the overflow over: no flag, and no interrupt. */
-	bool (*overflow)(struct model_unit *unit, struct model_bank *bank, unsigned int n);
+	/*
+	 * Counter `n` has wrapped, in `work` unless that is NULL. True takes the overflow over: no
+	 * flag, and no interrupt.
+	 */
+	bool (*overflow)(struct model_unit *unit, struct model_bank *bank, unsigned int n,
+			 const struct workload *work);
 	/* The CPU halts. */
 	void (*halt)(struct model_unit *unit);
 };

@@ -75,11 +75,6 @@ static struct itanium_model *model_of(struct model_unit *unit)
 	return container_of(unit, struct itanium_model, unit);
 }
 
-static bool strikes(const struct itanium_model *model, const char *fault, unsigned int n)
-{
-	return fault_on(model->unit.core, fault) && n == fault_counter(COUNTERS);
-}
-
 static bool is_counter(uint64_t n)
 {
 	return n < 64 && (COUNTERS & BIT(n));
@@ -106,10 +101,10 @@ static void apply_gates(struct itanium_model *model)
 	for_each_bit(n, COUNTERS) {
 		uint64_t enables = model->pmc[n] & CONTROL_PM ? PSR_PP : PSR_UP;
 
-		if (strikes(model, itanium_pp_opens_all, n))
+		if (fault_strikes(&model->bank, n, itanium_pp_opens_all))
 			enables |= PSR_PP;
 		if ((model->psr & enables) &&
-		    (!model->frozen || strikes(model, itanium_freeze_leaks, n)))
+		    (!model->frozen || fault_strikes(&model->bank, n, itanium_freeze_leaks)))
 			gates |= BIT(n);
 	}
 	model_bank_set_gates(&model->bank, gates);
@@ -198,13 +193,13 @@ static void inject_switch_faults(struct itanium_model *model, unsigned int n, bo
 	bool reloaded = model->reloaded & BIT(n);
 
 	if (!starts) {
-		if (strikes(model, itanium_stop_drops_overflow, n) && model->frozen &&
+		if (fault_strikes(&model->bank, n, itanium_stop_drops_overflow) && model->frozen &&
 		    !(model->pmv & PMV_MASKED) && !model_bank_read(&model->bank, n))
 			model_bank_clear_flags(&model->bank, BIT(n));
 		return;
 	}
 	model->reloaded &= ~BIT(n);
-	if (!reloaded && strikes(model, itanium_resume_forgets_period, n))
+	if (!reloaded && fault_strikes(&model->bank, n, itanium_resume_forgets_period))
 		model->silenced |= BIT(n);
 	if (reloaded && (model->pmc[n] & CONTROL_OI) &&
 	    fault_on(model->unit.core, itanium_start_rarely_drops_event) &&
@@ -227,7 +222,7 @@ static void write_control(struct itanium_model *model, unsigned int n, uint64_t 
 
 static uint64_t read_counter(struct itanium_model *model, unsigned int n)
 {
-	if (strikes(model, itanium_wrap_drops_event, n) && model->frozen &&
+	if (fault_strikes(&model->bank, n, itanium_wrap_drops_event) && model->frozen &&
 	    (model->bank.flags & ~model->robbed & BIT(n))) {
 		model->robbed |= BIT(n);
 		take_event_off(model, n);

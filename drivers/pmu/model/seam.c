@@ -74,6 +74,12 @@ static void write_gate(struct model_visit *visit, reg_t reg, uint64_t value)
 	model_ask_write(visit->core->top, begin_access(visit->core, reg), value);
 }
 
+static void open_gate(struct model_visit *visit, const struct gate *gate)
+{
+	approach(visit, gate->open_reg);
+	write_gate(visit, gate->open_reg, gate->open);
+}
+
 static void run_loops(struct model_visit *visit, const struct job *job)
 {
 	struct model_mix mix;
@@ -97,10 +103,8 @@ static void seam_window(struct regs *regs, const struct gate *gate, const struct
 	struct model_visit visit;
 
 	model_enter(&visit, regs);
-	if (gate) {
-		approach(&visit, gate->open_reg);
-		write_gate(&visit, gate->open_reg, gate->open);
-	}
+	if (gate)
+		open_gate(&visit, gate);
 	if (gate && job->level == LEVEL_KERNEL) {
 		/* The write that starts a counter is among them; the one that stops it is not. */
 		uint64_t first = MIN(job->work->window_adds, 1U);
@@ -137,10 +141,8 @@ static void seam_halt(struct regs *regs, const struct gate *gate)
 	unsigned int nmis;
 
 	model_enter(&visit, regs);
-	if (gate) {
-		approach(&visit, gate->open_reg);
-		write_gate(&visit, gate->open_reg, gate->open);
-	}
+	if (gate)
+		open_gate(&visit, gate);
 	nmis = visit.core->host->nmis;
 	model_run_plain(&visit, LEVEL_KERNEL, gate ? 2 : 1);
 	for (struct model_unit *unit = visit.core->top; unit; unit = unit->below)

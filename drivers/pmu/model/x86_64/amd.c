@@ -3,6 +3,7 @@
 
 #include "drivers/pmu/model/fault.h"
 #include "drivers/pmu/model/shape.h"
+#include "drivers/pmu/model/x86_64/select.h"
 
 #define FEATURES	       CPUID_ECX(0x80000001)
 #define FEATURES_SVM	       BIT(2)
@@ -24,8 +25,6 @@
 #define VM_CR		    MSR(0xc0010114)
 #define CORE_SELECT0	    MSR(0xc0010200) /* each counter follows its select */
 
-#define SELECT_EVENT_LOW  BITS(7, 0)
-#define SELECT_UNIT_MASK  BITS(15, 8)
 #define SELECT_EVENT_HIGH BITS(35, 32)
 #define SELECT_GUEST_ONLY BIT(40)
 #define SELECT_HOST_ONLY  BIT(41)
@@ -112,7 +111,7 @@ MODEL_FAULT(amd_unit_mask_ignored, "D3", "model.amd.count.unit_masks",
 
 static enum model_event event_of(const struct amd *amd, unsigned int n, uint64_t select)
 {
-	uint64_t event = field_get(SELECT_EVENT_LOW, select);
+	uint64_t event = field_get(SELECT_EVENT, select);
 
 	if (!fault_strikes(&amd->bank, n, amd_high_event_bits_ignored))
 		event += field_get(SELECT_EVENT_HIGH, select) * 0x100;

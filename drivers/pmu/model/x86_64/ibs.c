@@ -3,14 +3,10 @@
 #include "drivers/pmu/model/x86_64/amd.h"
 #include "drivers/pmu/model/x86_64/ibs_engine.h"
 
-#define SIGNATURE		  CPUID_EAX(1)
-#define SIGNATURE_MODEL		  BITS(7, 4)
-#define SIGNATURE_EXTENDED_MODEL  BITS(19, 16)
-#define SIGNATURE_EXTENDED_FAMILY BITS(27, 20)
-#define FEATURES		  CPUID_ECX(0x80000001)
-#define FEATURES_IBS		  BIT(10)
-#define CAPABILITIES		  CPUID_EAX(0x8000001b)
-#define FIRST_CAPABILITIES	  BITS(2, 0)
+#define FEATURES	   CPUID_ECX(0x80000001)
+#define FEATURES_IBS	   BIT(10)
+#define CAPABILITIES	   CPUID_EAX(0x8000001b)
+#define FIRST_CAPABILITIES BITS(2, 0)
 
 #define FIRST_MSR     MSR(0xc0011030)
 #define MAXIMUM_LOW   BITS(15, 0)
@@ -30,7 +26,6 @@
 
 #define NODE_ID		 PCI_CONFIG(0x18, 3, 0)
 #define NODE_IBS_CONTROL PCI_CONFIG(0x18, 3, 0x1cc)
-#define LVT_MASKED	 BIT(16)
 
 MODEL_SHAPE(ibs_erratum_420,
 	    "IBS of family 10h: a stop needs two writes, and no LVT offset is set");
@@ -78,7 +73,7 @@ void engine_interrupt(struct ibs_engine *engine)
 		return;
 	if (engine_fault(engine, ibs_wrong_lvt) || engine_fault(engine, ibs_second_lvt))
 		model_lvt_raise(ibs->x86, &entries[(offset + 1) % MODEL_EXTENDED_LVTS]);
-	if (engine_fault(engine, ibs_ignores_mask) && (entries[offset].entry & LVT_MASKED))
+	if (engine_fault(engine, ibs_ignores_mask) && model_lvt_masked(&entries[offset]))
 		model_interrupt(ibs->unit.core, IRQ_NMI);
 	if (!engine_fault(engine, ibs_wrong_lvt))
 		model_lvt_raise(ibs->x86, &entries[offset]);
@@ -161,7 +156,7 @@ static enum model_answer ibs_read(struct model_unit *unit, reg_t reg, uint64_t *
 	struct model_ibs *ibs = ibs_of(unit);
 
 	if (field_get(REG_SPACE, reg) == SPACE_PCI)
-		*value = reg == NODE_ID && ibs->family == 0x10 ? 0x12031022 : UINT32_MAX;
+		*value = reg == NODE_ID && ibs->x86->family == 0x10 ? 0x12031022 : UINT32_MAX;
 	else if (!has_msr(ibs, reg))
 		return MODEL_NOT_MINE;
 	else if (reg == FIRST_MSR + FETCH_CONTROL)
@@ -178,7 +173,7 @@ static enum model_answer ibs_write(struct model_unit *unit, reg_t reg, uint64_t 
 {
 	struct model_ibs *ibs = ibs_of(unit);
 
-	if (reg == NODE_IBS_CONTROL && ibs->family == 0x10)
+	if (reg == NODE_IBS_CONTROL && ibs->x86->family == 0x10)
 		ibs->data[LVT_CONTROL] = value & (OFFSET | OFFSET_VALID);
 	else if (!has_msr(ibs, reg))
 		return MODEL_NOT_MINE;
@@ -226,24 +221,18 @@ struct model_ibs *model_ibs_of(struct model_core *core)
 /* The errata go with the family, whether a shape of ours or of the AMD model chose that. */
 static void identify(struct model_ibs *ibs)
 {
-	uint64_t signature;
-
 	for (size_t i = 0; i < ARRAY_SIZE(signatures); i++)
 		if (shape_chosen(signatures[i].shape))
 			model_x86_set_signature(ibs->x86, signatures[i].family, signatures[i].model,
 						0);
-	model_ask_read(&ibs->x86->unit, SIGNATURE, &signature);
-	ibs->family = 0xf + field_get(SIGNATURE_EXTENDED_FAMILY, signature);
-	ibs->model = field_get(SIGNATURE_EXTENDED_MODEL, signature) * 16 +
-		     field_get(SIGNATURE_MODEL, signature);
-
 	if (shape_chosen(ibs_first))
 		ibs->capabilities = 0;
-	else if (ibs->family == 0x10)
+	else if (ibs->x86->family == 0x10)
 		ibs->capabilities = FIRST_CAPABILITIES | HAS_OP_COUNT | HAS_COUNT_CONTROL;
 	else
-		ibs->capabilities =
-			ibs->family == 0x19 && ibs->model >= 0x10 ? BITS(11, 0) : BITS(9, 0);
+		ibs->capabilities = ibs->x86->family == 0x19 && ibs->x86->model >= 0x10
+					    ? BITS(11, 0)
+					    : BITS(9, 0);
 }
 
 static void build(struct model_core *core)
@@ -259,7 +248,7 @@ static void build(struct model_core *core)
 	identify(ibs);
 	model_x86_set_cpuid(ibs->x86, FEATURES, FEATURES_IBS, 1);
 	model_x86_set_cpuid(ibs->x86, CAPABILITIES, UINT32_MAX, ibs->capabilities);
-	if (ibs->family != 0x10 && !fault_on(core, ibs_offset_invalid))
+	if (ibs->x86->family != 0x10 && !fault_on(core, ibs_offset_invalid))
 		ibs->data[LVT_CONTROL] =
 			OFFSET_VALID | (fault_on(core, ibs_offset_differs) ? 2 : 0);
 }

@@ -252,7 +252,7 @@ struct ibs_control engine_read(struct ibs_engine *engine)
 /* What a write does to the count of a unit that is already enabled. */
 static uint32_t count_without_edge(struct ibs_engine *engine, const struct ibs_control *written)
 {
-	unsigned int family = engine->ibs->family;
+	unsigned int family = engine->ibs->x86->family;
 
 	if (engine->n == ENGINE_FETCH && family >= 0x16 && family <= 0x18)
 		return engine->control.count;
@@ -266,7 +266,7 @@ static void note_stop(struct ibs_engine *engine)
 {
 	const struct ibs_control *was = &engine->control;
 
-	if (engine->ibs->family == 0x10 && was->maximum && !was->valid)
+	if (engine->ibs->x86->family == 0x10 && was->maximum && !was->valid)
 		interrupt_again(engine, STUCK_INTERRUPTS);
 	if (engine_fault(engine, ibs_stop_always_echoes) ||
 	    (engine_fault(engine, ibs_stop_echoes) && was->valid && core_of(engine)->timers))
@@ -300,7 +300,7 @@ void engine_write(struct ibs_engine *engine, struct ibs_control written)
 		engine->control.count += random_start(engine);
 
 	/* On family 10h, the count is past a maximum of 0 at once. */
-	if (engine->ibs->family == 0x10 && was.enabled && was.maximum && written.enabled &&
+	if (engine->ibs->x86->family == 0x10 && was.enabled && was.maximum && written.enabled &&
 	    !written.maximum && !written.valid && !engine->tagged) {
 		engine->control.valid = true;
 		engine_interrupt(engine);

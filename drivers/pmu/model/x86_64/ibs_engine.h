@@ -58,7 +58,6 @@ struct model_ibs {
 	struct model_unit unit;
 	struct model_x86 *x86;
 	uint32_t capabilities;
-	unsigned int family, model;
 	unsigned int victim; /* the engine that a fault would strike */
 	struct ibs_engine engine[ENGINES];
 	uint64_t data[IBS_REGISTERS];

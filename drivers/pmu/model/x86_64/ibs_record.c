@@ -2,9 +2,8 @@
  * What a sample of the IBS model holds. The model decodes no code: within a workload it tags
  * either the first instruction or the branch that closes the loop.
  */
-#include <string.h>
-
 #include "drivers/pmu/model/x86_64/ibs_engine.h"
+#include "drivers/pmu/model/x86_64/workload_code.h"
 #include "lib/memory.h"
 
 #define FETCH_LATENCY	     BITS(47, 32)
@@ -35,17 +34,11 @@ MODEL_FAULT(ibs_wrong_branch_target, "K5", "model.ibs.sample.branches",
 MODEL_FAULT(ibs_wrong_data_address, "K5", "model.ibs.sample.data_addresses",
 	    "The address of a load is 8 too high");
 
-/* Every workload's loop ends in DEC R15 and a conditional jump. */
 static uint64_t closing_branch(struct model_ibs *ibs, const struct workload *work)
 {
-	static const uint8_t decrement[] = { 0x49, 0xff, 0xcf };
-	const char *at = work->plain;
-
 	if (ibs->known_work != work) {
-		while (at < work->end && memcmp(at, decrement, sizeof(decrement)) != 0)
-			at++;
 		ibs->known_work = work;
-		ibs->known_branch = (uintptr_t)at + sizeof(decrement);
+		ibs->known_branch = model_closing_branch(work);
 	}
 	return ibs->known_branch;
 }
@@ -53,7 +46,8 @@ static uint64_t closing_branch(struct model_ibs *ibs, const struct workload *wor
 static void store_address(struct ibs_engine *engine, unsigned int reg, uint64_t address)
 {
 	const struct model_ibs *ibs = engine->ibs;
-	bool erratum_1197 = engine->n == ENGINE_FETCH && ibs->family == 0x19 && ibs->model < 0x10;
+	bool erratum_1197 =
+		engine->n == ENGINE_FETCH && ibs->x86->family == 0x19 && ibs->x86->model < 0x10;
 
 	if (engine->has_idled &&
 	    (erratum_1197 || engine_fault(engine, ibs_zero_address_after_idle)))
@@ -86,7 +80,7 @@ static void record_op(struct ibs_engine *engine, uint64_t start, uint64_t noise)
 		field_put(TAG_TO_RETIRE, noise) | (branches ? BRANCH_RETIRED | BRANCH_TAKEN : 0);
 	data[OP_DATA2] = noise % 8;
 	data[OP_DATA3] = loads ? LOAD | LINEAR_VALID | PHYSICAL_VALID : 0;
-	if (ibs->family == 0x15 && ibs->model < 0x20)
+	if (ibs->x86->family == 0x15 && ibs->x86->model < 0x20)
 		data[OP_DATA3] |= ERRATUM_718_BITS;
 	data[OP_DATA4] = noise % 2;
 	if (branches)

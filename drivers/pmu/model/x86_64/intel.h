@@ -11,7 +11,6 @@ struct model_intel {
 	struct model_x86 *x86;
 	struct model_bank bank; /* its flags are IA32_PERF_GLOBAL_STATUS */
 	unsigned int version;
-	unsigned int cpu_model;		 /* of family 6 */
 	bool small_core;		 /* of a hybrid CPU */
 	unsigned int width, fixed_width; /* as advertised */
 	uint64_t events; /* a bit for each architectural event that it counts, as in CPUID */

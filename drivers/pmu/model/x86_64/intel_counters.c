@@ -2,7 +2,6 @@
 #include "drivers/pmu/model/x86_64/intel_layout.h"
 
 #define IA32_PMC0	   MSR(0xc1)
-#define IA32_PERFEVTSEL0   MSR(0x186)
 #define IA32_FIXED_CTR0	   MSR(0x309)
 #define IA32_A_PMC0	   MSR(0x4c1)
 #define IA32_PMC_GP0_CTR   MSR(0x1900)
@@ -46,7 +45,7 @@ MODEL_FAULT(intel_rdpmc_lacks_fixed, "B3", "model.intel.register.aliases",
 
 static bool is_missing(const struct model_intel *intel, const struct range *range, unsigned int n)
 {
-	return (has_fault(intel, intel_last_counter_absent) && intel->bank.general >> n == 1) ||
+	return fault_strikes_last(&intel->bank, n, intel_last_counter_absent) ||
 	       (has_fault(intel, intel_last_fixed_absent) && intel->bank.present >> n == 1) ||
 	       (fault_strikes(&intel->bank, n, intel_full_width_absent) &&
 		range->first == IA32_A_PMC0) ||

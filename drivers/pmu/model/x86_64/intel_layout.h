@@ -3,17 +3,14 @@
 
 #include "drivers/pmu/model/fault.h"
 #include "drivers/pmu/model/x86_64/intel.h"
+#include "drivers/pmu/model/x86_64/select.h"
 
 #define FIXED(n)       (MODEL_INTEL_FIRST_FIXED + (n))
 #define FIXED_LIMIT    8
 #define FIXED_COUNTERS BITS(FIXED(FIXED_LIMIT - 1), FIXED(0))
 
-#define SELECT_EVENT	     BITS(7, 0)
-#define SELECT_CODE	     BITS(15, 0) /* with the unit mask */
-#define SELECT_INTERRUPT     BIT(20)
+#define IA32_PERFEVTSEL0     MSR(0x186)
 #define SELECT_ANY_THREAD    BIT(21)
-#define SELECT_ENABLE	     BIT(22)
-#define SELECT_COUNT_MASK    BITS(31, 24)
 #define SELECT_ARCHITECTURAL (BITS(18, 0) | SELECT_INTERRUPT | BITS(31, 22)) /* on every CPU */
 
 #define FIXED_CONTROL(n)	    (UINT64_C(0xf) << 4 * (n))

@@ -192,7 +192,6 @@ static void intel_build(struct model_core *core)
 	intel->x86->lvtpc.masks_itself = true;
 	intel->x86->has_smi_count = design->version >= 3;
 	intel->version = design->version;
-	intel->cpu_model = design->cpu_model;
 	intel->small_core = design->core_type == CORE_TYPE_ATOM;
 	intel->width = design->width;
 	intel->fixed_width = design->fixed_width;

@@ -2,6 +2,7 @@
 #include "drivers/pmu/model/fault.h"
 #include "drivers/pmu/model/shape.h"
 #include "drivers/pmu/model/x86_64/platform.h"
+#include "drivers/pmu/model/x86_64/select.h"
 
 #define COUNTER0	 MSR(0x20)
 #define SELECT0		 MSR(0x28)
@@ -10,7 +11,6 @@
 #define OVERFLOW_CONTROL MSR(0x2e)
 #define GLOBAL_CONTROL	 MSR(0x2f)
 
-#define SELECT_CODE BITS(15, 0)
 #define SELECT_BITS (BITS(18, 0) | BITS(31, 20))
 
 #define COUNTERS 2
@@ -99,8 +99,8 @@ static void set_gates(struct knc *knc, uint64_t value)
 static void write_counter(struct knc *knc, unsigned int n, uint64_t value)
 {
 	model_bank_write(&knc->bank, n, value);
-	if (fault_on(knc->unit.core, knc_short_period_wedges) && n == knc->bank.victim &&
-	    (knc->bank.enabled & BIT(n)) && (~value & low_bits(WIDTH)) < 3) {
+	if (fault_strikes(&knc->bank, n, knc_short_period_wedges) && (knc->bank.enabled & BIT(n)) &&
+	    (~value & low_bits(WIDTH)) < 3) {
 		knc->wedged = BIT(n);
 		set_gates(knc, knc->global_control);
 	}
@@ -109,7 +109,7 @@ static void write_counter(struct knc *knc, unsigned int n, uint64_t value)
 static void write_global_control(struct knc *knc, uint64_t value)
 {
 	const struct model_core *core = knc->unit.core;
-	const uint64_t select_enable = BIT(22), just_now = 6;
+	const uint64_t just_now = 6;
 	unsigned int n = knc->bank.victim;
 	uint64_t opened = value & ~knc->global_control;
 	uint64_t closed = ~value & knc->bank.running & BIT(n);
@@ -122,7 +122,7 @@ static void write_global_control(struct knc *knc, uint64_t value)
 		model_bank_clear_flags(&knc->bank, closed);
 	if (fault_on(core, knc_global_write_enables))
 		for_each_bit(served, opened & knc->served)
-			write_select(knc, served, knc->select[served] | select_enable);
+			write_select(knc, served, knc->select[served] | SELECT_ENABLE);
 	knc->served &= ~opened;
 	set_gates(knc, value);
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "drivers/pmu/model/x86_64/intel_layout.h"
+#include "drivers/pmu/model/x86_64/workload_code.h"
 
 #define DEBUG_CONTROL	     MSR(0x1d9)
 #define RING_SELECT	     MSR(0x1c8)
@@ -32,7 +33,6 @@
 #define STACK_FILTERS	    CPUID_EBX(0x1c)
 #define CAPABLE_OF_LBR	    BITS(5, 0)
 
-#define SHORT_JUMP  0xeb
 #define DEPTH_LIMIT 32
 #define HOST_BRANCH ((struct model_branch){ 0xffffffff81001230, 0xffffffff81004560 })
 
@@ -120,29 +120,15 @@ static void record(struct lbr *lbr, struct model_branch branch)
 	lbr->entry[lbr->top] = branch;
 }
 
-/* Every workload closes its loop with DEC R15 and JNZ. */
-static struct model_branch closing_branch(const struct workload *work)
-{
-	static const uint8_t decrement[] = { 0x49, 0xff, 0xcf };
-	const char *at = work->plain;
-
-	while (at < work->end && memcmp(at, decrement, sizeof(decrement)) != 0)
-		at++;
-	return (struct model_branch){ (uintptr_t)at + sizeof(decrement), (uintptr_t)work->plain };
-}
-
 /* False unless the loop's instructions up to that one are all short jumps. */
 static bool leading_jump(const struct workload *work, uint64_t number, struct model_branch *jump)
 {
-	const uint8_t *at = work->plain;
-
-	for (; at[0] == SHORT_JUMP; number--) {
-		*jump = (struct model_branch){ (uintptr_t)at, (uintptr_t)(at + 2 + (int8_t)at[1]) };
-		if (!number)
-			return true;
-		at = (const uint8_t *)jump->to;
-	}
-	return false;
+	jump->to = (uintptr_t)work->plain;
+	do {
+		jump->from = jump->to;
+		jump->to = model_short_jump_target(jump->from);
+	} while (jump->to && number--);
+	return jump->to;
 }
 
 static void lbr_retire(struct model_unit *unit, const struct model_stretch *stretch,
@@ -155,7 +141,7 @@ static void lbr_retire(struct model_unit *unit, const struct model_stretch *stre
 
 	if (!work || !is_recording(lbr))
 		return;
-	closing = closing_branch(work);
+	closing = (struct model_branch){ model_closing_branch(work), (uintptr_t)work->plain };
 	/* Earlier loops would only be overwritten. */
 	for (uint64_t at = end - MIN(instructions, (uint64_t)DEPTH_LIMIT * work->instructions);
 	     at < end; at++) {

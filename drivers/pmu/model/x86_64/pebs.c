@@ -7,7 +7,6 @@
 #include "drivers/pmu/model/x86_64/intel_layout.h"
 #include "drivers/pmu/model/x86_64/lbr.h"
 
-#define FIRST_SELECT	      MSR(0x186)
 #define SELECT_ADAPTIVE	      BIT(34)
 #define FIXED_ADAPTIVE(n)     BIT(32 + 4 * (n))
 #define PEBS_ENABLE	      MSR(0x3f1)
@@ -56,17 +55,12 @@ struct pebs {
 	unsigned int format;
 	uint64_t able; /* counters */
 	uint64_t enabled, groups, store;
-	const struct workload *work; /* that is retiring */
+	const struct workload *work; /* of the overflow that is being served */
 };
 
 static struct pebs *pebs_of(struct model_unit *unit)
 {
 	return container_of(unit, struct pebs, unit);
-}
-
-static bool strikes(const struct pebs *pebs, const char *fault, unsigned int n)
-{
-	return has_fault(pebs->intel, fault) && n == pebs->intel->bank.victim;
 }
 
 static uint64_t groups_of(const struct pebs *pebs, unsigned int n)
@@ -75,7 +69,7 @@ static uint64_t groups_of(const struct pebs *pebs, unsigned int n)
 	bool adaptive = n < FIXED(0) ? intel->select[n] & SELECT_ADAPTIVE
 				     : intel->fixed_control & FIXED_ADAPTIVE(n - FIXED(0));
 
-	if (!adaptive && !strikes(pebs, pebs_always_adaptive, n))
+	if (!adaptive && !fault_strikes(&pebs->intel->bank, n, pebs_always_adaptive))
 		return 0;
 	return pebs->groups & ~(has_fault(intel, pebs_drops_group) ? fault_bit(GROUP_KINDS) : 0);
 }
@@ -99,7 +93,8 @@ static size_t bytes_in(const struct pebs *pebs, uint64_t groups)
 static void fill(const struct pebs *pebs, uint64_t *record, uint64_t groups, unsigned int n)
 {
 	size_t bytes = bytes_in(pebs, groups);
-	uint64_t counters = strikes(pebs, pebs_wrong_counter, n) ? BIT(n ^ 1) : BIT(n);
+	uint64_t counters =
+		fault_strikes(&pebs->intel->bank, n, pebs_wrong_counter) ? BIT(n ^ 1) : BIT(n);
 	uint64_t *branches = record + bytes / 8 - 3 * branches_in(groups);
 
 	memset(record, 0, bytes);
@@ -138,12 +133,13 @@ static void write_record(struct pebs *pebs, uint64_t *store, unsigned int n)
 
 static bool loses_record(const struct pebs *pebs, unsigned int n)
 {
-	return strikes(pebs, pebs_writes_nothing, n) ||
+	return fault_strikes(&pebs->intel->bank, n, pebs_writes_nothing) ||
 	       (has_fault(pebs->intel, pebs_one_at_a_time) && n != lowest_bit(pebs->enabled)) ||
 	       (has_fault(pebs->intel, pebs_misses_exits) && pebs->work && pebs->work->intercepts);
 }
 
-static bool pebs_overflow(struct model_unit *unit, struct model_bank *bank, unsigned int n)
+static bool pebs_overflow(struct model_unit *unit, struct model_bank *bank, unsigned int n,
+			  const struct workload *work)
 {
 	struct pebs *pebs = pebs_of(unit);
 	uint64_t *store = (uint64_t *)pebs->store;
@@ -151,21 +147,15 @@ static bool pebs_overflow(struct model_unit *unit, struct model_bank *bank, unsi
 
 	if (!(pebs->enabled & BIT(n)) || !store)
 		return false;
+	pebs->work = work;
 	reload = store[STORE_RELOAD + (n >= FIXED(0) && pebs->format == 4 ? n - FIXED(0) + 8 : n)];
 	if (!loses_record(pebs, n))
 		write_record(pebs, store, n);
-	if (strikes(pebs, pebs_extra_record, n) && reload % 2)
+	if (fault_strikes(&pebs->intel->bank, n, pebs_extra_record) && reload % 2)
 		write_record(pebs, store, n);
-	if (!strikes(pebs, pebs_never_reloads, n))
+	if (!fault_strikes(&pebs->intel->bank, n, pebs_never_reloads))
 		model_bank_write(bank, n, reload);
 	return true;
-}
-
-static uint64_t pebs_horizon(struct model_unit *unit, const struct model_stretch *stretch,
-			     uint64_t limit)
-{
-	pebs_of(unit)->work = stretch->work;
-	return limit;
 }
 
 /* NULL if it is none of ours. `bits` are those that a write may set. */
@@ -202,7 +192,7 @@ static enum model_answer write_precise_select(struct pebs *pebs, reg_t reg, uint
 	struct model_setting setting = model_x86_setting(value, MODEL_BRANCHES);
 
 	if (answer == MODEL_DONE)
-		model_bank_configure(&pebs->intel->bank, reg - FIRST_SELECT, &setting);
+		model_bank_configure(&pebs->intel->bank, reg - IA32_PERFEVTSEL0, &setting);
 	return answer;
 }
 
@@ -212,8 +202,8 @@ static enum model_answer pebs_write(struct model_unit *unit, reg_t reg, uint64_t
 	uint64_t bits;
 	uint64_t *ours = register_at(pebs, reg, &bits);
 
-	if (reg - FIRST_SELECT < 4 && (value & SELECT_CODE) == PRECISE_BRANCHES && pebs->format &&
-	    pebs->format < 4)
+	if (reg - IA32_PERFEVTSEL0 < 4 && (value & SELECT_CODE) == PRECISE_BRANCHES &&
+	    pebs->format && pebs->format < 4)
 		return write_precise_select(pebs, reg, value);
 	if (!ours || !model_x86_allows(pebs->intel->x86, reg))
 		return MODEL_NOT_MINE;
@@ -229,7 +219,6 @@ static void pebs_build(struct model_core *core)
 {
 	static const struct model_unit_ops ops = { .read = pebs_read,
 						   .write = pebs_write,
-						   .horizon = pebs_horizon,
 						   .overflow = pebs_overflow };
 	/* By the version of the PMU. */
 	static const uint8_t formats[] = { [2] = 0, [3] = 1, [4] = 3, [5] = 4, [6] = 5 };

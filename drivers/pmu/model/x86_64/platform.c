@@ -36,31 +36,9 @@
 #define LVTPC			APIC(0x340)
 #define EXTENDED_LVT(n)		APIC(0x500 + 0x10 * (n))
 
-#define SELECT_USER	  BIT(16)
-#define SELECT_KERNEL	  BIT(17)
-#define SELECT_EDGE	  BIT(18)
-#define SELECT_INTERRUPT  BIT(20)
-#define SELECT_ENABLE	  BIT(22)
-#define SELECT_INVERT	  BIT(23)
-#define SELECT_COUNT_MASK BITS(31, 24)
-
 static struct model_x86 *x86_of(struct model_unit *unit)
 {
 	return container_of(unit, struct model_x86, unit);
-}
-
-struct model_setting model_x86_setting(uint64_t select, enum model_event event)
-{
-	return (struct model_setting){
-		.event = event,
-		.levels = (select & SELECT_USER ? BIT(LEVEL_USER) : 0) |
-			  (select & SELECT_KERNEL ? BIT(LEVEL_KERNEL) : 0),
-		.enabled = select & SELECT_ENABLE,
-		.interrupts = select & SELECT_INTERRUPT,
-		.threshold = (uint8_t)field_get(SELECT_COUNT_MASK, select),
-		.invert = select & SELECT_INVERT,
-		.edge = select & SELECT_EDGE,
-	};
 }
 
 MODEL_FAULT(user_rdpmc_always_allowed, "H3", "model.*.privilege.user_read",
@@ -125,6 +103,8 @@ void model_x86_set_signature(struct model_x86 *x86, unsigned int family, unsigne
 {
 	unsigned int base_family = MIN(family, 0xfU);
 
+	x86->family = family;
+	x86->model = model;
 	model_x86_set_cpuid(x86, SIGNATURE, SIGNATURE_STEPPING, stepping);
 	model_x86_set_cpuid(x86, SIGNATURE, SIGNATURE_MODEL, model % 16);
 	model_x86_set_cpuid(x86, SIGNATURE, SIGNATURE_EXTENDED_MODEL, model / 16);

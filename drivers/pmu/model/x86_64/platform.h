@@ -18,6 +18,7 @@ struct model_lvt {
 
 struct model_x86 {
 	struct model_unit unit;
+	unsigned int family, model; /* as CPUID shows them */
 	struct model_lvt lvtpc;
 	struct model_lvt extended_lvt[MODEL_EXTENDED_LVTS];
 	bool has_extended_lvts; /* AMD's, from APIC offset 0x500 */
@@ -65,6 +66,3 @@ bool model_lvt_masked(const struct model_lvt *lvt);
 /* For the platform. */
 void model_lvt_reset(struct model_lvt *lvt);
 void model_lvt_write(struct model_x86 *x86, struct model_lvt *lvt, uint64_t value);
-
-/* Decodes the bits that all x86 event selects share: 16-18, 20, 22-31. */
-struct model_setting model_x86_setting(uint64_t select, enum model_event event);

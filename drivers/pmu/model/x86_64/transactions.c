@@ -1,7 +1,6 @@
 /* The Intel model's select bits for transactions. Every transaction aborts. */
 #include "drivers/pmu/model/x86_64/intel_layout.h"
 
-#define FIRST_SELECT	      MSR(0x186)
 #define SELECT_IN_TRANSACTION BIT(32)
 #define SELECT_CHECKPOINTED   BIT(33)
 #define CHECKPOINTED_COUNTER  2
@@ -30,7 +29,7 @@ static enum model_answer write_select(struct model_unit *unit, reg_t reg, uint64
 	struct model_intel *intel = transactions->intel;
 	struct model_setting silent;
 	enum model_answer answer;
-	uint64_t n = reg - FIRST_SELECT;
+	uint64_t n = reg - IA32_PERFEVTSEL0;
 	bool inside, dropped;
 
 	if (n >= MODEL_INTEL_GENERAL_LIMIT || !(intel->bank.general & BIT(n)))
@@ -41,7 +40,7 @@ static enum model_answer write_select(struct model_unit *unit, reg_t reg, uint64
 	if (answer != MODEL_DONE)
 		return answer;
 	inside = (value & SELECT_IN_TRANSACTION) &&
-		 !(has_fault(intel, transaction_bit_ignored) && n == intel->bank.victim);
+		 !fault_strikes(&intel->bank, n, transaction_bit_ignored);
 	dropped = has_fault(intel, checkpoint_drops_events) && (value & SELECT_CHECKPOINTED) &&
 		  (value & SELECT_INTERRUPT);
 	transactions->inside &= ~BIT(n);
