@@ -54,6 +54,7 @@ static inline uint64_t bank_rate(const struct model_setting *setting,
 	return stretch->mix->per_round[setting->event];
 }
 
+void bank_set_own_gate(struct model_bank *bank, unsigned int n, bool open);
 /* Counter `n` has just overflowed. `work` caused it, or NULL. */
 void bank_overflow(struct model_bank *bank, unsigned int n, const struct workload *work);
 /* For faults that show when the victim is read, when it is written, and in a halt. */

@@ -1,4 +1,4 @@
-/* The Intel model's registers that all counters share, and its interrupt. */
+/* The Intel model's registers that all counters share. */
 #include "drivers/pmu/model/x86_64/intel_layout.h"
 
 #define IA32_MISC_ENABLE	      MSR(0x1a0)
@@ -69,27 +69,6 @@ static uint64_t in_use(const struct model_intel *intel)
 	return used;
 }
 
-MODEL_FAULT(intel_status_reserved_bit, "E1", "model.intel.overflow.whole_status",
-	    "With any overflow, a reserved status bit reads 1");
-MODEL_FAULT(intel_status_clears_on_read, "E3", "model.intel.overflow.sticky",
-	    "Reading the status clears it");
-MODEL_FAULT(intel_status_hides_stopped, "E3", "model.intel.overflow.lasts",
-	    "The status hides a counter whose select is off");
-
-static uint64_t read_status(struct model_intel *intel)
-{
-	struct model_bank *bank = &intel->bank;
-	uint64_t status = bank->flags;
-
-	if (has_fault(intel, intel_status_reserved_bit) && (status & bank->present))
-		status |= fault_bit(BITS(31, 16) | BITS(47, 40));
-	if (has_fault(intel, intel_status_clears_on_read))
-		model_bank_clear_flags(bank, bank->present);
-	if (has_fault(intel, intel_status_hides_stopped))
-		status &= bank->enabled | ~bank->general;
-	return status;
-}
-
 MODEL_FAULT(intel_fixed_control_bit_reads_zero, "B1", "model.intel.register.controls",
 	    "One bit of the fixed control works, and reads 0");
 MODEL_FAULT(intel_global_bit_reads_zero, "B1", "model.intel.register.controls",
@@ -109,7 +88,7 @@ static uint64_t read_shared(struct model_intel *intel, reg_t reg)
 			return intel->fixed_control & ~fault_bit(FIXED_CONTROL_ARCHITECTURAL);
 		return intel->fixed_control;
 	case IA32_PERF_GLOBAL_STATUS:
-		return read_status(intel);
+		return intel_read_status(intel);
 	case IA32_PERF_GLOBAL_CTRL:
 		if (has_fault(intel, intel_global_bit_reads_zero))
 			return intel->global_control & ~fault_bit(intel->bank.present);
@@ -163,43 +142,6 @@ static void set_fixed_control(struct model_intel *intel, uint64_t value)
 	}
 }
 
-MODEL_FAULT(intel_reset_takes_zero, "B9", "model.intel.register.clear_status",
-	    "Writing 0 to the status-reset register clears every flag");
-MODEL_FAULT(intel_reset_skips_fixed, "B9", "model.intel.register.clear_status",
-	    "The status-reset register does not clear one fixed counter's flag");
-MODEL_FAULT(intel_freeze_ends_early, "C7", "model.intel.control.freeze",
-	    "Clearing any flag ends a freeze");
-MODEL_FAULT(intel_freeze_never_ends, "C7", "model.intel.control.freeze",
-	    "A freeze lasts as long as freezing is enabled");
-
-static void reset_status(struct model_intel *intel, uint64_t bits)
-{
-	if (has_fault(intel, intel_reset_takes_zero) && !bits)
-		bits = intel->bank.present;
-	if (has_fault(intel, intel_reset_skips_fixed) && bits != (bits | intel->bank.present))
-		bits &= ~BIT(fault_counter(intel->bank.present & FIXED_COUNTERS) % 64);
-	if (has_fault(intel, intel_freeze_ends_early))
-		bits |= STATUS_COUNTERS_FROZEN;
-	if (has_fault(intel, intel_freeze_never_ends) &&
-	    (intel->debug_control & DEBUG_FREEZE_COUNTERS))
-		bits &= ~STATUS_COUNTERS_FROZEN;
-	model_bank_clear_flags(&intel->bank, bits);
-}
-
-MODEL_FAULT(intel_set_replaces_status, "B9", "model.intel.register.set_status",
-	    "The status-set register clears the bits written as 0");
-MODEL_FAULT(intel_set_skips_counter, "B9", "model.intel.register.set_status",
-	    "The status-set register ignores one counter's bit");
-
-static void set_status(struct model_intel *intel, uint64_t bits)
-{
-	if (has_fault(intel, intel_set_replaces_status))
-		model_bank_clear_flags(&intel->bank, ~bits);
-	if (has_fault(intel, intel_set_skips_counter))
-		bits &= ~fault_bit(intel->bank.present);
-	model_bank_set_flags(&intel->bank, bits);
-}
-
 MODEL_FAULT(intel_fixed_control_takes_reserved, "B5", "model.intel.register.reserved_select",
 	    "The fixed control takes the fields of absent counters");
 MODEL_FAULT(intel_global_takes_reserved, "B5", "model.intel.register.reserved_global",
@@ -249,9 +191,9 @@ static enum model_answer write_shared(struct model_intel *intel, reg_t reg, uint
 	else if (reg == IA32_PERF_GLOBAL_CTRL)
 		intel_set_global_control(intel, value);
 	else if (reg == IA32_PERF_GLOBAL_STATUS_RESET)
-		reset_status(intel, value);
+		intel_reset_status(intel, value);
 	else if (reg == IA32_PERF_GLOBAL_STATUS_SET)
-		set_status(intel, value);
+		intel_set_status(intel, value);
 	else if (reg == IA32_PERF_GLOBAL_STATUS && has_fault(intel, intel_status_writable))
 		intel->bank.flags = value & intel->bank.present;
 	else if (reg == IA32_PERF_CAPABILITIES && has_fault(intel, intel_capabilities_writable))
@@ -269,56 +211,6 @@ static enum model_answer intel_write(struct model_unit *unit, reg_t reg, uint64_
 		return MODEL_NOT_MINE;
 	return is_shared(intel, reg) ? write_shared(intel, reg, value)
 				     : intel_write_counter(intel, reg, value);
-}
-
-MODEL_FAULT(intel_freeze_ignored, "C7", "model.intel.control.freeze",
-	    "Freeze on PMI is accepted, and does nothing");
-MODEL_FAULT(intel_freezes_unasked, "C7", "model.intel.control.freeze",
-	    "Once enabled, freeze on PMI cannot be disabled");
-
-void model_intel_interrupt(struct model_intel *intel)
-{
-	bool freeze_counters = intel->debug_control & DEBUG_FREEZE_COUNTERS;
-	bool freeze_lbr = intel->debug_control & DEBUG_FREEZE_LBR;
-
-	intel->has_frozen |= freeze_counters;
-	if (has_fault(intel, intel_freezes_unasked))
-		freeze_counters = intel->has_frozen;
-	if (has_fault(intel, intel_freeze_ignored))
-		freeze_counters = false;
-	if (intel->version >= 4) {
-		model_bank_set_flags(&intel->bank, (freeze_counters ? STATUS_COUNTERS_FROZEN : 0) |
-							   (freeze_lbr ? STATUS_LBR_FROZEN : 0));
-	} else {
-		if (freeze_counters)
-			intel_set_global_control(intel, 0);
-		if (freeze_lbr)
-			intel->debug_control &= ~DEBUG_LBR;
-	}
-	model_lvt_raise(intel->x86, &intel->x86->lvtpc);
-}
-
-MODEL_FAULT(intel_masked_overflow_unflagged, "F8", "model.intel.overflow.flag",
-	    "While LVTPC is masked, an overflow that should interrupt sets no flag");
-
-static void overflowed(struct model_bank *bank, unsigned int n, bool interrupts)
-{
-	struct model_intel *intel = container_of(bank, struct model_intel, bank);
-
-	if (!interrupts)
-		return;
-	if (has_fault(intel, intel_masked_overflow_unflagged) &&
-	    model_lvt_masked(&intel->x86->lvtpc))
-		model_bank_clear_flags(bank, BIT(n));
-	model_intel_interrupt(intel);
-}
-
-static void status_changed(struct model_bank *bank)
-{
-	bool frozen = bank->flags & STATUS_COUNTERS_FROZEN;
-
-	if (bank->master == frozen)
-		model_bank_set_master(bank, !frozen);
 }
 
 MODEL_FAULT(intel_halt_clears_global, "J7", "model.intel.state.idle",
@@ -345,10 +237,7 @@ static const struct model_unit_ops intel_ops = { .read = intel_read,
 
 void intel_attach_registers(struct model_core *core, struct model_intel *intel)
 {
-	static const struct model_bank_ops bank_ops = { .overflowed = overflowed,
-							.changed = status_changed };
-
-	model_bank_attach(core, &intel->bank, &bank_ops);
+	model_bank_attach(core, &intel->bank, &intel_bank_ops);
 	model_attach(core, &intel->unit, &intel_ops);
 }
 

@@ -64,6 +64,11 @@ enum model_answer intel_read_counter(struct model_intel *intel, reg_t reg, uint6
 enum model_answer intel_write_counter(struct model_intel *intel, reg_t reg, uint64_t value);
 void intel_set_global_control(struct model_intel *intel, uint64_t value);
 
+uint64_t intel_read_status(struct model_intel *intel);
+void intel_reset_status(struct model_intel *intel, uint64_t bits);
+void intel_set_status(struct model_intel *intel, uint64_t bits);
+extern const struct model_bank_ops intel_bank_ops;
+
 /* Gives the registers their behaviour. The rest of `intel` is filled in, but for its bank. */
 void intel_attach_registers(struct model_core *core, struct model_intel *intel);
 

@@ -1,25 +1,7 @@
-/*
- * The Itanium model. docs/contexts.md says where its facts come from. The capture,
- * trace and range registers hold what is written to them, and have no other effect.
- */
-#include "drivers/pmu/model/bank.h"
-#include "drivers/pmu/model/shape.h"
-
-#define ADDRESS_FILE  BITS(47, 8)
-#define ADDRESS_INDEX BITS(7, 0)
-
-enum file { FILE_PMC, FILE_PMD, FILE_IBR, FILE_DBR, FILE_CPUID, FILE_CR, FILE_PSR };
-
-#define VERSION_WORD   3
-#define VERSION_FAMILY BITS(31, 24)
-#define CR_PMV	       73
-#define PMV_VECTOR     BITS(7, 0)
-#define PMV_MASKED     BIT(16)
-#define PSR_UP	       BIT(2)
-#define PSR_PP	       BIT(21)
+/* The Itanium model's four counters, and the freeze at their overflow. */
+#include "drivers/pmu/model/itanium/itanium.h"
 
 #define STATUS_FREEZE BIT(0)
-#define COUNTERS      BITS(7, 4)
 
 #define CONTROL_LEVEL0	   BIT(0)
 #define CONTROL_LEVEL3	   BIT(3)
@@ -31,12 +13,14 @@ enum file { FILE_PMC, FILE_PMD, FILE_IBR, FILE_DBR, FILE_CPUID, FILE_CR, FILE_PS
 #define CONTROL_NOT_NATIVE BIT(25) /* leave out Itanium instructions, which all work here is */
 #define CONTROL_BITS	   (BITS(6, 0) | BITS(22, 8) | BITS(25, 24))
 
-#define FREEZE_DELAY	8 /* instructions */
-#define PMCS		16
-#define PMDS		18
-#define DEBUG_REGISTERS 8
+#define FREEZE_DELAY 8 /* instructions */
 
-MODEL_SHAPE(itanium_first, "The first Itanium: 32-bit counters, of which two count instructions");
+enum {
+	CODE_INSTRUCTIONS = 0x08,
+	CODE_FIRST_BRANCHES = 0x10,
+	CODE_CYCLES = 0x12,
+	CODE_SECOND_BRANCHES = 0x5b
+};
 
 MODEL_FAULT(itanium_wrap_drops_event, "M1", "model.itanium.context.total",
 	    "A counter loses one event at a wrap whose interrupt is still waiting when it is read");
@@ -52,49 +36,23 @@ MODEL_FAULT(itanium_interrupt_bit_stops, "D9", "model.itanium.*",
 	    "No counter counts while its interrupt bit is set");
 MODEL_FAULT(itanium_pp_opens_all, "C2", "model.itanium.control.monitors",
 	    "psr.pp lets one counter count even as a user monitor");
-MODEL_FAULT(itanium_buffer_write_lost, "B1", "model.itanium.context.leaks",
-	    "A write of 0 leaves one branch trace register as it was");
-MODEL_FAULT(itanium_debug_write_lost, "B1", "model.itanium.context.debug_registers",
-	    "A write of 0 leaves one data breakpoint register as it was");
-
-struct itanium_model {
-	struct model_unit unit;
-	struct model_bank bank;
-	bool is_second, frozen;
-	uint64_t psr, pmv;
-	uint64_t pmc[PMCS], pmd[PMDS];
-	uint64_t ibr[DEBUG_REGISTERS], dbr[DEBUG_REGISTERS];
-
-	/* For faults. */
-	uint64_t reloaded, silenced, robbed; /* counters */
-	uint64_t reloads;
-};
-
-static struct itanium_model *model_of(struct model_unit *unit)
-{
-	return container_of(unit, struct itanium_model, unit);
-}
-
-static bool is_counter(uint64_t n)
-{
-	return n < 64 && (COUNTERS & BIT(n));
-}
-
 static enum model_event event_of(const struct itanium_model *model, unsigned int n)
 {
 	uint64_t code = field_get(CONTROL_CODE, model->pmc[n]);
 
 	if (model->pmc[n] & CONTROL_NOT_NATIVE)
 		return MODEL_NOTHING;
-	if (code == 0x12)
+	if (code == CODE_CYCLES)
 		return MODEL_CYCLES;
-	if (code == 0x08 && (model->is_second || n < 6))
+	if (code == CODE_INSTRUCTIONS && (model->is_second || n < 6))
 		return MODEL_INSTRUCTIONS;
-	return code == (model->is_second ? 0x5b : 0x10) ? MODEL_BRANCHES : MODEL_NOTHING;
+	return code == (model->is_second ? CODE_SECOND_BRANCHES : CODE_FIRST_BRANCHES)
+		       ? MODEL_BRANCHES
+		       : MODEL_NOTHING;
 }
 
 /* psr.pp gates the privileged monitors, and psr.up the others. */
-static void apply_gates(struct itanium_model *model)
+void itanium_apply_gates(struct itanium_model *model)
 {
 	uint64_t gates = 0;
 
@@ -119,14 +77,14 @@ static void apply_control(struct itanium_model *model, unsigned int n)
 		.levels = (control & CONTROL_LEVEL0 ? BIT(LEVEL_KERNEL) : 0) |
 			  (control & CONTROL_LEVEL3 ? BIT(LEVEL_USER) : 0),
 		.enabled = !(control & CONTROL_OI) ||
-			   !fault_on(model->unit.core, itanium_interrupt_bit_stops),
+			   !fault_on(model->bank.unit.core, itanium_interrupt_bit_stops),
 		.interrupts = control & CONTROL_OI,
 		/* The cycles that have more events than the threshold. */
 		.threshold = threshold ? (uint8_t)(threshold + 1) : 0,
 	};
 
 	model_bank_configure(&model->bank, n, &setting);
-	apply_gates(model);
+	itanium_apply_gates(model);
 	model_bank_set_master(&model->bank, !model->is_second || (model->pmc[4] & CONTROL_POWER));
 }
 
@@ -137,7 +95,7 @@ static void freeze(struct model_core *core, void *argument)
 	(void)core;
 	if (model_bank_due(&model->bank)) {
 		model->frozen = true;
-		apply_gates(model);
+		itanium_apply_gates(model);
 	}
 }
 
@@ -158,7 +116,7 @@ static void freeze_and_interrupt(struct model_core *core, void *argument)
 static void overflowed(struct model_bank *bank, unsigned int n, bool interrupts)
 {
 	struct itanium_model *model = container_of(bank, struct itanium_model, bank);
-	struct model_core *core = model->unit.core;
+	struct model_core *core = model->bank.unit.core;
 	uint64_t latency;
 
 	if (!interrupts || (model->silenced & BIT(n)))
@@ -171,16 +129,21 @@ static void overflowed(struct model_bank *bank, unsigned int n, bool interrupts)
 		model_after(core, FREEZE_DELAY, freeze, model);
 }
 
-static void write_status(struct itanium_model *model, uint64_t value)
+uint64_t itanium_read_status(const struct itanium_model *model)
+{
+	return model->bank.flags | (model->frozen ? STATUS_FREEZE : 0);
+}
+
+void itanium_write_status(struct itanium_model *model, uint64_t value)
 {
 	bool freezes = (value & STATUS_FREEZE) && !model->frozen;
 
 	model_bank_clear_flags(&model->bank, ~value & COUNTERS);
 	model_bank_set_flags(&model->bank, value & COUNTERS);
 	model->frozen = value & STATUS_FREEZE;
-	apply_gates(model);
+	itanium_apply_gates(model);
 	if (freezes && model->is_second)
-		interrupt(model->unit.core, model);
+		interrupt(model->bank.unit.core, model);
 }
 
 static void take_event_off(struct itanium_model *model, unsigned int n)
@@ -202,12 +165,12 @@ static void inject_switch_faults(struct itanium_model *model, unsigned int n, bo
 	if (!reloaded && fault_strikes(&model->bank, n, itanium_resume_forgets_period))
 		model->silenced |= BIT(n);
 	if (reloaded && (model->pmc[n] & CONTROL_OI) &&
-	    fault_on(model->unit.core, itanium_start_rarely_drops_event) &&
+	    fault_on(model->bank.unit.core, itanium_start_rarely_drops_event) &&
 	    ++model->reloads % 50 == 0)
 		take_event_off(model, n);
 }
 
-static void write_control(struct itanium_model *model, unsigned int n, uint64_t value)
+void itanium_write_control(struct itanium_model *model, unsigned int n, uint64_t value)
 {
 	uint64_t bits = model->is_second ? CONTROL_BITS | (n == 4 ? CONTROL_POWER : 0)
 					 : CONTROL_BITS & ~BIT(15);
@@ -220,7 +183,7 @@ static void write_control(struct itanium_model *model, unsigned int n, uint64_t 
 	apply_control(model, n);
 }
 
-static uint64_t read_counter(struct itanium_model *model, unsigned int n)
+uint64_t itanium_read_counter(struct itanium_model *model, unsigned int n)
 {
 	if (fault_strikes(&model->bank, n, itanium_wrap_drops_event) && model->frozen &&
 	    (model->bank.flags & ~model->robbed & BIT(n))) {
@@ -230,7 +193,7 @@ static uint64_t read_counter(struct itanium_model *model, unsigned int n)
 	return model_bank_read(&model->bank, n) | ~low_bits(model->bank.counter[n].width);
 }
 
-static void write_counter(struct itanium_model *model, unsigned int n, uint64_t value)
+void itanium_write_counter(struct itanium_model *model, unsigned int n, uint64_t value)
 {
 	model_bank_write(&model->bank, n, value);
 	model->reloaded |= BIT(n);
@@ -238,110 +201,14 @@ static void write_counter(struct itanium_model *model, unsigned int n, uint64_t 
 	model->robbed &= ~BIT(n);
 }
 
-/* The register that only holds a value; NULL for any other. */
-static uint64_t *cell_of(struct itanium_model *model, uint64_t file, uint64_t n)
+void itanium_attach_counters(struct model_core *core, struct itanium_model *model)
 {
-	switch (file) {
-	case FILE_PMC:
-		return n >= 4 && n < (model->is_second ? PMCS : PMCS - 2) ? &model->pmc[n] : NULL;
-	case FILE_PMD:
-		return n < PMDS ? &model->pmd[n] : NULL;
-	case FILE_IBR:
-		return n < DEBUG_REGISTERS ? &model->ibr[n] : NULL;
-	case FILE_DBR:
-		return n < DEBUG_REGISTERS ? &model->dbr[n] : NULL;
-	case FILE_CR:
-		return n == CR_PMV ? &model->pmv : NULL;
-	case FILE_PSR:
-		return n ? NULL : &model->psr;
-	default:
-		return NULL;
-	}
-}
-
-static enum model_answer admit(const struct model_unit *unit, reg_t reg)
-{
-	if (field_get(REG_SPACE, reg) != SPACE_ITANIUM)
-		return MODEL_NOT_MINE;
-	return unit->core->access_level == LEVEL_KERNEL ? MODEL_DONE : MODEL_PROTECTION;
-}
-
-/* A PMC or PMD that is not implemented reads 0, and ignores a write. */
-static enum model_answer answer_for_absent(uint64_t file)
-{
-	return file == FILE_PMC || file == FILE_PMD ? MODEL_DONE : MODEL_UNDEFINED;
-}
-
-static enum model_answer itanium_read(struct model_unit *unit, reg_t reg, uint64_t *value)
-{
-	uint64_t file = field_get(ADDRESS_FILE, reg), n = field_get(ADDRESS_INDEX, reg);
-	struct itanium_model *model = model_of(unit);
-	const uint64_t *cell = cell_of(model, file, n);
-
-	if (admit(unit, reg) != MODEL_DONE)
-		return admit(unit, reg);
-	if (file == FILE_PMC && n == 0)
-		*value = model->bank.flags | (model->frozen ? STATUS_FREEZE : 0);
-	else if (file == FILE_PMD && is_counter(n))
-		*value = read_counter(model, (unsigned int)n);
-	else if (file == FILE_CPUID && n == VERSION_WORD)
-		*value = field_put(VERSION_FAMILY, model->is_second ? 0x1f : 0x07);
-	else if (cell)
-		*value = *cell;
-	else
-		return answer_for_absent(file);
-	return MODEL_DONE;
-}
-
-static bool write_is_lost(const struct itanium_model *model, uint64_t file, uint64_t n)
-{
-	const struct model_core *core = model->unit.core;
-
-	if (file == FILE_PMD && fault_on(core, itanium_buffer_write_lost))
-		return n == fault_counter(BITS(15, 8));
-	return file == FILE_DBR && fault_on(core, itanium_debug_write_lost) &&
-	       n == fault_counter(low_bits(DEBUG_REGISTERS));
-}
-
-static enum model_answer itanium_write(struct model_unit *unit, reg_t reg, uint64_t value)
-{
-	uint64_t file = field_get(ADDRESS_FILE, reg), n = field_get(ADDRESS_INDEX, reg);
-	struct itanium_model *model = model_of(unit);
-	uint64_t *cell = cell_of(model, file, n);
-
-	if (admit(unit, reg) != MODEL_DONE)
-		return admit(unit, reg);
-	if (file == FILE_PMC && n == 0)
-		write_status(model, value);
-	else if (file == FILE_PMC && is_counter(n))
-		write_control(model, (unsigned int)n, value);
-	else if (file == FILE_PMD && is_counter(n))
-		write_counter(model, (unsigned int)n, value);
-	else if (!cell)
-		return answer_for_absent(file);
-	else if (value || !write_is_lost(model, file, n))
-		*cell = file == FILE_CR ? value & (PMV_VECTOR | PMV_MASKED) : value;
-	if (file == FILE_PSR)
-		apply_gates(model);
-	return MODEL_DONE;
-}
-
-static void build(struct model_core *core)
-{
-	static const struct model_unit_ops unit_ops = { .read = itanium_read,
-							.write = itanium_write };
 	static const struct model_bank_ops bank_ops = { .overflowed = overflowed };
-	struct itanium_model *model = model_alloc(core, sizeof(*model));
 
-	model->is_second = !shape_chosen(itanium_first);
 	model->frozen = true;
-	model->pmv = PMV_MASKED;
 	model->pmc[4] = model->is_second ? CONTROL_POWER : 0;
 	model_bank_attach(core, &model->bank, &bank_ops);
 	model_bank_add_counters(&model->bank, COUNTERS, model->is_second ? 47 : 32, true);
-	model_attach(core, &model->unit, &unit_ops);
 	for_each_bit(n, COUNTERS)
 		apply_control(model, n);
 }
-
-MODEL(itanium, build, BIT(SPACE_ITANIUM));
