@@ -11,6 +11,8 @@ MODEL_FAULT(cycles_dead, "A4", "model.*.count.cycles", "One general counter does
 MODEL_FAULT(reference_cycles_dead, "A4", "model.*.count.cycles",
 	    "Reference cycles are advertised, and never counted");
 MODEL_FAULT(slots_dead, "A4", "model.*.count.cycles", "Slots are advertised, and never counted");
+MODEL_FAULT(top_down_dead, "A4", "model.intel.count.top_down",
+	    "Slots are counted by the fixed counter alone");
 MODEL_FAULT(cache_misses_dead, "A4", "model.intel.count.misses",
 	    "Cache misses are advertised, and never counted");
 MODEL_FAULT(cache_references_dead, "A4", "model.intel.count.misses",
@@ -50,9 +52,10 @@ static bool stands_still(const struct model_bank *bank, unsigned int n)
 	    fault_strikes_last(bank, n, last_counter_dead) ||
 	    fault_strikes_fixed(bank, n, fixed_counter_dead))
 		return true;
+	if (has_fault(bank, top_down_dead))
+		return event == MODEL_SLOTS && (bank->general & BIT(n));
 	return n == bank->victim &&
 	       (bank->history.wedged || (has_fault(bank, cycles_dead) && event == MODEL_CYCLES) ||
-
 		(has_fault(bank, one_too_many) && !(bank->general & ~bank->running)) ||
 		(has_fault(bank, fixed_crowds_out) && (bank->running & ~bank->general)) ||
 		(has_fault(bank, twin_stands_still) && has_running_twin(bank, n)));
@@ -119,38 +122,14 @@ MODEL_FAULT(faults_overcounted, "D10", "model.*.count.classes",
 MODEL_FAULT(stores_overcounted, "D10", "model.*.count.instructions",
 	    "An instruction that stores counts twice");
 
-MODEL_FAULT(reference_cycles_slow, "D2", "model.intel.count.reference_pace",
-	    "Reference cycles come at half the rate of the TSC");
-MODEL_FAULT(top_down_dead, "A4", "model.intel.count.top_down",
-	    "Slots are counted by the fixed counter alone");
-
-MODEL_FAULT(
-	all_count_half, "D1",
-	"model.intel.context.batches,model.intel.context.blocking,model.intel.context.buffer,model.intel.context.inheritance,model.intel.context.notice,model.intel.context.resets,model.intel.context.sessions,model.intel.context.cpu_wide,model.intel.context.fetch,model.intel.context.life_cycle,model.intel.replay.exact",
-	"Every counter counts half of a workload's events");
-
-uint64_t bank_miscounted_rate(struct model_bank *bank, unsigned int n,
-			      const struct model_stretch *stretch, uint64_t rate)
+/* In a workload, at a level that the counter counts. */
+static uint64_t miscounted_classes(const struct model_bank *bank, unsigned int n,
+				   const struct model_stretch *stretch, uint64_t rate)
 {
-	const struct model_setting *setting = &bank->counter[n].setting;
 	const uint32_t *per_round = stretch->mix->per_round;
-	unsigned int traits = stretch->work ? stretch->work->traits : 0;
-	enum model_event event = setting->event;
+	unsigned int traits = stretch->work->traits;
+	enum model_event event = bank->counter[n].setting.event;
 
-	if (stands_still(bank, n))
-		return 0;
-	if (event == MODEL_SLOTS && (bank->general & BIT(n)) && has_fault(bank, top_down_dead))
-		return 0;
-	if (event == MODEL_REFERENCE_CYCLES && has_fault(bank, reference_cycles_slow))
-		return rate / 2;
-	if (!stretch->work || setting->threshold || setting->edge)
-		return rate;
-	if (has_fault(bank, all_count_half))
-		return rate / 2;
-	if (stretch->work->intercepts)
-		rate = miscounted_intercepts(bank, n, stretch, rate);
-	if (!(setting->levels & BIT(stretch->level)))
-		return rate;
 	if (!rate && fault_strikes(bank, n, absent_event_counts))
 		return per_round[MODEL_BRANCHES];
 	if (event == MODEL_STORES && fault_strikes(bank, n, stores_count_as_loads))
@@ -168,6 +147,34 @@ uint64_t bank_miscounted_rate(struct model_bank *bank, unsigned int n,
 	    (has_fault(bank, faults_overcounted) && (traits & WORK_FAULTS)))
 		return 2 * rate;
 	return rate + (has_fault(bank, stores_overcounted) ? per_round[MODEL_STORES] : 0);
+}
+
+MODEL_FAULT(reference_cycles_slow, "D2", "model.intel.count.reference_pace",
+	    "Reference cycles come at half the rate of the TSC");
+
+MODEL_FAULT(
+	all_count_half, "D1",
+	"model.intel.context.batches,model.intel.context.blocking,model.intel.context.buffer,model.intel.context.inheritance,model.intel.context.notice,model.intel.context.resets,model.intel.context.sessions,model.intel.context.cpu_wide,model.intel.context.fetch,model.intel.context.life_cycle,model.intel.replay.exact",
+	"Every counter counts half of a workload's events");
+
+uint64_t bank_miscounted_rate(struct model_bank *bank, unsigned int n,
+			      const struct model_stretch *stretch, uint64_t rate)
+{
+	const struct model_setting *setting = &bank->counter[n].setting;
+
+	if (stands_still(bank, n))
+		return 0;
+	if (setting->event == MODEL_REFERENCE_CYCLES && has_fault(bank, reference_cycles_slow))
+		return rate / 2;
+	if (!stretch->work || setting->threshold || setting->edge)
+		return rate;
+	if (has_fault(bank, all_count_half))
+		return rate / 2;
+	if (stretch->work->intercepts)
+		rate = miscounted_intercepts(bank, n, stretch, rate);
+	if (!(setting->levels & BIT(stretch->level)))
+		return rate;
+	return miscounted_classes(bank, n, stretch, rate);
 }
 
 MODEL_FAULT(one_in_1000_lost, "D1", "model.*.count.instructions",
@@ -240,22 +247,24 @@ MODEL_FAULT(counts_other_cpu, "I1", "model.*.isolate.counts",
 MODEL_FAULT(sibling_loads_leak, "I2", "model.*.isolate.siblings",
 	    "Loads that one CPU counts are added to the same counter of another");
 
+static void leak(struct model_counter *counter, const struct model_setting *setting,
+		 const struct model_stretch *stretch, uint64_t instructions)
+{
+	set_value(counter, counter->value + model_events_in(stretch, bank_rate(setting, stretch),
+							    instructions));
+}
+
 void bank_leak_work(struct model_bank *bank, const struct model_stretch *stretch,
 		    uint64_t instructions)
 {
 	struct model_bank *peer = faulty_peer(bank, counts_other_cpu);
-	uint64_t leaking = peer ? BIT(peer->victim) : 0;
+	struct model_bank *sibling = faulty_peer(bank, sibling_loads_leak);
 
-	if (!peer) {
-		peer = faulty_peer(bank, sibling_loads_leak);
-		for_each_bit(n, bank->running)
-			leaking |= bank->counter[n].setting.event == MODEL_LOADS ? BIT(n) : 0;
-	}
-	for_each_bit(n, peer ? leaking & peer->running : 0) {
-		struct model_bank *source = fault_chosen(counts_other_cpu) ? peer : bank;
-		uint64_t rate = bank_rate(&source->counter[n].setting, stretch);
-
-		set_value(&peer->counter[n],
-			  peer->counter[n].value + model_events_in(stretch, rate, instructions));
-	}
+	if (peer && (peer->running & BIT(peer->victim)))
+		leak(&peer->counter[peer->victim], &peer->counter[peer->victim].setting, stretch,
+		     instructions);
+	for_each_bit(n, sibling ? bank->running & sibling->running : 0)
+		if (bank->counter[n].setting.event == MODEL_LOADS)
+			leak(&sibling->counter[n], &bank->counter[n].setting, stretch,
+			     instructions);
 }

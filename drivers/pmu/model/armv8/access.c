@@ -7,8 +7,6 @@
 #define SELECTED_TYPE  SYSREG(3, 3, 9, 13, 1)
 #define SELECTED_COUNT SYSREG(3, 3, 9, 13, 2)
 
-enum { USER_ALL = 1, USER_INCREMENTS = 2, USER_READS_CYCLES = 4, USER_READS_EVENTS = 8 };
-
 static enum v3_register name_of(reg_t reg)
 {
 	switch (reg) {
@@ -120,19 +118,19 @@ MODEL_FAULT(armv8_user_increments, "H3", "model.armv8.pmuserenr.counters",
 static uint64_t narrow_openers(const struct pmuv3 *pmu, const struct v3_access *access)
 {
 	if (access->name == V3_INCREMENT)
-		return v3_fault(pmu, armv8_user_increments) ? 0 : USER_INCREMENTS;
+		return v3_fault(pmu, armv8_user_increments) ? 0 : V3_USER_INCREMENTS;
 	if (access->name == V3_SELECT)
-		return USER_READS_EVENTS;
+		return V3_USER_READS_EVENTS;
 	if (access->name != V3_COUNT)
 		return 0;
 	if (access->writes && !fault_strikes(&pmu->bank, access->counter, armv8_user_may_write))
 		return 0;
 	if (fault_strikes(&pmu->bank, access->counter, armv8_user_reads_one_way) &&
-	    (pmu->user_enable & USER_READS_CYCLES))
+	    (pmu->user_enable & V3_USER_READS_CYCLES))
 		return 0;
 	if (fault_strikes(&pmu->bank, access->counter, armv8_user_reads_swapped))
-		return USER_READS_CYCLES | USER_READS_EVENTS;
-	return access->counter == V3_CYCLES ? USER_READS_CYCLES : USER_READS_EVENTS;
+		return V3_USER_READS_CYCLES | V3_USER_READS_EVENTS;
+	return access->counter == V3_CYCLES ? V3_USER_READS_CYCLES : V3_USER_READS_EVENTS;
 }
 
 MODEL_FAULT(armv8_trap_misses_register, "H4", "model.armv8.el2.trap_all",
@@ -173,7 +171,7 @@ enum model_answer v3_permit(const struct pmuv3 *pmu, const struct v3_access *acc
 	if (!exists(pmu, access) || (v3_fault(pmu, armv8_undefined) && access->name == V3_CONTROL))
 		return MODEL_UNDEFINED;
 	if (access->level == LEVEL_USER && access->name != V3_USER_ENABLE &&
-	    !(pmu->user_enable & (USER_ALL | narrow_openers(pmu, access))))
+	    !(pmu->user_enable & (V3_USER_ALL | narrow_openers(pmu, access))))
 		return v3_fault(pmu, armv8_refusal_undefined) ? MODEL_UNDEFINED : MODEL_PROTECTION;
 	if (hypervisor_traps(pmu, access) ||
 	    (v3_fault(pmu, armv8_firmware_traps) && access->name == V3_MACHINE_ID))

@@ -1,9 +1,7 @@
 /* What the registers mean to the bank: events, filters, enables and widths. */
 #include "drivers/pmu/model/armv8/pmuv3.h"
 
-#define INCREMENT_EVENT 0x00
-#define CHAIN_EVENT	0x1e
-#define CYCLE_DIVISOR	64
+#define CYCLE_DIVISOR 64
 
 MODEL_FAULT(armv8_code_bit_ignored, "D3", "model.armv8.events.code_bits",
 	    "One high bit of the event number reads back, and selects nothing");
@@ -20,7 +18,7 @@ MODEL_FAULT(armv8_accesses_lost, "A4", "model.armv8.events.memory_accesses",
 
 static uint64_t code_of(const struct pmuv3 *pmu, unsigned int n)
 {
-	uint64_t code = pmu->type[n] & 0xffff;
+	uint64_t code = pmu->type[n] & V3_TYPE_EVENT;
 
 	if (fault_strikes(&pmu->bank, n, armv8_code_bit_ignored))
 		code &= ~fault_bit(BITS(15, 6));
@@ -30,30 +28,30 @@ static uint64_t code_of(const struct pmuv3 *pmu, unsigned int n)
 static enum model_event event_of(const struct pmuv3 *pmu, unsigned int n)
 {
 	static const uint8_t events[64] = {
-		[0x03] = MODEL_CACHE_MISSES,
-		[0x04] = MODEL_CACHE_REFERENCES,
-		[0x06] = MODEL_LOADS,
-		[0x07] = MODEL_STORES,
-		[0x08] = MODEL_INSTRUCTIONS,
-		[0x0d] = MODEL_BRANCHES,
-		[0x10] = MODEL_MISPREDICTS,
-		[0x11] = MODEL_CYCLES,
-		[0x13] = MODEL_LOADS_AND_STORES,
-		[0x21] = MODEL_BRANCHES,
-		[0x23] = MODEL_FRONTEND_BOUND_SLOTS,
-		[0x24] = MODEL_BACKEND_BOUND_SLOTS,
+		[V3_L1D_CACHE_REFILL] = MODEL_CACHE_MISSES,
+		[V3_L1D_CACHE] = MODEL_CACHE_REFERENCES,
+		[V3_LD_RETIRED] = MODEL_LOADS,
+		[V3_ST_RETIRED] = MODEL_STORES,
+		[V3_INST_RETIRED] = MODEL_INSTRUCTIONS,
+		[V3_BR_IMMED_RETIRED] = MODEL_BRANCHES,
+		[V3_BR_MIS_PRED] = MODEL_MISPREDICTS,
+		[V3_CPU_CYCLES] = MODEL_CYCLES,
+		[V3_MEM_ACCESS] = MODEL_LOADS_AND_STORES,
+		[V3_BR_RETIRED] = MODEL_BRANCHES,
+		[V3_STALL_FRONTEND] = MODEL_FRONTEND_BOUND_SLOTS,
+		[V3_STALL_BACKEND] = MODEL_BACKEND_BOUND_SLOTS,
 	};
 	uint64_t code = code_of(pmu, n);
 
 	if (n == V3_CYCLES)
 		return v3_fault(pmu, armv8_cycles_miscoded) ? MODEL_INSTRUCTIONS : MODEL_CYCLES;
-	if (code == 0x11 && v3_fault(pmu, armv8_cycles_event_dead))
+	if (code == V3_CPU_CYCLES && v3_fault(pmu, armv8_cycles_event_dead))
 		return MODEL_NOTHING;
-	if (code == 0x15 && fault_strikes(&pmu->bank, n, armv8_unlisted_counts))
+	if (code == V3_L1D_CACHE_WB && fault_strikes(&pmu->bank, n, armv8_unlisted_counts))
 		return MODEL_CYCLES;
-	if (code == 0x0d && fault_strikes(&pmu->bank, n, armv8_listed_event_dead))
+	if (code == V3_BR_IMMED_RETIRED && fault_strikes(&pmu->bank, n, armv8_listed_event_dead))
 		return MODEL_NOTHING;
-	if (code == 0x13 && fault_strikes(&pmu->bank, n, armv8_accesses_lost))
+	if (code == V3_MEM_ACCESS && fault_strikes(&pmu->bank, n, armv8_accesses_lost))
 		return MODEL_STORES;
 	return code < ARRAY_SIZE(events) && (pmu->events & BIT(code)) ? events[code]
 								      : MODEL_NOTHING;
@@ -238,7 +236,7 @@ static void increment_one(struct pmuv3 *pmu, unsigned int n, enum level level)
 void v3_increment(struct pmuv3 *pmu, uint64_t counters, enum level level)
 {
 	for_each_bit(n, counters)
-		if (code_of(pmu, n) == INCREMENT_EVENT ||
+		if (code_of(pmu, n) == V3_SW_INCR ||
 		    fault_strikes(&pmu->bank, n, armv8_increment_any_event) ||
 		    (fault_strikes(&pmu->bank, n, armv8_increment_adds_instruction) &&
 		     event_of(pmu, n) == MODEL_INSTRUCTIONS))
@@ -268,8 +266,8 @@ void v3_carry(struct pmuv3 *pmu, unsigned int n)
 	if (!(bank->general & BIT(n + 1)) || (n % 2 && !v3_fault(pmu, armv8_chain_from_odd)) ||
 	    (is_long && !v3_fault(pmu, armv8_chain_when_long)))
 		return;
-	if (code_of(pmu, n + 1) != CHAIN_EVENT &&
-	    !(v3_fault(pmu, armv8_chain_any_event) && code_of(pmu, n + 1) == 0x09))
+	if (code_of(pmu, n + 1) != V3_CHAIN &&
+	    !(v3_fault(pmu, armv8_chain_any_event) && code_of(pmu, n + 1) == V3_EXC_TAKEN))
 		return;
 	if (v3_fault(pmu, armv8_chain_pair_dead) && n / 2 == bank->victim / 2)
 		return;

@@ -12,10 +12,12 @@
 #define LEVELS_WITH_32BIT 0x112
 #define SOFTWARE_CORE	  0x000f0000 /* implementer 0, which no erratum names */
 
-#define EVENTS_OF_V3                                                                         \
-	(BIT(0x00) | BIT(0x03) | BIT(0x04) | BIT(0x06) | BIT(0x07) | BIT(0x08) | BIT(0x0d) | \
-	 BIT(0x10) | BIT(0x11) | BIT(0x13) | BIT(0x1e) | BIT(0x21))
-#define STALL_EVENTS (BIT(0x23) | BIT(0x24))
+#define EVENTS_OF_V3                                                                           \
+	(BIT(V3_SW_INCR) | BIT(V3_L1D_CACHE_REFILL) | BIT(V3_L1D_CACHE) | BIT(V3_LD_RETIRED) | \
+	 BIT(V3_ST_RETIRED) | BIT(V3_INST_RETIRED) | BIT(V3_BR_IMMED_RETIRED) |                \
+	 BIT(V3_BR_MIS_PRED) | BIT(V3_CPU_CYCLES) | BIT(V3_MEM_ACCESS) | BIT(V3_CHAIN) |       \
+	 BIT(V3_BR_RETIRED))
+#define STALL_EVENTS (BIT(V3_STALL_FRONTEND) | BIT(V3_STALL_BACKEND))
 
 MODEL_SHAPE(armv8_el1, "The kernel is at EL1");
 MODEL_SHAPE(armv8_v3, "Plain PMUv3, with 32-bit event counters");
@@ -52,7 +54,7 @@ void v3_choose_identity(struct pmuv3 *pmu)
 	if (v3_fault(pmu, armv8_stall_unlisted))
 		pmu->events &= ~fault_bit(STALL_EVENTS);
 	if (v3_fault(pmu, armv8_instructions_unlisted))
-		pmu->events &= ~BIT(0x08);
+		pmu->events &= ~BIT(V3_INST_RETIRED);
 }
 
 uint64_t v3_listed_events(const struct pmuv3 *pmu)
@@ -78,7 +80,7 @@ void v3_set_entry_state(struct pmuv3 *pmu)
 		pmu->control =
 			V3_CONTROL_ENABLE | (pmu->version >= V3_P5 ? V3_CONTROL_LONG_EVENTS : 0);
 		pmu->enables = BIT(pmu->counters - 1);
-		pmu->type[pmu->counters - 1] = 0x11;
+		pmu->type[pmu->counters - 1] = V3_CPU_CYCLES;
 		return;
 	}
 	pmu->enables = random_next(random) & bank->present;

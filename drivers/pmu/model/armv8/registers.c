@@ -1,8 +1,6 @@
 /* What reads give and what writes do. */
 #include "drivers/pmu/model/armv8/pmuv3.h"
 
-#define EXPORT_EVENTS 0x10
-
 MODEL_FAULT(armv8_guest_sees_all, "H4", "model.armv8.el2.counters_seen",
 	    "EL1 reads the full number in PMCR.N");
 MODEL_FAULT(armv8_guest_reaches_bits, "H4", "model.armv8.el2.hidden_bits",
@@ -139,7 +137,7 @@ static void maybe_rewind(struct pmuv3 *pmu, const char *fault)
 static void write_control(struct pmuv3 *pmu, uint64_t value, uint64_t seen)
 {
 	const uint64_t modes = V3_CONTROL_LONG_CYCLES | V3_CONTROL_LONG_EVENTS;
-	uint64_t kept = V3_CONTROL_ENABLE | V3_CONTROL_DIVIDE | EXPORT_EVENTS |
+	uint64_t kept = V3_CONTROL_ENABLE | V3_CONTROL_DIVIDE | V3_CONTROL_EXPORT |
 			V3_CONTROL_PROHIBIT | V3_CONTROL_LONG_CYCLES |
 			(pmu->version >= V3_P5 ? V3_CONTROL_LONG_EVENTS : 0) |
 			(pmu->version >= V3_P7 ? V3_CONTROL_FREEZE : 0);
@@ -188,7 +186,7 @@ static void write_type(struct pmuv3 *pmu, const struct v3_access *access, uint64
 	uint64_t kept = V3_TYPE_NOT_EL1 | V3_TYPE_NOT_EL0 | (pmu->has_el2 ? V3_TYPE_EL2 : 0);
 
 	if (n != V3_CYCLES)
-		kept |= pmu->version >= V3_P1 ? 0xffff : 0x3ff;
+		kept |= pmu->version >= V3_P1 ? V3_TYPE_EVENT : V3_TYPE_SHORT_EVENT;
 	if (fault_strikes(&pmu->bank, n, armv8_type_bit_lost))
 		kept &= ~fault_bit(0x4004);
 	if ((pmu->type[n] ^ value) & (V3_TYPE_NOT_EL1 | V3_TYPE_EL2))
@@ -273,9 +271,9 @@ void v3_write(struct pmuv3 *pmu, const struct v3_access *access, uint64_t value)
 			model_bank_write(&pmu->bank, pmu->bank.victim, 0);
 		break;
 	case V3_USER_ENABLE:
-		pmu->user_enable = value & 0xf;
+		pmu->user_enable = value & V3_USER_BITS;
 		if (v3_fault(pmu, armv8_reserved_bit_acts) && (value & fault_bit(BITS(63, 7))))
-			pmu->user_enable |= 1;
+			pmu->user_enable |= V3_USER_ALL;
 		break;
 	case V3_HYPERVISOR:
 		write_hypervisor(pmu, value);

@@ -25,6 +25,15 @@
 /* Words of the debug store. */
 enum { STORE_INDEX = 5, STORE_END, STORE_THRESHOLD, STORE_RELOAD };
 
+/* Words of a record: from format 4, and before it. */
+enum {
+	WORD_HEADER,
+	WORD_ADDRESS,
+	WORD_COUNTERS,
+	WORD_OLD_COUNTERS = 0x90 / 8,
+	WORD_EXACT_ADDRESS = 0xb0 / 8
+};
+
 MODEL_FAULT(pebs_writes_nothing, "L2", "model.intel.pebs.periods",
 	    "One counter writes no PEBS record");
 MODEL_FAULT(pebs_extra_record, "L2", "model.intel.pebs.periods",
@@ -98,14 +107,14 @@ static void fill(const struct pebs *pebs, uint64_t *record, uint64_t groups, uns
 	uint64_t *branches = record + bytes / 8 - 3 * branches_in(groups);
 
 	memset(record, 0, bytes);
-	record[1] = pebs->work ? (uintptr_t)pebs->work->plain : 0;
+	record[WORD_ADDRESS] = pebs->work ? (uintptr_t)pebs->work->plain : 0;
 	if (pebs->format >= 4) {
-		record[0] = field_put(HEADER_BYTES, bytes) | groups;
-		record[2] = counters;
+		record[WORD_HEADER] = field_put(HEADER_BYTES, bytes) | groups;
+		record[WORD_COUNTERS] = counters;
 	} else if (pebs->format) {
-		record[0x90 / 8] = counters;
+		record[WORD_OLD_COUNTERS] = counters;
 		if (pebs->format >= 2)
-			record[0xb0 / 8] = record[1];
+			record[WORD_EXACT_ADDRESS] = record[WORD_ADDRESS];
 	}
 	for (size_t age = 0; age < branches_in(groups); age++) {
 		struct model_branch branch = model_lbr_entry(pebs->unit.core, age);
