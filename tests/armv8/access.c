@@ -1,5 +1,8 @@
 #include "tests/armv8/access.h"
 
+#include "tests/armv8/causes.h"
+#include "tests/armv8/snapshot.h"
+
 struct walk {
 	struct run *run;
 	void (*visit)(struct run *run, const struct access *access, void *context);

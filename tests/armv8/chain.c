@@ -1,5 +1,6 @@
 /* CHAIN: an odd counter counts the overflows of the even one below it. */
-#include "tests/armv8/steps.h"
+#include "tests/armv8/causes.h"
+#include "tests/armv8/line_steps.h"
 
 #define ODD_COUNTERS UINT64_C(0x2aaaaaaa)
 #define CHAIN_TEST(id, ...)                                                                      \

@@ -1,5 +1,5 @@
 /* The cycle counter, beside an event counter on CPU_CYCLES. */
-#include "tests/armv8/steps.h"
+#include "tests/armv8/causes.h"
 
 #define DIVISOR	   64
 #define TWIN_LOOPS 20000

@@ -1,5 +1,5 @@
 /* What the ID registers, PMCEID and firmware say of the PMU. */
-#include "tests/armv8/steps.h"
+#include "tests/armv8/snapshot.h"
 
 static const struct {
 	const char *name;

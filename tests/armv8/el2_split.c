@@ -1,5 +1,7 @@
 /* MDCR_EL2.HPMN keeps the counters from that number up for EL2. */
-#include "tests/armv8/steps.h"
+#include "tests/armv8/causes.h"
+#include "tests/armv8/line_steps.h"
+#include "tests/armv8/snapshot.h"
 
 /* Declares `hpmn`, and takes it from 1 to PMCR.N. 0 needs a feature of its own. */
 #define for_each_split(hpmn, run) for_each_bit(hpmn, BITS(event_count(run), 1))
@@ -109,25 +111,13 @@ EL2_TEST(
 	}
 }
 
-static void expect_reset(struct run *run, enum level level, uint64_t zeroed)
-{
-	armv8_fill_counters(run);
-
-	struct register_dump *expected = snapshot(run);
-
-	put(run, AT_LEVEL(level, PMCR_EL0), get(run, PMCR_EL0) | PMCR_P);
-	for_each_bit(n, zeroed)
-		snapshot_update(expected, PMEVCNTR_EL0(n), 0);
-	armv8_expect_unchanged(run, expected);
-}
-
 EL2_TEST(reset, .rule = "From EL2, PMCR.P zeroes the event counters on both sides of HPMN",
 	 .covers = "kind:H4 kind:B8", .after = "pmcr.reset_bits")
 {
 	for_each_split(hpmn, run)
 	{
 		split_at(run, hpmn);
-		expect_reset(run, LEVEL_KERNEL, event_counters(run));
+		expect_reset(run, PMCR_EL0, get(run, PMCR_EL0) | PMCR_P, event_counters(run));
 	}
 }
 
@@ -135,7 +125,11 @@ EL2_TEST(guest_reset, .rule = "From EL1, PMCR.P zeroes only the event counters b
 	 .covers = "kind:H4 kind:B8", .after = "el2.reset")
 {
 	for_each_split(hpmn, run)
-		expect_reset(run, LEVEL_GUEST, event_counters(run) & ~split_at(run, hpmn));
+	{
+		uint64_t zeroed = event_counters(run) & ~split_at(run, hpmn);
+
+		expect_reset(run, from_el1(PMCR_EL0), get(run, PMCR_EL0) | PMCR_P, zeroed);
+	}
 }
 
 static void expect_overflow_at(struct run *run, unsigned int limit)

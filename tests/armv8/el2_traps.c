@@ -1,5 +1,6 @@
 /* What MDCR_EL2 keeps from the lower levels, and which levels a counter counts. */
 #include "tests/armv8/access.h"
+#include "tests/armv8/causes.h"
 
 #define LEVEL_LOOPS 2000
 

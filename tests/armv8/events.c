@@ -1,5 +1,5 @@
 /* Event numbers. */
-#include "tests/armv8/steps.h"
+#include "tests/armv8/causes.h"
 
 #define UNASSIGNED_CODE 0xea
 #define EVENT_LOOPS	64

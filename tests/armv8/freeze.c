@@ -1,5 +1,5 @@
 /* Freeze on overflow, from PMUv3p7. */
-#include "tests/armv8/steps.h"
+#include "tests/armv8/causes.h"
 
 static void expect_others(struct run *run, uint64_t others, bool count)
 {

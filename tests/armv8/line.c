@@ -1,5 +1,6 @@
 /* The overflow interrupt is a level. These tests watch it at the controller. */
-#include "tests/armv8/steps.h"
+#include "tests/armv8/causes.h"
+#include "tests/armv8/line_steps.h"
 
 #define RETAKES 3
 

@@ -1,6 +1,6 @@
-/* Watching the overflow interrupt. */
+#include "tests/armv8/line_steps.h"
+
 #include "lib/machine.h"
-#include "tests/armv8/steps.h"
 
 /* The controller hears of a change within cycles, so this is generous. */
 #define LINE_PATIENCE 64
@@ -21,7 +21,7 @@ void need_level_line(struct run *run)
 		skip(run, "firmware calls the line an edge, so the controller hides its level");
 }
 
-static bool line_is_high(struct run *run)
+bool line_is_high(struct run *run)
 {
 	unsigned int line = armv8_of(run->pmu)->line;
 

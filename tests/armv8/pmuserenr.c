@@ -1,5 +1,6 @@
 /* What EL0 may do. */
 #include "tests/armv8/access.h"
+#include "tests/armv8/snapshot.h"
 
 #define PMUSERENR_TEST(id, ...) ARMV8_TEST(pmuserenr, id, .topic = TOPIC_PRIVILEGE, __VA_ARGS__)
 

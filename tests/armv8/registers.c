@@ -1,5 +1,6 @@
 /* The set and clear pairs, the PMSELR window, and bits that are read-only or reserved. */
-#include "tests/armv8/steps.h"
+#include "tests/armv8/causes.h"
+#include "tests/armv8/snapshot.h"
 
 static const struct pair {
 	const char *name;

@@ -1,22 +1,11 @@
 /* PMCR.P and PMCR.C. */
-#include "tests/armv8/steps.h"
+#include "tests/armv8/causes.h"
+#include "tests/armv8/snapshot.h"
 
 static uint64_t zeroed_by(const struct run *run, uint64_t bits)
 {
 	return run->counters &
 	       ((bits & PMCR_P ? ~CYCLES_BIT : 0) | (bits & PMCR_C ? CYCLES_BIT : 0));
-}
-
-static void check_reset(struct run *run, uint64_t pmcr, uint64_t bits)
-{
-	armv8_fill_counters(run);
-
-	struct register_dump *expected = snapshot(run);
-
-	put(run, PMCR_EL0, pmcr | bits);
-	for_each_bit(n, zeroed_by(run, bits))
-		snapshot_update(expected, armv8_count_register(n), 0);
-	armv8_expect_unchanged(run, expected);
 }
 
 ARMV8_TEST(pmcr, reset_bits,
@@ -43,7 +32,7 @@ ARMV8_TEST(pmcr, reset_bits,
 			{
 				detail(run, "after writing %#lx to PMCR, with the counters %s",
 				       pmcr | bits, enabled ? "enabled" : "disabled");
-				check_reset(run, pmcr, bits);
+				expect_reset(run, PMCR_EL0, pmcr | bits, zeroed_by(run, bits));
 			}
 		}
 	}

@@ -1,6 +1,6 @@
 /* How the board wires each CPU's PMU to the interrupt controller, and what firmware says of it. */
 #include "lib/machine.h"
-#include "tests/armv8/steps.h"
+#include "tests/armv8/line_steps.h"
 
 #define LINE_WORDS 32
 #define FIRST_SPI  32
@@ -81,8 +81,7 @@ ARMV8_TEST(route, named_line, .rule = "The PMU raises the interrupt line that fi
 	unsigned int named = armv8_of(run->pmu)->line;
 
 	put(run, PMOVSCLR_EL0, run->counters);
-	if (machine.cpu[run->cpu].pmu_line_is_edge &&
-	    (get(run, LINES_PENDING(named / LINES_IN_WORD)) & BIT(named % LINES_IN_WORD)))
+	if (machine.cpu[run->cpu].pmu_line_is_edge && line_is_high(run))
 		skip(run, "the line is an edge, and is already pending");
 
 	unsigned int moved = find_line(run);

@@ -1,5 +1,6 @@
 /* Software increments: the one source of events that the architecture promises to be exact. */
-#include "tests/armv8/steps.h"
+#include "tests/armv8/causes.h"
+#include "tests/armv8/line_steps.h"
 
 #define RANDOM_STEPS	24
 #define LONG_BURST	1100

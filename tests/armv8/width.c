@@ -1,5 +1,6 @@
 /* Where a counter overflows: PMCR.LC and PMCR.LP. */
-#include "tests/armv8/steps.h"
+#include "tests/armv8/causes.h"
+#include "tests/armv8/line_steps.h"
 
 static uint64_t own_mode(const struct run *run)
 {

@@ -4,36 +4,25 @@
  */
 #pragma once
 
-#include "tests/support/counting.h"
+#include "arch/timer.h"
+#include "kernel/test.h"
+
+/* Long enough for a person to do the host's part. */
+#define HOST_ANSWER_TIME (300 * SECOND)
+#define HOST_POLL_TIME	 MILLISECOND
+#define HOST_POLLS	 (HOST_ANSWER_TIME / HOST_POLL_TIME)
 
 enum request { REQUEST_PAUSE, REQUEST_SNAPSHOT, REQUEST_LIVE, REQUEST_RESET, REQUEST_COUNT };
 enum answer { ANSWER_NONE, ANSWER_YES, ANSWER_NO };
 
-/* From migrate=. */
+extern const char *const request_names[REQUEST_COUNT];
+
+/* From migrate=. The first gives BIT(request) for each but the reset. */
+uint64_t wanted_restores(void);
 bool restore_wanted(void);
 bool reset_wanted(void);
 
-/* Boot CPU only, outside tests. ANSWER_NONE if none comes in time. */
-enum answer host_ask(const char *request);
-
-/* One save and restore. prepare() and check() run on one CPU at a time. */
-struct trial {
-	void (*prepare)(struct run *run, unsigned int round);
-	/* Runs with interrupts masked, as they then stay until the restore. May be NULL. */
-	void (*last_step)(struct run *run);
-	void (*check)(struct run *run, unsigned int round);
-	unsigned int rounds;
-	size_t notes_size;
-};
-
-/* For SCOPE_TOGETHER: each round of the trial, from a reset PMU, across each wanted restore. */
-void across_restores(struct run *run, const struct trial *trial);
-/* This CPU's notes, which last from prepare() to check(). */
-void *trial_notes(struct run *run);
-/* Such as "after live migration", for detail(). */
-const char *restore_step(struct run *run);
-
-/* Declares `n`, and makes each counter in turn the one under test. */
-#define for_each_counter(run, n)         \
-	for_each_bit(n, (run)->counters) \
-		if (use_counter(run, n))
+/* Boot CPU only. ANSWER_NONE if none comes in time. `run` is NULL outside a test. */
+enum answer host_ask(struct run *run, const char *request);
+/* For HOST_POLL_TIME, and keeps the case's watchdog away. */
+void host_wait(struct run *run);

@@ -1,5 +1,5 @@
 /* Overflows that are armed, or already pending, at the save. */
-#include "tests/migrate/host.h"
+#include "tests/migrate/trial.h"
 #include "tests/support/sampling.h"
 
 struct watcher {

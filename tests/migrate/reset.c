@@ -6,6 +6,7 @@
 #include "kernel/observer.h"
 #include "kernel/target.h"
 #include "tests/migrate/host.h"
+#include "tests/support/counting.h"
 
 static bool was_reset;
 
@@ -42,13 +43,13 @@ static void reset_once(void)
 	if (!reset_wanted())
 		return;
 
-	enum answer answer = host_ask("was-reset");
+	enum answer answer = host_ask(NULL, "was-reset");
 
 	was_reset = answer == ANSWER_YES;
 	if (answer != ANSWER_NO)
 		return;
 	cpus_run_in_turn(&cpus_tested, leave_all_running, NULL, &lost);
-	host_ask("reset");
+	host_ask(NULL, "reset");
 }
 
 OBSERVER(.header = reset_once);

@@ -1,6 +1,5 @@
 /* Settings across a restore: by their effect, since a read-back may come from a mere copy. */
-#include "tests/migrate/host.h"
-#include "tests/support/counting.h"
+#include "tests/migrate/trial.h"
 
 /* So long that the kernel's own steps around it are small beside it. */
 #define LONG_LOOPS 100000

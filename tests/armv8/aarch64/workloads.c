@@ -4,6 +4,7 @@
  */
 #include "arch/aarch64/gic_version.h"
 #include "arch/aarch64/workload_asm.h"
+#include "drivers/pmu/armv8.h"
 
 #define PFR0_FP	   BITS(19, 16)
 #define NO_FP	   0xf
@@ -62,7 +63,7 @@ WORKLOAD(id_register_loop, "mrs x3, id_aa64dfr0_el1", .instructions = 3, .branch
 
 static bool has_pmuv3(void)
 {
-	uint64_t version = field_get(BITS(11, 8), read_sysreg(id_aa64dfr0_el1));
+	uint64_t version = field_get(DFR0_PMUVER, read_sysreg(id_aa64dfr0_el1));
 
 	return version != 0 && version != 0xf;
 }
