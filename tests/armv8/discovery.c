@@ -1,5 +1,6 @@
 /* What the ID registers, PMCEID and firmware say of the PMU. */
 #include "tests/armv8/snapshot.h"
+#include "tests/support/described.h"
 
 static const struct {
 	const char *name;
@@ -12,10 +13,9 @@ static const struct {
 
 static uint64_t value_at_entry(const struct run *run, reg_t reg)
 {
-	for (unsigned int i = 0; i < run->pmu->register_count; i++)
-		if (run->pmu->described[i].reg == reg)
-			return run->pmu->described[i].entry;
-	return 0;
+	const struct pmu_register *described = described_at(run, reg);
+
+	return described ? described->entry : 0;
 }
 
 ARMV8_TEST(access, present,

@@ -7,6 +7,7 @@
 #include "kernel/target.h"
 #include "tests/migrate/host.h"
 #include "tests/support/counting.h"
+#include "tests/support/described.h"
 
 static bool was_reset;
 
@@ -58,14 +59,9 @@ OBSERVER(.header = reset_once);
 static bool was_on_at_entry(struct run *run, enum control control)
 {
 	struct knob knob = knob_of(run, control);
+	const struct pmu_register *described = knob.mask ? described_at(run, knob.reg) : NULL;
 
-	for (unsigned int i = 0; knob.mask && i < run->pmu->register_count; i++) {
-		const struct pmu_register *described = &run->pmu->described[i];
-
-		if (described->reg == knob.reg)
-			return !!(described->entry & knob.mask) != knob.inverted;
-	}
-	return true;
+	return !described || !!(described->entry & knob.mask) != knob.inverted;
 }
 
 TEST(migrate, reset, .rule = "A reset stops every counter that was running",

@@ -1,5 +1,6 @@
 /* Control registers, as each driver describes them. */
 #include "tests/support/counting.h"
+#include "tests/support/described.h"
 
 static bool is_ours(const struct run *run, const struct pmu_register *described)
 {
@@ -10,12 +11,6 @@ static void blame(struct run *run, const struct pmu_register *described)
 {
 	run->counter = described->counter == SHARED ? NO_COUNTER : (unsigned int)described->counter;
 }
-
-/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `entry` */
-#define for_each_described(entry, run)                                 \
-	for (const struct pmu_register *entry = (run)->pmu->described; \
-	     (entry) < (run)->pmu->described + (run)->pmu->register_count; (entry)++)
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 static void expect_read_back(struct run *run, const struct pmu_register *described, uint64_t value)
 {
@@ -113,8 +108,7 @@ TEST(register, independent, .rule = "A write to one register changes no other",
 		for_each_described(written, run) {
 			if (!can_scramble(run, written, round))
 				continue;
-			for (unsigned int i = 0; i < run->pmu->register_count; i++)
-				before[i] = pmu_get(run->pmu, run->pmu->described[i].reg);
+			read_described(run, before);
 			scramble(run, written);
 			blame(run, written);
 			for_each_described(other, run) {

@@ -35,12 +35,8 @@ TEST(replay, exact,
 	for_each_registered(work, workloads) {
 		uint64_t expected = loops * events_per_loop(run, work) + entry;
 
-		/* An emulated branch is no conditional one to KVM, so its workload has no number.
-		 */
-		if (!events_per_loop(run, work) ||
-		    (work->traits &
-		     (WORK_KERNEL_ONLY | WORK_FAULTS | WORK_FAR | WORK_TRANSACTION)) ||
-		    (work->available && !work->available()))
+		if (!workload_suits(run, work, LEVEL_USER) ||
+		    (work->traits & (WORK_FAULTS | WORK_FAR)))
 			continue;
 		detail(run, "%lu loops of %s", loops, work->name);
 		for (unsigned int i = 0; i < REPEATS; i++) {

@@ -1,16 +1,11 @@
 /* What stays as it was while pmutest does nothing to it. */
 #include "arch/timer.h"
+#include "tests/support/described.h"
 #include "tests/support/sources.h"
 
 /* Long enough for a host to deschedule the vCPU, and for a core to reach a deep idle state. */
 #define IDLE_TIME (10 * MILLISECOND)
 #define NEEDS	  (CAN_COUNT | CAN_STEP | CAN_FILTER)
-
-static void read_all(struct run *run, uint64_t values[REGISTER_LIMIT])
-{
-	for (unsigned int i = 0; i < run->pmu->register_count; i++)
-		values[i] = pmu_get(run->pmu, run->pmu->described[i].reg);
-}
 
 TEST(state, idle,
      .rule = "Running and stopped counters keep their values and settings while the CPU idles, and "
@@ -35,7 +30,7 @@ TEST(state, idle,
 				(random_next(&run->random) & counter_mask(run)) >> 2 & ~BIT(30));
 		}
 		run->pmu->driver->start(run->pmu, running);
-		read_all(run, controls);
+		read_described(run, controls);
 		do_job(run, job);
 		run_sleep(run, IDLE_TIME, NULL, NULL);
 		/* No access between the sleep and the work: any would bring lost state back. */
@@ -69,7 +64,7 @@ TEST(state, untouched,
 	for (unsigned int programmed = 0; programmed < 2; programmed++) {
 		if (programmed)
 			run->pmu->driver->start(run->pmu, select_all(run));
-		read_all(run, controls);
+		read_described(run, controls);
 		do_job(run, KERNEL_JOB(200 * SHORT_LOOPS));
 		expect_controls_kept(run, controls, "a control that pmutest did not write");
 	}

@@ -3,6 +3,9 @@
 
 #include "drivers/pmu/x86_64/intel.h"
 
+#define CAPABILITIES_BASELINE BIT(14) /* adaptive records, on every counter */
+#define EVTSEL_ADAPTIVE	      BIT(34)
+
 /* What an adaptive record holds besides its basic group: the bits of MSR_PEBS_DATA_CFG. */
 #define PEBS_MEMORY	    BIT(0)
 #define PEBS_REGISTERS	    BIT(1)

@@ -1,5 +1,6 @@
 /* The registers as they were before our first write. */
 #include "lib/options.h"
+#include "tests/support/described.h"
 #include "tests/support/x86_64/steps.h"
 
 enum { ENTRY_ANY, ENTRY_RESET };
@@ -37,8 +38,7 @@ TEST(discovery, entry_state,
 	       "Initialization State",
      .covers = "kind:J1 peer:R20", .pmus = "intel,amd")
 {
-	for (unsigned int n = 0; n < run->pmu->register_count; n++) {
-		const struct pmu_register *described = &run->pmu->described[n];
+	for_each_described(described, run) {
 		uint64_t entry = described->entry, at_reset = value_at_reset(run, described);
 
 		if (described->role == ROLE_IDENTITY || described->role == ROLE_ROUTE)

@@ -1,15 +1,14 @@
 /* Reserved bits, one at a time, written to a PMU that is counting. */
+#include "drivers/pmu/x86_64/pebs.h"
 #include "tests/support/x86_64/steps.h"
 
 #define FIRST_ZEN 0x17
 
 /* Bits that some Intel CPUs define, and others not. */
-#define EVTSEL_TRANSACTIONS   BITS(33, 32)
-#define EVTSEL_ADAPTIVE	      BIT(34)
-#define EVTSEL_LOG_IN_LBR     BIT(35)
-#define GLOBAL_METRICS	      BIT(48)
-#define STATUS_OTHER_SOURCES  (BITS(63, 58) | BITS(55, 54) | GLOBAL_METRICS)
-#define CAPABILITIES_ADAPTIVE BIT(14)
+#define EVTSEL_TRANSACTIONS  BITS(33, 32)
+#define EVTSEL_LOG_IN_LBR    BIT(35)
+#define GLOBAL_METRICS	     BIT(48)
+#define STATUS_OTHER_SOURCES (BITS(63, 58) | BITS(55, 54) | GLOBAL_METRICS)
 
 #define NEWEST_KNOWN_VERSION 6
 
@@ -23,7 +22,7 @@ static unsigned int version_of(const struct run *run)
 
 static bool may_be_adaptive(const struct run *run)
 {
-	return version_of(run) >= 5 || (intel_of(run->pmu)->capabilities & CAPABILITIES_ADAPTIVE);
+	return version_of(run) >= 5 || (intel_of(run->pmu)->capabilities & CAPABILITIES_BASELINE);
 }
 
 static bool may_have_new_bits(const struct run *run)
