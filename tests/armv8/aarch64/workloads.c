@@ -4,11 +4,11 @@
  */
 #include "arch/aarch64/gic_version.h"
 #include "arch/aarch64/workload_asm.h"
-#include "drivers/pmu/armv8.h"
 
-#define PFR0_FP	   BITS(19, 16)
-#define NO_FP	   0xf
-#define KEPT_VALUE 0x5a5a
+#define DFR0_PMUVER BITS(11, 8)
+#define PFR0_FP	    BITS(19, 16)
+#define NO_FP	    0xf
+#define KEPT_VALUE  0x5a5a
 
 WORKLOAD(exclusive_loop,
 	 "ldaxr x3, [x1]\n"
