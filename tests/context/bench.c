@@ -2,12 +2,14 @@
 
 #include "kernel/soft_events.h"
 
-#define HARDWARE_LOOPS 250
+#define HARDWARE_LOOPS 125
 #define STEADY_RUNS    6
 #define SOFT_LOOPS     12
-/* A reference clock may tick once in a hundred cycles. */
-#define CLOCK_LOOPS 4000
-#define CLOCK_TICKS 16
+/* A step has at least so many ticks of a clock, even of one that ticks once in a hundred cycles. */
+#define CLOCK_TICKS	 16
+#define SLOW_CLOCK_LOOPS 4000
+/* For a change of the core's frequency, and for a least period above CLOCK_TICKS. */
+#define CLOCK_MARGIN 6
 
 _Static_assert(sizeof(struct bench) <= SCRATCH_SIZE, "the bench does not fit the scratch memory");
 
@@ -48,6 +50,15 @@ static bool is_steady(struct bench *bench)
 	return true;
 }
 
+static uint64_t loops_for_clock(struct run *run)
+{
+	uint64_t loops = MAX(HARDWARE_LOOPS, few_loops(run));
+
+	select_event(run, IN_USER);
+	return least_count(run, USER_JOB(loops)) >= CLOCK_MARGIN * CLOCK_TICKS ? loops
+									       : SLOW_CLOCK_LOOPS;
+}
+
 static void choose_hardware_event(struct bench *bench)
 {
 	struct run *run = bench->run;
@@ -64,7 +75,7 @@ static void choose_hardware_event(struct bench *bench)
 	bench->spec = (struct event_spec){ run->event, .levels = IN_USER };
 	bench->counters = pmu_counters_of(run->pmu, run->event) & run->counters;
 	bench->counter = run->counter;
-	bench->loops = is_retired_event(run) ? HARDWARE_LOOPS : CLOCK_LOOPS;
+	bench->loops = is_retired_event(run) ? HARDWARE_LOOPS : loops_for_clock(run);
 	bench->step = calibrate_job(run, USER_JOB(bench->loops));
 	if (is_retired_event(run) && bench->step.least != bench->step.most && is_steady(bench))
 		bench->step.least = bench->step.most;

@@ -7,7 +7,7 @@
 #define LEAST_STAYS	     12 /* on one CPU after another */
 #define LEAST_ROUNDS_OF_STAY 6
 #define SLICE		     (20 * MICROSECOND)
-#define STEPS_IN_SLICE	     24 /* then the task waits for its tick, however slow the timer is */
+#define STEPS_IN_SLICE	     48 /* then the task waits for its tick, however slow the timer is */
 #define QUIET_TIME	     (100 * MICROSECOND)
 
 struct traveller {
