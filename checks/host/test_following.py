@@ -118,6 +118,12 @@ def test_the_command_line():
     assert after("-cpu", words) == "host" and after("-kernel", words).endswith("x86_64.efi")
 
 
+@pytest.mark.parametrize("option", ["migrate=live,reset", 'Migrate="reset"', '"migrate=reset"'])
+def test_a_reset_is_prepared_however_its_option_is_spelled(option):
+    words = dry_run("--arch", "arm64", option)
+    assert "-no-reboot" not in words and after("-append", words).endswith(" held=take")
+
+
 @pytest.mark.parametrize("words", [
     [], ["walk"], ["run", "--arch", "mips"], ["run", "--smp", "0"], ["run", "--smp", "many"],
     ["run", "--timeout", "nan"], ["run", "--qemu", "/absent"], ["run", "--kernel", "/absent"],

@@ -7,7 +7,8 @@ from typing import Iterable, NamedTuple
 
 from . import paths
 from .errors import UsageError
-from .log.report import PASSING, SOFTWARE, Report
+from .log.report import PASSING, Report, is_native
+from .options import values_of
 from .text import printable
 
 SIZE_LIMIT = 1 << 20
@@ -90,18 +91,16 @@ def apply(report: Report, expectations: list[Expectation]) -> None:
 
 
 def _verdict_without_failures(report: Report) -> tuple[str, str]:
-    if any(result.native for result in report.having(*PASSING)):
+    if any(is_native(result.name) for result in report.having(*PASSING)):
         return "PASS", ""
-    if any(result.native for result in report.results.values()):
+    if any(is_native(result.name) for result in report.results.values()):
         return "ERROR", "no test of a native PMU passed"
-    present = any(pmu.name.partition(".")[0] not in ("model", *SOFTWARE) for pmu in report.pmus())
-    if report.all("no-pmu") and not present and _wants_native(report.first("options")):
+    present = any(is_native(pmu.name) for pmu in report.pmus())
+    if report.all("no-pmu") and not present and _wants_native(report.first("options").lower()):
         return "NO-PMU", "this machine has no PMU"
     return "MODEL-PASS", ""
 
 
 def _wants_native(options: str) -> bool:
-    words = [word.partition("=")[::2] for word in options.lower().split()]
-    globs = [glob for key, value in words if key == "run" for glob in value.split(",")]
-    return dict(words).get("pmu") != "model" and not (
-        globs and all(glob.partition(".")[0] in ("model", *SOFTWARE) for glob in globs))
+    globs = values_of(options, "run")
+    return values_of(options, "pmu")[-1:] != ["model"] and (not globs or any(map(is_native, globs)))

@@ -58,13 +58,8 @@ def _choose_guest(args: argparse.Namespace, host: Host) -> Guest:
                  list(args.options), args.passed_on, profiled=args.host_profile)
 
 
-def _values_of(guest: Guest, name: str) -> list[str]:
-    words = (word.partition("=") for option in guest.options for word in option.split())
-    return [value for key, _, values in words if key.lower() == name for value in values.split(",")]
-
-
 def _name_events(guest: Guest) -> list[str]:
-    if not _values_of(guest, "event"):
+    if not guest.option("event"):
         return []
     from ..events import translate
     guest.options, codes = translate(guest.options, guest.arch)
@@ -72,10 +67,10 @@ def _name_events(guest: Guest) -> list[str]:
 
 
 def _plan_disturbances(args: argparse.Namespace, guest: Guest) -> list[str]:
-    if args.migrate and not _values_of(guest, "migrate"):
+    if args.migrate and not guest.option("migrate"):
         guest.options.append(f"migrate={','.join(MIGRATIONS)}")
-    guest.may_reset = "reset" in _values_of(guest, "migrate")
-    if guest.may_reset and not _values_of(guest, "held"):
+    guest.may_reset = "reset" in guest.option("migrate")
+    if guest.may_reset and not guest.option("held"):
         guest.options.append("held=take")  # a counter that outlives the reset looks like firmware's
     lines = ["profile: perf record runs on QEMU"] if guest.profiled else []
     if args.move_vcpus:
@@ -87,7 +82,7 @@ def _plan_disturbances(args: argparse.Namespace, guest: Guest) -> list[str]:
 
 
 def _start(args: argparse.Namespace, guest: Guest) -> "Process | ControlledGuest":
-    if not args.move_vcpus and not _values_of(guest, "migrate"):
+    if not args.move_vcpus and not guest.option("migrate"):
         return Process(guest.command())
     from ..vm.controlled import ControlledGuest
     return ControlledGuest(guest.command(), guest.may_reset, args.move_vcpus)

@@ -15,6 +15,11 @@ FAILING = ("known", "fail")
 SOFTWARE = ("soft", "kernel")
 
 
+def is_native(name: str) -> bool:
+    """Whether a test or a PMU of this name is the machine's own."""
+    return name.partition(".")[0] not in ("model", *SOFTWARE)
+
+
 @dataclass(slots=True)
 class Result:
     name: str
@@ -29,10 +34,6 @@ class Result:
     def pmu(self) -> str:
         """Such as "intel" or "model.intel"."""
         return ".".join(self.name.split(".")[:2 if self.name.startswith("model.") else 1])
-
-    @property
-    def native(self) -> bool:
-        return self.name.partition(".")[0] not in ("model", *SOFTWARE)
 
     def headline(self) -> str:
         """The failure in one line."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from .. import paths
 from ..errors import Trouble, UsageError
+from ..options import values_of
 from .process import Process
 
 KERNELS = {"x86_64": "pmutest-x86_64.elf", "aarch64": "pmutest-aarch64.img"}
@@ -69,6 +70,9 @@ class Guest:
     def image(self) -> str:
         name = f"pmutest-{self.arch}.efi" if self.uefi else KERNELS[self.arch]
         return self.kernel or os.path.join(paths.IMAGES, name)
+
+    def option(self, name: str) -> list[str]:
+        return values_of(" ".join(self.options), name)
 
     def command(self) -> list[str]:
         memory = BASE_MEMORY_MIB + cpu_count(self.smp) // 2
