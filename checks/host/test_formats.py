@@ -96,6 +96,11 @@ def test_expected_failures(tmp_path):
         assert as_json(text, "--xfail", listed)["verdict"] == verdict
 
 
+def test_expected_failures_ignore_letter_case_as_the_kernel_does(tmp_path):
+    (tmp_path / "xfail").write_text("Intel.Count.* loses counts\n")
+    assert as_json(log(BROKEN), "--xfail", tmp_path / "xfail")["verdict"] == "PASS"
+
+
 @pytest.mark.parametrize("line, cause", [("intel.a.b", "give a reason"), ("a,b why", "no test")])
 def test_a_bad_expected_failure_is_named(tmp_path, line, cause):
     (tmp_path / "xfail").write_text(f"# comment\n{line}\n")

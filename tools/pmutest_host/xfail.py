@@ -2,13 +2,12 @@
 import codecs
 import os
 import re
-from fnmatch import fnmatchcase
 from typing import Iterable, NamedTuple
 
 from . import paths
 from .errors import UsageError
 from .log.report import PASSING, Report, is_native
-from .options import values_of
+from .options import glob_matches, values_of
 from .text import printable
 
 SIZE_LIMIT = 1 << 20
@@ -67,7 +66,7 @@ def shipped_list(arch: str, qemu_version: str) -> str | None:
 
 
 def reason_for(name: str, expectations: list[Expectation]) -> str | None:
-    return next((reason for glob, reason in expectations if fnmatchcase(name, glob)), None)
+    return next((reason for glob, reason in expectations if glob_matches(glob, name)), None)
 
 
 def apply(report: Report, expectations: list[Expectation]) -> None:

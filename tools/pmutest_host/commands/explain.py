@@ -3,12 +3,12 @@ import argparse
 import difflib
 import os
 import shlex
-from fnmatch import fnmatchcase
 
 from .. import arguments, catalogue, paths, xfail
 from ..errors import UsageError
 from ..log.reader import read_log
 from ..log.report import Report
+from ..options import glob_matches
 from ..text import printable
 
 
@@ -21,7 +21,7 @@ def describe(parser: argparse.ArgumentParser) -> None:
 
 def _choose(wanted: str, rules: dict[str, str]) -> list[str]:
     for glob in (wanted, f"*.{wanted}"):
-        if names := [name for name in rules if fnmatchcase(name, glob)]:
+        if names := [name for name in rules if glob_matches(glob, name)]:
             return names
     close = difflib.get_close_matches(wanted, rules)
     raise UsageError(f"there is no test {wanted}; " + (

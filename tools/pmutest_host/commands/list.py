@@ -1,9 +1,9 @@
 """Lists the tests with their rules. It boots the kernel in QEMU to ask."""
 import argparse
-from fnmatch import fnmatchcase
 
 from .. import arguments, catalogue
 from ..errors import UsageError
+from ..options import glob_matches
 
 
 def describe(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +18,7 @@ def describe(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> int:
     globs = [glob for word in args.globs for glob in word.split(",")] or ["*"]
     entries = {name: text for name, text in catalogue.load(args, args.key).items()
-               if any(fnmatchcase(name.partition("=")[0], glob) for glob in globs)}
+               if any(glob_matches(glob, name.partition("=")[0]) for glob in globs)}
     if not entries:
         raise UsageError(f"no {args.key} matches {', '.join(globs)}")
     width = min(max(map(len, entries)), 44)
