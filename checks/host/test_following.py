@@ -118,6 +118,12 @@ def test_the_command_line():
     assert after("-cpu", words) == "host" and after("-kernel", words).endswith("x86_64.efi")
 
 
+@pytest.mark.parametrize("passed_on", [["-enable-kvm"], ["-accel", "kvm,kernel-irqchip=on"]])
+def test_an_accelerator_that_is_passed_on_counts(passed_on):
+    words = dry_run("--arch", "arm64", "--", *passed_on)
+    assert after("-cpu", words) == "host" and not {"-icount", "tcg"} & set(words)
+
+
 @pytest.mark.parametrize("option", ["migrate=live,reset", 'Migrate="reset"', '"migrate=reset"'])
 def test_a_reset_is_prepared_however_its_option_is_spelled(option):
     words = dry_run("--arch", "arm64", option)

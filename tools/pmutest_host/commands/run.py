@@ -12,7 +12,7 @@ from ..follow import Follower, outputs, signals_as_trouble
 from ..log.report import Report
 from ..vm.host import CHECKLIST, Host, can_give_pmu
 from ..vm.process import Process
-from ..vm.qemu import KERNELS, Guest, arch_in_name
+from ..vm.qemu import KERNELS, Guest, accel_in, arch_in_name
 
 if TYPE_CHECKING:
     from ..vm.controlled import ControlledGuest
@@ -51,8 +51,8 @@ def _choose_guest(args: argparse.Namespace, host: Host) -> Guest:
     arch = args.arch or arch_in_name(args.qemu, args.kernel) or host.arch
     if arch not in KERNELS:
         raise UsageError(f"there is no kernel for this {arch} host: give --arch")
-    wants_kvm = (args.cpu or "").partition(",")[0] == "host" or "-enable-kvm" in args.passed_on
-    accel = args.accel or (
+    wants_kvm = (args.cpu or "").partition(",")[0] == "host"
+    accel = args.accel or accel_in(args.passed_on) or (
         "kvm" if wants_kvm or (arch == host.arch and can_give_pmu(host.examine())) else "tcg")
     return Guest(arch, accel, args.qemu, args.kernel, args.cpu, args.smp, args.firmware,
                  list(args.options), args.passed_on, profiled=args.host_profile)

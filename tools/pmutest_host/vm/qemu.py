@@ -28,6 +28,13 @@ def arch_in_name(*files: str | None) -> str | None:
     return next((arch for arch in KERNELS if arch in names), None)
 
 
+def accel_in(arguments: list[str]) -> str | None:
+    """The accelerator that these arguments of QEMU's ask for."""
+    if "-accel" in arguments[:-1]:
+        return arguments[arguments.index("-accel") + 1].removeprefix("accel=").partition(",")[0]
+    return "kvm" if "-enable-kvm" in arguments else None
+
+
 def cpu_count(smp: str) -> int:
     """Of an -smp value such as "4" or "sockets=2,cores=2"."""
     fields = {key or "cpus": int(number)
@@ -80,7 +87,7 @@ class Guest:
         words += [self.binary, "-nodefaults", "-nic", "none", "-display", "none",
                   "-serial", "stdio", *self._board(), "-cpu", self.cpu_model, "-smp", self.smp,
                   "-m", str(memory)]
-        if "-accel" not in self.extra and "-enable-kvm" not in self.extra:
+        if not accel_in(self.extra):
             words += ["-accel", self.accel]
         if (self.arch, self.accel) == ("aarch64", "tcg") and "-icount" not in self.extra:
             words += ["-icount", "shift=0,sleep=off"]  # QEMU counts no instructions without it
