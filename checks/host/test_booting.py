@@ -1,6 +1,7 @@
 """Each command that boots the real kernels, and the make targets around them."""
 import os
 import re
+import shlex
 import subprocess
 
 import pytest
@@ -62,6 +63,14 @@ def test_list_and_explain():
     assert f"rule: {rule}" in pmutest("explain", "intel.count.alive", *X86[:2]).stdout
     done = pmutest("explain", "intel.count.alvie", *X86[:2])
     assert done.returncode == 2 and "did you mean intel.count.alive" in done.stderr
+
+
+@pytest.mark.parametrize("name", ["armv8.el2.enable", "armv8.isolate.registers",
+                                  "kernel.require.features", "kernel.runner.drill"])
+def test_the_command_that_explain_gives_runs_the_test(name):
+    command = pmutest("explain", name, *ARM[:2]).stdout.partition("run it alone: ")[2]
+    report = Report(pmutest("run", *ARM, *shlex.split(command)[2:]).stdout)
+    assert name in {*report.passed, *report.failed}, report
 
 
 def test_make_run():
