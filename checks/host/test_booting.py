@@ -96,6 +96,8 @@ def check_installed(prefix, folder):
     assert installed("--version").stdout == f"pmutest {(ROOT / 'VERSION').read_text()}"
     assert list(prefix.glob("share/pmutest/known-faults/qemu-*.txt"))
     assert list(prefix.glob("share/man/man1/pmutest.1*"))
+    for picture in re.findall(r"!\[.*\]\((.*)\)", (ROOT / "README.md").read_text()):
+        assert (prefix / "share/doc/pmutest" / picture).exists()
     for name in re.findall(r"`([\w-]+\.txt)`", (ROOT / "NOTICES.md").read_text()):
         assert (prefix / "share/doc/pmutest/notices" / name).stat().st_size
 
