@@ -2,8 +2,8 @@
 import argparse
 import subprocess
 
-from .errors import Trouble
-from .follow import Follower, signals_as_trouble
+from .errors import Trouble, signals_as_trouble
+from .follow import Follower
 from .log.report import Report
 from .vm.host import Host
 from .vm.process import Process

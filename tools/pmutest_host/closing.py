@@ -6,8 +6,7 @@ from typing import Sequence
 
 from . import paths
 from .log.report import SOFTWARE, Report
-from .screen import VERDICT_COLOURS
-from .text import count, is_terminal, paint, printable, some
+from .text import count, is_terminal, printable, result_line, some
 
 MEANINGS = {
     "PASS": "no test of the PMU failed",
@@ -36,9 +35,8 @@ def _lines(report: Report, place: str, next_steps: Sequence[str]) -> list[str]:
     meaning = report.cause or MEANINGS.get(report.verdict, "")
     if known and report.verdict == "PASS":
         meaning += f", apart from {count(len(known), 'known failure')}"
-    verdict = paint(sys.stdout, VERDICT_COLOURS.get(report.verdict, "red"), report.verdict)
     steps = [f"{paths.own_name()} explain {shlex.quote(r.name)}" for r in (failed + known)[:1]]
-    return [*map(printable, lines), f"Result: {verdict}: {printable(meaning)}.",
+    return [*map(printable, lines), result_line(sys.stdout, report.verdict, f"{meaning}."),
             *(f"Next: {printable(step)}" for step in (*steps, *next_steps))]
 
 

@@ -1,4 +1,9 @@
 """Errors that end the command with one plain line."""
+import signal
+from contextlib import contextmanager
+from typing import Iterator
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class Trouble(Exception):
@@ -11,3 +16,22 @@ class UsageError(Trouble):
     """The command line, or a file that it names, is wrong."""
 
     exit_code = 2
+
+
+@contextmanager
+def signals_as_trouble() -> Iterator[None]:
+    """Turns the first stop signal into Trouble, and ignores the rest so that clean-up ends."""
+    def stop(number: int, _frame: object) -> None:
+        for each in STOP_SIGNALS:
+            signal.signal(each, signal.SIG_IGN)
+        raise Trouble(f"interrupted by {signal.Signals(number).name}")
+
+    before = {number: signal.getsignal(number) for number in STOP_SIGNALS}
+    for number in STOP_SIGNALS:
+        if (number, before[number]) != (signal.SIGHUP, signal.SIG_IGN):  # nohup
+            signal.signal(number, stop)
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,20 +1,13 @@
 """Follows a report as it arrives, for `run` and `listen`."""
-import argparse
-import signal
-import sys
 import time
-from contextlib import ExitStack, contextmanager
-from typing import Callable, Iterator, Protocol, Sequence
+from typing import Callable, Protocol, Sequence
 
-from .errors import Trouble, UsageError
+from .errors import Trouble
 from .log.boot import HEADER
 from .log.clean import Cleaner
 from .log.reader import Reader
 from .log.report import Report
-from .screen import Screen
-from .text import is_terminal
 
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 POLL_SECONDS = 0.2
 LINE_LIMIT = 1000
 
@@ -22,47 +15,6 @@ LINE_LIMIT = 1000
 class Source(Protocol):
     def read(self, timeout: float) -> bytes:
         """Returns what arrives in time, perhaps nothing. Raises Trouble when no more can come."""
-
-
-@contextmanager
-def signals_as_trouble() -> Iterator[None]:
-    """Turns the first stop signal into Trouble, and ignores the rest so that clean-up ends."""
-    def stop(number: int, _frame: object) -> None:
-        for each in STOP_SIGNALS:
-            signal.signal(each, signal.SIG_IGN)
-        raise Trouble(f"interrupted by {signal.Signals(number).name}")
-
-    before = {number: signal.getsignal(number) for number in STOP_SIGNALS}
-    for number in STOP_SIGNALS:
-        if (number, before[number]) != (signal.SIGHUP, signal.SIG_IGN):  # nohup
-            signal.signal(number, stop)
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-
-
-@contextmanager
-def outputs(args: argparse.Namespace) -> Iterator[Callable[[str], None]]:
-    """Gives a function that shows one line of a report, and saves it for --log."""
-    with ExitStack() as stack:
-        try:
-            log = args.log and stack.enter_context(open(args.log, "w", 1, encoding="ascii"))
-        except OSError as error:
-            raise UsageError(f"cannot write {args.log}: {error.strerror}") from None
-        screen = Screen(sys.stdout) if is_terminal(sys.stdout) else None
-
-        def show(line: str) -> None:
-            if log:
-                log.write(line + "\n")
-            if screen:
-                screen.show(line)
-            else:
-                sys.stdout.write(line + "\n")
-                sys.stdout.flush()
-
-        yield show
 
 
 class Follower:

@@ -29,3 +29,11 @@ def paint(stream: TextIO, colour: str, text: str) -> str:
     if not colour or not is_terminal(stream) or os.environ.get("NO_COLOR"):
         return text
     return f"\x1b[{COLOURS[colour]}m{text}\x1b[0m"
+
+
+def verdict_colour(verdict: str) -> str:
+    return {"PASS": "green", "MODEL-PASS": "green", "NO-PMU": "yellow"}.get(verdict, "red")
+
+
+def result_line(stream: TextIO, verdict: str, text: str) -> str:
+    return f"Result: {paint(stream, verdict_colour(verdict), verdict)}: {printable(text)}"

@@ -51,8 +51,7 @@ def _from_log(name: str, report: Report) -> list[str]:
     result = report.results.get(name)
     if result is None:
         return ["in the log: absent"]
-    findings = report.findings.get(name, {})
-    lines = result.detail_lines() + [f"{key}: {text}" for key in findings for text in findings[key]]
+    lines = result.detail_lines() + report.finding_lines(name)
     return [f"in the log: {result.outcome} {result.reason}".rstrip(),
             *(f"  {line}" for line in lines)]
 

@@ -8,8 +8,9 @@ from contextlib import closing
 
 from .. import arguments, xfail
 from ..closing import conclude
-from ..errors import Trouble, UsageError
-from ..follow import Follower, outputs, signals_as_trouble
+from ..errors import Trouble, UsageError, signals_as_trouble
+from ..follow import Follower
+from ..live import outputs
 from ..text import printable
 
 CHUNK = 1 << 16

@@ -5,12 +5,13 @@ import shlex
 import sys
 from typing import TYPE_CHECKING
 
-from .. import arguments, paths, xfail
+from .. import arguments, xfail
 from ..closing import conclude
-from ..errors import UsageError
-from ..follow import Follower, outputs, signals_as_trouble
-from ..log.report import Report
-from ..vm.host import CHECKLIST, Host, can_give_pmu
+from ..errors import UsageError, signals_as_trouble
+from ..follow import Follower
+from ..live import outputs
+from ..vm import advice
+from ..vm.host import Host, can_give_pmu
 from ..vm.process import Process
 from ..vm.qemu import KERNELS, Guest, accel_in, arch_in_name
 
@@ -117,35 +118,6 @@ def _describe_host(host: Host, guest: Guest, qemu_version: str) -> list[str]:
     return [*lines, f"command: {shlex.join(guest.command())}"]
 
 
-def _advise_on_no_pmu(host: Host, guest: Guest) -> None:
-    lines = []
-    if "pmu=off" in guest.cpu_model:
-        lines.append("--cpu switches the PMU off: drop pmu=off.")
-    elif guest.accel == "kvm" and guest.cpu_model.partition(",")[0] not in ("host", "max"):
-        lines.append("A named CPU model has no PMU by default: add ,pmu=on or use --cpu host.")
-    if (guest.arch, guest.accel) == ("x86_64", "tcg"):
-        lines.append("Without KVM, stock QEMU emulates no x86 PMU.")
-    if guest.arch == host.arch:
-        lines += [f"No vPMU here: {finding.text}. {finding.remedy}"
-                  for finding in host.examine() if finding.level == "no"]
-    lines += [*CHECKLIST, f"Any host can run: {paths.own_name()} run --arch arm64 --known-faults"]
-    print(*(f"pmutest: {line}" for line in lines), sep="\n", file=sys.stderr)
-
-
-def _next_steps(report: Report, guest: Guest) -> list[str]:
-    name = paths.own_name()
-    if report.exit_code:
-        emulated = (guest.arch, guest.accel) == ("aarch64", "tcg")
-        hint = emulated and report.verdict == "FAIL" and not report.host("xfail-file")
-        return ["add --known-faults, since QEMU's own Arm PMU has some"] if hint else []
-    models = any(result.name.startswith("model.") for result in report.results.values())
-    steps = [f"{name} list --faults, then {name} run pmu=model fault=NAME, to see one caught"
-             if models else f"{name} run pmu=model, for models of other PMUs"]
-    if guest.accel != "kvm":
-        steps.append(f"{name} doctor, for what this host needs to test a real vPMU")
-    return steps
-
-
 def execute(args: argparse.Namespace) -> int:
     host = Host()
     guest = _choose_guest(args, host)
@@ -168,7 +140,7 @@ def execute(args: argparse.Namespace) -> int:
     xfail.apply(report, [])
     how = "with KVM" if guest.accel == "kvm" else "by emulation"
     conclude(args, report, f"in {guest.arch} QEMU {version.split()[0]} {how}",
-             _next_steps(report, guest))
+             advice.next_steps(report, guest))
     if report.verdict == "NO-PMU":
-        _advise_on_no_pmu(host, guest)
+        advice.on_no_pmu(host, guest)
     return report.exit_code

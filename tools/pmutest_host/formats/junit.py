@@ -15,9 +15,8 @@ def _add(parent: Element, tag: str, lines: list[str] | None = None, **attributes
     return element
 
 
-def _add_case(suite: Element, result: Result, findings: dict[str, list[str]]) -> None:
+def _add_case(suite: Element, result: Result, output: list[str]) -> None:
     case = _add(suite, "testcase", classname=result.name.rpartition(".")[0], name=result.name)
-    output = [f"{key}: {text}" for key, texts in findings.items() for text in texts]
     if result.outcome == "fail":
         _add(case, "failure", result.detail_lines(), message=result.headline())
     elif result.outcome == "known":
@@ -25,7 +24,7 @@ def _add_case(suite: Element, result: Result, findings: dict[str, list[str]]) ->
     elif result.outcome == "skip":
         _add(case, "skipped", message=result.reason)
     elif result.outcome == "unexpected-pass":
-        output.insert(0, f"unexpected pass: {result.reason}")
+        output = [f"unexpected pass: {result.reason}", *output]
     if output:
         _add(case, "system-out", output)
 
@@ -48,7 +47,7 @@ def render(report: Report) -> str:
         for text in report.all(key):
             _add(properties, "property", name=key, value=text)
     for result in report.results.values():
-        _add_case(suite, result, report.findings.get(result.name, {}))
+        _add_case(suite, result, report.finding_lines(result.name))
     if report.verdict in ("ERROR", "NO-PMU") or (report.exit_code and not report.having("fail")):
         case = _add(suite, "testcase", classname="pmutest", name="verdict")
         _add(case, "error", report.all("no-pmu"), message=f"{report.verdict}: {report.cause}")

@@ -3,8 +3,7 @@ import sys
 
 from ..fleet import Fleet
 from ..log.report import Report
-from ..screen import VERDICT_COLOURS
-from ..text import count, paint, printable, some
+from ..text import count, paint, printable, result_line, some
 
 MACHINE_KEYS = ("build", "machine", "cpu", "microcode", "hypervisor", "cpus", "options", "pmu",
                 "model", "held", "errata")
@@ -17,8 +16,7 @@ def _section(title: str, lines: list[str]) -> list[str]:
 
 
 def _verdict(verdict: str, text: str) -> str:
-    painted = paint(sys.stdout, VERDICT_COLOURS.get(verdict, "red"), verdict)
-    return f"Result: {painted}: {printable(text)}\n"
+    return result_line(sys.stdout, verdict, text) + "\n"
 
 
 def render(report: Report) -> str:

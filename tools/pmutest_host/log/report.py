@@ -86,6 +86,10 @@ class Report:
     def having(self, *outcomes: str) -> list[Result]:
         return [result for result in self.results.values() if result.outcome in outcomes]
 
+    def finding_lines(self, test: str) -> list[str]:
+        return [f"{key}: {text}" for key, texts in self.findings.get(test, {}).items()
+                for text in texts]
+
     def counts(self) -> dict[str, int]:
         seen = Counter(result.outcome for result in self.results.values())
         return {"passed": seen["pass"] + seen["unexpected-pass"], "failed": seen["fail"],
