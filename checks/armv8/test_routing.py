@@ -1,10 +1,9 @@
 """Firmware that names the wrong PMU interrupt, or none: the report gives the line that moves."""
 import pytest
 
-from boards.board import Board
+from boards.board import LEVEL, PPI, Board
 
 TESTS = "run=armv8.route.*,armv8.count.instructions,armv8.sample.interrupt"
-PPI, LEVEL = 1, 4
 
 
 def expect_only_failure(report, test):

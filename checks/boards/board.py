@@ -3,6 +3,9 @@ import subprocess
 
 from machines import boot_arm
 
+# The cells of a GIC interrupt: its type, and its trigger.
+SPI, PPI, LEVEL = 0, 1, 4
+
 
 class Board:
     def __init__(self, folder, cpus=1, machine="virt", listed=None):

@@ -1,11 +1,10 @@
 """Arm boards that differ from QEMU's own: consoles, start-up, controllers and PMU interrupts."""
 import pytest
 
-from checks.boards.board import Board
-from checks.boot.media import FIRMWARE
+from boards.board import LEVEL, PPI, SPI, Board
+from boot.media import FIRMWARE
 from machines import ARM_KERNEL, BUILD, ICOUNT, QUIET, Report, boot
 
-PPI, SPI, LEVEL = 1, 0, 4
 PMU_TESTS = "run=armv8.count.alive,armv8.route.*,armv8.line.interrupt"
 # As in firmware.S.
 KERNEL, SPIN_TABLE, SERIAL_CARD = 0x41000000, 0x40f00000, 0x3eff0100

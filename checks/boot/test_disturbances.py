@@ -2,7 +2,7 @@
 import json
 import socket
 
-from checks.boot.media import PC, Machine
+from boot.media import PC, Machine
 from machines import X86_KERNEL, boot_x86
 
 COUNTING = "pmu=model run=model.intel.count.*"

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from checks.boot.media import FIRMWARE, SHORT, Machine
+from boot.media import FIRMWARE, SHORT, Machine
 from machines import BUILD
 
 

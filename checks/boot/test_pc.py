@@ -3,7 +3,7 @@ import struct
 
 import pytest
 
-from checks.boot.media import PC, SHORT, Machine
+from boot.media import PC, SHORT, Machine
 from machines import BUILD, X86_KERNEL, outside_qemu
 
 UNPACKED = BUILD / "x86_64" / "kernel.bin"

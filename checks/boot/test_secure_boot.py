@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from checks.boot.media import OVMF, PC, SHORT, Machine, Stick, flash
+from boot.media import OVMF, PC, SHORT, Machine, Stick, flash
 from machines import ROOT
 
 TEST_KEY = Path("/usr/share/ovmf/PkKek-1-snakeoil.key")

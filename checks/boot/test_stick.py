@@ -4,7 +4,7 @@ import struct
 
 import pytest
 
-from checks.boot.media import FIRMWARE, SHORT, WITH_OVMF, Machine, Stick
+from boot.media import FIRMWARE, SHORT, WITH_OVMF, Machine, Stick
 from machines import BUILD, reference_command
 
 QUICK = f"{SHORT}\r\nexit=poweroff\r\n"

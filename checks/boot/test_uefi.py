@@ -3,7 +3,7 @@ import struct
 
 import pytest
 
-from checks.boot.media import APPLICATION, FIRMWARE, SHORT, Machine, Stick
+from boot.media import APPLICATION, FIRMWARE, SHORT, Machine, Stick
 
 WRITABLE, EXECUTABLE, NX_COMPATIBLE = 1 << 31, 1 << 29, 0x100
 

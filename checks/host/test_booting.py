@@ -82,7 +82,9 @@ def test_make_run():
 
 
 def test_make_run_models():
-    assert "Result: MODEL-PASS" in make("run-models")
+    shown = make("run-models")
+    for word in "Result: MODEL-PASS", "model.intel", "model.amd", "model.ibs", "model.knc":
+        assert word in shown
 
 
 def check_installed(prefix, folder):

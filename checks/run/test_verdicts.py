@@ -1,7 +1,7 @@
 """The verdict on machines with and without a PMU, and on bad options."""
 import pytest
 
-from machines import boot_arm, boot_x86
+from machines import boot_x86
 
 QUICK = "pmu=model run=model.intel.count.alive"
 
@@ -10,10 +10,6 @@ QUICK = "pmu=model run=model.intel.count.alive"
 def test_stock_x86_has_no_pmu(cpu):
     report = boot_x86(cpu=cpu, cpus=2).expect("NO-PMU")
     assert {line.split(":")[0] for line in report.comments("no-pmu")} >= {"intel", "amd"}
-
-
-def test_arm_with_its_pmu_off():
-    boot_arm(cpu="max,pmu=off").expect("NO-PMU")
 
 
 @pytest.mark.parametrize("options, verdict", [

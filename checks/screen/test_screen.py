@@ -3,10 +3,10 @@ import re
 
 import pytest
 
-from checks.boards.board import Board
-from checks.boot.media import FIRMWARE, Stick
-from checks.screen.reading import Watched, banner
+from boards.board import Board
+from boot.media import FIRMWARE, Stick
 from machines import ARM_KERNEL, QUIET, X86_KERNEL
+from screen.reading import Watched, banner
 
 SCREENS = {"seabios": "VGA", "ovmf": "VGA", "aavmf": "ramfb"}
 

@@ -1,9 +1,9 @@
 """The header's account of the CPUs, against the shape that QEMU was given."""
 import pytest
 
-from checks.boards.board import Board
-from checks.boot.media import AAVMF, flash
-from machines import BUILD, QUIET, boot, boot_arm, boot_reference, boot_x86
+from boards.board import Board
+from boot.media import APPLICATION, FIRMWARE
+from machines import boot, boot_arm, boot_reference, boot_x86
 
 RUN = "run=kernel.topology.*"
 THREADED = "8,sockets=2,cores=2,threads=2"
@@ -13,9 +13,8 @@ TWO_NODES = ["-m", "256", "-object", "memory-backend-ram,id=near,size=128M",
 
 
 def boot_acpi(options, *extra, cpus):
-    return boot(["qemu-system-aarch64", *QUIET, "-M", "virt", "-cpu", "cortex-a57", "-smp", cpus,
-                 *extra, *flash(AAVMF / "AAVMF_CODE.fd", AAVMF / "AAVMF_VARS.fd"),
-                 "-kernel", BUILD / "pmutest-aarch64.efi", "-append", f"exit=poweroff {options}"])
+    return boot([*FIRMWARE["aavmf"], "-smp", cpus, *extra, "-kernel", APPLICATION["aavmf"],
+                 "-append", f"exit=poweroff {options}"])
 
 
 @pytest.mark.parametrize("start", [boot_x86, boot_arm, boot_acpi])
