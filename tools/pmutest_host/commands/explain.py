@@ -13,15 +13,15 @@ from ..text import printable
 
 # Without these words, such a test is left out or skipped. The first match counts.
 NEEDS = {
-    "*.migrate.*": ["--migrate"],
-    "*.soak.*": ["stretch=10"],
-    "*.event.*": ["event=CODE"],
-    "*.isolate.siblings": ["--smp", "2,threads=2"],
-    "*.isolate.*": ["--smp", "2"],
-    "kernel.require.*": ["require=cpus:1"],
-    "kernel.runner.drill": ["drill=fail"],
-    "armv8.el2.*": ["--", "-M", "virtualization=on"],
-    "armv8.entry.hpmn": ["--", "-M", "virtualization=on"],
+    "*.migrate.*": "--migrate",
+    "*.soak.*": "stretch=10",
+    "*.event.*": "event=CODE",
+    "*.isolate.siblings": "--smp 2,threads=2",
+    "*.isolate.*": "--smp 2",
+    "kernel.require.*": "require=cpus:1",
+    "kernel.runner.drill": "drill=fail",
+    "armv8.el2.*": "-- -M virtualization=on",
+    "armv8.entry.hpmn": "-- -M virtualization=on",
 }
 
 
@@ -59,7 +59,7 @@ def _from_log(name: str, report: Report) -> list[str]:
 def _command(name: str) -> str:
     pmu = name.partition(".")[0]
     flags = ["pmu=model"] if pmu == "model" else ["--arch", "aarch64"] if pmu == "armv8" else []
-    needs = next((words for glob, words in NEEDS.items() if glob_matches(glob, name)), [])
+    needs = next((NEEDS[glob] for glob in NEEDS if glob_matches(glob, name)), "").split()
     return f"{paths.own_name()} run {shlex.join([*flags, f'run={name}', *needs])}"
 
 
