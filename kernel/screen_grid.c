@@ -84,11 +84,6 @@ bool grid_add(const struct test_result *result)
 	return changed;
 }
 
-static unsigned int divide_up(unsigned int total, unsigned int part)
-{
-	return (total + part - 1) / part;
-}
-
 static unsigned int tiles_that_fit(unsigned int columns, unsigned int cells)
 {
 	return MAX((columns - MARGIN) / (NAME_WIDTH + cells + TILE_GAP), 1);
@@ -98,8 +93,8 @@ unsigned int grid_rows(unsigned int columns, unsigned int most)
 {
 	unsigned int cpus = cpuset_count(&cpus_tested);
 	unsigned int roomy =
-		divide_up(area_count, tiles_that_fit(columns, MAX(2 * cpus, LEAST_CELLS)));
-	unsigned int tight = divide_up(area_count, tiles_that_fit(columns, LEAST_CELLS));
+		DIVIDE_UP(area_count, tiles_that_fit(columns, MAX(2 * cpus, LEAST_CELLS)));
+	unsigned int tight = DIVIDE_UP(area_count, tiles_that_fit(columns, LEAST_CELLS));
 
 	return area_count ? HEADING_ROWS + MAX(MIN(roomy, most - HEADING_ROWS), tight) : 0;
 }
@@ -107,14 +102,14 @@ unsigned int grid_rows(unsigned int columns, unsigned int most)
 static struct tiling tile(struct band band)
 {
 	unsigned int cpus = MAX(cpuset_count(&cpus_tested), 1);
-	struct tiling tiling = { .tiles = divide_up(area_count, band.rows - HEADING_ROWS) };
+	struct tiling tiling = { .tiles = DIVIDE_UP(area_count, band.rows - HEADING_ROWS) };
 
 	tiling.width = (band.columns - MARGIN) / tiling.tiles;
 
 	unsigned int room = tiling.width - NAME_WIDTH - TILE_GAP;
 
-	tiling.cpus_in_cell = divide_up(cpus, room);
-	tiling.cell_width = MIN(room / divide_up(cpus, tiling.cpus_in_cell), WIDEST_CELL);
+	tiling.cpus_in_cell = DIVIDE_UP(cpus, room);
+	tiling.cell_width = MIN(room / DIVIDE_UP(cpus, tiling.cpus_in_cell), WIDEST_CELL);
 	return tiling;
 }
 

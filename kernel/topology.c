@@ -72,7 +72,7 @@ static void report_domains(unsigned int count)
 		topology_describe_domain(&machine, number, &domain);
 		report_comment("topology", "domain=%u cpus=%s memory=%lluMiB", (unsigned int)number,
 			       cpuset_format(&domain.cpus, list, sizeof(list)),
-			       (unsigned long long)(ALIGN_UP(domain.memory, MIB) / MIB));
+			       (unsigned long long)DIVIDE_UP(domain.memory, MIB));
 	}
 }
 

@@ -11,7 +11,8 @@
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN(a, b)	  ((a) < (b) ? (a) : (b))
 #define MAX(a, b)	  ((a) > (b) ? (a) : (b))
-#define ALIGN_UP(n, to)	  (((n) + (to)-1) / (to) * (to))
+#define DIVIDE_UP(n, by)  (((n) + (by)-1) / (by))
+#define ALIGN_UP(n, to)	  (DIVIDE_UP(n, to) * (to))
 #define KIB		  UINT64_C(1024)
 #define MIB		  (1024 * KIB)
 
@@ -28,6 +29,17 @@ static inline uint64_t low_bits(unsigned int width)
 static inline unsigned int lowest_bit(uint64_t mask)
 {
 	return mask ? (unsigned int)__builtin_ctzll(mask) : 64;
+}
+
+/* How many bits it takes to write the number; 0 for 0. */
+static inline unsigned int bit_length(uint64_t number)
+{
+	return number ? 64 - (unsigned int)__builtin_clzll(number) : 0;
+}
+
+static inline uint64_t with_bit(uint64_t mask, unsigned int n, bool set)
+{
+	return set ? mask | BIT(n) : mask & ~BIT(n);
 }
 
 static inline unsigned int count_bits(uint64_t mask)

@@ -26,7 +26,7 @@ static struct display describe(const EFI_GRAPHICS_OUTPUT_PROTOCOL_MODE *mode)
 	used = masks->RedMask | masks->GreenMask | masks->BlueMask | masks->ReservedMask;
 	if (!used)
 		return (struct display){ DISPLAY_NONE };
-	bytes = 4 - (uint32_t)__builtin_clz(used) / 8;
+	bytes = DIVIDE_UP(bit_length(used), 8);
 	return (struct display){
 		.kind = DISPLAY_FRAMEBUFFER,
 		.base = mode->FrameBufferBase,

@@ -59,7 +59,7 @@ static struct display_size open_framebuffer(const struct display *display)
 	unsigned int width = display->width, height = display->height;
 
 	stride = display->stride;
-	pixel_size = ALIGN_UP(display->bits_per_pixel, 8) / 8;
+	pixel_size = DIVIDE_UP(display->bits_per_pixel, 8);
 	scale = MIN(width / (DISPLAY_LEAST_COLUMNS * FONT_WIDTH),
 		    height / (DISPLAY_LEAST_ROWS * FONT_HEIGHT));
 	if (!scale || width > SIDE_LIMIT || height > SIDE_LIMIT || pixel_size < 2 ||

@@ -14,7 +14,7 @@ static void end_period(struct bench *bench, struct context *context)
 	uint64_t wanted = context->overflows + 1;
 	uint64_t left = -bench_read(bench, context, bench->counter).value;
 
-	bench_steps(bench, (unsigned int)((left + bench->step.least - 1) / bench->step.least));
+	bench_steps(bench, (unsigned int)DIVIDE_UP(left, bench->step.least));
 	bench_await(bench, "overflows once the period is over", &context->overflows, wanted);
 }
 

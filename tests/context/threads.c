@@ -209,10 +209,10 @@ static void plan_journey(struct run *run, struct party *party)
 
 	/* Whole tours, so that the tasks end where they began. */
 	party->stays = ALIGN_UP(LEAST_STAYS, run->ranks);
-	rounds = (SWITCHES + TASKS_PER_CPU * party->stays - 1) / (TASKS_PER_CPU * party->stays);
+	rounds = DIVIDE_UP(SWITCHES, TASKS_PER_CPU * party->stays);
 	party->rounds = MAX(rounds, LEAST_ROUNDS_OF_STAY);
 	/* The hardware wraps once in every four to eight steps. */
-	party->hardware_bits = 66 - (unsigned int)__builtin_clzll(bench->step.most);
+	party->hardware_bits = bit_length(bench->step.most) + 2;
 	for (unsigned int i = 0; i < TASKS_PER_CPU; i++) {
 		struct traveller *traveller = &party->traveller[i];
 

@@ -51,11 +51,6 @@ static bool control_is_valid(const struct context_cpu *cpu, const struct context
 	return !(entry->also_reset & ~(cpu->counters | cpu->plain_data));
 }
 
-static uint64_t with_bit(uint64_t mask, unsigned int n, bool set)
-{
-	return set ? mask | BIT(n) : mask & ~BIT(n);
-}
-
 static enum context_error write_control(struct context_cpu *cpu, struct context *context,
 					void *batch, size_t index)
 {

@@ -98,7 +98,7 @@ void context_set_control(struct context_cpu *cpu, struct context *context, unsig
 			scrub(cpu, BIT(n));
 	}
 	context->control[n] = value;
-	context->selected = (context->selected & ~BIT(n)) | (counts ? BIT(n) : 0);
+	context->selected = with_bit(context->selected, n, counts);
 	if (cpu->owner == context && counts)
 		take_up(cpu, BIT(n));
 	if (cpu->owner == context && (cpu->plain_controls & BIT(n)))
@@ -109,7 +109,7 @@ void context_set_control(struct context_cpu *cpu, struct context *context, unsig
 static uint64_t lap_for(const struct context *context, const struct counter *counter,
 			uint64_t value)
 {
-	unsigned int bits = 63 - (unsigned int)__builtin_clzll(counter->max_period);
+	unsigned int bits = bit_length(counter->max_period) - 1;
 	uint64_t step = MAX(counter->period_step, 1);
 	uint64_t lap;
 
