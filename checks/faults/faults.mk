@@ -11,3 +11,5 @@ test-faults: build/pmutest-x86_64.elf
 # The whole default run for each fault and seed. It takes hours, so CI leaves it out.
 fault-score: build/pmutest-x86_64.elf
 	$(fault_score) --whole-run --seeds $(FAULT_SEEDS)
+
+build/checks/unit/absence_test: build/checks/unit/tests/discovery/x86_64/absence.o

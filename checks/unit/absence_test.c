@@ -1,0 +1,126 @@
+/*
+ * discovery.absence, on Intel CPUs that list no PMU. It looks at the machine itself, so no model
+ * fault can reach it.
+ */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <string.h>
+
+#include <cmocka.h>
+#undef skip /* the kernel has its own */
+
+#include "kernel/test.h"
+
+#define FIRST_COUNTER MSR(0xc1)
+
+/* How the first counter's MSR answers. */
+struct cpu {
+	enum trap read, write;
+	bool keeps_writes;
+	uint64_t value, drift; /* each read adds the drift */
+};
+
+static struct cpu cpu;
+static const char *failed_check;
+
+static enum trap fake_read(struct regs *regs, reg_t reg, uint64_t *value)
+{
+	(void)regs;
+	*value = 0;
+	if (reg == CPUID_EBX(0))
+		memcpy(value, "Genu", 4);
+	if (reg == CPUID_EAX(1))
+		*value = 0x106a3;
+	if (reg != FIRST_COUNTER)
+		return TRAP_NONE;
+	if (cpu.read == TRAP_NONE)
+		*value = cpu.value += cpu.drift;
+	return cpu.read;
+}
+
+static enum trap fake_write(struct regs *regs, reg_t reg, uint64_t value)
+{
+	(void)regs;
+	assert_int_equal(reg, FIRST_COUNTER);
+	if (cpu.keeps_writes)
+		cpu.value = value;
+	return cpu.write;
+}
+
+struct regs hardware_regs = { .read = fake_read, .write = fake_write };
+
+void expect_that(struct run *run, const char *what, bool holds)
+{
+	(void)run;
+	if (!holds && !failed_check)
+		failed_check = what;
+}
+
+void expect_bits(struct run *run, const char *what, uint64_t observed, uint64_t expected)
+{
+	expect_that(run, what, observed == expected);
+}
+
+void fact(struct run *run, const char *format, ...)
+{
+	(void)run;
+	(void)format;
+}
+
+void skip(struct run *run, const char *format, ...)
+{
+	(void)run;
+	fail_msg("it skipped: %s", format);
+	__builtin_trap();
+}
+
+/* The check that fails, or "". */
+static const char *failure_on(struct cpu machine)
+{
+	cpu = machine;
+	failed_check = NULL;
+	assert_int_equal(registered_count(tests), 1);
+	__start_tests[0]->body(NULL);
+	return failed_check ? failed_check : "";
+}
+
+static void each_legal_answer_passes(void **state)
+{
+	(void)state;
+	assert_string_equal(
+		failure_on((struct cpu){ .read = TRAP_PROTECTION, .write = TRAP_PROTECTION }), "");
+	assert_string_equal(failure_on((struct cpu){ .write = TRAP_PROTECTION }), "");
+	assert_string_equal(failure_on((struct cpu){ 0 }), "");
+	assert_string_equal(failure_on((struct cpu){ .keeps_writes = true, .value = 7 }), "");
+	assert_int_equal(cpu.value, 7);
+}
+
+static void another_exception_fails(void **state)
+{
+	(void)state;
+	assert_string_equal(failure_on((struct cpu){ .read = TRAP_UNDEFINED }), "any fault is #GP");
+	assert_string_equal(failure_on((struct cpu){ .write = TRAP_UNDEFINED }),
+			    "any fault is #GP");
+}
+
+static void an_invented_value_fails(void **state)
+{
+	const char *check = "the counter after a write that did not reach it";
+
+	(void)state;
+	assert_string_equal(failure_on((struct cpu){ .drift = 1000 }), check);
+	assert_string_equal(
+		failure_on((struct cpu){ .write = TRAP_PROTECTION, .keeps_writes = true }), check);
+}
+
+int main(void)
+{
+	const struct CMUnitTest cases[] = {
+		cmocka_unit_test(each_legal_answer_passes),
+		cmocka_unit_test(another_exception_fails),
+		cmocka_unit_test(an_invented_value_fails),
+	};
+
+	return cmocka_run_group_tests(cases, NULL, NULL);
+}
