@@ -2,10 +2,15 @@
 
 #include <stdatomic.h>
 
-#define SILENT_HOST "the host does not answer; use pmutest run --migrate"
+#include "arch/cpu.h"
+
+#define QUIET_PATIENCE (100 * MILLISECOND)
+#define LAST_PAUSES    16
+#define SILENT_HOST    "the host does not answer; use pmutest run --migrate"
 
 struct meeting {
 	atomic_uint arrived, answered;
+	atomic_int standing_by; /* CPUs that are on their way to sleep through this turn */
 	_Atomic enum answer answer;
 	_Atomic enum request request;
 	void *notes[CPU_LIMIT];
@@ -55,14 +60,38 @@ static enum answer meet_and_ask(struct run *run, enum request request)
 	return meeting->answer;
 }
 
+/*
+ * An emulator that runs one CPU at a time may leave the others half-way to their sleep, and let
+ * them finish inside our job. Each pause hands it to them. A halt would too, but it might make a
+ * hypervisor rebuild what the restore has lost.
+ */
+static void let_others_fall_asleep(struct run *run)
+{
+	struct meeting *meeting = run_shared(run);
+	const int others = (int)run->ranks - 1;
+	const uint64_t end = clock_now() + QUIET_PATIENCE;
+
+	while (meeting->standing_by < others && clock_now() < end)
+		cpu_relax();
+	meeting->standing_by -= others;
+	for (unsigned int pause = 0; pause < LAST_PAUSES; pause++)
+		cpu_relax();
+}
+
 /* Counts stay exact this way even where CPUs count each other's work. */
 static void take_turns(struct run *run, void (*step)(struct run *run, unsigned int round),
 		       unsigned int round)
 {
+	struct meeting *meeting = run_shared(run);
+
 	for (unsigned int rank = 0; rank < run->ranks; rank++) {
 		run_extend(run, 0);
-		if (rank == run->rank)
+		if (rank == run->rank) {
+			let_others_fall_asleep(run);
 			step(run, round);
+		} else {
+			meeting->standing_by++;
+		}
 		run_barrier(run);
 	}
 }
