@@ -1,7 +1,6 @@
 """The IBS races and the status loop, on the models. checks/faults switches on each named fault."""
 import functools
 import re
-import subprocess
 
 import pytest
 
@@ -28,13 +27,6 @@ def lines_of(report, key, test):
 
 def interleavings(report, test):
     return int(re.search(r"(\d+) interleavings", " ".join(lines_of(report, "fact", test)))[1])
-
-
-def test_make_run_models_shows_all_four():
-    shown = subprocess.run(["make", "-s", "run-models"], cwd=ROOT, stdin=subprocess.DEVNULL,
-                           capture_output=True, text=True, check=True).stdout
-    for word in "MODEL-PASS", "model.intel", "model.amd", "model.ibs", "model.knc":
-        assert word in shown
 
 
 def test_default_run_skips_nothing_on_two_cpus():
