@@ -35,8 +35,7 @@ static void keep_lines_at(struct run *run, bool high, uint32_t *lines, unsigned 
 static unsigned int find_line(struct run *run)
 {
 	unsigned int named = armv8_of(run->pmu)->line;
-	unsigned int words =
-		MIN(ALIGN_UP(get(run, LINE_COUNT), LINES_IN_WORD) / LINES_IN_WORD, LINE_WORDS);
+	unsigned int words = MIN(DIVIDE_UP(get(run, LINE_COUNT), LINES_IN_WORD), LINE_WORDS);
 	unsigned int toggles = machine.cpu[run->cpu].pmu_line_is_edge ? 2 : TOGGLES;
 	uint32_t lines[LINE_WORDS];
 

@@ -148,7 +148,7 @@ static void update_running(struct model_bank *bank, enum gate_kind moved)
 
 void bank_set_own_gate(struct model_bank *bank, unsigned int n, bool open)
 {
-	bank->enabled = (bank->enabled & ~BIT(n)) | (open ? BIT(n) : 0);
+	bank->enabled = with_bit(bank->enabled, n, open);
 	update_running(bank, OWN_GATE);
 }
 

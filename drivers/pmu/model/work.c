@@ -70,7 +70,7 @@ uint64_t model_instructions_until(const struct model_stretch *stretch, uint64_t 
 	if (!events || events > limit * rate || events > model_events_in(stretch, rate, limit))
 		return limit;
 	events += stretch->phase * rate / round;
-	return (events * round + rate - 1) / rate - stretch->phase;
+	return DIVIDE_UP(events * round, rate) - stretch->phase;
 }
 
 uint64_t model_cycles_with(const struct model_mix *mix, enum model_event event,
@@ -79,9 +79,9 @@ uint64_t model_cycles_with(const struct model_mix *mix, enum model_event event,
 	uint64_t cycles = mix->per_round[MODEL_CYCLES];
 	uint64_t events = mix->per_round[event];
 	/* A cycle has either no event or this many. */
-	uint64_t burst = MAX((events + cycles - 1) / cycles,
-			     event == MODEL_INSTRUCTIONS ? RETIRED_AT_ONCE : 1U);
-	uint64_t busy = threshold <= burst ? (events + burst - 1) / burst : 0;
+	uint64_t burst =
+		MAX(DIVIDE_UP(events, cycles), event == MODEL_INSTRUCTIONS ? RETIRED_AT_ONCE : 1U);
+	uint64_t busy = threshold <= burst ? DIVIDE_UP(events, burst) : 0;
 
 	if (edge)
 		return (MIN(busy, cycles - busy) + 1) / 2;
