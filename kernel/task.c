@@ -90,6 +90,15 @@ void task_set_slice(uint64_t nanoseconds)
 	alarm_set(ALARM_TICK, nanoseconds, on_tick);
 }
 
+void task_await_preemption(const struct task *task, uint64_t before)
+{
+	bool unmasked = irq_mask();
+
+	while (task->preemptions == before)
+		cpu_sleep();
+	irq_restore(unmasked);
+}
+
 void task_before_user(void)
 {
 	struct task *task = this_scheduler()->current;

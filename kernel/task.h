@@ -59,5 +59,7 @@ void task_stop(void);
 void task_move(unsigned int cpu);
 /* One timer tick takes the CPU from it after so long, unless it leaves before. */
 void task_set_slice(uint64_t nanoseconds);
+/* Halts the CPU until that tick, unless `preemptions` has already passed `before`. */
+void task_await_preemption(const struct task *task, uint64_t before);
 /* Call before user-mode work: a blocking context that is frozen sleeps here until its restart. */
 void task_before_user(void);

@@ -47,7 +47,7 @@ CONTEXT_TEST(
 	     context_create(context, &(struct context_settings){ 0 }));
 	expect_result(bench, "the error of a write before enable",
 		      context_write_data(context, writes, 1), CONTEXT_INVALID);
-	must(bench, "the error of destroy", context_destroy(context));
+	bench_destroy(bench, context);
 
 	bench_count(bench, context, &bench->task[0], 0);
 	bench_switch(bench, &bench->task[0]);
@@ -59,8 +59,7 @@ CONTEXT_TEST(
 	expect_result(bench, "an earlier entry's result", writes[1].result, CONTEXT_OK);
 	expect_result(bench, "the bad entry's result", writes[2].result, CONTEXT_INVALID);
 	expect_result(bench, "a later entry's result", writes[3].result, UNTOUCHED);
-	expect_bits(run, "the value that the batch left", bench_read(bench, context, n).value,
-		    BIT(60));
+	expect_bits(run, "the value that the batch left", bench_value(bench, context, n), BIT(60));
 	expect_bad_controls_refused(bench, context_encode(context, n, &bench->spec));
 
 	detail(run, "after the refused writes");
@@ -76,11 +75,8 @@ static uint64_t pattern_for(unsigned int n)
 /* Whatever the PMU has beside counters. */
 static void fill_other_registers(struct bench *bench, struct context *context)
 {
-	for_each_bit(n, bench->cpu.plain_data) {
-		struct data_write write = { .reg = n, .value = pattern_for(n) };
-
-		must(bench, "the error of a data write", context_write_data(context, &write, 1));
-	}
+	for_each_bit(n, bench->cpu.plain_data)
+		bench_write(bench, context, n, pattern_for(n));
 	for_each_bit(n, bench->cpu.plain_controls) {
 		struct register_rule rule = bench->cpu.description->control(bench->cpu.pmu, n);
 		struct control_write write = { .reg = n, .value = rule.initial ^ BIT(3) };
@@ -124,8 +120,7 @@ CONTEXT_TEST(
 
 	bench_need_second(bench);
 	bench_count(bench, first, &bench->task[0], 0);
-	bench_program(bench, first, bench->second, (struct control_write){ 0 },
-		      (struct data_write){ 0 });
+	bench_count_on(bench, first, bench->second, 0);
 	bench_count(bench, next, &bench->task[1], 0);
 	bench_switch(bench, &bench->task[0]);
 	fill_other_registers(bench, first);
@@ -141,10 +136,10 @@ CONTEXT_TEST(
 	bench_switch(bench, &bench->task[0]);
 	bench_step(bench);
 	expect_steps(bench, "events of the counter that only the first context uses",
-		     bench_read(bench, first, bench->second).value, 3);
+		     bench_value(bench, first, bench->second), 3);
 	for_each_bit(n, bench->cpu.plain_data) {
 		detail(run, "data register %u", n);
-		expect_bits(run, "the value after a reload", bench_read(bench, first, n).value,
+		expect_bits(run, "the value after a reload", bench_value(bench, first, n),
 			    pattern_for(n));
 	}
 }
@@ -171,8 +166,8 @@ CONTEXT_TEST(
 		      context_stop(first), CONTEXT_BUSY);
 	context_task_stop(&bench->task[0]);
 	expect_total(bench, "events of the task", first, 1);
-	must(bench, "the error of destroy", context_destroy(first));
-	must(bench, "the error of destroy", context_destroy(second));
+	bench_destroy(bench, first);
+	bench_destroy(bench, second);
 
 	bench_count(bench, first, NULL, 0);
 	expect_result(bench, "the error of a task session beside a CPU-wide one",
@@ -229,8 +224,8 @@ TEST(context, debug_registers,
 	expect_debug_values(bench, "what the last context left", 0);
 	bench_switch(bench, task);
 	expect_debug_values(bench, "the value after a reload", UINT64_MAX);
-	must(bench, "the error of destroy", context_destroy(&bench->context[1]));
-	must(bench, "the error of destroy", context_destroy(context));
+	bench_destroy(bench, &bench->context[1]);
+	bench_destroy(bench, context);
 
 	detail(run, "CPU-wide");
 	bench_attach(bench, context, NULL, NULL);

@@ -147,6 +147,15 @@ void bench_await(struct bench *bench, const char *what, const volatile uint64_t 
 	expect_equal(bench->run, what, *count, wanted);
 }
 
+bool bench_hold_back_wrap(const struct bench *bench, int past)
+{
+	bool unmasked = irq_mask();
+
+	if (bench->freezes && past > 0)
+		irq_restore(unmasked);
+	return unmasked;
+}
+
 void bench_run_tasks(void)
 {
 	while (task_run_next())
@@ -186,18 +195,40 @@ void bench_program(struct bench *bench, struct context *context, unsigned int n,
 	must(bench, "the error of a data write", context_write_data(context, &data, 1));
 }
 
+void bench_count_on(struct bench *bench, struct context *context, unsigned int n, uint64_t value)
+{
+	bench_program(bench, context, n, (struct control_write){ 0 },
+		      (struct data_write){ .value = value });
+}
+
 void bench_start(struct bench *bench, struct context *context)
 {
 	must(bench, "the error of start", context_start(context));
+}
+
+void bench_restart(struct bench *bench, struct context *context)
+{
+	must(bench, "the error of restart", context_restart(context));
+}
+
+void bench_destroy(struct bench *bench, struct context *context)
+{
+	must(bench, "the error of destroy", context_destroy(context));
 }
 
 void bench_count(struct bench *bench, struct context *context, struct context_task *task,
 		 uint64_t value)
 {
 	bench_attach(bench, context, task, NULL);
-	bench_program(bench, context, bench->counter, (struct control_write){ 0 },
-		      (struct data_write){ .value = value });
+	bench_count_on(bench, context, bench->counter, value);
 	bench_start(bench, context);
+}
+
+void bench_write(struct bench *bench, struct context *context, unsigned int n, uint64_t value)
+{
+	struct data_write write = { .reg = n, .value = value };
+
+	must(bench, "the error of a data write", context_write_data(context, &write, 1));
 }
 
 struct data_read bench_read(struct bench *bench, struct context *context, unsigned int n)
@@ -206,6 +237,11 @@ struct data_read bench_read(struct bench *bench, struct context *context, unsign
 
 	must(bench, "the error of a read", context_read_data(context, &read, 1));
 	return read;
+}
+
+uint64_t bench_value(struct bench *bench, struct context *context, unsigned int n)
+{
+	return bench_read(bench, context, n).value;
 }
 
 void bench_switch(struct bench *bench, struct context_task *task)

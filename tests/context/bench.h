@@ -61,6 +61,11 @@ void bench_steps(struct bench *bench, unsigned int steps);
 /* Waits for an interrupt to bring `*count` up to `wanted`, without touching a register. */
 void bench_await(struct bench *bench, const char *what, const volatile uint64_t *count,
 		 uint64_t wanted);
+/*
+ * As irq_mask(), before a step that ends `past` events beyond a wrap. It masks nothing where the
+ * PMU would freeze at the wrap, and so drop those events.
+ */
+bool bench_hold_back_wrap(const struct bench *bench, int past);
 /* Runs this CPU's threads until none is ready. */
 void bench_run_tasks(void);
 
@@ -75,11 +80,17 @@ void bench_attach(struct bench *bench, struct context *context, struct context_t
 /* Has a counter count the bench's event. Fills in the `value` of the first, and each `reg`. */
 void bench_program(struct bench *bench, struct context *context, unsigned int n,
 		   struct control_write control, struct data_write data);
+/* The same for a counter that only counts, from `value`. */
+void bench_count_on(struct bench *bench, struct context *context, unsigned int n, uint64_t value);
 void bench_start(struct bench *bench, struct context *context);
+void bench_restart(struct bench *bench, struct context *context);
+void bench_destroy(struct bench *bench, struct context *context);
 /* Attaches, has the counter under test count from `value`, and starts. */
 void bench_count(struct bench *bench, struct context *context, struct context_task *task,
 		 uint64_t value);
+void bench_write(struct bench *bench, struct context *context, unsigned int n, uint64_t value);
 struct data_read bench_read(struct bench *bench, struct context *context, unsigned int n);
+uint64_t bench_value(struct bench *bench, struct context *context, unsigned int n);
 /* Switches from the running task, if there is one, to this one. NULL: to none. */
 void bench_switch(struct bench *bench, struct context_task *task);
 

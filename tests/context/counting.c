@@ -33,7 +33,7 @@ CONTEXT_TEST(
 	bench_step(bench);
 	expect_equal(run, "loads of a context that nothing displaced", bench->cpu.loads, 1);
 
-	must(bench, "the error of destroy", context_destroy(context));
+	bench_destroy(bench, context);
 	bench_step(bench);
 	expect_steps(bench, "events that destroy left", context->data[bench->counter].value, 4);
 }
@@ -47,7 +47,6 @@ CONTEXT_TEST(total, SCOPE_EACH_CPU, EACH_COUNTER,
 	struct context *context = &bench->context[0];
 	const uint64_t edges[] = { BIT(31), BIT(32),
 				   low_bits(run->pmu->counter[bench->counter].width) + 1, TOP_BIT };
-	struct data_write write = { .reg = bench->counter };
 	bool unmasked;
 
 	bench_count(bench, context, &bench->task[0], 0);
@@ -56,16 +55,15 @@ CONTEXT_TEST(total, SCOPE_EACH_CPU, EACH_COUNTER,
 		if (!edges[i])
 			continue;
 		detail(run, "across %#lx", edges[i]);
-		write.value = edges[i] - bench->usual / 2;
-		must(bench, "the error of a data write", context_write_data(context, &write, 1));
+		bench_write(bench, context, bench->counter, edges[i] - bench->usual / 2);
 		bench_steps(bench, 2);
 		expect_total(bench, "events across the wrap", context, 2);
 	}
 
 	detail(run, "with interrupts masked");
 	/* A PMU that freezes at the wrap would drop the events after it. */
-	write.value = TOP_BIT - (bench->freezes ? bench->usual : bench->usual / 2);
-	must(bench, "the error of a data write", context_write_data(context, &write, 1));
+	bench_write(bench, context, bench->counter,
+		    TOP_BIT - (bench->freezes ? bench->usual : bench->usual / 2));
 	unmasked = irq_mask();
 	bench_step(bench);
 	if (run->delivery)
@@ -81,14 +79,10 @@ CONTEXT_TEST(total, SCOPE_EACH_CPU, EACH_COUNTER,
 static void switch_near_wrap(struct bench *bench, uint64_t wrap, int past,
 			     struct context_task *next)
 {
-	struct context *context = &bench->context[0];
-	struct data_write write = { .reg = bench->counter, .value = wrap - bench->usual + past };
 	bool unmasked;
 
-	must(bench, "the error of a data write", context_write_data(context, &write, 1));
-	unmasked = irq_mask();
-	if (bench->freezes && past > 0)
-		irq_restore(unmasked);
+	bench_write(bench, &bench->context[0], bench->counter, wrap - bench->usual + past);
+	unmasked = bench_hold_back_wrap(bench, past);
 	bench_step(bench);
 	bench_switch(bench, next);
 	irq_restore(unmasked);
@@ -119,7 +113,7 @@ static void expect_period_kept(struct bench *bench, int past, struct context_tas
 	read = bench_read(bench, context, bench->counter);
 	expect_between(bench->run, "events up to the freeze", read.value - read.last_reset,
 		       -read.last_reset, bench_most(bench, 2));
-	must(bench, "the error of restart", context_restart(context));
+	bench_restart(bench, context);
 }
 
 CONTEXT_TEST(
@@ -168,8 +162,7 @@ CONTEXT_TEST(
 		bench_attach(bench, context, NULL,
 			     &(struct context_settings){ .cpu_wide = true,
 							 .without_idle = without_idle });
-		bench_program(bench, context, bench->counter, (struct control_write){ 0 },
-			      (struct data_write){ 0 });
+		bench_count_on(bench, context, bench->counter, 0);
 		bench_start(bench, context);
 		for (unsigned int i = 0; i < 2; i++) {
 			bench_switch(bench, &bench->task[i]);
@@ -178,7 +171,7 @@ CONTEXT_TEST(
 		bench_switch(bench, NULL);
 		bench_step(bench);
 		expect_total(bench, "events of the whole CPU", context, 3 - without_idle);
-		must(bench, "the error of destroy", context_destroy(context));
+		bench_destroy(bench, context);
 	}
 }
 
@@ -191,8 +184,7 @@ CONTEXT_TEST(inheritance, SCOPE_ONE_CPU, ONE_COUNTER,
 
 	bench_attach(bench, parent, &bench->task[0],
 		     &(struct context_settings){ .inheritance = INHERIT_ONCE });
-	bench_program(bench, parent, bench->counter, (struct control_write){ 0 },
-		      (struct data_write){ .value = BIT(40) });
+	bench_count_on(bench, parent, bench->counter, BIT(40));
 	bench_start(bench, parent);
 	bench_switch(bench, &bench->task[0]);
 	bench_step(bench);

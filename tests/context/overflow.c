@@ -12,15 +12,10 @@ static uint64_t period_of(const struct bench *bench)
 static void end_period(struct bench *bench, struct context *context)
 {
 	uint64_t wanted = context->overflows + 1;
-	uint64_t left = -bench_read(bench, context, bench->counter).value;
+	uint64_t left = -bench_value(bench, context, bench->counter);
 
 	bench_steps(bench, (unsigned int)DIVIDE_UP(left, bench->step.least));
 	bench_await(bench, "overflows once the period is over", &context->overflows, wanted);
-}
-
-static uint64_t value_of(struct bench *bench, struct context *context, unsigned int n)
-{
-	return bench_read(bench, context, n).value;
 }
 
 CONTEXT_TEST(resets, SCOPE_EACH_CPU, ONE_COUNTER,
@@ -111,17 +106,17 @@ CONTEXT_TEST(
 		expect_equal(run, "notices", monitor->notices, by_other + 1);
 		expect_bits(run, "the counters in the notice", monitor->overflowed,
 			    BIT(bench->counter));
-		frozen = value_of(bench, context, bench->counter);
+		frozen = bench_value(bench, context, bench->counter);
 		bench_step(bench);
 		bench_switch(bench, monitor);
 		bench_step(bench);
 		bench_switch(bench, task);
 		bench_step(bench);
 		expect_equal(run, "the value of a frozen counter",
-			     value_of(bench, context, bench->counter), frozen);
+			     bench_value(bench, context, bench->counter), frozen);
 
 		bench_switch(bench, by_other ? monitor : task);
-		must(bench, "the error of restart", context_restart(context));
+		bench_restart(bench, context);
 		expect_equal(run, "whether it is still frozen", context_is_frozen(context),
 			     by_other);
 		bench_switch(bench, task);
@@ -162,10 +157,9 @@ static void take_notices(struct task *task)
 		task_yield();
 		expect_equal(run, "periods that a blocked task has got past", blocking->periods,
 			     served);
-		/* Exit frees the task from its last block. A spare restart must not skip the next.
-		 */
+		/* Exit ends the last block. A spare restart must not skip the next one. */
 		for (unsigned int restarts = 0; served < SAMPLES - 1 && restarts < 2; restarts++)
-			must(blocking->bench, "the error of restart", context_restart(context));
+			bench_restart(blocking->bench, context);
 	}
 }
 
@@ -203,8 +197,7 @@ static void expect_entry(struct bench *bench, const struct sample_buffer *buffer
 	expect_bits(run, "the entry's last reset value", entry->last_reset, last_reset);
 	expect_that(run, "the entry has an address", entry->pc);
 	expect_at_most(run, "events from the wrap to the sample", skid, bench_most(bench, 2));
-	/* Counters without a common gate stop one by one, but in the kernel, which neither counts.
-	 */
+	/* Counters with no common gate stop in turn, but in the kernel, which neither counts. */
 	expect_between(run, "the recorded counter's events in the period, and the skid",
 		       period + bench_noise(bench), skid - last_reset,
 		       skid - last_reset + 2 * bench_noise(bench));
@@ -236,8 +229,7 @@ CONTEXT_TEST(buffer, SCOPE_EACH_CPU, ONE_COUNTER,
 		      (struct data_write){ .value = -period,
 					   .short_reset = -period - 2,
 					   .long_reset = -period - 1 });
-	bench_program(bench, context, bench->second, (struct control_write){ 0 },
-		      (struct data_write){ 0 });
+	bench_count_on(bench, context, bench->second, 0);
 	bench_start(bench, context);
 	bench_switch(bench, task);
 	for (unsigned int round = 0; round < 2; round++) {
@@ -249,7 +241,7 @@ CONTEXT_TEST(buffer, SCOPE_EACH_CPU, ONE_COUNTER,
 			expect_entry(bench, buffer, i, -period - (i ? 2 : round));
 		}
 		expect_equal(run, "notices once the buffer is full", task->notices, round + 1);
-		must(bench, "the error of restart", context_restart(context));
+		bench_restart(bench, context);
 		expect_equal(run, "entries after a restart", buffer->count, 0);
 		expect_long_reset(bench, context);
 	}

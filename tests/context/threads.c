@@ -131,9 +131,7 @@ static void yield_at_wrap(struct party *party, struct traveller *traveller, int 
 	bool unmasked;
 
 	aim_at_wrap(party, traveller, past);
-	unmasked = irq_mask();
-	if (bench_here(party)->freezes && past > 0)
-		irq_restore(unmasked);
+	unmasked = bench_hold_back_wrap(bench_here(party), past);
 	step(party, traveller);
 	task_yield();
 	irq_restore(unmasked);
@@ -143,15 +141,11 @@ static void work_until_preempted(struct party *party, struct traveller *travelle
 {
 	struct task *task = traveller->task;
 	uint64_t before = task->preemptions;
-	bool unmasked;
 
 	task_set_slice(SLICE + random_below(&bench_here(party)->run->random, MICROSECOND));
 	for (unsigned int i = 0; i < STEPS_IN_SLICE && task->preemptions == before; i++)
 		step(party, traveller);
-	unmasked = irq_mask();
-	while (task->preemptions == before)
-		cpu_sleep();
-	irq_restore(unmasked);
+	task_await_preemption(task, before);
 }
 
 /*
@@ -220,8 +214,7 @@ static void plan_journey(struct run *run, struct party *party)
 		traveller->context = &bench->context[i];
 		bench_attach(bench, traveller->context, &traveller->task->monitored,
 			     &(struct context_settings){ .hardware_bits = party->hardware_bits });
-		bench_program(bench, traveller->context, party->counter,
-			      (struct control_write){ 0 }, (struct data_write){ 0 });
+		bench_count_on(bench, traveller->context, party->counter, 0);
 		bench_start(bench, traveller->context);
 	}
 	if (run->ranks > 1)
@@ -276,19 +269,18 @@ CONTEXT_TEST(
 	struct party *party = gather(run);
 	struct bench *bench = bench_here(party), *next = party->bench[next_cpu(party, run->cpu)];
 	struct context *own = &bench->context[0];
-	struct data_write write = { .reg = party->counter, .value = BIT(40) + run->cpu };
 	struct data_read read;
 
 	bench_count(bench, own, &bench->task[0], 0);
 	bench_switch(bench, &bench->task[0]);
 	bench_steps(bench, 1 + run->rank % 3);
 	bench_switch(bench, NULL);
-	bench->own_reading = bench_read(bench, own, party->counter).value;
+	bench->own_reading = bench_value(bench, own, party->counter);
 	run_barrier(run);
 
 	expect_equal(run, "events fetched from the next CPU, beside its own reading",
-		     bench_read(bench, &next->context[0], party->counter).value, next->own_reading);
-	must(bench, "the error of a data write", context_write_data(&next->context[0], &write, 1));
+		     bench_value(bench, &next->context[0], party->counter), next->own_reading);
+	bench_write(bench, &next->context[0], party->counter, BIT(40) + run->cpu);
 	run_barrier(run);
 
 	expect_equal(run, "times that this CPU handed the state over", bench->cpu.handovers, 1);

@@ -20,7 +20,7 @@ static void cause_events(struct task *task)
 
 	for (unsigned int i = 0; i < EVENTS; i++)
 		source->cause(task);
-	source->counted = bench_read(bench, &bench->context[0], bench->second).value;
+	source->counted = bench_value(bench, &bench->context[0], bench->second);
 }
 
 static void stand_by(struct task *task)
@@ -29,7 +29,7 @@ static void stand_by(struct task *task)
 
 	source->cause(task);
 	source->bystander =
-		bench_read(source->bench, &source->bench->context[1], source->bench->counter).value;
+		bench_value(source->bench, &source->bench->context[1], source->bench->counter);
 }
 
 static void expect_event(struct run *run, struct soft_event *event,
@@ -53,8 +53,7 @@ static void expect_event(struct run *run, struct soft_event *event,
 						 .recorded = BIT(bench->second) });
 	bench_program(bench, context, bench->counter, (struct control_write){ 0 },
 		      (struct data_write){ .value = -PERIOD, .short_reset = -PERIOD });
-	bench_program(bench, context, bench->second, (struct control_write){ 0 },
-		      (struct data_write){ 0 });
+	bench_count_on(bench, context, bench->second, 0);
 	bench_start(bench, context);
 	bench_count(bench, &bench->context[1], &other->monitored, 0);
 	task_continue(task);
@@ -88,12 +87,9 @@ TEST(events, page_faults, .rule = "A task's page faults are counted and sampled,
 static void await_tick(struct task *task)
 {
 	uint64_t before = task->preemptions;
-	bool unmasked = irq_mask();
 
 	task_set_slice(MICROSECOND);
-	while (task->preemptions == before)
-		cpu_sleep();
-	irq_restore(unmasked);
+	task_await_preemption(task, before);
 }
 
 TEST(events, timer_ticks, .rule = "The ticks that end a task's slices are counted and sampled",

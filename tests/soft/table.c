@@ -78,13 +78,12 @@ TEST(table, stale_counter,
 	expect_equal(run, "the new tenant's slot", test_step_event.code & SOFT_CODE_SLOT, slot);
 
 	bench->spec.code = test_step_event.code;
-	bench_program(bench, context, bench->second, (struct control_write){ 0 },
-		      (struct data_write){ 0 });
+	bench_count_on(bench, context, bench->second, 0);
 	bench_steps(bench, 2);
 	expect_equal(run, "counters running on the new tenant", test_step_event.running, 1);
 	expect_total(bench, "events of the old counter", context, 1);
-	expect_steps(bench, "events of the new counter",
-		     bench_read(bench, context, bench->second).value, 2);
+	expect_steps(bench, "events of the new counter", bench_value(bench, context, bench->second),
+		     2);
 }
 
 struct hooked {

@@ -14,13 +14,13 @@ static void fill_buffer(struct bench *bench, struct context *context)
 		bench_step(bench);
 		/* By turns, the state leaves the registers and stays in them. */
 		bench_switch(bench, &bench->task[1 + i % 2]);
-		value = bench_read(bench, context, bench->counter).value;
+		value = bench_value(bench, context, bench->counter);
 		entries = context->settings.buffer->count;
 		bench_step(bench);
 		/* A sample that was on its way still belongs to the first task, and resets it. */
 		if (context->settings.buffer->count == entries)
 			expect_equal(bench->run, "the value while another task runs",
-				     bench_read(bench, context, bench->counter).value, value);
+				     bench_value(bench, context, bench->counter), value);
 		bench_switch(bench, &bench->task[0]);
 	}
 }
@@ -46,10 +46,10 @@ static void expect_samples(struct bench *bench)
 		fill_buffer(bench, context);
 		expect_equal(run, "entries in the buffer", buffer->count, ENTRIES);
 		expect_equal(run, "notices", task->notices - notices, round);
-		must(bench, "the error of restart", context_restart(context));
+		bench_restart(bench, context);
 	}
-	must(bench, "the error of destroy", context_destroy(context));
-	must(bench, "the error of destroy", context_destroy(&bench->context[1]));
+	bench_destroy(bench, context);
+	bench_destroy(bench, &bench->context[1]);
 	settle(run);
 	expect_equal(run, "NMIs that no sample explains", unknown_interrupts(run), 0);
 }
