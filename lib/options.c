@@ -54,12 +54,6 @@ const char *option_number(const struct option *option, const char *value)
 	return NULL;
 }
 
-const char *option_text(const struct option *option, const char *value)
-{
-	*(const char **)option->store = value;
-	return NULL;
-}
-
 const char *option_choice(const struct option *option, const char *value)
 {
 	const char *choice = option->form;

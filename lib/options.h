@@ -23,7 +23,6 @@ DECLARE_REGISTRY(options, struct option);
 /* Parsers, each with the type that `store` points at. */
 const char *option_flag(const struct option *option, const char *value);   /* bool */
 const char *option_number(const struct option *option, const char *value); /* uint64_t */
-const char *option_text(const struct option *option, const char *value);   /* const char * */
 /* unsigned int: the position of the value in `form`, which is like "on|off". */
 const char *option_choice(const struct option *option, const char *value);
 /* const char *: a comma-separated list. Giving the option again adds to it. */

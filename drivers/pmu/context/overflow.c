@@ -92,8 +92,6 @@ void context_serve(struct context_cpu *cpu, uint64_t interrupting, uint64_t pc)
 	uint64_t overflowed;
 	bool due;
 
-	if (interrupting & ~cpu->loaded)
-		cpu->spurious++;
 	if (!context)
 		return;
 	context_collect(cpu, 0, interrupting);

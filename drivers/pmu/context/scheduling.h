@@ -47,7 +47,7 @@ struct context_cpu {
 	uint64_t lap[CONTEXT_REGISTERS];
 	struct context_listener listener[CONTEXT_REGISTERS];
 
-	uint64_t loads, lazy_switches, handovers, spurious;
+	uint64_t loads, lazy_switches, handovers;
 };
 
 /* Gives the calling CPU's reset PMU to contexts. CPUs among which tasks move share `sessions`. */
