@@ -22,13 +22,9 @@ struct root {
 bool acpi_is_rsdp(const void *candidate, size_t size)
 {
 	struct bytes rsdp = { candidate, size };
-	uint8_t sum = 0;
 
-	if (size < RSDP_V1_SIZE || !bytes_match(rsdp, 0, "RSD PTR "))
-		return false;
-	for (size_t i = 0; i < RSDP_V1_SIZE; i++)
-		sum += rsdp.data[i];
-	return sum == 0;
+	return bytes_match(rsdp, 0, "RSD PTR ") &&
+	       bytes_sum_to_zero(bytes_part(rsdp, 0, RSDP_V1_SIZE));
 }
 
 /* Table checksums go unchecked: firmware ships with wrong ones, and systems boot on it. */

@@ -49,9 +49,7 @@ static void place_memory(struct machine *described, struct bytes entry)
 		.domain = bytes_field(entry, MEMORY_DOMAIN, 4),
 	};
 
-	if (range.base + range.size > range.base &&
-	    described->domain_range_count < DOMAIN_RANGE_LIMIT)
-		described->domain_range[described->domain_range_count++] = range;
+	machine_add_domain_range(described, range);
 }
 
 void acpi_read_srat(struct machine *described, struct bytes srat)

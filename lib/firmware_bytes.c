@@ -44,6 +44,15 @@ bool bytes_match(struct bytes bytes, size_t offset, const char *text)
 	return true;
 }
 
+bool bytes_sum_to_zero(struct bytes bytes)
+{
+	uint8_t sum = 0;
+
+	for (size_t i = 0; i < bytes.size; i++)
+		sum += bytes.data[i];
+	return bytes.size && !sum;
+}
+
 void bytes_append_word(struct bytes word, char *text, size_t size)
 {
 	size_t length = strlen(text);

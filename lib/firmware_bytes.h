@@ -20,5 +20,7 @@ uint64_t bytes_field(struct bytes bytes, size_t offset, size_t width);
 /* Absent unless the whole part is there. */
 struct bytes bytes_part(struct bytes bytes, size_t offset, size_t size);
 bool bytes_match(struct bytes bytes, size_t offset, const char *text);
+/* The checksum of ACPI and SMBIOS. Absent bytes have none. */
+bool bytes_sum_to_zero(struct bytes bytes);
 /* Adds the bytes to a string, after a blank if it is not empty; '?' stands for all but ASCII. */
 void bytes_append_word(struct bytes word, char *text, size_t size);

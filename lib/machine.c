@@ -28,6 +28,13 @@ void machine_set_boot_cpu(struct machine *described, uint64_t id)
 	described->cpu[0] = boot;
 }
 
+void machine_add_domain_range(struct machine *described, struct domain_range range)
+{
+	if (range.base + range.size > range.base &&
+	    described->domain_range_count < DOMAIN_RANGE_LIMIT)
+		described->domain_range[described->domain_range_count++] = range;
+}
+
 void machine_add_uart(struct machine *described, const struct uart *uart)
 {
 	for (unsigned int i = 0; i < described->uart_count; i++)

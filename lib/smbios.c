@@ -19,7 +19,6 @@ enum { TYPE_SYSTEM = 1, TYPE_BASEBOARD, TYPE_END = 127 };
 bool smbios_is_entry(const void *candidate, size_t size)
 {
 	struct bytes entry = { candidate, size };
-	uint8_t sum = 0;
 
 	if (bytes_match(entry, 0, "_SM3_"))
 		entry = bytes_part(entry, 0, bytes_field(entry, V3_LENGTH, 1));
@@ -27,9 +26,7 @@ bool smbios_is_entry(const void *candidate, size_t size)
 		entry = bytes_part(entry, 0, bytes_field(entry, V2_LENGTH, 1));
 	else
 		return false;
-	for (size_t i = 0; i < entry.size; i++)
-		sum += entry.data[i];
-	return entry.size >= V3_SIZE && sum == 0;
+	return entry.size >= V3_SIZE && bytes_sum_to_zero(entry);
 }
 
 static struct bytes find_table(uint64_t address)

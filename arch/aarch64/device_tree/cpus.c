@@ -34,10 +34,8 @@ static void read_domain(struct machine *described, const struct node *node)
 	struct memory_range range;
 
 	for (unsigned int i = 0; domain != UINT64_MAX && node_range(node, i, &range); i++)
-		if (range.base + range.size > range.base &&
-		    described->domain_range_count < DOMAIN_RANGE_LIMIT)
-			described->domain_range[described->domain_range_count++] =
-				(struct domain_range){ range.base, range.size, domain };
+		machine_add_domain_range(described,
+					 (struct domain_range){ range.base, range.size, domain });
 }
 
 static void read_psci(struct machine *described, const struct node *node)
