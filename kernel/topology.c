@@ -9,12 +9,6 @@
 #define LINES_SHOWN 16 /* of each kind */
 
 struct topology topology;
-static const struct boot_info *boot_info;
-
-uint64_t domain_room(uint32_t domain)
-{
-	return topology_domain_room(&machine, domain, boot_info);
-}
 
 static void report_sets(void)
 {
@@ -76,11 +70,6 @@ static void report_domains(unsigned int count)
 	}
 }
 
-static void start(const struct boot_info *boot)
-{
-	boot_info = boot;
-}
-
 static void header(void)
 {
 	unsigned int domains = count_domains();
@@ -105,4 +94,4 @@ static void header(void)
 		report_domains(domains);
 }
 
-OBSERVER(.start = start, .header = header);
+OBSERVER(.header = header);

@@ -4,6 +4,3 @@
 #include "lib/topology.h"
 
 extern struct topology topology;
-
-/* The largest piece of a NUMA domain that can still be allocated. */
-uint64_t domain_room(uint32_t domain);

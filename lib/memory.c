@@ -19,19 +19,26 @@ void memory_init(struct boot_info *boot, const struct machine *described)
 	boot_reserve_memory(boot, 0, PAGE_SIZE);
 }
 
+/* The part of free range n that lies between `floor` and `ceiling`. It may be empty. */
+static struct memory_range free_between(unsigned int n, uint64_t floor, uint64_t ceiling)
+{
+	const struct memory_range *range = &source->memory[n];
+	uint64_t start = MAX(range->base, floor), end = MIN(range->base + range->size, ceiling);
+
+	return (struct memory_range){ start, start < end ? end - start : 0 };
+}
+
 /* The lowest free address that fits between `floor` and `ceiling`; UINT64_MAX if none does. */
 static uint64_t lowest_fit(uint64_t floor, uint64_t ceiling, size_t size, size_t align)
 {
 	uint64_t best = UINT64_MAX;
 
 	for (unsigned int i = 0; i < source->memory_ranges; i++) {
-		const struct memory_range *range = &source->memory[i];
-		uint64_t start = MAX(range->base, floor);
-		uint64_t end = MIN(range->base + range->size, ceiling);
-		uint64_t padding = -start & (align - 1);
+		struct memory_range range = free_between(i, floor, ceiling);
+		uint64_t padding = -range.base & (align - 1);
 
-		if (start < end && padding <= end - start && size <= end - start - padding)
-			best = MIN(best, start + padding);
+		if (padding < range.size && size <= range.size - padding)
+			best = MIN(best, range.base + padding);
 	}
 	return best;
 }
@@ -78,6 +85,19 @@ uint32_t memory_domain_of(const void *address)
 			return range->domain;
 	}
 	return ANY_DOMAIN;
+}
+
+uint64_t memory_domain_room(uint32_t domain)
+{
+	uint64_t room = 0;
+
+	for (unsigned int i = 0; i < layout->domain_range_count; i++) {
+		const struct domain_range *own = &layout->domain_range[i];
+
+		for (unsigned int j = 0; own->domain == domain && j < source->memory_ranges; j++)
+			room = MAX(room, free_between(j, own->base, own->base + own->size).size);
+	}
+	return room;
 }
 
 size_t memory_used(void)

@@ -21,4 +21,6 @@ void *memory_try_alloc(size_t size, size_t align, uint32_t domain);
 void *memory_alloc(size_t size, size_t align, uint32_t domain);
 /* ANY_DOMAIN where the firmware names none. */
 uint32_t memory_domain_of(const void *address);
+/* The size of the largest piece of a domain that is still free. */
+uint64_t memory_domain_room(uint32_t domain);
 size_t memory_used(void);

@@ -82,25 +82,6 @@ void topology_describe_domain(const struct machine *described, uint32_t number,
 			domain->memory += described->domain_range[i].size;
 }
 
-uint64_t topology_domain_room(const struct machine *described, uint32_t number,
-			      const struct boot_info *boot)
-{
-	uint64_t room = 0;
-
-	for (unsigned int i = 0; i < described->domain_range_count; i++) {
-		const struct domain_range *own = &described->domain_range[i];
-
-		for (unsigned int j = 0; own->domain == number && j < boot->memory_ranges; j++) {
-			const struct memory_range *unused = &boot->memory[j];
-			uint64_t start = MAX(own->base, unused->base);
-			uint64_t end = MIN(own->base + own->size, unused->base + unused->size);
-
-			room = start < end ? MAX(room, end - start) : room;
-		}
-	}
-	return room;
-}
-
 char *topology_format_ids(const struct machine *described, char *text, size_t size)
 {
 	const struct machine_cpu *cpu = described->cpu, *end = cpu + described->cpu_count;

@@ -41,8 +41,5 @@ struct domain {
 uint64_t topology_next_domain(const struct machine *described, uint64_t first);
 void topology_describe_domain(const struct machine *described, uint32_t number,
 			      struct domain *domain);
-/* The size of the largest piece of it that is still free. */
-uint64_t topology_domain_room(const struct machine *described, uint32_t number,
-			      const struct boot_info *boot);
 /* The present CPUs' hardware ids, like "0x0-0x2,0x4". A list that does not fit ends in "...". */
 char *topology_format_ids(const struct machine *described, char *text, size_t size);

@@ -122,7 +122,7 @@ static void a_domain_without_room_borrows(void **state)
 	assert_true(domain.cpus.word[0] == BIT(1) && !domain.memory);
 
 	assert_int_equal(memory_domain_of(memory_try_alloc(3 * PAGE_SIZE, 1, 3)), 3);
-	assert_int_equal(topology_domain_room(&described, 3, &boot), PAGE_SIZE);
+	assert_int_equal(memory_domain_room(3), PAGE_SIZE);
 	assert_int_equal(memory_domain_of(memory_try_alloc(2 * PAGE_SIZE, 1, 3)), 0);
 	assert_int_equal(memory_domain_of(memory_try_alloc(PAGE_SIZE, 1, 7)), 0);
 }

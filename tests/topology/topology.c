@@ -49,7 +49,7 @@ TEST(topology, local_memory,
 	if (!machine.domain_range_count)
 		skip(run, "the firmware describes no NUMA domains");
 	/* Nothing is ever freed, so room now means that there was room then. */
-	if (domain_room(own) < MIB) {
+	if (memory_domain_room(own) < MIB) {
 		fact(run, "domain %u has no free memory, so its CPUs use another's",
 		     (unsigned int)own);
 		skip(run, "this CPU's domain has no free memory");
