@@ -18,8 +18,8 @@
 struct handover {
 	/*
 	 * The functions of boot.firmware are the loader's. They need the firmware's own vectors,
-	 * page tables, timer and interrupt mask, and 64 KiB of stack. So uefi_entry() points
-	 * boot.firmware at wrappers, which swap that state in and out.
+	 * page tables, timer and interrupt mask, and 64 KiB of stack. So uefi_entry() wraps
+	 * them in a swap of that state, with firmware_calls_wrap().
 	 */
 	struct boot_info boot;
 	/* All RAM, the firmware's code and tables among it; more than boot.memory may use. */

@@ -39,8 +39,7 @@ static void read_file(struct boot_info *boot, EFI_FILE_HANDLE file)
 
 void options_load(struct boot_info *boot, const EFI_LOADED_IMAGE *image, EFI_FILE_HANDLE root)
 {
-	/* Notepad's "Save as" leaves the edited copy beside the first. grub.cfg has the same list.
-	 */
+	/* Notepad's "Save as" leaves the edited copy beside the first. grub.cfg has this list. */
 	static CHAR16 *const names[] = { L"pmutest.cfg.txt", L"pmutest.txt", L"pmutest.cfg" };
 	EFI_FILE_HANDLE file;
 

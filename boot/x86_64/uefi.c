@@ -7,6 +7,7 @@
 #include "arch/x86_64/instructions.h"
 #include "arch/x86_64/local.h"
 #include "arch/x86_64/paging.h"
+#include "boot/firmware_calls.h"
 #include "boot/uefi/handover.h"
 
 #define DESCRIPTOR_KIND BITS(44, 40)
@@ -33,7 +34,6 @@ static struct {
 
 static struct controllers kernel_controllers;
 static bool kernel_unmasked, has_apic;
-static const struct firmware *loader;
 
 static void controllers_save(struct controllers *saved)
 {
@@ -147,45 +147,14 @@ static void leave_firmware(void)
 	irq_restore(kernel_unmasked);
 }
 
-static const char *save(const char *text, size_t length)
-{
-	const char *problem;
-
-	enter_firmware();
-	problem = loader->save(text, length);
-	leave_firmware();
-	return problem;
-}
-
-static void call_firmware(void (*service)(void))
-{
-	enter_firmware();
-	service();
-	leave_firmware();
-}
-
-static void power_off(void)
-{
-	call_firmware(loader->power_off);
-}
-
-static void reboot(void)
-{
-	call_firmware(loader->reboot);
-}
-
 /* Called by uefi_entry in entry.S. */
 enum verdict uefi_main(struct handover *handover);
 
 enum verdict uefi_main(struct handover *handover)
 {
-	static struct firmware wrapped = { .power_off = power_off, .reboot = reboot };
 	enum verdict verdict;
 
-	loader = handover->boot.firmware;
-	wrapped.save = loader->save ? save : NULL;
-	wrapped.saved_as = loader->saved_as;
-	handover->boot.firmware = &wrapped;
+	firmware_calls_wrap(&handover->boot, enter_firmware, leave_firmware);
 	for (unsigned int n = 0; n < handover->ram_ranges; n++)
 		paging_note_ram(handover->ram[n].base + handover->ram[n].size);
 

@@ -1,0 +1,55 @@
+#include "boot/firmware_calls.h"
+
+static struct firmware loader, wrappers;
+static void (*enter_firmware)(void), (*leave_firmware)(void);
+
+static const char *save(const char *text, size_t length)
+{
+	const char *problem;
+
+	enter_firmware();
+	problem = loader.save(text, length);
+	leave_firmware();
+	return problem;
+}
+
+static const char *saved_as(void)
+{
+	const char *name;
+
+	enter_firmware();
+	name = loader.saved_as();
+	leave_firmware();
+	return name;
+}
+
+static void call(void (*service)(void))
+{
+	enter_firmware();
+	service();
+	leave_firmware();
+}
+
+static void power_off(void)
+{
+	call(loader.power_off);
+}
+
+static void reboot(void)
+{
+	call(loader.reboot);
+}
+
+void firmware_calls_wrap(struct boot_info *boot, void (*enter)(void), void (*leave)(void))
+{
+	enter_firmware = enter;
+	leave_firmware = leave;
+	loader = *boot->firmware;
+	wrappers = (struct firmware){
+		.save = loader.save ? save : NULL,
+		.saved_as = loader.save && loader.saved_as ? saved_as : NULL,
+		.power_off = loader.power_off ? power_off : NULL,
+		.reboot = loader.reboot ? reboot : NULL,
+	};
+	boot->firmware = &wrappers;
+}
