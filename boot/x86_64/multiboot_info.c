@@ -3,10 +3,9 @@
 
 #include <string.h>
 
-#include "lib/acpi.h"
+#include "boot/x86_64/bios.h"
 #include "lib/memory.h"
 #include "lib/options_file.h"
-#include "lib/smbios.h"
 
 #define V1_SIZE		   116
 #define V1_HAS_SIZES	   BIT(0)
@@ -38,23 +37,30 @@ enum v2_tag {
 	TAG_NEW_RSDP = 15,
 };
 
+enum range_field { RANGE_BASE = 0, RANGE_SIZE = 8, RANGE_TYPE = 16 };
+
+enum framebuffer_field {
+	FRAMEBUFFER_BASE = 0,
+	FRAMEBUFFER_STRIDE = 8,
+	FRAMEBUFFER_WIDTH = 12,
+	FRAMEBUFFER_HEIGHT = 16,
+	FRAMEBUFFER_DEPTH = 20,
+	FRAMEBUFFER_TYPE = 21,
+	/* GRUB puts them here under both versions, whatever the first one's text says. */
+	FRAMEBUFFER_COLORS = 24,
+};
+
 enum { RANGE_FREE = 1, RANGE_ACPI = 3, RANGE_ACPI_NVS = 4 };
 enum { FRAMEBUFFER_RGB = 1, FRAMEBUFFER_TEXT = 2 };
 
-#define TAG_HEADER	   8
-#define MAP_ENTRY_SIZE	   20
-#define FRAMEBUFFER_COLORS 24
-#define ADDRESS_LIMIT	   BIT(46)
-#define RSDP_SIZE	   20
-#define NEW_RSDP_SIZE	   36
-#define SMBIOS_ENTRY_SIZE  24
+#define TAG_HEADER	  8
+#define MAP_ENTRY_SIZE	  20
+#define ADDRESS_LIMIT	  BIT(46)
+#define RSDP_SIZE	  20
+#define NEW_RSDP_SIZE	  36
+#define SMBIOS_ENTRY_SIZE 24
 
-#define BIOS_EBDA_SEGMENT 0x40e
-#define BIOS_VIDEO_MODE	  0x449
-#define BIOS_COLOR_TEXT	  3
-#define BIOS_ROM	  0xe0000
-#define VGA_TEXT	  0xb8000
-#define LOW_PAGE_END	  0x90000 /* clear of the EBDA, and of network boot ROMs below it */
+#define LOW_PAGE_END 0x90000 /* clear of the EBDA, and of network boot ROMs below it */
 
 /* The UEFI specification, "EFI System Table" and "EFI Configuration Table". */
 #define EFI_TABLE_COUNT	      104
@@ -69,13 +75,6 @@ struct parser {
 	uint64_t ram_end;
 	bool under_efi;
 };
-
-static struct bytes physical(const struct parser *parser, uint64_t address, uint64_t size)
-{
-	if (!address || address > parser->memory->size || size > parser->memory->size - address)
-		return (struct bytes){ 0 };
-	return (struct bytes){ (const uint8_t *)(parser->memory->offset + address), size };
-}
 
 /* As much of it as is there. */
 static struct bytes part(struct bytes whole, uint64_t offset, uint64_t size)
@@ -95,8 +94,8 @@ static void keep(const struct parser *parser, struct bytes bytes)
 /* Maps overlap at times, so all that is free goes in before all that is not comes out. */
 static void take_range(struct parser *parser, struct bytes entry, bool free_pass)
 {
-	uint64_t base = bytes_field(entry, 0, 8), size = bytes_field(entry, 8, 8);
-	uint64_t type = bytes_field(entry, 16, 4);
+	uint64_t base = bytes_field(entry, RANGE_BASE, 8), size = bytes_field(entry, RANGE_SIZE, 8);
+	uint64_t type = bytes_field(entry, RANGE_TYPE, 4);
 
 	if (base >= ADDRESS_LIMIT || !size || (type == RANGE_FREE) != free_pass)
 		return;
@@ -128,8 +127,7 @@ static void take_command_line(const struct parser *parser, struct bytes text)
 	keep(parser, part(text, 0, (uint64_t)(end - text.data) + 1));
 }
 
-/* It is copied, since GRUB may put it at address 0. One byte more shows a file that is too large.
- */
+/* Copied, since GRUB may put it at address 0. One byte more shows a file that is too large. */
 static void take_module(const struct parser *parser, struct bytes module)
 {
 	static uint8_t copy[OPTIONS_FILE_LIMIT + 1];
@@ -154,20 +152,19 @@ static uint32_t color_mask(struct bytes info, uint64_t offset)
 	return position + width <= 32 ? (uint32_t)(low_bits((unsigned int)width) << position) : 0;
 }
 
-/* GRUB puts the colours at offset 24 under both versions, whatever the first one's text says. */
 static void take_framebuffer(const struct parser *parser, struct bytes info)
 {
-	uint64_t type = bytes_field(info, 21, 1);
+	uint64_t type = bytes_field(info, FRAMEBUFFER_TYPE, 1);
 
 	if (type != FRAMEBUFFER_RGB && (type != FRAMEBUFFER_TEXT || parser->under_efi))
 		return;
 	parser->boot->display = (struct display){
 		.kind = type == FRAMEBUFFER_RGB ? DISPLAY_FRAMEBUFFER : DISPLAY_VGA_TEXT,
-		.base = bytes_field(info, 0, 8),
-		.stride = (uint32_t)bytes_field(info, 8, 4),
-		.width = (uint32_t)bytes_field(info, 12, 4),
-		.height = (uint32_t)bytes_field(info, 16, 4),
-		.bits_per_pixel = (uint32_t)bytes_field(info, 20, 1),
+		.base = bytes_field(info, FRAMEBUFFER_BASE, 8),
+		.stride = (uint32_t)bytes_field(info, FRAMEBUFFER_STRIDE, 4),
+		.width = (uint32_t)bytes_field(info, FRAMEBUFFER_WIDTH, 4),
+		.height = (uint32_t)bytes_field(info, FRAMEBUFFER_HEIGHT, 4),
+		.bits_per_pixel = (uint32_t)bytes_field(info, FRAMEBUFFER_DEPTH, 1),
 		.red_mask = color_mask(info, FRAMEBUFFER_COLORS),
 		.green_mask = color_mask(info, FRAMEBUFFER_COLORS + 2),
 		.blue_mask = color_mask(info, FRAMEBUFFER_COLORS + 4),
@@ -176,12 +173,12 @@ static void take_framebuffer(const struct parser *parser, struct bytes info)
 
 static void parse_v1(struct parser *parser, uint32_t address)
 {
-	struct bytes info = physical(parser, address, V1_SIZE + 2);
+	struct bytes info = physical(parser->memory, address, V1_SIZE + 2);
 	uint64_t flags = bytes_field(info, 0, 4), command = bytes_field(info, V1_COMMAND, 4);
 
 	if (flags & V1_HAS_MAP) {
 		take_map(parser,
-			 physical(parser, bytes_field(info, V1_MAP, 4),
+			 physical(parser->memory, bytes_field(info, V1_MAP, 4),
 				  bytes_field(info, V1_MAP_SIZE, 4)),
 			 0);
 	} else if (flags & V1_HAS_SIZES) {
@@ -190,18 +187,18 @@ static void parse_v1(struct parser *parser, uint32_t address)
 		parser->ram_end = MIB + bytes_field(info, V1_HIGH_KIB, 4) * KIB;
 	}
 	if ((flags & V1_HAS_COMMAND) && command)
-		take_command_line(parser,
-				  physical(parser, command, parser->memory->size - command));
+		take_command_line(
+			parser, physical(parser->memory, command, parser->memory->size - command));
 	if ((flags & V1_HAS_MODULES) && bytes_field(info, V1_MODULE_COUNT, 4))
-		take_module(parser, physical(parser, bytes_field(info, V1_MODULES, 4), 8));
+		take_module(parser, physical(parser->memory, bytes_field(info, V1_MODULES, 4), 8));
 	if (flags & V1_HAS_FRAMEBUFFER)
 		take_framebuffer(parser, part(info, V1_FRAMEBUFFER, V1_SIZE));
 }
 
 static void take_efi_tables(struct parser *parser, uint64_t address)
 {
-	struct bytes system = physical(parser, address, EFI_TABLES + 8);
-	struct bytes tables = physical(parser, bytes_field(system, EFI_TABLES, 8),
+	struct bytes system = physical(parser->memory, address, EFI_TABLES + 8);
+	struct bytes tables = physical(parser->memory, bytes_field(system, EFI_TABLES, 8),
 				       bytes_field(system, EFI_TABLE_COUNT, 2) * EFI_TABLE_ENTRY);
 
 	parser->under_efi = true;
@@ -210,7 +207,8 @@ static void take_efi_tables(struct parser *parser, uint64_t address)
 
 		if (guid == EFI_SMBIOS_GUID_HEAD || guid == EFI_SMBIOS3_GUID_HEAD)
 			parser->boot->smbios =
-				physical(parser, bytes_field(tables, at + 16, 8), SMBIOS_ENTRY_SIZE)
+				physical(parser->memory, bytes_field(tables, at + 16, 8),
+					 SMBIOS_ENTRY_SIZE)
 					.data;
 	}
 }
@@ -259,42 +257,12 @@ static void walk_tags(struct parser *parser, struct bytes info,
 
 static void parse_v2(struct parser *parser, uint32_t address)
 {
-	struct bytes info =
-		physical(parser, address, bytes_field(physical(parser, address, 4), 0, 4));
+	struct bytes info = physical(parser->memory, address,
+				     bytes_field(physical(parser->memory, address, 4), 0, 4));
 
 	walk_tags(parser, info, take_first_tag);
 	walk_tags(parser, info, take_later_tag);
 	keep(parser, info);
-}
-
-static const void *search(struct bytes area, bool (*is_it)(const void *candidate, size_t size))
-{
-	for (size_t at = 0; at < area.size; at += 16)
-		if (is_it(area.data + at, area.size - at))
-			return area.data + at;
-	return NULL;
-}
-
-static void search_bios(const struct parser *parser)
-{
-	struct boot_info *boot = parser->boot;
-	uint64_t ebda = bytes_field(physical(parser, BIOS_EBDA_SEGMENT, 2), 0, 2) * 16;
-	struct bytes rom = physical(parser, BIOS_ROM, MIB - BIOS_ROM);
-
-	if (!boot->acpi_rsdp)
-		boot->acpi_rsdp = search(physical(parser, ebda, KIB), acpi_is_rsdp);
-	if (!boot->acpi_rsdp)
-		boot->acpi_rsdp = search(rom, acpi_is_rsdp);
-	if (!boot->smbios)
-		boot->smbios = search(rom, smbios_is_entry);
-	if (boot->display.kind == DISPLAY_NONE &&
-	    bytes_field(physical(parser, BIOS_VIDEO_MODE, 1), 0, 1) == BIOS_COLOR_TEXT)
-		boot->display = (struct display){ .kind = DISPLAY_VGA_TEXT,
-						  .base = VGA_TEXT,
-						  .width = 80,
-						  .height = 25,
-						  .stride = 160,
-						  .bits_per_pixel = 16 };
 }
 
 static void claim_low_page(struct boot_info *boot)
@@ -323,7 +291,7 @@ uint64_t multiboot_parse(struct boot_info *boot, const struct physical_memory *m
 		boot->error = "the loader speaks neither multiboot nor multiboot2";
 
 	if (!parser.under_efi)
-		search_bios(&parser);
+		bios_search(boot, memory);
 	boot_reserve_memory(boot, kernel.base, kernel.size);
 	claim_low_page(boot);
 	if (!boot->memory_ranges && !boot->error)

@@ -1,16 +1,11 @@
 /* Reads what a multiboot loader and a BIOS leave in memory. Portable, and trusts none of it. */
 #pragma once
 
+#include "boot/x86_64/physical_memory.h"
 #include "lib/boot_info.h"
 
 #define MULTIBOOT1_LOADER_MAGIC 0x2badb002
 #define MULTIBOOT2_LOADER_MAGIC 0x36d76289
-
-/* Physical addresses below `size` can be read at `offset` + address. */
-struct physical_memory {
-	uintptr_t offset;
-	uint64_t size;
-};
 
 /*
  * Fills a zeroed `boot`, keeping `kernel` out of its free memory. Returns where RAM and the ACPI

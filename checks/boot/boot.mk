@@ -1,6 +1,6 @@
 # Unit tests of sources that lie outside the portable folders.
 unit_build := build/checks/unit
-$(unit_build)/multiboot_info_test: $(unit_build)/boot/x86_64/multiboot_info.o
+$(unit_build)/multiboot_info_test: $(addprefix $(unit_build)/boot/x86_64/,multiboot_info.o bios.o)
 $(unit_build)/calibrate_test: $(unit_build)/arch/x86_64/calibrate.o
 
 uefi_host_cflags := -fshort-wchar -DGNU_EFI_USE_MS_ABI -Wno-unused-parameter \
