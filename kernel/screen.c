@@ -202,16 +202,20 @@ static void test_starts(const char *name)
 
 static void keep_failure(const struct test_result *result)
 {
-	char text[2 * LINE_SIZE], more[2 * LINE_SIZE], cpus[32] = "none";
+	const char *reason = result->reason ? result->reason : "";
+	char text[2 * LINE_SIZE], more[2 * LINE_SIZE], cpus[32];
 
-	if (result->failed_on)
-		cpuset_format(result->failed_on, cpus, sizeof(cpus));
-	snprintf(text, sizeof(text), "%s broke this rule: %s", result->name, result->test->rule);
 	if (result->result == RESULT_ERROR)
 		snprintf(text, sizeof(text), "%s could not be carried out", result->name);
-	snprintf(more, sizeof(more), "CPU %s: %s", cpus, result->reason ? result->reason : "");
-	messages_add(MESSAGE_FAILURE, text,
-		     strcmp(cpus, "none") != 0 ? more : strchr(more, ':') + 2);
+	else
+		snprintf(text, sizeof(text), "%s broke this rule: %s", result->name,
+			 result->test->rule);
+	if (result->failed_on && cpuset_count(result->failed_on)) {
+		snprintf(more, sizeof(more), "CPU %s: %s",
+			 cpuset_format(result->failed_on, cpus, sizeof(cpus)), reason);
+		reason = more;
+	}
+	messages_add(MESSAGE_FAILURE, text, reason);
 }
 
 static void test_ended(const struct test_result *result)
