@@ -12,7 +12,7 @@
 
 uint64_t itanium_event_bits(const struct pmu *pmu)
 {
-	return (itanium_of(pmu)->is_second ? PMC_EVENT : BITS(14, 8)) | PMC_UNIT_MASK |
+	return (itanium_of(pmu)->is_second ? PMC_EVENT : PMC_EVENT_OF_FIRST) | PMC_UNIT_MASK |
 	       PMC_THRESHOLD | PMC_SET_MASK;
 }
 

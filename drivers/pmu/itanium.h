@@ -30,17 +30,18 @@
 #define PMC0_FREEZE BIT(0) /* bit n is the overflow of PMD n */
 
 /* PMC4 to PMC7 */
-#define ITANIUM_COUNTERS BITS(7, 4)
-#define PMC_LEVELS	 BITS(3, 0)
-#define PMC_KERNEL	 BIT(0)
-#define PMC_USER	 BIT(3)
-#define PMC_INTERRUPT	 BIT(5) /* and freeze, on overflow */
-#define PMC_PRIVILEGED	 BIT(6)
-#define PMC_EVENT	 BITS(15, 8) /* bit 15 on Itanium 2 only */
-#define PMC_UNIT_MASK	 BITS(19, 16)
-#define PMC_THRESHOLD	 BITS(22, 20)
-#define PMC4_POWER	 BIT(23) /* Itanium 2: of the whole PMU */
-#define PMC_SET_MASK	 BITS(25, 24)
+#define ITANIUM_COUNTERS   BITS(7, 4)
+#define PMC_LEVELS	   BITS(3, 0)
+#define PMC_KERNEL	   BIT(0)
+#define PMC_USER	   BIT(3)
+#define PMC_INTERRUPT	   BIT(5) /* and freeze, on overflow */
+#define PMC_PRIVILEGED	   BIT(6)
+#define PMC_EVENT	   BITS(15, 8)
+#define PMC_EVENT_OF_FIRST BITS(14, 8) /* the first Itanium's is narrower */
+#define PMC_UNIT_MASK	   BITS(19, 16)
+#define PMC_THRESHOLD	   BITS(22, 20)
+#define PMC4_POWER	   BIT(23) /* Itanium 2: of the whole PMU */
+#define PMC_SET_MASK	   BITS(25, 24)
 
 struct itanium {
 	bool is_second; /* Itanium 2 */

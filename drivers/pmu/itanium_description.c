@@ -1,5 +1,4 @@
-/* The Itanium's registers, as contexts offer them. Defaults and fields are those of Linux's
- * perfmon. */
+/* The Itanium's registers, as contexts offer them, with the defaults of Linux's perfmon. */
 #include "drivers/pmu/context/description.h"
 #include "drivers/pmu/itanium.h"
 
@@ -13,6 +12,14 @@
 #define DEBUG_FILE_SIZE 8 /* of IBRs, and of DBRs */
 #define IBR_ENABLES	BIT(63)
 #define DBR_ENABLES	BITS(63, 62)
+
+/* The bits that turn address ranges on and off. On the first Itanium: */
+#define PMC11_NO_DATA_RANGE BIT(28)
+#define PMC13_NO_CODE_RANGE BIT(0)
+/* On Itanium 2, for each of four ranges: */
+#define PMC13_DATA_RANGES   BITS(48, 45)
+#define PMC13_UNCONSTRAINED 0x18181818
+#define PMC14_UNCONSTRAINED 0x2492
 
 struct other_control {
 	uint64_t initial, writable, privileged, fills;
@@ -126,13 +133,11 @@ static struct register_rule debug_rule(unsigned int n)
 /* Whether the value turns on an address range, which the debug registers hold. */
 static bool uses_range(const struct pmu *pmu, unsigned int n, uint64_t value)
 {
-	const uint64_t data_ranges = BITS(48, 45), data_unconstrained = 0x18181818;
-	const uint64_t code_unconstrained = 0x2492;
-
 	if (!itanium_of(pmu)->is_second)
-		return (n == 11 && !(value & BIT(28))) || (n == 13 && !(value & BIT(0)));
-	return (n == 13 && (value & data_ranges) && (~value & data_unconstrained)) ||
-	       (n == 14 && (~value & code_unconstrained));
+		return (n == 11 && !(value & PMC11_NO_DATA_RANGE)) ||
+		       (n == 13 && !(value & PMC13_NO_CODE_RANGE));
+	return (n == 13 && (value & PMC13_DATA_RANGES) && (~value & PMC13_UNCONSTRAINED)) ||
+	       (n == 14 && (~value & PMC14_UNCONSTRAINED));
 }
 
 static const struct pmu_description itanium_description = {
