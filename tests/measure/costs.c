@@ -5,6 +5,9 @@
 
 #define BATCH	64
 #define BATCHES 4
+#define TIMED_SAMPLES 32
+#define TIMED_PERIOD 2003
+#define SAMPLE_LIMIT 1024
 #define AFTER	"sample.interrupt,sample.nmi,sample.prompt,sample.balance"
 
 static void use_first_counter(struct run *run)
@@ -45,57 +48,76 @@ TEST(measure, access,
 		fact(run, "a read of %s: %lu ns", list[a].name, fastest[a] / BATCH);
 }
 
+struct timing {
+	struct event event;
+	unsigned int levels;
+	uint64_t addresses[BATCH];
+	uint64_t took, samples; /* of the quickest run */
+};
+
 static bool keep_address(struct event *event, const struct sample *sample)
 {
-	uint64_t *addresses = event->context;
+	struct timing *timing = container_of(event, struct timing, event);
 
-	addresses[event->samples % BATCH] = sample->pc;
-	return true;
+	timing->addresses[event->samples % BATCH] = sample->pc;
+	/* Where the way into the handler and out takes a whole period, nothing else would run. */
+	return event->samples < SAMPLE_LIMIT;
 }
 
-/* The quickest of a few runs of one job, with samples at that period. Leaves the event open. */
-static uint64_t time_job(struct run *run, struct event *event, uint64_t period, uint64_t loops)
+/* Times a few runs of a user-level job, with samples at that period; 0 for none. */
+static void time_job(struct run *run, struct timing *timing, uint64_t period, uint64_t instructions)
 {
-	uint64_t fastest = UINT64_MAX, samples = 0;
+	struct event *event = &timing->event;
 
+	timing->took = UINT64_MAX;
 	for (unsigned int batch = 0; batch < BATCHES; batch++) {
 		uint64_t started, took;
 
 		event->period = period;
-		open_event(run, event, IN_USER);
+		open_event(run, event, timing->levels);
 		event_start(event);
 		started = clock_now();
-		do_job(run, USER_JOB(loops));
+		do_job(run, USER_JOB(instructions / spin_loop.instructions));
 		took = clock_now() - started;
-		if (took < fastest) {
-			fastest = took;
-			samples = event->samples;
+		if (took < timing->took) {
+			timing->took = took;
+			timing->samples = event->samples;
 		}
-		expect_event_balances(run, event);
+		if (timing->levels == IN_USER && !event->throttled)
+			expect_event_balances(run, event);
 		event_close(event);
+		expect_equal(run, "interrupts that came early", event->early, 0);
 	}
-	event->samples = samples;
-	return fastest;
+}
+
+static void time_one_sample(struct run *run, unsigned int levels, const char *title)
+{
+	struct timing timing = { .event.on_sample = keep_address, .levels = levels };
+	uint64_t bare;
+
+	time_job(run, &timing, 0, TIMED_SAMPLES * TIMED_PERIOD);
+	bare = timing.took;
+	time_job(run, &timing, TIMED_PERIOD, TIMED_SAMPLES * TIMED_PERIOD);
+	if (!timing.samples)
+		skip(run, "every interrupt skidded past the end of the loop");
+	if (timing.samples >= SAMPLE_LIMIT)
+		fact(run, "%s: not timed, since samples left the loop no time", title);
+	else if (timing.took > bare)
+		measurement(run, title, (timing.took - bare) / timing.samples, "ns");
+	else
+		fact(run, "the clock was too unsteady to time a sample");
 }
 
 TEST(measure, sample_cost, .rule = "Sampling a loop's address gives samples, none of them early",
      .topic = TOPIC_INTERRUPTS, .needs = CAN_COUNT | CAN_FILTER | CAN_INTERRUPT,
      .scope = SCOPE_ONE_CPU, .after = AFTER, .each_delivery = true)
 {
-	const uint64_t loops = BATCH * SAMPLE_PERIOD / 4 / spin_loop.instructions;
-	uint64_t addresses[BATCH], bare, sampled;
-	struct event event = { .on_sample = keep_address, .context = addresses };
+	bool nmi = run->delivery == DELIVER_NMI;
 
 	use_first_counter(run);
-	bare = time_job(run, &event, 0, loops);
-	sampled = time_job(run, &event, SAMPLE_PERIOD / 4, loops);
-	if (!event.samples)
-		skip(run, "every interrupt skidded past the end of the loop");
-	if (sampled > bare)
-		measurement(run, run->delivery == DELIVER_NMI ? "one sample by NMI" : "one sample",
-			    (sampled - bare) / event.samples, "ns");
-	else
-		fact(run, "the clock was too unsteady to time a sample");
+	time_one_sample(run, IN_USER, nmi ? "one sample by NMI" : "one sample");
+	if (!nmi)
+		time_one_sample(run, IN_USER | IN_KERNEL, "one sample, counting the kernel too");
 }
 
 TEST(measure, rate,
@@ -108,13 +130,13 @@ TEST(measure, rate,
 	use_first_counter(run);
 	/* A rate is held as long as no period is written off. */
 	for (uint64_t period = 16384; period >= 64; period /= 2) {
-		struct event event = { 0 };
-		uint64_t took = time_job(run, &event, period, 8 * period / spin_loop.instructions);
+		struct timing timing = { .levels = IN_USER };
 
-		if (event.dropped || !event.samples)
+		time_job(run, &timing, period, 8 * period);
+		if (timing.event.dropped || !timing.samples)
 			break;
 		held = period;
-		rate = MAX(rate, event.samples * SECOND / MAX(took, 1));
+		rate = MAX(rate, timing.samples * SECOND / MAX(timing.took, 1));
 	}
 	if (held)
 		fact(run, "highest rate held: %lu samples a second, down to a period of %lu %s",
