@@ -22,7 +22,7 @@ struct party {
 	struct sessions sessions;
 	_Atomic uint64_t unfit; /* counters that some CPU cannot use */
 	_Atomic uint64_t progress;
-	_Atomic unsigned int arrivals, departures;
+	_Atomic unsigned int leavings, arrivals, departures;
 	_Atomic bool over;
 	unsigned int counter, hardware_bits, stays, rounds;
 	const struct cpuset *cpus;
@@ -149,15 +149,20 @@ static void work_until_preempted(struct party *party, struct traveller *travelle
 }
 
 /*
- * The tasks move together, and work only once the CPU that they left has gone to sleep. So the
- * totals hold even where CPUs count each other's work, which is another test's business.
+ * The tasks move together, and work only while every other CPU sleeps. So the totals hold even
+ * where CPUs count each other's work, which is another test's business.
  */
-static void move_on(struct party *party, unsigned int stay)
+static void move_on(struct party *party, struct traveller *traveller, unsigned int stay)
 {
 	unsigned int cpu = next_cpu(party, cpu_current());
 
 	if (cpu == cpu_current())
 		return;
+	/* The last to leave has counts that only the registers hold, so the next CPU must fetch. */
+	if (atomic_fetch_add(&party->leavings, 1) + 1 == stay * TASKS_PER_CPU) {
+		run_sleep(bench_here(party)->run, QUIET_TIME, NULL, NULL);
+		step(party, traveller);
+	}
 	task_move(cpu);
 	if (atomic_fetch_add(&party->arrivals, 1) + 1 == stay * TASKS_PER_CPU) {
 		run_sleep(bench_here(party)->run, QUIET_TIME, NULL, NULL);
@@ -179,7 +184,7 @@ static void travel(struct task *task)
 		index++;
 	traveller = &party->traveller[index];
 	for (unsigned int stay = 1; stay <= party->stays; stay++) {
-		move_on(party, stay);
+		move_on(party, traveller, stay);
 		for (unsigned int round = 0; round < party->rounds; round++) {
 			unsigned int turn = stay * party->rounds + round + index;
 
