@@ -109,7 +109,7 @@ void context_set_control(struct context_cpu *cpu, struct context *context, unsig
 static uint64_t lap_for(const struct context *context, const struct counter *counter,
 			uint64_t value)
 {
-	unsigned int bits = bit_length(counter->max_period) - 1;
+	unsigned int bits = bit_length(counter->max_period / 2);
 	uint64_t step = MAX(counter->period_step, 1);
 	uint64_t lap;
 
