@@ -3,6 +3,10 @@
 
 #include "lib/bits.h"
 
+/* For the way of an interrupt, where every instruction disturbs what is measured. */
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define RARE	      __attribute__((cold, noinline))
+
 /* The interrupted code. Each architecture keeps the rest of its registers around this. */
 struct frame {
 	uint64_t pc;

@@ -160,7 +160,7 @@ uint64_t skid_allowance(const struct run *run)
 	return MIN(MAX(4 * run->pmu->longest_skid, LEAST_SKID_ALLOWANCE), MOST_SKID_ALLOWANCE);
 }
 
-static inline __attribute__((always_inline)) void stop_dispatch(struct run *run)
+ALWAYS_INLINE void stop_dispatch(struct run *run)
 {
 	run->interrupts->draining = true;
 	run->interrupts->intercept = NULL;
@@ -194,17 +194,15 @@ static void undo_deferred(void *context)
 static void reset_pmus(void *context)
 {
 	struct run *run = context;
-	struct pmu *pmu = run->pmu;
+	struct regs *regs = run->pmu->regs;
 
-	do {
+	for_each_sibling(pmu, run->pmu)
 		pmu_reset(pmu);
-		pmu = pmu->sibling;
-	} while (pmu != run->pmu);
 	/* An interrupt that is on its way, even to a masked entry, must not reach the next case. */
 	irq_restore(true);
-	pmu->regs->window(pmu->regs, NULL,
-			  &(struct job){ &spin_loop, skid_allowance(run) / spin_loop.instructions,
-					 LEVEL_KERNEL });
+	regs->window(regs, NULL,
+		     &(struct job){ &spin_loop, skid_allowance(run) / spin_loop.instructions,
+				    LEVEL_KERNEL });
 	irq_mask();
 }
 
@@ -217,14 +215,10 @@ static void recover(struct run *run)
 /* The body's stack is dead by now, so nothing that it left hooked may run again. */
 static void unhook(struct run *run)
 {
-	struct pmu *pmu = run->pmu;
-
 	stop_dispatch(run);
-	while (pmu) {
+	for_each_sibling(pmu, run->pmu)
 		for_each_bit(n, pmu->present)
 			pmu->counter[n].listener = NULL;
-		pmu = pmu->sibling == run->pmu ? NULL : pmu->sibling;
-	}
 }
 
 struct case_state *case_attempt(const struct run *start)

@@ -9,15 +9,18 @@
 
 static irq_handler *handlers[IRQ_COUNT];
 static irq_wrapper *wrapper;
+static irq_handler *unwrapped_pmu_handler;
 
 void irq_set_handler(enum irq irq, irq_handler *handler)
 {
 	handlers[irq] = handler;
+	irq_set_wrapper(wrapper);
 }
 
 void irq_set_wrapper(irq_wrapper *new_wrapper)
 {
 	wrapper = new_wrapper;
+	unwrapped_pmu_handler = wrapper ? NULL : handlers[IRQ_PMU];
 }
 
 void irq_send(unsigned int cpu, enum irq irq)
@@ -47,9 +50,17 @@ void cpu_sleep(void)
 	instruction("dsb sy; wfi; msr daifclr, #2; isb; msr daifset, #2");
 }
 
-static void serve_other(struct cpu_local *local, const struct frame *frame, enum irq irq,
-			unsigned int line)
+__attribute__((noinline)) static void serve_any(struct cpu_local *local, const struct frame *frame,
+						uint32_t acknowledged)
 {
+	unsigned int line = local->gic_interface ? acknowledged & GICV2_INTID : acknowledged;
+	enum irq irq = line < LINE_LIMIT ? local->irq_of_line[line] : IRQ_OTHER;
+
+	if (line >= LINE_LIMIT && line <= NO_LINE)
+		return;
+	local->in_service = acknowledged;
+	if (irq == IRQ_PMU)
+		local->line_taken = line;
 	/* Whatever the sender stored must not be loaded ahead of the acknowledgement. */
 	instruction("dsb sy");
 	if (irq == IRQ_TIMER && !timer_expire()) {
@@ -68,24 +79,19 @@ static void serve_other(struct cpu_local *local, const struct frame *frame, enum
 	gic_end(this_cpu());
 }
 
+/* An overflow on a line of its own takes the short way. Only an SGI has more bits than its line. */
 void exception_irq(struct exception_frame *saved)
 {
 	struct cpu_local *local = this_cpu();
-	uint32_t acknowledged = gic_acknowledge(local);
-	unsigned int line = local->gic_interface ? acknowledged & GICV2_INTID : acknowledged;
+	uint32_t line = gic_acknowledge(local);
+	irq_handler *handler = unwrapped_pmu_handler;
 
-	if (line >= LINE_LIMIT && line <= NO_LINE)
-		return;
-	local->in_service = acknowledged;
-
-	enum irq irq = line < LINE_LIMIT ? local->irq_of_line[line] : IRQ_OTHER;
-
-	if (irq == IRQ_PMU)
-		local->line_taken = line;
-	if (irq != IRQ_PMU || line < FIRST_PPI || wrapper || !handlers[IRQ_PMU]) {
-		serve_other(local, &saved->frame, irq, line);
+	if (line < FIRST_PPI || line >= LINE_LIMIT || local->irq_of_line[line] != IRQ_PMU ||
+	    !handler) {
+		serve_any(local, &saved->frame, line);
 		return;
 	}
-	handlers[IRQ_PMU](&saved->frame, IRQ_PMU);
+	local->in_service = local->line_taken = line;
+	handler(&saved->frame, IRQ_PMU);
 	gic_end(local);
 }

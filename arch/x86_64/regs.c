@@ -96,7 +96,7 @@ static enum trap reach(reg_t reg, uint64_t *value, bool write)
 		.code = instruction, .first = index, .second = (uintptr_t)value });
 }
 
-static enum trap hardware_read(struct regs *regs, reg_t reg, uint64_t *value)
+__attribute__((noinline)) static enum trap read_any(reg_t reg, uint64_t *value)
 {
 	union {
 		uint64_t whole;
@@ -104,16 +104,28 @@ static enum trap hardware_read(struct regs *regs, reg_t reg, uint64_t *value)
 	} result = { .cpuid = { 0 } };
 	enum trap trap = reach(reg, &result.whole, false);
 
-	(void)regs;
 	*value = field_get(REG_SPACE, reg) == SPACE_CPUID ? result.cpuid[field_get(CPUID_WORD, reg)]
 							  : result.whole;
 	return trap;
 }
 
+/* These are most of a handler's accesses, so they take the short way. */
+static bool is_plain_msr(reg_t reg)
+{
+	return reg == MSR(reg);
+}
+
+static enum trap hardware_read(struct regs *regs, reg_t reg, uint64_t *value)
+{
+	(void)regs;
+	*value = 0;
+	return is_plain_msr(reg) ? access_rdmsr(reg, value) : read_any(reg, value);
+}
+
 static enum trap hardware_write(struct regs *regs, reg_t reg, uint64_t value)
 {
 	(void)regs;
-	return reach(reg, &value, true);
+	return is_plain_msr(reg) ? access_wrmsr(reg, &value) : reach(reg, &value, true);
 }
 
 static struct launch launch_for(const struct job *job)

@@ -99,17 +99,17 @@ static bool armv8_select(struct pmu *pmu, unsigned int n, const struct event_spe
 
 static void armv8_arm(struct pmu *pmu, unsigned int n, uint64_t period)
 {
-	const struct armv8_counter *counter = &armv8_of(pmu)->counter[n];
+	struct counter *counter = &pmu->counter[n];
 
-	pmu_set(pmu, counter->reg, pmu->counter[n].preset = -period & counter->mask);
+	counter->preset = -period & counter->mask;
+	pmu_set(pmu, armv8_of(pmu)->count_register[n], counter->preset);
 }
 
 static uint64_t armv8_read(struct pmu *pmu, unsigned int n)
 {
-	const struct armv8_counter *counter = &armv8_of(pmu)->counter[n];
-	uint64_t preset = pmu->counter[n].preset, mask = counter->mask;
+	uint64_t preset = pmu->counter[n].preset, mask = pmu->counter[n].mask;
 
-	return (pmu_get(pmu, counter->reg) - preset) & mask;
+	return (pmu_get(pmu, armv8_of(pmu)->count_register[n]) - preset) & mask;
 }
 
 bool armv8_read_counters(struct pmu *pmu, uint64_t counters, uint64_t *values)

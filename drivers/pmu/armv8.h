@@ -115,10 +115,7 @@ struct armv8_detours {
 
 struct armv8 {
 	/* Looked up, since a sample has no instructions to spare. */
-	struct armv8_counter {
-		reg_t reg;
-		uint64_t mask;
-	} counter[CYCLE_COUNTER + 1];
+	reg_t count_register[CYCLE_COUNTER + 1];
 
 	unsigned int revision;	     /* the n of PMUv3pn; 0 for plain PMUv3 */
 	unsigned int event_counters; /* PMCR.N */

@@ -2,15 +2,13 @@
 #include "drivers/pmu/armv8.h"
 #include "drivers/pmu/dispatch.h"
 
-#define RARE __attribute__((cold, noinline))
-
 RARE static void throttle(struct pmu *pmu, unsigned int n)
 {
 	armv8_of(pmu)->throttled |= BIT(n);
 	pmu_set(pmu, PMCNTENCLR_EL0, BIT(n));
 }
 
-static inline unsigned int tell_listeners(struct pmu *pmu, const struct frame *frame, uint64_t due)
+ALWAYS_INLINE unsigned int tell_listeners(struct pmu *pmu, const struct frame *frame, uint64_t due)
 {
 	const struct sample sample = { .frame = frame, .pc = frame->pc };
 	unsigned int served = 0;
@@ -39,23 +37,6 @@ RARE static unsigned int serve_beside_firmware(struct pmu *pmu, const struct fra
 	return served;
 }
 
-/* PMCR.E stops every counter and leaves their own enables alone, so none starts by mistake. */
-__attribute__((noinline)) static unsigned int serve_stopped(struct pmu *pmu,
-							    const struct frame *frame, uint64_t due)
-{
-	if (pmu->held)
-		return serve_beside_firmware(pmu, frame, due);
-
-	uint64_t pmcr = pmu_get(pmu, PMCR_EL0);
-
-	pmu_set(pmu, PMCR_EL0, pmcr & ~PMCR_E);
-
-	unsigned int served = tell_listeners(pmu, frame, due);
-
-	pmu_set(pmu, PMCR_EL0, pmcr);
-	return served;
-}
-
 /* The controller may hear late that the line fell, so one empty interrupt may follow a clear. */
 RARE static unsigned int find_nothing(struct pmu *pmu)
 {
@@ -70,17 +51,25 @@ RARE static unsigned int find_nothing(struct pmu *pmu)
 /* The flags are read once, and exactly those are cleared: a later one keeps the line high. */
 unsigned int armv8_interrupt(struct pmu *pmu, const struct frame *frame)
 {
-	uint64_t due = pmu_get(pmu, PMOVSSET_EL0) & pmu->usable;
+	struct armv8 *arm = armv8_of(pmu);
+	struct regs *regs = pmu->regs;
+	uint64_t due = reg_read(regs, PMOVSSET_EL0) & pmu->usable, pmcr;
+	unsigned int served;
 
 	if (!due)
 		return find_nothing(pmu);
-	pmu_set(pmu, PMOVSCLR_EL0, due);
-
-	struct armv8 *arm = armv8_of(pmu);
-
+	reg_write(regs, PMOVSCLR_EL0, due);
 	arm->line_may_linger = true;
 	/* Counters that leave the kernel out stand still here as it is. */
-	if ((due & ~arm->deaf) | arm->hearing)
-		return serve_stopped(pmu, frame, due);
-	return tell_listeners(pmu, frame, due);
+	if (!(due & ~arm->deaf) && !arm->hearing)
+		return tell_listeners(pmu, frame, due);
+	if (pmu->held)
+		return serve_beside_firmware(pmu, frame, due);
+
+	/* PMCR.E stops them all and leaves their own enables alone, so none starts by mistake. */
+	pmcr = reg_read(regs, PMCR_EL0);
+	reg_write(regs, PMCR_EL0, pmcr & ~PMCR_E);
+	served = tell_listeners(pmu, frame, due);
+	reg_write(regs, PMCR_EL0, pmcr);
+	return served;
 }

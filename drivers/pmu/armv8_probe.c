@@ -67,8 +67,7 @@ static uint64_t find_events(struct pmu *pmu)
 static void add_counter(struct pmu *pmu, unsigned int n, uint64_t events, unsigned int width)
 {
 	pmu->present |= BIT(n);
-	armv8_of(pmu)->counter[n] =
-		(struct armv8_counter){ armv8_count_register(n), low_bits(width) };
+	armv8_of(pmu)->count_register[n] = armv8_count_register(n);
 	pmu->counter[n] = (struct counter){ .events = events,
 					    .width = width,
 					    .min_period = 1,

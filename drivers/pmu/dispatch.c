@@ -6,38 +6,30 @@
 static struct dispatch *per_cpu[CPU_LIMIT];
 static void (*on_storm)(const struct frame *frame);
 
-__attribute__((cold, noinline)) static void end_storm(struct dispatch *books,
-						      const struct frame *frame)
+RARE static void end_storm(struct dispatch *books, const struct frame *frame)
 {
-	struct pmu *pmu = books->first;
-
 	books->intercept = NULL;
 	books->limit = UINT64_MAX;
-	while (pmu) {
+	for_each_sibling(pmu, books->first)
 		pmu_route(pmu, DELIVER_NONE);
-		pmu = pmu->sibling == books->first ? NULL : pmu->sibling;
-	}
 	on_storm(frame);
 }
 
-static unsigned int poll(struct pmu *first, const struct frame *frame, enum delivery delivery)
+ALWAYS_INLINE unsigned int poll(struct pmu *first, const struct frame *frame,
+				enum delivery delivery)
 {
-	struct pmu *pmu = first;
 	unsigned int served = 0;
 
-	do {
+	for_each_sibling(pmu, first)
 		if (pmu->delivery == delivery)
 			served += pmu->driver->interrupt(pmu, frame);
-		pmu = pmu->sibling;
-	} while (pmu != first);
 	return served;
 }
 
-static void on_interrupt(const struct frame *frame, enum irq irq)
+ALWAYS_INLINE void dispatch(const struct frame *frame, enum irq irq, bool nmi)
 {
 	struct dispatch *books = per_cpu[cpu_current()];
-	bool nmi = irq == IRQ_NMI;
-	unsigned int served = 0;
+	unsigned int served;
 
 	/* An NMI from elsewhere can reach a CPU that is still starting. */
 	if (!books)
@@ -46,11 +38,8 @@ static void on_interrupt(const struct frame *frame, enum irq irq)
 		end_storm(books, frame);
 		return;
 	}
-	if (books->intercept)
-		served = books->intercept(books->context, frame, irq);
-	else if (books->first)
-		served = poll(books->first, frame, nmi ? DELIVER_NMI : DELIVER_VECTOR);
-
+	served = books->intercept ? books->intercept(books->context, frame, irq)
+				  : poll(books->first, frame, nmi ? DELIVER_NMI : DELIVER_VECTOR);
 	if (served) {
 		books->served += served;
 		books->credits[nmi] += served - 1;
@@ -65,6 +54,16 @@ static void on_interrupt(const struct frame *frame, enum irq irq)
 	}
 }
 
+static void on_vector(const struct frame *frame, enum irq irq)
+{
+	dispatch(frame, irq, false);
+}
+
+static void on_nmi(const struct frame *frame, enum irq irq)
+{
+	dispatch(frame, irq, true);
+}
+
 void dispatch_init(void (*storm_hook)(const struct frame *frame))
 {
 	unsigned int cpu = cpu_current();
@@ -73,9 +72,9 @@ void dispatch_init(void (*storm_hook)(const struct frame *frame))
 	books->limit = UINT64_MAX;
 	on_storm = storm_hook;
 	__atomic_store_n(&per_cpu[cpu], books, __ATOMIC_RELEASE);
-	irq_set_handler(IRQ_PMU, on_interrupt);
-	irq_set_handler(IRQ_PMU_SECOND, on_interrupt);
-	irq_set_handler(IRQ_NMI, on_interrupt);
+	irq_set_handler(IRQ_PMU, on_vector);
+	irq_set_handler(IRQ_PMU_SECOND, on_vector);
+	irq_set_handler(IRQ_NMI, on_nmi);
 }
 
 volatile struct dispatch *dispatch_of(unsigned int cpu)

@@ -18,7 +18,7 @@ int event_allocate(const struct pmu *pmu, enum event_id id, uint64_t taken)
 static inline void arm_lap(struct event *event, uint64_t wanted)
 {
 	struct pmu *pmu = event->pmu;
-	const struct counter *counter = &pmu->counter[event->counter];
+	const struct counter *counter = event->limits;
 	uint64_t lap = MIN(wanted, counter->max_period);
 
 	if (counter->period_step > 1)
@@ -82,6 +82,7 @@ bool event_open(struct event *event, struct pmu *pmu, unsigned int counter, stru
 	if (counter >= COUNTER_LIMIT || !(pmu->usable & BIT(counter)) ||
 	    !pmu->driver->select(pmu, counter, &spec))
 		return false;
+	event->limits = &pmu->counter[counter];
 	if (pmu->driver->acknowledge)
 		pmu->driver->acknowledge(pmu, BIT(counter));
 	arm_lap(event, event->period ? event->period : UINT64_MAX);

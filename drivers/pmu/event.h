@@ -9,6 +9,7 @@ struct event {
 	struct listener listener;
 	struct pmu *pmu;
 	unsigned int counter;
+	const struct counter *limits; /* that counter's */
 
 	/* The caller's. */
 	uint64_t period; /* below 2^63; 0: only count */
@@ -22,8 +23,8 @@ struct event {
 	volatile uint64_t overflows, samples;
 	volatile uint64_t early; /* overflows that came before their lap was over */
 	volatile uint64_t skid;	 /* events from the latest overflow to its handler */
-	volatile uint64_t
-		dropped; /* events written off, where a handler came a whole period late */
+	/* Events written off, where a handler came a whole period late. */
+	volatile uint64_t dropped;
 	volatile bool throttled;
 };
 

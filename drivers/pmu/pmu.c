@@ -46,6 +46,8 @@ struct pmu *pmu_probe(const struct pmu_driver *driver, struct regs *regs, const 
 	*why_not = driver->probe(pmu);
 	if (*why_not)
 		return NULL;
+	for_each_bit(n, pmu->present)
+		pmu->counter[n].mask = low_bits(pmu->counter[n].width);
 	for (unsigned int i = 0; i < pmu->register_count; i++)
 		pmu->described[i].entry = pmu_get(pmu, pmu->described[i].reg);
 	if (held_policy == HELD_TAKE)
@@ -101,13 +103,9 @@ void pmu_restore(struct pmu *pmu)
 
 struct pmu *pmu_sibling(struct pmu *pmu, const char *name)
 {
-	struct pmu *other = pmu;
-
-	do {
+	for_each_sibling(other, pmu)
 		if (!strcmp(other->driver->name, name))
 			return other;
-		other = other->sibling;
-	} while (other != pmu);
 	return NULL;
 }
 

@@ -94,6 +94,7 @@ struct counter {
 	uint64_t preset; /* the driver's: the value that arm() wrote */
 	struct listener *listener;
 	unsigned int width;
+	uint64_t mask; /* of that width */
 };
 
 /* What the report shows of a PMU, and require= asks for. */
@@ -179,6 +180,10 @@ void pmu_reset(struct pmu *pmu);
 /* Puts the state at entry back, for whatever boots next. */
 void pmu_restore(struct pmu *pmu);
 bool pmu_route(struct pmu *pmu, enum delivery delivery);
+/* Declares `each`, and takes it round the ring from `first`, which may be NULL. */
+#define for_each_sibling(each, first)          \
+	for (struct pmu *each = (first); each; \
+	     (each) = (each)->sibling == (first) ? NULL : (each)->sibling)
 /* The PMU of that driver behind the same regs; NULL if there is none. */
 struct pmu *pmu_sibling(struct pmu *pmu, const char *name);
 /* The usable counters that can count the event. */

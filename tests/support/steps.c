@@ -31,7 +31,7 @@ bool is_on(struct run *run, enum control control)
 
 uint64_t counter_mask(const struct run *run)
 {
-	return low_bits(run->pmu->counter[run->counter].width);
+	return run->pmu->counter[run->counter].mask;
 }
 
 static struct alias own_alias(struct run *run)

@@ -17,13 +17,19 @@ struct x86_counter x86_general_counter(reg_t select, reg_t count, uint64_t event
 	};
 }
 
+/* A fixed counter has no enable but its two filters. */
+static uint64_t running_bits(const struct x86_counter *counter)
+{
+	return counter->enable ? counter->enable : counter->user | counter->kernel;
+}
+
 void x86_add_counter(struct pmu *pmu, unsigned int n, unsigned int width, unsigned int write_bits)
 {
-	struct x86_counter counter = x86_of(pmu)->counter(pmu, n);
-	uint64_t running = counter.enable ? counter.enable : counter.user | counter.kernel;
+	struct x86_counter *counter = &x86_of(pmu)->layout[n];
 
+	*counter = x86_of(pmu)->counter(pmu, n);
 	pmu->present |= BIT(n);
-	if (pmu_get(pmu, counter.select) & running)
+	if (pmu_get(pmu, counter->select) & running_bits(counter))
 		pmu->held |= BIT(n);
 	pmu->counter[n] = (struct counter){
 		.width = width,
@@ -61,10 +67,10 @@ void x86_reset(struct pmu *pmu)
 	if (x86->control)
 		pmu_set(pmu, x86->control, pmu->held ? pmu_get(pmu, x86->control) & pmu->held : 0);
 	for_each_bit(n, pmu->usable) {
-		struct x86_counter counter = x86->counter(pmu, n);
+		const struct x86_counter *counter = &x86->layout[n];
 
-		put_select(pmu, &counter, 0);
-		pmu_set(pmu, counter.count, 0);
+		put_select(pmu, counter, 0);
+		pmu_set(pmu, counter->count, 0);
 	}
 	if (x86->status) {
 		uint64_t others = pmu_get(pmu, x86->status) & ~pmu->present;
@@ -80,24 +86,24 @@ void x86_reset(struct pmu *pmu)
 bool x86_select(struct pmu *pmu, unsigned int n, const struct event_spec *spec)
 {
 	struct x86_pmu *x86 = x86_of(pmu);
-	struct x86_counter counter = x86->counter(pmu, n);
+	const struct x86_counter *counter = &x86->layout[n];
 	uint64_t raw_bits =
-		counter.event ? counter.event | EVTSEL_EDGE | EVTSEL_INV | EVTSEL_CMASK : 0;
-	uint64_t bits = spec->id == EVENT_RAW ? spec->code : pmu->code[spec->id] & counter.event;
+		counter->event ? counter->event | EVTSEL_EDGE | EVTSEL_INV | EVTSEL_CMASK : 0;
+	uint64_t bits = spec->id == EVENT_RAW ? spec->code : pmu->code[spec->id] & counter->event;
 
 	if (!(pmu->counter[n].events & BIT(spec->id)) || (bits & ~raw_bits))
 		return false;
 	if (spec->levels & IN_USER)
-		bits |= counter.user;
+		bits |= counter->user;
 	if (spec->levels & IN_KERNEL)
-		bits |= counter.kernel;
+		bits |= counter->kernel;
 	if (spec->interrupt)
-		bits |= counter.interrupt;
+		bits |= counter->interrupt;
 	/* Where there is a global control, that alone starts and stops the counter. */
 	if (x86->control)
-		bits |= counter.enable;
+		bits |= counter->enable;
 	x86->silenced &= ~BIT(n);
-	put_select(pmu, &counter, bits);
+	put_select(pmu, counter, bits);
 	return true;
 }
 
@@ -109,8 +115,8 @@ void x86_arm(struct pmu *pmu, unsigned int n, uint64_t period)
 	/* Without a status register, a handler must not judge a counter that is half armed. */
 	if (!x86->status)
 		__atomic_fetch_and(&x86->armed, ~BIT(n), __ATOMIC_SEQ_CST);
-	counter->preset = -period & low_bits(counter->width);
-	pmu_set(pmu, x86->counter(pmu, n).count, counter->preset);
+	counter->preset = -period & counter->mask;
+	pmu_set(pmu, x86->layout[n].count, counter->preset);
 	if (!x86->status && period)
 		__atomic_fetch_or(&x86->armed, BIT(n), __ATOMIC_SEQ_CST);
 }
@@ -118,9 +124,9 @@ void x86_arm(struct pmu *pmu, unsigned int n, uint64_t period)
 uint64_t x86_read(struct pmu *pmu, unsigned int n)
 {
 	const struct counter *counter = &pmu->counter[n];
-	uint64_t value = pmu_get(pmu, x86_of(pmu)->counter(pmu, n).count);
+	uint64_t value = pmu_get(pmu, x86_of(pmu)->layout[n].count);
 
-	return (value - counter->preset) & low_bits(counter->width);
+	return (value - counter->preset) & counter->mask;
 }
 
 static void switch_counters(struct pmu *pmu, uint64_t counters, bool on)
@@ -150,11 +156,11 @@ void x86_stop(struct pmu *pmu, uint64_t counters)
 
 void x86_silence(struct pmu *pmu, unsigned int n)
 {
-	struct x86_counter counter = x86_of(pmu)->counter(pmu, n);
-	uint64_t running = counter.enable ? counter.enable : counter.user | counter.kernel;
+	const struct x86_counter *counter = &x86_of(pmu)->layout[n];
 
 	x86_of(pmu)->silenced |= BIT(n);
-	knob_turn(pmu, (struct knob){ .reg = counter.select, .mask = running }, false);
+	knob_turn(pmu, (struct knob){ .reg = counter->select, .mask = running_bits(counter) },
+		  false);
 }
 
 struct gate x86_gate(struct pmu *pmu, uint64_t counters)
@@ -176,10 +182,10 @@ uint64_t x86_overflowed(struct pmu *pmu)
 		return pmu_get(pmu, x86->status) & pmu->usable;
 	/* A counter that was loaded negative has wrapped once its top bit is clear. */
 	for_each_bit(n, x86->armed) {
-		struct x86_counter counter = x86->counter(pmu, n);
+		const struct x86_counter *counter = &x86->layout[n];
 
-		if ((pmu_get(pmu, counter.select) & counter.interrupt) &&
-		    !(pmu_get(pmu, counter.count) & BIT(pmu->counter[n].width - 1)))
+		if ((pmu_get(pmu, counter->select) & counter->interrupt) &&
+		    !(pmu_get(pmu, counter->count) & BIT(pmu->counter[n].width - 1)))
 			due |= BIT(n);
 	}
 	return due;
@@ -206,21 +212,21 @@ bool x86_route(struct pmu *pmu, enum delivery delivery)
 struct knob x86_knob(struct pmu *pmu, unsigned int n, enum control control)
 {
 	struct x86_pmu *x86 = x86_of(pmu);
-	struct x86_counter counter = x86->counter(pmu, n);
+	const struct x86_counter *counter = &x86->layout[n];
 
 	switch (control) {
 	case CONTROL_OWN_ENABLE:
-		return (struct knob){ .reg = counter.select, .mask = counter.enable };
+		return (struct knob){ .reg = counter->select, .mask = counter->enable };
 	case CONTROL_GLOBAL_ENABLE:
 		return (struct knob){ .reg = x86->control, .mask = x86->control ? BIT(n) : 0 };
 	case CONTROL_KERNEL:
-		return (struct knob){ .reg = counter.select, .mask = counter.kernel };
+		return (struct knob){ .reg = counter->select, .mask = counter->kernel };
 	case CONTROL_USER:
-		return (struct knob){ .reg = counter.select, .mask = counter.user };
+		return (struct knob){ .reg = counter->select, .mask = counter->user };
 	case CONTROL_INTERRUPT:
-		return (struct knob){ .reg = counter.select, .mask = counter.interrupt };
+		return (struct knob){ .reg = counter->select, .mask = counter->interrupt };
 	case CONTROL_EVENT:
-		return (struct knob){ .reg = counter.select, .mask = counter.event };
+		return (struct knob){ .reg = counter->select, .mask = counter->event };
 	case CONTROL_FLAG:
 		return (struct knob){ .reg = x86->status,
 				      .mask = x86->status ? BIT(n) : 0,

@@ -29,6 +29,8 @@
 
 #define CR4_PCE BIT(8)
 
+#define X86_COUNTER_LIMIT 40 /* 32 general and 8 fixed */
+
 /* One counter's registers. A fixed counter shares its select, and lacks `enable` and `event`. */
 struct x86_counter {
 	reg_t select, count;
@@ -39,6 +41,7 @@ struct x86_counter {
 /* The start of the state of each such driver. */
 struct x86_pmu {
 	struct x86_counter (*counter)(struct pmu *pmu, unsigned int n);
+	struct x86_counter layout[X86_COUNTER_LIMIT];
 	reg_t control, status, acknowledge, set_status; /* 0 where absent */
 	uint64_t status_extras; /* bits that are no overflow: acknowledged, never claimed */
 	bool unmask_lvt;	/* it masks itself on delivery, or may */

@@ -176,8 +176,7 @@ TEST(race, stop_window, ON_EACH_UNIT, .topic = TOPIC_CONTROL,
 	unsigned int hits = 0;
 
 	learn_latency(run, unit);
-	for_each_mode(run, unit)
-	{
+	for_each_mode(run, unit) {
 		struct steering steering = { .run = run, .protocol = &ibs_sound_protocol };
 
 		steer(&steering, unit, ROUNDS);

@@ -38,8 +38,7 @@ TEST(race, stays_silent, ON_EACH_UNIT, .topic = TOPIC_CONTROL,
 
 	learn_latency(run, unit);
 	intercept(run, ignore, NULL);
-	for_each_mode(run, unit)
-	{
+	for_each_mode(run, unit) {
 		const uint64_t disabled = unit->config | ibs_period_bits(unit, PLAIN_PERIOD);
 
 		detail(run, "%s: never enabled", mode_name(unit));

@@ -92,8 +92,7 @@ TEST(sample, period_bits, ON_EACH_UNIT, .after = "sample.control_bits,sample.rem
 
 	need_count(run, unit);
 	pmu_route(run->pmu, DELIVER_NONE);
-	for_each_mode(run, unit)
-	{
+	for_each_mode(run, unit) {
 		uint64_t usual;
 
 		/* The random bits would hide the lowest bit of the maximum. */

@@ -33,8 +33,7 @@ TEST(sample, lvt_masked, ON_EACH_UNIT, .topic = TOPIC_INTERRUPTS,
 	struct ibs_unit *unit = unit_under_test(run);
 	reg_t lvt = ibs_of(run->pmu)->lvt;
 
-	for_each_mode(run, unit)
-	{
+	for_each_mode(run, unit) {
 		hold_sample(run, unit);
 		settle(run);
 		expect_equal(run, "interrupts from a masked NMI entry", run->interrupts->taken, 0);

@@ -9,8 +9,7 @@ TEST(sample, valid_rises, ON_EACH_UNIT, .stage = STAGE_FOUNDATION, .topic = TOPI
 {
 	struct ibs_unit *unit = unit_under_test(run);
 
-	for_each_mode(run, unit)
-	{
+	for_each_mode(run, unit) {
 		hold_sample(run, unit);
 		expect_trap(run, "writing 0", pmu_set(run->pmu, unit->control, 0), TRAP_NONE);
 		expect_bits(run, "valid and enable after a write of 0",
@@ -24,7 +23,8 @@ TEST(sample, nmi_arrives, ON_EACH_UNIT, .stage = STAGE_FOUNDATION, .after = "sam
 {
 	struct ibs_unit *unit = unit_under_test(run);
 
-	for_each_mode(run, unit) learn_latency(run, unit);
+	for_each_mode(run, unit)
+		learn_latency(run, unit);
 	expect_at_least(run, "NMIs that found a sample", run->interrupts->tally[1].claimed, 1);
 }
 
@@ -52,8 +52,7 @@ TEST(sample, valid_before_nmi, ON_EACH_UNIT, .topic = TOPIC_INTERRUPTS,
 	struct early_watch watch = { .unit = unit_under_test(run) };
 
 	intercept(run, look_for_valid, &watch);
-	for_each_mode(run, watch.unit)
-	{
+	for_each_mode(run, watch.unit) {
 		for (unsigned int n = 0; n < samples; n++) {
 			uint64_t before = watch.nmis;
 
@@ -77,8 +76,7 @@ TEST(sample, every_sample_interrupts, ON_EACH_UNIT, .after = "sample.valid_befor
 				   .period = unit->id == IBS_FETCH ? 64 : 320,
 				   .limit = 2100 };
 
-	for_each_mode(run, unit)
-	{
+	for_each_mode(run, unit) {
 		run_extend(run, 0);
 		take_samples(run, &sampler);
 		settle(run);
@@ -109,8 +107,7 @@ TEST(sample, valid_holds, ON_EACH_UNIT, .topic = TOPIC_OVERFLOW,
 {
 	struct ibs_unit *unit = unit_under_test(run);
 
-	for_each_mode(run, unit)
-	{
+	for_each_mode(run, unit) {
 		hold_sample(run, unit);
 		expect_that(run, "valid is still set after it was read", is_valid(unit));
 		for (unsigned int slot = 0; slot < unit->record_size; slot++)
@@ -141,8 +138,7 @@ TEST(sample, data_holds, ON_EACH_UNIT, .after = "sample.valid_holds", .topic = T
 	struct ibs_unit *unit = unit_under_test(run);
 	uint64_t record[IBS_RECORD_LIMIT];
 
-	for_each_mode(run, unit)
-	{
+	for_each_mode(run, unit) {
 		hold_sample(run, unit);
 		for (unsigned int slot = 0; slot < unit->record_size; slot++)
 			record[slot] = read_slot(unit, slot);
@@ -169,8 +165,7 @@ TEST(sample, valid_blocks, ON_EACH_UNIT, .after = "sample.valid_holds,sample.val
 	struct ibs_unit *unit = watch.unit;
 
 	intercept(run, look_for_valid, &watch);
-	for_each_mode(run, unit)
-	{
+	for_each_mode(run, unit) {
 		watch.nmis = 0;
 		turn_on(unit, PLAIN_PERIOD, 0);
 		await_valid(run, unit, JOB(hop_loop, hops_for(unit, PLAIN_PERIOD), LEVEL_KERNEL));

@@ -25,7 +25,7 @@ bool add_watcher(struct run *run, struct watchers *watchers, uint64_t among, enu
 
 void recode_watcher(struct run *run, struct watchers *watchers, unsigned int which, uint64_t code)
 {
-	must_write(run, x86_of(run->pmu)->counter(run->pmu, watchers->counter[which]).select,
+	must_write(run, x86_of(run->pmu)->layout[watchers->counter[which]].select,
 		   code | EVTSEL_USR | EVTSEL_EN);
 }
 

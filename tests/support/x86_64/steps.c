@@ -29,7 +29,7 @@ bool has_extended_leaf(const struct run *run)
 
 struct x86_counter counter_registers(const struct run *run)
 {
-	return x86_of(run->pmu)->counter(run->pmu, run->counter);
+	return x86_of(run->pmu)->layout[run->counter];
 }
 
 uint64_t general_counters(const struct run *run)
@@ -111,7 +111,7 @@ uint64_t filling_of(unsigned int n)
 void fill_each_counter(struct run *run)
 {
 	for_each_bit(n, run->counters)
-		must_write(run, x86_of(run->pmu)->counter(run->pmu, n).count, filling_of(n));
+		must_write(run, x86_of(run->pmu)->layout[n].count, filling_of(n));
 }
 
 void expect_as_dumped(struct run *run, const struct register_dump *before)
