@@ -26,14 +26,14 @@ need = @command -v $(1) >/dev/null || { \
 
 warnings := -std=gnu11 -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes
 # Interrupt entry saves no vector registers, and firmware picks the load address.
-target_cflags := -ffreestanding -mgeneral-regs-only -fpie -fvisibility=hidden \
-	-fomit-frame-pointer -fno-stack-protector -fno-asynchronous-unwind-tables -fno-unwind-tables \
+target_cflags := -ffreestanding -mgeneral-regs-only -fpie -fvisibility=hidden -fomit-frame-pointer \
+	-fno-stack-protector -fno-asynchronous-unwind-tables -fno-unwind-tables \
 	-ffunction-sections -fdata-sections '-ffile-prefix-map=$(CURDIR)=.' \
 	-nostdinc -U__linux__ -Ulinux -U__gnu_linux__
 # For speed on the way of an interrupt; for size elsewhere, to keep each kernel under 512 KiB.
 optimise = $(if $(filter arch/% drivers/pmu/armv8.c drivers/pmu/armv8_interrupt.c \
-	drivers/pmu/dispatch.c drivers/pmu/event.c \
-	drivers/pmu/x86_64/counters.c drivers/pmu/x86_64/handler.c,$(1)),-O2 -fno-align-loops,-Os)
+	drivers/pmu/dispatch.c drivers/pmu/event.c drivers/pmu/x86_64/counters.c \
+	drivers/pmu/x86_64/handler.c,$(1)),-O2 -fno-align-loops,-Os)
 # Interrupts push their frame right below the stack pointer.
 x86_64_cflags := -mno-red-zone -fcf-protection=none
 # Early code runs with the MMU off, where an unaligned access faults.
@@ -62,6 +62,8 @@ newlib_sources := $(addprefix string/,memchr memcmp memcpy memmove memset strcas
 newlib_cflags := -Os -w -fno-builtin -DPREFER_SIZE_OVER_SPEED -DMISSING_SYSCALL_NAMES \
 	-DSTRING_ONLY -DINTERNAL_NEWLIB -DINTEGER_ONLY -D_svfiprintf_r=_svfprintf_r
 newlib_allocators := MALLOC FREE REALLOC
+# The small versions of these move one byte at a time.
+%/string/memset.o %/string/memcpy.o: newlib_cflags += -UPREFER_SIZE_OVER_SPEED
 
 $(newlib)/configure:
 	@test -f $(NEWLIB_TARBALL) || { \

@@ -18,6 +18,7 @@ struct outcome {
 struct assignment {
 	const struct target *target;
 	const struct test *test;
+	struct history *history; /* of that test on that target */
 	const struct cpuset *cpus;
 	uint64_t ruled_out; /* counters */
 };

@@ -34,9 +34,9 @@ static void find_ruled_out(const struct target *target, const struct test *test,
 			   struct history *own)
 {
 	own->ruled_out = 0;
-	for (unsigned int i = 0; target->failures && i < plan_length && plan[i] != test; i++) {
-		const struct test *earlier = plan[i];
-		const struct history *past = &target->history[plan_index(earlier)];
+	for (unsigned int i = 0; target->failures && i < plan_length && plan[i].test != test; i++) {
+		const struct test *earlier = plan[i].test;
+		const struct history *past = &target->history[plan[i].index];
 		bool for_all =
 			earlier->stage == STAGE_FOUNDATION || earlier->stage == STAGE_EXACTNESS;
 
@@ -90,7 +90,7 @@ void find_eligible(struct assignment *assignment, struct cpuset *cpus, char *rea
 {
 	const struct target *target = assignment->target;
 	const struct test *test = assignment->test;
-	struct history *history = &target->history[plan_index(test)];
+	struct history *history = assignment->history;
 	char name[TEST_NAME_LIMIT], lack[256];
 
 	*cpus = (struct cpuset){ 0 };

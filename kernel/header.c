@@ -145,7 +145,7 @@ void report_catalog(void)
 
 	for (const struct target *target = targets; target < targets + target_count; target++) {
 		for (unsigned int i = 0; i < plan_length; i++) {
-			const struct test *test = plan[i];
+			const struct test *test = plan[i].test;
 
 			if (!test_is_listed(target, test))
 				continue;

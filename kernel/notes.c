@@ -63,7 +63,7 @@ static void add_to_bucket(struct notes *notes, const char *title, unsigned int b
 
 void fact(struct run *run, const char *format, ...)
 {
-	struct phrase phrase;
+	struct phrase phrase = { 0 };
 	va_list arguments;
 
 	va_start(arguments, format);
@@ -84,7 +84,7 @@ void total(struct run *run, const char *title, uint64_t value)
 
 void histogram(struct run *run, const char *title, uint64_t value)
 {
-	add_to_bucket(notes_of(run->cpu), title, value ? 64 - __builtin_clzll(value) : 0, 1);
+	add_to_bucket(notes_of(run->cpu), title, bit_length(value), 1);
 }
 
 void timeline(struct run *run, const char *title, const char *format, ...)

@@ -5,10 +5,11 @@
 #include <string.h>
 
 #include "lib/glob.h"
+#include "lib/list.h"
 #include "lib/memory.h"
 #include "lib/options.h"
 
-const struct test **plan;
+struct planned *plan;
 unsigned int plan_length;
 
 static const struct test **sorted;
@@ -77,27 +78,25 @@ static int by_stage_and_source(const void *a, const void *b)
 	return order ? order : strcmp(first->name, second->name);
 }
 
-unsigned int plan_index(const struct test *test)
-{
-	const struct test **found =
-		bsearch(&test, sorted, plan_length, sizeof(void *), by_stage_and_source);
-
-	return found - sorted;
-}
-
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the longest chain of `after` */
 static void place(unsigned int index, bool *placed, unsigned int *length)
 {
 	const struct test *test = sorted[index];
+	bool needed[plan_length];
 
 	if (placed[index])
 		return;
 	placed[index] = true;
+	memset(needed, 0, sizeof(needed));
+	/* Most names differ from a pattern in their first letter, and there are many pairs. */
+	for_each_entry(pattern, size, test->after)
+		for (unsigned int other = 0; other < plan_length; other++)
+			needed[other] |= !placed[other] && *pattern == *sorted[other]->name &&
+					 glob_matches(pattern, size, sorted[other]->name);
 	for (unsigned int other = 0; test->after && other < plan_length; other++)
-		if (!placed[other] && sorted[other]->stage <= test->stage &&
-		    globs_match(test->after, sorted[other]->name))
+		if (needed[other] && sorted[other]->stage <= test->stage)
 			place(other, placed, length);
-	plan[(*length)++] = test;
+	plan[(*length)++] = (struct planned){ test, index };
 }
 
 void plan_order(void)
@@ -151,14 +150,13 @@ const char *plan_make(void)
 	bool any = false;
 
 	sorted = memory_alloc(registered_count(tests) * sizeof(void *), 1, ANY_DOMAIN);
-	plan = memory_alloc(registered_count(tests) * sizeof(void *), 1, ANY_DOMAIN);
+	plan = memory_alloc(registered_count(tests) * sizeof(*plan), 1, ANY_DOMAIN);
 	for_each_registered(test, tests)
 		sorted[plan_length++] = test;
 	qsort(sorted, plan_length, sizeof(void *), by_stage_and_source);
 	plan_order();
 
-	for (const char *pattern = run_globs; pattern && *pattern;) {
-		size_t length = strcspn(pattern, ",");
+	for_each_entry(pattern, length, run_globs) {
 		const char *problem = check_pattern(pattern, length);
 
 		if (problem) {
@@ -166,7 +164,6 @@ const char *plan_make(void)
 				 problem);
 			return error;
 		}
-		pattern += length + (pattern[length] == ',');
 	}
 	for (struct target *target = targets; target < targets + target_count; target++) {
 		target->history = memory_alloc(plan_length * sizeof(struct history), 1, ANY_DOMAIN);

@@ -6,16 +6,19 @@
 
 #define TEST_NAME_LIMIT 96
 
+struct planned {
+	const struct test *test;
+	unsigned int index; /* its place in an order that no pass changes */
+};
+
 /* Every registered test: by stage and source, each after those that it names in `after`. */
-extern const struct test **plan;
+extern struct planned *plan;
 extern unsigned int plan_length;
 
 /* Marks the targets that are selected. Returns NULL, or what is wrong with the options. */
 const char *plan_make(void);
 /* Puts the tests in this pass's order. */
 void plan_order(void);
-/* The test's place in an order that no pass changes. */
-unsigned int plan_index(const struct test *test);
 
 /* Returns `name`. */
 char *test_name(char name[TEST_NAME_LIMIT], const struct target *target, const struct test *test);

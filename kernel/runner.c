@@ -161,10 +161,9 @@ static void report_result(const struct round *round, enum result result)
 	report_warnings(round);
 }
 
-static void conclude(struct round *round, bool quiet)
+static void conclude(struct round *round, struct history *history, bool quiet)
 {
 	struct target *target = round->target;
-	struct history *history = &target->history[plan_index(round->test)];
 	enum result result = result_of(round);
 	bool bad = result == RESULT_FAIL || result == RESULT_ERROR;
 	char summary[300];
@@ -194,10 +193,12 @@ static void conclude(struct round *round, bool quiet)
 							 : round->reason });
 }
 
-static void run_test(struct target *target, const struct test *test, bool quiet)
+static void run_test(struct target *target, const struct planned *planned, bool quiet)
 {
 	static struct round round;
-	struct assignment assignment = { target, test, &round.asked, 0 };
+	const struct test *test = planned->test;
+	struct assignment assignment = { target, test, &target->history[planned->index],
+					 &round.asked, 0 };
 	bool selected = test_is_selected(target, test);
 
 	/* The other tests need its answer, even when nobody asked to see it. */
@@ -221,7 +222,7 @@ static void run_test(struct target *target, const struct test *test, bool quiet)
 		perform(&round, &assignment);
 	}
 	if (selected)
-		conclude(&round, quiet);
+		conclude(&round, assignment.history, quiet);
 }
 
 static bool is_present(const struct target *target)
@@ -235,11 +236,11 @@ void runner_pass(unsigned int number, bool quiet)
 
 	for (const struct target *target = targets; target < targets + target_count; target++)
 		for (unsigned int i = 0; is_present(target) && i < plan_length; i++)
-			tests += test_is_selected(target, plan[i]);
+			tests += test_is_selected(target, plan[i].test);
 	notify(pass, number, tests);
 	for (struct target *target = targets; target < targets + target_count; target++) {
 		for (unsigned int i = 0; is_present(target) && i < plan_length; i++) {
-			run_test(target, plan[i], quiet);
+			run_test(target, &plan[i], quiet);
 			soak_heartbeat();
 		}
 	}

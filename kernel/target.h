@@ -30,7 +30,7 @@ struct target {
 
 	/* What the tests have shown so far. */
 	bool cpus_interfere;
-	struct history *history; /* by plan_index() */
+	struct history *history; /* by planned.index */
 	unsigned int tried, decided, passed, failures;
 };
 

@@ -1,7 +1,8 @@
 #include "lib/glob.h"
 
 #include <ctype.h>
-#include <string.h>
+
+#include "lib/list.h"
 
 bool glob_matches(const char *pattern, size_t length, const char *name)
 {
@@ -30,16 +31,8 @@ bool glob_matches(const char *pattern, size_t length, const char *name)
 
 bool globs_match(const char *list, const char *name)
 {
-	while (list && *list) {
-		size_t length = 0;
-
-		/* Newlib's small strcspn() is slow, and the plan asks this for every pair of tests.
-		 */
-		while (list[length] && list[length] != ',')
-			length++;
-		if (glob_matches(list, length, name))
+	for_each_entry(pattern, length, list)
+		if (glob_matches(pattern, length, name))
 			return true;
-		list += length + (list[length] == ',');
-	}
 	return false;
 }

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { KIND_NARROW, KIND_WIDE, KIND_TEXT };
+
 static bool is_modifier(char letter)
 {
 	return (letter >= '0' && letter <= '9') || letter == '#' || letter == '-' ||
@@ -18,22 +20,34 @@ static const char *conversion_end(const char *percent, bool *wide)
 	return percent;
 }
 
-void phrase_capture(struct phrase *phrase, const char *format, va_list arguments)
+static void learn_format(struct phrase *phrase, const char *format)
 {
-	unsigned int count = 0;
 	bool wide;
 
 	*phrase = (struct phrase){ .format = format };
-	for (; *format && count < PHRASE_ARGUMENTS; format++) {
+	for (; *format && phrase->count < PHRASE_ARGUMENTS; format++) {
 		if (*format != '%')
 			continue;
 		format = conversion_end(format, &wide);
-		if (*format == 's')
-			phrase->argument[count++] = (uintptr_t)va_arg(arguments, const char *);
-		else if (wide)
-			phrase->argument[count++] = va_arg(arguments, uint64_t);
-		else if (*format != '%')
-			phrase->argument[count++] = va_arg(arguments, unsigned int);
+		if (*format != '%')
+			phrase->kind[phrase->count++] = *format == 's' ? KIND_TEXT
+							: wide	       ? KIND_WIDE
+								       : KIND_NARROW;
+	}
+}
+
+void phrase_capture(struct phrase *phrase, const char *format, va_list arguments)
+{
+	/* A loop captures the same phrase thousands of times, with counters running. */
+	if (phrase->format != format)
+		learn_format(phrase, format);
+	for (unsigned int i = 0; i < phrase->count; i++) {
+		if (phrase->kind[i] == KIND_TEXT)
+			phrase->argument[i] = (uintptr_t)va_arg(arguments, const char *);
+		else
+			phrase->argument[i] = phrase->kind[i] == KIND_WIDE
+						      ? va_arg(arguments, uint64_t)
+						      : va_arg(arguments, unsigned int);
 	}
 }
 

@@ -13,9 +13,10 @@
 struct phrase {
 	const char *format; /* NULL: an empty phrase */
 	uint64_t argument[PHRASE_ARGUMENTS];
+	uint8_t count, kind[PHRASE_ARGUMENTS]; /* of the arguments, as the format gives them */
 };
 
-/* Takes integer conversions and %s, without `*`. */
+/* Takes integer conversions and %s, without `*`. The phrase is empty, or an earlier one. */
 void phrase_capture(struct phrase *phrase, const char *format, va_list arguments);
 PRINTF(2, 3) void phrase_set(struct phrase *phrase, const char *format, ...);
 bool phrase_equal(const struct phrase *a, const struct phrase *b);

@@ -1,9 +1,7 @@
 #include "drivers/pmu/errata.h"
 
-#include <string.h>
-#include <strings.h>
-
 #include "lib/glob.h"
+#include "lib/list.h"
 #include "lib/options.h"
 
 /* clang-format off */
@@ -92,8 +90,7 @@ static unsigned int catalog;
 
 static const char *parse_errata(const struct option *option, const char *value)
 {
-	for (const char *name = value; *name;) {
-		size_t length = strcspn(name, ",");
+	for_each_entry(name, length, value) {
 		bool known =
 			glob_matches(name, length, "auto") || glob_matches(name, length, "none");
 
@@ -101,7 +98,6 @@ static const char *parse_errata(const struct option *option, const char *value)
 			known |= glob_matches(name, length, errata[id].name);
 		if (!known)
 			return "expected auto, none, or names of errata as `list` prints them";
-		name += length + (name[length] == ',');
 	}
 	return option_list(option, value);
 }
