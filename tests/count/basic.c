@@ -27,18 +27,18 @@ TEST(count, alive,
 static void expect_slope(struct run *run, const struct workload *work)
 {
 	static const uint64_t lengths[] = { 1, 37, SHORT_LOOPS, 3 * SHORT_LOOPS + 1 };
-	uint64_t shortest;
+	uint64_t shortest, longer;
 
 	select_event(run, IN_KERNEL | IN_USER);
 	shortest = least_count(run, JOB(*work, lengths[0], LEVEL_KERNEL));
 	for (size_t i = 1; i < ARRAY_SIZE(lengths); i++) {
 		uint64_t added = (lengths[i] - lengths[0]) * events_per_loop(run, work);
-		uint64_t excess =
-			errata_overcount(run->pmu, run->event) ? count_noise(run, added) : 0;
+		uint64_t excess = overcount(run, added);
 
 		detail(run, "%s, %lu loops beside %lu", work->name, lengths[i], lengths[0]);
-		expect_between(run, "events added by lengthening the loop",
-			       least_count(run, JOB(*work, lengths[i], LEVEL_KERNEL)) - shortest,
+		longer = least_count_down_to(run, JOB(*work, lengths[i], LEVEL_KERNEL),
+					     shortest + added);
+		expect_between(run, "events added by lengthening the loop", longer - shortest,
 			       added - MIN(excess, added), added + excess);
 	}
 }

@@ -16,7 +16,9 @@ static void expect_slope(struct run *run, const struct workload *work, enum leve
 	base = least_count(run, JOB(*work, FEW_LOOPS, level));
 	detail(run, "%lu more loops of %s in %s mode, counting %s mode", loops, work->name,
 	       level == LEVEL_USER ? "user" : "kernel", filter == IN_USER ? "user" : "kernel");
-	rise = (int64_t)(least_count(run, JOB(*work, FEW_LOOPS + loops, level)) - base);
+	rise = (int64_t)(least_count_down_to(run, JOB(*work, FEW_LOOPS + loops, level),
+					     base + added) -
+			 base);
 	/* The shorter run may have had its share of the excess, and the longer one none. */
 	least = (int64_t)(added - FEW_LOOPS * excess_per_loop(run, work));
 	excuse(run,

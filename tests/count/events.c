@@ -12,9 +12,15 @@ static void expect_rise(struct run *run, uint64_t few, uint64_t loops)
 
 	select_event(run, IN_KERNEL | IN_USER);
 	little = least_count(run, JOB(*work, few, LEVEL_KERNEL));
-	/* A predictor would learn its loop in a few runs. */
-	much = (run->event == EVENT_BRANCH_MISSES ? count_job : least_count)(
-		run, JOB(*work, loops, LEVEL_KERNEL));
+	/* A predictor would learn its loop in a few runs, so that runs once, and longer if need be.
+	 */
+	if (run->event == EVENT_BRANCH_MISSES) {
+		much = count_job(run, JOB(*work, loops, LEVEL_KERNEL));
+		if (much <= little)
+			much = count_job(run, JOB(*work, loops *= 16, LEVEL_KERNEL));
+	} else {
+		much = least_count(run, JOB(*work, loops, LEVEL_KERNEL));
+	}
 	detail(run, "%s, %lu loops beside %lu", work->name, loops, few);
 	expect_at_least(run, "events in the longer run (0 may be a host's event filter)", much,
 			little + 1);
@@ -37,7 +43,7 @@ TEST(count, misses,
      .topic = TOPIC_EVENTS, .covers = "kind:A4 peer:C7 peer:C8 peer:C9", .needs = CAN_COUNT,
      .each_counter_of = MISS_EVENTS)
 {
-	expect_rise(run, 8, run->event == EVENT_BRANCH_MISSES ? 32 * SHORT_LOOPS : 256);
+	expect_rise(run, 8, run->event == EVENT_BRANCH_MISSES ? 2 * SHORT_LOOPS : 256);
 }
 
 TEST(count, memory, .rule = "Load and store events count at least the loads and stores that ran",
@@ -55,7 +61,7 @@ TEST(count, no_event,
      .topic = TOPIC_EVENTS, .covers = "kind:D8", .needs = CAN_COUNT | CAN_FILTER,
      .each_counter_of = MISS_EVENTS | BIT(EVENT_LOADS) | BIT(EVENT_STORES))
 {
-	const uint64_t loops = 4 * SHORT_LOOPS;
+	const uint64_t loops = 4 * SHORT_LOOPS, allowed = loops / 20;
 
 	select_event(run, IN_USER);
 	for (unsigned int round = 0; round < 4; round++) {
@@ -65,6 +71,6 @@ TEST(count, no_event,
 	expect_equal(run, "user events where no user code ran", read_counter(run), 0);
 	/* The way in and out may cause a few; the loop touches no memory, and is easy to predict.
 	 */
-	expect_at_most(run, "events in a loop that causes none", least_count(run, USER_JOB(loops)),
-		       loops / 20);
+	expect_at_most(run, "events in a loop that causes none",
+		       least_count_down_to(run, USER_JOB(loops), allowed), allowed);
 }

@@ -8,6 +8,7 @@ TEST(count, user_filter,
      .topic = TOPIC_PRIVILEGE, .covers = "kind:H1 kind:D8", .needs = CAN_COUNT | CAN_FILTER,
      .each_counter_of = STEADY_EVENTS, .stage = STAGE_EXACTNESS)
 {
+	const uint64_t added = SHORT_LOOPS * events_per_loop(run, &spin_loop);
 	uint64_t once, twice;
 
 	select_event(run, IN_USER);
@@ -16,12 +17,9 @@ TEST(count, user_filter,
 	expect_at_least(run, "events in user code", once, 1);
 	if (!is_retired_event(run))
 		return;
-	twice = least_count(run, USER_JOB(2 * SHORT_LOOPS));
-	once = twice - once;
-	twice = SHORT_LOOPS * events_per_loop(run, &spin_loop);
-	expect_between(
-		run, "events added by doubling the user loop", once, twice,
-		twice + (errata_overcount(run->pmu, run->event) ? count_noise(run, twice) : 0));
+	twice = least_count_down_to(run, USER_JOB(2 * SHORT_LOOPS), once + added);
+	expect_between(run, "events added by doubling the user loop", twice - once, added,
+		       added + overcount(run, added));
 }
 
 static uint64_t least_at(struct run *run, unsigned int levels, const struct job *job)
@@ -30,27 +28,34 @@ static uint64_t least_at(struct run *run, unsigned int levels, const struct job 
 	return least_count(run, job);
 }
 
+/* Entering and leaving user mode takes time too, so only a share of a clock can be judged. */
+static void expect_small_share_in_user(struct run *run)
+{
+	uint64_t allowed = 3 * least_at(run, IN_KERNEL, USER_JOB(1));
+	uint64_t leaked = least_count_down_to(run, USER_JOB(LONG_LOOPS), allowed);
+
+	if (leaked > allowed)
+		allowed += least_at(run, IN_USER, USER_JOB(LONG_LOOPS)) / 2;
+	expect_at_most(run, "events in user code", leaked, allowed);
+}
+
 TEST(count, kernel_filter,
      .rule = "With only the kernel filter on, a counter counts kernel code and no user code",
      .topic = TOPIC_PRIVILEGE, .covers = "kind:H1 peer:C17", .needs = CAN_COUNT | CAN_FILTER,
      .each_counter_of = STEADY_EVENTS)
 {
-	uint64_t in_kernel = least_at(run, IN_KERNEL, KERNEL_JOB(SHORT_LOOPS)), in_user, entry;
+	uint64_t in_kernel = least_at(run, IN_KERNEL, KERNEL_JOB(SHORT_LOOPS)), entry;
 
 	if (!is_retired_event(run)) {
-		/* Entering and leaving user mode takes time too, so only a share can be judged. */
 		expect_at_least(run, "events in kernel code", in_kernel, 1);
-		in_user = least_at(run, IN_USER, USER_JOB(LONG_LOOPS));
-		entry = least_at(run, IN_KERNEL, USER_JOB(1));
-		expect_at_most(run, "events in user code", least_count(run, USER_JOB(LONG_LOOPS)),
-			       3 * entry + in_user / 2);
+		expect_small_share_in_user(run);
 		return;
 	}
 	expect_equal(run, "events in kernel code, beside the count with both filters on", in_kernel,
 		     least_at(run, IN_KERNEL | IN_USER, KERNEL_JOB(SHORT_LOOPS)));
 	entry = least_at(run, IN_KERNEL, USER_JOB(1));
 	expect_equal(run, "events added by lengthening a user loop",
-		     least_count(run, USER_JOB(SHORT_LOOPS)) - entry, 0);
+		     least_count_down_to(run, USER_JOB(SHORT_LOOPS), entry) - entry, 0);
 }
 
 TEST(count, both_filters,

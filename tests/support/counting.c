@@ -68,19 +68,24 @@ uint64_t count_job(struct run *run, const struct job *job)
 	return read_counter(run);
 }
 
-uint64_t least_count(struct run *run, const struct job *job)
+uint64_t least_count_down_to(struct run *run, const struct job *job, uint64_t expected)
 {
 	unsigned int enough = run->pmu->caps & CAN_COUNT_EXACTLY ? 2 : 3, seen = 0;
 	uint64_t least = UINT64_MAX;
 
 	/* Runs that agree to the event were not disturbed. */
-	for (unsigned int try = 0; try < TRIES && seen < enough; try++) {
+	for (unsigned int try = 0; try < TRIES && seen < enough && least > expected; try++) {
 		uint64_t count = count_job(run, job);
 
 		seen = count < least ? 1 : seen + (count == least);
 		least = MIN(least, count);
 	}
 	return least;
+}
+
+uint64_t least_count(struct run *run, const struct job *job)
+{
+	return least_count_down_to(run, job, 0);
 }
 
 uint64_t few_loops(const struct run *run)
@@ -112,10 +117,15 @@ uint64_t events_per_loop(const struct run *run, const struct workload *work)
 	}
 }
 
+uint64_t overcount(const struct run *run, uint64_t expected)
+{
+	return errata_overcount(run->pmu, run->event) ? 2 * NOISE + expected / OVERCOUNT_ONE_IN : 0;
+}
+
 uint64_t count_noise(const struct run *run, uint64_t expected)
 {
-	if (errata_overcount(run->pmu, run->event))
-		return 2 * NOISE + expected / OVERCOUNT_ONE_IN;
+	if (overcount(run, expected))
+		return overcount(run, expected);
 	return run->pmu->caps & CAN_COUNT_EXACTLY ? 0 : NOISE + expected / NOISE_ONE_IN;
 }
 

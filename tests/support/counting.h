@@ -31,6 +31,8 @@ void gated_job(struct run *run, uint64_t counters, const struct job *job);
 uint64_t count_job(struct run *run, const struct job *job);
 /* The least of a few: interrupts, SMIs and exits from a guest only add events. */
 uint64_t least_count(struct run *run, const struct job *job);
+/* The same, but a run that gives no more than `expected` needs no other. */
+uint64_t least_count_down_to(struct run *run, const struct job *job, uint64_t expected);
 
 /* The shortest spin_loop that is sure to move the counter. */
 uint64_t few_loops(const struct run *run);
@@ -38,6 +40,8 @@ uint64_t few_loops(const struct run *run);
 bool is_retired_event(const struct run *run);
 /* How many of the event one loop must cause; 0 where there is no such number. */
 uint64_t events_per_loop(const struct run *run, const struct workload *work);
+/* How far above `expected` an erratum may put even the least of many runs; usually 0. */
+uint64_t overcount(const struct run *run, uint64_t expected);
 /* How far above `expected` a single healthy run may read. 0 with CAN_COUNT_EXACTLY. */
 uint64_t count_noise(const struct run *run, uint64_t expected);
 /*
