@@ -1,4 +1,4 @@
-/* For the Itanium model's own files. docs/contexts.md says where its facts come from. */
+/* For the Itanium model's own files. docs/itanium.md says where its facts come from. */
 #pragma once
 
 #include "drivers/pmu/model/bank.h"
