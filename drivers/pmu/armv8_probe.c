@@ -90,16 +90,6 @@ static uint64_t running_counters(struct pmu *pmu)
 	return pmu_get(pmu, PMCNTENSET_EL0) & allowed;
 }
 
-static void describe_shared(struct pmu *pmu, const char *name, reg_t reg, enum register_role role,
-			    uint64_t writable)
-{
-	pmu_add_register(pmu, (struct pmu_register){ .name = name,
-						     .reg = reg,
-						     .role = role,
-						     .writable = writable,
-						     .counter = SHARED });
-}
-
 static void describe_counter(struct pmu *pmu, unsigned int n)
 {
 	const struct armv8 *arm = armv8_of(pmu);
@@ -128,17 +118,17 @@ static void describe_registers(struct pmu *pmu)
 	uint64_t modes = (arm->has_aarch32 ? PMCR_D | PMCR_LC : 0) |
 			 (arm->revision >= 5 ? PMCR_LP : 0) | (arm->revision >= 7 ? PMCR_FZO : 0);
 
-	describe_shared(pmu, "PMCEID0_EL0", PMCEID0_EL0, ROLE_IDENTITY, 0);
-	describe_shared(pmu, "PMCEID1_EL0", PMCEID1_EL0, ROLE_IDENTITY, 0);
+	pmu_add_shared(pmu, "PMCEID0_EL0", PMCEID0_EL0, ROLE_IDENTITY, 0);
+	pmu_add_shared(pmu, "PMCEID1_EL0", PMCEID1_EL0, ROLE_IDENTITY, 0);
 	if (arm->at_el2)
-		describe_shared(pmu, "MDCR_EL2", MDCR_EL2, ROLE_CONTROL, 0);
-	describe_shared(pmu, "PMCR_EL0", PMCR_EL0, ROLE_CONTROL, PMCR_E | modes);
-	describe_shared(pmu, "PMCNTENSET_EL0", PMCNTENSET_EL0, ROLE_SET_ONLY, 0);
-	describe_shared(pmu, "PMINTENSET_EL1", PMINTENSET_EL1, ROLE_SET_ONLY, 0);
-	describe_shared(pmu, "PMOVSSET_EL0", PMOVSSET_EL0, ROLE_STATUS, 0);
-	describe_shared(pmu, "PMUSERENR_EL0", PMUSERENR_EL0, ROLE_CONTROL, PMUSERENR_ALL);
+		pmu_add_shared(pmu, "MDCR_EL2", MDCR_EL2, ROLE_CONTROL, 0);
+	pmu_add_shared(pmu, "PMCR_EL0", PMCR_EL0, ROLE_CONTROL, PMCR_E | modes);
+	pmu_add_shared(pmu, "PMCNTENSET_EL0", PMCNTENSET_EL0, ROLE_SET_ONLY, 0);
+	pmu_add_shared(pmu, "PMINTENSET_EL1", PMINTENSET_EL1, ROLE_SET_ONLY, 0);
+	pmu_add_shared(pmu, "PMOVSSET_EL0", PMOVSSET_EL0, ROLE_STATUS, 0);
+	pmu_add_shared(pmu, "PMUSERENR_EL0", PMUSERENR_EL0, ROLE_CONTROL, PMUSERENR_ALL);
 	/* The number of a missing counter need not read back. */
-	describe_shared(pmu, "PMSELR_EL0", PMSELR_EL0, ROLE_CONTROL, 0);
+	pmu_add_shared(pmu, "PMSELR_EL0", PMSELR_EL0, ROLE_CONTROL, 0);
 	for_each_bit(n, pmu->present)
 		describe_counter(pmu, n);
 }

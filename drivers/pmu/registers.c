@@ -19,6 +19,13 @@ void pmu_add_register(struct pmu *pmu, struct pmu_register described)
 		pmu->described[pmu->register_count++] = described;
 }
 
+void pmu_add_shared(struct pmu *pmu, const char *name, reg_t reg, enum register_role role,
+		    uint64_t writable)
+{
+	pmu_add_register(
+		pmu, (struct pmu_register){ name, reg, writable, .role = role, .counter = SHARED });
+}
+
 void pmu_dump(struct pmu *pmu, uint64_t counters, struct register_dump *dump)
 {
 	dump->count = 0;
@@ -52,6 +59,17 @@ enum trap knob_turn(struct pmu *pmu, struct knob knob, bool on)
 	if (!knob.set && !knob.clear)
 		return knob_put(pmu, knob, ones ? knob.mask : 0);
 	return way ? pmu_set(pmu, way, knob.mask) : TRAP_UNDEFINED;
+}
+
+struct gate knob_gate(struct pmu *pmu, struct knob knob)
+{
+	uint64_t now = pmu_get(pmu, knob.reg);
+
+	if (knob.set && knob.clear)
+		return (struct gate){ knob.set, knob.clear, knob.mask, knob.mask };
+	if (knob.inverted)
+		return (struct gate){ knob.reg, knob.reg, now & ~knob.mask, now | knob.mask };
+	return (struct gate){ knob.reg, knob.reg, now | knob.mask, now & ~knob.mask };
 }
 
 uint64_t alias_result(const struct alias *alias, unsigned int width, uint64_t written)

@@ -32,6 +32,9 @@ struct pmu_register {
 };
 
 void pmu_add_register(struct pmu *pmu, struct pmu_register described);
+/* The same for one that belongs to no single counter. */
+void pmu_add_shared(struct pmu *pmu, const char *name, reg_t reg, enum register_role role,
+		    uint64_t writable);
 
 struct register_dump {
 	unsigned int count;
@@ -76,6 +79,8 @@ bool knob_is_on(struct pmu *pmu, struct knob knob);
 enum trap knob_turn(struct pmu *pmu, struct knob knob, bool on);
 /* The same for a field; `bits` are in place. */
 enum trap knob_put(struct pmu *pmu, struct knob knob, uint64_t bits);
+/* The two writes that turn it on and off, while the rest of its register stays as it is now. */
+struct gate knob_gate(struct pmu *pmu, struct knob knob);
 
 /* One address of a counter's value. Each reads all of its width. */
 struct alias {

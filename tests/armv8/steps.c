@@ -46,7 +46,7 @@ uint64_t event_counters(const struct run *run)
 
 uint64_t width_mask(const struct run *run, unsigned int n)
 {
-	return low_bits(run->pmu->counter[n].width);
+	return run->pmu->counter[n].mask;
 }
 
 uint64_t width_modes(const struct run *run)

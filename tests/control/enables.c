@@ -120,17 +120,6 @@ TEST(control, stopped,
 	expect_equal(run, "the count after work while stopped", read_counter(run), stopped);
 }
 
-static struct gate gate_of(struct run *run, struct knob knob)
-{
-	uint64_t now = pmu_get(run->pmu, knob.reg);
-
-	if (knob.set && knob.clear)
-		return (struct gate){ knob.set, knob.clear, knob.mask, knob.mask };
-	if (knob.inverted)
-		return (struct gate){ knob.reg, knob.reg, now & ~knob.mask, now | knob.mask };
-	return (struct gate){ knob.reg, knob.reg, now | knob.mask, now & ~knob.mask };
-}
-
 TEST(control, windows,
      .rule = "Each enable acts at its own write: a window between two of them counts the same "
 	     "events, whichever enable it uses",
@@ -144,7 +133,7 @@ TEST(control, windows,
 	noise = count_noise(run, usual);
 	start_counter(run);
 	for_each_bit(control, gates_of(run) & ENABLE_CONTROLS) {
-		struct gate gate = gate_of(run, knob_of(run, control));
+		struct gate gate = knob_gate(run->pmu, knob_of(run, control));
 		uint64_t least = UINT64_MAX;
 
 		turn(run, control, false);

@@ -1,7 +1,6 @@
 /* AMD's core counters: the legacy four, the core extension and PerfMonV2. */
 #include "drivers/pmu/x86_64/amd.h"
 
-#define FIRST_ZEN	       0x17
 #define FAMILY_15H_CYCLES_ON   BITS(2, 0)
 #define HIGH_EVENT(code, mask) (EVENT_CODE((code) % 256, mask) | (uint64_t)((code) / 256) << 32)
 
@@ -75,15 +74,13 @@ static void describe_registers(struct pmu *pmu)
 			    (x86_of(pmu)->model.family > 0x10 ? EVTSEL_CMASK : 0);
 
 	if (x86_of(pmu)->control) {
-		pmu_add_register(
-			pmu, (struct pmu_register){ "PerfCntrGlobalCtl", PERF_CNTR_GLOBAL_CTL,
-						    pmu->present & ~pmu->held, .counter = SHARED });
-		pmu_add_register(
-			pmu, (struct pmu_register){ "PerfCntrGlobalStatus", PERF_CNTR_GLOBAL_STATUS,
-						    .role = ROLE_STATUS, .counter = SHARED });
+		pmu_add_shared(pmu, "PerfCntrGlobalCtl", PERF_CNTR_GLOBAL_CTL, ROLE_CONTROL,
+			       pmu->present & ~pmu->held);
+		pmu_add_shared(pmu, "PerfCntrGlobalStatus", PERF_CNTR_GLOBAL_STATUS, ROLE_STATUS,
+			       0);
 	}
 	for_each_bit(n, pmu->present) {
-		struct x86_counter counter = counter_layout(pmu, n);
+		struct x86_counter counter = x86_of(pmu)->layout[n];
 
 		pmu_add_register(pmu, (struct pmu_register){ "PerfEvtSel%u", counter.select,
 							     writable, .counter = n, .index = n });
@@ -102,7 +99,6 @@ static const char *probe(struct pmu *pmu)
 	x86_identify(pmu);
 	if (x86->model.vendor != VENDOR_AMD)
 		return "this is no AMD CPU";
-	x86->counter = counter_layout;
 	amd->extended = x86_cpuid(pmu, AMD_FEATURES) & AMD_FEATURES_CORE_EXT;
 	counters = amd->extended ? AMD_CORE_COUNTERS : AMD_LEGACY_COUNTERS;
 	if (x86_cpuid(pmu, AMD_PERFMON) & AMD_PERFMON_V2) {
@@ -114,7 +110,7 @@ static const char *probe(struct pmu *pmu)
 		x86->set_status = PERF_CNTR_GLOBAL_STATUS_SET;
 	}
 	for (unsigned int n = 0; n < counters; n++)
-		x86_add_counter(pmu, n, AMD_WIDTH, AMD_WIDTH);
+		x86_add_counter(pmu, n, counter_layout(pmu, n), AMD_WIDTH, AMD_WIDTH);
 	offer_events(pmu);
 	describe_registers(pmu);
 	pmu_add_feature(pmu, "version", x86->control ? 2 : 1);

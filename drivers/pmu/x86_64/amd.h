@@ -10,6 +10,8 @@
 #define AMD_PERFMON_SHAPE     CPUID_EBX(0x80000022)
 #define AMD_PERFMON_COUNTERS  BITS(3, 0)
 
+#define FIRST_ZEN 0x17 /* family */
+
 #define AMD_LEGACY_COUNTERS 4
 #define AMD_CORE_COUNTERS   6
 #define AMD_WIDTH	    48

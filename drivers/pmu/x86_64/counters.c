@@ -23,13 +23,12 @@ static uint64_t running_bits(const struct x86_counter *counter)
 	return counter->enable ? counter->enable : counter->user | counter->kernel;
 }
 
-void x86_add_counter(struct pmu *pmu, unsigned int n, unsigned int width, unsigned int write_bits)
+void x86_add_counter(struct pmu *pmu, unsigned int n, struct x86_counter layout, unsigned int width,
+		     unsigned int write_bits)
 {
-	struct x86_counter *counter = &x86_of(pmu)->layout[n];
-
-	*counter = x86_of(pmu)->counter(pmu, n);
+	x86_of(pmu)->layout[n] = layout;
 	pmu->present |= BIT(n);
-	if (pmu_get(pmu, counter->select) & running_bits(counter))
+	if (pmu_get(pmu, layout.select) & running_bits(&layout))
 		pmu->held |= BIT(n);
 	pmu->counter[n] = (struct counter){
 		.width = width,
@@ -46,8 +45,7 @@ void x86_finish_probe(struct pmu *pmu)
 	pmu->caps |= X86_CAPS;
 	if (!x86->control)
 		pmu->caps &= ~(CAN_GATE_MANY | CAN_FLAG);
-	pmu_add_register(pmu, (struct pmu_register){ "LVTPC", APIC_LVTPC, .role = ROLE_ROUTE,
-						     .counter = SHARED });
+	pmu_add_shared(pmu, "LVTPC", APIC_LVTPC, ROLE_ROUTE, 0);
 	errata_apply(pmu, x86->model);
 }
 
@@ -168,9 +166,8 @@ struct gate x86_gate(struct pmu *pmu, uint64_t counters)
 	struct x86_pmu *x86 = x86_of(pmu);
 	struct knob knob = x86->control ? (struct knob){ .reg = x86->control, .mask = counters }
 					: x86_knob(pmu, lowest_bit(counters), CONTROL_OWN_ENABLE);
-	uint64_t now = pmu_get(pmu, knob.reg);
 
-	return (struct gate){ knob.reg, knob.reg, now | knob.mask, now & ~knob.mask };
+	return knob_gate(pmu, knob);
 }
 
 uint64_t x86_overflowed(struct pmu *pmu)

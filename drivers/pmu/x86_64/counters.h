@@ -40,7 +40,6 @@ struct x86_counter {
 
 /* The start of the state of each such driver. */
 struct x86_pmu {
-	struct x86_counter (*counter)(struct pmu *pmu, unsigned int n);
 	struct x86_counter layout[X86_COUNTER_LIMIT];
 	reg_t control, status, acknowledge, set_status; /* 0 where absent */
 	uint64_t status_extras; /* bits that are no overflow: acknowledged, never claimed */
@@ -68,7 +67,8 @@ void x86_identify(struct pmu *pmu);
 /* 0 past the highest leaf, where Intel would repeat that leaf instead. */
 uint64_t x86_cpuid(struct pmu *pmu, reg_t word);
 /* Adds counter n, of which a write can set `write_bits`, and notes whether it is running. */
-void x86_add_counter(struct pmu *pmu, unsigned int n, unsigned int width, unsigned int write_bits);
+void x86_add_counter(struct pmu *pmu, unsigned int n, struct x86_counter layout, unsigned int width,
+		     unsigned int write_bits);
 /* The end of probe(): capabilities, LVTPC and errata. */
 void x86_finish_probe(struct pmu *pmu);
 

@@ -105,10 +105,7 @@ static const char *ibs_probe(struct pmu *pmu)
 	if (!pmu->present)
 		return "CPUID shows IBS with neither a fetch nor an op unit";
 
-	pmu_add_register(pmu, (struct pmu_register){ .name = "IBS_CTL",
-						     .reg = IBS_CTL,
-						     .role = ROLE_STATUS,
-						     .counter = SHARED });
+	pmu_add_shared(pmu, "IBS_CTL", IBS_CTL, ROLE_STATUS, 0);
 	for (size_t i = 0; i < ARRAY_SIZE(features); i++)
 		pmu_add_feature(pmu, features[i].name,
 				(ibs->capabilities & features[i].capability) != 0);

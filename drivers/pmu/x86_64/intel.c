@@ -4,7 +4,6 @@
 #define FEATURES_DEBUG_STORE   BIT(21) /* leaf 1 EDX */
 #define FEATURES_HYBRID	       BIT(15) /* leaf 7 EDX */
 #define FEATURES_ARCH_LBR      BIT(19) /* leaf 7 EDX */
-#define FEATURES_PERFMON_LEAF  BIT(8)  /* leaf 7.1 EAX */
 #define PERFMON_LEAF_HAS_MASKS BIT(1)  /* leaf 0x23 EAX */
 #define IA32_LBR_CTL	       MSR(0x14ce)
 
@@ -54,7 +53,7 @@ static struct x86_counter counter_layout(struct pmu *pmu, unsigned int n)
 static unsigned int aliases(struct pmu *pmu, unsigned int n, struct alias list[ALIAS_LIMIT])
 {
 	unsigned int width = pmu->counter[n].width, count = 0;
-	reg_t own = counter_layout(pmu, n).count;
+	reg_t own = x86_of(pmu)->layout[n].count;
 	bool fixed = n >= FIRST_FIXED;
 
 	if (fixed || own != IA32_PMC(n))
@@ -87,13 +86,6 @@ static uint64_t find_counters(struct pmu *pmu)
 	return general | field_put(FIXED_COUNTERS, fixed & FIXED_IN_CONTROL);
 }
 
-static void describe_shared(struct pmu *pmu, const char *name, reg_t reg, enum register_role role,
-			    uint64_t writable)
-{
-	pmu_add_register(
-		pmu, (struct pmu_register){ name, reg, writable, .role = role, .counter = SHARED });
-}
-
 static void describe_registers(struct pmu *pmu)
 {
 	uint64_t fixed_bits = 0;
@@ -101,20 +93,20 @@ static void describe_registers(struct pmu *pmu)
 	for_each_bit(n, field_get(FIXED_COUNTERS, pmu->present & ~pmu->held))
 		fixed_bits |= FIXED_CTRL_OS(n) | FIXED_CTRL_USR(n) | FIXED_CTRL_PMI(n);
 	if (intel_of(pmu)->version >= 2) {
-		describe_shared(pmu, "IA32_PERF_GLOBAL_CTRL", IA32_PERF_GLOBAL_CTRL, ROLE_CONTROL,
-				pmu->present & ~pmu->held);
-		describe_shared(pmu, "IA32_PERF_GLOBAL_STATUS", IA32_PERF_GLOBAL_STATUS,
-				ROLE_STATUS, 0);
+		pmu_add_shared(pmu, "IA32_PERF_GLOBAL_CTRL", IA32_PERF_GLOBAL_CTRL, ROLE_CONTROL,
+			       pmu->present & ~pmu->held);
+		pmu_add_shared(pmu, "IA32_PERF_GLOBAL_STATUS", IA32_PERF_GLOBAL_STATUS, ROLE_STATUS,
+			       0);
 	}
 	if (pmu->present & FIXED_COUNTERS)
-		describe_shared(pmu, "IA32_FIXED_CTR_CTRL", IA32_FIXED_CTR_CTRL, ROLE_CONTROL,
-				fixed_bits);
+		pmu_add_shared(pmu, "IA32_FIXED_CTR_CTRL", IA32_FIXED_CTR_CTRL, ROLE_CONTROL,
+			       fixed_bits);
 	if (intel_of(pmu)->capabilities)
-		describe_shared(pmu, "IA32_PERF_CAPABILITIES", IA32_PERF_CAPABILITIES,
-				ROLE_IDENTITY, 0);
-	describe_shared(pmu, "IA32_DEBUGCTL", IA32_DEBUGCTL, ROLE_CONTROL, 0);
+		pmu_add_shared(pmu, "IA32_PERF_CAPABILITIES", IA32_PERF_CAPABILITIES, ROLE_IDENTITY,
+			       0);
+	pmu_add_shared(pmu, "IA32_DEBUGCTL", IA32_DEBUGCTL, ROLE_CONTROL, 0);
 	for_each_bit(n, pmu->present) {
-		struct x86_counter counter = counter_layout(pmu, n);
+		struct x86_counter counter = x86_of(pmu)->layout[n];
 
 		if (n < FIRST_FIXED)
 			pmu_add_register(pmu, (struct pmu_register){
@@ -171,7 +163,6 @@ static const char *probe(struct pmu *pmu)
 	if (pmu_get(pmu, CPUID_ECX(1)) & FEATURES_PDCM)
 		intel->capabilities = pmu_get(pmu, IA32_PERF_CAPABILITIES);
 
-	x86->counter = counter_layout;
 	x86->unmask_lvt = true;
 	if (intel->version >= 2) {
 		x86->control = IA32_PERF_GLOBAL_CTRL;
@@ -184,13 +175,13 @@ static const char *probe(struct pmu *pmu)
 		x86->status_extras |= STATUS_CTR_FRZ | STATUS_LBR_FRZ;
 	}
 	for_each_bit(n, find_counters(pmu)) {
+		struct x86_counter layout = counter_layout(pmu, n);
 		unsigned int width =
 			n < FIRST_FIXED
 				? width_in(PERFMON_ID_WIDTH, pmu_get(pmu, PERFMON_ID))
 				: width_in(PERFMON_FIXED_WIDTH, pmu_get(pmu, PERFMON_FIXED));
 
-		x86_add_counter(pmu, n, width,
-				counter_layout(pmu, n).count == IA32_PMC(n) ? 32 : width);
+		x86_add_counter(pmu, n, layout, width, layout.count == IA32_PMC(n) ? 32 : width);
 	}
 	intel_offer_events(pmu);
 	describe_registers(pmu);

@@ -3,7 +3,8 @@
 
 #include "drivers/pmu/x86_64/counters.h"
 
-#define FEATURES_PDCM BIT(15) /* leaf 1 ECX */
+#define FEATURES_PDCM	      BIT(15) /* leaf 1 ECX */
+#define FEATURES_PERFMON_LEAF BIT(8)  /* leaf 7.1 EAX */
 
 #define PERFMON_ID	       CPUID_EAX(0xa)
 #define PERFMON_ID_VERSION     BITS(7, 0)

@@ -31,15 +31,12 @@ static const struct {
 	{ EVENT_CACHE_MISSES, 0x29 }, { EVENT_CACHE_REFERENCES, 0x28 },
 };
 
-static struct x86_counter knc_counter(struct pmu *pmu, unsigned int n)
-{
-	(void)pmu;
-	return x86_general_counter(PERF_EVT_SEL(n), PERF_CNT(n), EVTSEL_EVENT | EVTSEL_UMASK);
-}
-
 static void add_counter(struct pmu *pmu, unsigned int n)
 {
-	x86_add_counter(pmu, n, KNC_WIDTH, KNC_WIDTH);
+	x86_add_counter(
+		pmu, n,
+		x86_general_counter(PERF_EVT_SEL(n), PERF_CNT(n), EVTSEL_EVENT | EVTSEL_UMASK),
+		KNC_WIDTH, KNC_WIDTH);
 	pmu->counter[n].events = BIT(EVENT_RAW);
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
 		pmu->counter[n].events |= BIT(events[i].id);
@@ -60,16 +57,6 @@ static void add_counter(struct pmu *pmu, unsigned int n)
 						     .index = (uint8_t)n });
 }
 
-static void add_shared(struct pmu *pmu, const char *name, reg_t reg, enum register_role role,
-		       uint64_t writable)
-{
-	pmu_add_register(pmu, (struct pmu_register){ .name = name,
-						     .reg = reg,
-						     .writable = writable,
-						     .role = role,
-						     .counter = SHARED });
-}
-
 static const char *knc_probe(struct pmu *pmu)
 {
 	struct x86_pmu *x86 = x86_of(pmu);
@@ -80,16 +67,15 @@ static const char *knc_probe(struct pmu *pmu)
 	    x86->model.model != KNC_MODEL)
 		return "the CPU is no Knights Corner (Intel family 0xb, model 1)";
 
-	x86->counter = knc_counter;
 	x86->control = PERF_GLOBAL_CTRL;
 	x86->status = PERF_GLOBAL_STATUS;
 	x86->acknowledge = PERF_GLOBAL_OVF_CTRL;
 	x86->unmask_lvt = true;
 	for (unsigned int n = 0; n < KNC_COUNTERS; n++)
 		add_counter(pmu, n);
-	add_shared(pmu, "IA32_PERF_GLOBAL_CTRL", PERF_GLOBAL_CTRL, ROLE_CONTROL, pmu->present);
-	add_shared(pmu, "IA32_PERF_GLOBAL_STATUS", PERF_GLOBAL_STATUS, ROLE_STATUS, 0);
-	add_shared(pmu, "PERF_SPFLT_CONTROL", PERF_SPFLT_CONTROL, ROLE_CONTROL, 0);
+	pmu_add_shared(pmu, "IA32_PERF_GLOBAL_CTRL", PERF_GLOBAL_CTRL, ROLE_CONTROL, pmu->present);
+	pmu_add_shared(pmu, "IA32_PERF_GLOBAL_STATUS", PERF_GLOBAL_STATUS, ROLE_STATUS, 0);
+	pmu_add_shared(pmu, "PERF_SPFLT_CONTROL", PERF_SPFLT_CONTROL, ROLE_CONTROL, 0);
 	pmu_add_feature(pmu, "counters", KNC_COUNTERS);
 	pmu_add_feature(pmu, "width", KNC_WIDTH);
 	x86_finish_probe(pmu);

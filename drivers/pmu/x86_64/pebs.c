@@ -102,7 +102,7 @@ void pebs_arm(struct pebs *pebs, unsigned int n, uint64_t first, uint64_t period
 
 	if (is_old_big_core(pebs))
 		spec = (struct event_spec){ EVENT_RAW, PRECISE_BRANCHES, .levels = IN_USER };
-	pebs->store.reload[reload_slot(pebs, n)] = -period & low_bits(pmu->counter[n].width);
+	pebs->store.reload[reload_slot(pebs, n)] = -period & pmu->counter[n].mask;
 	x86_select(pmu, n, &spec);
 	x86_arm(pmu, n, first);
 }
@@ -120,7 +120,7 @@ enum trap pebs_choose_groups(struct pebs *pebs, uint64_t groups)
 enum trap pebs_adapt(struct pebs *pebs, unsigned int n, bool on)
 {
 	struct knob knob = {
-		.reg = x86_of(pebs->pmu)->counter(pebs->pmu, n).select,
+		.reg = x86_of(pebs->pmu)->layout[n].select,
 		.mask = n < FIRST_FIXED ? EVTSEL_ADAPTIVE : FIXED_CTRL_ADAPTIVE(n - FIRST_FIXED),
 	};
 

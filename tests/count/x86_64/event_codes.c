@@ -1,8 +1,6 @@
 /* Events whose codes lie close together, and those that the portable list lacks. */
 #include "tests/support/x86_64/side_by_side.h"
 
-#define FIRST_ZEN 0x17
-
 static void start_general(struct run *run, struct watchers *watchers)
 {
 	*watchers = (struct watchers){ 0 };

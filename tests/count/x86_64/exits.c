@@ -5,8 +5,6 @@
 #define FEW_LOOPS  2
 #define MORE_LOOPS 16
 
-extern const struct workload cpuid_branch_loop;
-
 TEST(count, between_exits,
      .rule = "Each conditional branch between two intercepted instructions counts once",
      .topic = TOPIC_EVENTS, .covers = "kind:D6", .pmus = "intel,amd",

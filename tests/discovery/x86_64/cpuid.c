@@ -121,8 +121,8 @@ TEST(discovery, features, .rule = "Each version and capability bit brings its re
 	struct x86_pmu *x86 = x86_of(run->pmu);
 
 	for_each_bit(n, run->counters) {
-		must_read(run, x86->counter(run->pmu, n).select);
-		must_read(run, x86->counter(run->pmu, n).count);
+		must_read(run, x86->layout[n].select);
+		must_read(run, x86->layout[n].count);
 	}
 	if (x86->control) {
 		must_write(run, x86->control, must_read(run, x86->control));

@@ -22,8 +22,6 @@ WORKLOAD_KEEPING_RCX(long_chain_loop, ".rept 40\n" LINK ".endr",
 WORKLOAD_KEEPING_RCX(short_chain_loop, LINK LINK, .instructions = 4, .branches = 3,
 		     .conditional_branches = 1);
 
-extern const struct workload cpuid_loop;
-
 /* The branches that the jobs so far have taken. The newest is at `count - 1`, round the ring. */
 struct trail {
 	struct lbr lbr;

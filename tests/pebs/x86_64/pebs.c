@@ -1,14 +1,13 @@
 /* PEBS: how many records there are, where they go and what they hold. */
 #include "drivers/pmu/x86_64/lbr.h"
 #include "tests/pebs/x86_64/buffer.h"
+#include "tests/support/x86_64/steps.h"
 
 #define MANUAL "Intel SDM vol. 3B, Processor Event-Based Sampling Facility"
 
 /* Events that may pass between an overflow and the record that reloads the counter. */
 #define ARMING_DELAY 48
 #define LBR_ENTRIES  8
-
-extern const struct workload cpuid_loop;
 
 static void cause(struct run *run, uint64_t events)
 {

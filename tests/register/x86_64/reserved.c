@@ -2,8 +2,6 @@
 #include "drivers/pmu/x86_64/pebs.h"
 #include "tests/support/x86_64/steps.h"
 
-#define FIRST_ZEN 0x17
-
 /* Bits that some Intel CPUs define, and others not. */
 #define EVTSEL_TRANSACTIONS  BITS(33, 32)
 #define EVTSEL_LOG_IN_LBR    BIT(35)
@@ -142,7 +140,7 @@ TEST(register, reserved_count,
 
 	fill_each_counter(run);
 	for_each_bit(n, run->counters) {
-		reg_t count = x86_of(run->pmu)->counter(run->pmu, n).count;
+		reg_t count = x86_of(run->pmu)->layout[n].count;
 
 		run->counter = n;
 		if (count == IA32_PMC(n))

@@ -147,7 +147,7 @@ TEST(register, in_use,
 	if (run->pmu->held)
 		skip(run, "firmware is using counters");
 	for_each_bit(n, run->counters) {
-		struct x86_counter counter = x86_of(run->pmu)->counter(run->pmu, n);
+		struct x86_counter counter = x86_of(run->pmu)->layout[n];
 
 		run->counter = n;
 		for_each_bit(bit, counter.event ? EVTSEL_EVENT : counter.user | counter.kernel)

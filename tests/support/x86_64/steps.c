@@ -3,8 +3,6 @@
 #define HYPERVISOR_LEAF	      0x40000000
 #define NEXT_HYPERVISOR_LEAF  0x40000100 /* KVM's own, where it poses as another */
 #define KVM_SIGNATURE_START   0x4b4d564b /* "KVMK" */
-#define STRUCTURED_MORE	      CPUID(7, 1, 0)
-#define STRUCTURED_PERFMON    BIT(8)
 #define CLASSIC_GENERAL_LIMIT 10
 #define CLASSIC_FIXED_LIMIT   8
 #define AMD_ADDRESS_LIMIT     16
@@ -24,7 +22,7 @@ bool under_kvm(const struct run *run)
 
 bool has_extended_leaf(const struct run *run)
 {
-	return x86_cpuid(run->pmu, STRUCTURED_MORE) & STRUCTURED_PERFMON;
+	return x86_cpuid(run->pmu, CPUID(7, 1, 0)) & FEATURES_PERFMON_LEAF;
 }
 
 struct x86_counter counter_registers(const struct run *run)

@@ -5,13 +5,13 @@
 #include "drivers/pmu/x86_64/intel.h"
 #include "tests/support/sampling.h"
 
-#define FEATURES_PDCM BIT(15) /* leaf 1 ECX: IA32_PERF_CAPABILITIES exists */
-
 /* For each_counter_of: only a general counter takes a raw code. */
 #define EACH_GENERAL BIT(EVENT_RAW)
 
 /* Above every erratum's least period, and soon over. */
 #define QUICK_PERIOD 500
+
+extern const struct workload cpuid_loop, cpuid_branch_loop;
 
 bool is_intel(const struct run *run);
 /* For the limits that KVM is known to have, which are reported and do not fail. */
