@@ -60,6 +60,11 @@ extern const struct workload memory_loop;     /* 3 loads and 2 stores */
 extern const struct workload cache_miss_loop; /* WORK_MISSES_CACHE */
 extern const struct workload mispredict_loop; /* one branch that follows a random bit */
 
+static inline bool workload_available(const struct workload *work)
+{
+	return !work->available || work->available();
+}
+
 static inline bool workload_holds(const struct workload *work, uint64_t pc)
 {
 	return pc >= (uintptr_t)work->begin && pc < (uintptr_t)work->end;

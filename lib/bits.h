@@ -13,6 +13,7 @@
 #define MAX(a, b)	  ((a) > (b) ? (a) : (b))
 #define DIVIDE_UP(n, by)  (((n) + (by)-1) / (by))
 #define ALIGN_UP(n, to)	  (DIVIDE_UP(n, to) * (to))
+#define FRACTION_BITS	  32
 #define KIB		  UINT64_C(1024)
 #define MIB		  (1024 * KIB)
 
@@ -49,6 +50,12 @@ static inline unsigned int count_bits(uint64_t mask)
 	for (; mask; mask &= mask - 1)
 		count++;
 	return count;
+}
+
+/* For a `fraction` of 2^32. */
+static inline uint64_t times_fraction(uint64_t value, uint64_t fraction)
+{
+	return (uint64_t)((unsigned __int128)value * fraction >> FRACTION_BITS);
 }
 
 static inline uint64_t field_get(uint64_t mask, uint64_t word)

@@ -36,7 +36,7 @@
 			write_sysreg(name##_EL1, value);  \
 	} while (0)
 
-#define CURRENT_EL BITS(3, 2)
+#define CURRENT_EL_NUMBER BITS(3, 2)
 
 #define PSTATE_MODE BITS(3, 0)
 #define MODE_EL0    0x0
@@ -59,7 +59,7 @@
 
 static inline unsigned int current_el(void)
 {
-	return field_get(CURRENT_EL, read_sysreg(currentel));
+	return field_get(CURRENT_EL_NUMBER, read_sysreg(currentel));
 }
 
 static inline bool at_el2(void)

@@ -9,16 +9,10 @@
 #define USUAL_VIRTUAL_LINE    27
 #define USUAL_HYPERVISOR_LINE 26
 
-#define FRACTION_BITS 32
-#define LONGEST_WAIT  (3600 * SECOND)
-#define LOWEST_RATE   1000
+#define LONGEST_WAIT (3600 * SECOND)
+#define LOWEST_RATE  1000
 
 static uint64_t origin, nanoseconds_per_tick, ticks_per_nanosecond; /* the rates are fractions */
-
-static uint64_t scale(uint64_t value, uint64_t fraction)
-{
-	return (unsigned __int128)value * fraction >> FRACTION_BITS;
-}
 
 uint64_t clock_ticks(void)
 {
@@ -28,7 +22,7 @@ uint64_t clock_ticks(void)
 
 uint64_t clock_now(void)
 {
-	return scale(clock_ticks() - origin, nanoseconds_per_tick);
+	return times_fraction(clock_ticks() - origin, nanoseconds_per_tick);
 }
 
 /* The hypervisor's timer compares with the physical count. */
@@ -78,12 +72,12 @@ void timer_load(const struct timer_state *state)
 void timer_set(uint64_t deadline)
 {
 	uint64_t now = clock_ticks();
-	uint64_t elapsed = scale(now - origin, nanoseconds_per_tick);
+	uint64_t elapsed = times_fraction(now - origin, nanoseconds_per_tick);
 	uint64_t wait = deadline > elapsed ? MIN(deadline - elapsed, LONGEST_WAIT) : 0;
 
 	/* Rounding up twice, so that the handler finds the deadline passed. */
-	timer_load(
-		&(struct timer_state){ CTL_ENABLE, now + scale(wait, ticks_per_nanosecond) + 2 });
+	timer_load(&(struct timer_state){ CTL_ENABLE,
+					  now + times_fraction(wait, ticks_per_nanosecond) + 2 });
 }
 
 void timer_cancel(void)

@@ -28,16 +28,11 @@
 #define GUESSED_HZ	 (3000 * MEGAHERTZ)
 
 /* Both are fractions of 2^32. */
-static uint64_t ns_per_tick = (SECOND << 32) / GUESSED_HZ;
+static uint64_t ns_per_tick = (SECOND << FRACTION_BITS) / GUESSED_HZ;
 static uint64_t timer_counts_per_ns;
 static uint64_t boot_ticks;
 static const char *source = "a guess";
 static volatile uint32_t *hpet, *pm_timer;
-
-static uint64_t scale(uint64_t value, uint64_t fraction)
-{
-	return (uint64_t)((unsigned __int128)value * fraction >> 32);
-}
 
 uint64_t clock_ticks(void)
 {
@@ -49,7 +44,7 @@ uint64_t clock_ticks(void)
 
 uint64_t clock_now(void)
 {
-	return scale(clock_ticks() - this_cpu()->clock_base, ns_per_tick);
+	return times_fraction(clock_ticks() - this_cpu()->clock_base, ns_per_tick);
 }
 
 static uint32_t read_pm_timer(void)
@@ -161,14 +156,15 @@ const char *clock_init(void)
 		source = sources[n].name;
 		hz = sources[n].tsc_hz();
 	}
-	ns_per_tick = (SECOND << 32) / hz;
+	ns_per_tick = (SECOND << FRACTION_BITS) / hz;
 
 	apic_write(APIC_TIMER_INITIAL, UINT32_MAX);
 	timer = calibrate(read_apic_timer, 32);
 	timer_cancel();
 	if (!timer.counts)
 		return "the local APIC's timer does not run";
-	timer_counts_per_ns = (timer.counts << 32) / MAX(scale(timer.ticks, ns_per_tick), 1);
+	timer_counts_per_ns =
+		(timer.counts << FRACTION_BITS) / MAX(times_fraction(timer.ticks, ns_per_tick), 1);
 	return NULL;
 }
 
@@ -187,7 +183,7 @@ const char *clock_source(void)
 
 static void timer_start(uint64_t duration, uint32_t vector)
 {
-	uint64_t counts = scale(duration, timer_counts_per_ns);
+	uint64_t counts = times_fraction(duration, timer_counts_per_ns);
 
 	apic_write(APIC_LVT_TIMER, vector);
 	apic_write(APIC_TIMER_INITIAL, (uint32_t)MIN(counts, UINT32_MAX - 1) + 1);

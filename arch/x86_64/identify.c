@@ -7,12 +7,7 @@
 #include "arch/x86_64/entry.h"
 #include "arch/x86_64/instructions.h"
 #include "arch/x86_64/paging.h"
-
-#define SIGNATURE_STEPPING	  BITS(3, 0)
-#define SIGNATURE_MODEL		  BITS(7, 4)
-#define SIGNATURE_FAMILY	  BITS(11, 8)
-#define SIGNATURE_EXTENDED_MODEL  BITS(19, 16)
-#define SIGNATURE_EXTENDED_FAMILY BITS(27, 20)
+#include "arch/x86_64/signature.h"
 
 #define LEAF_TOPOLOGY	  0xb
 #define TOPOLOGY_SHIFT	  BITS(4, 0)
@@ -86,16 +81,10 @@ static void name_cpu(struct text text)
 {
 	struct cpuid vendor = cpuid(0, 0);
 	uint32_t signature = cpuid(1, 0).eax;
-	uint64_t family = field_get(SIGNATURE_FAMILY, signature);
-	uint64_t model = field_get(SIGNATURE_MODEL, signature);
 
-	if (family >= 6)
-		model |= field_get(SIGNATURE_EXTENDED_MODEL, signature) << 4;
-	if (family == 0xf)
-		family += field_get(SIGNATURE_EXTENDED_FAMILY, signature);
 	add_signature(&text, vendor.ebx, vendor.edx, vendor.ecx);
-	add_hex(&text, " family 0x", family);
-	add_hex(&text, " model 0x", model);
+	add_hex(&text, " family 0x", signature_family(signature));
+	add_hex(&text, " model 0x", signature_model(signature));
 	add_hex(&text, " stepping 0x", field_get(SIGNATURE_STEPPING, signature));
 	add_brand(&text);
 }
@@ -133,7 +122,7 @@ static uint64_t microcode(bool intel)
 
 static unsigned int bits_for(uint64_t count)
 {
-	return count > 1 ? 64 - (unsigned int)__builtin_clzll(count - 1) : 0;
+	return count ? bit_length(count - 1) : 0;
 }
 
 static void place_cpu(struct cpu_identity *identity, bool intel)

@@ -82,7 +82,7 @@ static uint64_t count_varied_work(struct run *run, uint64_t code, uint64_t loops
 	for_each_registered(work, workloads)
 		if (!(work->traits &
 		      (WORK_KERNEL_ONLY | WORK_INTERCEPTED | WORK_SLOW | WORK_FAULTS)) &&
-		    (!work->available || work->available()))
+		    workload_available(work))
 			do_job(run, JOB(*work, loops, LEVEL_USER));
 	return get_count(run, run->counter);
 }

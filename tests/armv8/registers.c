@@ -234,7 +234,7 @@ ARMV8_TEST(access, firmware_call,
 	const struct register_dump *before = snapshot(run);
 
 	for_each_registered(work, workloads) {
-		if (!(work->traits & WORK_INTERCEPTED) || (work->available && !work->available()))
+		if (!(work->traits & WORK_INTERCEPTED) || !workload_available(work))
 			continue;
 		detail(run, "after %s", work->name);
 		do_job(run, JOB(*work, 2, LEVEL_KERNEL));

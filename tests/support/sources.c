@@ -13,8 +13,7 @@ bool workload_suits(const struct run *run, const struct workload *work, enum lev
 	 */
 	if (!is_retired_event(run))
 		barred |= WORK_INTERCEPTED;
-	return !(work->traits & barred) && events_per_loop(run, work) &&
-	       (!work->available || work->available());
+	return !(work->traits & barred) && events_per_loop(run, work) && workload_available(work);
 }
 
 uint64_t excess_per_loop(const struct run *run, const struct workload *work)
