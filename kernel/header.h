@@ -7,5 +7,3 @@
 void report_machine(const struct boot_info *boot);
 /* Once the CPUs are up and their PMUs probed. */
 void report_findings(void);
-/* For `list`. */
-void report_catalog(void);

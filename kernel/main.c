@@ -3,6 +3,7 @@
 #include "drivers/console/console.h"
 #include "kernel/alarm.h"
 #include "kernel/assignment.h"
+#include "kernel/catalog.h"
 #include "kernel/cpus.h"
 #include "kernel/header.h"
 #include "kernel/observer.h"

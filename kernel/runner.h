@@ -1,12 +1,7 @@
-/* Runs the plan on every target, and prints one line for each test. */
+/* Runs the plan on every target. */
 #pragma once
 
-#include "kernel/observer.h"
-
-/* How many results of each kind have been printed. */
-extern unsigned int result_counts[RESULT_COUNT];
+#include <stdbool.h>
 
 /* A quiet pass prints only failures that have not been printed before. */
 void runner_pass(unsigned int number, bool quiet);
-/* The first test that checked nothing, or NULL. */
-const char *runner_empty_test(void);

@@ -5,6 +5,7 @@
 
 #include "arch/cpu.h"
 #include "arch/timer.h"
+#include "kernel/observer.h"
 #include "kernel/plan.h"
 #include "kernel/report.h"
 #include "kernel/runner.h"

@@ -6,7 +6,7 @@
 #include "kernel/case.h"
 #include "kernel/cpus.h"
 #include "kernel/report.h"
-#include "kernel/runner.h"
+#include "kernel/round.h"
 #include "kernel/target.h"
 #include "lib/memory.h"
 
@@ -32,8 +32,8 @@ static enum verdict decide(char *cause, size_t size)
 {
 	unsigned int native_asked = 0, native_found = 0, native_passed = 0, decided = 0;
 
-	if (runner_empty_test()) {
-		snprintf(cause, size, "%s checked nothing", runner_empty_test());
+	if (first_empty_test()) {
+		snprintf(cause, size, "%s checked nothing", first_empty_test());
 		return VERDICT_ERROR;
 	}
 	for (const struct target *target = targets; target < targets + target_count; target++) {

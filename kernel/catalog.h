@@ -1,0 +1,4 @@
+/* What `list` prints: the tests with their rules, the options and the errata. */
+#pragma once
+
+void report_catalog(void);
