@@ -67,12 +67,9 @@ static const char *itanium_probe(struct pmu *pmu)
 	pmu->code[EVENT_BRANCHES] = EVENT(is_second ? 0x5b : 0x10);
 	for_each_bit(n, pmu->present)
 		add_counter(pmu, n, width);
-	pmu_add_register(pmu, (struct pmu_register){ "PMC0", PMC(0), .role = ROLE_STATUS,
-						     .counter = SHARED });
-	pmu_add_register(pmu, (struct pmu_register){ "PSR", PSR, PSR_UP, .role = ROLE_CONTROL,
-						     .counter = SHARED });
-	pmu_add_register(
-		pmu, (struct pmu_register){ "PMV", PMV, .role = ROLE_ROUTE, .counter = SHARED });
+	pmu_add_shared(pmu, "PMC0", PMC(0), ROLE_STATUS, 0);
+	pmu_add_shared(pmu, "PSR", PSR, ROLE_CONTROL, PSR_UP);
+	pmu_add_shared(pmu, "PMV", PMV, ROLE_ROUTE, 0);
 	pmu_add_feature(pmu, "version", is_second ? 2 : 1);
 	pmu_add_feature(pmu, "counters", count_bits(pmu->present));
 	pmu_add_feature(pmu, "width", width);

@@ -3,6 +3,7 @@
 
 #include "drivers/pmu/armv8.h"
 #include "tests/support/sampling.h"
+#include "tests/support/steps.h"
 
 #define ARMV8_TEST(area, id, ...) TEST(area, id, .pmus = "armv8", __VA_ARGS__)
 #define EL2_TEST(id, ...) \

@@ -79,7 +79,7 @@ static void choose_hardware_event(struct bench *bench)
 	bench->step = calibrate_job(run, USER_JOB(bench->loops));
 	if (is_retired_event(run) && bench->step.least != bench->step.most && is_steady(bench))
 		bench->step.least = bench->step.most;
-	run->pmu->driver->arm(run->pmu, run->counter, 0);
+	arm_counter(run, 0);
 	bench->usual = is_retired_event(run) ? bench->step.most : CLOCK_TICKS;
 	/* A total that has lost a wrap is negative, and so far above this. */
 	bench->step.most = MIN(bench->step.most, BIT(56));

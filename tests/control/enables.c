@@ -1,5 +1,6 @@
 /* Each enable on its own, and all of them in every order. */
 #include "tests/support/sources.h"
+#include "tests/support/steps.h"
 
 #define NEEDS (CAN_COUNT | CAN_STEP | CAN_FILTER)
 

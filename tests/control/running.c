@@ -1,5 +1,6 @@
 /* One change at a time on a counter that is already running. */
 #include "tests/support/sources.h"
+#include "tests/support/steps.h"
 
 #define NEEDS (CAN_COUNT | CAN_STEP | CAN_FILTER)
 
@@ -182,7 +183,7 @@ TEST(control, write_running,
 	struct source sources[SOURCE_LIMIT];
 	struct alias list[ALIAS_LIMIT];
 	unsigned int count = find_sources(run, sources);
-	unsigned int aliases = run->pmu->driver->aliases(run->pmu, run->counter, list);
+	unsigned int aliases = aliases_of(run, list);
 
 	start_counter(run);
 	for (unsigned int i = 0; i < count * aliases * ARRAY_SIZE(values); i++) {

@@ -1,5 +1,5 @@
 /* What every other test relies on. */
-#include "tests/support/counting.h"
+#include "tests/support/steps.h"
 
 TEST(count, holds_value,
      .rule = "An advertised counter keeps a value written to it while it is stopped",

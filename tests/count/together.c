@@ -1,5 +1,5 @@
 /* Many counters at once, and many runs. */
-#include "tests/support/sources.h"
+#include "tests/support/steps.h"
 #include "tests/support/uses.h"
 
 #define REPEATS	       128
@@ -95,7 +95,7 @@ TEST(count, monotonic,
 {
 	const uint64_t edges[] = { BIT(16), BIT(31), BIT(32), 0 }, mask = counter_mask(run);
 	struct alias list[ALIAS_LIMIT];
-	unsigned int aliases = run->pmu->driver->aliases(run->pmu, run->counter, list);
+	unsigned int aliases = aliases_of(run, list);
 	/* Time may jump by any amount, but between two reads only so many instructions retire. */
 	uint64_t step_limit = is_retired_event(run) ? 100000 : mask / 2;
 

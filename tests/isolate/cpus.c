@@ -1,6 +1,6 @@
 /* One CPU's PMU is its own. */
 #include "tests/support/sampling.h"
-#include "tests/support/sources.h"
+#include "tests/support/steps.h"
 
 #define BUSY_LOOPS 250000
 
@@ -105,6 +105,6 @@ TEST(isolate, interrupts,
 		run_barrier(run);
 		run->counter = NO_COUNTER;
 		expect_books_balance(run, overflows);
-		expect_bits(run, "overflow flags", run->pmu->driver->overflowed(run->pmu), 0);
+		expect_bits(run, "overflow flags", overflow_flags(run), 0);
 	}
 }

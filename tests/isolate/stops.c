@@ -1,5 +1,5 @@
 /* One CPU's enables are its own, also on counters that are already running. */
-#include "tests/support/sources.h"
+#include "tests/support/counting.h"
 
 TEST(isolate, stops, .rule = "Stopping the counters of one CPU leaves those of the others running",
      .topic = TOPIC_CONTROL, .covers = "kind:I1", .needs = CAN_COUNT | CAN_FILTER, .min_cpus = 2,

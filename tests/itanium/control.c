@@ -1,6 +1,7 @@
 /* What only the Itanium has: the freeze bit of PMC0, and two kinds of monitor. */
 #include "drivers/pmu/itanium.h"
 #include "tests/support/sampling.h"
+#include "tests/support/steps.h"
 
 #define PERIOD 100
 

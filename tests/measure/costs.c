@@ -1,14 +1,14 @@
 /* Figures for the report. Time is never judged; each test checks that what it timed was right. */
 #include "arch/timer.h"
 #include "tests/support/sampling.h"
-#include "tests/support/sources.h"
+#include "tests/support/steps.h"
 
-#define BATCH	64
-#define BATCHES 4
+#define BATCH	      64
+#define BATCHES	      4
 #define TIMED_SAMPLES 32
-#define TIMED_PERIOD 2003
-#define SAMPLE_LIMIT 1024
-#define AFTER	"sample.interrupt,sample.nmi,sample.prompt,sample.balance"
+#define TIMED_PERIOD  2003
+#define SAMPLE_LIMIT  1024
+#define AFTER	      "sample.interrupt,sample.nmi,sample.prompt,sample.balance"
 
 static void use_first_counter(struct run *run)
 {
@@ -25,7 +25,7 @@ TEST(measure, access,
 	uint64_t fastest[ALIAS_LIMIT + 1];
 
 	use_first_counter(run);
-	aliases = run->pmu->driver->aliases(run->pmu, run->counter, list);
+	aliases = aliases_of(run, list);
 	for (unsigned int batch = 0; batch < BATCHES; batch++) {
 		uint64_t started = clock_now(), took, value = 0;
 

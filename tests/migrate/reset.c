@@ -6,8 +6,8 @@
 #include "kernel/observer.h"
 #include "kernel/target.h"
 #include "tests/migrate/host.h"
-#include "tests/support/counting.h"
 #include "tests/support/described.h"
+#include "tests/support/steps.h"
 
 static bool was_reset;
 

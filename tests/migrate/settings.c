@@ -1,5 +1,6 @@
 /* Settings across a restore: by their effect, since a read-back may come from a mere copy. */
 #include "tests/migrate/trial.h"
+#include "tests/support/steps.h"
 
 /* So long that the kernel's own steps around it are small beside it. */
 #define LONG_LOOPS 100000
@@ -30,7 +31,7 @@ static bool is_setting(const struct pmu_register *described)
 static enum trap try_user_read(struct run *run)
 {
 	struct alias aliases[ALIAS_LIMIT];
-	unsigned int count = run->pmu->driver->aliases(run->pmu, run->counter, aliases);
+	unsigned int count = aliases_of(run, aliases);
 	uint64_t value;
 
 	for (unsigned int i = 0; i < count; i++)

@@ -1,5 +1,6 @@
 /* Counts across a restore. Counters count user mode only, so the wait for the host adds nothing. */
 #include "tests/migrate/trial.h"
+#include "tests/support/steps.h"
 
 /* A hypervisor keeps its own copy of a count, and each of these leaves it stale in another way. */
 enum history { WRITTEN, COUNTED_AND_STOPPED, COUNTING, WRITTEN_WHILE_RUNNING, HISTORY_COUNT };

@@ -1,21 +1,21 @@
 /* What must leave a raised flag alone, and what a raised flag must leave alone. */
 #include "arch/timer.h"
 #include "tests/support/sampling.h"
-#include "tests/support/sources.h"
+#include "tests/support/steps.h"
 
 #define PERIOD 200
 
 static void raise_flag(struct run *run)
 {
 	select_event(run, IN_USER);
-	run->pmu->driver->arm(run->pmu, run->counter, PERIOD);
+	arm_counter(run, PERIOD);
 	start_counter(run);
 	work_past(run, PERIOD);
 }
 
 static void expect_flags(struct run *run, const char *what, uint64_t flags)
 {
-	expect_bits(run, what, run->pmu->driver->overflowed(run->pmu), flags);
+	expect_bits(run, what, overflow_flags(run), flags);
 }
 
 TEST(overflow, lasts,

@@ -1,12 +1,8 @@
 /* The wrap and its flag, with no interrupt. */
 #include "tests/support/sources.h"
+#include "tests/support/steps.h"
 
 #define NEEDS (CAN_COUNT | CAN_STEP | CAN_FILTER)
-
-static uint64_t flags(struct run *run)
-{
-	return run->pmu->driver->overflowed(run->pmu);
-}
 
 static void clear_flag(struct run *run)
 {
@@ -70,7 +66,7 @@ TEST(overflow, carry,
 		detail(run, "a carry into bit %u", bit);
 		expect_count(run, "events counted", read_value(run) - preset, adds);
 		if (run->pmu->caps & CAN_FLAG)
-			expect_bits(run, "the overflow flags", flags(run), 0);
+			expect_bits(run, "the overflow flags", overflow_flags(run), 0);
 	}
 }
 
@@ -87,19 +83,19 @@ TEST(overflow, flag,
 	for (unsigned int round = 0; round < 3; round++) {
 		detail(run, "wrap %u, with the interrupt %s", round + 1, round == 2 ? "on" : "off");
 		turn(run, CONTROL_INTERRUPT, round == 2);
-		run->pmu->driver->arm(run->pmu, run->counter, 100);
+		arm_counter(run, 100);
 		start_counter(run);
 		work_past(run, 100);
 		if (round)
 			stop_counter(run);
-		expect_bits(run, "the flags after a wrap", flags(run), BIT(run->counter));
+		expect_bits(run, "the flags after a wrap", overflow_flags(run), BIT(run->counter));
 		clear_flag(run);
-		expect_bits(run, "the flags once it is cleared", flags(run), 0);
+		expect_bits(run, "the flags once it is cleared", overflow_flags(run), 0);
 		/* Not reloaded, it has its whole range ahead. */
 		start_counter(run);
 		do_job(run, USER_JOB(SHORT_LOOPS));
 		stop_counter(run);
-		expect_bits(run, "the flags after counting on", flags(run), 0);
+		expect_bits(run, "the flags after counting on", overflow_flags(run), 0);
 	}
 }
 
@@ -113,7 +109,7 @@ TEST(overflow, last_event,
 	struct source sources[SOURCE_LIMIT];
 	struct alias list[ALIAS_LIMIT];
 	unsigned int count = find_sources(run, sources);
-	unsigned int aliases = run->pmu->driver->aliases(run->pmu, run->counter, list);
+	unsigned int aliases = aliases_of(run, list);
 
 	start_counter(run);
 	for (unsigned int i = 0; i < count * aliases; i++) {
@@ -130,7 +126,7 @@ TEST(overflow, last_event,
 			do_job(run, &source->job);
 			detail(run, "%s with -%lu written to %s", source->job.work->name, distance,
 			       list[i / count].name);
-			expect_flag_for(run, preset, flags(run));
+			expect_flag_for(run, preset, overflow_flags(run));
 			write_value(run, 1);
 			clear_flag(run);
 		}
@@ -145,7 +141,7 @@ TEST(overflow, write_is_silent,
 	static const uint64_t values[] = { UINT64_MAX,	   0,	       0x80000000, 1,
 					   UINT64_MAX - 1, 0x7fffffff, 0 };
 	struct alias list[ALIAS_LIMIT];
-	unsigned int aliases = run->pmu->driver->aliases(run->pmu, run->counter, list);
+	unsigned int aliases = aliases_of(run, list);
 
 	select_event(run, IN_USER);
 	for (unsigned int state = 0; state < 3; state++) {
@@ -154,7 +150,7 @@ TEST(overflow, write_is_silent,
 		if (state)
 			start_counter(run);
 		if (state == 2) {
-			run->pmu->driver->arm(run->pmu, run->counter, 100);
+			arm_counter(run, 100);
 			work_past(run, 100);
 		}
 		for (unsigned int i = 0; i < aliases * ARRAY_SIZE(values); i++) {
@@ -165,7 +161,7 @@ TEST(overflow, write_is_silent,
 			detail(run, "0x%lx written to %s of a counter %s",
 			       write_alias(run, alias, values[i % ARRAY_SIZE(values)]), alias->name,
 			       names[state]);
-			expect_bits(run, "the flags", flags(run),
+			expect_bits(run, "the flags", overflow_flags(run),
 				    state == 2 ? BIT(run->counter) : 0);
 		}
 	}
@@ -189,20 +185,20 @@ TEST(overflow, sticky, .rule = "A flag stays until it is cleared, and clearing o
 		}
 		run->counter = NO_COUNTER;
 		run->event = EVENT_COUNT;
-		expect_bits(run, "the flags after every counter wrapped", flags(run), all);
+		expect_bits(run, "the flags after every counter wrapped", overflow_flags(run), all);
 		driver->stop(run->pmu, all);
 		driver->start(run->pmu, all);
 		do_job(run, USER_JOB(SHORT_LOOPS));
 		driver->stop(run->pmu, all);
 		select_all(run);
-		expect_bits(run, "the flags after a restart, a stop and a new select", flags(run),
-			    all);
+		expect_bits(run, "the flags after a restart, a stop and a new select",
+			    overflow_flags(run), all);
 		for (uint64_t left = all; left;) {
 			run->counter = apart ? random_bit(&run->random, left) : lowest_bit(left);
 			left &= ~BIT(run->counter);
 			clear_flag(run);
-			expect_bits(run, "the flags after clearing this counter's", flags(run),
-				    left);
+			expect_bits(run, "the flags after clearing this counter's",
+				    overflow_flags(run), left);
 		}
 	}
 }
@@ -213,7 +209,7 @@ TEST(overflow, rewrite,
      .after = "overflow.flag,control.write_running", .each_counter = true)
 {
 	struct alias list[ALIAS_LIMIT];
-	unsigned int aliases = run->pmu->driver->aliases(run->pmu, run->counter, list);
+	unsigned int aliases = aliases_of(run, list);
 
 	select_event(run, IN_USER);
 	start_counter(run);
@@ -226,14 +222,14 @@ TEST(overflow, rewrite,
 			preset = write_alias(run, alias, far ? -BIT(30) : 0x1000);
 			do_job(run, USER_JOB(SHORT_LOOPS));
 			detail(run, "-50, then 0x%lx, written to %s", preset, alias->name);
-			expect_flag_for(run, preset, flags(run));
+			expect_flag_for(run, preset, overflow_flags(run));
 			clear_flag(run);
 
 			do_job(run, USER_JOB(10));
 			preset = write_alias(run, alias, UINT64_MAX - far);
 			do_job(run, USER_JOB(SHORT_LOOPS));
 			detail(run, "a far value, then 0x%lx, written to %s", preset, alias->name);
-			expect_flag_for(run, preset, flags(run));
+			expect_flag_for(run, preset, overflow_flags(run));
 			clear_flag(run);
 		}
 	}

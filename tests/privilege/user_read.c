@@ -1,4 +1,4 @@
-#include "tests/support/counting.h"
+#include "tests/support/steps.h"
 
 TEST(privilege, user_read,
      .rule = "User code can read a counter exactly while it is allowed to, and gets the kernel's "
@@ -9,7 +9,7 @@ TEST(privilege, user_read,
 {
 	struct regs *regs = run->pmu->regs;
 	struct alias list[ALIAS_LIMIT];
-	unsigned int count = run->pmu->driver->aliases(run->pmu, run->counter, list);
+	unsigned int count = aliases_of(run, list);
 
 	for (unsigned int step = 0; step < 5; step++) {
 		uint64_t value = write_value(run, random_next(&run->random) >> 2), seen;

@@ -13,14 +13,6 @@ struct reckoning {
 	enum belief flag;
 };
 
-static struct alias alias_of(struct run *run, unsigned int choice)
-{
-	struct alias list[ALIAS_LIMIT];
-
-	run->pmu->driver->aliases(run->pmu, run->counter, list);
-	return list[choice];
-}
-
 static void reckon_work(struct run *run, const struct program *program,
 			const struct program_step *step, struct reckoning *own)
 {

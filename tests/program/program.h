@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tests/support/sources.h"
+#include "tests/support/steps.h"
 
 #define PROGRAM_STEPS	 96
 #define PROGRAM_COUNTERS 3

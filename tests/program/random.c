@@ -40,7 +40,7 @@ static bool pick_step(struct run *run, const struct program *program, struct pro
 	switch (step->action) {
 	case ACT_WRITE:
 	case ACT_READ:
-		step->choice = pick(run, run->pmu->driver->aliases(run->pmu, run->counter, list));
+		step->choice = pick(run, aliases_of(run, list));
 		step->value = pick_value(run) & counter_mask(run);
 		return step->action == ACT_READ || list[step->choice].write_bits;
 	case ACT_TURN:

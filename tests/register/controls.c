@@ -1,6 +1,6 @@
 /* Control registers, as each driver describes them. */
-#include "tests/support/counting.h"
 #include "tests/support/described.h"
+#include "tests/support/steps.h"
 
 static bool is_ours(const struct run *run, const struct pmu_register *described)
 {
@@ -76,7 +76,7 @@ static void scramble(struct run *run, const struct pmu_register *described)
 		return;
 	}
 	blame(run, described);
-	count = run->pmu->driver->aliases(run->pmu, run->counter, list);
+	count = aliases_of(run, list);
 	for (unsigned int i = 0; i < count; i++)
 		if (list[i].write_bits)
 			write_alias(run, &list[i], (value >> 2) + i);

@@ -1,5 +1,5 @@
 /* A counter's value, through each of its addresses. */
-#include "tests/support/counting.h"
+#include "tests/support/steps.h"
 
 #define NEEDS (CAN_COUNT | CAN_STEP)
 
@@ -18,11 +18,6 @@ static bool pattern(unsigned int index, unsigned int width, uint64_t *value)
 		return false;
 	*value &= low_bits(width);
 	return true;
-}
-
-static unsigned int list_aliases(struct run *run, struct alias list[ALIAS_LIMIT])
-{
-	return run->pmu->driver->aliases(run->pmu, run->counter, list);
 }
 
 static void walk(struct run *run, const struct alias *written, const struct alias *read,
@@ -52,7 +47,7 @@ TEST(register, width,
 {
 	struct alias list[ALIAS_LIMIT];
 
-	list_aliases(run, list);
+	aliases_of(run, list);
 	walk(run, list, list, 1);
 }
 
@@ -63,7 +58,7 @@ TEST(register, narrow_write,
      .each_counter = true)
 {
 	struct alias list[ALIAS_LIMIT];
-	unsigned int count = list_aliases(run, list), width = run->pmu->counter[run->counter].width;
+	unsigned int count = aliases_of(run, list), width = run->pmu->counter[run->counter].width;
 	const struct alias *narrow = list;
 
 	while (narrow < list + count && !narrow->extends_sign)
@@ -92,7 +87,7 @@ TEST(register, aliases,
      .after = "register.narrow_write", .each_counter = true)
 {
 	struct alias list[ALIAS_LIMIT];
-	unsigned int count = list_aliases(run, list);
+	unsigned int count = aliases_of(run, list);
 
 	for (unsigned int w = 0; w < count; w++)
 		if (list[w].write_bits)

@@ -3,6 +3,7 @@
 #include "kernel/alarm.h"
 #include "tests/support/sampling.h"
 #include "tests/support/sources.h"
+#include "tests/support/steps.h"
 
 #define NEEDS  (CAN_COUNT | CAN_FILTER | CAN_INTERRUPT)
 #define PERIOD 500
@@ -148,8 +149,8 @@ static void expect_silence(struct run *run, const char *what)
 	work_past(run, PERIOD);
 	settle(run);
 	expect_equal(run, what, run->interrupts->taken - taken, 0);
-	run->pmu->driver->arm(run->pmu, run->counter, PERIOD);
-	run->pmu->driver->acknowledge(run->pmu, BIT(run->counter));
+	arm_counter(run, PERIOD);
+	acknowledge_counter(run);
 }
 
 TEST(sample, disabled,
@@ -209,7 +210,7 @@ TEST(sample, rewrite,
      .each_counter_of = BIT(EVENT_INSTRUCTIONS))
 {
 	struct alias list[ALIAS_LIMIT];
-	unsigned int aliases = run->pmu->driver->aliases(run->pmu, run->counter, list);
+	unsigned int aliases = aliases_of(run, list);
 	struct catcher catcher = { 0 };
 
 	for (unsigned int i = 0; i < aliases && list[i].write_bits; i++) {
@@ -254,7 +255,7 @@ TEST(sample, ends,
 	const uint64_t values[] = { 0, 1, counter_mask(run) };
 	struct alias list[ALIAS_LIMIT];
 
-	run->pmu->driver->aliases(run->pmu, run->counter, list);
+	aliases_of(run, list);
 	for (size_t i = 0; i < ARRAY_SIZE(values); i++) {
 		struct leaver leaver = { { leave_at_value }, run->pmu, list[0].reg, values[i] };
 
@@ -264,7 +265,7 @@ TEST(sample, ends,
 		irq_mask();
 		detail(run, "the counter was left at 0x%lx", values[i]);
 		arm_once(run, IN_USER, PERIOD);
-		run->pmu->counter[run->counter].listener = &leaver.listener;
+		listen_with(run, &leaver.listener);
 		start_counter(run);
 		work_past(run, PERIOD);
 		irq_restore(true);
@@ -275,6 +276,6 @@ TEST(sample, ends,
 		expect_equal(run, "interrupts so far", run->interrupts->taken, i + 1);
 		expect_equal(run, "overflows served so far", run->interrupts->served, i + 1);
 		stop_counter(run);
-		run->pmu->counter[run->counter].listener = NULL;
+		listen_with(run, NULL);
 	}
 }

@@ -1,6 +1,6 @@
 /* Sampling as a profiler does it: period after period. */
 #include "tests/support/sampling.h"
-#include "tests/support/sources.h"
+#include "tests/support/steps.h"
 
 #define NEEDS	(CAN_COUNT | CAN_FILTER | CAN_INTERRUPT)
 #define AFTER	"sample.interrupt,sample.nmi,sample.prompt,sample.once,sample.total_kept"
@@ -95,7 +95,7 @@ static void expect_address(struct run *run, enum level level)
 		expect_that(run, "the sampled address lies in the workload",
 			    workload_holds(work, catcher.pc));
 		expect_equal(run, "the sample's user-mode flag", catcher.user, level == LEVEL_USER);
-		run->pmu->counter[run->counter].listener = NULL;
+		listen_with(run, NULL);
 		return;
 	}
 	skip(run, "the interrupt skids past the end of every workload");

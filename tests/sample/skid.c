@@ -29,7 +29,7 @@ uint64_t measure_skid(struct run *run, const char *title, unsigned int rounds)
 		histogram(run, title, skid);
 		greatest = MAX(greatest, skid);
 	}
-	run->pmu->counter[run->counter].listener = NULL;
+	listen_with(run, NULL);
 	return greatest;
 }
 

@@ -41,7 +41,7 @@ static uint64_t sweep_sources(struct run *run, bool check_totals)
 					       source->adds.most + 1 + count_noise(run, events));
 		}
 	}
-	run->pmu->counter[run->counter].listener = NULL;
+	listen_with(run, NULL);
 	return catcher.overflows;
 }
 
@@ -102,7 +102,7 @@ TEST(sample, stop,
 		stopped = read_counter(run);
 		do_job(run, KERNEL_JOB(SHORT_LOOPS / 20));
 		expect_equal(run, "events after the stop", read_counter(run) - stopped, 0);
-		run->pmu->driver->acknowledge(run->pmu, BIT(run->counter));
+		acknowledge_counter(run);
 	}
 	detail(run, "the whole sweep");
 	expect_books_balance(run, wraps);

@@ -2,7 +2,6 @@
 #include "tests/support/sampling.h"
 #include "arch/timer.h"
 #include "kernel/soak.h"
-#include "tests/support/sources.h"
 
 #define PERIODS_IN_CHUNK 2000
 

@@ -1,7 +1,7 @@
 /* What stays as it was while pmutest does nothing to it. */
 #include "arch/timer.h"
 #include "tests/support/described.h"
-#include "tests/support/sources.h"
+#include "tests/support/steps.h"
 
 /* Long enough for a host to deschedule the vCPU, and for a core to reach a deep idle state. */
 #define IDLE_TIME (10 * MILLISECOND)
@@ -60,7 +60,7 @@ TEST(state, untouched,
 		expect_bits(run, "a counter after a reset", read_value(run), 0);
 	}
 	run->counter = NO_COUNTER;
-	expect_bits(run, "overflow flags after a reset", run->pmu->driver->overflowed(run->pmu), 0);
+	expect_bits(run, "overflow flags after a reset", overflow_flags(run), 0);
 	for (unsigned int programmed = 0; programmed < 2; programmed++) {
 		if (programmed)
 			run->pmu->driver->start(run->pmu, select_all(run));

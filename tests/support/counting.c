@@ -23,7 +23,38 @@ void select_event(struct run *run, unsigned int levels)
 	if (!pmu->driver->select(pmu, run->counter,
 				 &(struct event_spec){ run->event, .levels = levels }))
 		skip(run, "the counter cannot count %s at those levels", event_names[run->event]);
-	pmu->driver->arm(pmu, run->counter, 0);
+	arm_counter(run, 0);
+}
+
+uint64_t select_each(struct run *run, uint64_t counters, unsigned int levels)
+{
+	unsigned int counter = run->counter;
+	enum event_id event = run->event;
+	uint64_t selected = 0;
+
+	for_each_bit(n, counters) {
+		if (use_counter(run, n)) {
+			select_event(run, levels);
+			selected |= BIT(n);
+		}
+	}
+	run->counter = counter;
+	run->event = event;
+	return selected;
+}
+
+uint64_t select_all(struct run *run)
+{
+	uint64_t selected = select_each(run, run->counters, IN_USER);
+
+	if (!selected)
+		skip(run, "no counter has an event that every workload causes");
+	return selected;
+}
+
+void arm_counter(struct run *run, uint64_t period)
+{
+	run->pmu->driver->arm(run->pmu, run->counter, period);
 }
 
 void start_counter(struct run *run)
@@ -39,6 +70,16 @@ void stop_counter(struct run *run)
 uint64_t read_counter(struct run *run)
 {
 	return run->pmu->driver->read(run->pmu, run->counter);
+}
+
+uint64_t overflow_flags(struct run *run)
+{
+	return run->pmu->driver->overflowed(run->pmu);
+}
+
+void acknowledge_counter(struct run *run)
+{
+	run->pmu->driver->acknowledge(run->pmu, BIT(run->counter));
 }
 
 void do_job(struct run *run, const struct job *job)
@@ -63,7 +104,7 @@ void gated_job(struct run *run, uint64_t counters, const struct job *job)
 
 uint64_t count_job(struct run *run, const struct job *job)
 {
-	run->pmu->driver->arm(run->pmu, run->counter, 0);
+	arm_counter(run, 0);
 	gated_job(run, BIT(run->counter), job);
 	return read_counter(run);
 }
@@ -149,7 +190,7 @@ struct span calibrate_job(struct run *run, const struct job *job)
 		least = work;
 	else if (count_noise(run, work))
 		least = work + least_count(run, USER_JOB(1)) - events_per_loop(run, &spin_loop);
-	run->pmu->driver->arm(run->pmu, run->counter, 0);
+	arm_counter(run, 0);
 	return (struct span){ MIN(least, count), count };
 }
 

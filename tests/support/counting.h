@@ -20,9 +20,17 @@ struct span {
 bool use_counter(struct run *run, unsigned int n);
 /* Selects the event at these levels, with no interrupt, and zeroes the counter. */
 void select_event(struct run *run, unsigned int levels);
+/* use_counter() and select_event() for each of these that has an event. Returns those. */
+uint64_t select_each(struct run *run, uint64_t counters, unsigned int levels);
+/* The same for every counter of the case, in user mode. Skips if none has an event. */
+uint64_t select_all(struct run *run);
+void arm_counter(struct run *run, uint64_t period);
 void start_counter(struct run *run);
 void stop_counter(struct run *run);
 uint64_t read_counter(struct run *run);
+/* Of all counters. */
+uint64_t overflow_flags(struct run *run);
+void acknowledge_counter(struct run *run);
 /* Only the work: no PMU register is touched. */
 void do_job(struct run *run, const struct job *job);
 /* The work between the two writes of the gate, or between start() and stop(). */
@@ -58,22 +66,3 @@ void expect_count(struct run *run, const char *what, uint64_t observed, struct s
  * a retired event that is one job, and the counter is not read.
  */
 void work_past(struct run *run, uint64_t events);
-
-/* Single register steps, with CAN_STEP. A step that traps fails the case. */
-
-struct knob knob_of(struct run *run, enum control control);
-bool has_control(struct run *run, enum control control);
-void turn(struct run *run, enum control control, bool on);
-bool is_on(struct run *run, enum control control);
-uint64_t counter_mask(const struct run *run);
-/* The counter's register itself, at the driver's own address. */
-uint64_t read_value(struct run *run);
-/* Returns what the counter must now hold, which a narrow write makes differ from `value`. */
-uint64_t write_value(struct run *run, uint64_t value);
-/* The same two, at any of its addresses. */
-uint64_t read_alias(struct run *run, const struct alias *alias);
-uint64_t write_alias(struct run *run, const struct alias *alias, uint64_t value);
-/* Those that nothing but the test may change: a status also reports the machine's own affairs. */
-uint64_t steady_bits(const struct run *run, const struct pmu_register *described);
-/* Every control register still reads as in `before`, which follows pmu->described. */
-void expect_controls_kept(struct run *run, const uint64_t *before, const char *what);

@@ -12,15 +12,20 @@ void open_event(struct run *run, struct event *event, unsigned int levels)
 		skip(run, "the counter cannot sample %s at those levels", event_names[run->event]);
 }
 
+void listen_with(struct run *run, struct listener *listener)
+{
+	run->pmu->counter[run->counter].listener = listener;
+}
+
 void arm_once(struct run *run, unsigned int levels, uint64_t period)
 {
 	struct pmu *pmu = run->pmu;
 	const struct event_spec spec = { run->event, .levels = levels, .interrupt = true };
 
-	pmu->counter[run->counter].listener = NULL;
+	listen_with(run, NULL);
 	if (!pmu->driver->select(pmu, run->counter, &spec))
 		skip(run, "the counter cannot sample %s at those levels", event_names[run->event]);
-	pmu->driver->arm(pmu, run->counter, period);
+	arm_counter(run, period);
 }
 
 struct goal {
@@ -72,6 +77,12 @@ void intercept(struct run *run,
 	run->interrupts->intercept = handler;
 }
 
+unsigned int only_claim(void *context, const struct frame *frame, enum irq irq)
+{
+	(void)context, (void)frame, (void)irq;
+	return 1;
+}
+
 static bool catch_overflow(struct listener *listener, const struct sample *sample)
 {
 	struct catcher *catcher = container_of(listener, struct catcher, listener);
@@ -90,7 +101,7 @@ void catcher_listen(struct run *run, struct catcher *catcher)
 	catcher->listener.overflow = catch_overflow;
 	catcher->pmu = run->pmu;
 	catcher->counter = run->counter;
-	run->pmu->counter[run->counter].listener = &catcher->listener;
+	listen_with(run, &catcher->listener);
 }
 
 void arm_caught(struct run *run, struct catcher *catcher, unsigned int levels, uint64_t period)

@@ -12,6 +12,8 @@
 
 /* Opens an event on the counter under test. Set its period first. */
 void open_event(struct run *run, struct event *event, unsigned int levels);
+/* NULL ends it, as must be done before a listener goes out of scope. */
+void listen_with(struct run *run, struct listener *listener);
 /* Selects with the interrupt on and arms, with no listener: an overflow is only acknowledged. */
 void arm_once(struct run *run, unsigned int levels, uint64_t period);
 
@@ -28,6 +30,8 @@ uint64_t unknown_interrupts(const struct run *run);
 void intercept(struct run *run,
 	       unsigned int (*handler)(void *context, const struct frame *frame, enum irq irq),
 	       void *context);
+/* For intercept(). It touches nothing, so that the PMU stays as the interrupt left it. */
+unsigned int only_claim(void *context, const struct frame *frame, enum irq irq);
 
 /* A listener that notes one overflow and leaves the counter running, far from the next. */
 struct catcher {

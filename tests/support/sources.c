@@ -49,7 +49,7 @@ static bool counts_as_expected(struct run *run, const struct source *source)
 {
 	uint64_t count = count_job(run, &source->job);
 
-	run->pmu->driver->arm(run->pmu, run->counter, 0);
+	arm_counter(run, 0);
 	return count >= source->adds.least &&
 	       count - MIN(count, count_noise(run, count)) <= source->adds.most;
 }
@@ -94,23 +94,4 @@ const struct workload *workload_causing(enum event_id event)
 	default:
 		return &spin_loop;
 	}
-}
-
-uint64_t select_all(struct run *run)
-{
-	unsigned int counter = run->counter;
-	enum event_id event = run->event;
-	uint64_t selected = 0;
-
-	for_each_bit(n, run->counters) {
-		if (use_counter(run, n)) {
-			select_event(run, IN_USER);
-			selected |= BIT(n);
-		}
-	}
-	run->counter = counter;
-	run->event = event;
-	if (!selected)
-		skip(run, "no counter has an event that every workload causes");
-	return selected;
 }

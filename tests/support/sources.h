@@ -23,6 +23,3 @@ struct source {
 unsigned int find_sources(struct run *run, struct source list[SOURCE_LIMIT]);
 /* A workload that must cause the event. */
 const struct workload *workload_causing(enum event_id event);
-
-/* Selects every counter of the case for user mode, and returns those that have an event. */
-uint64_t select_all(struct run *run);

@@ -1,5 +1,4 @@
-/* The single register steps of counting.h. */
-#include "tests/support/counting.h"
+#include "tests/support/steps.h"
 
 struct knob knob_of(struct run *run, enum control control)
 {
@@ -34,12 +33,17 @@ uint64_t counter_mask(const struct run *run)
 	return run->pmu->counter[run->counter].mask;
 }
 
-static struct alias own_alias(struct run *run)
+unsigned int aliases_of(struct run *run, struct alias list[ALIAS_LIMIT])
+{
+	return run->pmu->driver->aliases(run->pmu, run->counter, list);
+}
+
+struct alias alias_of(struct run *run, unsigned int which)
 {
 	struct alias list[ALIAS_LIMIT];
 
-	run->pmu->driver->aliases(run->pmu, run->counter, list);
-	return list[0];
+	aliases_of(run, list);
+	return list[which];
 }
 
 uint64_t read_alias(struct run *run, const struct alias *alias)
@@ -60,14 +64,14 @@ uint64_t write_alias(struct run *run, const struct alias *alias, uint64_t value)
 
 uint64_t read_value(struct run *run)
 {
-	struct alias alias = own_alias(run);
+	struct alias alias = alias_of(run, 0);
 
 	return read_alias(run, &alias);
 }
 
 uint64_t write_value(struct run *run, uint64_t value)
 {
-	struct alias alias = own_alias(run);
+	struct alias alias = alias_of(run, 0);
 
 	return write_alias(run, &alias, value);
 }

@@ -23,7 +23,7 @@ static void overflow_and_wait(struct run *run)
 	uint64_t wanted = run->interrupts->taken + 1;
 
 	pmu_route(run->pmu, run->delivery);
-	run->pmu->driver->arm(run->pmu, run->counter, QUICK_PERIOD);
+	arm_counter(run, QUICK_PERIOD);
 	/* Not work_past(), which would wait for a count that a frozen counter never reaches. */
 	for (unsigned int jobs = 0; jobs < QUICK_PERIOD && !is_on(run, CONTROL_FLAG); jobs++)
 		do_job(run, USER_JOB(SHORT_LOOPS));

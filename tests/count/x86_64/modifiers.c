@@ -101,7 +101,7 @@ TEST(count, threshold,
 				  masked(run, EVENT_CYCLES, 2));
 	}
 	/* A hypervisor sets a counter that samples up in another way. */
-	run->pmu->driver->arm(run->pmu, run->counter, BIT(30));
+	arm_counter(run, BIT(30));
 	expect_at_most(run, "cycles in which two instructions retired, with a period set",
 		       count_with(run, &watchers, masked(run, EVENT_INSTRUCTIONS, 2) | EVTSEL_INT),
 		       most / 2 + 1);

@@ -41,7 +41,7 @@ static void check_checkpoint(struct run *run, struct watchers *watchers)
 
 	for (unsigned int sampling = 0; sampling < 2; sampling++) {
 		detail(run, "the checkpoint bit, %s a period", sampling ? "with" : "without");
-		run->pmu->driver->arm(run->pmu, run->counter, sampling ? 2 * instructions : 0);
+		arm_counter(run, sampling ? 2 * instructions : 0);
 		recode_watcher(run, watchers, 0,
 			       run->pmu->code[EVENT_INSTRUCTIONS] | EVTSEL_IN_TXCP |
 				       (sampling ? EVTSEL_INT : 0));
@@ -49,7 +49,7 @@ static void check_checkpoint(struct run *run, struct watchers *watchers)
 		expect_count(run, "instructions outside a transaction", watchers->gain[0],
 			     (struct span){ instructions, instructions + LEVEL_CHANGE_ADDS });
 	}
-	run->pmu->driver->arm(run->pmu, run->counter, 0);
+	arm_counter(run, 0);
 }
 
 TEST(count, transactions,

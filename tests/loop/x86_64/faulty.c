@@ -3,6 +3,7 @@
 #include "drivers/pmu/model/x86_64/stuck_status.h"
 #include "drivers/pmu/model/x86_64/sweep.h"
 #include "tests/loop/x86_64/rig.h"
+#include "tests/support/steps.h"
 
 #define PASSES 100
 
@@ -156,7 +157,7 @@ static bool sweep_once(struct handler_sweep *swept)
 		expect_equal(run, "samples of each counter", rig->tap[i].samples, 1);
 	expect_equal(run, "unknown NMIs", unknown_interrupts(run), 0);
 	expect_bits(run, "the global control", pmu_get(run->pmu, rig->x86->control), control);
-	expect_bits(run, "the status", run->pmu->driver->overflowed(run->pmu), 0);
+	expect_bits(run, "the status", overflow_flags(run), 0);
 	expect_bits(run, "LVTPC's mask", pmu_get(run->pmu, APIC_LVTPC) & LVT_MASKED, 0);
 	return true;
 }

@@ -1,5 +1,6 @@
 /* The handler's status loop, in the cases that a healthy PMU can show. */
 #include "tests/loop/x86_64/rig.h"
+#include "tests/support/steps.h"
 
 #define for_each_order(rig, run)                                                           \
 	for (unsigned int swapped = 0; swapped < 2 && (rig_open(rig, run, swapped), true); \

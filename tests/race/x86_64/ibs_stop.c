@@ -21,14 +21,6 @@ static void expect_silence(struct run *run, struct ibs_unit *unit)
 	expect_equal(run, "NMIs from a unit that has settled", run->interrupts->taken - taken, 0);
 }
 
-static unsigned int ignore(void *context, const struct frame *frame, enum irq irq)
-{
-	(void)context;
-	(void)frame;
-	(void)irq;
-	return 1;
-}
-
 /* The driver's stop clears the maximum too, which would hide a unit that ignores its enable bit. */
 TEST(race, stays_silent, ON_EACH_UNIT, .topic = TOPIC_CONTROL,
      .rule = "A unit whose enable bit is clear settles, and then gives neither sample nor NMI",
@@ -37,7 +29,7 @@ TEST(race, stays_silent, ON_EACH_UNIT, .topic = TOPIC_CONTROL,
 	struct ibs_unit *unit = unit_under_test(run);
 
 	learn_latency(run, unit);
-	intercept(run, ignore, NULL);
+	intercept(run, only_claim, NULL);
 	for_each_mode(run, unit) {
 		const uint64_t disabled = unit->config | ibs_period_bits(unit, PLAIN_PERIOD);
 
@@ -109,7 +101,7 @@ static void run_and_stop(struct run *run, struct ibs_unit *unit, enum stop_kind 
 	start_unit(unit);
 	work_for(run, unit, PLAIN_PERIOD / 2);
 	if (kind == STOP_WHEN_VALID) {
-		await_valid(run, unit, JOB(hop_loop, hops_for(unit, PLAIN_PERIOD), LEVEL_KERNEL));
+		hop_until_valid(run, unit, PLAIN_PERIOD);
 		settle(run);
 		pmu_route(run->pmu, DELIVER_NMI);
 	}
@@ -158,7 +150,7 @@ TEST(race, restart, ON_EACH_UNIT, .after = "race.stays_silent,race.throttle",
 	settings = unit->config | ibs_period_bits(unit, period / 4);
 	pmu_set(run->pmu, unit->control, settings);
 	pmu_set(run->pmu, unit->control, settings | unit->enable);
-	await_valid(run, unit, JOB(hop_loop, hops_for(unit, period / 4), LEVEL_KERNEL));
+	hop_until_valid(run, unit, period / 4);
 }
 
 TEST(race, foreign_nmi, ON_EACH_UNIT, .provokes_unknown_nmi = true, .topic = TOPIC_INTERRUPTS,

@@ -200,7 +200,7 @@ TEST(register, ignored_count, .rule = "A counter drops the bits above its 48, wi
      .each_counter = true, .after = "register.aliases")
 {
 	struct alias list[ALIAS_LIMIT];
-	unsigned int count = run->pmu->driver->aliases(run->pmu, run->counter, list);
+	unsigned int count = aliases_of(run, list);
 
 	for (const struct alias *alias = list; alias < list + count; alias++)
 		if (alias->write_bits)

@@ -16,7 +16,7 @@ static bool serve(struct listener *listener, const struct sample *sample)
 	struct run *run = mixer->run;
 
 	(void)sample;
-	run->pmu->driver->arm(run->pmu, run->counter, 0);
+	arm_counter(run, 0);
 	if (mixer->send_from_handler)
 		irq_send(run->cpu, IRQ_NMI);
 	mixer->overflows++;
@@ -40,20 +40,20 @@ TEST(sample, foreign_nmi,
 	run->delivery = DELIVER_NMI;
 	pmu_route(run->pmu, DELIVER_NMI);
 	arm_once(run, IN_USER, QUICK_PERIOD);
-	run->pmu->counter[run->counter].listener = &mixer->listener;
+	listen_with(run, &mixer->listener);
 	start_counter(run);
 	for (unsigned int number = 0; number < ROUNDS; number++) {
 		enum round round = 1 + (number < BOTH ? number : random_below(&run->random, BOTH));
 
 		/* A foreign NMI alone finds the counter armed and running, short of its wrap. */
 		mixer->send_from_handler = round == BOTH;
-		run->pmu->driver->arm(run->pmu, run->counter, QUICK_PERIOD);
+		arm_counter(run, QUICK_PERIOD);
 		if (round == FOREIGN) {
 			irq_send(run->cpu, IRQ_NMI);
 		} else {
 			for (unsigned int jobs = 0;
 			     jobs < QUICK_PERIOD && mixer->overflows == overflows &&
-			     !run->pmu->driver->overflowed(run->pmu);
+			     !overflow_flags(run);
 			     jobs++)
 				do_job(run, USER_JOB(SHORT_LOOPS));
 			overflows++;

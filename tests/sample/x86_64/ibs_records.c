@@ -109,7 +109,7 @@ TEST(sample, addresses_after_idle, ON_EACH_UNIT, .after = "sample.addresses", .t
 
 		turn_on(unit, period, 0);
 		run_sleep(run, n ? 100 * MICROSECOND : 2 * MILLISECOND, NULL, NULL);
-		await_valid(run, unit, JOB(hop_loop, hops_for(unit, period), LEVEL_KERNEL));
+		hop_until_valid(run, unit, period);
 		if (read_address(run, unit, &address))
 			check_near_code(run, address, &strays);
 	}

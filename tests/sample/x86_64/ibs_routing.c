@@ -40,7 +40,7 @@ TEST(sample, lvt_masked, ON_EACH_UNIT, .topic = TOPIC_INTERRUPTS,
 
 		pmu_set(run->pmu, lvt, LVT_MASKED | VECTOR_PMU);
 		turn_on(unit, PLAIN_PERIOD, 0);
-		await_valid(run, unit, JOB(hop_loop, hops_for(unit, PLAIN_PERIOD), LEVEL_KERNEL));
+		hop_until_valid(run, unit, PLAIN_PERIOD);
 		settle(run);
 		expect_equal(run, "interrupts from a masked vector entry", run->interrupts->taken,
 			     0);
@@ -110,7 +110,7 @@ TEST(sample, lvt_entry, ON_EACH_UNIT, .after = "sample.valid_blocks", .topic = T
 		taken[IRQ_PMU] = 0;
 		pmu_route(run->pmu, delivery);
 		turn_on(unit, PLAIN_PERIOD, 0);
-		await_valid(run, unit, JOB(hop_loop, hops_for(unit, PLAIN_PERIOD), LEVEL_KERNEL));
+		hop_until_valid(run, unit, PLAIN_PERIOD);
 		wait_for(run, &taken[irq], 1);
 		settle(run);
 		expect_equal(run, "interrupts of the kind that the entry names", taken[irq], 1);
@@ -202,7 +202,7 @@ TEST(sample, interrupts_apart, ON_EACH_UNIT, .after = "sample.lvt_entry,sample.u
 	settle(run);
 	taken[IRQ_NMI] = 0;
 	turn_on(unit, PLAIN_PERIOD, 0);
-	await_valid(run, unit, JOB(hop_loop, hops_for(unit, PLAIN_PERIOD), LEVEL_KERNEL));
+	hop_until_valid(run, unit, PLAIN_PERIOD);
 	wait_for(run, &taken[IRQ_NMI], 1);
 	expect_at_least(run, "NMIs for the second unit's sample", taken[IRQ_NMI], 1);
 }

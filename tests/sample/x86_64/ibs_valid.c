@@ -57,8 +57,7 @@ TEST(sample, valid_before_nmi, ON_EACH_UNIT, .topic = TOPIC_INTERRUPTS,
 			uint64_t before = watch.nmis;
 
 			turn_on(watch.unit, period, 0);
-			await_valid(run, watch.unit,
-				    JOB(hop_loop, hops_for(watch.unit, period), LEVEL_KERNEL));
+			hop_until_valid(run, watch.unit, period);
 			expect_that(run, "a valid sample brings an NMI",
 				    wait_for(run, &watch.nmis, before + 1));
 			expect_equal(run, "NMIs that found valid clear", watch.early, 0);
@@ -168,7 +167,7 @@ TEST(sample, valid_blocks, ON_EACH_UNIT, .after = "sample.valid_holds,sample.val
 	for_each_mode(run, unit) {
 		watch.nmis = 0;
 		turn_on(unit, PLAIN_PERIOD, 0);
-		await_valid(run, unit, JOB(hop_loop, hops_for(unit, PLAIN_PERIOD), LEVEL_KERNEL));
+		hop_until_valid(run, unit, PLAIN_PERIOD);
 		wait_for(run, &watch.nmis, 1);
 		work_for(run, unit, HELD_PERIODS * PLAIN_PERIOD);
 		settle(run);

@@ -32,16 +32,11 @@ static struct arrivals *watch_arrivals(struct run *run)
 	return arrivals;
 }
 
-static void acknowledge(struct run *run)
-{
-	run->pmu->driver->acknowledge(run->pmu, BIT(run->counter));
-}
-
 static void expect_arrival(struct run *run, struct arrivals *arrivals, uint64_t number)
 {
 	wait_for(run, &arrivals->count, number);
 	expect_equal(run, "interrupts so far", arrivals->count, number);
-	acknowledge(run);
+	acknowledge_counter(run);
 }
 
 static uint64_t read_entry(struct run *run)
@@ -73,7 +68,7 @@ TEST(sample, lvt_mask,
 			settle(run);
 			expect_equal(run, "interrupts through an entry that masked itself",
 				     arrivals->count - number, 0);
-			acknowledge(run);
+			acknowledge_counter(run);
 		}
 		must_write(run, APIC_LVTPC, open);
 	}
@@ -104,7 +99,7 @@ TEST(sample, lvt_target, .rule = "The interrupt has the vector and the mode that
 		enum irq target = targets[step];
 
 		/* LVTPC is the last register written, so nothing else can refresh a stale copy. */
-		run->pmu->driver->arm(run->pmu, run->counter, QUICK_PERIOD);
+		arm_counter(run, QUICK_PERIOD);
 		must_write(run, APIC_LVTPC, entries[target]);
 		work_past(run, QUICK_PERIOD);
 		detail(run, "LVTPC changed to %s", names[target]);
@@ -127,7 +122,7 @@ TEST(sample, masked_nmi,
 	wrap_now(run);
 	settle(run);
 	expect_equal(run, "NMIs while masked", arrivals->count, 0);
-	acknowledge(run);
+	acknowledge_counter(run);
 	must_write(run, APIC_LVTPC, open);
 	settle(run);
 	expect_equal(run, "NMIs after unmasking, with the overflow acknowledged", arrivals->count,
@@ -149,10 +144,10 @@ static unsigned int overflow_again(void *context, const struct frame *frame, enu
 	struct pmu *pmu = run->pmu;
 
 	(void)frame, (void)irq;
-	acknowledge(run);
+	acknowledge_counter(run);
 	if (!nesting->entered++) {
 		pmu_set(pmu, APIC_LVTPC, x86_of(pmu)->lvt);
-		pmu->driver->arm(pmu, run->counter, QUICK_PERIOD);
+		arm_counter(run, QUICK_PERIOD);
 		do_job(run, KERNEL_JOB(QUICK_PERIOD));
 		settle(run);
 	}

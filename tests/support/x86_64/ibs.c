@@ -107,11 +107,16 @@ void await_valid(struct run *run, const struct ibs_unit *unit, const struct job 
 	expect_that(run, "an enabled unit sets its valid bit", valid);
 }
 
+void hop_until_valid(struct run *run, const struct ibs_unit *unit, uint64_t period)
+{
+	await_valid(run, unit, JOB(hop_loop, hops_for(unit, period), LEVEL_KERNEL));
+}
+
 void hold_sample(struct run *run, struct ibs_unit *unit)
 {
 	pmu_route(run->pmu, DELIVER_NONE);
 	turn_on(unit, PLAIN_PERIOD, 0);
-	await_valid(run, unit, JOB(hop_loop, hops_for(unit, PLAIN_PERIOD), LEVEL_KERNEL));
+	hop_until_valid(run, unit, PLAIN_PERIOD);
 }
 
 static bool on_overflow(struct listener *listener, const struct sample *sample)

@@ -42,6 +42,8 @@ void turn_off(struct ibs_unit *unit);
 void turn_on(struct ibs_unit *unit, uint64_t period, uint64_t count);
 /* Repeats the job, of about one period, until valid is set. Fails if that never happens. */
 void await_valid(struct run *run, const struct ibs_unit *unit, const struct job *job);
+/* The same, with hop_loop. */
+void hop_until_valid(struct run *run, const struct ibs_unit *unit, uint64_t period);
 /* With the LVT entry masked: turns the unit on, and works until it holds a sample. */
 void hold_sample(struct run *run, struct ibs_unit *unit);
 

@@ -129,25 +129,15 @@ void expect_as_dumped(struct run *run, const struct register_dump *before)
 
 uint64_t start_all(struct run *run, uint64_t counters, unsigned int levels)
 {
-	unsigned int counter = run->counter;
-	enum event_id event = run->event;
-	uint64_t selected = 0;
+	uint64_t selected = select_each(run, counters, levels);
 
-	for_each_bit(n, counters) {
-		if (use_counter(run, n)) {
-			select_event(run, levels);
-			selected |= BIT(n);
-		}
-	}
 	run->pmu->driver->start(run->pmu, selected);
-	run->counter = counter;
-	run->event = event;
 	return selected;
 }
 
 void wrap_now(struct run *run)
 {
-	run->pmu->driver->arm(run->pmu, run->counter, QUICK_PERIOD);
+	arm_counter(run, QUICK_PERIOD);
 	work_past(run, QUICK_PERIOD);
 }
 
@@ -181,10 +171,4 @@ uint64_t gain_over(struct run *run, const struct job *job)
 
 	do_job(run, job);
 	return (read_value(run) - before) & counter_mask(run);
-}
-
-unsigned int only_claim(void *context, const struct frame *frame, enum irq irq)
-{
-	(void)context, (void)frame, (void)irq;
-	return 1;
 }

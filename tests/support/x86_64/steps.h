@@ -4,6 +4,7 @@
 #include "drivers/pmu/x86_64/amd.h"
 #include "drivers/pmu/x86_64/intel.h"
 #include "tests/support/sampling.h"
+#include "tests/support/steps.h"
 
 /* For each_counter_of: only a general counter takes a raw code. */
 #define EACH_GENERAL BIT(EVENT_RAW)
@@ -53,5 +54,3 @@ void await_flag(struct run *run);
 uint64_t raise_flags(struct run *run, uint64_t counters);
 /* What a running counter gains over a job. No register is written. */
 uint64_t gain_over(struct run *run, const struct job *job);
-/* For intercept(). It touches nothing, so that the PMU stays as the interrupt left it. */
-unsigned int only_claim(void *context, const struct frame *frame, enum irq irq);
