@@ -1,54 +1,15 @@
-#include "tests/race/x86_64/ibs_scene.h"
+#include "tests/race/x86_64/ibs_play.h"
 
 #include "drivers/pmu/model/bank.h"
 #include "drivers/pmu/model/host.h"
 #include "drivers/pmu/model/x86_64/ibs.h"
 #include "tests/support/x86_64/nmi.h"
 
-#define AFTER_END  (UINT64_MAX - 1)
-#define NEVER	   UINT64_MAX
-#define HELD_BACK  BIT(40) /* a latency that lasts until the scene lets the NMI arrive */
-#define STRAY_WORK 10000   /* more events than the few instructions of any play */
-
-struct cue {
-	uint64_t raise_at, arrive_at;
-	bool raised;
-};
-
-struct play {
-	struct model_sweep sweep;
-	struct search *search;
-	const struct scene *scene;
-	struct run *run;
-	struct model_core *core;
-	struct cue cue[2];
-	uint64_t units;
-	struct sampler sampler[IBS_UNITS];
-	uint64_t samples_before[IBS_UNITS];
-	struct pmu *core_pmu;
-	unsigned int core_counter;
-	struct listener core_listener;
-
-	volatile bool starting;
-	uint64_t starts, stops; /* that the body has made */
-	uint64_t core_due, core_served, foreign, flaws;
-
-	const char *title; /* of the timeline; NULL for none */
-	uint64_t told_flags[IBS_UNITS];
-};
+#define AFTER_END (UINT64_MAX - 1)
+#define NEVER	  UINT64_MAX
+#define HELD_BACK BIT(40) /* a latency that lasts until the scene lets the NMI arrive */
 
 static const char *const source_names[] = { "fetch", "op", "core counter" };
-
-#define tell(play, ...)                                                    \
-	do {                                                               \
-		if ((play)->title)                                         \
-			timeline((play)->run, (play)->title, __VA_ARGS__); \
-	} while (0)
-
-static struct ibs_unit *unit_of(const struct play *play, unsigned int n)
-{
-	return &ibs_of(play->run->pmu)->unit[n];
-}
 
 static uint64_t delivered(const struct play *play)
 {
@@ -276,60 +237,6 @@ static void let_all_arrive(struct play *play)
 	}
 }
 
-static void flag_if(struct play *play, bool happened, enum flaw flaw)
-{
-	if (happened)
-		play->flaws |= BIT(flaw);
-}
-
-static void judge_count(struct play *play, unsigned int n)
-{
-	const struct sampler *sampler = &play->sampler[n];
-	struct ibs_unit *unit = sampler->unit;
-	uint64_t made = model_ibs_samples(play->core, n) - play->samples_before[n];
-	uint64_t lost = made - MIN(made, sampler->samples);
-
-	flag_if(play, sampler->samples > made, FLAW_DOUBLED);
-	flag_if(play, unit->stops > play->starts, FLAW_STOPPED_TWICE);
-	flag_if(play, lost > play->stops, FLAW_LOST);
-	flag_if(play, sampler->events + unit->counted > made * unit->period + STRAY_WORK,
-		FLAW_MISCOUNTED);
-	play->search->lost += lost;
-	tell(play, "in the end: sampled=%u delivered=%u stops=%u", (unsigned int)made,
-	     (unsigned int)sampler->samples, (unsigned int)unit->stops);
-}
-
-static void judge_enable(struct play *play, const struct ibs_unit *unit)
-{
-	bool enabled = read_control(unit) & unit->enable;
-	bool should_run = play->starts > play->stops && !unit->throttled;
-
-	flag_if(play, !enabled && should_run, FLAW_LEFT_STOPPED);
-	flag_if(play, enabled && !should_run, FLAW_LEFT_RUNNING);
-	if (enabled && !should_run)
-		tell(play, "the stopped unit is still enabled");
-}
-
-/* `unknown` counts the NMIs that nobody claimed. Each stop of a unit may swallow a foreign one. */
-static void judge(struct play *play, uint64_t unknown)
-{
-	uint64_t swallowed = play->foreign - MIN(unknown, play->foreign), allowed = 0;
-
-	for_each_bit(n, play->units) {
-		judge_count(play, n);
-		allowed += unit_of(play, n)->stops *
-			   (1 + has_erratum(play->run->pmu, ERRATUM_IBS_420));
-	}
-	flag_if(play, unknown > play->foreign, FLAW_UNKNOWN_NMI);
-	flag_if(play, swallowed > allowed, FLAW_SWALLOWED);
-	flag_if(play, play->core_served < play->core_due, FLAW_LOST);
-	flag_if(play, play->core_served > play->core_due, FLAW_DOUBLED);
-	play->search->swallowed += swallowed;
-	/* Last, since time passes in each access, and a running unit may sample again. */
-	for_each_bit(n, play->units)
-		judge_enable(play, unit_of(play, n));
-}
-
 /* Leaves nothing running, on its way or hooked. */
 static void clear_up(struct play *play)
 {
@@ -373,7 +280,7 @@ static enum next play_once(struct search *search, const struct scene *scene, con
 	model_sweep(run->pmu->regs, &play.sweep, perform, &play);
 	boundaries = play.sweep.boundaries;
 	let_all_arrive(&play);
-	judge(&play, unknown_interrupts(run) - unknown);
+	play_judge(&play, unknown_interrupts(run) - unknown);
 	search->late += run->interrupts->tally[1].late - late;
 	search->flaws = play.flaws;
 	search->plays++;
