@@ -88,8 +88,7 @@ void soak_heartbeat(void)
 	if (elapsed - last_heartbeat < HEARTBEAT)
 		return;
 	last_heartbeat = elapsed;
-	/* The gaps in the saved copy grow with the run, so a year leaves about 600 of them there.
-	 */
+	/* Gaps in the saved copy grow with the run, so a year leaves about 600 lines there. */
 	saved = elapsed - last_saved_heartbeat >= elapsed / 50;
 	if (saved)
 		last_saved_heartbeat = elapsed;

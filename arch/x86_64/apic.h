@@ -1,5 +1,4 @@
-/* The local APIC, in either mode. Intel SDM vol. 3A, "Advanced Programmable Interrupt Controller".
- */
+/* The local APIC, in either mode. Intel SDM vol. 3A, the chapter on the APIC. */
 #pragma once
 
 #include "arch/regs.h"

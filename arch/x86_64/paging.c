@@ -97,8 +97,7 @@ void paging_init(void)
 	firmware_set_mapper(map_table);
 	five_levels = cr4_read() & CR4_LA57;
 	root = memory_alloc(PAGE_SIZE, PAGE_SIZE, ANY_DOMAIN);
-	/* Page 0 stays out, to catch null pointers. The MTRRs keep devices in the holes uncached.
-	 */
+	/* Page 0 stays out, to catch null pointers. The MTRRs keep devices uncached. */
 	map(PAGE_SIZE, LOW_MEMORY_END, PAGE_RAM, LEVEL_2M);
 	map(LOW_MEMORY_END, ALIGN_UP(ram_end, span(LEVEL_1G)), PAGE_RAM,
 	    gib_pages ? LEVEL_1G : LEVEL_2M);

@@ -109,8 +109,7 @@ enum armv8_event {
 struct armv8_detours {
 	struct regs regs, *direct;
 	bool enables_need_pause;  /* PMCNTENSET and PMCNTENCLR work only while PMCR.E is clear */
-	bool counts_need_restart; /* after a write, EL0 is not counted until PMCNTENSET is written
-				   */
+	bool counts_need_restart; /* after a write, EL0 counts only once PMCNTENSET is set */
 };
 
 struct armv8 {
@@ -126,8 +125,7 @@ struct armv8 {
 	uint64_t pmcr;	    /* as reset() leaves it */
 	struct armv8_detours detours;
 	uint64_t throttled;
-	/* Of the counters selected since reset(): those that cannot count a handler, and the rest.
-	 */
+	/* Selected since reset(): the counters that cannot count a handler, and the rest. */
 	uint64_t deaf, hearing;
 	bool line_may_linger; /* a flag was cleared, which the controller may learn late */
 };

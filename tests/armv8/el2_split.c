@@ -32,8 +32,7 @@ EL2_TEST(counters_seen, .rule = "EL1 and EL0 read MDCR_EL2.HPMN in PMCR.N, and E
 	 .covers = "kind:H4")
 {
 	put(run, PMUSERENR_EL0, PMUSERENR_EN);
-	for_each_split(hpmn, run)
-	{
+	for_each_split(hpmn, run) {
 		split_at(run, hpmn);
 		expect_equal(run, "PMCR.N at EL1", field_get(PMCR_N, get(run, from_el1(PMCR_EL0))),
 			     hpmn);
@@ -63,8 +62,7 @@ EL2_TEST(hidden_bits,
 	 .covers = "kind:H4 kind:B9", .after = "masks.set_and_clear,swinc.exact")
 {
 	need_increments(run);
-	for_each_split(hpmn, run)
-	{
+	for_each_split(hpmn, run) {
 		uint64_t hidden = split_at(run, hpmn);
 
 		put_bits(run, MDCR_EL2, MDCR_HPME, MDCR_HPME);
@@ -90,8 +88,7 @@ EL2_TEST(
 
 	for_each_bit(source, sources_of(run, n)) {
 		start_source(run, n, source, 0);
-		for_each_split(hpmn, run)
-		{
+		for_each_split(hpmn, run) {
 			bool is_el2s = split_at(run, hpmn) & BIT(n);
 
 			/* The split is the first change, and four more lead back to the start. */
@@ -114,8 +111,7 @@ EL2_TEST(
 EL2_TEST(reset, .rule = "From EL2, PMCR.P zeroes the event counters on both sides of HPMN",
 	 .covers = "kind:H4 kind:B8", .after = "pmcr.reset_bits")
 {
-	for_each_split(hpmn, run)
-	{
+	for_each_split(hpmn, run) {
 		split_at(run, hpmn);
 		expect_reset(run, PMCR_EL0, get(run, PMCR_EL0) | PMCR_P, event_counters(run));
 	}
@@ -124,8 +120,7 @@ EL2_TEST(reset, .rule = "From EL2, PMCR.P zeroes the event counters on both side
 EL2_TEST(guest_reset, .rule = "From EL1, PMCR.P zeroes only the event counters below HPMN",
 	 .covers = "kind:H4 kind:B8", .after = "el2.reset")
 {
-	for_each_split(hpmn, run)
-	{
+	for_each_split(hpmn, run) {
 		uint64_t zeroed = event_counters(run) & ~split_at(run, hpmn);
 
 		expect_reset(run, from_el1(PMCR_EL0), get(run, PMCR_EL0) | PMCR_P, zeroed);
@@ -157,8 +152,7 @@ EL2_TEST(
 	if (!(width_modes(run) & PMCR_LP))
 		skip(run, "MDCR_EL2.HLP needs PMUv3p5");
 	put_bits(run, MDCR_EL2, MDCR_HPME, MDCR_HPME);
-	for_each_split(hpmn, run)
-	{
+	for_each_split(hpmn, run) {
 		bool is_el2s = split_at(run, hpmn) & BIT(n);
 
 		for (unsigned int mode = 0; mode < 4; mode++) {

@@ -82,8 +82,7 @@ EL2_TEST(filter, .rule = "NSH includes EL2, P excludes EL1 and U excludes EL0, e
 	const uint64_t code = n == CYCLE_COUNTER ? 0 : run->pmu->code[run->event];
 
 	put(run, PMCNTENSET_EL0, BIT(n));
-	for_each_subset(levels, all)
-	{
+	for_each_subset(levels, all) {
 		put(run, PMEVTYPER_EL0(n), armv8_filter(run->pmu, levels) | code);
 		for_each_bit(level, all) {
 			detail(run, "work at %s, with the filter %#lx", level_name(run, level),
@@ -130,11 +129,9 @@ EL2_TEST(prohibit,
 	put(run, PMEVTYPER_EL0(n), kernel_type_of(run, n, BY_CYCLES) & ~PMEVTYPER_U);
 	for_each_bit(hpmn, BIT(1) | BIT(arm->event_counters)) {
 		put_bits(run, MDCR_EL2, MDCR_HPMN | MDCR_HPME, hpmn | MDCR_HPME);
-		for_each_subset(dp, PMCR_DP)
-		{
+		for_each_subset(dp, PMCR_DP) {
 			put_bits(run, PMCR_EL0, PMCR_DP, dp);
-			for_each_subset(mdcr, bits)
-			{
+			for_each_subset(mdcr, bits) {
 				put_bits(run, MDCR_EL2, bits, mdcr);
 				expect_prohibition(run, hpmn, mdcr, dp);
 			}

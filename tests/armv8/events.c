@@ -37,8 +37,7 @@ ARMV8_TEST(events, read_back,
 	const unsigned int n = run->counter;
 
 	for_each_subset(code, (ARMV8_SECOND_RANGE | (ARMV8_COMMON_EVENTS - 1)) &
-				      armv8_event_field(run->pmu))
-	{
+				      armv8_event_field(run->pmu)) {
 		uint64_t count = random_next(&run->random) & width_mask(run, n);
 
 		put_count(run, n, count);

@@ -27,16 +27,17 @@ ARMV8_TEST(line, level,
 {
 	need_level_line(run);
 	put(run, PMEVTYPER_EL0(run->counter), armv8_filter(run->pmu, 0));
-	for_each_subset(from, INPUTS) for_each_bit(input, INPUTS)
-	{
-		uint64_t to = from ^ BIT(input);
+	for_each_subset(from, INPUTS)
+		for_each_bit(input, INPUTS) {
+			uint64_t to = from ^ BIT(input);
 
-		set_inputs(run, INPUTS, from);
-		set_inputs(run, BIT(input), to);
-		detail(run, "flag, interrupt enable and enable (bits 0-2) went from %lu to %lu",
-		       from, to);
-		expect_line(run, (to & RAISING) == RAISING);
-	}
+			set_inputs(run, INPUTS, from);
+			set_inputs(run, BIT(input), to);
+			detail(run,
+			       "flag, interrupt enable and enable (bits 0-2) went from %lu to %lu",
+			       from, to);
+			expect_line(run, (to & RAISING) == RAISING);
+		}
 }
 
 ARMV8_TEST(line, two_counters,

@@ -18,8 +18,7 @@ ARMV8_TEST(pmcr, reset_bits,
 
 	need_whole_pmu(run);
 	put(run, PMINTENSET_EL1, run->counters);
-	for_each_subset(mode, modes)
-	{
+	for_each_subset(mode, modes) {
 		put_bits(run, PMCR_EL0, modes, mode);
 
 		uint64_t pmcr = get(run, PMCR_EL0);
@@ -28,8 +27,7 @@ ARMV8_TEST(pmcr, reset_bits,
 		for (unsigned int enabled = 0; enabled < 2; enabled++) {
 			put(run, enabled ? PMCNTENSET_EL0 : PMCNTENCLR_EL0, run->counters);
 			put(run, enabled ? PMOVSSET_EL0 : PMOVSCLR_EL0, run->counters);
-			for_each_subset(bits, PMCR_P | PMCR_C)
-			{
+			for_each_subset(bits, PMCR_P | PMCR_C) {
 				detail(run, "after writing %#lx to PMCR, with the counters %s",
 				       pmcr | bits, enabled ? "enabled" : "disabled");
 				expect_reset(run, PMCR_EL0, pmcr | bits, zeroed_by(run, bits));

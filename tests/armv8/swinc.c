@@ -142,8 +142,7 @@ ARMV8_TEST(swinc, filter,
 	need_increments(run);
 	put(run, PMUSERENR_EL0, PMUSERENR_EN);
 	start_source(run, n, BY_INCREMENT, 0);
-	for_each_subset(levels, all)
-	{
+	for_each_subset(levels, all) {
 		put(run, PMEVTYPER_EL0(n), armv8_filter(run->pmu, levels));
 		for_each_bit(level, all) {
 			uint64_t before = get_count(run, n);
@@ -199,8 +198,7 @@ ARMV8_TEST(
 	need_increments(run);
 	need_whole_pmu(run);
 	start_source(run, n, BY_INCREMENT, 0);
-	for_each_subset(mode, width_modes(run) & PMCR_LP)
-	{
+	for_each_subset(mode, width_modes(run) & PMCR_LP) {
 		put_bits(run, PMCR_EL0, PMCR_LP, mode);
 		for (unsigned int round = 0; round < 3; round++) {
 			bool enabled = round != 1;

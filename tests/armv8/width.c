@@ -39,8 +39,7 @@ ARMV8_TEST(
 	const unsigned int n = run->counter;
 
 	need_whole_pmu(run);
-	for_each_subset(mode, width_modes(run))
-	{
+	for_each_subset(mode, width_modes(run)) {
 		put_bits(run, PMCR_EL0, width_modes(run), mode);
 
 		unsigned int limit = overflows_at_64(run) ? 64 : 32;

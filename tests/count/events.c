@@ -12,8 +12,7 @@ static void expect_rise(struct run *run, uint64_t few, uint64_t loops)
 
 	select_event(run, IN_KERNEL | IN_USER);
 	little = least_count(run, JOB(*work, few, LEVEL_KERNEL));
-	/* A predictor would learn its loop in a few runs, so that runs once, and longer if need be.
-	 */
+	/* A predictor would learn its loop in a few runs, so it gets one at each length. */
 	if (run->event == EVENT_BRANCH_MISSES) {
 		much = count_job(run, JOB(*work, loops, LEVEL_KERNEL));
 		if (much <= little)
@@ -69,8 +68,7 @@ TEST(count, no_event,
 		stop_counter(run);
 	}
 	expect_equal(run, "user events where no user code ran", read_counter(run), 0);
-	/* The way in and out may cause a few; the loop touches no memory, and is easy to predict.
-	 */
+	/* The way in and out may cause a few; the loop uses no memory, and is predictable. */
 	expect_at_most(run, "events in a loop that causes none",
 		       least_count_down_to(run, USER_JOB(loops), allowed), allowed);
 }

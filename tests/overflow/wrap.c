@@ -117,8 +117,7 @@ TEST(overflow, last_event,
 		uint64_t events = source->adds.most,
 			 sweep = 2 * events_per_loop(run, source->job.work);
 
-		/* From a few events short of the wrap to each one of the job's last loops; then -1.
-		 */
+		/* From just short of the wrap to each event of the job's last loops; then -1. */
 		for (uint64_t step = 0; list[i / count].write_bits && step <= sweep + 6; step++) {
 			uint64_t distance = step > sweep + 5 ? 1 : events + 3 - step;
 			uint64_t preset = write_alias(run, &list[i / count], -distance);

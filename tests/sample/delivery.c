@@ -72,8 +72,7 @@ TEST(sample, prompt,
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F5", .needs = NEEDS, .after = DELIVERY_TESTS,
      .each_counter = true)
 {
-	/* Skid has no bound, so only "never" fails: twice what a host's tick has been seen to take.
-	 */
+	/* Skid has no bound, so only "never" fails: twice the longest host tick seen. */
 	const uint64_t never = 8000000 / spin_loop.instructions;
 	struct catcher catcher = { 0 };
 	uint64_t started = clock_now(), waited = 0;
@@ -81,8 +80,7 @@ TEST(sample, prompt,
 	arm_caught(run, &catcher, IN_KERNEL, SAMPLE_PERIOD);
 	start_counter(run);
 	for (uint64_t loops = SHORT_LOOPS; !catcher.overflows; loops = MIN(2 * loops, never / 8)) {
-		/* Where the event is time, a busy host can be late by any number of instructions.
-		 */
+		/* If the event is time, a busy host can be late by any amount of work. */
 		if (waited > never &&
 		    (is_retired_event(run) || clock_now() - started > watchdog_period() / 4))
 			break;

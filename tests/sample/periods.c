@@ -83,8 +83,7 @@ static void expect_address(struct run *run, enum level level)
 				wait_for(run, &catcher.overflows, caught + 1);
 			continue;
 		}
-		/* What was counted after the handler shows that most of the loop was still ahead.
-		 */
+		/* The count after the handler shows that most of the loop was still ahead. */
 		if (later < catcher.counted ||
 		    (!is_retired_event(run) && !workload_holds(work, catcher.pc) &&
 		     loops < 1000000))
@@ -208,8 +207,7 @@ TEST(sample, long_period,
 		adds.least = ahead;
 	open_event(run, &event, IN_USER);
 	for (uint64_t laps = 1; laps <= 3; laps++) {
-		/* Nobody can wait for such a lap, so all but its end is written into the counter.
-		 */
+		/* Nobody can wait for such a lap, so all but its end is skipped by a write. */
 		skipped += event.armed - ahead - read_counter(run);
 		write_value(run, -ahead);
 		irq_mask();

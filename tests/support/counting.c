@@ -184,8 +184,7 @@ struct span calibrate_job(struct run *run, const struct job *job)
 	expect_between(run, "events of a plain user-level job", count, work,
 		       work + LEVEL_CHANGE_ADDS + count_noise(run, work));
 	least = count;
-	/* Where single runs are noisy, only the very shortest shows what the way in and out adds.
-	 */
+	/* Where runs are noisy, only the very shortest shows what the way in and out adds. */
 	if (errata_overcount(run->pmu, run->event))
 		least = work;
 	else if (count_noise(run, work))

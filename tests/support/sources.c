@@ -68,8 +68,7 @@ unsigned int find_sources(struct run *run, struct source list[SOURCE_LIMIT])
 		if (!(work->traits & WORK_INTERCEPTED) || !workload_suits(run, work, LEVEL_USER))
 			continue;
 		source = intercepted_source(run, work, &list[0]);
-		/* count.intercepted reports one that miscounts; the other tests go on without it.
-		 */
+		/* count.intercepted reports one that miscounts; other tests do without it. */
 		if (!counts_as_expected(run, &source))
 			continue;
 		seen++;

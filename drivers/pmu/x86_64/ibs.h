@@ -97,8 +97,7 @@ struct ibs_unit {
 	volatile uint64_t laps, stops, dropped;
 };
 
-/* Enable and valid share a register, and the NMI comes late: these three are right only as a set.
- */
+/* Enable and valid share a register, and the NMI comes late: these are right only as a set. */
 struct ibs_protocol {
 	const char *name;
 	void (*start)(struct ibs_unit *unit);

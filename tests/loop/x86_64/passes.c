@@ -32,8 +32,7 @@ TEST(loop, one_counter, ON_ANY_LOOP, .covers = "kind:F2 kind:F6",
 {
 	struct rig rig;
 
-	for_each_order(&rig, run)
-	{
+	for_each_order(&rig, run) {
 		run->counter = rig.tap[0].counter;
 		expect_still_samples(&rig.tap[0]);
 		expect_handler_run(&rig, 1, 1);
@@ -47,8 +46,7 @@ TEST(loop, both_counters, ON_ANY_LOOP, .covers = "kind:E3 kind:F8",
 {
 	struct rig rig;
 
-	for_each_order(&rig, run)
-	{
+	for_each_order(&rig, run) {
 		overflow_unseen(&rig.tap[0]);
 		overflow_unseen(&rig.tap[1]);
 		run->pmu->driver->start(run->pmu, rig.both);
@@ -73,8 +71,7 @@ TEST(loop, second_pass, ON_ANY_LOOP, .covers = "kind:F8",
 {
 	struct rig rig;
 
-	for_each_order(&rig, run)
-	{
+	for_each_order(&rig, run) {
 		overflow_unseen(&rig.tap[0]);
 		tap_arm(&rig.tap[1], IN_KERNEL, LOOP_PERIOD);
 		rig.tap[0].on_sample = overflow_the_other;
@@ -91,8 +88,7 @@ TEST(loop, inactive_counter, ON_ANY_LOOP, .covers = "kind:E3 kind:F9",
 {
 	struct rig rig;
 
-	for_each_order(&rig, run)
-	{
+	for_each_order(&rig, run) {
 		struct tap *tap = &rig.tap[0];
 
 		run->counter = tap->counter;
@@ -110,8 +106,7 @@ TEST(loop, throttled, ON_ANY_LOOP, .covers = "kind:F10",
 {
 	struct rig rig;
 
-	for_each_order(&rig, run)
-	{
+	for_each_order(&rig, run) {
 		struct tap *throttled = &rig.tap[0], *other = &rig.tap[1];
 
 		run->counter = throttled->counter;
@@ -182,8 +177,7 @@ TEST(loop, overflow_in_handler, ON_ANY_LOOP, .covers = "kind:F8 kind:F9",
 	const uint64_t reach = 64;
 	struct rig rig;
 
-	for_each_order(&rig, run)
-	{
+	for_each_order(&rig, run) {
 		uint64_t together = 0, apart = reach;
 
 		/* The handler stops the counters at the greatest distance that it still serves at

@@ -1,5 +1,4 @@
-/* What the tests of the status loop share: two counters with listeners, and a view of the handler.
- */
+/* For the tests of the status loop: two counters with listeners, and a view of the handler. */
 #pragma once
 
 #include "drivers/pmu/x86_64/counters.h"

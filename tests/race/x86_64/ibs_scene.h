@@ -1,5 +1,4 @@
-/* One interleaving on the IBS model: driver code is stepped, and samples and NMIs are placed in it.
- */
+/* One interleaving on the IBS model: samples and NMIs are placed in stepped driver code. */
 #pragma once
 
 #include "drivers/pmu/model/x86_64/sweep.h"

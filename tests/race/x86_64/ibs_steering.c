@@ -147,8 +147,7 @@ static void steer(struct steering *steering, struct ibs_unit *unit, unsigned int
 		if (!steering->edge[edge])
 			steering->edge[edge] = find_edge(steering, edge);
 	for (unsigned int n = 0; n < rounds && !steering->flaws; n++) {
-		/* The narrowest races need a late NMI, so more rounds help only where those come.
-		 */
+		/* The narrowest races need a late NMI, so more rounds help only if those come. */
 		if (n == ROUNDS && !steering->landings[LANDED_LATE])
 			break;
 		aim_round(steering, n % 2);

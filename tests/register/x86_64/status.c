@@ -88,8 +88,7 @@ TEST(register, clear_status,
 	write_and_compare(run, clear, all, 0);
 	expect_as_dumped(run, &before);
 
-	/* What was last written to the clear register holds no flag down, and can be written again.
-	 */
+	/* The last write to the clear register holds no flag down, and can be repeated. */
 	detail(run, "after a write of all the flags to the clear register");
 	raise_flags(run, all);
 	write_and_compare(run, clear, all, 0);

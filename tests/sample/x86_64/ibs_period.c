@@ -235,8 +235,7 @@ TEST(sample, follows_work, ON_EACH_UNIT,
 	learn_latency(run, unit);
 	slope = count_slope(run, unit);
 	for (uint64_t period = 4096; period <= 16384; period *= 3) {
-		/* The unit stands still from a sample to its handler, and counts the handler's end.
-		 */
+		/* It stands still from a sample to its handler, and counts the handler's end. */
 		uint64_t least = laps * period / (period + 2 * run->pmu->longest_skid) * 5 / 8;
 
 		detail(run, "%s, period %u", mode_name(unit), (unsigned int)period);

@@ -22,8 +22,7 @@ extern const struct workload hop_loop, other_hop_loop;
 /* The unit under test, set to count fetches or ops; cycles where it cannot count ops. */
 struct ibs_unit *unit_under_test(struct run *run);
 bool counts_cycles(const struct ibs_unit *unit);
-/* Selects the n-th way in which the unit can count, and names it in detail(). False past the last.
- */
+/* Selects the unit's n-th way of counting, and names it in detail(). False past the last. */
 bool select_mode(struct run *run, struct ibs_unit *unit, unsigned int n);
 const char *mode_name(const struct ibs_unit *unit);
 

@@ -48,8 +48,7 @@ struct model_sweep {
 	const void *watch; /* the driver's flags */
 	size_t watch_size; /* at most SWEEP_WATCH_LIMIT */
 
-	/* No instruction retires at a boundary, which saves time if `land` places every interrupt.
-	 */
+	/* No instruction retires at a boundary: quicker, if `land` places every interrupt. */
 	bool timeless;
 
 	uint64_t at;
