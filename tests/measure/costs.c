@@ -4,9 +4,9 @@
 #include "tests/support/steps.h"
 
 #define BATCH	      64
-#define BATCHES	      4
+#define BATCHES	      3
 #define TIMED_SAMPLES 32
-#define TIMED_PERIOD  2003
+#define TIMED_PERIOD  1009
 #define SAMPLE_LIMIT  1024
 #define AFTER	      "sample.interrupt,sample.nmi,sample.prompt,sample.balance"
 
