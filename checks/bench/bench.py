@@ -21,7 +21,7 @@ LINUX_SAMPLE_INSTRUCTIONS = 1976
 
 
 def row(what, figure, target, met):
-    print(f"{what:<46} {figure:<52} {target:<14} {'met' if met else 'MISSED'}", flush=True)
+    print(f"{what:<46} {figure:<58} {target:<14} {'met' if met else 'MISSED'}", flush=True)
 
 
 def spread(values, digits=2):
@@ -52,8 +52,9 @@ def number(report, pattern):
 def beside_empty(what, rounds, ours, empty_command, target):
     times, empty = in_turn(rounds, lambda: finished(ours()), lambda: machines.boot(empty_command))
     more = [a - b for a, b in zip(times, empty)]
-    row(what, f"{spread(more)} s more than {statistics.median(empty):.2f} s", f"< {target} s",
-        statistics.median(more) < target)
+    ratios = [a / b for a, b in zip(times, empty)]
+    row(what, f"{spread(more)} s more; {spread(ratios, 0)} times {statistics.median(empty):.2f} s",
+        f"< {target} s", statistics.median(more) < target)
 
 
 def bench_arm(arguments):
@@ -90,18 +91,25 @@ def bench_x86(arguments):
 def bench_instructions(_):
     # Under -icount shift=0, a nanosecond is an instruction.
     for gic in (2, 3):
-        cost = number(boot_arm("run=armv8.sample.prompt,armv8.measure.sample_cost",
-                               machine=f"virt,gic-version={gic}"), r"one sample: (\d+) ns")
-        row(f"instructions for one sample, arm64, GICv{gic}",
-            f"{cost}, {cost / LINUX_SAMPLE_INSTRUCTIONS:.2f} of Linux's", "<= 395", cost <= 395)
+        report = boot_arm("run=armv8.sample.prompt,armv8.measure.sample_cost",
+                          machine=f"virt,gic-version={gic}")
+        for counted, title in (("user code", "one sample"),
+                               ("both levels", "one sample, counting the kernel too")):
+            cost = number(report, rf"{title}: (\d+) ns")
+            row(f"one sample of {counted}, arm64, GICv{gic}",
+                f"{cost} instructions, {cost / LINUX_SAMPLE_INSTRUCTIONS:.2f} of Linux's",
+                "<= 395", cost <= 395)
     # The least: one of the two writes, and an ISB or a change of WRMSR's operand.
-    reports = {"arm64": boot_arm("run=armv8.count.overhead")}
+    tests = "run=*.count.overhead,*.count.instructions"
+    reports = {"armv8": boot_arm(tests)}
     if OUTSIDE.exists():
-        reports["x86"] = boot_reference("intel-v4", "run=intel.count.overhead")
-    for name, report in reports.items():
+        reports["intel"] = boot_reference("intel-v4", tests)
+    for pmu, report in reports.items():
         added = number(report, r"added by the window: (\d+) instructions")
-        row(f"instructions that the window adds, {name}", f"{added}, constant; the least is 2",
-            "<= 4", added <= 4)
+        constant = f"{pmu}.count.instructions" in report.passed
+        row(f"instructions that the window adds, {pmu}",
+            f"{added}, {'constant' if constant else 'NOT CONSTANT'}; the least is 2", "<= 4",
+            added <= 4 and constant)
 
 
 def cpu_seconds_of(action):
@@ -127,13 +135,21 @@ def bench_scale(_):
     growth = len(many.text) / len(few.text)
     row("a passing report, 64 CPUs beside 4", f"{growth:.3f}: {len(many.text)} bytes",
         "flat (< 1.05)", growth < 1.05)
+    arm = boot_arm("", "-m", 64, cpus=4)
+    row("4 arm64 CPUs in 64 MiB", f"CPUs {arm.comments('cpus')[0]}; {arm.verdict}",
+        "a verdict", arm.verdict in ("PASS", "FAIL"))
     used = [number(report, r"# memory: (\d+) KiB") for report in (few, many)]
     each = (used[1] - used[0]) / 60
     row("memory for each further CPU", f"{each:.0f} KiB", "<= 256 KiB", each <= 256)
-    longest = max(len(report.text) + report.text.count("\n") for report in
-                  [few, *([boot_reference("amd-v2", cpus=2)] if OUTSIDE.exists() else [])])
-    row("a passing report at 115,200 baud", f"{longest / LINE_BYTES_A_SECOND:.2f} s", "< 3 s",
-        longest < 3 * LINE_BYTES_A_SECOND)
+
+
+def bench_serial(_):
+    # The emulated Arm PMU has faults, so no run on it passes.
+    reports = [boot_reference(profile, cpus=2) for profile in PROFILES if OUTSIDE.exists()]
+    reports = reports or [boot_x86("pmu=model run=model.intel.*", cpus=2)]
+    longest = max(len(report.text) + report.text.count("\n") for report in map(finished, reports))
+    row("the longest passing report at 115,200 baud", f"{longest / LINE_BYTES_A_SECOND:.2f} s",
+        "< 3 s", longest < 3 * LINE_BYTES_A_SECOND)
 
 
 def bench_size(_):
