@@ -106,7 +106,7 @@ build/$(1)/newlib/newlib.h: | $$(newlib)/configure
 		--disable-newlib-multithread --disable-newlib-wide-orient >configure.log 2>&1 \
 		|| { cat configure.log >&2; exit 1; }
 
-build/$(1)/newlib/stdlib/mallocr-%.o: build/$(1)/newlib/newlib.h
+build/$(1)/newlib/stdlib/mallocr-%.o: build/$(1)/newlib/newlib.h Makefile
 	@mkdir -p $$(@D)
 	$$(quiet)$$($(1)_cc) $$(newlib_cflags) -DDEFINE_$$* -c -o $$@ $$(newlib)/libc/stdlib/mallocr.c
 
