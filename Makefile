@@ -30,10 +30,12 @@ target_cflags := -ffreestanding -mgeneral-regs-only -fpie -fvisibility=hidden -f
 	-fno-stack-protector -fno-asynchronous-unwind-tables -fno-unwind-tables \
 	-ffunction-sections -fdata-sections '-ffile-prefix-map=$(CURDIR)=.' \
 	-nostdinc -U__linux__ -Ulinux -U__gnu_linux__
-# For speed on the way of an interrupt; for size elsewhere, to keep each kernel under 512 KiB.
-optimise = $(if $(filter arch/% drivers/pmu/armv8.c drivers/pmu/armv8_interrupt.c \
-	drivers/pmu/dispatch.c drivers/pmu/event.c drivers/pmu/x86_64/counters.c \
-	drivers/pmu/x86_64/handler.c,$(1)),-O2 -fno-align-loops,-Os)
+# For speed on the way of an interrupt, and in steps that tests take while counters run; for size
+# elsewhere, to keep each kernel under 512 KiB.
+hot_sources := arch/% kernel/expect.c lib/random.c tests/support/counting.c tests/support/steps.c \
+	$(addprefix drivers/pmu/,armv8.c armv8_interrupt.c dispatch.c event.c registers.c) \
+	$(addprefix drivers/pmu/x86_64/,amd.c counters.c handler.c intel.c)
+optimise = $(if $(filter $(hot_sources),$(1)),-O2 -fno-align-loops,-Os)
 # Interrupts push their frame right below the stack pointer.
 x86_64_cflags := -mno-red-zone -fcf-protection=none
 # Early code runs with the MMU off, where an unaligned access faults.

@@ -51,8 +51,9 @@ TEST(count, kernel_filter,
 		expect_small_share_in_user(run);
 		return;
 	}
+	select_event(run, IN_KERNEL | IN_USER);
 	expect_equal(run, "events in kernel code, beside the count with both filters on", in_kernel,
-		     least_at(run, IN_KERNEL | IN_USER, KERNEL_JOB(SHORT_LOOPS)));
+		     least_count_down_to(run, KERNEL_JOB(SHORT_LOOPS), in_kernel));
 	entry = least_at(run, IN_KERNEL, USER_JOB(1));
 	expect_equal(run, "events added by lengthening a user loop",
 		     least_count_down_to(run, USER_JOB(SHORT_LOOPS), entry) - entry, 0);

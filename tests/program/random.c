@@ -189,6 +189,7 @@ TEST(program, random,
 	for (unsigned int i = 0; i < PROGRAMS_FOR_EACH_COUNTER; i++) {
 		struct mismatch found;
 
+		run->pmu->driver->stop(run->pmu, all);
 		make_up(run, program, all);
 		found = program_run(run, program);
 		if (found.what)
