@@ -86,6 +86,9 @@ static void time_job(struct run *run, struct timing *timing, uint64_t period, ui
 		if (timing->levels == IN_USER && !event->throttled)
 			expect_event_balances(run, event);
 		event_close(event);
+		/* The stop itself may have wrapped it, and that interrupt is not the next run's. */
+		if (timing->levels != IN_USER)
+			settle(run);
 		expect_equal(run, "interrupts that came early", event->early, 0);
 	}
 }
