@@ -29,12 +29,14 @@ static void add_failure(struct round *round, unsigned int cpu, const struct fail
 	}
 }
 
-static void gather(struct round *round, unsigned int cpu)
+static void gather(struct round *round, const struct assignment *assignment, unsigned int cpu)
 {
 	const struct outcome *outcome = outcome_of(cpu);
+	/* Earlier failures may have left a test nothing to check, which is no error of its own. */
+	unsigned int empty = assignment->ruled_out && *round->reason ? 0 : outcome->empty;
 
 	cpuset_add(&round->answered, cpu);
-	if (outcome->passed || outcome->empty)
+	if (outcome->passed || empty)
 		cpuset_add(&round->ran_on, cpu);
 	if (outcome->failed || outcome->excused)
 		add_failure(round, cpu, &outcome->failure);
@@ -43,7 +45,7 @@ static void gather(struct round *round, unsigned int cpu)
 		phrase_format(&outcome->skip_reason, round->reason, sizeof(round->reason));
 	}
 	round->passed += outcome->passed;
-	round->empty += outcome->empty;
+	round->empty += empty;
 	round->retries += outcome->retries;
 	round->failures.counters_run |= outcome->ran_on;
 	round->failures.counters_failed |= outcome->failed_on;
@@ -69,7 +71,7 @@ static void perform(struct round *round, struct assignment *assignment)
 		add_failure(round, cpu, &lost_cpu);
 	for_each_cpu(cpu, &round->asked)
 		if (!cpuset_has(&lost, cpu))
-			gather(round, cpu);
+			gather(round, assignment, cpu);
 	if (test->stage == STAGE_ISOLATION && round->failures.shown)
 		round->target->cpus_interfere = true;
 }

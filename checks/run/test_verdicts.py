@@ -51,6 +51,12 @@ def test_error_names_its_cause(options, cause):
     assert cause in report.text.split("Bail out! ")[1].splitlines()[0]
 
 
+def test_a_test_that_failures_leave_no_counter_skips():
+    tests = "run=model.intel.count.user_filter,model.intel.isolate.siblings"
+    report = boot_x86(f"pmu=model fault=slots_dead {tests}", cpus=2).expect("FAIL")
+    assert report.skipped["model.intel.isolate.siblings"] == "model.intel.count.user_filter failed"
+
+
 def test_users_text_stays_text():
     report = boot_x86(f'{QUICK} drill=fail xfail=\\#é').expect("FAIL")
     assert report.text.isascii()

@@ -70,6 +70,8 @@ TEST(isolate, siblings,
 		fact(run, "some CPUs show no sibling, and ran beside their neighbours instead");
 	for (unsigned int turn = 0; turn < 2 * COUNTERS_TRIED; turn++)
 		gained[turn / 2] += take_turn(run, turn / 2, turn % 2 == side);
+	if (!(run->pmu->usable & low_bits(COUNTERS_TRIED)))
+		skip(run, "firmware holds every general counter (see held=)");
 	excuse(run, ERRATUM_SIBLING_LEAK);
 	for_each_bit(n, general_counters(run) & low_bits(COUNTERS_TRIED)) {
 		run->counter = n;
