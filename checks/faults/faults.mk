@@ -8,7 +8,7 @@ test: test-faults
 test-faults: build/pmutest-x86_64.elf
 	$(fault_score)
 
-# The whole default run for each fault and seed. It takes hours, so CI leaves it out.
+# The whole default run for each fault and seed. It takes over an hour, so CI leaves it out.
 fault-score: build/pmutest-x86_64.elf
 	$(fault_score) --whole-run --seeds $(FAULT_SEEDS)
 
