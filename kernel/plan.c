@@ -78,6 +78,14 @@ static int by_stage_and_source(const void *a, const void *b)
 	return order ? order : strcmp(first->name, second->name);
 }
 
+/* There are many pairs, and most differ in their first letter. */
+static bool names_test(const char *pattern, size_t size, const struct test *test)
+{
+	if (*pattern >= 'a' && *pattern != *test->name)
+		return false;
+	return glob_matches(pattern, size, test->name);
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the longest chain of `after` */
 static void place(unsigned int index, bool *placed, unsigned int *length)
 {
@@ -88,11 +96,9 @@ static void place(unsigned int index, bool *placed, unsigned int *length)
 		return;
 	placed[index] = true;
 	memset(needed, 0, sizeof(needed));
-	/* Most names differ from a pattern in their first letter, and there are many pairs. */
 	for_each_entry(pattern, size, test->after)
 		for (unsigned int other = 0; other < plan_length; other++)
-			needed[other] |= !placed[other] && *pattern == *sorted[other]->name &&
-					 glob_matches(pattern, size, sorted[other]->name);
+			needed[other] |= !placed[other] && names_test(pattern, size, sorted[other]);
 	for (unsigned int other = 0; test->after && other < plan_length; other++)
 		if (needed[other] && sorted[other]->stage <= test->stage)
 			place(other, placed, length);

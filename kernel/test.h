@@ -44,7 +44,7 @@ struct test {
 	unsigned int min_counters; /* usable ones */
 	unsigned int min_cpus;
 	/*
-	 * Globs of other tests' area.case, each starting with a letter; those then run earlier.
+	 * Globs of other tests' area.case, which then run earlier.
 	 * Counters on which one failed are left out here, so that one fault fails one test.
 	 */
 	const char *after;
