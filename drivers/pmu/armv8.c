@@ -71,8 +71,8 @@ static void note_filter(struct pmu *pmu, unsigned int n, bool may_count_kernel)
 {
 	struct armv8 *arm = armv8_of(pmu);
 
-	arm->deaf = (arm->deaf & ~BIT(n)) | (may_count_kernel ? 0 : BIT(n));
-	arm->hearing = (arm->hearing & ~BIT(n)) | (may_count_kernel ? BIT(n) : 0);
+	arm->deaf = with_bit(arm->deaf, n, !may_count_kernel);
+	arm->hearing = with_bit(arm->hearing, n, may_count_kernel);
 }
 
 static bool armv8_select(struct pmu *pmu, unsigned int n, const struct event_spec *spec)

@@ -105,14 +105,14 @@ static bool itanium_select(struct pmu *pmu, unsigned int n, const struct event_s
 
 static void itanium_arm(struct pmu *pmu, unsigned int n, uint64_t period)
 {
-	pmu->counter[n].preset = -period & low_bits(pmu->counter[n].width);
+	pmu->counter[n].preset = -period & pmu->counter[n].mask;
 	pmu_set(pmu, PMD(n), pmu->counter[n].preset);
 }
 
 /* The bits above the width may read as ones. */
 static uint64_t itanium_read(struct pmu *pmu, unsigned int n)
 {
-	return (pmu_get(pmu, PMD(n)) - pmu->counter[n].preset) & low_bits(pmu->counter[n].width);
+	return (pmu_get(pmu, PMD(n)) - pmu->counter[n].preset) & pmu->counter[n].mask;
 }
 
 static struct knob itanium_knob(struct pmu *pmu, unsigned int n, enum control control)

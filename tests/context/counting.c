@@ -45,8 +45,8 @@ CONTEXT_TEST(total, SCOPE_EACH_CPU, EACH_COUNTER,
 {
 	struct bench *bench = bench_open(run, NULL);
 	struct context *context = &bench->context[0];
-	const uint64_t edges[] = { BIT(31), BIT(32),
-				   low_bits(run->pmu->counter[bench->counter].width) + 1, TOP_BIT };
+	const uint64_t edges[] = { BIT(31), BIT(32), run->pmu->counter[bench->counter].mask + 1,
+				   TOP_BIT };
 	bool unmasked;
 
 	bench_count(bench, context, &bench->task[0], 0);

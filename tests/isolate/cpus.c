@@ -1,4 +1,5 @@
 /* One CPU's PMU is its own. */
+#include "tests/support/described.h"
 #include "tests/support/sampling.h"
 #include "tests/support/steps.h"
 
@@ -62,8 +63,7 @@ TEST(isolate, registers,
 			turn(run, CONTROL_INTERRUPT, running & BIT(n));
 		}
 		run->pmu->driver->start(run->pmu, running);
-		for (unsigned int i = 0; i < run->pmu->register_count; i++)
-			controls[i] = pmu_get(run->pmu, run->pmu->described[i].reg);
+		read_described(run, controls);
 		run_barrier(run);
 		do_job(run, job);
 		run_barrier(run);

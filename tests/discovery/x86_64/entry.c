@@ -17,7 +17,7 @@ static uint64_t impossible_bits(struct run *run, const struct pmu_register *desc
 	uint64_t no_counter = BITS(47, 0) & ~(run->pmu->present | unlisted_counters(run));
 
 	if (described->role == ROLE_COUNT)
-		return ~low_bits(run->pmu->counter[described->counter].width);
+		return ~run->pmu->counter[described->counter].mask;
 	if (!is_intel(run))
 		return 0;
 	if (described->reg == IA32_PERF_GLOBAL_CTRL || described->reg == IA32_PERF_GLOBAL_STATUS)
