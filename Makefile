@@ -32,9 +32,9 @@ target_cflags := -ffreestanding -mgeneral-regs-only -fpie -fvisibility=hidden -f
 	-nostdinc -U__linux__ -Ulinux -U__gnu_linux__
 # For speed on the way of an interrupt, and in steps that tests take while counters run; for size
 # elsewhere, to keep each kernel under 512 KiB.
-hot_sources := arch/% kernel/expect.c lib/random.c tests/support/counting.c tests/support/steps.c \
-	$(addprefix drivers/pmu/,armv8.c armv8_interrupt.c dispatch.c event.c registers.c) \
-	$(addprefix drivers/pmu/x86_64/,amd.c counters.c handler.c intel.c)
+hot_sources := arch/% kernel/runner/expect.c lib/random.c tests/support/counting.c tests/support/steps.c \
+	$(addprefix drivers/pmu/,armv8/armv8.c armv8/interrupt.c irq.c event.c registers.c) \
+	$(addprefix drivers/pmu/x86_64/,amd.c counters.c handler.c intel/intel.c)
 optimise = $(if $(filter $(hot_sources),$(1)),-O2 -fno-align-loops,-Os)
 # Interrupts push their frame right below the stack pointer.
 x86_64_cflags := -mno-red-zone -fcf-protection=none

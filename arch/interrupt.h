@@ -51,7 +51,7 @@ struct named_value {
 /* The general registers of a frame that a handler or hook was given. Returns how many. */
 unsigned int frame_registers(const struct frame *frame, struct named_value *list);
 
-struct fault {
+struct exception {
 	const char *name; /* such as "general protection fault" */
 	uint64_t code;	  /* x86 error code, or ESR */
 	uint64_t address; /* of a page fault */
@@ -62,7 +62,7 @@ struct fault {
  * For a fault that no guarded register access expects. The hook leaves by guarded_escape(), or
  * returns to go on after a fault of page_fault_provoke().
  */
-void fault_set_hook(void (*hook)(const struct frame *frame, const struct fault *fault));
+void exception_set_hook(void (*hook)(const struct frame *frame, const struct exception *exception));
 
 #define PAGE_FAULT_PROVOKED_AT UINT64_C(0x00007ffffffff000)
 

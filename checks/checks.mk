@@ -2,10 +2,11 @@
 .PHONY: test test-inputs unit-tests tidy
 
 host_sources := $(filter-out lib/newlib/%,$(filter lib/%.c drivers/%.c,$(all_sources)))
-host_sources := $(filter-out drivers/pmu/model/%,$(host_sources))
+host_sources := $(filter-out drivers/model/%,$(host_sources)) \
+	$(filter-out %/task.c %/soft_events.c,$(filter kernel/perfmon/%.c,$(all_sources)))
 host_cflags := $(warnings) -O1 -g -I. -Ibuild -D_GNU_SOURCE
-unit_sanitizers := -fsanitize=address,undefined -fno-sanitize-recover=all
-threads_sanitizers := -fsanitize=thread -pthread
+sanitizers_unit := -fsanitize=address,undefined -fno-sanitize-recover=all
+sanitizers_unit/threads := -fsanitize=thread -pthread
 
 # A program takes only the sources that it uses from the archive, and fakes what they call below.
 # A fragment adds others as prerequisites: build/checks/unit/NAME_test: build/checks/unit/PATH.o
@@ -15,20 +16,20 @@ $(1)_objects := $$(patsubst %.c,build/checks/$(1)/%.o,$$(host_sources))
 
 build/checks/$(1)/%.o: %.c Makefile checks/checks.mk
 	@mkdir -p $$(@D)
-	$$(quiet)$$(CC) $$(host_cflags) $$($(1)_sanitizers) -MMD -MP -c -o $$@ $$<
+	$$(quiet)$$(CC) $$(host_cflags) $$(sanitizers_$(1)) -MMD -MP -c -o $$@ $$<
 
 build/checks/$(1)/product.a: $$($(1)_objects)
 	$$(quiet)rm -f $$@ && $$(AR) rcs $$@ $$^
 
 build/checks/$(1)/%_test: build/checks/$(1)/checks/$(1)/%_test.o build/checks/$(1)/product.a
 	@echo "  LD $$@"
-	$$(quiet)$$(CC) $$($(1)_sanitizers) -o $$@ $$(filter %.o,$$^) $$(filter %.a,$$^) \
+	$$(quiet)$$(CC) $$(sanitizers_$(1)) -o $$@ $$(filter %.o,$$^) $$(filter %.a,$$^) \
 		-lcmocka $$(LDLIBS)
 
 unit-tests: $$($(1)_programs)
 -include $$(shell find build/checks/$(1) -name '*.d' 2>/dev/null)
 endef
-$(foreach kind,unit threads,$(eval $(call host_rules,$(kind))))
+$(foreach kind,unit unit/threads,$(eval $(call host_rules,$(kind))))
 
 test-inputs: all unit-tests
 test: test-inputs

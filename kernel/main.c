@@ -2,15 +2,15 @@
 
 #include "drivers/console/console.h"
 #include "kernel/alarm.h"
-#include "kernel/assignment.h"
-#include "kernel/catalog.h"
 #include "kernel/cpus.h"
-#include "kernel/header.h"
-#include "kernel/observer.h"
-#include "kernel/plan.h"
-#include "kernel/report.h"
-#include "kernel/soak.h"
-#include "kernel/verdict.h"
+#include "kernel/report/catalog.h"
+#include "kernel/report/header.h"
+#include "kernel/report/observer.h"
+#include "kernel/report/report.h"
+#include "kernel/report/verdict.h"
+#include "kernel/runner/cpu_job.h"
+#include "kernel/runner/plan.h"
+#include "kernel/runner/soak.h"
 #include "lib/fatal.h"
 #include "lib/memory.h"
 #include "lib/options.h"
@@ -111,7 +111,7 @@ static enum verdict test_machine(const char **cause)
 		return VERDICT_ERROR;
 	cpus = cpus_tested;
 	cpuset_add(&cpus, 0);
-	cpus_run_in_turn(&cpus, assignment_init_cpu, NULL, &lost);
+	cpus_run_in_turn(&cpus, cpu_job_init_cpu, NULL, &lost);
 	/* Firmware can trap an access to the PMU, and never come back. */
 	report_comment("probe", "PMUs");
 	report_flush();

@@ -18,6 +18,7 @@
 #define MIB		  (1024 * KIB)
 
 #define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+#define MUST_CHECK			    __attribute__((warn_unused_result))
 #define PRINTF(format_at, first)	    __attribute__((format(printf, format_at, first)))
 
 /* The low `width` bits, for a width from 0 to 64. */

@@ -24,9 +24,9 @@ enum {
 /* In vectors.S. */
 void page_fault_load(uint64_t address);
 
-static void (*fault_hook)(const struct frame *frame, const struct fault *fault);
+static void (*fault_hook)(const struct frame *frame, const struct exception *exception);
 
-void fault_set_hook(void (*hook)(const struct frame *frame, const struct fault *fault))
+void exception_set_hook(void (*hook)(const struct frame *frame, const struct exception *exception))
 {
 	fault_hook = hook;
 }
@@ -74,30 +74,31 @@ static const char *name_of(uint64_t class)
 	}
 }
 
-static void report(struct exception_frame *saved, const struct fault *fault)
+static void report(struct exception_frame *saved, const struct exception *exception)
 {
 	if (fault_hook)
-		fault_hook(&saved->frame, fault);
-	if (!fault->is_page_fault || saved->frame.pc != (uintptr_t)page_fault_load)
-		fatal(fault->name);
+		fault_hook(&saved->frame, exception);
+	if (!exception->is_page_fault || saved->frame.pc != (uintptr_t)page_fault_load)
+		fatal(exception->name);
 	saved->frame.pc += INSTRUCTION_SIZE;
 }
 
-static struct fault read_fault(void)
+static struct exception read_fault(void)
 {
 	if (at_el2())
-		return (struct fault){ .code = read_sysreg(esr_el2),
-				       .address = read_sysreg(far_el2) };
-	return (struct fault){ .code = read_sysreg(esr_el1), .address = read_sysreg(far_el1) };
+		return (struct exception){ .code = read_sysreg(esr_el2),
+					   .address = read_sysreg(far_el2) };
+	return (struct exception){ .code = read_sysreg(esr_el1), .address = read_sysreg(far_el1) };
 }
 
 /* Makes an exception that EL1 handed up look as if it had come straight to EL2. */
-static struct fault unwrap_guest_fault(struct exception_frame *saved)
+static struct exception unwrap_guest_fault(struct exception_frame *saved)
 {
 	saved->frame.pc = read_guest_sysreg(ELR);
 	saved->spsr = read_guest_sysreg(SPSR);
 	saved->frame.user = (saved->spsr & PSTATE_MODE) == MODE_EL0;
-	return (struct fault){ .code = read_guest_sysreg(ESR), .address = read_guest_sysreg(FAR) };
+	return (struct exception){ .code = read_guest_sysreg(ESR),
+				   .address = read_guest_sysreg(FAR) };
 }
 
 static bool within(uint64_t pc, const char *start, const char *end)
@@ -107,12 +108,12 @@ static bool within(uint64_t pc, const char *start, const char *end)
 
 void exception_synchronous(struct exception_frame *saved)
 {
-	struct fault fault = read_fault();
+	struct exception exception = read_fault();
 
 	if (within(saved->frame.pc, vectors_guest, vectors_guest_end))
-		fault = unwrap_guest_fault(saved);
+		exception = unwrap_guest_fault(saved);
 
-	uint64_t class = field_get(ESR_CLASS, fault.code);
+	uint64_t class = field_get(ESR_CLASS, exception.code);
 
 	if (class == CLASS_SVC || class == CLASS_HVC)
 		return;
@@ -128,12 +129,12 @@ void exception_synchronous(struct exception_frame *saved)
 		saved->frame.pc += INSTRUCTION_SIZE;
 		return;
 	}
-	fault.name = name_of(class);
-	fault.is_page_fault = class == CLASS_DATA_ABORT || class == CLASS_DATA_ABORT_BELOW;
-	report(saved, &fault);
+	exception.name = name_of(class);
+	exception.is_page_fault = class == CLASS_DATA_ABORT || class == CLASS_DATA_ABORT_BELOW;
+	report(saved, &exception);
 }
 
 void exception_unexpected(struct exception_frame *saved)
 {
-	report(saved, &(struct fault){ .name = "FIQ or SError", .code = read_fault().code });
+	report(saved, &(struct exception){ .name = "FIQ or SError", .code = read_fault().code });
 }

@@ -8,7 +8,7 @@
 #include "arch/aarch64/sysreg_table.h"
 #include "arch/aarch64/timer.h"
 #include "arch/cpu.h"
-#include "lib/acpi.h"
+#include "lib/acpi/acpi.h"
 #include "lib/smbios.h"
 
 const char arch_name[] = "aarch64";

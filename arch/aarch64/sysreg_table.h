@@ -1,7 +1,7 @@
 /* The stubs of sysreg_table.S: one read and one write for each register of the seam. */
 #pragma once
 
-#include "arch/regs.h"
+#include "arch/pmu_io.h"
 
 /* The exception handler sets these registers of a stub whose access trapped, and skips it. */
 #define STUB_RESULT	0
@@ -15,11 +15,11 @@ extern const uint16_t sysreg_list[], sysreg_list_end[];
 
 /* Once, before the first access. */
 void sysreg_table_init(void);
-/* The two operations of hardware_regs. They pass on all but plain system registers. */
-enum trap sysreg_read(struct regs *regs, reg_t reg, uint64_t *value);
-enum trap sysreg_write(struct regs *regs, reg_t reg, uint64_t value);
-enum trap other_read(struct regs *regs, reg_t reg, uint64_t *value);
-enum trap other_write(struct regs *regs, reg_t reg, uint64_t value);
+/* The two operations of hardware_io. They pass on all but plain system registers. */
+enum trap sysreg_read(struct pmu_io *io, reg_t reg, uint64_t *value);
+enum trap sysreg_write(struct pmu_io *io, reg_t reg, uint64_t value);
+enum trap other_read(struct pmu_io *io, reg_t reg, uint64_t *value);
+enum trap other_write(struct pmu_io *io, reg_t reg, uint64_t value);
 
 /* SYSREG() of a register in the table is less than SYSREG_SPAN past SYSREG_FIRST. */
 #define SYSREG_FIRST SYSREG(3, 0, 0, 0, 0)

@@ -1,7 +1,7 @@
 /* The local APIC, in either mode. Intel SDM vol. 3A, the chapter on the APIC. */
 #pragma once
 
-#include "arch/regs.h"
+#include "arch/pmu_io.h"
 
 #define APIC_ID		   0x020
 #define APIC_VERSION	   0x030

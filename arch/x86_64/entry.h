@@ -1,7 +1,7 @@
 /* What the assembly files offer to the rest of this folder. */
 #pragma once
 
-#include "arch/regs.h"
+#include "arch/pmu_io.h"
 #include "arch/x86_64/layout.h"
 
 /* vectors.S */

@@ -1,4 +1,4 @@
-/* Privileged instructions, unguarded. Drivers and tests go through struct regs instead. */
+/* Privileged instructions, unguarded. Drivers and tests go through struct pmu_io instead. */
 #pragma once
 
 #include "lib/bits.h"

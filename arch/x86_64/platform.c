@@ -5,7 +5,7 @@
 #include "arch/x86_64/instructions.h"
 #include "arch/x86_64/paging.h"
 #include "arch/x86_64/smp.h"
-#include "lib/acpi.h"
+#include "lib/acpi/acpi.h"
 #include "lib/smbios.h"
 
 #define COM_CLOCK_HZ 1843200

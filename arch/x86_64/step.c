@@ -42,7 +42,7 @@ void step_call(step_hook *hook, void *context, void (*body)(void *argument), voi
 	struct stepper **slot = &innermost[cpu_current()];
 	struct stepper *outer = *slot;
 
-	exception_set_hook(VECTOR_DEBUG, take_step);
+	trap_set_hook(VECTOR_DEBUG, take_step);
 	*slot = &stepper;
 	step_body(argument, body);
 	*slot = outer;

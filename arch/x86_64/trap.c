@@ -12,7 +12,7 @@ const uint64_t page_fault_address = PAGE_FAULT_PROVOKED_AT;
 static irq_handler *handlers[IRQ_COUNT];
 static irq_wrapper *pmu_wrapper;
 static exception_hook *exception_hooks[EXCEPTION_COUNT];
-static void (*fault_hook)(const struct frame *frame, const struct fault *fault);
+static void (*fault_hook)(const struct frame *frame, const struct exception *exception);
 
 static const char *const exception_names[EXCEPTION_COUNT] = {
 	[0] = "divide error",
@@ -42,12 +42,12 @@ void irq_set_wrapper(irq_wrapper *wrapper)
 	pmu_wrapper = wrapper;
 }
 
-void exception_set_hook(unsigned int vector, exception_hook *hook)
+void trap_set_hook(unsigned int vector, exception_hook *hook)
 {
 	exception_hooks[vector] = hook;
 }
 
-void fault_set_hook(void (*hook)(const struct frame *frame, const struct fault *fault))
+void exception_set_hook(void (*hook)(const struct frame *frame, const struct exception *exception))
 {
 	fault_hook = hook;
 }
@@ -123,22 +123,22 @@ static void serve_exception(struct trap_frame *trap)
 {
 	exception_hook *hook = exception_hooks[trap->vector];
 	const char *name = exception_names[trap->vector];
-	struct fault fault;
+	struct exception exception;
 
 	if (resume_failed_access(trap) || (hook && hook(trap)))
 		return;
 
-	fault = (struct fault){
+	exception = (struct exception){
 		.name = name ? name : "reserved exception",
 		.code = trap->error_code,
 		.is_page_fault = trap->vector == VECTOR_PAGE_FAULT,
 	};
-	if (fault.is_page_fault)
-		fault.address = cr2_read();
+	if (exception.is_page_fault)
+		exception.address = cr2_read();
 	if (fault_hook)
-		fault_hook(&trap->frame, &fault);
-	if (!fault.is_page_fault || trap->rip != (uintptr_t)provoked_load)
-		fatal(fault.name);
+		fault_hook(&trap->frame, &exception);
+	if (!exception.is_page_fault || trap->rip != (uintptr_t)provoked_load)
+		fatal(exception.name);
 	trap->rip = (uintptr_t)provoked_load_end;
 }
 

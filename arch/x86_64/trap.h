@@ -31,7 +31,7 @@ typedef bool exception_hook(struct trap_frame *trap);
  * For all CPUs and one vector below 32; NULL removes it. The hook runs on the interrupted stack
  * with interrupts masked, and never sees a fault that a guarded register access expects.
  */
-void exception_set_hook(unsigned int vector, exception_hook *hook);
+void trap_set_hook(unsigned int vector, exception_hook *hook);
 
 /* Called by vectors.S. */
 void trap_dispatch(struct trap_frame *trap);

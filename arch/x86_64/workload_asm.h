@@ -13,7 +13,7 @@
  *   RSP      has 256 bytes of room
  *
  * Ring 3 may use I/O ports. x87 and SSE are switched on, but nothing saves their registers.
- * This is no C calling convention: only hardware_regs.window() can run the code.
+ * This is no C calling convention: only hardware_io.window() can run the code.
  */
 #pragma once
 

@@ -1,6 +1,6 @@
 #include "boot/x86_64/bios.h"
 
-#include "lib/acpi.h"
+#include "lib/acpi/acpi.h"
 #include "lib/smbios.h"
 
 #define BIOS_EBDA_SEGMENT 0x40e

@@ -12,9 +12,9 @@ import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-import machines  # noqa: E402
-from machines import BUILD, ICOUNT, OUTSIDE, PROFILES, QUIET, ROOT  # noqa: E402
-from machines import boot_arm, boot_reference, boot_x86  # noqa: E402
+import harness  # noqa: E402
+from harness import BUILD, ICOUNT, OUTSIDE, PROFILES, QUIET, ROOT  # noqa: E402
+from harness import boot_arm, boot_reference, boot_x86  # noqa: E402
 
 LINE_BYTES_A_SECOND = 115200 / 10
 LINUX_SAMPLE_INSTRUCTIONS = 1976
@@ -50,7 +50,7 @@ def number(report, pattern):
 
 
 def beside_empty(what, rounds, ours, empty_command, target):
-    times, empty = in_turn(rounds, lambda: finished(ours()), lambda: machines.boot(empty_command))
+    times, empty = in_turn(rounds, lambda: finished(ours()), lambda: harness.boot(empty_command))
     more = [a - b for a, b in zip(times, empty)]
     ratios = [a / b for a, b in zip(times, empty)]
     row(what, f"{spread(more)} s more; {spread(ratios, 0)} times {statistics.median(empty):.2f} s",
@@ -60,7 +60,7 @@ def beside_empty(what, rounds, ours, empty_command, target):
 def bench_arm(arguments):
     empty = ["qemu-system-aarch64", *QUIET, "-M", "virt", "-cpu", "max", *ICOUNT, "-kernel",
              BUILD / "bench/empty-aarch64.bin"]
-    actions = [lambda: finished(boot_arm()), lambda: machines.boot(empty)]
+    actions = [lambda: finished(boot_arm()), lambda: harness.boot(empty)]
     if arguments.peer:
         # Its own default CPU, GIC and options; only the clock is set as ours is.
         with tempfile.NamedTemporaryFile("w", suffix="-qemu", delete=False) as wrapper:
@@ -83,7 +83,7 @@ def bench_x86(arguments):
     empty = ["-kernel", BUILD / "bench/empty-x86_64.bin"]
     for profile in PROFILES if OUTSIDE.exists() else []:
         beside_empty(f"emulated PMU {profile}", arguments.rounds, lambda: boot_reference(profile),
-                     [*machines.reference_command(profile), *empty], 2)
+                     [*harness.reference_command(profile), *empty], 2)
     beside_empty("all models, stock x86 QEMU", arguments.rounds, lambda: boot_x86("pmu=model"),
                  ["qemu-system-x86_64", *QUIET, "-cpu", "max", *empty], 5)
 
@@ -169,7 +169,7 @@ def bench_build(arguments):
                            cwd=tree, env=environment, check=True, capture_output=True)
 
         def edit():
-            (tree / "tests/count/basic.c").touch()
+            (tree / "tests/portable/count/basic.c").touch()
             make("kernels")
 
         clean = seconds(make)

@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from machines import BUILD, QUIET, Report
+from harness import BUILD, QUIET, Report
 
 OVMF = Path("/usr/share/OVMF")
 AAVMF = Path("/usr/share/AAVMF")

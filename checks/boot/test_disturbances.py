@@ -3,7 +3,7 @@ import json
 import socket
 
 from boot.media import PC, Machine
-from machines import X86_KERNEL, boot_x86
+from harness import X86_KERNEL, boot_x86
 
 COUNTING = "pmu=model run=model.intel.count.*"
 

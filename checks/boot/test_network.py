@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from boot.media import FIRMWARE, SHORT, Machine
-from machines import BUILD
+from harness import BUILD
 
 
 @pytest.mark.parametrize("firmware, loader", [("seabios", "multiboot"), ("ovmf", "UEFI")])

@@ -4,7 +4,7 @@ import struct
 import pytest
 
 from boot.media import PC, SHORT, Machine
-from machines import BUILD, X86_KERNEL, outside_qemu
+from harness import BUILD, X86_KERNEL, outside_qemu
 
 UNPACKED = BUILD / "x86_64" / "kernel.bin"
 FIVE_LEVELS = bytes.fromhex("0f20e1" "0fbae90c" "0f22e1")  # CR4 |= LA57, by way of ECX

@@ -3,7 +3,7 @@ import os
 import shutil
 import subprocess
 
-from machines import BUILD, ROOT
+from harness import BUILD, ROOT
 
 KERNELS = ["pmutest-x86_64.elf", "pmutest-aarch64.img", "pmutest-x86_64.efi",
            "pmutest-aarch64.efi"]

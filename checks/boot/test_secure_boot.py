@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from boot.media import OVMF, PC, SHORT, Machine, Stick, flash
-from machines import ROOT
+from harness import ROOT
 
 TEST_KEY = Path("/usr/share/ovmf/PkKek-1-snakeoil.key")
 CERTIFICATE = TEST_KEY.with_suffix(".pem")

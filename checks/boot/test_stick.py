@@ -5,7 +5,7 @@ import struct
 import pytest
 
 from boot.media import FIRMWARE, SHORT, WITH_OVMF, Machine, Stick
-from machines import BUILD, reference_command
+from harness import BUILD, reference_command
 
 QUICK = f"{SHORT}\r\nexit=poweroff\r\n"
 

@@ -4,7 +4,7 @@ import subprocess
 import sys
 import zlib
 
-from machines import ROOT
+from harness import ROOT
 
 TOOL = ROOT / "tools" / "pmutest"
 sys.path.insert(0, str(TOOL.parent))

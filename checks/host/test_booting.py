@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from host.logs import TOOL, as_json, pmutest
-from machines import BUILD, ROOT, Report
+from harness import BUILD, ROOT, Report
 from pmutest_host.cli import COMMANDS
 
 ARM = ["--arch", "arm64", "--accel", "tcg"]

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from host.logs import BROKEN, log
-from machines import ROOT
+from harness import ROOT
 
 JOB = ROOT / "tools" / "lava" / "qemu-job.yaml"
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from host.logs import TOOL, pmutest, script
-from machines import Report, outside_qemu
+from harness import Report, outside_qemu
 
 ARM = ["run", "--arch", "arm64", "--accel", "tcg"]
 FORGETFUL = Path(__file__).with_name("forgetful_qemu.py")

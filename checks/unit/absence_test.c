@@ -10,7 +10,7 @@
 #include <cmocka.h>
 #undef skip /* the kernel has its own */
 
-#include "kernel/test.h"
+#include "kernel/runner/test.h"
 
 #define FIRST_COUNTER MSR(0xc1)
 
@@ -24,9 +24,9 @@ struct cpu {
 static struct cpu cpu;
 static const char *failed_check;
 
-static enum trap fake_read(struct regs *regs, reg_t reg, uint64_t *value)
+static enum trap fake_read(struct pmu_io *io, reg_t reg, uint64_t *value)
 {
-	(void)regs;
+	(void)io;
 	*value = 0;
 	if (reg == CPUID_EBX(0))
 		memcpy(value, "Genu", 4);
@@ -39,38 +39,38 @@ static enum trap fake_read(struct regs *regs, reg_t reg, uint64_t *value)
 	return cpu.read;
 }
 
-static enum trap fake_write(struct regs *regs, reg_t reg, uint64_t value)
+static enum trap fake_write(struct pmu_io *io, reg_t reg, uint64_t value)
 {
-	(void)regs;
+	(void)io;
 	assert_int_equal(reg, FIRST_COUNTER);
 	if (cpu.keeps_writes)
 		cpu.value = value;
 	return cpu.write;
 }
 
-struct regs hardware_regs = { .read = fake_read, .write = fake_write };
+struct pmu_io hardware_io = { .read = fake_read, .write = fake_write };
 
-void expect_that(struct run *run, const char *what, bool holds)
+void expect_that(struct test_case *tc, const char *what, bool holds)
 {
-	(void)run;
+	(void)tc;
 	if (!holds && !failed_check)
 		failed_check = what;
 }
 
-void expect_bits(struct run *run, const char *what, uint64_t observed, uint64_t expected)
+void expect_bits(struct test_case *tc, const char *what, uint64_t observed, uint64_t expected)
 {
-	expect_that(run, what, observed == expected);
+	expect_that(tc, what, observed == expected);
 }
 
-void fact(struct run *run, const char *format, ...)
+void fact(struct test_case *tc, const char *format, ...)
 {
-	(void)run;
+	(void)tc;
 	(void)format;
 }
 
-void skip(struct run *run, const char *format, ...)
+void skip(struct test_case *tc, const char *format, ...)
 {
-	(void)run;
+	(void)tc;
 	fail_msg("it skipped: %s", format);
 	__builtin_trap();
 }

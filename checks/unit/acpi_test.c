@@ -7,9 +7,9 @@
 
 #include <cmocka.h>
 
-#include "checks/tables/damage.h"
-#include "checks/tables/fake_firmware.h"
-#include "lib/acpi.h"
+#include "checks/unit/damage.h"
+#include "checks/unit/fake_firmware.h"
+#include "lib/acpi/acpi.h"
 
 #define HEADER 36
 #define SLOTS  8

@@ -7,9 +7,9 @@
 #include <cmocka.h>
 
 #include "arch/cpu.h"
-#include "drivers/pmu/armv8.h"
-#include "drivers/pmu/dispatch.h"
+#include "drivers/pmu/armv8/armv8.h"
 #include "drivers/pmu/event.h"
+#include "drivers/pmu/irq.h"
 #include "lib/memory.h"
 
 #define CONTROL	    SYSREG(3, 3, 9, 12, 0)
@@ -56,31 +56,31 @@ void *memory_alloc(size_t size, size_t alignment, uint32_t domain)
 	return blocks[count++] = calloc(1, size);
 }
 
-void dispatch_add_credit(struct pmu *pmu)
+void pmu_irq_add_credit(struct pmu *pmu)
 {
 	(void)pmu;
 	fake.credits++;
 }
 
-static enum trap fake_read(struct regs *regs, reg_t reg, uint64_t *value)
+static enum trap fake_read(struct pmu_io *io, reg_t reg, uint64_t *value)
 {
-	(void)regs;
+	(void)io;
 	fake.reads++;
 	*value = reg == LINE_OF_PMU ? 23 : *at(reg);
 	return TRAP_NONE;
 }
 
-static enum trap fake_write(struct regs *regs, reg_t reg, uint64_t value)
+static enum trap fake_write(struct pmu_io *io, reg_t reg, uint64_t value)
 {
-	(void)regs;
+	(void)io;
 	fake.written[fake.writes++ % ARRAY_SIZE(fake.written)] = reg;
 	*at(reg) = value;
 	return TRAP_NONE;
 }
 
-static void fake_window(struct regs *regs, const struct gate *gate, const struct job *job)
+static void fake_window(struct pmu_io *io, const struct gate *gate, const struct job *job)
 {
-	(void)regs;
+	(void)io;
 	(void)gate;
 	*at(CYCLES) += job->loops;
 }
@@ -96,11 +96,11 @@ static void describe_core(uint64_t version, uint64_t level)
 
 static struct pmu *probe(const char **why_not)
 {
-	static struct regs regs = { .read = fake_read, .write = fake_write, .window = fake_window };
+	static struct pmu_io io = { .read = fake_read, .write = fake_write, .window = fake_window };
 	struct pmu *pmu = NULL;
 
 	for_each_registered(driver, pmu_drivers)
-		pmu = pmu_probe(driver, &regs, why_not);
+		pmu = pmu_probe(driver, &io, why_not);
 	return pmu;
 }
 

@@ -25,7 +25,7 @@ static uint64_t buffer_memory[REFERENCE_TASKS][64];
 static uint64_t backlog[WORLD_CPUS];
 static unsigned int seed, step;
 static struct {
-	uint64_t notices, entries, handovers, lazy_switches, sleeps, laps, dropped;
+	uint64_t notices, entries, handovers, lazy_switches, sleeps, hw_periods, dropped;
 } seen;
 
 #define same(observed, expected)                                                            \
@@ -403,7 +403,7 @@ static void run_seed(void)
 	}
 	for (unsigned int i = 0; i < REFERENCE_TASKS; i++) {
 		seen.notices += tasks[i].notices;
-		seen.laps += contexts[i].laps;
+		seen.hw_periods += contexts[i].hw_periods;
 	}
 	for (unsigned int cpu = 0; cpu < WORLD_CPUS; cpu++) {
 		seen.handovers += world[cpu].contexts.handovers;
@@ -418,7 +418,8 @@ static void contexts_agree_with_the_reference(void **state)
 		run_seed();
 	/* The operations must reach the cases that matter. */
 	assert_true(seen.notices > SEEDS && seen.entries > SEEDS && seen.sleeps > SEEDS);
-	assert_true(seen.handovers > SEEDS && seen.lazy_switches > SEEDS && seen.laps > SEEDS);
+	assert_true(seen.handovers > SEEDS && seen.lazy_switches > SEEDS &&
+		    seen.hw_periods > SEEDS);
 	assert_true(seen.dropped);
 }
 

@@ -5,7 +5,7 @@
 
 #include "arch/cpu.h"
 #include "arch/timer.h"
-#include "drivers/pmu/dispatch.h"
+#include "drivers/pmu/irq.h"
 
 #define PLAIN(n) REG(SPACE_MSR, n)
 #define DEBUG(n) REG(SPACE_CONTROL, n)
@@ -60,7 +60,7 @@ uint64_t clock_ticks(void)
 	return ++ticks;
 }
 
-void dispatch_add_credit(struct pmu *pmu)
+void pmu_irq_add_credit(struct pmu *pmu)
 {
 	(void)pmu;
 }
@@ -146,23 +146,23 @@ void world_interrupt(uint64_t pc)
 	}
 }
 
-static uint64_t *cell(struct regs *regs, reg_t reg)
+static uint64_t *cell(struct pmu_io *io, reg_t reg)
 {
-	struct world_cpu *cpu = touch(&container_of(regs, struct world_cpu, regs)->pmu);
+	struct world_cpu *cpu = touch(&container_of(io, struct world_cpu, io)->pmu);
 
 	return (field_get(REG_SPACE, reg) == SPACE_MSR ? cpu->plain : cpu->debug) +
 	       (reg & REG_INDEX);
 }
 
-static enum trap read_plain(struct regs *regs, reg_t reg, uint64_t *value)
+static enum trap read_plain(struct pmu_io *io, reg_t reg, uint64_t *value)
 {
-	*value = *cell(regs, reg);
+	*value = *cell(io, reg);
 	return TRAP_NONE;
 }
 
-static enum trap write_plain(struct regs *regs, reg_t reg, uint64_t value)
+static enum trap write_plain(struct pmu_io *io, reg_t reg, uint64_t value)
 {
-	*cell(regs, reg) = value;
+	*cell(io, reg) = value;
 	return TRAP_NONE;
 }
 
@@ -242,8 +242,8 @@ void world_reset(void)
 	for (world_here = 0; world_here < WORLD_CPUS; world_here++) {
 		struct world_cpu *cpu = &world[world_here];
 
-		cpu->regs = (struct regs){ .read = read_plain, .write = write_plain };
-		cpu->pmu = (struct pmu){ &driver, &cpu->regs, .usable = WORLD_COUNTERS };
+		cpu->io = (struct pmu_io){ .read = read_plain, .write = write_plain };
+		cpu->pmu = (struct pmu){ &driver, &cpu->io, .usable = WORLD_COUNTERS };
 		cpu->plain[WORLD_MONITOR] = MONITOR_INITIAL;
 		for_each_bit(n, WORLD_COUNTERS)
 			cpu->pmu.counter[n] =

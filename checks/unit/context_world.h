@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "drivers/pmu/context/context.h"
+#include "kernel/perfmon/context.h"
 
 #define WORLD_CPUS     3
 #define WORLD_WIDTH    12
@@ -25,7 +25,7 @@
 
 struct world_cpu {
 	struct pmu pmu;
-	struct regs regs;
+	struct pmu_io io;
 	struct context_cpu contexts;
 	struct event_spec spec[COUNTER_LIMIT];
 	uint64_t value[COUNTER_LIMIT], preset[COUNTER_LIMIT];

@@ -11,7 +11,7 @@
 #include <stdio.h>
 
 #include "arch/aarch64/device_tree/device_tree.h"
-#include "checks/tables/damage.h"
+#include "checks/unit/damage.h"
 
 #define CELLS(...) \
 	(const uint32_t[]){ __VA_ARGS__ }, ARRAY_SIZE(((const uint32_t[]){ __VA_ARGS__ }))

@@ -103,7 +103,7 @@ static void a_late_handler_drops_its_debt(void **state)
 	count_events(100000);
 	assert_int_equal(event_total(&event), happened);
 	assert_true(event.dropped > 0);
-	assert_int_equal(event.samples * 10 + event.dropped + 10 - event.left, event.banked);
+	assert_int_equal(event.samples * 10 + event.dropped + 10 - event.left, event.accumulated);
 }
 
 static void an_overflow_in_mid_read_loses_nothing(void **state)

@@ -1,7 +1,7 @@
 /* The IBS driver against register values that are written out here. */
-#include "checks/races/fake_cpu.h"
+#include "checks/unit/fake_cpu.h"
 #include "drivers/pmu/event.h"
-#include "drivers/pmu/x86_64/ibs.h"
+#include "drivers/pmu/x86_64/ibs/ibs.h"
 #include "lib/random.h"
 
 #define FAMILY_10H 0x100f42
@@ -181,7 +181,7 @@ static void a_restart_takes_up_the_remainder(void **state)
 }
 
 /* Shorter than the least, no multiple of 16, and longer than the most. */
-static void any_period_balances_with_the_laps(void **state)
+static void any_period_balances_with_the_hw_periods(void **state)
 {
 	struct random random = { 3 };
 
@@ -191,7 +191,7 @@ static void any_period_balances_with_the_laps(void **state)
 
 		sample_on(ZEN_4, 0x3f, round % 2, 0, period);
 		*fake_register(MSR(0xc0011031)) = 1;
-		for (unsigned int lap = 0; lap < 100; lap++) {
+		for (unsigned int hw_period = 0; hw_period < 100; hw_period++) {
 			events +=
 				(*fake_register(round % 2 ? OP_CONTROL : FETCH_CONTROL) & 0xffff) *
 				16;
@@ -307,7 +307,7 @@ int main(void)
 		cmocka_unit_test(family_10h_gets_a_free_offset_on_each_node),
 		cmocka_unit_test(rearming_keeps_the_high_and_the_random_bits),
 		cmocka_unit_test(a_restart_takes_up_the_remainder),
-		cmocka_unit_test(any_period_balances_with_the_laps),
+		cmocka_unit_test(any_period_balances_with_the_hw_periods),
 		cmocka_unit_test(records_hold_what_the_capabilities_offer),
 		cmocka_unit_test(a_short_record_marks_an_invalid_rip),
 		cmocka_unit_test(a_throttled_unit_stays_off),

@@ -1,5 +1,5 @@
 /* The KNC driver against numbers that are written out here. */
-#include "checks/races/fake_cpu.h"
+#include "checks/unit/fake_cpu.h"
 
 #define KNC_SIGNATURE 0xb13
 

@@ -7,8 +7,8 @@
 
 #include <cmocka.h>
 
-#include "checks/tables/damage.h"
-#include "checks/tables/fake_firmware.h"
+#include "checks/unit/damage.h"
+#include "checks/unit/fake_firmware.h"
 #include "lib/smbios.h"
 
 static struct machine found;

@@ -114,7 +114,7 @@ bool model_events_wanted(void)
 	return catalog == 0;
 }
 
-bool model_in(const struct model_range *list, size_t size, struct cpu_model model)
+bool cpu_model_in(const struct model_range *list, size_t size, struct cpu_model model)
 {
 	for (; size && list->last; list++, size--)
 		if (model.family == list->family && model.model >= list->first &&
@@ -129,7 +129,7 @@ void errata_apply(struct pmu *pmu, struct cpu_model model)
 
 	for (unsigned int id = ERRATUM_NONE + 1; id < ERRATUM_COUNT; id++) {
 		const struct erratum *erratum = &errata[id];
-		bool listed = model_in(erratum->cpus, ARRAY_SIZE(erratum->cpus), model);
+		bool listed = cpu_model_in(erratum->cpus, ARRAY_SIZE(erratum->cpus), model);
 
 		if (erratum->vendor != model.vendor ||
 		    !((by_model && listed) || globs_match(assumed, erratum->name)))

@@ -56,7 +56,7 @@ bool errata_overcount(const struct pmu *pmu, enum event_id event);
 /* Whether drivers may offer events that go by the model number, which a hypervisor can invent. */
 bool model_events_wanted(void);
 /* In a list that ends at its size or at a zeroed entry. */
-bool model_in(const struct model_range *list, size_t size, struct cpu_model model);
+bool cpu_model_in(const struct model_range *list, size_t size, struct cpu_model model);
 
 static inline bool has_erratum(const struct pmu *pmu, enum erratum_id id)
 {

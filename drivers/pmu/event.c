@@ -15,17 +15,17 @@ int event_allocate(const struct pmu *pmu, enum event_id id, uint64_t taken)
  * A lap is at most max_period, half of what a write can set, so that a late handler still finds
  * the counter short of lapping. A longer period takes several laps.
  */
-static inline void arm_lap(struct event *event, uint64_t wanted)
+static inline void arm_hw_period(struct event *event, uint64_t wanted)
 {
 	struct pmu *pmu = event->pmu;
 	const struct counter *counter = event->limits;
-	uint64_t lap = MIN(wanted, counter->max_period);
+	uint64_t hw_period = MIN(wanted, counter->max_period);
 
 	if (counter->period_step > 1)
-		lap = ALIGN_UP(lap, counter->period_step);
-	lap = MAX(lap, counter->min_period);
-	event->armed = lap;
-	pmu->driver->arm(pmu, event->counter, lap);
+		hw_period = ALIGN_UP(hw_period, counter->period_step);
+	hw_period = MAX(hw_period, counter->min_period);
+	event->armed = hw_period;
+	pmu->driver->arm(pmu, event->counter, hw_period);
 }
 
 static bool on_overflow(struct listener *listener, const struct sample *sample)
@@ -36,8 +36,9 @@ static bool on_overflow(struct listener *listener, const struct sample *sample)
 	int64_t period = (int64_t)event->period, left = event->left - (int64_t)counted;
 
 	/* Only this handler writes it, so a plain store will do. */
-	atomic_store_explicit(&event->banked,
-			      atomic_load_explicit(&event->banked, memory_order_relaxed) + counted,
+	atomic_store_explicit(&event->accumulated,
+			      atomic_load_explicit(&event->accumulated, memory_order_relaxed) +
+				      counted,
 			      memory_order_relaxed);
 	event->overflows++;
 	if (counted < armed)
@@ -45,12 +46,12 @@ static bool on_overflow(struct listener *listener, const struct sample *sample)
 	else
 		event->skid = counted - armed;
 	if (!period) {
-		arm_lap(event, UINT64_MAX);
+		arm_hw_period(event, UINT64_MAX);
 		return true;
 	}
 	if (left > 0) {
 		event->left = left;
-		arm_lap(event, left);
+		arm_hw_period(event, left);
 		return true;
 	}
 
@@ -63,7 +64,7 @@ static bool on_overflow(struct listener *listener, const struct sample *sample)
 	event->samples++;
 	if (event->on_sample && !event->on_sample(event, sample))
 		event->throttled = true;
-	arm_lap(event, left);
+	arm_hw_period(event, left);
 	return !event->throttled;
 }
 
@@ -85,7 +86,7 @@ bool event_open(struct event *event, struct pmu *pmu, unsigned int counter, stru
 	event->limits = &pmu->counter[counter];
 	if (pmu->driver->acknowledge)
 		pmu->driver->acknowledge(pmu, BIT(counter));
-	arm_lap(event, event->period ? event->period : UINT64_MAX);
+	arm_hw_period(event, event->period ? event->period : UINT64_MAX);
 	pmu->counter[counter].listener = &event->listener;
 	return true;
 }
@@ -109,23 +110,23 @@ void event_close(struct event *event)
 	event_stop(event);
 	/* A late interrupt must not bank the count a second time. */
 	__atomic_store_n(&pmu->counter[event->counter].listener, NULL, __ATOMIC_SEQ_CST);
-	atomic_store(&event->banked, event_total(event));
+	atomic_store(&event->accumulated, event_total(event));
 	event->listener.overflow = NULL;
 }
 
 uint64_t event_total(const struct event *event)
 {
 	struct pmu *pmu = event->pmu;
-	uint64_t banked, live;
+	uint64_t accumulated, live;
 
 	/*
 	 * An overflow between the two reads banks the live count and re-arms the counter, which
 	 * would lose a lap. It may come as an NMI, so we cannot mask it; read again instead.
 	 */
 	do {
-		banked = atomic_load(&event->banked);
+		accumulated = atomic_load(&event->accumulated);
 		live = event->listener.overflow ? pmu->driver->read(pmu, event->counter) : 0;
-	} while (banked != atomic_load(&event->banked));
+	} while (accumulated != atomic_load(&event->accumulated));
 
-	return banked + live;
+	return accumulated + live;
 }

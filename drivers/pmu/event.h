@@ -17,9 +17,9 @@ struct event {
 	bool (*on_sample)(struct event *event, const struct sample *sample);
 	void *context;
 
-	_Atomic uint64_t banked; /* events up to the latest arm() */
-	volatile int64_t left;	 /* of the period, at the latest arm() */
-	volatile uint64_t armed; /* the length of this lap: at most the counter's max_period */
+	_Atomic uint64_t accumulated; /* events up to the latest arm() */
+	volatile int64_t left;	      /* of the period, at the latest arm() */
+	volatile uint64_t armed;      /* the length of this lap: at most the counter's max_period */
 	volatile uint64_t overflows, samples;
 	volatile uint64_t early; /* overflows that came before their lap was over */
 	volatile uint64_t skid;	 /* events from the latest overflow to its handler */

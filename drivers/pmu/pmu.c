@@ -29,10 +29,42 @@ OPTION(.name = "held", .form = "leave|take", .parse = option_choice, .store = &h
        .help = "What to do with counters that are running at entry, as firmware's are. "
 	       "Default: leave");
 
+static void (*error_hook)(const struct io_error *error);
+
+void pmu_set_error_hook(void (*hook)(const struct io_error *error))
+{
+	error_hook = hook;
+}
+
+void pmu_io_failed(const struct io_error *error)
+{
+	if (error_hook)
+		error_hook(error);
+	fatal("an access to a PMU register trapped outside any test");
+}
+
+uint64_t pmu_read(struct pmu *pmu, reg_t reg)
+{
+	uint64_t value;
+	enum trap trap = pmu_try_read(pmu, reg, &value);
+
+	if (trap != TRAP_NONE)
+		pmu_io_failed(&(struct io_error){ pmu, reg, .trap = trap });
+	return value;
+}
+
+void pmu_write(struct pmu *pmu, reg_t reg, uint64_t value)
+{
+	enum trap trap = pmu_try_write(pmu, reg, value);
+
+	if (trap != TRAP_NONE)
+		pmu_io_failed(&(struct io_error){ pmu, reg, true, value, trap });
+}
+
 /* Memory is never freed, so a probe that finds nothing leaves its pmu to the CPU's next. */
 static struct pmu *spare[CPU_LIMIT];
 
-struct pmu *pmu_probe(const struct pmu_driver *driver, struct regs *regs, const char **why_not)
+struct pmu *pmu_probe(const struct pmu_driver *driver, struct pmu_io *io, const char **why_not)
 {
 	unsigned int cpu = cpu_current();
 	uint32_t domain = machine.cpu[cpu].domain;
@@ -40,7 +72,7 @@ struct pmu *pmu_probe(const struct pmu_driver *driver, struct regs *regs, const 
 
 	spare[cpu] = memset(pmu, 0, sizeof(*pmu));
 	pmu->driver = driver;
-	pmu->regs = regs;
+	pmu->io = io;
 	pmu->sibling = pmu;
 	pmu->state = memory_alloc(driver->state_size, 1, domain);
 	*why_not = driver->probe(pmu);
@@ -49,7 +81,7 @@ struct pmu *pmu_probe(const struct pmu_driver *driver, struct regs *regs, const 
 	for_each_bit(n, pmu->present)
 		pmu->counter[n].mask = low_bits(pmu->counter[n].width);
 	for (unsigned int i = 0; i < pmu->register_count; i++)
-		pmu->described[i].entry = pmu_get(pmu, pmu->described[i].reg);
+		pmu->desc[i].entry = pmu_read(pmu, pmu->desc[i].reg);
 	if (held_policy == HELD_TAKE)
 		pmu->held = 0;
 	pmu->usable = pmu->present & ~pmu->held;
@@ -91,12 +123,11 @@ void pmu_restore(struct pmu *pmu)
 	pmu_reset(pmu);
 	for (size_t step = 0; step < ARRAY_SIZE(order); step++) {
 		for (unsigned int i = 0; i < pmu->register_count; i++) {
-			const struct pmu_register *described = &pmu->described[i];
+			const struct reg_desc *desc = &pmu->desc[i];
 
-			if (described->role == order[step] &&
-			    (described->counter == SHARED ||
-			     (pmu->usable & BIT(described->counter))))
-				pmu_set(pmu, described->reg, described->entry);
+			if (desc->role == order[step] &&
+			    (desc->counter == SHARED || (pmu->usable & BIT(desc->counter))))
+				pmu_write(pmu, desc->reg, desc->entry);
 		}
 	}
 }

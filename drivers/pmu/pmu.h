@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/interrupt.h"
-#include "arch/regs.h"
+#include "arch/pmu_io.h"
 #include "drivers/pmu/registers.h"
 
 #define COUNTER_LIMIT 64
@@ -106,7 +106,7 @@ struct feature {
 /* One for each PMU on each CPU, since hybrid cores differ. Only that CPU touches it. */
 struct pmu {
 	const struct pmu_driver *driver;
-	struct regs *regs;
+	struct pmu_io *io;
 	void *state;	     /* the driver's, zeroed before probe() */
 	struct pmu *sibling; /* a ring of the PMUs behind the same regs on this CPU */
 	uint64_t caps;	     /* CAN_... */
@@ -121,7 +121,7 @@ struct pmu {
 	uint64_t code[EVENT_COUNT]; /* each event's bits of the select register, in place */
 	struct counter counter[COUNTER_LIMIT];
 	struct feature feature[FEATURE_LIMIT];
-	struct pmu_register described[REGISTER_LIMIT];
+	struct reg_desc desc[REGISTER_LIMIT];
 	unsigned int feature_count, register_count;
 };
 
@@ -163,7 +163,7 @@ struct pmu_driver {
 	bool (*disturbances)(struct pmu *pmu, uint64_t *count);
 
 	/* With CAN_STEP. A control that counter n lacks has a mask of 0. */
-	struct knob (*knob)(struct pmu *pmu, unsigned int n, enum control control);
+	struct reg_field (*field)(struct pmu *pmu, unsigned int n, enum control control);
 	/* Every address of counter n's value, the driver's own first. Returns how many. */
 	unsigned int (*aliases)(struct pmu *pmu, unsigned int n, struct alias list[ALIAS_LIMIT]);
 };
@@ -174,7 +174,7 @@ DECLARE_REGISTRY(pmu_drivers, struct pmu_driver);
  * Probes on the calling CPU, records the state at entry, claims and resets. NULL with `why_not`
  * if the PMU is not there. It allocates, so the boot CPU must be waiting.
  */
-struct pmu *pmu_probe(const struct pmu_driver *driver, struct regs *regs, const char **why_not);
+struct pmu *pmu_probe(const struct pmu_driver *driver, struct pmu_io *io, const char **why_not);
 /* Masks the interrupt, resets, and drops every listener. */
 void pmu_reset(struct pmu *pmu);
 /* Puts the state at entry back, for whatever boots next. */
@@ -201,12 +201,33 @@ static inline bool pmu_overflow(struct pmu *pmu, unsigned int n, const struct sa
 	return !listener || listener->overflow(listener, sample);
 }
 
-static inline uint64_t pmu_get(struct pmu *pmu, reg_t reg)
+/*
+ * Register access. A trap is never dropped: the caller either asks for it with pmu_try_...(), or
+ * leaves it to the error hook, which does not return. So no operation of a driver goes on with a
+ * value that it did not read, and none needs an error code.
+ */
+
+struct io_error {
+	struct pmu *pmu;
+	reg_t reg;
+	bool is_write;
+	uint64_t value; /* that was written */
+	enum trap trap;
+};
+
+/* The hook ends the test case that made the access, and must not return. */
+void pmu_set_error_hook(void (*hook)(const struct io_error *error));
+__attribute__((noreturn, cold)) void pmu_io_failed(const struct io_error *error);
+
+MUST_CHECK static inline enum trap pmu_try_read(struct pmu *pmu, reg_t reg, uint64_t *value)
 {
-	return reg_read(pmu->regs, reg);
+	return pmu->io->read(pmu->io, reg, value);
 }
 
-static inline enum trap pmu_set(struct pmu *pmu, reg_t reg, uint64_t value)
+MUST_CHECK static inline enum trap pmu_try_write(struct pmu *pmu, reg_t reg, uint64_t value)
 {
-	return reg_write(pmu->regs, reg, value);
+	return pmu->io->write(pmu->io, reg, value);
 }
+
+uint64_t pmu_read(struct pmu *pmu, reg_t reg);
+void pmu_write(struct pmu *pmu, reg_t reg, uint64_t value);

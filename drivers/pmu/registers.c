@@ -13,63 +13,66 @@ const char *const control_names[CONTROL_COUNT] = {
 };
 
 /* Registers past the limit are left out of dumps and bit walks; their counters still work. */
-void pmu_add_register(struct pmu *pmu, struct pmu_register described)
+void pmu_add_register(struct pmu *pmu, struct reg_desc desc)
 {
 	if (pmu->register_count < REGISTER_LIMIT)
-		pmu->described[pmu->register_count++] = described;
+		pmu->desc[pmu->register_count++] = desc;
 }
 
 void pmu_add_shared(struct pmu *pmu, const char *name, reg_t reg, enum register_role role,
 		    uint64_t writable)
 {
-	pmu_add_register(
-		pmu, (struct pmu_register){ name, reg, writable, .role = role, .counter = SHARED });
+	pmu_add_register(pmu,
+			 (struct reg_desc){ name, reg, writable, .role = role, .counter = SHARED });
 }
 
 void pmu_dump(struct pmu *pmu, uint64_t counters, struct register_dump *dump)
 {
 	dump->count = 0;
 	for (unsigned int i = 0; i < pmu->register_count; i++) {
-		const struct pmu_register *described = &pmu->described[i];
+		const struct reg_desc *desc = &pmu->desc[i];
 
-		if (described->counter != SHARED && !(counters & BIT(described->counter)))
+		if (desc->counter != SHARED && !(counters & BIT(desc->counter)))
 			continue;
-		dump->line[dump->count].described = described;
-		dump->line[dump->count++].value = pmu_get(pmu, described->reg);
+		/* A register that traps has no value to show. */
+		dump->line[dump->count].desc = desc;
+		if (pmu_try_read(pmu, desc->reg, &dump->line[dump->count].value) == TRAP_NONE)
+			dump->count++;
 	}
 }
 
-bool knob_is_on(struct pmu *pmu, struct knob knob)
+bool reg_field_is_on(struct pmu *pmu, struct reg_field field)
 {
-	return ((pmu_get(pmu, knob.reg) & knob.mask) != 0) != knob.inverted;
+	return ((pmu_read(pmu, field.reg) & field.mask) != 0) != field.inverted;
 }
 
-enum trap knob_put(struct pmu *pmu, struct knob knob, uint64_t bits)
+enum trap reg_field_write(struct pmu *pmu, struct reg_field field, uint64_t bits)
 {
-	if (!knob.mask)
+	if (!field.mask)
 		return TRAP_UNDEFINED;
-	return pmu_set(pmu, knob.reg, (pmu_get(pmu, knob.reg) & ~knob.mask) | (bits & knob.mask));
+	return pmu_try_write(pmu, field.reg,
+			     (pmu_read(pmu, field.reg) & ~field.mask) | (bits & field.mask));
 }
 
-enum trap knob_turn(struct pmu *pmu, struct knob knob, bool on)
+enum trap reg_field_switch(struct pmu *pmu, struct reg_field field, bool on)
 {
-	bool ones = on != knob.inverted;
-	reg_t way = ones ? knob.set : knob.clear;
+	bool ones = on != field.inverted;
+	reg_t way = ones ? field.set : field.clear;
 
-	if (!knob.set && !knob.clear)
-		return knob_put(pmu, knob, ones ? knob.mask : 0);
-	return way ? pmu_set(pmu, way, knob.mask) : TRAP_UNDEFINED;
+	if (!field.set && !field.clear)
+		return reg_field_write(pmu, field, ones ? field.mask : 0);
+	return way ? pmu_try_write(pmu, way, field.mask) : TRAP_UNDEFINED;
 }
 
-struct gate knob_gate(struct pmu *pmu, struct knob knob)
+struct gate reg_field_gate(struct pmu *pmu, struct reg_field field)
 {
-	uint64_t now = pmu_get(pmu, knob.reg);
+	uint64_t now = pmu_read(pmu, field.reg);
 
-	if (knob.set && knob.clear)
-		return (struct gate){ knob.set, knob.clear, knob.mask, knob.mask };
-	if (knob.inverted)
-		return (struct gate){ knob.reg, knob.reg, now & ~knob.mask, now | knob.mask };
-	return (struct gate){ knob.reg, knob.reg, now | knob.mask, now & ~knob.mask };
+	if (field.set && field.clear)
+		return (struct gate){ field.set, field.clear, field.mask, field.mask };
+	if (field.inverted)
+		return (struct gate){ field.reg, field.reg, now & ~field.mask, now | field.mask };
+	return (struct gate){ field.reg, field.reg, now | field.mask, now & ~field.mask };
 }
 
 uint64_t alias_result(const struct alias *alias, unsigned int width, uint64_t written)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "arch/regs.h"
+#include "arch/pmu_io.h"
 
 #define REGISTER_LIMIT 80
 #define ALIAS_LIMIT    4
@@ -21,7 +21,7 @@ enum register_role {
 	ROLE_ROUTE,    /* at the interrupt controller */
 };
 
-struct pmu_register {
+struct reg_desc {
 	const char *name; /* the manual's; a %u in it takes `index` */
 	reg_t reg;
 	uint64_t writable; /* bits that must read back on every such PMU, in any combination */
@@ -31,7 +31,7 @@ struct pmu_register {
 	uint8_t index;
 };
 
-void pmu_add_register(struct pmu *pmu, struct pmu_register described);
+void pmu_add_register(struct pmu *pmu, struct reg_desc desc);
 /* The same for one that belongs to no single counter. */
 void pmu_add_shared(struct pmu *pmu, const char *name, reg_t reg, enum register_role role,
 		    uint64_t writable);
@@ -39,7 +39,7 @@ void pmu_add_shared(struct pmu *pmu, const char *name, reg_t reg, enum register_
 struct register_dump {
 	unsigned int count;
 	struct {
-		const struct pmu_register *described;
+		const struct reg_desc *desc;
 		uint64_t value;
 	} line[REGISTER_LIMIT];
 };
@@ -66,7 +66,7 @@ enum control {
 extern const char *const control_names[CONTROL_COUNT];
 
 /* Bits of one register, and how to change them alone. */
-struct knob {
+struct reg_field {
 	reg_t reg;
 	uint64_t mask;
 	/* If either is given, writing the mask there is the only way; 0: not in that direction. */
@@ -74,13 +74,13 @@ struct knob {
 	bool inverted; /* 0 means on */
 };
 
-bool knob_is_on(struct pmu *pmu, struct knob knob);
+bool reg_field_is_on(struct pmu *pmu, struct reg_field field);
 /* One write, after at most one read of the same register. TRAP_UNDEFINED if there is no way. */
-enum trap knob_turn(struct pmu *pmu, struct knob knob, bool on);
+enum trap reg_field_switch(struct pmu *pmu, struct reg_field field, bool on);
 /* The same for a field; `bits` are in place. */
-enum trap knob_put(struct pmu *pmu, struct knob knob, uint64_t bits);
+enum trap reg_field_write(struct pmu *pmu, struct reg_field field, uint64_t bits);
 /* The two writes that turn it on and off, while the rest of its register stays as it is now. */
-struct gate knob_gate(struct pmu *pmu, struct knob knob);
+struct gate reg_field_gate(struct pmu *pmu, struct reg_field field);
 
 /* One address of a counter's value. Each reads all of its width. */
 struct alias {

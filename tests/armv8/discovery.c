@@ -1,6 +1,6 @@
 /* What the ID registers, PMCEID and firmware say of the PMU. */
-#include "tests/armv8/snapshot.h"
-#include "tests/support/described.h"
+#include "tests/support/armv8/snapshot.h"
+#include "tests/support/reg_descs.h"
 
 static const struct {
 	const char *name;
@@ -11,50 +11,50 @@ static const struct {
 	{ "PMOVSCLR_EL0", PMOVSCLR_EL0 },
 };
 
-static uint64_t value_at_entry(const struct run *run, reg_t reg)
+static uint64_t value_at_entry(const struct test_case *tc, reg_t reg)
 {
-	const struct pmu_register *described = described_at(run, reg);
+	const struct reg_desc *desc = reg_desc_at(tc, reg);
 
-	return described ? described->entry : 0;
+	return desc ? desc->entry : 0;
 }
 
 ARMV8_TEST(access, present,
 	   .rule = "A PMU that ID_AA64DFR0_EL1 advertises is not undefined, and does not read as 0",
 	   .topic = TOPIC_DISCOVERY, .covers = "kind:A7 peer:A1", .stage = STAGE_FOUNDATION)
 {
-	need_whole_pmu(run);
-	detail(run, "a trap is how a CPU without a PMU answers");
-	put(run, PMCR_EL0, PMCR_E | PMCR_LC);
-	detail(run, "0 is how a hypervisor answers that has switched the PMU off");
-	expect_bits(run, "PMCR.E after it was set", get(run, PMCR_EL0) & PMCR_E, PMCR_E);
+	need_whole_pmu(tc);
+	detail(tc, "a trap is how a CPU without a PMU answers");
+	pmu_write(tc->pmu, PMCR_EL0, PMCR_E | PMCR_LC);
+	detail(tc, "0 is how a hypervisor answers that has switched the PMU off");
+	expect_bits(tc, "PMCR.E after it was set", pmu_read(tc->pmu, PMCR_EL0) & PMCR_E, PMCR_E);
 }
 
 ARMV8_TEST(access, untrapped,
 	   .rule = "Firmware lets the kernel read and write every PMU register, on every CPU",
 	   .topic = TOPIC_PRIVILEGE, .covers = "kind:H5")
 {
-	const struct register_dump *all = snapshot(run);
+	const struct register_dump *all = snapshot(tc);
 
 	for (unsigned int i = 0; i < all->count; i++) {
-		const struct pmu_register *described = all->line[i].described;
+		const struct reg_desc *desc = all->line[i].desc;
 
-		detail(run, described->name, described->index);
+		detail(tc, desc->name, desc->index);
 
-		uint64_t value = get(run, described->reg);
+		uint64_t value = pmu_read(tc->pmu, desc->reg);
 
-		if (described->role != ROLE_IDENTITY)
-			put(run, described->reg, value);
+		if (desc->role != ROLE_IDENTITY)
+			expect_writable(tc, desc->reg, value);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(other_names); i++) {
-		detail(run, "%s", other_names[i].name);
-		get(run, other_names[i].reg);
-		put(run, other_names[i].reg, 0);
+		detail(tc, "%s", other_names[i].name);
+		pmu_read(tc->pmu, other_names[i].reg);
+		pmu_write(tc->pmu, other_names[i].reg, 0);
 	}
-	detail(run, "PMSWINC_EL0");
-	put(run, PMSWINC_EL0, 0);
-	if (armv8_of(run->pmu)->revision >= 4) {
-		detail(run, "PMMIR_EL1");
-		get(run, PMMIR_EL1);
+	detail(tc, "PMSWINC_EL0");
+	pmu_write(tc->pmu, PMSWINC_EL0, 0);
+	if (armv8_of(tc->pmu)->revision >= 4) {
+		detail(tc, "PMMIR_EL1");
+		pmu_read(tc->pmu, PMMIR_EL1);
 	}
 }
 
@@ -70,31 +70,31 @@ ARMV8_TEST(access, missing_counter,
 	   .rule = "Reading a counter past PMCR.N may trap or give any value, and changes nothing",
 	   .topic = TOPIC_DISCOVERY, .covers = "kind:A2 peer:A14")
 {
-	struct regs *regs = run->pmu->regs;
-	unsigned int first = armv8_of(run->pmu)->event_counters;
+	struct pmu_io *io = tc->pmu->io;
+	unsigned int first = armv8_of(tc->pmu)->event_counters;
 	uint64_t value;
 
-	need_whole_pmu(run);
+	need_whole_pmu(tc);
 	if (first == CYCLE_COUNTER)
-		skip(run, "this PMU has all 31 event counters");
-	armv8_fill_counters(run);
+		skip(tc, "this PMU has all 31 event counters");
+	armv8_fill_counters(tc);
 
-	const struct register_dump *before = snapshot(run);
+	const struct register_dump *before = snapshot(tc);
 
 	for_each_bit(n, BIT(first) | BIT(CYCLE_COUNTER - 1)) {
 		const reg_t names[] = { PMEVCNTR_EL0(n), PMEVTYPER_EL0(n), PMXEVCNTR_EL0,
 					PMXEVTYPER_EL0 };
 
-		put(run, PMSELR_EL0, n);
+		pmu_write(tc->pmu, PMSELR_EL0, n);
 		for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-			enum trap trap = regs->read(regs, names[i], &value);
+			enum trap trap = io->read(io, names[i], &value);
 
-			fact(run, "%s, a missing counter %s", i < 2 ? "directly" : "by PMSELR",
+			fact(tc, "%s, a missing counter %s", i < 2 ? "directly" : "by PMSELR",
 			     outcome(trap, value));
 		}
 	}
-	put(run, PMSELR_EL0, 0);
-	armv8_expect_unchanged(run, before);
+	pmu_write(tc->pmu, PMSELR_EL0, 0);
+	armv8_expect_unchanged(tc, before);
 }
 
 ARMV8_TEST(pmceid, required,
@@ -102,25 +102,25 @@ ARMV8_TEST(pmceid, required,
 		   "STALL_FRONTEND and STALL_BACKEND",
 	   .topic = TOPIC_DISCOVERY, .covers = "kind:A4 peer:A2 peer:A3")
 {
-	const struct pmu *pmu = run->pmu;
+	const struct pmu *pmu = tc->pmu;
 
-	need_event_counter(run);
-	expect_that(run, "SW_INCR is listed", armv8_has_event(pmu, ARMV8_SW_INCR));
-	expect_that(run, "CPU_CYCLES is listed", armv8_has_event(pmu, ARMV8_CPU_CYCLES));
+	need_event_counter(tc);
+	expect_that(tc, "SW_INCR is listed", armv8_has_event(pmu, ARMV8_SW_INCR));
+	expect_that(tc, "CPU_CYCLES is listed", armv8_has_event(pmu, ARMV8_CPU_CYCLES));
 	if (armv8_of(pmu)->revision < 1)
 		return;
-	expect_that(run, "STALL_FRONTEND is listed", armv8_has_event(pmu, ARMV8_STALL_FRONTEND));
-	expect_that(run, "STALL_BACKEND is listed", armv8_has_event(pmu, ARMV8_STALL_BACKEND));
+	expect_that(tc, "STALL_FRONTEND is listed", armv8_has_event(pmu, ARMV8_STALL_FRONTEND));
+	expect_that(tc, "STALL_BACKEND is listed", armv8_has_event(pmu, ARMV8_STALL_BACKEND));
 }
 
 ARMV8_TEST(pmceid, instructions,
 	   .rule = "With an event counter, PMCEID lists INST_RETIRED or INST_SPEC",
 	   .topic = TOPIC_DISCOVERY, .covers = "kind:A4 peer:A2")
 {
-	need_event_counter(run);
-	expect_that(run, "INST_RETIRED or INST_SPEC is listed",
-		    armv8_has_event(run->pmu, ARMV8_INST_RETIRED) ||
-			    armv8_has_event(run->pmu, ARMV8_INST_SPEC));
+	need_event_counter(tc);
+	expect_that(tc, "INST_RETIRED or INST_SPEC is listed",
+		    armv8_has_event(tc->pmu, ARMV8_INST_RETIRED) ||
+			    armv8_has_event(tc->pmu, ARMV8_INST_SPEC));
 }
 
 /* Firmware has run since the reset, so a value that it may choose is only a fact. */
@@ -128,28 +128,28 @@ ARMV8_TEST(entry, masks,
 	   .rule = "At entry, the bits of missing counters are 0, and so are PMCR.P and PMCR.C",
 	   .topic = TOPIC_REGISTERS, .covers = "kind:J1 peer:A13")
 {
-	uint64_t missing = LOW_HALF & ~run->pmu->present, pmcr = value_at_entry(run, PMCR_EL0);
+	uint64_t missing = LOW_HALF & ~tc->pmu->present, pmcr = value_at_entry(tc, PMCR_EL0);
 
 	if (pmcr & PMCR_E)
-		fact(run, "PMCR.E is set at entry; a reset clears it");
-	expect_bits(run, "PMCR.P and PMCR.C", pmcr & (PMCR_P | PMCR_C), 0);
-	expect_bits(run, "missing counters in PMCNTENSET_EL0",
-		    value_at_entry(run, PMCNTENSET_EL0) & missing, 0);
-	expect_bits(run, "missing counters in PMINTENSET_EL1",
-		    value_at_entry(run, PMINTENSET_EL1) & missing, 0);
-	expect_bits(run, "missing counters in PMOVSSET_EL0",
-		    value_at_entry(run, PMOVSSET_EL0) & missing, 0);
+		fact(tc, "PMCR.E is set at entry; a reset clears it");
+	expect_bits(tc, "PMCR.P and PMCR.C", pmcr & (PMCR_P | PMCR_C), 0);
+	expect_bits(tc, "missing counters in PMCNTENSET_EL0",
+		    value_at_entry(tc, PMCNTENSET_EL0) & missing, 0);
+	expect_bits(tc, "missing counters in PMINTENSET_EL1",
+		    value_at_entry(tc, PMINTENSET_EL1) & missing, 0);
+	expect_bits(tc, "missing counters in PMOVSSET_EL0",
+		    value_at_entry(tc, PMOVSSET_EL0) & missing, 0);
 }
 
 ARMV8_TEST(entry, hpmn,
 	   .rule = "At entry, MDCR_EL2.HPMN is at most PMCR.N, and 0 only with FEAT_HPMN0",
 	   .topic = TOPIC_REGISTERS, .covers = "kind:J1 peer:A17", .feature = "el2")
 {
-	unsigned int counters = armv8_of(run->pmu)->event_counters;
-	unsigned int hpmn = value_at_entry(run, MDCR_EL2) & MDCR_HPMN;
-	bool may_be_zero = !counters || (get(run, ID_AA64DFR0_EL1) & DFR0_HPMN0);
+	unsigned int counters = armv8_of(tc->pmu)->event_counters;
+	unsigned int hpmn = value_at_entry(tc, MDCR_EL2) & MDCR_HPMN;
+	bool may_be_zero = !counters || (pmu_read(tc->pmu, ID_AA64DFR0_EL1) & DFR0_HPMN0);
 
-	expect_between(run, "MDCR_EL2.HPMN", hpmn, !may_be_zero, counters);
+	expect_between(tc, "MDCR_EL2.HPMN", hpmn, !may_be_zero, counters);
 	if (hpmn != counters)
-		fact(run, "MDCR_EL2.HPMN is %u at entry; a reset makes it %u", hpmn, counters);
+		fact(tc, "MDCR_EL2.HPMN is %u at entry; a reset makes it %u", hpmn, counters);
 }

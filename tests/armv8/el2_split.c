@@ -1,26 +1,26 @@
 /* MDCR_EL2.HPMN keeps the counters from that number up for EL2. */
-#include "tests/armv8/causes.h"
-#include "tests/armv8/line_steps.h"
-#include "tests/armv8/snapshot.h"
+#include "tests/support/armv8/causes.h"
+#include "tests/support/armv8/line_steps.h"
+#include "tests/support/armv8/snapshot.h"
 
 /* Declares `hpmn`, and takes it from 1 to PMCR.N. 0 needs a feature of its own. */
-#define for_each_split(hpmn, run) for_each_bit(hpmn, BITS(event_count(run), 1))
+#define for_each_split(hpmn, tc) for_each_bit(hpmn, BITS(event_count(tc), 1))
 
-static unsigned int event_count(struct run *run)
+static unsigned int event_count(struct test_case *tc)
 {
-	need_whole_pmu(run);
-	if (!armv8_of(run->pmu)->event_counters)
-		skip(run, "it needs an event counter");
-	return armv8_of(run->pmu)->event_counters;
+	need_whole_pmu(tc);
+	if (!armv8_of(tc->pmu)->event_counters)
+		skip(tc, "it needs an event counter");
+	return armv8_of(tc->pmu)->event_counters;
 }
 
 /* Returns the counters that are then EL2's. */
-static uint64_t split_at(struct run *run, unsigned int hpmn)
+static uint64_t split_at(struct test_case *tc, unsigned int hpmn)
 {
-	detail(run, "HPMN is %u", hpmn);
-	put_bits(run, MDCR_EL2, MDCR_HPMN, hpmn);
-	expect_equal(run, "MDCR_EL2.HPMN", get(run, MDCR_EL2) & MDCR_HPMN, hpmn);
-	return event_counters(run) & ~low_bits(hpmn);
+	detail(tc, "HPMN is %u", hpmn);
+	put_bits(tc, MDCR_EL2, MDCR_HPMN, hpmn);
+	expect_equal(tc, "MDCR_EL2.HPMN", pmu_read(tc->pmu, MDCR_EL2) & MDCR_HPMN, hpmn);
+	return event_counters(tc) & ~low_bits(hpmn);
 }
 
 static reg_t from_el1(reg_t reg)
@@ -31,29 +31,30 @@ static reg_t from_el1(reg_t reg)
 EL2_TEST(counters_seen, .rule = "EL1 and EL0 read MDCR_EL2.HPMN in PMCR.N, and EL2 the full number",
 	 .covers = "kind:H4")
 {
-	put(run, PMUSERENR_EL0, PMUSERENR_EN);
-	for_each_split(hpmn, run) {
-		split_at(run, hpmn);
-		expect_equal(run, "PMCR.N at EL1", field_get(PMCR_N, get(run, from_el1(PMCR_EL0))),
+	pmu_write(tc->pmu, PMUSERENR_EL0, PMUSERENR_EN);
+	for_each_split(hpmn, tc) {
+		split_at(tc, hpmn);
+		expect_equal(tc, "PMCR.N at EL1",
+			     field_get(PMCR_N, pmu_read(tc->pmu, from_el1(PMCR_EL0))), hpmn);
+		expect_equal(tc, "PMCR.N at EL0",
+			     field_get(PMCR_N, pmu_read(tc->pmu, AT_LEVEL(LEVEL_USER, PMCR_EL0))),
 			     hpmn);
-		expect_equal(run, "PMCR.N at EL0",
-			     field_get(PMCR_N, get(run, AT_LEVEL(LEVEL_USER, PMCR_EL0))), hpmn);
-		expect_equal(run, "PMCR.N at EL2", field_get(PMCR_N, get(run, PMCR_EL0)),
-			     event_count(run));
+		expect_equal(tc, "PMCR.N at EL2", field_get(PMCR_N, pmu_read(tc->pmu, PMCR_EL0)),
+			     event_count(tc));
 	}
 }
 
-static void expect_hidden_bits(struct run *run, reg_t set, reg_t clear, uint64_t hidden)
+static void expect_hidden_bits(struct test_case *tc, reg_t set, reg_t clear, uint64_t hidden)
 {
-	const uint64_t all = run->counters;
+	const uint64_t all = tc->counters;
 
-	put(run, from_el1(set), all);
-	expect_bits(run, "the bits that EL1 could set", get(run, set), all & ~hidden);
-	put(run, set, all);
-	expect_bits(run, "the bits that EL1 sees", get(run, from_el1(set)), all & ~hidden);
-	put(run, from_el1(clear), all);
-	expect_bits(run, "the bits that EL1 could not clear", get(run, set), hidden);
-	put(run, clear, all);
+	pmu_write(tc->pmu, from_el1(set), all);
+	expect_bits(tc, "the bits that EL1 could set", pmu_read(tc->pmu, set), all & ~hidden);
+	pmu_write(tc->pmu, set, all);
+	expect_bits(tc, "the bits that EL1 sees", pmu_read(tc->pmu, from_el1(set)), all & ~hidden);
+	pmu_write(tc->pmu, from_el1(clear), all);
+	expect_bits(tc, "the bits that EL1 could not clear", pmu_read(tc->pmu, set), hidden);
+	pmu_write(tc->pmu, clear, all);
 }
 
 EL2_TEST(hidden_bits,
@@ -61,21 +62,21 @@ EL2_TEST(hidden_bits,
 		 "clear registers and in PMSWINC",
 	 .covers = "kind:H4 kind:B9", .after = "masks.set_and_clear,swinc.exact")
 {
-	need_increments(run);
-	for_each_split(hpmn, run) {
-		uint64_t hidden = split_at(run, hpmn);
+	need_increments(tc);
+	for_each_split(hpmn, tc) {
+		uint64_t hidden = split_at(tc, hpmn);
 
-		put_bits(run, MDCR_EL2, MDCR_HPME, MDCR_HPME);
-		expect_hidden_bits(run, PMCNTENSET_EL0, PMCNTENCLR_EL0, hidden);
-		expect_hidden_bits(run, PMINTENSET_EL1, PMINTENCLR_EL1, hidden);
-		expect_hidden_bits(run, PMOVSSET_EL0, PMOVSCLR_EL0, hidden);
-		put(run, PMCNTENSET_EL0, event_counters(run));
-		for_each_bit(n, event_counters(run))
-			put_count(run, n, 0);
-		put(run, from_el1(PMSWINC_EL0), event_counters(run));
-		put(run, PMCNTENCLR_EL0, event_counters(run));
-		for_each_bit(n, event_counters(run))
-			expect_equal(run, "increments from EL1", get_count(run, n), n < hpmn);
+		put_bits(tc, MDCR_EL2, MDCR_HPME, MDCR_HPME);
+		expect_hidden_bits(tc, PMCNTENSET_EL0, PMCNTENCLR_EL0, hidden);
+		expect_hidden_bits(tc, PMINTENSET_EL1, PMINTENCLR_EL1, hidden);
+		expect_hidden_bits(tc, PMOVSSET_EL0, PMOVSCLR_EL0, hidden);
+		pmu_write(tc->pmu, PMCNTENSET_EL0, event_counters(tc));
+		for_each_bit(n, event_counters(tc))
+			put_count(tc, n, 0);
+		pmu_write(tc->pmu, from_el1(PMSWINC_EL0), event_counters(tc));
+		pmu_write(tc->pmu, PMCNTENCLR_EL0, event_counters(tc));
+		for_each_bit(n, event_counters(tc))
+			expect_equal(tc, "increments from EL1", get_count(tc, n), n < hpmn);
 	}
 }
 
@@ -84,25 +85,25 @@ EL2_TEST(
 	.rule = "PMCR.E enables the cycle counter and those below HPMN, and MDCR_EL2.HPME the rest",
 	.covers = "kind:H4 kind:C2", .each_counter = true, .after = "swinc.gates")
 {
-	const unsigned int n = run->counter;
+	const unsigned int n = tc->counter;
 
-	for_each_bit(source, sources_of(run, n)) {
-		start_source(run, n, source, 0);
-		for_each_split(hpmn, run) {
-			bool is_el2s = split_at(run, hpmn) & BIT(n);
+	for_each_bit(source, sources_of(tc, n)) {
+		start_source(tc, n, source, 0);
+		for_each_split(hpmn, tc) {
+			bool is_el2s = split_at(tc, hpmn) & BIT(n);
 
 			/* The split is the first change, and four more lead back to the start. */
 			for (unsigned int step = 0; step <= 4; step++) {
 				if (step)
-					flip_bits(run, step % 2 ? MDCR_EL2 : PMCR_EL0,
+					flip_bits(tc, step % 2 ? MDCR_EL2 : PMCR_EL0,
 						  step % 2 ? MDCR_HPME : PMCR_E);
 
-				bool e = get(run, PMCR_EL0) & PMCR_E;
-				bool hpme = get(run, MDCR_EL2) & MDCR_HPME;
+				bool e = pmu_read(tc->pmu, PMCR_EL0) & PMCR_E;
+				bool hpme = pmu_read(tc->pmu, MDCR_EL2) & MDCR_HPME;
 
-				detail(run, "%s; HPMN is %u, HPME %u and PMCR.E %u",
+				detail(tc, "%s; HPMN is %u, HPME %u and PMCR.E %u",
 				       source_names[source], hpmn, hpme, e);
-				expect_counting(run, n, source, is_el2s ? hpme : e);
+				expect_counting(tc, n, source, is_el2s ? hpme : e);
 			}
 		}
 	}
@@ -111,34 +112,34 @@ EL2_TEST(
 EL2_TEST(reset, .rule = "From EL2, PMCR.P zeroes the event counters on both sides of HPMN",
 	 .covers = "kind:H4 kind:B8", .after = "pmcr.reset_bits")
 {
-	for_each_split(hpmn, run) {
-		split_at(run, hpmn);
-		expect_reset(run, PMCR_EL0, get(run, PMCR_EL0) | PMCR_P, event_counters(run));
+	for_each_split(hpmn, tc) {
+		split_at(tc, hpmn);
+		expect_reset(tc, PMCR_EL0, pmu_read(tc->pmu, PMCR_EL0) | PMCR_P,
+			     event_counters(tc));
 	}
 }
 
 EL2_TEST(guest_reset, .rule = "From EL1, PMCR.P zeroes only the event counters below HPMN",
 	 .covers = "kind:H4 kind:B8", .after = "el2.reset")
 {
-	for_each_split(hpmn, run) {
-		uint64_t zeroed = event_counters(run) & ~split_at(run, hpmn);
+	for_each_split(hpmn, tc) {
+		uint64_t zeroed = event_counters(tc) & ~split_at(tc, hpmn);
 
-		expect_reset(run, from_el1(PMCR_EL0), get(run, PMCR_EL0) | PMCR_P, zeroed);
+		expect_reset(tc, from_el1(PMCR_EL0), pmu_read(tc->pmu, PMCR_EL0) | PMCR_P, zeroed);
 	}
 }
 
-static void expect_overflow_at(struct run *run, unsigned int limit)
+static void expect_overflow_at(struct test_case *tc, unsigned int limit)
 {
-	const unsigned int n = run->counter;
+	const unsigned int n = tc->counter;
 
-	for_each_bit(source, sources_of(run, n))
+	for_each_bit(source, sources_of(tc, n))
 		for (unsigned int width = 32; width <= 64; width += 32) {
-			put(run, PMOVSCLR_EL0, BIT(n));
-			start_source(run, n, source, near_carry(width, 0));
-			expect_counting(run, n, source, true);
-			expect_bits(run,
-				    width == 32 ? "the flags past 2^32" : "the flags past 2^64",
-				    get_flags(run), width >= limit ? BIT(n) : 0);
+			pmu_write(tc->pmu, PMOVSCLR_EL0, BIT(n));
+			start_source(tc, n, source, near_carry(width, 0));
+			expect_counting(tc, n, source, true);
+			expect_bits(tc, width == 32 ? "the flags past 2^32" : "the flags past 2^64",
+				    get_flags(tc), width >= limit ? BIT(n) : 0);
 		}
 }
 
@@ -147,21 +148,21 @@ EL2_TEST(
 	.rule = "PMCR.LP chooses where the counters below HPMN overflow, and MDCR_EL2.HLP the rest",
 	.covers = "kind:H4 kind:E6", EACH_EVENT_COUNTER, .after = "width.*,el2.enable")
 {
-	const unsigned int n = run->counter;
+	const unsigned int n = tc->counter;
 
-	if (!(width_modes(run) & PMCR_LP))
-		skip(run, "MDCR_EL2.HLP needs PMUv3p5");
-	put_bits(run, MDCR_EL2, MDCR_HPME, MDCR_HPME);
-	for_each_split(hpmn, run) {
-		bool is_el2s = split_at(run, hpmn) & BIT(n);
+	if (!(width_modes(tc) & PMCR_LP))
+		skip(tc, "MDCR_EL2.HLP needs PMUv3p5");
+	put_bits(tc, MDCR_EL2, MDCR_HPME, MDCR_HPME);
+	for_each_split(hpmn, tc) {
+		bool is_el2s = split_at(tc, hpmn) & BIT(n);
 
 		for (unsigned int mode = 0; mode < 4; mode++) {
 			bool lp = mode % 2, hlp = mode / 2;
 
-			detail(run, "HPMN is %u, HLP %u and PMCR.LP %u", hpmn, hlp, lp);
-			put_bits(run, PMCR_EL0, PMCR_LP, lp ? PMCR_LP : 0);
-			put_bits(run, MDCR_EL2, MDCR_HLP, hlp ? MDCR_HLP : 0);
-			expect_overflow_at(run, (is_el2s ? hlp : lp) ? 64 : 32);
+			detail(tc, "HPMN is %u, HLP %u and PMCR.LP %u", hpmn, hlp, lp);
+			put_bits(tc, PMCR_EL0, PMCR_LP, lp ? PMCR_LP : 0);
+			put_bits(tc, MDCR_EL2, MDCR_HLP, hlp ? MDCR_HLP : 0);
+			expect_overflow_at(tc, (is_el2s ? hlp : lp) ? 64 : 32);
 		}
 	}
 }
@@ -170,22 +171,22 @@ EL2_TEST(line, .rule = "MDCR_EL2.HPME, not PMCR.E, lets the counters from HPMN u
 	 .covers = "kind:H4 kind:F11", .each_counter = true, .scope = SCOPE_IN_TURN,
 	 .after = "line.level,line.disabled_pmu")
 {
-	const uint64_t bit = BIT(run->counter);
+	const uint64_t bit = BIT(tc->counter);
 
-	need_level_line(run);
-	put(run, PMINTENSET_EL1, bit);
-	for_each_bit(hpmn, BIT(1) | BIT(event_count(run))) {
-		bool is_el2s = split_at(run, hpmn) & bit;
+	need_level_line(tc);
+	pmu_write(tc->pmu, PMINTENSET_EL1, bit);
+	for_each_bit(hpmn, BIT(1) | BIT(event_count(tc))) {
+		bool is_el2s = split_at(tc, hpmn) & bit;
 
 		for (unsigned int mode = 0; mode < 4; mode++) {
 			bool e = mode % 2, hpme = mode / 2;
 
-			detail(run, "HPMN is %u, HPME %u and PMCR.E %u", hpmn, hpme, e);
-			put_bits(run, PMCR_EL0, PMCR_E, e ? PMCR_E : 0);
-			put_bits(run, MDCR_EL2, MDCR_HPME, hpme ? MDCR_HPME : 0);
-			put(run, PMOVSSET_EL0, bit);
-			expect_line(run, is_el2s ? hpme : e);
-			put(run, PMOVSCLR_EL0, bit);
+			detail(tc, "HPMN is %u, HPME %u and PMCR.E %u", hpmn, hpme, e);
+			put_bits(tc, PMCR_EL0, PMCR_E, e ? PMCR_E : 0);
+			put_bits(tc, MDCR_EL2, MDCR_HPME, hpme ? MDCR_HPME : 0);
+			pmu_write(tc->pmu, PMOVSSET_EL0, bit);
+			expect_line(tc, is_el2s ? hpme : e);
+			pmu_write(tc->pmu, PMOVSCLR_EL0, bit);
 		}
 	}
 }

@@ -1,6 +1,6 @@
 /* What MDCR_EL2 keeps from the lower levels, and which levels a counter counts. */
-#include "tests/armv8/access.h"
-#include "tests/armv8/causes.h"
+#include "tests/support/armv8/access.h"
+#include "tests/support/armv8/causes.h"
 
 #define LEVEL_LOOPS 2000
 
@@ -9,36 +9,36 @@ struct attempt {
 	uint64_t traps; /* in MDCR_EL2 */
 };
 
-static void expect_by_mdcr(struct run *run, const struct access *access, void *context)
+static void expect_by_mdcr(struct test_case *tc, const struct access *access, void *context)
 {
 	const struct attempt *attempt = context;
-	uint64_t userenr = get(run, PMUSERENR_EL0);
+	uint64_t userenr = pmu_read(tc->pmu, PMUSERENR_EL0);
 	bool trapped = (attempt->traps & MDCR_TPM) ||
 		       ((attempt->traps & MDCR_TPMCR) && access->reg == PMCR_EL0);
 
 	if (attempt->level == LEVEL_USER && !(userenr & access->opened_by))
 		return;
-	detail(run, "%s %s %s, with MDCR_EL2's traps %#lx and PMUSERENR %#lx",
-	       level_name(run, attempt->level), access->writes ? "writes" : "reads", access->name,
+	detail(tc, "%s %s %s, with MDCR_EL2's traps %#lx and PMUSERENR %#lx",
+	       level_name(tc, attempt->level), access->writes ? "writes" : "reads", access->name,
 	       attempt->traps, userenr);
-	expect_trap(run, "the exception", try_access(run, access, attempt->level),
+	expect_trap(tc, "the exception", try_access(tc, access, attempt->level),
 		    trapped ? TRAP_PROTECTION : TRAP_NONE);
 }
 
-static void try_with_traps(struct run *run, enum level level, uint64_t traps, uint64_t userenr)
+static void try_with_traps(struct test_case *tc, enum level level, uint64_t traps, uint64_t userenr)
 {
-	need_whole_pmu(run);
-	put(run, PMUSERENR_EL0, userenr);
-	put_bits(run, MDCR_EL2, MDCR_TPM | MDCR_TPMCR, traps);
-	for_each_access(run, expect_by_mdcr, &(struct attempt){ level, traps });
+	need_whole_pmu(tc);
+	pmu_write(tc->pmu, PMUSERENR_EL0, userenr);
+	put_bits(tc, MDCR_EL2, MDCR_TPM | MDCR_TPMCR, traps);
+	for_each_access(tc, expect_by_mdcr, &(struct attempt){ level, traps });
 }
 
 EL2_TEST(trap_all, .rule = "MDCR_EL2.TPM traps every PMU access from EL1 and EL0, while it is set",
 	 .covers = "kind:H4 kind:H5", .after = "pmuserenr.controls,pmuserenr.counters")
 {
 	for (unsigned int step = 0; step < 3; step++) {
-		try_with_traps(run, LEVEL_GUEST, step % 2 ? MDCR_TPM : 0, 0);
-		try_with_traps(run, LEVEL_USER, step % 2 ? MDCR_TPM : 0, PMUSERENR_EN);
+		try_with_traps(tc, LEVEL_GUEST, step % 2 ? MDCR_TPM : 0, 0);
+		try_with_traps(tc, LEVEL_USER, step % 2 ? MDCR_TPM : 0, PMUSERENR_EN);
 	}
 }
 
@@ -46,48 +46,48 @@ EL2_TEST(trap_user_reads,
 	 .rule = "MDCR_EL2.TPM also traps what PMUSERENR.CR, ER and SW allow to EL0",
 	 .covers = "kind:H3 kind:H4", .after = "el2.trap_all")
 {
-	try_with_traps(run, LEVEL_USER, MDCR_TPM, PMUSERENR_ALL & ~PMUSERENR_EN);
+	try_with_traps(tc, LEVEL_USER, MDCR_TPM, PMUSERENR_ALL & ~PMUSERENR_EN);
 }
 
 EL2_TEST(trap_pmcr, .rule = "MDCR_EL2.TPMCR traps PMCR from EL1 and EL0, and nothing else",
 	 .covers = "kind:H4", .after = "el2.trap_all")
 {
-	try_with_traps(run, LEVEL_GUEST, MDCR_TPMCR, 0);
-	try_with_traps(run, LEVEL_USER, MDCR_TPMCR, PMUSERENR_EN);
+	try_with_traps(tc, LEVEL_GUEST, MDCR_TPMCR, 0);
+	try_with_traps(tc, LEVEL_USER, MDCR_TPMCR, PMUSERENR_EN);
 }
 
 /* The kernel's own steps count wherever it is included, so only a retired event has a bound. */
-static void expect_level(struct run *run, unsigned int levels, enum level level)
+static void expect_level(struct test_case *tc, unsigned int levels, enum level level)
 {
 	const uint64_t length = LEVEL_LOOPS * spin_loop.instructions;
-	const bool exact = run->event == EVENT_INSTRUCTIONS;
+	const bool exact = tc->event == EVENT_INSTRUCTIONS;
 	uint64_t count;
 
-	put_count(run, run->counter, 0);
-	do_job(run, JOB(spin_loop, LEVEL_LOOPS, level));
-	count = get_count(run, run->counter);
+	put_count(tc, tc->counter, 0);
+	do_job(tc, JOB(spin_loop, LEVEL_LOOPS, level));
+	count = get_count(tc, tc->counter);
 	if (levels & BIT(level))
-		expect_at_least(run, "events at an included level", count, exact ? length : 1);
+		expect_at_least(tc, "events at an included level", count, exact ? length : 1);
 	else if (!(levels & IN_KERNEL))
-		expect_equal(run, "events at an excluded level", count, 0);
+		expect_equal(tc, "events at an excluded level", count, 0);
 	else if (exact)
-		expect_at_most(run, "instructions, with the work excluded", count, length - 1);
+		expect_at_most(tc, "instructions, with the work excluded", count, length - 1);
 }
 
 EL2_TEST(filter, .rule = "NSH includes EL2, P excludes EL1 and U excludes EL0, each by itself",
 	 .covers = "kind:H1 peer:E4", .each_counter = true)
 {
-	const unsigned int n = run->counter;
+	const unsigned int n = tc->counter;
 	const uint64_t all = IN_KERNEL | IN_USER | IN_GUEST;
-	const uint64_t code = n == CYCLE_COUNTER ? 0 : run->pmu->code[run->event];
+	const uint64_t code = n == CYCLE_COUNTER ? 0 : tc->pmu->code[tc->event];
 
-	put(run, PMCNTENSET_EL0, BIT(n));
+	pmu_write(tc->pmu, PMCNTENSET_EL0, BIT(n));
 	for_each_subset(levels, all) {
-		put(run, PMEVTYPER_EL0(n), armv8_filter(run->pmu, levels) | code);
+		pmu_write(tc->pmu, PMEVTYPER_EL0(n), armv8_filter(tc->pmu, levels) | code);
 		for_each_bit(level, all) {
-			detail(run, "work at %s, with the filter %#lx", level_name(run, level),
-			       armv8_filter(run->pmu, levels));
-			expect_level(run, levels, level);
+			detail(tc, "work at %s, with the filter %#lx", level_name(tc, level),
+			       armv8_filter(tc->pmu, levels));
+			expect_level(tc, levels, level);
 		}
 	}
 }
@@ -99,18 +99,18 @@ static bool is_prohibited(unsigned int n, unsigned int hpmn, uint64_t mdcr, bool
 	return n < hpmn && (mdcr & MDCR_HPMD);
 }
 
-static void expect_prohibition(struct run *run, unsigned int hpmn, uint64_t mdcr, bool dp)
+static void expect_prohibition(struct test_case *tc, unsigned int hpmn, uint64_t mdcr, bool dp)
 {
-	const unsigned int n = run->counter;
+	const unsigned int n = tc->counter;
 
-	detail(run, "HPMN is %u, HPMD %u, HCCD %u and PMCR.DP %u", hpmn, !!(mdcr & MDCR_HPMD),
+	detail(tc, "HPMN is %u, HPMD %u, HCCD %u and PMCR.DP %u", hpmn, !!(mdcr & MDCR_HPMD),
 	       !!(mdcr & MDCR_HCCD), dp);
 
-	uint64_t before = get_count(run, n);
+	uint64_t before = get_count(tc, n);
 
-	do_job(run, KERNEL_JOB(SHORT_LOOPS));
-	expect_gain(run, n, BY_CYCLES, before, !is_prohibited(n, hpmn, mdcr, dp));
-	expect_counting(run, n, BY_CYCLES, true);
+	do_job(tc, KERNEL_JOB(SHORT_LOOPS));
+	expect_gain(tc, n, BY_CYCLES, before, !is_prohibited(n, hpmn, mdcr, dp));
+	expect_counting(tc, n, BY_CYCLES, true);
 }
 
 EL2_TEST(prohibit,
@@ -118,22 +118,22 @@ EL2_TEST(prohibit,
 		 "cycle counter, which HCCD stops too",
 	 .covers = "kind:H4", .each_counter = true, .after = "el2.filter,el2.enable")
 {
-	const struct armv8 *arm = armv8_of(run->pmu);
-	const unsigned int n = run->counter;
+	const struct armv8 *arm = armv8_of(tc->pmu);
+	const unsigned int n = tc->counter;
 	const uint64_t bits = MDCR_HPMD | (arm->revision >= 5 ? MDCR_HCCD : 0);
 
-	need_whole_pmu(run);
+	need_whole_pmu(tc);
 	if (arm->revision < 1 || !arm->event_counters)
-		skip(run, "MDCR_EL2.HPMD needs PMUv3p1 and an event counter");
-	start_source(run, n, BY_CYCLES, 0);
-	put(run, PMEVTYPER_EL0(n), kernel_type_of(run, n, BY_CYCLES) & ~PMEVTYPER_U);
+		skip(tc, "MDCR_EL2.HPMD needs PMUv3p1 and an event counter");
+	start_source(tc, n, BY_CYCLES, 0);
+	pmu_write(tc->pmu, PMEVTYPER_EL0(n), kernel_type_of(tc, n, BY_CYCLES) & ~PMEVTYPER_U);
 	for_each_bit(hpmn, BIT(1) | BIT(arm->event_counters)) {
-		put_bits(run, MDCR_EL2, MDCR_HPMN | MDCR_HPME, hpmn | MDCR_HPME);
+		put_bits(tc, MDCR_EL2, MDCR_HPMN | MDCR_HPME, hpmn | MDCR_HPME);
 		for_each_subset(dp, PMCR_DP) {
-			put_bits(run, PMCR_EL0, PMCR_DP, dp);
+			put_bits(tc, PMCR_EL0, PMCR_DP, dp);
 			for_each_subset(mdcr, bits) {
-				put_bits(run, MDCR_EL2, bits, mdcr);
-				expect_prohibition(run, hpmn, mdcr, dp);
+				put_bits(tc, MDCR_EL2, bits, mdcr);
+				expect_prohibition(tc, hpmn, mdcr, dp);
 			}
 		}
 	}

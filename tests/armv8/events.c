@@ -1,5 +1,5 @@
 /* Event numbers. */
-#include "tests/armv8/causes.h"
+#include "tests/support/armv8/causes.h"
 
 #define UNASSIGNED_CODE 0xea
 #define EVENT_LOOPS	64
@@ -10,23 +10,23 @@ static bool is_common(uint64_t code)
 }
 
 /* False where the number need not read back, and does not. */
-static bool put_code(struct run *run, uint64_t code, unsigned int levels)
+static bool put_code(struct test_case *tc, uint64_t code, unsigned int levels)
 {
-	const reg_t reg = PMEVTYPER_EL0(run->counter);
-	const uint64_t type = armv8_filter(run->pmu, levels) | code;
+	const reg_t reg = PMEVTYPER_EL0(tc->counter);
+	const uint64_t type = armv8_filter(tc->pmu, levels) | code;
 
-	detail(run, "event %#lx", code);
-	put(run, reg, type);
-	if (is_common(code) || armv8_of(run->pmu)->revision >= 8)
-		expect_bits(run, "the type read back", get(run, reg), type);
-	return get(run, reg) == type;
+	detail(tc, "event %#lx", code);
+	pmu_write(tc->pmu, reg, type);
+	if (is_common(code) || armv8_of(tc->pmu)->revision >= 8)
+		expect_bits(tc, "the type read back", pmu_read(tc->pmu, reg), type);
+	return pmu_read(tc->pmu, reg) == type;
 }
 
-static uint64_t gain_of(struct run *run, const struct job *job)
+static uint64_t gain_of(struct test_case *tc, const struct job *job)
 {
-	put_count(run, run->counter, 0);
-	do_job(run, job);
-	return get_count(run, run->counter);
+	put_count(tc, tc->counter, 0);
+	do_job(tc, job);
+	return get_count(tc, tc->counter);
 }
 
 ARMV8_TEST(events, read_back,
@@ -34,38 +34,38 @@ ARMV8_TEST(events, read_back,
 	   .topic = TOPIC_REGISTERS, .covers = "kind:B1 peer:A5 peer:A6 peer:A7",
 	   EACH_EVENT_COUNTER)
 {
-	const unsigned int n = run->counter;
+	const unsigned int n = tc->counter;
 
 	for_each_subset(code, (ARMV8_SECOND_RANGE | (ARMV8_COMMON_EVENTS - 1)) &
-				      armv8_event_field(run->pmu)) {
-		uint64_t count = random_next(&run->random) & width_mask(run, n);
+				      armv8_event_field(tc->pmu)) {
+		uint64_t count = random_next(&tc->random) & counter_mask(tc, n);
 
-		put_count(run, n, count);
-		put_code(run, code, random_below(&run->random, (IN_KERNEL | IN_USER) + 1));
-		expect_bits(run, "the count", get_count(run, n), count);
+		put_count(tc, n, count);
+		put_code(tc, code, random_below(&tc->random, (IN_KERNEL | IN_USER) + 1));
+		expect_bits(tc, "the count", get_count(tc, n), count);
 	}
-	fact(run, "event %#x, which is no common one, %s", UNASSIGNED_CODE,
-	     put_code(run, UNASSIGNED_CODE, IN_USER) ? "reads back" : "does not read back");
+	fact(tc, "event %#x, which is no common one, %s", UNASSIGNED_CODE,
+	     put_code(tc, UNASSIGNED_CODE, IN_USER) ? "reads back" : "does not read back");
 }
 
-static bool counts_increments(struct run *run)
+static bool counts_increments(struct test_case *tc)
 {
-	const unsigned int n = run->counter;
+	const unsigned int n = tc->counter;
 
 	for (uint64_t named = 0; named < 2; named++) {
-		put_count(run, n, 0);
+		put_count(tc, n, 0);
 		for (unsigned int i = 0; i < BURST; i++)
-			put(run, PMSWINC_EL0, named << n);
-		if (get_count(run, n) != named * BURST)
+			pmu_write(tc->pmu, PMSWINC_EL0, named << n);
+		if (get_count(tc, n) != named * BURST)
 			return false;
 	}
 	return true;
 }
 
-static bool counts_instructions(struct run *run)
+static bool counts_instructions(struct test_case *tc)
 {
 	for (uint64_t loops = EVENT_LOOPS; loops <= 4 * EVENT_LOOPS; loops *= 2) {
-		uint64_t beyond = gain_of(run, JOB(branch_loop, loops, LEVEL_USER)) -
+		uint64_t beyond = gain_of(tc, JOB(branch_loop, loops, LEVEL_USER)) -
 				  loops * branch_loop.instructions;
 
 		if (beyond > LEVEL_CHANGE_ADDS)
@@ -81,14 +81,13 @@ ARMV8_TEST(events, code_bits,
 	   .topic = TOPIC_EVENTS, .covers = "kind:D3", EACH_EVENT_COUNTER,
 	   .after = "events.read_back,swinc.named_only")
 {
-	put(run, PMCNTENSET_EL0, BIT(run->counter));
-	for_each_bit(bit, armv8_event_field(run->pmu)) {
-		if (put_code(run, ARMV8_SW_INCR ^ BIT(bit), IN_KERNEL))
-			expect_that(run, "it does not count software increments",
-				    !counts_increments(run));
-		if (put_code(run, ARMV8_INST_RETIRED ^ BIT(bit), IN_USER))
-			expect_that(run, "it does not count instructions",
-				    !counts_instructions(run));
+	pmu_write(tc->pmu, PMCNTENSET_EL0, BIT(tc->counter));
+	for_each_bit(bit, armv8_event_field(tc->pmu)) {
+		if (put_code(tc, ARMV8_SW_INCR ^ BIT(bit), IN_KERNEL))
+			expect_that(tc, "it does not count software increments",
+				    !counts_increments(tc));
+		if (put_code(tc, ARMV8_INST_RETIRED ^ BIT(bit), IN_USER))
+			expect_that(tc, "it does not count instructions", !counts_instructions(tc));
 	}
 }
 
@@ -98,19 +97,19 @@ ARMV8_TEST(events, unlisted,
 	   .after = "events.code_bits")
 {
 	static const uint64_t known[] = { ARMV8_SW_INCR, ARMV8_INST_RETIRED, ARMV8_CPU_CYCLES };
-	const unsigned int n = run->counter;
+	const unsigned int n = tc->counter;
 
-	start_source(run, n, BY_CYCLES, 0);
+	start_source(tc, n, BY_CYCLES, 0);
 	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
-		for_each_bit(bit, armv8_event_field(run->pmu)) {
+		for_each_bit(bit, armv8_event_field(tc->pmu)) {
 			uint64_t code = known[i] ^ BIT(bit);
 
-			if (!is_common(code) || armv8_has_event(run->pmu, code))
+			if (!is_common(code) || armv8_has_event(tc->pmu, code))
 				continue;
-			put_code(run, code, IN_KERNEL | IN_USER);
-			put_count(run, n, code);
-			cause(run, BY_CYCLES);
-			expect_equal(run, "the count", get_count(run, n), code);
+			put_code(tc, code, IN_KERNEL | IN_USER);
+			put_count(tc, n, code);
+			cause_events(tc, BY_CYCLES);
+			expect_equal(tc, "the count", get_count(tc, n), code);
 		}
 }
 
@@ -127,17 +126,17 @@ ARMV8_TEST(events, listed,
 {
 	bool any = false;
 
-	put(run, PMCNTENSET_EL0, BIT(run->counter));
+	pmu_write(tc->pmu, PMCNTENSET_EL0, BIT(tc->counter));
 	for (size_t i = 0; i < ARRAY_SIZE(unavoidable); i++) {
-		if (!armv8_has_event(run->pmu, unavoidable[i]))
+		if (!armv8_has_event(tc->pmu, unavoidable[i]))
 			continue;
-		put_code(run, unavoidable[i], IN_KERNEL | IN_USER);
-		expect_at_least(run, "events",
-				gain_of(run, JOB(branch_loop, EVENT_LOOPS, LEVEL_USER)), 1);
+		put_code(tc, unavoidable[i], IN_KERNEL | IN_USER);
+		expect_at_least(tc, "events",
+				gain_of(tc, JOB(branch_loop, EVENT_LOOPS, LEVEL_USER)), 1);
 		any = true;
 	}
 	if (!any)
-		skip(run, "PMCEID lists no further event that a job must cause");
+		skip(tc, "PMCEID lists no further event that a job must cause");
 }
 
 /* Never exact: a core may split, merge or repeat accesses. */
@@ -147,29 +146,30 @@ ARMV8_TEST(events, memory_accesses,
 	   .topic = TOPIC_EVENTS, .covers = "peer:E5 peer:E6 peer:E7 peer:E8", .needs = CAN_FLAG,
 	   .after = "width.overflow_bit")
 {
-	const uint64_t loads = EVENT_LOOPS * memory_loop.loads, counters = event_counters(run);
+	const uint64_t loads = EVENT_LOOPS * memory_loop.loads, counters = event_counters(tc);
 
-	need_event_counter(run);
-	if (!armv8_has_event(run->pmu, ARMV8_MEM_ACCESS))
-		skip(run, "PMCEID lists no MEM_ACCESS");
+	need_event_counter(tc);
+	if (!armv8_has_event(tc->pmu, ARMV8_MEM_ACCESS))
+		skip(tc, "PMCEID lists no MEM_ACCESS");
 	for_each_bit(n, counters)
-		put(run, PMEVTYPER_EL0(n), armv8_filter(run->pmu, IN_USER) | ARMV8_MEM_ACCESS);
-	put(run, PMCNTENSET_EL0, counters);
+		pmu_write(tc->pmu, PMEVTYPER_EL0(n),
+			  armv8_filter(tc->pmu, IN_USER) | ARMV8_MEM_ACCESS);
+	pmu_write(tc->pmu, PMCNTENSET_EL0, counters);
 	for (unsigned int round = 0; round < 8; round++) {
 		uint64_t near =
-			counters & (round < 2 ? -(uint64_t)round : random_next(&run->random));
+			counters & (round < 2 ? -(uint64_t)round : random_next(&tc->random));
 
-		put(run, PMOVSCLR_EL0, counters);
+		pmu_write(tc->pmu, PMOVSCLR_EL0, counters);
 		for_each_bit(n, counters)
-			put_count(run, n, near & BIT(n) ? -BURST : 0);
-		do_job(run, JOB(memory_loop, EVENT_LOOPS, LEVEL_USER));
+			put_count(tc, n, near & BIT(n) ? -BURST : 0);
+		do_job(tc, JOB(memory_loop, EVENT_LOOPS, LEVEL_USER));
 		for_each_bit(n, counters) {
-			uint64_t accesses = get_count(run, n) + (near & BIT(n) ? BURST : 0);
+			uint64_t accesses = get_count(tc, n) + (near & BIT(n) ? BURST : 0);
 
-			run->counter = n;
-			expect_at_least(run, "accesses", accesses, loads);
-			measurement(run, "counted for 320 loads and stores", accesses, "accesses");
+			tc->counter = n;
+			expect_at_least(tc, "accesses", accesses, loads);
+			measurement(tc, "counted for 320 loads and stores", accesses, "accesses");
 		}
-		expect_bits(run, "the overflow flags", get_flags(run), near);
+		expect_bits(tc, "the overflow flags", get_flags(tc), near);
 	}
 }

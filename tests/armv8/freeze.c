@@ -1,10 +1,10 @@
 /* Freeze on overflow, from PMUv3p7. */
-#include "tests/armv8/causes.h"
+#include "tests/support/armv8/causes.h"
 
-static void expect_others(struct run *run, uint64_t others, bool count)
+static void expect_others(struct test_case *tc, uint64_t others, bool count)
 {
 	for_each_bit(n, others)
-		expect_counting(run, n, BY_CYCLES, count);
+		expect_counting(tc, n, BY_CYCLES, count);
 }
 
 ARMV8_TEST(
@@ -13,33 +13,33 @@ ARMV8_TEST(
 	.topic = TOPIC_OVERFLOW, .covers = "kind:C7", .feature = "freeze", EACH_EVENT_COUNTER,
 	.after = "swinc.overflow")
 {
-	const unsigned int n = run->counter;
-	const uint64_t others = event_counters(run) & ~BIT(n);
+	const unsigned int n = tc->counter;
+	const uint64_t others = event_counters(tc) & ~BIT(n);
 
-	need_increments(run);
-	need_whole_pmu(run);
+	need_increments(tc);
+	need_whole_pmu(tc);
 	for_each_bit(other, others)
-		start_source(run, other, BY_CYCLES, 0);
-	put_bits(run, PMCR_EL0, PMCR_FZO, PMCR_FZO);
-	start_source(run, n, BY_INCREMENT, UINT64_MAX);
-	detail(run, "before the overflow");
-	expect_others(run, others, true);
+		start_source(tc, other, BY_CYCLES, 0);
+	put_bits(tc, PMCR_EL0, PMCR_FZO, PMCR_FZO);
+	start_source(tc, n, BY_INCREMENT, UINT64_MAX);
+	detail(tc, "before the overflow");
+	expect_others(tc, others, true);
 
-	detail(run, "after the overflow");
-	put(run, PMSWINC_EL0, BIT(n));
-	expect_bits(run, "the overflow flags", get_flags(run), BIT(n));
-	put(run, PMEVTYPER_EL0(n), type_of(run, n, BY_CYCLES));
-	expect_others(run, event_counters(run), false);
+	detail(tc, "after the overflow");
+	pmu_write(tc->pmu, PMSWINC_EL0, BIT(n));
+	expect_bits(tc, "the overflow flags", get_flags(tc), BIT(n));
+	pmu_write(tc->pmu, PMEVTYPER_EL0(n), type_of(tc, n, BY_CYCLES));
+	expect_others(tc, event_counters(tc), false);
 
-	detail(run, "after the flag was cleared");
-	put(run, PMOVSCLR_EL0, BIT(n));
-	expect_others(run, event_counters(run), true);
+	detail(tc, "after the flag was cleared");
+	pmu_write(tc->pmu, PMOVSCLR_EL0, BIT(n));
+	expect_others(tc, event_counters(tc), true);
 
-	detail(run, "after the flag was set through PMOVSSET");
-	put(run, PMOVSSET_EL0, BIT(n));
-	expect_others(run, event_counters(run), false);
+	detail(tc, "after the flag was set through PMOVSSET");
+	pmu_write(tc->pmu, PMOVSSET_EL0, BIT(n));
+	expect_others(tc, event_counters(tc), false);
 
-	detail(run, "after PMCR.FZO was cleared");
-	put_bits(run, PMCR_EL0, PMCR_FZO, 0);
-	expect_others(run, event_counters(run), true);
+	detail(tc, "after PMCR.FZO was cleared");
+	put_bits(tc, PMCR_EL0, PMCR_FZO, 0);
+	expect_others(tc, event_counters(tc), true);
 }

@@ -1,7 +1,7 @@
 /* What Arm's platform standards (BSA, SBSA) ask for. A healthy CPU may lack any of it. */
 #include <string.h>
 
-#include "tests/armv8/steps.h"
+#include "tests/support/armv8/steps.h"
 
 #define USUAL_LINE    23
 #define MTPMU_NEITHER 0
@@ -17,21 +17,21 @@ struct identity {
 	uint64_t pmcr, events[2], debug;
 };
 
-static void print_profile(struct run *run, uint64_t debug)
+static void print_profile(struct test_case *tc, uint64_t debug)
 {
-	const struct armv8 *arm = armv8_of(run->pmu);
+	const struct armv8 *arm = armv8_of(tc->pmu);
 	uint64_t spe = field_get(DFR0_PMSVER, debug);
 
-	fact(run, "event counters for a guest (2): %s; for BSA (4): %s; for SBSA (6): %s",
+	fact(tc, "event counters for a guest (2): %s; for BSA (4): %s; for SBSA (6): %s",
 	     yes_or_no(arm->event_counters >= 2), yes_or_no(arm->event_counters >= 4),
 	     yes_or_no(arm->event_counters >= 6));
-	fact(run, "PMUv3p5: %s; PMUv3p7: %s; INTID 23: %s; MTPMU stated: %s",
+	fact(tc, "PMUv3p5: %s; PMUv3p7: %s; INTID 23: %s; MTPMU stated: %s",
 	     yes_or_no(arm->revision >= 5), yes_or_no(arm->revision >= 7),
 	     yes_or_no(arm->line == USUAL_LINE),
 	     yes_or_no(field_get(DFR0_MTPMU, debug) != MTPMU_NEITHER));
 	/* Firmware often traps these units' own registers, so the ID register must do. */
-	fact(run, "SPE: %s; SPEv1p1, which SVE calls for: %s; SVE: %s; BRBE: %s", yes_or_no(spe),
-	     yes_or_no(spe >= SPE_V1P1), yes_or_no(get(run, ID_AA64PFR0_EL1) & PFR0_SVE),
+	fact(tc, "SPE: %s; SPEv1p1, which SVE calls for: %s; SVE: %s; BRBE: %s", yes_or_no(spe),
+	     yes_or_no(spe >= SPE_V1P1), yes_or_no(pmu_read(tc->pmu, ID_AA64PFR0_EL1) & PFR0_SVE),
 	     yes_or_no(debug & DFR0_BRBE));
 }
 
@@ -42,21 +42,21 @@ ARMV8_TEST(
 	.covers = "peer:S1 peer:S2 peer:S3 peer:S4 peer:S5 peer:S6 peer:S7",
 	.scope = SCOPE_TOGETHER, .after = "pmcr.read_only")
 {
-	struct identity *first = run_shared(run);
-	const struct identity own = { get(run, PMCR_EL0) & PMCR_IDENTITY,
-				      { get(run, PMCEID0_EL0), get(run, PMCEID1_EL0) },
-				      get(run, ID_AA64DFR0_EL1) };
+	struct identity *first = case_shared(tc);
+	const struct identity own = { pmu_read(tc->pmu, PMCR_EL0) & PMCR_IDENTITY,
+				      { pmu_read(tc->pmu, PMCEID0_EL0),
+					pmu_read(tc->pmu, PMCEID1_EL0) },
+				      pmu_read(tc->pmu, ID_AA64DFR0_EL1) };
 
-	if (run->rank == 0)
+	if (tc->rank == 0)
 		*first = own;
-	run_barrier(run);
+	case_barrier(tc);
 	if (memcmp(first, &own, sizeof(own)) != 0)
-		fact(run, "the CPUs differ in PMCR, PMCEID or ID_AA64DFR0_EL1");
-	print_profile(run, own.debug);
-	expect_equal(run, "PMCR.N", field_get(PMCR_N, own.pmcr),
-		     armv8_of(run->pmu)->event_counters);
-	expect_bits(run, "the events in PMCEID", (uint32_t)own.events[0] | own.events[1] << 32,
-		    armv8_of(run->pmu)->events[0]);
+		fact(tc, "the CPUs differ in PMCR, PMCEID or ID_AA64DFR0_EL1");
+	print_profile(tc, own.debug);
+	expect_equal(tc, "PMCR.N", field_get(PMCR_N, own.pmcr), armv8_of(tc->pmu)->event_counters);
+	expect_bits(tc, "the events in PMCEID", (uint32_t)own.events[0] | own.events[1] << 32,
+		    armv8_of(tc->pmu)->events[0]);
 }
 
 /* Masks of common event numbers. */
@@ -75,29 +75,29 @@ static const struct {
 /* FP_SCALE_OPS_SPEC and FP_FIXED_OPS_SPEC. PMCEID cannot list them. */
 static const uint16_t floating_point_codes[] = { 0x80c0, 0x80c1 };
 
-static uint64_t count_varied_work(struct run *run, uint64_t code, uint64_t loops)
+static uint64_t count_varied_work(struct test_case *tc, uint64_t code, uint64_t loops)
 {
-	put(run, PMEVTYPER_EL0(run->counter), armv8_filter(run->pmu, IN_USER) | code);
-	put_count(run, run->counter, 0);
+	pmu_write(tc->pmu, PMEVTYPER_EL0(tc->counter), armv8_filter(tc->pmu, IN_USER) | code);
+	put_count(tc, tc->counter, 0);
 	for_each_registered(work, workloads)
 		if (!(work->traits &
 		      (WORK_KERNEL_ONLY | WORK_INTERCEPTED | WORK_SLOW | WORK_FAULTS)) &&
 		    workload_available(work))
-			do_job(run, JOB(*work, loops, LEVEL_USER));
-	return get_count(run, run->counter);
+			do_job(tc, JOB(*work, loops, LEVEL_USER));
+	return get_count(tc, tc->counter);
 }
 
-static bool grows_with_work(struct run *run, uint64_t code)
+static bool grows_with_work(struct test_case *tc, uint64_t code)
 {
 	uint64_t least = UINT64_MAX;
 
 	/* The first run warms caches and an emulator's translations. */
 	for (unsigned int i = 0; i < 3; i++) {
-		uint64_t count = count_varied_work(run, code, SURVEY_LOOPS);
+		uint64_t count = count_varied_work(tc, code, SURVEY_LOOPS);
 
 		least = MIN(least, count);
 	}
-	return count_varied_work(run, code, 64 * SURVEY_LOOPS) > least;
+	return count_varied_work(tc, code, 64 * SURVEY_LOOPS) > least;
 }
 
 ARMV8_TEST(
@@ -107,24 +107,23 @@ ARMV8_TEST(
 	.covers = "peer:S8 peer:S9 peer:S10 peer:S11 peer:S12 peer:S13 peer:S14",
 	.after = "cycles.twin")
 {
-	const uint64_t listed = armv8_of(run->pmu)->events[0];
+	const uint64_t listed = armv8_of(tc->pmu)->events[0];
 	unsigned int growing = 0;
 
-	need_event_counter(run);
-	run->counter = lowest_bit(event_counters(run));
-	start_counter(run);
+	need_event_counter(tc);
+	tc->counter = lowest_bit(event_counters(tc));
+	start_counter(tc);
 	for_each_bit(code, listed & (BIT(ARMV8_INST_RETIRED) | BIT(ARMV8_CPU_CYCLES))) {
-		detail(run, "event %#x", code);
-		expect_that(run, "it grows with the work", grows_with_work(run, code));
+		detail(tc, "event %#x", code);
+		expect_that(tc, "it grows with the work", grows_with_work(tc, code));
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(classes); i++, growing = 0) {
 		for_each_bit(code, listed & classes[i].codes)
-			growing += grows_with_work(run, code);
-		fact(run, "%s events: %u listed, %u grow with the work", classes[i].name,
+			growing += grows_with_work(tc, code);
+		fact(tc, "%s events: %u listed, %u grow with the work", classes[i].name,
 		     count_bits(listed & classes[i].codes), growing);
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(floating_point_codes) && armv8_of(run->pmu)->revision;
-	     i++)
-		growing += grows_with_work(run, floating_point_codes[i]);
-	fact(run, "floating-point events: %u grow with the work", growing);
+	for (size_t i = 0; i < ARRAY_SIZE(floating_point_codes) && armv8_of(tc->pmu)->revision; i++)
+		growing += grows_with_work(tc, floating_point_codes[i]);
+	fact(tc, "floating-point events: %u grow with the work", growing);
 }

@@ -1,12 +1,12 @@
 /* What EL0 may do. */
-#include "tests/armv8/access.h"
-#include "tests/armv8/snapshot.h"
+#include "tests/support/armv8/access.h"
+#include "tests/support/armv8/snapshot.h"
 
 #define PMUSERENR_TEST(id, ...) ARMV8_TEST(pmuserenr, id, .topic = TOPIC_PRIVILEGE, __VA_ARGS__)
 
-static void describe(struct run *run, const struct access *access, uint64_t userenr)
+static void describe(struct test_case *tc, const struct access *access, uint64_t userenr)
 {
-	detail(run, "EL0 %s %s, with PMUSERENR %#lx", access->writes ? "writes" : "reads",
+	detail(tc, "EL0 %s %s, with PMUSERENR %#lx", access->writes ? "writes" : "reads",
 	       access->name, userenr);
 }
 
@@ -16,27 +16,27 @@ static bool has_narrow_bit(const struct access *access)
 }
 
 /* The context says which of the two groups of accesses to try. */
-static void expect_by_userenr(struct run *run, const struct access *access, void *context)
+static void expect_by_userenr(struct test_case *tc, const struct access *access, void *context)
 {
 	if (has_narrow_bit(access) != *(const bool *)context)
 		return;
 
-	uint64_t userenr = get(run, PMUSERENR_EL0);
+	uint64_t userenr = pmu_read(tc->pmu, PMUSERENR_EL0);
 	bool allowed = access->always || (userenr & access->opened_by);
 
-	describe(run, access, userenr);
-	expect_that(run, allowed ? "it is allowed" : "it traps",
-		    (try_access(run, access, LEVEL_USER) == TRAP_NONE) == allowed);
+	describe(tc, access, userenr);
+	expect_that(tc, allowed ? "it is allowed" : "it traps",
+		    (try_access(tc, access, LEVEL_USER) == TRAP_NONE) == allowed);
 }
 
 /* Each bit comes alone, goes again, and is the only one missing. */
-static void try_settings(struct run *run, bool narrow)
+static void try_settings(struct test_case *tc, bool narrow)
 {
 	static const uint8_t settings[] = { 0, 1, 0, 2, 4, 8, 0, 14, 12, 10, 6, 15, 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
-		put(run, PMUSERENR_EL0, settings[i]);
-		for_each_access(run, expect_by_userenr, &narrow);
+		pmu_write(tc->pmu, PMUSERENR_EL0, settings[i]);
+		for_each_access(tc, expect_by_userenr, &narrow);
 	}
 }
 
@@ -45,7 +45,7 @@ PMUSERENR_TEST(controls,
 		       "never the interrupt enables or PMUSERENR itself",
 	       .covers = "kind:H3", .after = "masks.set_and_clear,pmselr.window")
 {
-	try_settings(run, false);
+	try_settings(tc, false);
 }
 
 PMUSERENR_TEST(counters,
@@ -53,16 +53,16 @@ PMUSERENR_TEST(counters,
 		       "of event counters and PMSELR, and SW writes to PMSWINC",
 	       .covers = "kind:H3", .after = "swinc.exact,pmselr.window,privilege.user_read")
 {
-	try_settings(run, true);
+	try_settings(tc, true);
 }
 
-static void expect_class(struct run *run, const struct access *access, void *context)
+static void expect_class(struct test_case *tc, const struct access *access, void *context)
 {
 	(void)context;
 	if (access->always || has_narrow_bit(access))
 		return;
-	describe(run, access, 0);
-	expect_trap(run, "the exception", try_access(run, access, LEVEL_USER),
+	describe(tc, access, 0);
+	expect_trap(tc, "the exception", try_access(tc, access, LEVEL_USER),
 		    access->opened_by ? TRAP_PROTECTION : TRAP_UNDEFINED);
 }
 
@@ -72,7 +72,7 @@ PMUSERENR_TEST(
 		"do is undefined",
 	.covers = "kind:H3", .after = "pmuserenr.controls")
 {
-	for_each_access(run, expect_class, NULL);
+	for_each_access(tc, expect_class, NULL);
 }
 
 PMUSERENR_TEST(no_leak,
@@ -80,25 +80,25 @@ PMUSERENR_TEST(no_leak,
 		       "the others; once it denies them, nothing",
 	       .covers = "kind:H3", .after = "pmuserenr.counters")
 {
-	struct pmu *pmu = run->pmu;
-	const uint64_t in_use = run->counters & random_next(&run->random);
+	struct pmu *pmu = tc->pmu;
+	const uint64_t in_use = tc->counters & random_next(&tc->random);
 	uint64_t values[CYCLE_COUNTER + 1], *next = values, seen;
 
-	armv8_fill_counters(run);
-	expect_that(run, "the counters can be read by mask",
+	armv8_fill_counters(tc);
+	expect_that(tc, "the counters can be read by mask",
 		    armv8_read_counters(pmu, in_use, values));
 	armv8_allow_user_reads(pmu, in_use);
-	for_each_bit(n, run->counters) {
-		run->counter = n;
-		expect_bits(run, "the count that EL0 reads",
-			    get(run, AT_LEVEL(LEVEL_USER, armv8_count_register(n))),
+	for_each_bit(n, tc->counters) {
+		tc->counter = n;
+		expect_bits(tc, "the count that EL0 reads",
+			    pmu_read(tc->pmu, AT_LEVEL(LEVEL_USER, armv8_count_register(n))),
 			    in_use & BIT(n) ? *next++ : 0);
 	}
 	armv8_deny_user_reads(pmu);
-	for_each_bit(n, run->counters) {
+	for_each_bit(n, tc->counters) {
 		reg_t reg = AT_LEVEL(LEVEL_USER, armv8_count_register(n));
 
-		run->counter = n;
-		expect_that(run, "a read from EL0 traps", pmu->regs->read(pmu->regs, reg, &seen));
+		tc->counter = n;
+		expect_that(tc, "a read from EL0 traps", pmu_try_read(pmu, reg, &seen));
 	}
 }

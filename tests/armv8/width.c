@@ -1,26 +1,27 @@
 /* Where a counter overflows: PMCR.LC and PMCR.LP. */
-#include "tests/armv8/causes.h"
-#include "tests/armv8/line_steps.h"
+#include "tests/support/armv8/causes.h"
+#include "tests/support/armv8/line_steps.h"
 
-static uint64_t own_mode(const struct run *run)
+static uint64_t own_mode(const struct test_case *tc)
 {
-	return run->counter == CYCLE_COUNTER ? PMCR_LC : PMCR_LP;
+	return tc->counter == CYCLE_COUNTER ? PMCR_LC : PMCR_LP;
 }
 
-static bool overflows_at_64(struct run *run)
+static bool overflows_at_64(struct test_case *tc)
 {
-	return run->pmu->counter[run->counter].width == 64 && (get(run, PMCR_EL0) & own_mode(run));
+	return tc->pmu->counter[tc->counter].width == 64 &&
+	       (pmu_read(tc->pmu, PMCR_EL0) & own_mode(tc));
 }
 
 /* The counter is running, and holds `from`. */
-static void expect_carry(struct run *run, enum source source, uint64_t from, bool overflows)
+static void expect_carry(struct test_case *tc, enum source source, uint64_t from, bool overflows)
 {
-	const unsigned int n = run->counter;
+	const unsigned int n = tc->counter;
 
-	put(run, PMOVSCLR_EL0, BIT(n));
-	cause(run, source);
-	expect_gain(run, n, source, from, true);
-	expect_bits(run, "the overflow flags", get_flags(run), overflows ? BIT(n) : 0);
+	pmu_write(tc->pmu, PMOVSCLR_EL0, BIT(n));
+	cause_events(tc, source);
+	expect_gain(tc, n, source, from, true);
+	expect_bits(tc, "the overflow flags", get_flags(tc), overflows ? BIT(n) : 0);
 }
 
 ARMV8_TEST(
@@ -36,23 +37,23 @@ ARMV8_TEST(
 	} carries[] = { { 16, 0 },	 { 31, 0 },	   { 32, 0 },
 			{ 32, BIT(33) }, { 32, -BIT(34) }, { 31, BITS(63, 32) },
 			{ 48, 0 },	 { 64, 0 } };
-	const unsigned int n = run->counter;
+	const unsigned int n = tc->counter;
 
-	need_whole_pmu(run);
-	for_each_subset(mode, width_modes(run)) {
-		put_bits(run, PMCR_EL0, width_modes(run), mode);
+	need_whole_pmu(tc);
+	for_each_subset(mode, width_modes(tc)) {
+		put_bits(tc, PMCR_EL0, width_modes(tc), mode);
 
-		unsigned int limit = overflows_at_64(run) ? 64 : 32;
+		unsigned int limit = overflows_at_64(tc) ? 64 : 32;
 
-		for_each_bit(source, sources_of(run, n))
+		for_each_bit(source, sources_of(tc, n))
 			for (size_t i = 0; i < ARRAY_SIZE(carries); i++) {
 				uint64_t from = near_carry(carries[i].width, carries[i].upper);
 
-				detail(run, "%s from %#lx, with PMCR.LC %u and LP %u",
-				       source_names[source], from & width_mask(run, n),
+				detail(tc, "%s from %#lx, with PMCR.LC %u and LP %u",
+				       source_names[source], from & counter_mask(tc, n),
 				       !!(mode & PMCR_LC), !!(mode & PMCR_LP));
-				start_source(run, n, source, from);
-				expect_carry(run, source, from, carries[i].width >= limit);
+				start_source(tc, n, source, from);
+				expect_carry(tc, source, from, carries[i].width >= limit);
 			}
 	}
 }
@@ -63,20 +64,20 @@ ARMV8_TEST(
 	.topic = TOPIC_OVERFLOW, .covers = "kind:E6 kind:C5", .each_counter = true,
 	.after = "width.overflow_bit")
 {
-	const unsigned int n = run->counter;
+	const unsigned int n = tc->counter;
 	const uint64_t from = near_carry(32, BIT(40));
 
-	need_whole_pmu(run);
-	if (!(width_modes(run) & own_mode(run)))
-		skip(run, "the width is fixed: PMCR.LP needs PMUv3p5, and PMCR.LC needs AArch32");
-	for_each_bit(source, sources_of(run, n))
+	need_whole_pmu(tc);
+	if (!(width_modes(tc) & own_mode(tc)))
+		skip(tc, "the width is fixed: PMCR.LP needs PMUv3p5, and PMCR.LC needs AArch32");
+	for_each_bit(source, sources_of(tc, n))
 		for (unsigned int to_long = 0; to_long < 2; to_long++) {
-			detail(run, "%s from %#lx, after PMCR.%s was %s", source_names[source],
-			       from, n == CYCLE_COUNTER ? "LC" : "LP", to_long ? "set" : "cleared");
-			start_source(run, n, source, from);
-			flip_bits(run, PMCR_EL0, own_mode(run));
-			expect_bits(run, "the count", get_count(run, n), from);
-			expect_carry(run, source, from, !to_long);
+			detail(tc, "%s from %#lx, after PMCR.%s was %s", source_names[source], from,
+			       n == CYCLE_COUNTER ? "LC" : "LP", to_long ? "set" : "cleared");
+			start_source(tc, n, source, from);
+			flip_bits(tc, PMCR_EL0, own_mode(tc));
+			expect_bits(tc, "the count", get_count(tc, n), from);
+			expect_carry(tc, source, from, !to_long);
 		}
 }
 
@@ -86,19 +87,19 @@ ARMV8_TEST(width, short_interrupt,
 	   .needs = CAN_INTERRUPT, .each_counter = true,
 	   .after = "width.overflow_bit,line.interrupt,sample.interrupt,sample.prompt")
 {
-	const unsigned int n = run->counter;
+	const unsigned int n = tc->counter;
 
-	need_whole_pmu(run);
-	if (!(width_modes(run) & own_mode(run)) || !(sources_of(run, n) & BIT(BY_CYCLES)))
-		skip(run, "the width is fixed: PMCR.LP needs PMUv3p5, and PMCR.LC needs AArch32");
-	put_bits(run, PMCR_EL0, own_mode(run), 0);
-	put(run, PMEVTYPER_EL0(n), kernel_type_of(run, n, BY_CYCLES));
-	put(run, PMINTENSET_EL1, BIT(n));
-	put_count(run, n, BIT(40) - SAMPLE_PERIOD);
-	put(run, PMCNTENSET_EL0, BIT(n));
-	wait_for(run, &run->interrupts->served, 1);
-	put(run, PMCNTENCLR_EL0, BIT(n));
-	expect_served(run, 1);
+	need_whole_pmu(tc);
+	if (!(width_modes(tc) & own_mode(tc)) || !(sources_of(tc, n) & BIT(BY_CYCLES)))
+		skip(tc, "the width is fixed: PMCR.LP needs PMUv3p5, and PMCR.LC needs AArch32");
+	put_bits(tc, PMCR_EL0, own_mode(tc), 0);
+	pmu_write(tc->pmu, PMEVTYPER_EL0(n), kernel_type_of(tc, n, BY_CYCLES));
+	pmu_write(tc->pmu, PMINTENSET_EL1, BIT(n));
+	put_count(tc, n, BIT(40) - SAMPLE_PERIOD);
+	pmu_write(tc->pmu, PMCNTENSET_EL0, BIT(n));
+	wait_for(tc, &tc->interrupts->served, 1);
+	pmu_write(tc->pmu, PMCNTENCLR_EL0, BIT(n));
+	expect_served(tc, 1);
 }
 
 /* In a test of its own, so that skip= can spare an emulator that hangs on it. */
@@ -107,14 +108,14 @@ ARMV8_TEST(count, top_bit,
 	   .topic = TOPIC_OVERFLOW, .covers = "kind:E2 kind:E6 peer:A19", .each_counter = true,
 	   .stage = STAGE_LAST, .after = "width.overflow_bit")
 {
-	const unsigned int n = run->counter;
+	const unsigned int n = tc->counter;
 
-	if (!overflows_at_64(run))
-		skip(run, "the counter overflows at 32 bits");
-	for_each_bit(source, sources_of(run, n)) {
-		detail(run, "counting %s", source_names[source]);
-		start_source(run, n, source, near_carry(63, 0));
-		expect_carry(run, source, near_carry(63, 0), false);
-		expect_carry(run, source, get_count(run, n), false);
+	if (!overflows_at_64(tc))
+		skip(tc, "the counter overflows at 32 bits");
+	for_each_bit(source, sources_of(tc, n)) {
+		detail(tc, "counting %s", source_names[source]);
+		start_source(tc, n, source, near_carry(63, 0));
+		expect_carry(tc, source, near_carry(63, 0), false);
+		expect_carry(tc, source, get_count(tc, n), false);
 	}
 }

@@ -7,116 +7,116 @@
 #define OVERCOUNT_ONE_IN 10
 #define WORK_PAST_LIMIT	 (UINT64_C(1) << 27)
 
-bool use_counter(struct run *run, unsigned int n)
+bool use_counter(struct test_case *tc, unsigned int n)
 {
-	uint64_t events = run->pmu->counter[n].events & STEADY_EVENTS;
+	uint64_t events = tc->pmu->counter[n].events & STEADY_EVENTS;
 
-	run->counter = n;
-	run->event = events ? lowest_bit(events) : EVENT_COUNT;
+	tc->counter = n;
+	tc->event = events ? lowest_bit(events) : EVENT_COUNT;
 	return events;
 }
 
-void select_event(struct run *run, unsigned int levels)
+void select_event(struct test_case *tc, unsigned int levels)
 {
-	struct pmu *pmu = run->pmu;
+	struct pmu *pmu = tc->pmu;
 
-	if (!pmu->driver->select(pmu, run->counter,
-				 &(struct event_spec){ run->event, .levels = levels }))
-		skip(run, "the counter cannot count %s at those levels", event_names[run->event]);
-	arm_counter(run, 0);
+	if (!pmu->driver->select(pmu, tc->counter,
+				 &(struct event_spec){ tc->event, .levels = levels }))
+		skip(tc, "the counter cannot count %s at those levels", event_names[tc->event]);
+	arm_counter(tc, 0);
 }
 
-uint64_t select_each(struct run *run, uint64_t counters, unsigned int levels)
+uint64_t select_each(struct test_case *tc, uint64_t counters, unsigned int levels)
 {
-	unsigned int counter = run->counter;
-	enum event_id event = run->event;
+	unsigned int counter = tc->counter;
+	enum event_id event = tc->event;
 	uint64_t selected = 0;
 
 	for_each_bit(n, counters) {
-		if (use_counter(run, n)) {
-			select_event(run, levels);
+		if (use_counter(tc, n)) {
+			select_event(tc, levels);
 			selected |= BIT(n);
 		}
 	}
-	run->counter = counter;
-	run->event = event;
+	tc->counter = counter;
+	tc->event = event;
 	return selected;
 }
 
-uint64_t select_all(struct run *run)
+uint64_t select_all(struct test_case *tc)
 {
-	uint64_t selected = select_each(run, run->counters, IN_USER);
+	uint64_t selected = select_each(tc, tc->counters, IN_USER);
 
 	if (!selected)
-		skip(run, "no counter has an event that every workload causes");
+		skip(tc, "no counter has an event that every workload causes");
 	return selected;
 }
 
-void arm_counter(struct run *run, uint64_t period)
+void arm_counter(struct test_case *tc, uint64_t period)
 {
-	run->pmu->driver->arm(run->pmu, run->counter, period);
+	tc->pmu->driver->arm(tc->pmu, tc->counter, period);
 }
 
-void start_counter(struct run *run)
+void start_counter(struct test_case *tc)
 {
-	run->pmu->driver->start(run->pmu, BIT(run->counter));
+	tc->pmu->driver->start(tc->pmu, BIT(tc->counter));
 }
 
-void stop_counter(struct run *run)
+void stop_counter(struct test_case *tc)
 {
-	run->pmu->driver->stop(run->pmu, BIT(run->counter));
+	tc->pmu->driver->stop(tc->pmu, BIT(tc->counter));
 }
 
-uint64_t read_counter(struct run *run)
+uint64_t read_counter(struct test_case *tc)
 {
-	return run->pmu->driver->read(run->pmu, run->counter);
+	return tc->pmu->driver->read(tc->pmu, tc->counter);
 }
 
-uint64_t overflow_flags(struct run *run)
+uint64_t overflow_flags(struct test_case *tc)
 {
-	return run->pmu->driver->overflowed(run->pmu);
+	return tc->pmu->driver->overflowed(tc->pmu);
 }
 
-void acknowledge_counter(struct run *run)
+void acknowledge_counter(struct test_case *tc)
 {
-	run->pmu->driver->acknowledge(run->pmu, BIT(run->counter));
+	tc->pmu->driver->acknowledge(tc->pmu, BIT(tc->counter));
 }
 
-void do_job(struct run *run, const struct job *job)
+void do_job(struct test_case *tc, const struct job *job)
 {
-	run->pmu->regs->window(run->pmu->regs, NULL, job);
+	tc->pmu->io->window(tc->pmu->io, NULL, job);
 }
 
-void gated_job(struct run *run, uint64_t counters, const struct job *job)
+void gated_job(struct test_case *tc, uint64_t counters, const struct job *job)
 {
-	struct pmu *pmu = run->pmu;
+	struct pmu *pmu = tc->pmu;
 
 	if (pmu->caps & (count_bits(counters) > 1 ? CAN_GATE_MANY : CAN_GATE)) {
 		struct gate gate = pmu->driver->gate(pmu, counters);
 
-		pmu->regs->window(pmu->regs, &gate, job);
+		pmu->io->window(pmu->io, &gate, job);
 	} else {
 		pmu->driver->start(pmu, counters);
-		do_job(run, job);
+		do_job(tc, job);
 		pmu->driver->stop(pmu, counters);
 	}
 }
 
-uint64_t count_job(struct run *run, const struct job *job)
+uint64_t count_job(struct test_case *tc, const struct job *job)
 {
-	arm_counter(run, 0);
-	gated_job(run, BIT(run->counter), job);
-	return read_counter(run);
+	arm_counter(tc, 0);
+	gated_job(tc, BIT(tc->counter), job);
+	return read_counter(tc);
 }
 
-uint64_t least_count_down_to(struct run *run, const struct job *job, uint64_t expected)
+uint64_t least_count_down_to(struct test_case *tc, const struct job *job, uint64_t expected)
 {
-	unsigned int enough = run->pmu->caps & CAN_COUNT_EXACTLY ? 2 : 3, seen = 0;
+	unsigned int enough = tc->pmu->caps & CAN_COUNT_EXACTLY ? 2 : 3, seen = 0;
 	uint64_t least = UINT64_MAX;
 
 	/* Runs that agree to the event were not disturbed. */
 	for (unsigned int try = 0; try < TRIES && seen < enough && least > expected; try++) {
-		uint64_t count = count_job(run, job);
+		uint64_t count = count_job(tc, job);
 
 		seen = count < least ? 1 : seen + (count == least);
 		least = MIN(least, count);
@@ -124,25 +124,25 @@ uint64_t least_count_down_to(struct run *run, const struct job *job, uint64_t ex
 	return least;
 }
 
-uint64_t least_count(struct run *run, const struct job *job)
+uint64_t least_count(struct test_case *tc, const struct job *job)
 {
-	return least_count_down_to(run, job, 0);
+	return least_count_down_to(tc, job, 0);
 }
 
-uint64_t few_loops(const struct run *run)
+uint64_t few_loops(const struct test_case *tc)
 {
 	/* Reference cycles come in lumps, once in up to 200 core cycles. */
-	return run->event == EVENT_REFERENCE_CYCLES ? SHORT_LOOPS : SHORT_LOOPS / 10;
+	return tc->event == EVENT_REFERENCE_CYCLES ? SHORT_LOOPS : SHORT_LOOPS / 10;
 }
 
-bool is_retired_event(const struct run *run)
+bool is_retired_event(const struct test_case *tc)
 {
-	return BIT(run->event) & RETIRED_EVENTS;
+	return BIT(tc->event) & RETIRED_EVENTS;
 }
 
-uint64_t events_per_loop(const struct run *run, const struct workload *work)
+uint64_t events_per_loop(const struct test_case *tc, const struct workload *work)
 {
-	switch (run->event) {
+	switch (tc->event) {
 	case EVENT_INSTRUCTIONS:
 		return work->instructions;
 	case EVENT_BRANCHES:
@@ -158,72 +158,72 @@ uint64_t events_per_loop(const struct run *run, const struct workload *work)
 	}
 }
 
-uint64_t overcount(const struct run *run, uint64_t expected)
+uint64_t overcount(const struct test_case *tc, uint64_t expected)
 {
-	return errata_overcount(run->pmu, run->event) ? 2 * NOISE + expected / OVERCOUNT_ONE_IN : 0;
+	return errata_overcount(tc->pmu, tc->event) ? 2 * NOISE + expected / OVERCOUNT_ONE_IN : 0;
 }
 
-uint64_t count_noise(const struct run *run, uint64_t expected)
+uint64_t count_noise(const struct test_case *tc, uint64_t expected)
 {
-	if (overcount(run, expected))
-		return overcount(run, expected);
-	return run->pmu->caps & CAN_COUNT_EXACTLY ? 0 : NOISE + expected / NOISE_ONE_IN;
+	if (overcount(tc, expected))
+		return overcount(tc, expected);
+	return tc->pmu->caps & CAN_COUNT_EXACTLY ? 0 : NOISE + expected / NOISE_ONE_IN;
 }
 
-struct span calibrate_job(struct run *run, const struct job *job)
+struct range calibrate_job(struct test_case *tc, const struct job *job)
 {
-	uint64_t work = job->loops * events_per_loop(run, job->work), count, second, least;
+	uint64_t work = job->loops * events_per_loop(tc, job->work), count, second, least;
 
-	select_event(run, IN_USER);
-	if (!is_retired_event(run))
-		return (struct span){ 1, UINT64_MAX };
-	count = count_job(run, job);
-	second = count_job(run, job);
+	select_event(tc, IN_USER);
+	if (!is_retired_event(tc))
+		return (struct range){ 1, UINT64_MAX };
+	count = count_job(tc, job);
+	second = count_job(tc, job);
 	if (second != count)
-		count = least_count(run, job);
-	expect_between(run, "events of a plain user-level job", count, work,
-		       work + LEVEL_CHANGE_ADDS + count_noise(run, work));
+		count = least_count(tc, job);
+	expect_between(tc, "events of a plain user-level job", count, work,
+		       work + LEVEL_CHANGE_ADDS + count_noise(tc, work));
 	least = count;
 	/* Where runs are noisy, only the very shortest shows what the way in and out adds. */
-	if (errata_overcount(run->pmu, run->event))
+	if (errata_overcount(tc->pmu, tc->event))
 		least = work;
-	else if (count_noise(run, work))
-		least = work + least_count(run, USER_JOB(1)) - events_per_loop(run, &spin_loop);
-	arm_counter(run, 0);
-	return (struct span){ MIN(least, count), count };
+	else if (count_noise(tc, work))
+		least = work + least_count(tc, USER_JOB(1)) - events_per_loop(tc, &spin_loop);
+	arm_counter(tc, 0);
+	return (struct range){ MIN(least, count), count };
 }
 
-struct span span_times(struct span span, uint64_t times)
+struct range range_times(struct range range, uint64_t times)
 {
-	if (span.most == UINT64_MAX)
-		return (struct span){ span.least * times, times ? UINT64_MAX : 0 };
-	return (struct span){ span.least * times, span.most * times };
+	if (range.most == UINT64_MAX)
+		return (struct range){ range.least * times, times ? UINT64_MAX : 0 };
+	return (struct range){ range.least * times, range.most * times };
 }
 
-void expect_count(struct run *run, const char *what, uint64_t observed, struct span span)
+void expect_count(struct test_case *tc, const char *what, uint64_t observed, struct range range)
 {
-	if (span.most && span.most != UINT64_MAX)
-		span.most += count_noise(run, span.most) + run->interrupts->taken;
-	expect_between(run, what, observed, span.least, span.most);
+	if (range.most && range.most != UINT64_MAX)
+		range.most += count_noise(tc, range.most) + tc->interrupts->taken;
+	expect_between(tc, what, observed, range.least, range.most);
 }
 
-void work_past(struct run *run, uint64_t events)
+void work_past(struct test_case *tc, uint64_t events)
 {
-	uint64_t per_loop = events_per_loop(run, &spin_loop);
+	uint64_t per_loop = events_per_loop(tc, &spin_loop);
 
 	if (per_loop) {
-		do_job(run, USER_JOB(events / per_loop + 1));
+		do_job(tc, USER_JOB(events / per_loop + 1));
 		return;
 	}
 	/* A reference clock may tick once in a hundred cycles. */
 	for (uint64_t loops = events / 2 + 64; loops < MAX(WORK_PAST_LIMIT, 512 * events);
 	     loops *= 2) {
-		uint64_t served = run->interrupts->served;
+		uint64_t served = tc->interrupts->served;
 
-		do_job(run, USER_JOB(loops));
+		do_job(tc, USER_JOB(loops));
 		/* A handler may have armed it anew. */
-		if (read_counter(run) > events || run->interrupts->served != served)
+		if (read_counter(tc) > events || tc->interrupts->served != served)
 			return;
 	}
-	expect_at_least(run, "events after long work", read_counter(run), events + 1);
+	expect_at_least(tc, "events after long work", read_counter(tc), events + 1);
 }

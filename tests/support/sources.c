@@ -2,7 +2,7 @@
 
 #define INTERCEPTED_LOOPS 24
 
-bool workload_suits(const struct run *run, const struct workload *work, enum level level)
+bool workload_suits(const struct test_case *tc, const struct workload *work, enum level level)
 {
 	unsigned int barred =
 		WORK_TRANSACTION | (level == LEVEL_USER ? WORK_KERNEL_ONLY : WORK_FAULTS);
@@ -11,68 +11,67 @@ bool workload_suits(const struct run *run, const struct workload *work, enum lev
 	 * A hypervisor adds what it emulates to instructions and branches only. A workload whose
 	 * branches are emulated therefore gives no number of conditional ones.
 	 */
-	if (!is_retired_event(run))
+	if (!is_retired_event(tc))
 		barred |= WORK_INTERCEPTED;
-	return !(work->traits & barred) && events_per_loop(run, work) && workload_available(work);
+	return !(work->traits & barred) && events_per_loop(tc, work) && workload_available(work);
 }
 
-uint64_t excess_per_loop(const struct run *run, const struct workload *work)
+uint64_t excess_per_loop(const struct test_case *tc, const struct workload *work)
 {
-	const struct pmu *pmu = run->pmu;
+	const struct pmu *pmu = tc->pmu;
 	uint64_t excess = work->traits & WORK_FAULTS ? 1 : 0;
 
 	/* AMD counts each entry into a guest as an instruction and a branch. */
 	if (pmu->in_guest && !(pmu->caps & CAN_COUNT_EXACTLY) &&
-	    run->event != EVENT_CONDITIONAL_BRANCHES)
+	    tc->event != EVENT_CONDITIONAL_BRANCHES)
 		excess += work->intercepts;
-	if (!pmu->in_guest && run->event == EVENT_BRANCHES &&
-	    has_erratum(pmu, ERRATUM_CORE_2_CPUID))
+	if (!pmu->in_guest && tc->event == EVENT_BRANCHES && has_erratum(pmu, ERRATUM_CORE_2_CPUID))
 		excess += work->intercepts;
-	if (errata_overcount(pmu, run->event))
+	if (errata_overcount(pmu, tc->event))
 		excess += 2 * work->intercepts + (work->traits & (WORK_FAR | WORK_FAULTS) ? 4 : 0);
 	return excess;
 }
 
-static struct source intercepted_source(struct run *run, const struct workload *work,
+static struct source intercepted_source(struct test_case *tc, const struct workload *work,
 					const struct source *plain)
 {
-	uint64_t plain_work = plain->job.loops * events_per_loop(run, plain->job.work);
-	uint64_t own_work = INTERCEPTED_LOOPS * events_per_loop(run, work);
-	uint64_t excess = INTERCEPTED_LOOPS * excess_per_loop(run, work);
+	uint64_t plain_work = plain->job.loops * events_per_loop(tc, plain->job.work);
+	uint64_t own_work = INTERCEPTED_LOOPS * events_per_loop(tc, work);
+	uint64_t excess = INTERCEPTED_LOOPS * excess_per_loop(tc, work);
 
 	return (struct source){ { work, INTERCEPTED_LOOPS, LEVEL_USER },
 				{ plain->adds.least - plain_work + own_work,
 				  plain->adds.most - plain_work + own_work + excess } };
 }
 
-static bool counts_as_expected(struct run *run, const struct source *source)
+static bool counts_as_expected(struct test_case *tc, const struct source *source)
 {
-	uint64_t count = count_job(run, &source->job);
+	uint64_t count = count_job(tc, &source->job);
 
-	arm_counter(run, 0);
+	arm_counter(tc, 0);
 	return count >= source->adds.least &&
-	       count - MIN(count, count_noise(run, count)) <= source->adds.most;
+	       count - MIN(count, count_noise(tc, count)) <= source->adds.most;
 }
 
-unsigned int find_sources(struct run *run, struct source list[SOURCE_LIMIT])
+unsigned int find_sources(struct test_case *tc, struct source list[SOURCE_LIMIT])
 {
 	unsigned int count = 1, seen = 0;
 
-	list[0].job = *USER_JOB(few_loops(run));
-	list[0].adds = calibrate_job(run, &list[0].job);
+	list[0].job = *USER_JOB(few_loops(tc));
+	list[0].adds = calibrate_job(tc, &list[0].job);
 	/* Where there are more than fit, the seed picks. */
 	for_each_registered(work, workloads) {
 		struct source source;
 		uint64_t slot;
 
-		if (!(work->traits & WORK_INTERCEPTED) || !workload_suits(run, work, LEVEL_USER))
+		if (!(work->traits & WORK_INTERCEPTED) || !workload_suits(tc, work, LEVEL_USER))
 			continue;
-		source = intercepted_source(run, work, &list[0]);
+		source = intercepted_source(tc, work, &list[0]);
 		/* count.intercepted reports one that miscounts; other tests do without it. */
-		if (!counts_as_expected(run, &source))
+		if (!counts_as_expected(tc, &source))
 			continue;
 		seen++;
-		slot = count < SOURCE_LIMIT ? count++ : 1 + random_below(&run->random, seen);
+		slot = count < SOURCE_LIMIT ? count++ : 1 + random_below(&tc->random, seen);
 		if (slot < SOURCE_LIMIT)
 			list[slot] = source;
 	}

@@ -1,100 +1,92 @@
 #include "tests/support/steps.h"
 
-struct knob knob_of(struct run *run, enum control control)
+struct reg_field control_field(struct test_case *tc, enum control control)
 {
-	return run->pmu->driver->knob(run->pmu, run->counter, control);
+	return tc->pmu->driver->field(tc->pmu, tc->counter, control);
 }
 
-bool has_control(struct run *run, enum control control)
+bool has_control(struct test_case *tc, enum control control)
 {
-	return knob_of(run, control).mask;
+	return control_field(tc, control).mask;
 }
 
-/* Passing is not what the case is about, so it does not count as one of its checks. */
-static void must_not_trap(struct run *run, const char *what, enum trap trap)
+void switch_control(struct test_case *tc, enum control control, bool on)
 {
-	if (trap != TRAP_NONE)
-		expect_trap(run, what, trap, TRAP_NONE);
+	reg_field_switch(tc->pmu, control_field(tc, control), on);
 }
 
-void turn(struct run *run, enum control control, bool on)
+bool is_on(struct test_case *tc, enum control control)
 {
-	must_not_trap(run, "a write that changes one control",
-		      knob_turn(run->pmu, knob_of(run, control), on));
+	return reg_field_is_on(tc->pmu, control_field(tc, control));
 }
 
-bool is_on(struct run *run, enum control control)
+uint64_t counter_mask(const struct test_case *tc, unsigned int n)
 {
-	return knob_is_on(run->pmu, knob_of(run, control));
+	return tc->pmu->counter[n].mask;
 }
 
-uint64_t counter_mask(const struct run *run)
+unsigned int aliases_of(struct test_case *tc, struct alias list[ALIAS_LIMIT])
 {
-	return run->pmu->counter[run->counter].mask;
+	return tc->pmu->driver->aliases(tc->pmu, tc->counter, list);
 }
 
-unsigned int aliases_of(struct run *run, struct alias list[ALIAS_LIMIT])
-{
-	return run->pmu->driver->aliases(run->pmu, run->counter, list);
-}
-
-struct alias alias_of(struct run *run, unsigned int which)
+struct alias alias_of(struct test_case *tc, unsigned int which)
 {
 	struct alias list[ALIAS_LIMIT];
 
-	aliases_of(run, list);
+	aliases_of(tc, list);
 	return list[which];
 }
 
-uint64_t read_alias(struct run *run, const struct alias *alias)
+uint64_t read_alias(struct test_case *tc, const struct alias *alias)
 {
-	uint64_t value;
+	uint64_t value = pmu_read(tc->pmu, alias->reg);
 
-	must_not_trap(run, "a read of the counter",
-		      run->pmu->regs->read(run->pmu->regs, alias->reg, &value));
-	return alias->has_junk_above ? value & counter_mask(run) : value;
+	return alias->has_junk_above ? value & counter_mask(tc, tc->counter) : value;
 }
 
-uint64_t write_alias(struct run *run, const struct alias *alias, uint64_t value)
+uint64_t write_alias(struct test_case *tc, const struct alias *alias, uint64_t value)
 {
-	must_not_trap(run, "a write of the counter",
-		      pmu_set(run->pmu, alias->reg, value & counter_mask(run)));
-	return alias_result(alias, run->pmu->counter[run->counter].width, value);
+	pmu_write(tc->pmu, alias->reg, value & counter_mask(tc, tc->counter));
+	return alias_result(alias, tc->pmu->counter[tc->counter].width, value);
 }
 
-uint64_t read_value(struct run *run)
+uint64_t read_value(struct test_case *tc)
 {
-	struct alias alias = alias_of(run, 0);
+	struct alias alias = alias_of(tc, 0);
 
-	return read_alias(run, &alias);
+	return read_alias(tc, &alias);
 }
 
-uint64_t write_value(struct run *run, uint64_t value)
+uint64_t write_value(struct test_case *tc, uint64_t value)
 {
-	struct alias alias = alias_of(run, 0);
+	struct alias alias = alias_of(tc, 0);
 
-	return write_alias(run, &alias, value);
+	return write_alias(tc, &alias, value);
 }
 
-uint64_t steady_bits(const struct run *run, const struct pmu_register *described)
+uint64_t steady_bits(const struct test_case *tc, const struct reg_desc *desc)
 {
-	return described->role == ROLE_STATUS ? run->pmu->usable : UINT64_MAX;
+	return desc->role == ROLE_STATUS ? tc->pmu->usable : UINT64_MAX;
 }
 
-void expect_controls_kept(struct run *run, const uint64_t *before, const char *what)
+void expect_controls_kept(struct test_case *tc, const uint64_t *before, const char *what)
 {
-	for (unsigned int i = 0; i < run->pmu->register_count; i++) {
-		const struct pmu_register *described = &run->pmu->described[i];
-		bool ours = described->counter == SHARED ? !run->pmu->held
-							 : run->counters & BIT(described->counter);
+	for (unsigned int i = 0; i < tc->pmu->register_count; i++) {
+		const struct reg_desc *desc = &tc->pmu->desc[i];
+		bool ours = desc->counter == SHARED ? !tc->pmu->held
+						    : tc->counters & BIT(desc->counter);
 
-		if (!ours || described->role == ROLE_COUNT)
+		if (!ours || desc->role == ROLE_COUNT)
 			continue;
-		run->counter = described->counter == SHARED ? NO_COUNTER
-							    : (unsigned int)described->counter;
-		detail(run, "the register at address 0x%lx", described->reg & REG_INDEX);
-		expect_bits(run, what,
-			    pmu_get(run->pmu, described->reg) & steady_bits(run, described),
-			    before[i] & steady_bits(run, described));
+		tc->counter = desc->counter == SHARED ? NO_COUNTER : (unsigned int)desc->counter;
+		detail(tc, "the register at address 0x%lx", desc->reg & REG_INDEX);
+		expect_bits(tc, what, pmu_read(tc->pmu, desc->reg) & steady_bits(tc, desc),
+			    before[i] & steady_bits(tc, desc));
 	}
+}
+
+void expect_writable(struct test_case *tc, reg_t reg, uint64_t value)
+{
+	expect_trap(tc, "a write of a PMU register", pmu_try_write(tc->pmu, reg, value), TRAP_NONE);
 }

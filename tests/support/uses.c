@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "kernel/observer.h"
-#include "kernel/report.h"
-#include "kernel/target.h"
+#include "kernel/report/observer.h"
+#include "kernel/report/report.h"
+#include "kernel/runner/target.h"
 #include "lib/glob.h"
 
 static const struct use {
@@ -38,9 +38,9 @@ static struct answers {
 static uint8_t at_once[CPU_LIMIT];
 static const char *volatile unfit;
 
-void uses_counters_at_once(struct run *run, unsigned int counters)
+void uses_counters_at_once(struct test_case *tc, unsigned int counters)
 {
-	at_once[run->cpu] = counters;
+	at_once[tc->cpu] = counters;
 }
 
 void uses_unfit_for_replay(const char *reason)

@@ -55,7 +55,7 @@ static void offer_events(struct pmu *pmu)
 		pmu->code[EVENT_CONDITIONAL_BRANCHES] = 0xd1;
 		pmu->code[EVENT_LOADS] = EVENT_CODE(0x29, 0x01);
 		pmu->code[EVENT_STORES] = EVENT_CODE(0x29, 0x02);
-		if (model_in(with_reference_cycles, ARRAY_SIZE(with_reference_cycles), model))
+		if (cpu_model_in(with_reference_cycles, ARRAY_SIZE(with_reference_cycles), model))
 			pmu->code[EVENT_REFERENCE_CYCLES] = HIGH_EVENT(0x120, 0x01);
 	}
 	for (unsigned int id = 0; id < EVENT_COUNT; id++)
@@ -82,11 +82,11 @@ static void describe_registers(struct pmu *pmu)
 	for_each_bit(n, pmu->present) {
 		struct x86_counter counter = x86_of(pmu)->layout[n];
 
-		pmu_add_register(pmu, (struct pmu_register){ "PerfEvtSel%u", counter.select,
-							     writable, .counter = n, .index = n });
-		pmu_add_register(pmu, (struct pmu_register){ "PerfCtr%u", counter.count,
-							     .role = ROLE_COUNT, .counter = n,
-							     .index = n });
+		pmu_add_register(pmu, (struct reg_desc){ "PerfEvtSel%u", counter.select, writable,
+							 .counter = n, .index = n });
+		pmu_add_register(pmu,
+				 (struct reg_desc){ "PerfCtr%u", counter.count, .role = ROLE_COUNT,
+						    .counter = n, .index = n });
 	}
 }
 
@@ -103,7 +103,7 @@ static const char *probe(struct pmu *pmu)
 	counters = amd->extended ? AMD_CORE_COUNTERS : AMD_LEGACY_COUNTERS;
 	if (x86_cpuid(pmu, AMD_PERFMON) & AMD_PERFMON_V2) {
 		amd->extended = true;
-		counters = field_get(AMD_PERFMON_COUNTERS, pmu_get(pmu, AMD_PERFMON_SHAPE));
+		counters = field_get(AMD_PERFMON_COUNTERS, pmu_read(pmu, AMD_PERFMON_SHAPE));
 		x86->control = PERF_CNTR_GLOBAL_CTL;
 		x86->status = PERF_CNTR_GLOBAL_STATUS;
 		x86->acknowledge = PERF_CNTR_GLOBAL_STATUS_CLR;
@@ -130,12 +130,12 @@ static const char *claim(struct pmu *pmu)
 	if (amd_of(pmu)->extended || pmu->held)
 		return NULL;
 	for_each_bit(n, pmu->usable) {
-		uint64_t before = pmu_get(pmu, PERF_LEGACY_CTR(n));
+		uint64_t before = pmu_read(pmu, PERF_LEGACY_CTR(n));
 
-		if (pmu_set(pmu, PERF_LEGACY_CTR(n), before ^ BITS(15, 0)) != TRAP_NONE)
+		if (pmu_try_write(pmu, PERF_LEGACY_CTR(n), before ^ BITS(15, 0)) != TRAP_NONE)
 			continue;
 		faults = false;
-		if (pmu_get(pmu, PERF_LEGACY_CTR(n)) != before)
+		if (pmu_read(pmu, PERF_LEGACY_CTR(n)) != before)
 			return NULL;
 	}
 	return faults ? "CPUID shows no counter extension, and a write to a legacy counter faults"

@@ -28,7 +28,7 @@ void x86_add_counter(struct pmu *pmu, unsigned int n, struct x86_counter layout,
 {
 	x86_of(pmu)->layout[n] = layout;
 	pmu->present |= BIT(n);
-	if (pmu_get(pmu, layout.select) & running_bits(&layout))
+	if (pmu_read(pmu, layout.select) & running_bits(&layout))
 		pmu->held |= BIT(n);
 	pmu->counter[n] = (struct counter){
 		.width = width,
@@ -52,8 +52,8 @@ void x86_finish_probe(struct pmu *pmu)
 static void put_select(struct pmu *pmu, const struct x86_counter *counter, uint64_t bits)
 {
 	if (counter->field != UINT64_MAX)
-		bits |= pmu_get(pmu, counter->select) & ~counter->field;
-	pmu_set(pmu, counter->select, bits);
+		bits |= pmu_read(pmu, counter->select) & ~counter->field;
+	pmu_write(pmu, counter->select, bits);
 }
 
 void x86_reset(struct pmu *pmu)
@@ -63,22 +63,23 @@ void x86_reset(struct pmu *pmu)
 	x86->paused = false;
 	x86->armed = x86->silenced = 0;
 	if (x86->control)
-		pmu_set(pmu, x86->control, pmu->held ? pmu_get(pmu, x86->control) & pmu->held : 0);
+		pmu_write(pmu, x86->control,
+			  pmu->held ? pmu_read(pmu, x86->control) & pmu->held : 0);
 	for_each_bit(n, pmu->usable) {
 		const struct x86_counter *counter = &x86->layout[n];
 
 		put_select(pmu, counter, 0);
-		pmu_set(pmu, counter->count, 0);
+		pmu_write(pmu, counter->count, 0);
 	}
 	if (x86->status) {
-		uint64_t others = pmu_get(pmu, x86->status) & ~pmu->present;
+		uint64_t others = pmu_read(pmu, x86->status) & ~pmu->present;
 
 		/* Apart, since a bit that we do not know may make the write fault. */
-		pmu_set(pmu, x86->acknowledge, pmu->usable);
+		pmu_write(pmu, x86->acknowledge, pmu->usable);
 		if (others)
-			pmu_set(pmu, x86->acknowledge, others);
+			pmu_write(pmu, x86->acknowledge, others);
 	}
-	pmu_set(pmu, CR4, pmu_get(pmu, CR4) & ~CR4_PCE);
+	pmu_write(pmu, CR4, pmu_read(pmu, CR4) & ~CR4_PCE);
 }
 
 bool x86_select(struct pmu *pmu, unsigned int n, const struct event_spec *spec)
@@ -114,7 +115,7 @@ void x86_arm(struct pmu *pmu, unsigned int n, uint64_t period)
 	if (!x86->status)
 		__atomic_fetch_and(&x86->armed, ~BIT(n), __ATOMIC_SEQ_CST);
 	counter->preset = -period & counter->mask;
-	pmu_set(pmu, x86->layout[n].count, counter->preset);
+	pmu_write(pmu, x86->layout[n].count, counter->preset);
 	if (!x86->status && period)
 		__atomic_fetch_or(&x86->armed, BIT(n), __ATOMIC_SEQ_CST);
 }
@@ -122,7 +123,7 @@ void x86_arm(struct pmu *pmu, unsigned int n, uint64_t period)
 uint64_t x86_read(struct pmu *pmu, unsigned int n)
 {
 	const struct counter *counter = &pmu->counter[n];
-	uint64_t value = pmu_get(pmu, x86_of(pmu)->layout[n].count);
+	uint64_t value = pmu_read(pmu, x86_of(pmu)->layout[n].count);
 
 	return (value - counter->preset) & counter->mask;
 }
@@ -135,10 +136,11 @@ static void switch_counters(struct pmu *pmu, uint64_t counters, bool on)
 	if (x86->paused) {
 		x86->resume = on ? x86->resume | counters : x86->resume & ~counters;
 	} else if (x86->control) {
-		knob_turn(pmu, (struct knob){ .reg = x86->control, .mask = counters }, on);
+		reg_field_switch(pmu, (struct reg_field){ .reg = x86->control, .mask = counters },
+				 on);
 	} else {
 		for_each_bit(n, counters)
-			knob_turn(pmu, x86_knob(pmu, n, CONTROL_OWN_ENABLE), on);
+			reg_field_switch(pmu, x86_control_field(pmu, n, CONTROL_OWN_ENABLE), on);
 	}
 }
 
@@ -157,17 +159,19 @@ void x86_silence(struct pmu *pmu, unsigned int n)
 	const struct x86_counter *counter = &x86_of(pmu)->layout[n];
 
 	x86_of(pmu)->silenced |= BIT(n);
-	knob_turn(pmu, (struct knob){ .reg = counter->select, .mask = running_bits(counter) },
-		  false);
+	reg_field_switch(
+		pmu, (struct reg_field){ .reg = counter->select, .mask = running_bits(counter) },
+		false);
 }
 
 struct gate x86_gate(struct pmu *pmu, uint64_t counters)
 {
 	struct x86_pmu *x86 = x86_of(pmu);
-	struct knob knob = x86->control ? (struct knob){ .reg = x86->control, .mask = counters }
-					: x86_knob(pmu, lowest_bit(counters), CONTROL_OWN_ENABLE);
+	struct reg_field field =
+		x86->control ? (struct reg_field){ .reg = x86->control, .mask = counters }
+			     : x86_control_field(pmu, lowest_bit(counters), CONTROL_OWN_ENABLE);
 
-	return knob_gate(pmu, knob);
+	return reg_field_gate(pmu, field);
 }
 
 uint64_t x86_overflowed(struct pmu *pmu)
@@ -176,13 +180,13 @@ uint64_t x86_overflowed(struct pmu *pmu)
 	uint64_t due = 0;
 
 	if (x86->status)
-		return pmu_get(pmu, x86->status) & pmu->usable;
+		return pmu_read(pmu, x86->status) & pmu->usable;
 	/* A counter that was loaded negative has wrapped once its top bit is clear. */
 	for_each_bit(n, x86->armed) {
 		const struct x86_counter *counter = &x86->layout[n];
 
-		if ((pmu_get(pmu, counter->select) & counter->interrupt) &&
-		    !(pmu_get(pmu, counter->count) & BIT(pmu->counter[n].width - 1)))
+		if ((pmu_read(pmu, counter->select) & counter->interrupt) &&
+		    !(pmu_read(pmu, counter->count) & BIT(pmu->counter[n].width - 1)))
 			due |= BIT(n);
 	}
 	return due;
@@ -191,7 +195,7 @@ uint64_t x86_overflowed(struct pmu *pmu)
 void x86_acknowledge(struct pmu *pmu, uint64_t counters)
 {
 	if (x86_of(pmu)->status)
-		pmu_set(pmu, x86_of(pmu)->acknowledge, counters);
+		pmu_write(pmu, x86_of(pmu)->acknowledge, counters);
 }
 
 bool x86_route(struct pmu *pmu, enum delivery delivery)
@@ -203,35 +207,35 @@ bool x86_route(struct pmu *pmu, enum delivery delivery)
 	};
 
 	x86_of(pmu)->lvt = entries[delivery];
-	return pmu_set(pmu, APIC_LVTPC, entries[delivery]) == TRAP_NONE;
+	return pmu_try_write(pmu, APIC_LVTPC, entries[delivery]) == TRAP_NONE;
 }
 
-struct knob x86_knob(struct pmu *pmu, unsigned int n, enum control control)
+struct reg_field x86_control_field(struct pmu *pmu, unsigned int n, enum control control)
 {
 	struct x86_pmu *x86 = x86_of(pmu);
 	const struct x86_counter *counter = &x86->layout[n];
 
 	switch (control) {
 	case CONTROL_OWN_ENABLE:
-		return (struct knob){ .reg = counter->select, .mask = counter->enable };
+		return (struct reg_field){ .reg = counter->select, .mask = counter->enable };
 	case CONTROL_GLOBAL_ENABLE:
-		return (struct knob){ .reg = x86->control, .mask = x86->control ? BIT(n) : 0 };
+		return (struct reg_field){ .reg = x86->control, .mask = x86->control ? BIT(n) : 0 };
 	case CONTROL_KERNEL:
-		return (struct knob){ .reg = counter->select, .mask = counter->kernel };
+		return (struct reg_field){ .reg = counter->select, .mask = counter->kernel };
 	case CONTROL_USER:
-		return (struct knob){ .reg = counter->select, .mask = counter->user };
+		return (struct reg_field){ .reg = counter->select, .mask = counter->user };
 	case CONTROL_INTERRUPT:
-		return (struct knob){ .reg = counter->select, .mask = counter->interrupt };
+		return (struct reg_field){ .reg = counter->select, .mask = counter->interrupt };
 	case CONTROL_EVENT:
-		return (struct knob){ .reg = counter->select, .mask = counter->event };
+		return (struct reg_field){ .reg = counter->select, .mask = counter->event };
 	case CONTROL_FLAG:
-		return (struct knob){ .reg = x86->status,
-				      .mask = x86->status ? BIT(n) : 0,
-				      .set = x86->set_status,
-				      .clear = x86->acknowledge };
+		return (struct reg_field){ .reg = x86->status,
+					   .mask = x86->status ? BIT(n) : 0,
+					   .set = x86->set_status,
+					   .clear = x86->acknowledge };
 	case CONTROL_USER_READ:
-		return (struct knob){ .reg = CR4, .mask = CR4_PCE };
+		return (struct reg_field){ .reg = CR4, .mask = CR4_PCE };
 	default:
-		return (struct knob){ 0 };
+		return (struct reg_field){ 0 };
 	}
 }

@@ -83,7 +83,7 @@ uint64_t x86_overflowed(struct pmu *pmu);
 void x86_acknowledge(struct pmu *pmu, uint64_t counters);
 bool x86_route(struct pmu *pmu, enum delivery delivery);
 unsigned int x86_interrupt(struct pmu *pmu, const struct frame *frame);
-struct knob x86_knob(struct pmu *pmu, unsigned int n, enum control control);
+struct reg_field x86_control_field(struct pmu *pmu, unsigned int n, enum control control);
 /* Turns counter n off in its own select, whatever the global control says. */
 void x86_silence(struct pmu *pmu, unsigned int n);
 
@@ -95,4 +95,4 @@ void x86_silence(struct pmu *pmu, unsigned int n);
 	.space = SPACE_MSR, .select = x86_select, .arm = x86_arm, .read = x86_read,           \
 	.start = x86_start, .stop = x86_stop, .gate = x86_gate, .overflowed = x86_overflowed, \
 	.acknowledge = x86_acknowledge, .route = x86_route, .interrupt = x86_interrupt,       \
-	.knob = x86_knob
+	.field = x86_control_field

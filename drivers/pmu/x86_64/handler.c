@@ -1,5 +1,5 @@
 /* The overflow handler of the x86 core PMUs. */
-#include "drivers/pmu/dispatch.h"
+#include "drivers/pmu/irq.h"
 #include "drivers/pmu/x86_64/counters.h"
 
 #define PASS_LIMIT 100
@@ -16,18 +16,18 @@ static void serve(struct pmu *pmu, uint64_t counters, const struct frame *frame)
 static void unmask(struct pmu *pmu)
 {
 	if (x86_of(pmu)->unmask_lvt)
-		pmu_set(pmu, APIC_LVTPC, x86_of(pmu)->lvt);
+		pmu_write(pmu, APIC_LVTPC, x86_of(pmu)->lvt);
 }
 
 static uint64_t read_status(struct pmu *pmu)
 {
-	return pmu_get(pmu, x86_of(pmu)->status) & (pmu->usable | x86_of(pmu)->status_extras);
+	return pmu_read(pmu, x86_of(pmu)->status) & (pmu->usable | x86_of(pmu)->status_extras);
 }
 
 /* The counters whose bits keep coming back are throttled; all, if no counter's bit is to blame. */
 static void recover_from_stuck_status(struct pmu *pmu, uint64_t status)
 {
-	dispatch_warn(pmu, "the overflow handler's loop is stuck");
+	pmu_irq_warn(pmu, "the overflow handler's loop is stuck");
 	x86_of(pmu)->times_stuck++;
 	for_each_bit(n, status & pmu->usable ? status & pmu->usable : pmu->usable)
 		x86_silence(pmu, n);
@@ -48,7 +48,7 @@ static unsigned int serve_until_clear(struct pmu *pmu, const struct frame *frame
 	}
 	for (unsigned int pass = 1; status; pass++) {
 		/* Before serving, so that an overflow after the read is never erased. */
-		pmu_set(pmu, x86->acknowledge, status);
+		pmu_write(pmu, x86->acknowledge, status);
 		if (pass > PASS_LIMIT) {
 			recover_from_stuck_status(pmu, status);
 			break;
@@ -69,16 +69,16 @@ static unsigned int serve_until_clear(struct pmu *pmu, const struct frame *frame
 static unsigned int serve_by_status(struct pmu *pmu, const struct frame *frame)
 {
 	struct x86_pmu *x86 = x86_of(pmu);
-	uint64_t found = pmu_get(pmu, x86->control);
+	uint64_t found = pmu_read(pmu, x86->control);
 	unsigned int served;
 
-	pmu_set(pmu, x86->control, found & ~pmu->usable);
+	pmu_write(pmu, x86->control, found & ~pmu->usable);
 	x86->resume = found;
 	x86->paused = true;
 	served = serve_until_clear(pmu, frame);
 	x86->paused = false;
 	/* What it found, not all counters: the interrupted code may just have stopped them. */
-	pmu_set(pmu, x86->control, x86->resume);
+	pmu_write(pmu, x86->control, x86->resume);
 	return served;
 }
 
@@ -92,7 +92,7 @@ static unsigned int serve_by_sign(struct pmu *pmu, const struct frame *frame)
 	due = x86_overflowed(pmu);
 	x86->armed &= ~due;
 	for_each_bit(n, due)
-		if (knob_is_on(pmu, x86_knob(pmu, n, CONTROL_OWN_ENABLE)))
+		if (reg_field_is_on(pmu, x86_control_field(pmu, n, CONTROL_OWN_ENABLE)))
 			running |= BIT(n);
 	x86_stop(pmu, running);
 	for_each_bit(n, due)

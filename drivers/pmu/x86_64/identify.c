@@ -9,9 +9,9 @@
 void x86_identify(struct pmu *pmu)
 {
 	struct cpu_model *model = &x86_of(pmu)->model;
-	uint64_t signature = pmu_get(pmu, CPUID_EAX(1));
-	const uint32_t vendor[] = { pmu_get(pmu, CPUID_EBX(0)), pmu_get(pmu, CPUID_EDX(0)),
-				    pmu_get(pmu, CPUID_ECX(0)) };
+	uint64_t signature = pmu_read(pmu, CPUID_EAX(1));
+	const uint32_t vendor[] = { pmu_read(pmu, CPUID_EBX(0)), pmu_read(pmu, CPUID_EDX(0)),
+				    pmu_read(pmu, CPUID_ECX(0)) };
 
 	if (!memcmp(vendor, "GenuineIntel", sizeof(vendor)))
 		model->vendor = VENDOR_INTEL;
@@ -20,12 +20,12 @@ void x86_identify(struct pmu *pmu)
 		model->vendor = VENDOR_AMD;
 	model->family = signature_family(signature);
 	model->model = signature_model(signature);
-	pmu->in_guest = pmu_get(pmu, CPUID_ECX(1)) & FEATURES_HYPERVISOR;
+	pmu->in_guest = pmu_read(pmu, CPUID_ECX(1)) & FEATURES_HYPERVISOR;
 }
 
 uint64_t x86_cpuid(struct pmu *pmu, reg_t word)
 {
 	uint64_t leaf = field_get(CPUID_LEAF, word);
 
-	return leaf <= pmu_get(pmu, CPUID_EAX(leaf & BITS(31, 30))) ? pmu_get(pmu, word) : 0;
+	return leaf <= pmu_read(pmu, CPUID_EAX(leaf & BITS(31, 30))) ? pmu_read(pmu, word) : 0;
 }

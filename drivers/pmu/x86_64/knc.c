@@ -43,18 +43,18 @@ static void add_counter(struct pmu *pmu, unsigned int n)
 		pmu->code[events[i].id] = events[i].code;
 	}
 	pmu_add_register(pmu,
-			 (struct pmu_register){ .name = "IA32_PerfEvtSel%u",
-						.reg = PERF_EVT_SEL(n),
-						.writable = BITS(18, 0) | EVTSEL_INT | BITS(31, 22),
-						.role = ROLE_CONTROL,
-						.counter = (int8_t)n,
-						.index = (uint8_t)n });
-	pmu_add_register(pmu, (struct pmu_register){ .name = "IA32_PerfCnt%u",
-						     .reg = PERF_CNT(n),
-						     .writable = low_bits(KNC_WIDTH),
-						     .role = ROLE_COUNT,
-						     .counter = (int8_t)n,
-						     .index = (uint8_t)n });
+			 (struct reg_desc){ .name = "IA32_PerfEvtSel%u",
+					    .reg = PERF_EVT_SEL(n),
+					    .writable = BITS(18, 0) | EVTSEL_INT | BITS(31, 22),
+					    .role = ROLE_CONTROL,
+					    .counter = (int8_t)n,
+					    .index = (uint8_t)n });
+	pmu_add_register(pmu, (struct reg_desc){ .name = "IA32_PerfCnt%u",
+						 .reg = PERF_CNT(n),
+						 .writable = low_bits(KNC_WIDTH),
+						 .role = ROLE_COUNT,
+						 .counter = (int8_t)n,
+						 .index = (uint8_t)n });
 }
 
 static const char *knc_probe(struct pmu *pmu)
@@ -85,7 +85,7 @@ static const char *knc_probe(struct pmu *pmu)
 /* With the filter on, user code could stop the counters. */
 static const char *knc_claim(struct pmu *pmu)
 {
-	pmu_set(pmu, PERF_SPFLT_CONTROL, 0);
+	pmu_write(pmu, PERF_SPFLT_CONTROL, 0);
 	return NULL;
 }
 

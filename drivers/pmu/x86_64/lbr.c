@@ -4,7 +4,7 @@
  */
 #include "drivers/pmu/x86_64/lbr.h"
 
-#include "drivers/pmu/x86_64/intel.h"
+#include "drivers/pmu/x86_64/intel/intel.h"
 
 #define MSR_LBR_SELECT	   MSR(0x1c8)
 #define SELECT_NO_RING_0   BIT(0)
@@ -39,7 +39,7 @@ static bool readable(struct pmu *pmu, reg_t reg)
 {
 	uint64_t value;
 
-	return pmu->regs->read(pmu->regs, reg, &value) == TRAP_NONE;
+	return pmu_try_read(pmu, reg, &value) == TRAP_NONE;
 }
 
 static const char *probe_architectural(struct lbr *lbr)
@@ -54,7 +54,7 @@ static const char *probe_architectural(struct lbr *lbr)
 	lbr->from = IA32_LBR_FROM;
 	lbr->to = IA32_LBR_TO;
 	lbr->filter = LBR_CONTROL;
-	lbr->enable = (struct knob){ .reg = LBR_CONTROL, .mask = CONTROL_ENABLE };
+	lbr->enable = (struct reg_field){ .reg = LBR_CONTROL, .mask = CONTROL_ENABLE };
 	return NULL;
 }
 
@@ -96,9 +96,9 @@ const char *lbr_probe(struct lbr *lbr, struct pmu *pmu)
 
 void lbr_reset(const struct lbr *lbr)
 {
-	knob_turn(lbr->pmu, lbr->enable, false);
+	reg_field_switch(lbr->pmu, lbr->enable, false);
 	if (lbr->filter)
-		pmu_set(lbr->pmu, lbr->filter, 0);
+		pmu_write(lbr->pmu, lbr->filter, 0);
 }
 
 void lbr_prepare(const struct lbr *lbr)
@@ -108,33 +108,33 @@ void lbr_prepare(const struct lbr *lbr)
 	lbr_reset(lbr);
 	if (lbr->design == LBR_ARCHITECTURAL) {
 		/* This write also empties it. */
-		pmu_set(pmu, IA32_LBR_DEPTH, lbr->depth);
-		pmu_set(pmu, LBR_CONTROL, CONTROL_RING_3 | CONTROL_JUMPS);
+		pmu_write(pmu, IA32_LBR_DEPTH, lbr->depth);
+		pmu_write(pmu, LBR_CONTROL, CONTROL_RING_3 | CONTROL_JUMPS);
 	} else if (lbr->design == LBR_RING) {
 		for (unsigned int n = 0; n < lbr->depth; n++) {
-			pmu_set(pmu, lbr->from + n, 0);
-			pmu_set(pmu, lbr->to + n, 0);
+			pmu_write(pmu, lbr->from + n, 0);
+			pmu_write(pmu, lbr->to + n, 0);
 		}
 		if (lbr->filter)
-			pmu_set(pmu, lbr->filter,
-				SELECT_NO_RING_0 | SELECT_NO_CALLS | SELECT_NO_INDIRECT |
-					SELECT_NO_FAR);
+			pmu_write(pmu, lbr->filter,
+				  SELECT_NO_RING_0 | SELECT_NO_CALLS | SELECT_NO_INDIRECT |
+					  SELECT_NO_FAR);
 	}
 }
 
 struct gate lbr_gate(const struct lbr *lbr)
 {
-	struct knob knob = lbr->enable;
-	uint64_t now = pmu_get(lbr->pmu, knob.reg);
+	struct reg_field field = lbr->enable;
+	uint64_t now = pmu_read(lbr->pmu, field.reg);
 
-	return (struct gate){ knob.reg, knob.reg, now | knob.mask, now & ~knob.mask };
+	return (struct gate){ field.reg, field.reg, now | field.mask, now & ~field.mask };
 }
 
 struct branch lbr_read(const struct lbr *lbr, unsigned int age)
 {
 	struct pmu *pmu = lbr->pmu;
-	unsigned int n = lbr->top ? (pmu_get(pmu, lbr->top) + lbr->depth - age) % lbr->depth : age;
+	unsigned int n = lbr->top ? (pmu_read(pmu, lbr->top) + lbr->depth - age) % lbr->depth : age;
 
-	return (struct branch){ pmu_get(pmu, lbr->from + n) & ADDRESS_BITS,
-				pmu_get(pmu, lbr->to + n) & ADDRESS_BITS };
+	return (struct branch){ pmu_read(pmu, lbr->from + n) & ADDRESS_BITS,
+				pmu_read(pmu, lbr->to + n) & ADDRESS_BITS };
 }

@@ -13,10 +13,10 @@ struct lbr {
 	struct pmu *pmu;
 	enum lbr_design design;
 	unsigned int depth;
-	reg_t from, to;	    /* of entry 0 */
-	reg_t top;	    /* the index of the newest entry; 0: that is always entry 0 */
-	reg_t filter;	    /* 0: it records every branch */
-	struct knob enable; /* a freeze may turn it off */
+	reg_t from, to;		 /* of entry 0 */
+	reg_t top;		 /* the index of the newest entry; 0: that is always entry 0 */
+	reg_t filter;		 /* 0: it records every branch */
+	struct reg_field enable; /* a freeze may turn it off */
 };
 
 struct branch {

@@ -78,6 +78,6 @@ static bool skip_division(struct trap_frame *trap)
 
 static bool divide_errors_skipped(void)
 {
-	exception_set_hook(VECTOR_DIVIDE_ERROR, skip_division);
+	trap_set_hook(VECTOR_DIVIDE_ERROR, skip_division);
 	return true;
 }

@@ -29,12 +29,12 @@ static void select_options(struct ibs_unit *unit, uint64_t options)
 							.interrupt = true });
 }
 
-struct ibs_unit *unit_under_test(struct run *run)
+struct ibs_unit *unit_under_test(struct test_case *tc)
 {
-	struct ibs_unit *unit = &ibs_of(run->pmu)->unit[run->counter];
+	struct ibs_unit *unit = &ibs_of(tc->pmu)->unit[tc->counter];
 
 	select_options(unit, unit->options & IBS_OP_CNT_CTL);
-	detail(run, "%s", mode_name(unit));
+	detail(tc, "%s", mode_name(unit));
 	return unit;
 }
 
@@ -50,14 +50,14 @@ const char *mode_name(const struct ibs_unit *unit)
 	return counts_cycles(unit) ? "op unit, counting cycles" : "op unit, counting ops";
 }
 
-bool select_mode(struct run *run, struct ibs_unit *unit, unsigned int n)
+bool select_mode(struct test_case *tc, struct ibs_unit *unit, unsigned int n)
 {
 	uint64_t other_mode = unit->options & (IBS_FETCH_RAND_EN | IBS_OP_CNT_CTL);
 
 	if (n > (other_mode != 0))
 		return false;
 	select_options(unit, n ? other_mode : 0);
-	detail(run, "%s", mode_name(unit));
+	detail(tc, "%s", mode_name(unit));
 	return true;
 }
 
@@ -66,14 +66,14 @@ uint64_t hops_for(const struct ibs_unit *unit, uint64_t events)
 	return events / (unit->id == IBS_FETCH ? hop_loop.branches : hop_loop.instructions) + 1;
 }
 
-void work_for(struct run *run, const struct ibs_unit *unit, uint64_t events)
+void work_for(struct test_case *tc, const struct ibs_unit *unit, uint64_t events)
 {
-	do_job(run, JOB(hop_loop, hops_for(unit, events), LEVEL_KERNEL));
+	do_job(tc, JOB(hop_loop, hops_for(unit, events), LEVEL_KERNEL));
 }
 
 uint64_t read_control(const struct ibs_unit *unit)
 {
-	return pmu_get(unit->pmu, unit->control);
+	return pmu_read(unit->pmu, unit->control);
 }
 
 bool is_valid(const struct ibs_unit *unit)
@@ -85,38 +85,38 @@ void turn_off(struct ibs_unit *unit)
 {
 	if ((read_control(unit) & (unit->enable | unit->valid)) == unit->enable)
 		ibs_disable(unit, 0);
-	pmu_set(unit->pmu, unit->control, 0);
+	pmu_write(unit->pmu, unit->control, 0);
 }
 
 void turn_on(struct ibs_unit *unit, uint64_t period, uint64_t count)
 {
 	turn_off(unit);
-	pmu_set(unit->pmu, unit->control,
-		unit->config | ibs_period_bits(unit, period) | ibs_count_bits(unit, count) |
-			unit->enable);
+	pmu_write(unit->pmu, unit->control,
+		  unit->config | ibs_period_bits(unit, period) | ibs_count_bits(unit, count) |
+			  unit->enable);
 }
 
-void await_valid(struct run *run, const struct ibs_unit *unit, const struct job *job)
+void await_valid(struct test_case *tc, const struct ibs_unit *unit, const struct job *job)
 {
 	bool valid = false;
 
 	for (unsigned int periods = 0; periods < BARREN_PERIODS && !valid; periods++) {
-		do_job(run, job);
+		do_job(tc, job);
 		valid = is_valid(unit);
 	}
-	expect_that(run, "an enabled unit sets its valid bit", valid);
+	expect_that(tc, "an enabled unit sets its valid bit", valid);
 }
 
-void hop_until_valid(struct run *run, const struct ibs_unit *unit, uint64_t period)
+void hop_until_valid(struct test_case *tc, const struct ibs_unit *unit, uint64_t period)
 {
-	await_valid(run, unit, JOB(hop_loop, hops_for(unit, period), LEVEL_KERNEL));
+	await_valid(tc, unit, JOB(hop_loop, hops_for(unit, period), LEVEL_KERNEL));
 }
 
-void hold_sample(struct run *run, struct ibs_unit *unit)
+void hold_sample(struct test_case *tc, struct ibs_unit *unit)
 {
-	pmu_route(run->pmu, DELIVER_NONE);
+	pmu_route(tc->pmu, DELIVER_NONE);
 	turn_on(unit, PLAIN_PERIOD, 0);
-	hop_until_valid(run, unit, PLAIN_PERIOD);
+	hop_until_valid(tc, unit, PLAIN_PERIOD);
 }
 
 static bool on_overflow(struct listener *listener, const struct sample *sample)
@@ -152,34 +152,34 @@ void stop_unit(struct ibs_unit *unit)
 	unit->pmu->driver->stop(unit->pmu, BIT(unit->id));
 }
 
-void await_samples(struct run *run, struct sampler *sampler, uint64_t wanted)
+void await_samples(struct test_case *tc, struct sampler *sampler, uint64_t wanted)
 {
 	const uint64_t periods = 4;
 	struct ibs_unit *unit = sampler->unit;
-	uint64_t barren = 0, period = unit->lap;
+	uint64_t barren = 0, period = unit->hw_period;
 
 	for (unsigned int chunk = 1; sampler->samples < wanted; chunk++) {
-		uint64_t laps = unit->laps, samples = sampler->samples;
+		uint64_t hw_periods = unit->hw_periods, samples = sampler->samples;
 
-		do_job(run, JOB(hop_loop, hops_for(unit, periods * period),
-				chunk % 4 ? LEVEL_KERNEL : LEVEL_USER));
-		if (laps == unit->laps && is_valid(unit))
-			expect_that(run, "a valid sample brings an NMI",
-				    wait_for(run, &unit->laps, laps + 1));
+		do_job(tc, JOB(hop_loop, hops_for(unit, periods * period),
+			       chunk % 4 ? LEVEL_KERNEL : LEVEL_USER));
+		if (hw_periods == unit->hw_periods && is_valid(unit))
+			expect_that(tc, "a valid sample brings an NMI",
+				    wait_for(tc, &unit->hw_periods, hw_periods + 1));
 		barren = samples == sampler->samples ? barren + periods : 0;
-		expect_at_most(run, "periods of work without a sample", barren, BARREN_PERIODS);
+		expect_at_most(tc, "periods of work without a sample", barren, BARREN_PERIODS);
 	}
 }
 
-void take_samples(struct run *run, struct sampler *sampler)
+void take_samples(struct test_case *tc, struct sampler *sampler)
 {
 	attach_sampler(sampler);
 	start_unit(sampler->unit);
-	await_samples(run, sampler, sampler->limit);
+	await_samples(tc, sampler, sampler->limit);
 	stop_unit(sampler->unit);
 }
 
-void learn_latency(struct run *run, struct ibs_unit *unit)
+void learn_latency(struct test_case *tc, struct ibs_unit *unit)
 {
 	struct sampler sampler = { .unit = unit, .period = LATENCY_PERIOD, .limit = 1 };
 
@@ -191,23 +191,23 @@ void learn_latency(struct run *run, struct ibs_unit *unit)
 		while (!sampler.samples && instructions < LONGEST_LATENCY) {
 			uint64_t loops = instructions / 4 / hop_loop.instructions + 1;
 
-			do_job(run, JOB(hop_loop, loops, LEVEL_KERNEL));
+			do_job(tc, JOB(hop_loop, loops, LEVEL_KERNEL));
 			instructions += loops * hop_loop.instructions;
 		}
-		await_samples(run, &sampler, 1);
-		run->pmu->longest_skid = MAX(run->pmu->longest_skid, instructions);
+		await_samples(tc, &sampler, 1);
+		tc->pmu->longest_skid = MAX(tc->pmu->longest_skid, instructions);
 	}
-	run->pmu->counter[unit->id].listener = NULL;
-	settle(run);
-	dispatch_lapse_credits();
+	tc->pmu->counter[unit->id].listener = NULL;
+	settle(tc);
+	pmu_irq_expire_credits();
 }
 
-struct pmu *core_pmu(struct run *run, enum event_id event, unsigned int *counter)
+struct pmu *core_pmu(struct test_case *tc, enum event_id event, unsigned int *counter)
 {
-	struct pmu *core = pmu_sibling(run->pmu, "amd");
+	struct pmu *core = pmu_sibling(tc->pmu, "amd");
 
 	*counter = core ? lowest_bit(pmu_counters_of(core, event)) : NO_COUNTER;
 	if (*counter == NO_COUNTER)
-		skip(run, "no core counter is free to count %s", event_names[event]);
+		skip(tc, "no core counter is free to count %s", event_names[event]);
 	return core;
 }

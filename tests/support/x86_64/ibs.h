@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/timer.h"
-#include "drivers/pmu/x86_64/ibs.h"
+#include "drivers/pmu/x86_64/ibs/ibs.h"
 #include "tests/support/sampling.h"
 
 #define ON_IBS	     .pmus = "ibs", .needs = CAN_NMI
@@ -20,17 +20,17 @@
 extern const struct workload hop_loop, other_hop_loop;
 
 /* The unit under test, set to count fetches or ops; cycles where it cannot count ops. */
-struct ibs_unit *unit_under_test(struct run *run);
+struct ibs_unit *unit_under_test(struct test_case *tc);
 bool counts_cycles(const struct ibs_unit *unit);
 /* Selects the unit's n-th way of counting, and names it in detail(). False past the last. */
-bool select_mode(struct run *run, struct ibs_unit *unit, unsigned int n);
+bool select_mode(struct test_case *tc, struct ibs_unit *unit, unsigned int n);
 const char *mode_name(const struct ibs_unit *unit);
 
-#define for_each_mode(run, unit) for (unsigned int mode = 0; select_mode(run, unit, mode); mode++)
+#define for_each_mode(tc, unit) for (unsigned int mode = 0; select_mode(tc, unit, mode); mode++)
 
 /* Loops of hop_loop that hold about so many of the unit's events. */
 uint64_t hops_for(const struct ibs_unit *unit, uint64_t events);
-void work_for(struct run *run, const struct ibs_unit *unit, uint64_t events);
+void work_for(struct test_case *tc, const struct ibs_unit *unit, uint64_t events);
 
 /* Single steps, of which the driver knows nothing. */
 
@@ -40,11 +40,11 @@ void turn_off(struct ibs_unit *unit);
 /* With an enable edge, which loads the count. */
 void turn_on(struct ibs_unit *unit, uint64_t period, uint64_t count);
 /* Repeats the job, of about one period, until valid is set. Fails if that never happens. */
-void await_valid(struct run *run, const struct ibs_unit *unit, const struct job *job);
+void await_valid(struct test_case *tc, const struct ibs_unit *unit, const struct job *job);
 /* The same, with hop_loop. */
-void hop_until_valid(struct run *run, const struct ibs_unit *unit, uint64_t period);
+void hop_until_valid(struct test_case *tc, const struct ibs_unit *unit, uint64_t period);
 /* With the LVT entry masked: turns the unit on, and works until it holds a sample. */
-void hold_sample(struct run *run, struct ibs_unit *unit);
+void hold_sample(struct test_case *tc, struct ibs_unit *unit);
 
 /* A listener that re-arms with `period`, and throttles at sample number `limit`. */
 struct sampler {
@@ -62,11 +62,11 @@ void start_unit(struct ibs_unit *unit);
 void stop_unit(struct ibs_unit *unit);
 /* Works, at both levels, until a running sampler has so many samples. Fails if they, or their NMIs,
  * stop coming. */
-void await_samples(struct run *run, struct sampler *sampler, uint64_t wanted);
+void await_samples(struct test_case *tc, struct sampler *sampler, uint64_t wanted);
 /* Attaches, starts, and awaits the limit. */
-void take_samples(struct run *run, struct sampler *sampler);
+void take_samples(struct test_case *tc, struct sampler *sampler);
 /* Takes a few samples, so that settle() waits long enough for this machine's NMIs. */
-void learn_latency(struct run *run, struct ibs_unit *unit);
+void learn_latency(struct test_case *tc, struct ibs_unit *unit);
 
 /* The core PMU beside IBS and, in `counter`, one that counts the event. Skips without them. */
-struct pmu *core_pmu(struct run *run, enum event_id event, unsigned int *counter);
+struct pmu *core_pmu(struct test_case *tc, enum event_id event, unsigned int *counter);

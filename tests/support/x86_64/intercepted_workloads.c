@@ -1,5 +1,5 @@
 /* Loops of instructions that a hypervisor intercepts or emulates. None changes the machine. */
-#include "arch/regs.h"
+#include "arch/pmu_io.h"
 #include "arch/x86_64/workload_asm.h"
 
 #define LEAVES_GUEST (WORK_INTERCEPTED | WORK_SLOW)
@@ -46,7 +46,7 @@ static bool emulation_can_be_forced(void)
 {
 	uint64_t value;
 
-	return hardware_regs.read(&hardware_regs, CPUID_EAX(0) | REG_FORCE, &value) == TRAP_NONE;
+	return hardware_io.read(&hardware_io, CPUID_EAX(0) | REG_FORCE, &value) == TRAP_NONE;
 }
 
 WORKLOAD_KEEPING_RCX(emulated_loop, FORCED "add $1, %rax; add $1, %rdx\n" FORCED "mov %rax, %rsi",

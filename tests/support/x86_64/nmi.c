@@ -2,35 +2,35 @@
 
 #include "tests/support/sampling.h"
 
-void send_foreign_nmi(struct run *run)
+void send_foreign_nmi(struct test_case *tc)
 {
-	uint64_t taken = run->interrupts->taken;
+	uint64_t taken = tc->interrupts->taken;
 
-	irq_send(run->cpu, IRQ_NMI);
-	expect_that(run, "an NMI that this CPU sends itself arrives",
-		    wait_for(run, &run->interrupts->taken, taken + 1));
+	irq_send(tc->cpu, IRQ_NMI);
+	expect_that(tc, "an NMI that this CPU sends itself arrives",
+		    wait_for(tc, &tc->interrupts->taken, taken + 1));
 }
 
 struct timing {
 	uint64_t latency, jitter;
 };
 
-static void give_back(struct run *run, void *context)
+static void give_back(struct test_case *tc, void *context)
 {
 	const struct timing *timing = context;
-	struct model_core *core = model_core_of(run->pmu->regs);
+	struct model_core *core = model_core_of(tc->pmu->io);
 
 	core->latency = timing->latency;
 	core->jitter = timing->jitter;
 }
 
-struct model_core *borrow_latency(struct run *run)
+struct model_core *borrow_latency(struct test_case *tc)
 {
-	struct model_core *core = model_core_of(run->pmu->regs);
-	struct timing *timing = run_scratch(run, sizeof(*timing));
+	struct model_core *core = model_core_of(tc->pmu->io);
+	struct timing *timing = case_scratch(tc, sizeof(*timing));
 
 	*timing = (struct timing){ core->latency, core->jitter };
-	run_defer(run, give_back, timing);
+	case_defer(tc, give_back, timing);
 	core->jitter = 0;
 	return core;
 }

@@ -9,10 +9,11 @@ static uint64_t watching(const struct watchers *watchers)
 	return counters;
 }
 
-bool add_watcher(struct run *run, struct watchers *watchers, uint64_t among, enum event_id event)
+bool add_watcher(struct test_case *tc, struct watchers *watchers, uint64_t among,
+		 enum event_id event)
 {
-	struct pmu *pmu = run->pmu;
-	uint64_t idle = among & run->counters & pmu_counters_of(pmu, event) & ~watching(watchers);
+	struct pmu *pmu = tc->pmu;
+	uint64_t idle = among & tc->counters & pmu_counters_of(pmu, event) & ~watching(watchers);
 	unsigned int n = lowest_bit(idle);
 
 	if (!idle || !pmu->driver->select(pmu, n, &(struct event_spec){ event, .levels = IN_USER }))
@@ -23,32 +24,34 @@ bool add_watcher(struct run *run, struct watchers *watchers, uint64_t among, enu
 	return true;
 }
 
-void recode_watcher(struct run *run, struct watchers *watchers, unsigned int which, uint64_t code)
+void recode_watcher(struct test_case *tc, struct watchers *watchers, unsigned int which,
+		    uint64_t code)
 {
-	must_write(run, x86_of(run->pmu)->layout[watchers->counter[which]].select,
-		   code | EVTSEL_USR | EVTSEL_EN);
+	pmu_write(tc->pmu, x86_of(tc->pmu)->layout[watchers->counter[which]].select,
+		  code | EVTSEL_USR | EVTSEL_EN);
 }
 
-void watch(struct run *run, struct watchers *watchers, const struct workload *work, uint64_t loops)
+void watchers_measure(struct test_case *tc, struct watchers *watchers, const struct workload *work,
+		      uint64_t loops)
 {
-	struct pmu *pmu = run->pmu;
+	struct pmu *pmu = tc->pmu;
 
 	for (unsigned int which = 0; which < watchers->count; which++)
 		watchers->gain[which] = -pmu->driver->read(pmu, watchers->counter[which]);
-	do_job(run, JOB(*work, loops, LEVEL_USER));
+	do_job(tc, JOB(*work, loops, LEVEL_USER));
 	for (unsigned int which = 0; which < watchers->count; which++)
 		watchers->gain[which] += pmu->driver->read(pmu, watchers->counter[which]);
 }
 
-void dismiss_watchers(struct run *run, struct watchers *watchers)
+void dismiss_watchers(struct test_case *tc, struct watchers *watchers)
 {
-	run->pmu->driver->stop(run->pmu, watching(watchers));
+	tc->pmu->driver->stop(tc->pmu, watching(watchers));
 	watchers->count = 0;
 }
 
-void expect_near(struct run *run, const char *what, uint64_t observed, uint64_t expected)
+void expect_near(struct test_case *tc, const char *what, uint64_t observed, uint64_t expected)
 {
 	uint64_t slack = expected / 16 + 64;
 
-	expect_between(run, what, observed, expected - MIN(slack, expected), expected + slack);
+	expect_between(tc, what, observed, expected - MIN(slack, expected), expected + slack);
 }

@@ -15,11 +15,14 @@ struct watchers {
 };
 
 /* Starts one more: the first free one of `among` that counts the event. False if there is none. */
-bool add_watcher(struct run *run, struct watchers *watchers, uint64_t among, enum event_id event);
+bool add_watcher(struct test_case *tc, struct watchers *watchers, uint64_t among,
+		 enum event_id event);
 /* Gives a running general counter another event and modifiers, in one write. */
-void recode_watcher(struct run *run, struct watchers *watchers, unsigned int which, uint64_t code);
-void watch(struct run *run, struct watchers *watchers, const struct workload *work, uint64_t loops);
+void recode_watcher(struct test_case *tc, struct watchers *watchers, unsigned int which,
+		    uint64_t code);
+void watchers_measure(struct test_case *tc, struct watchers *watchers, const struct workload *work,
+		      uint64_t loops);
 /* Stops them all, and forgets them. */
-void dismiss_watchers(struct run *run, struct watchers *watchers);
+void dismiss_watchers(struct test_case *tc, struct watchers *watchers);
 /* For two counts of cycles over the same work, which begin and end a few cycles apart. */
-void expect_near(struct run *run, const char *what, uint64_t observed, uint64_t expected);
+void expect_near(struct test_case *tc, const char *what, uint64_t observed, uint64_t expected);

@@ -8,97 +8,77 @@
 #define AMD_ADDRESS_LIMIT     16
 #define FLAG_PATIENCE	      500 /* short jobs */
 
-bool is_intel(const struct run *run)
+bool is_intel(const struct test_case *tc)
 {
-	return x86_of(run->pmu)->model.vendor != VENDOR_AMD;
+	return x86_of(tc->pmu)->model.vendor != VENDOR_AMD;
 }
 
-bool under_kvm(const struct run *run)
+bool under_kvm(const struct test_case *tc)
 {
-	return run->pmu->in_guest &&
-	       (pmu_get(run->pmu, CPUID_EBX(HYPERVISOR_LEAF)) == KVM_SIGNATURE_START ||
-		pmu_get(run->pmu, CPUID_EBX(NEXT_HYPERVISOR_LEAF)) == KVM_SIGNATURE_START);
+	return tc->pmu->in_guest &&
+	       (pmu_read(tc->pmu, CPUID_EBX(HYPERVISOR_LEAF)) == KVM_SIGNATURE_START ||
+		pmu_read(tc->pmu, CPUID_EBX(NEXT_HYPERVISOR_LEAF)) == KVM_SIGNATURE_START);
 }
 
-bool has_extended_leaf(const struct run *run)
+bool has_extended_leaf(const struct test_case *tc)
 {
-	return x86_cpuid(run->pmu, CPUID(7, 1, 0)) & FEATURES_PERFMON_LEAF;
+	return x86_cpuid(tc->pmu, CPUID(7, 1, 0)) & FEATURES_PERFMON_LEAF;
 }
 
-struct x86_counter counter_registers(const struct run *run)
+struct x86_counter counter_registers(const struct test_case *tc)
 {
-	return x86_of(run->pmu)->layout[run->counter];
+	return x86_of(tc->pmu)->layout[tc->counter];
 }
 
-uint64_t general_counters(const struct run *run)
+uint64_t general_counters(const struct test_case *tc)
 {
-	return run->counters & GENERAL_COUNTERS;
+	return tc->counters & GENERAL_COUNTERS;
 }
 
-reg_t usual_address(const struct run *run, unsigned int n)
+reg_t usual_address(const struct test_case *tc, unsigned int n)
 {
 	unsigned int fixed = n - FIRST_FIXED;
 
-	if (!is_intel(run))
+	if (!is_intel(tc))
 		return n < AMD_ADDRESS_LIMIT ? PERF_CTR(n) : 0;
 	if (n < FIRST_FIXED)
 		return n < CLASSIC_GENERAL_LIMIT ? IA32_PMC(n) : 0;
 	return fixed < CLASSIC_FIXED_LIMIT ? IA32_FIXED_CTR(fixed) : 0;
 }
 
-uint64_t unlisted_counters(const struct run *run)
+uint64_t unlisted_counters(const struct test_case *tc)
 {
 	uint64_t answering = 0;
 
-	for_each_bit(n, ~run->pmu->present)
-		if (usual_address(run, n) && try_read(run, usual_address(run, n)) == TRAP_NONE)
+	for_each_bit(n, ~tc->pmu->present)
+		if (usual_address(tc, n) && try_read(tc, usual_address(tc, n)) == TRAP_NONE)
 			answering |= BIT(n);
 	return answering;
 }
 
-uint64_t must_read(struct run *run, reg_t reg)
-{
-	uint64_t value;
-	enum trap trap = run->pmu->regs->read(run->pmu->regs, reg, &value);
-
-	if (trap != TRAP_NONE)
-		detail(run, "reading register 0x%x", (unsigned int)reg);
-	expect_trap(run, "a read of an advertised register", trap, TRAP_NONE);
-	return value;
-}
-
-void must_write(struct run *run, reg_t reg, uint64_t value)
-{
-	enum trap trap = pmu_set(run->pmu, reg, value);
-
-	if (trap != TRAP_NONE)
-		detail(run, "writing 0x%lx to register 0x%x", value, (unsigned int)reg);
-	expect_trap(run, "a write of defined bits", trap, TRAP_NONE);
-}
-
-enum trap try_read(const struct run *run, reg_t reg)
+enum trap try_read(const struct test_case *tc, reg_t reg)
 {
 	uint64_t value;
 
-	return run->pmu->regs->read(run->pmu->regs, reg, &value);
+	return pmu_try_read(tc->pmu, reg, &value);
 }
 
-bool accepts_bits(struct run *run, reg_t reg, uint64_t bits)
+bool accepts_bits(struct test_case *tc, reg_t reg, uint64_t bits)
 {
-	return pmu_set(run->pmu, reg, pmu_get(run->pmu, reg) | bits) == TRAP_NONE &&
-	       (pmu_get(run->pmu, reg) & bits) == bits;
+	return pmu_try_write(tc->pmu, reg, pmu_read(tc->pmu, reg) | bits) == TRAP_NONE &&
+	       (pmu_read(tc->pmu, reg) & bits) == bits;
 }
 
-static uint64_t unsteady_status_bits(const struct run *run)
+static uint64_t unsteady_status_bits(const struct test_case *tc)
 {
-	if (has_erratum(run->pmu, ERRATUM_ZEN4_STATUS))
-		return ~run->pmu->usable;
-	return run->pmu->held | (is_intel(run) ? STATUS_COND_CHGD : 0);
+	if (has_erratum(tc->pmu, ERRATUM_ZEN4_STATUS))
+		return ~tc->pmu->usable;
+	return tc->pmu->held | (is_intel(tc) ? STATUS_COND_CHGD : 0);
 }
 
-uint64_t read_status(struct run *run)
+uint64_t read_status(struct test_case *tc)
 {
-	return must_read(run, x86_of(run->pmu)->status) & ~unsteady_status_bits(run);
+	return pmu_read(tc->pmu, x86_of(tc->pmu)->status) & ~unsteady_status_bits(tc);
 }
 
 uint64_t filling_of(unsigned int n)
@@ -106,69 +86,69 @@ uint64_t filling_of(unsigned int n)
 	return 0x1234500 + 0x10001 * n;
 }
 
-void fill_each_counter(struct run *run)
+void fill_each_counter(struct test_case *tc)
 {
-	for_each_bit(n, run->counters)
-		must_write(run, x86_of(run->pmu)->layout[n].count, filling_of(n));
+	for_each_bit(n, tc->counters)
+		pmu_write(tc->pmu, x86_of(tc->pmu)->layout[n].count, filling_of(n));
 }
 
-void expect_as_dumped(struct run *run, const struct register_dump *before)
+void expect_as_dumped(struct test_case *tc, const struct register_dump *before)
 {
 	for (unsigned int line = 0; line < before->count; line++) {
-		const struct pmu_register *described = before->line[line].described;
+		const struct reg_desc *desc = before->line[line].desc;
 		uint64_t steady =
-			described->role == ROLE_STATUS ? ~unsteady_status_bits(run) : UINT64_MAX;
-		uint64_t now = pmu_get(run->pmu, described->reg);
+			desc->role == ROLE_STATUS ? ~unsteady_status_bits(tc) : UINT64_MAX;
+		uint64_t now = pmu_read(tc->pmu, desc->reg);
 
 		if ((now ^ before->line[line].value) & steady)
-			detail(run, "register 0x%x", (unsigned int)described->reg);
-		expect_bits(run, "a register that no write was meant to change", now & steady,
+			detail(tc, "register 0x%x", (unsigned int)desc->reg);
+		expect_bits(tc, "a register that no write was meant to change", now & steady,
 			    before->line[line].value & steady);
 	}
 }
 
-uint64_t start_all(struct run *run, uint64_t counters, unsigned int levels)
+uint64_t start_all(struct test_case *tc, uint64_t counters, unsigned int levels)
 {
-	uint64_t selected = select_each(run, counters, levels);
+	uint64_t selected = select_each(tc, counters, levels);
 
-	run->pmu->driver->start(run->pmu, selected);
+	tc->pmu->driver->start(tc->pmu, selected);
 	return selected;
 }
 
-void wrap_now(struct run *run)
+void wrap_now(struct test_case *tc)
 {
-	arm_counter(run, QUICK_PERIOD);
-	work_past(run, QUICK_PERIOD);
+	arm_counter(tc, QUICK_PERIOD);
+	work_past(tc, QUICK_PERIOD);
 }
 
-void await_flag(struct run *run)
+void await_flag(struct test_case *tc)
 {
-	for (unsigned int jobs = 0; jobs < FLAG_PATIENCE && !is_on(run, CONTROL_FLAG); jobs++)
-		do_job(run, USER_JOB(SHORT_LOOPS));
+	for (unsigned int jobs = 0; jobs < FLAG_PATIENCE && !is_on(tc, CONTROL_FLAG); jobs++)
+		do_job(tc, USER_JOB(SHORT_LOOPS));
 }
 
-uint64_t raise_flags(struct run *run, uint64_t counters)
+uint64_t raise_flags(struct test_case *tc, uint64_t counters)
 {
 	uint64_t raised = 0;
 
 	for_each_bit(n, counters) {
-		if (!start_all(run, BIT(n), IN_USER) || !use_counter(run, n))
+		if (!start_all(tc, BIT(n), IN_USER) || !use_counter(tc, n))
 			continue;
-		wrap_now(run);
-		await_flag(run);
-		stop_counter(run);
-		expect_that(run, "the wrap has set the overflow flag", is_on(run, CONTROL_FLAG));
+		wrap_now(tc);
+		await_flag(tc);
+		stop_counter(tc);
+		expect_that(tc, "the wrap has set the overflow flag", is_on(tc, CONTROL_FLAG));
 		raised |= BIT(n);
 	}
-	run->counter = NO_COUNTER;
-	run->event = EVENT_COUNT;
+	tc->counter = NO_COUNTER;
+	tc->event = EVENT_COUNT;
 	return raised;
 }
 
-uint64_t gain_over(struct run *run, const struct job *job)
+uint64_t gain_over(struct test_case *tc, const struct job *job)
 {
-	uint64_t before = read_value(run);
+	uint64_t before = read_value(tc);
 
-	do_job(run, job);
-	return (read_value(run) - before) & counter_mask(run);
+	do_job(tc, job);
+	return (read_value(tc) - before) & counter_mask(tc, tc->counter);
 }

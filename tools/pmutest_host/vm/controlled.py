@@ -1,4 +1,4 @@
-"""A guest that the host acts on while it runs. tests/migrate/ is the other side."""
+"""A guest that the host acts on while it runs. tests/portable/migrate/ is the other side."""
 import os
 import shlex
 import socket

@@ -1,0 +1,114 @@
+#!/usr/bin/python3
+"""Switches on each fault of the models, one to a boot, and prints how many the tests catch."""
+import argparse
+import collections
+import fnmatch
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+from harness import boot_x86  # noqa: E402
+
+Fault = collections.namedtuple("Fault", "name kind tests sentence")
+Trial = collections.namedtuple("Trial", "fault failed caught")
+
+# Two, so that the seed has a CPU to choose, and one CPU can disturb another.
+CPUS = 2
+
+
+def listing():
+    report = boot_x86("pmu=model list").expect("MODEL-PASS")
+    faults = [Fault(*line.split(": ", 3)) for line in report.comments("fault")]
+    # Too rare for a default run; test_soak.py has those.
+    return [fault for fault in faults if ".soak." not in fault.tests]
+
+
+def healthy_tests():
+    """The tests of the default run that pass on a model. A catch means nothing unless all do."""
+    report = boot_x86("pmu=model", cpus=CPUS).expect("MODEL-PASS")
+    return [name for name in report.passed if name.startswith("model.")]
+
+
+def judge(report):
+    """What is wrong with the report of a run that had a fault; None if it was caught."""
+    if report.verdict != "FAIL":
+        return f"the verdict is {report.verdict}"
+    if not all("  rule: " in block for block in report.failed.values()):
+        return "a test failed without naming a rule"
+    return None
+
+
+def try_fault(fault, seed, whole_run):
+    options = f"pmu=model fault={fault.name} seed={seed}"
+    if fault.kind == "J1":
+        options += " entry=reset"  # by default, a state that firmware can leave is no failure
+    # A boot for each named test: one that fails would rule its counter out of the next.
+    choices = [""] if whole_run else [f" run={tests}" for tests in fault.tests.split(",")]
+    failed, caught = [], True
+    for choice in choices:
+        report = boot_x86(options + choice, cpus=CPUS)
+        failed += report.failed
+        if problem := judge(report):
+            print(f"MISSED {fault.kind} ({options}{choice}): {problem}", flush=True)
+            caught = False
+    return Trial(fault, failed, caught)
+
+
+def failed_as_named(trial):
+    return any(fnmatch.filter(trial.failed, tests) for tests in trial.fault.tests.split(","))
+
+
+def without_pmu(name):
+    """A portable test counts once, on whichever model it fails."""
+    return name.split(".", 2)[-1]
+
+
+def print_score(trials, tests, whole_run):
+    failed = {without_pmu(name) for trial in trials for name in trial.failed}
+    never = sorted({without_pmu(name) for name in tests} - failed)
+    if tests:
+        print(f"Tests that no fault has made fail: {', '.join(never) or 'none'}")
+    if whole_run:
+        named = sum(map(failed_as_named, trials))
+        print(f"Runs in which the test named for the fault failed: {named} of {len(trials)}")
+    catcher = "the default run" if whole_run else "the test named for them"
+    caught = sum(trial.caught for trial in trials)
+    faults = {trial.fault for trial in trials}
+    print(f"Fault score: {caught} of {len(trials)} caught by {catcher} "
+          f"({len(faults)} faults of {len({fault.kind for fault in faults})} kinds)")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("patterns", nargs="*", metavar="GLOB",
+                        help="names or kinds of the faults to try; by default all")
+    parser.add_argument("--whole-run", action="store_true",
+                        help="run every test, not only the one named for the fault")
+    parser.add_argument("--seeds", type=int, default=1, metavar="N", help="try seeds 1 to N")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count(), metavar="N",
+                        help="boots at a time")
+    arguments = parser.parse_args()
+    if arguments.seeds < 1 or arguments.jobs < 1:
+        parser.error("--seeds and --jobs must be at least 1")
+
+    faults = listing()
+    twice = [name for name, n in collections.Counter(f.name for f in faults).items() if n > 1]
+    if twice:
+        sys.exit(f"two faults have the name {twice[0]}")
+    if arguments.patterns:
+        faults = [fault for fault in faults for words in [(fault.name, fault.kind)]
+                  if any(fnmatch.filter(words, pattern) for pattern in arguments.patterns)]
+    if not faults:
+        parser.error("no fault matches")
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        pending = [pool.submit(try_fault, fault, seed, arguments.whole_run)
+                   for fault in faults for seed in range(1, arguments.seeds + 1)]
+    trials = [future.result() for future in pending]
+    print_score(trials, [] if arguments.patterns else healthy_tests(), arguments.whole_run)
+    return not all(trial.caught for trial in trials)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,15 @@
+# Whether the tests catch the models' faults. FAULTS chooses among them, by name or by kind.
+.PHONY: test-faults fault-score
+
+FAULT_SEEDS ?= 3
+fault_score = $(PYTHON) checks/pmu/fault_score.py $(foreach glob,$(FAULTS),'$(glob)')
+
+test: test-faults
+test-faults: build/pmutest-x86_64.elf
+	$(fault_score)
+
+# The whole default run for each fault and seed. It takes over an hour, so CI leaves it out.
+fault-score: build/pmutest-x86_64.elf
+	$(fault_score) --whole-run --seeds $(FAULT_SEEDS)
+
+build/checks/unit/absence_test: build/checks/unit/tests/x86_64/discovery/absence.o

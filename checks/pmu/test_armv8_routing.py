@@ -1,0 +1,29 @@
+"""Firmware that names the wrong PMU interrupt, or none: the report gives the line that moves."""
+import pytest
+
+from boot.board import LEVEL, PPI, Board
+
+TESTS = "run=armv8.route.*,armv8.count.instructions,armv8.sample.interrupt"
+
+
+def expect_only_failure(report, test):
+    assert list(report.expect("FAIL").failed) == [test]
+    assert f"{test}: the line that really moves is INTID 23, a PPI" in report.comments("fact")
+    assert "armv8.count.instructions" in report.passed
+
+
+@pytest.mark.parametrize("gic", [2, 3])
+def test_wrong_line(tmp_path, gic):
+    board = Board(tmp_path, machine=f"virt,gic-version={gic}")
+    board.set("/pmu", "interrupts", PPI, 5, LEVEL)
+    report = board.boot(TESTS)
+    expect_only_failure(report, "armv8.route.named_line")
+    assert "route.named_line failed" in report.skipped["armv8.sample.interrupt"]
+
+
+def test_no_line(tmp_path):
+    board = Board(tmp_path, cpus=2)
+    board.remove("/pmu")
+    report = board.boot(TESTS)
+    expect_only_failure(report, "armv8.route.described")
+    assert "firmware names no PMU interrupt" in report.skipped["armv8.sample.interrupt"]

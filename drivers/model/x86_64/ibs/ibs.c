@@ -1,0 +1,256 @@
+/* The IBS model's registers and its way to the APIC. It stands on the AMD model. */
+#include "drivers/model/core/shape.h"
+#include "drivers/model/x86_64/amd/amd.h"
+#include "drivers/model/x86_64/ibs/engine.h"
+
+#define FEATURES	   CPUID_ECX(0x80000001)
+#define FEATURES_IBS	   BIT(10)
+#define CAPABILITIES	   CPUID_EAX(0x8000001b)
+#define FIRST_CAPABILITIES BITS(2, 0)
+
+#define FIRST_MSR     MSR(0xc0011030)
+#define MAXIMUM_LOW   BITS(15, 0)
+#define FETCH_COUNT   BITS(31, 16)
+#define FETCH_ENABLE  BIT(48)
+#define FETCH_VALID   BIT(49)
+#define FETCH_RANDOM  BIT(57)
+#define FETCH_L3_ONLY BIT(59)
+#define OP_L3_ONLY    BIT(16)
+#define OP_ENABLE     BIT(17)
+#define OP_VALID      BIT(18)
+#define OP_COUNT_OPS  BIT(19)
+#define OP_MAX_HIGH   BITS(26, 20)
+#define OP_COUNT      BITS(58, 32)
+#define OFFSET	      BITS(3, 0)
+#define OFFSET_VALID  BIT(8)
+
+#define NODE_ID		 PCI_CONFIG(0x18, 3, 0)
+#define NODE_IBS_CONTROL PCI_CONFIG(0x18, 3, 0x1cc)
+
+MODEL_SHAPE(ibs_erratum_420,
+	    "IBS of family 10h: a stop needs two writes, and no LVT offset is set");
+MODEL_SHAPE(ibs_erratum_718, "IBS of family 15h: three bits of op data 3 never clear");
+MODEL_SHAPE(ibs_erratum_fetch_count,
+	    "IBS of family 17h: only an enable edge resets the fetch count");
+MODEL_SHAPE(ibs_erratum_1197, "IBS of Zen 3: a fetch sample after idling has address 0");
+MODEL_SHAPE(ibs_first, "IBS as it first was: fetch and op sampling, and no capability flags");
+
+MODEL_FAULT(ibs_offset_invalid, "K7", "model.ibs.sample.lvt_offset",
+	    "Firmware has set no LVT offset on one CPU");
+MODEL_FAULT(ibs_offset_differs, "K7", "model.ibs.sample.lvt_agrees",
+	    "One CPU has another LVT offset than the rest");
+MODEL_FAULT(ibs_wrong_lvt, "K7", "model.ibs.sample.nmi_arrives",
+	    "One unit signals the LVT entry after the stated one");
+MODEL_FAULT(ibs_second_lvt, "K7", "model.ibs.sample.lvt_entry",
+	    "One unit signals the next LVT entry as well");
+MODEL_FAULT(ibs_ignores_mask, "K7", "model.ibs.sample.lvt_masked",
+	    "One unit raises its NMI although the LVT entry is masked");
+MODEL_FAULT(ibs_register_missing, "A5", "model.ibs.sample.full_records",
+	    "Op data 4 is advertised, and reading it faults");
+
+static const struct {
+	const char *shape;
+	uint8_t family, model;
+} signatures[] = {
+	{ ibs_erratum_420, 0x10, 0x04 },
+	{ ibs_erratum_718, 0x15, 0x02 },
+	{ ibs_erratum_fetch_count, 0x17, 0x31 },
+	{ ibs_erratum_1197, 0x19, 0x01 },
+};
+
+static struct model_ibs *ibs_of(struct model_unit *unit)
+{
+	return container_of(unit, struct model_ibs, unit);
+}
+
+void engine_interrupt(struct ibs_engine *engine)
+{
+	struct model_ibs *ibs = engine->ibs;
+	struct model_lvt *entries = ibs->x86->extended_lvt;
+	uint64_t offset = field_get(OFFSET, ibs->data[LVT_CONTROL]);
+
+	if (!(ibs->data[LVT_CONTROL] & OFFSET_VALID) || offset >= MODEL_EXTENDED_LVTS)
+		return;
+	if (engine_fault(engine, ibs_wrong_lvt) || engine_fault(engine, ibs_second_lvt))
+		model_lvt_raise(ibs->x86, &entries[(offset + 1) % MODEL_EXTENDED_LVTS]);
+	if (engine_fault(engine, ibs_ignores_mask) && model_lvt_masked(&entries[offset]))
+		model_interrupt(ibs->unit.core, IRQ_NMI);
+	if (!engine_fault(engine, ibs_wrong_lvt))
+		model_lvt_raise(ibs->x86, &entries[offset]);
+}
+
+static uint64_t read_fetch_control(struct model_ibs *ibs)
+{
+	struct ibs_control control = engine_read(&ibs->engine[ENGINE_FETCH]);
+
+	return ibs->data[FETCH_CONTROL] | field_put(MAXIMUM_LOW, control.maximum / 16) |
+	       field_put(FETCH_COUNT, control.count / 16) |
+	       field_put(FETCH_ENABLE, control.enabled) | field_put(FETCH_VALID, control.valid) |
+	       field_put(FETCH_RANDOM, control.mode) |
+	       field_put(FETCH_L3_ONLY, control.l3_misses_only);
+}
+
+static void write_fetch_control(struct model_ibs *ibs, uint64_t value)
+{
+	engine_write(&ibs->engine[ENGINE_FETCH],
+		     (struct ibs_control){
+			     .enabled = value & FETCH_ENABLE,
+			     .valid = value & FETCH_VALID,
+			     .mode = value & FETCH_RANDOM,
+			     .l3_misses_only =
+				     (value & FETCH_L3_ONLY) && (ibs->capabilities & HAS_L3_FILTER),
+			     .maximum = field_get(MAXIMUM_LOW, value) * 16,
+			     .count = field_get(FETCH_COUNT, value) * 16,
+		     });
+	if (!(value & FETCH_VALID))
+		ibs->data[FETCH_CONTROL] = 0;
+}
+
+static uint64_t read_op_control(struct model_ibs *ibs)
+{
+	struct ibs_control control = engine_read(&ibs->engine[ENGINE_OP]);
+
+	return field_put(MAXIMUM_LOW, control.maximum / 16) | (control.maximum & OP_MAX_HIGH) |
+	       field_put(OP_COUNT, ibs->capabilities & HAS_OP_COUNT ? control.count : 0) |
+	       field_put(OP_ENABLE, control.enabled) | field_put(OP_VALID, control.valid) |
+	       field_put(OP_COUNT_OPS, control.mode) |
+	       field_put(OP_L3_ONLY, control.l3_misses_only);
+}
+
+static void write_op_control(struct model_ibs *ibs, uint64_t value)
+{
+	if (!(ibs->capabilities & HAS_OP_COUNT))
+		value &= ~OP_COUNT;
+	if (!(ibs->capabilities & HAS_COUNT_CONTROL))
+		value &= ~OP_COUNT_OPS;
+	if (!(ibs->capabilities & HAS_LONG_COUNT))
+		value &= ~OP_MAX_HIGH;
+	if (!(ibs->capabilities & HAS_L3_FILTER))
+		value &= ~OP_L3_ONLY;
+	engine_write(&ibs->engine[ENGINE_OP],
+		     (struct ibs_control){
+			     .enabled = value & OP_ENABLE,
+			     .valid = value & OP_VALID,
+			     .mode = value & OP_COUNT_OPS,
+			     .l3_misses_only = value & OP_L3_ONLY,
+			     .maximum = field_get(MAXIMUM_LOW, value) * 16 | (value & OP_MAX_HIGH),
+			     .count = field_get(OP_COUNT, value),
+		     });
+}
+
+static bool has_msr(const struct model_ibs *ibs, reg_t reg)
+{
+	static const uint32_t needs[IBS_REGISTERS] = { [BRANCH_TARGET] = HAS_BRANCH_TARGET,
+						       [FETCH_EXTENDED] = HAS_FETCH_EXTENDED,
+						       [OP_DATA4] = HAS_OP_DATA4 };
+	uint64_t n = reg - FIRST_MSR;
+
+	if (n == OP_DATA4 && fault_on(ibs->unit.core, ibs_register_missing))
+		return false;
+	return n < IBS_REGISTERS && !(needs[n] & ~ibs->capabilities) &&
+	       model_x86_allows(ibs->x86, reg);
+}
+
+static enum model_answer ibs_read(struct model_unit *unit, reg_t reg, uint64_t *value)
+{
+	struct model_ibs *ibs = ibs_of(unit);
+
+	if (field_get(REG_SPACE, reg) == SPACE_PCI)
+		*value = reg == NODE_ID && ibs->x86->family == 0x10 ? 0x12031022 : UINT32_MAX;
+	else if (!has_msr(ibs, reg))
+		return MODEL_NOT_MINE;
+	else if (reg == FIRST_MSR + FETCH_CONTROL)
+		*value = read_fetch_control(ibs);
+	else if (reg == FIRST_MSR + OP_CONTROL)
+		*value = read_op_control(ibs);
+	else
+		*value = ibs->data[reg - FIRST_MSR];
+	return MODEL_DONE;
+}
+
+/* Each CPU is a node of its own. Writes to the data registers are dropped. */
+static enum model_answer ibs_write(struct model_unit *unit, reg_t reg, uint64_t value)
+{
+	struct model_ibs *ibs = ibs_of(unit);
+
+	if (reg == NODE_IBS_CONTROL && ibs->x86->family == 0x10)
+		ibs->data[LVT_CONTROL] = value & (OFFSET | OFFSET_VALID);
+	else if (!has_msr(ibs, reg))
+		return MODEL_NOT_MINE;
+	else if (reg == FIRST_MSR + FETCH_CONTROL)
+		write_fetch_control(ibs, value);
+	else if (reg == FIRST_MSR + OP_CONTROL)
+		write_op_control(ibs, value);
+	return MODEL_DONE;
+}
+
+static uint64_t ibs_horizon(struct model_unit *unit, const struct model_stretch *stretch,
+			    uint64_t limit)
+{
+	for (unsigned int n = 0; n < ENGINES; n++)
+		limit = engine_horizon(&ibs_of(unit)->engine[n], stretch, limit);
+	return limit;
+}
+
+static void ibs_retire(struct model_unit *unit, const struct model_stretch *stretch,
+		       uint64_t instructions)
+{
+	for (unsigned int n = 0; n < ENGINES; n++)
+		engine_retire(&ibs_of(unit)->engine[n], stretch, instructions);
+}
+
+static void ibs_halt(struct model_unit *unit)
+{
+	for (unsigned int n = 0; n < ENGINES; n++)
+		ibs_of(unit)->engine[n].has_idled = ibs_of(unit)->engine[n].control.enabled;
+}
+
+static const struct model_unit_ops ibs_ops = {
+	.read = ibs_read,
+	.write = ibs_write,
+	.horizon = ibs_horizon,
+	.retire = ibs_retire,
+	.halt = ibs_halt,
+};
+
+struct model_ibs *model_ibs_of(struct model_core *core)
+{
+	return ibs_of(model_find_unit(core, &ibs_ops));
+}
+
+/* The errata go with the family, whether a shape of ours or of the AMD model chose that. */
+static void identify(struct model_ibs *ibs)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(signatures); i++)
+		if (shape_chosen(signatures[i].shape))
+			model_x86_set_signature(ibs->x86, signatures[i].family, signatures[i].model,
+						0);
+	if (shape_chosen(ibs_first))
+		ibs->capabilities = 0;
+	else if (ibs->x86->family == 0x10)
+		ibs->capabilities = FIRST_CAPABILITIES | HAS_OP_COUNT | HAS_COUNT_CONTROL;
+	else
+		ibs->capabilities = ibs->x86->family == 0x19 && ibs->x86->model >= 0x10
+					    ? BITS(11, 0)
+					    : BITS(9, 0);
+}
+
+static void build(struct model_core *core)
+{
+	struct model_ibs *ibs = model_alloc(core, sizeof(*ibs));
+
+	model_amd_build(core);
+	model_attach(core, &ibs->unit, &ibs_ops);
+	ibs->x86 = model_x86_of(core);
+	ibs->victim = fault_counter(low_bits(ENGINES));
+	for (unsigned int n = 0; n < ENGINES; n++)
+		ibs->engine[n] = (struct ibs_engine){ .ibs = ibs, .n = n };
+	identify(ibs);
+	model_x86_set_cpuid(ibs->x86, FEATURES, FEATURES_IBS, 1);
+	model_x86_set_cpuid(ibs->x86, CAPABILITIES, UINT32_MAX, ibs->capabilities);
+	if (ibs->x86->family != 0x10 && !fault_on(core, ibs_offset_invalid))
+		ibs->data[LVT_CONTROL] =
+			OFFSET_VALID | (fault_on(core, ibs_offset_differs) ? 2 : 0);
+}
+
+MODEL(ibs, build, MODEL_X86_SPACES | BIT(SPACE_PCI));

@@ -1,0 +1,34 @@
+/* The Intel model, as far as an extension needs to know it. */
+#pragma once
+
+#include "drivers/model/x86_64/platform.h"
+
+#define MODEL_INTEL_FIRST_FIXED	  32
+#define MODEL_INTEL_GENERAL_LIMIT 16
+
+struct model_intel {
+	struct model_unit unit;
+	struct model_x86 *x86;
+	struct model_bank bank; /* its flags are IA32_PERF_GLOBAL_STATUS */
+	unsigned int version;
+	bool small_core;		 /* of a hybrid CPU */
+	unsigned int width, fixed_width; /* as advertised */
+	uint64_t events; /* a bit for each architectural event that it counts, as in CPUID */
+
+	/* The registers, as written. */
+	uint64_t select[MODEL_INTEL_GENERAL_LIMIT];
+	uint64_t fixed_control, global_control, debug_control;
+
+	/* An extension adds its bits to these while building. */
+	uint64_t capabilities; /* IA32_PERF_CAPABILITIES */
+	uint64_t misc_enable;  /* bits 11 and 12, no BTS and no PEBS, are set at first */
+	uint64_t select_bits, fixed_control_bits, debug_control_bits; /* those not reserved */
+	uint64_t status_bits; /* those that the reset and set registers take, besides counters' */
+
+	bool has_frozen;
+};
+
+/* For a MODEL_EXTENSION(intel, ...). */
+struct model_intel *model_intel_of(struct model_core *core);
+/* Requests a PMI: freezes counters and LBR as IA32_DEBUGCTL says, and signals LVTPC. */
+void model_intel_interrupt(struct model_intel *intel);

@@ -1,0 +1,210 @@
+/* The CPUs that the Intel model can be, and how each describes itself. */
+#include "drivers/model/core/shape.h"
+#include "drivers/model/x86_64/intel/layout.h"
+
+#define STRUCTURED_SUBLEAVES CPUID(7, 0, 0)
+#define STRUCTURED_FEATURES  CPUID(7, 0, 3)
+#define STRUCTURED_HYBRID    BIT(15)
+#define STRUCTURED_MORE	     CPUID(7, 1, 0)
+#define STRUCTURED_LEAF_23   BIT(8)
+#define HYBRID_ID	     CPUID_EAX(0x1a)
+#define HYBRID_CORE_TYPE     BITS(31, 24)
+#define CORE_TYPE_ATOM	     0x20
+#define CORE_TYPE_CORE	     0x40
+#define EXTENDED_SUBLEAVES   CPUID(0x23, 0, 0)
+#define EXTENDED_GENERAL     CPUID(0x23, 1, 0)
+#define EXTENDED_FIXED	     CPUID(0x23, 1, 1)
+#define EXTENDED_EVENTS	     CPUID(0x23, 3, 0)
+
+/* Leaf 0xA has room for no more. */
+#define MOST_COUNTERS_IN_LEAF_A 8U
+
+MODEL_SHAPE(intel_v1, "Version 1: two 40-bit counters, and no global registers");
+MODEL_SHAPE(intel_v2, "Version 2: two general and three fixed counters of 40 bits");
+MODEL_SHAPE(intel_v3, "Version 3: four general counters, without full-width writes");
+MODEL_SHAPE(intel_v4, "Version 4: four general and three fixed counters");
+MODEL_SHAPE(intel_v6, "Version 6: ten general counters, with their new addresses");
+MODEL_SHAPE(intel_future, "An unknown CPU of version 9, with 16 general counters of 56 bits");
+MODEL_SHAPE(intel_holes, "Gaps among the general and the fixed counters, and missing events");
+MODEL_SHAPE(intel_single, "One general counter, and no fixed one");
+MODEL_SHAPE(intel_hybrid, "Odd CPUs are small cores, with other counters and events");
+
+struct design {
+	const char *shape;
+	uint8_t version, cpu_model, core_type;
+	uint8_t width, fixed_width;
+	uint16_t general, fixed, events;
+};
+
+static const struct design designs[] = {
+	{ intel_v1, 1, 0x0e, 0, 40, 0, 0x3, 0, 0x7f },
+	{ intel_v2, 2, 0x17, 0, 40, 40, 0x3, 0x7, 0x7f },
+	{ intel_v3, 3, 0x2c, 0, 48, 48, 0xf, 0x7, 0x7f },
+	{ intel_v4, 4, 0x9e, 0, 48, 48, 0xf, 0x7, 0x7f },
+	{ intel_v6, 6, 0xbd, CORE_TYPE_CORE, 48, 48, 0x3ff, 0xf, 0xfff },
+	{ intel_future, 9, 0xfe, 0, 56, 52, 0xffff, 0xff, 0xfff },
+	{ intel_holes, 5, 0xfd, 0, 48, 48, 0xdb, 0xd, 0xa7 },
+	{ intel_single, 2, 0x17, 0, 40, 0, 0x1, 0, 0x7f },
+	{ intel_hybrid, 5, 0xaa, CORE_TYPE_CORE, 48, 48, 0xff, 0xf, 0xff },
+};
+
+static const struct design small_core = { intel_hybrid, 5,   0xaa, CORE_TYPE_ATOM, 48, 48,
+					  0x3f,		0x7, 0x7f };
+
+static const struct design usual = { NULL, 5, 0x8f, 0, 48, 48, 0xff, 0xf, 0xff };
+
+static const struct design *design_of(const struct model_core *core)
+{
+	const struct design *design = &usual;
+
+	for (size_t i = 0; i < ARRAY_SIZE(designs); i++)
+		if (shape_chosen_alone(designs[i].shape, design != &usual))
+			design = &designs[i];
+	return design->shape == intel_hybrid && core->cpu % 2 ? &small_core : design;
+}
+
+/* How many there are before the first gap. */
+static unsigned int unbroken(uint64_t mask)
+{
+	return lowest_bit(~mask);
+}
+
+static bool needs_leaf_23(const struct design *design)
+{
+	return design->core_type || design->version >= 6 ||
+	       design->general != low_bits(unbroken(design->general));
+}
+
+static void describe_in_leaf_a(struct model_x86 *x86, const struct design *design)
+{
+	unsigned int listed = design->version >= 6 ? 12 : design->version == 5 ? 8 : 7;
+
+	model_x86_set_cpuid(x86, PERFMON_ID, PERFMON_VERSION, design->version);
+	model_x86_set_cpuid(x86, PERFMON_ID, PERFMON_COUNTERS,
+			    MIN(unbroken(design->general), MOST_COUNTERS_IN_LEAF_A));
+	model_x86_set_cpuid(x86, PERFMON_ID, PERFMON_WIDTH, design->width);
+	model_x86_set_cpuid(x86, PERFMON_ID, PERFMON_EVENTS_LISTED, listed);
+	model_x86_set_cpuid(x86, PERFMON_EVENTS_MISSING, low_bits(listed), ~design->events);
+	model_x86_set_cpuid(x86, PERFMON_FIXED, PERFMON_FIXED_COUNTERS, unbroken(design->fixed));
+	model_x86_set_cpuid(x86, PERFMON_FIXED, PERFMON_FIXED_WIDTH, design->fixed_width);
+	if (design->version >= 5) {
+		model_x86_set_cpuid(x86, PERFMON_FIXED_MAP, UINT32_MAX, design->fixed);
+		model_x86_set_cpuid(x86, PERFMON_FIXED, PERFMON_ANY_THREAD_RETIRED, 1);
+	}
+}
+
+static void describe(struct model_x86 *x86, const struct design *design)
+{
+	describe_in_leaf_a(x86, design);
+	model_x86_set_cpuid(x86, FEATURES, FEATURES_PDCM, design->version >= 2);
+	if (design->core_type) {
+		model_x86_set_cpuid(x86, STRUCTURED_FEATURES, STRUCTURED_HYBRID, 1);
+		model_x86_set_cpuid(x86, HYBRID_ID, HYBRID_CORE_TYPE, design->core_type);
+	}
+	if (needs_leaf_23(design)) {
+		model_x86_set_cpuid(x86, STRUCTURED_SUBLEAVES, UINT32_MAX, 1);
+		model_x86_set_cpuid(x86, STRUCTURED_MORE, STRUCTURED_LEAF_23, 1);
+		model_x86_set_cpuid(x86, EXTENDED_SUBLEAVES, UINT32_MAX, BIT(0) | BIT(1) | BIT(3));
+		model_x86_set_cpuid(x86, EXTENDED_GENERAL, UINT32_MAX, design->general);
+		model_x86_set_cpuid(x86, EXTENDED_FIXED, UINT32_MAX, design->fixed);
+		model_x86_set_cpuid(x86, EXTENDED_EVENTS, UINT32_MAX, design->events);
+	}
+}
+
+static void define_bits(struct model_intel *intel, const struct design *design)
+{
+	bool any_thread = design->version == 3 || design->version == 4;
+
+	intel->select_bits = BITS(31, 0) & ~(any_thread ? 0 : SELECT_ANY_THREAD);
+	for_each_bit(n, design->fixed)
+		intel->fixed_control_bits |=
+			field_put(FIXED_CONTROL(n), ~(any_thread ? 0 : FIXED_ANY_THREAD));
+	intel->misc_enable = MISC_PERFMON_AVAILABLE | MISC_NO_BTS | MISC_NO_PEBS;
+	if (design->version >= 2) {
+		intel->debug_control_bits = DEBUG_FREEZE_LBR | DEBUG_FREEZE_COUNTERS;
+		intel->status_bits = STATUS_BUFFER | STATUS_CONDITION;
+	}
+	if (design->version >= 3) {
+		intel->capabilities |= CAPABLE_OF_SMM_FREEZE;
+		intel->debug_control_bits |= DEBUG_FREEZE_IN_SMM;
+		intel->status_bits |= STATUS_UNCORE;
+	}
+	if (design->version >= 4) {
+		intel->capabilities |= CAPABLE_OF_FULL_WIDTH;
+		intel->status_bits |=
+			STATUS_TRACE | STATUS_LBR_FROZEN | STATUS_COUNTERS_FROZEN | STATUS_ENCLAVE;
+	}
+}
+
+MODEL_FAULT(intel_says_unavailable, "A6", "model.intel.discovery.available_bit",
+	    "IA32_MISC_ENABLE denies the PMU that CPUID offers");
+MODEL_FAULT(intel_width_overstated, "A3", "model.intel.register.width",
+	    "CPUID gives the general counters a bit too many");
+MODEL_FAULT(intel_fixed_overstated, "A2", "model.intel.register.controls",
+	    "CPUID lists one fixed counter too many");
+MODEL_FAULT(intel_global_starts_clear, "J1", "model.intel.discovery.entry_state",
+	    "At entry, one CPU's global control is 0");
+MODEL_FAULT(intel_starts_sampling, "J1", "model.intel.discovery.entry_state",
+	    "At entry, one counter is still set to sample");
+
+MODEL_FAULT(intel_starts_with_stray_flag, "J1", "model.intel.discovery.entry_state",
+	    "At entry, the status has the flag of a counter that is not there");
+MODEL_FAULT(intel_one_cpu_differs, "I5", "model.intel.discovery.same_on_all_cpus",
+	    "One CPU lists an event fewer than the others");
+
+static void misdescribe(struct model_intel *intel, const struct design *design)
+{
+	const uint64_t sampling_instructions = 0x5300c0;
+
+	if (has_fault(intel, intel_says_unavailable))
+		intel->misc_enable &= ~MISC_PERFMON_AVAILABLE;
+	if (has_fault(intel, intel_width_overstated))
+		model_x86_set_cpuid(intel->x86, PERFMON_ID, PERFMON_WIDTH, design->width + 1);
+	if (has_fault(intel, intel_fixed_overstated))
+		model_x86_set_cpuid(intel->x86, PERFMON_FIXED, PERFMON_FIXED_COUNTERS,
+				    unbroken(design->fixed) + 1);
+	if (has_fault(intel, intel_one_cpu_differs))
+		model_x86_set_cpuid(intel->x86, PERFMON_EVENTS_MISSING, fault_bit(BITS(6, 3)), 1);
+	if (has_fault(intel, intel_starts_with_stray_flag))
+		intel->bank.flags = fault_bit(BITS(31, 20));
+	if (has_fault(intel, intel_global_starts_clear))
+		intel_set_global_control(intel, 0);
+	if (has_fault(intel, intel_starts_sampling)) {
+		intel->select[intel->bank.victim] = sampling_instructions;
+		intel_apply_select(intel, intel->bank.victim);
+	}
+}
+
+static void intel_build(struct model_core *core)
+{
+	const struct design *design = design_of(core);
+	const struct model_x86_identity identity = {
+		.vendor = "GenuineIntel",
+		.family = 6,
+		.model = design->cpu_model,
+		.stepping = 4,
+		.last_leaf = design->version >= 5 ? 0x23 : 0xa,
+		.last_extended_leaf = 0x80000008,
+	};
+	struct model_intel *intel = model_alloc(core, sizeof(*intel));
+
+	intel->x86 = model_x86_attach(core, &identity);
+	intel->x86->lvtpc.masks_itself = true;
+	intel->x86->has_smi_count = design->version >= 3;
+	intel->version = design->version;
+	intel->small_core = design->core_type == CORE_TYPE_ATOM;
+	intel->width = design->width;
+	intel->fixed_width = design->fixed_width;
+	intel->events = design->events;
+	describe(intel->x86, design);
+	define_bits(intel, design);
+
+	intel_attach_registers(core, intel);
+	model_bank_add_counters(&intel->bank, design->general, design->width, true);
+	model_bank_add_counters(&intel->bank, field_put(FIXED_COUNTERS, design->fixed),
+				design->fixed_width, false);
+	intel_set_global_control(intel, design->general);
+	misdescribe(intel, design);
+}
+
+MODEL(intel, intel_build, MODEL_X86_SPACES);

@@ -1,0 +1,249 @@
+/* Intel architectural performance monitoring, from version 1. */
+#include "drivers/pmu/x86_64/intel/intel.h"
+
+#define FEATURES_DEBUG_STORE   BIT(21) /* leaf 1 EDX */
+#define FEATURES_HYBRID	       BIT(15) /* leaf 7 EDX */
+#define FEATURES_ARCH_LBR      BIT(19) /* leaf 7 EDX */
+#define PERFMON_LEAF_HAS_MASKS BIT(1)  /* leaf 0x23 EAX */
+#define IA32_LBR_CTL	       MSR(0x14ce)
+
+/* Counters below these have their first addresses in every version. */
+#define CLASSIC_GENERAL 8
+#define CLASSIC_FIXED	4
+/* Past these, the first addresses run into other MSRs. */
+#define GENERAL_BEFORE_V6 BITS(9, 0)
+#define FIXED_IN_CONTROL  BITS(7, 0)
+
+#define WRITABLE_SELECT                                                                    \
+	(EVTSEL_EVENT | EVTSEL_UMASK | EVTSEL_USR | EVTSEL_OS | EVTSEL_EDGE | EVTSEL_INT | \
+	 EVTSEL_EN | EVTSEL_INV | EVTSEL_CMASK)
+
+static bool at_v6_address(struct pmu *pmu, unsigned int n)
+{
+	return intel_of(pmu)->version >= 6 &&
+	       (n < FIRST_FIXED ? n >= CLASSIC_GENERAL : n >= FIRST_FIXED + CLASSIC_FIXED);
+}
+
+static bool has_full_width(struct pmu *pmu)
+{
+	return intel_of(pmu)->capabilities & CAPABILITIES_FW_WRITE;
+}
+
+static struct x86_counter counter_layout(struct pmu *pmu, unsigned int n)
+{
+	unsigned int fixed = n - FIRST_FIXED;
+
+	if (n < FIRST_FIXED && at_v6_address(pmu, n))
+		return x86_general_counter(IA32_PMC_GP_CFG_A(n), IA32_PMC_GP_CTR(n),
+					   EVTSEL_EVENT | EVTSEL_UMASK);
+	if (n < FIRST_FIXED)
+		return x86_general_counter(IA32_PERFEVTSEL(n),
+					   has_full_width(pmu) ? IA32_A_PMC(n) : IA32_PMC(n),
+					   EVTSEL_EVENT | EVTSEL_UMASK);
+	return (struct x86_counter){
+		.select = IA32_FIXED_CTR_CTRL,
+		.count = at_v6_address(pmu, n) ? IA32_PMC_FX_CTR(fixed) : IA32_FIXED_CTR(fixed),
+		.user = FIXED_CTRL_USR(fixed),
+		.kernel = FIXED_CTRL_OS(fixed),
+		.interrupt = FIXED_CTRL_PMI(fixed),
+		.field = FIXED_CTRL_FIELD(fixed) | FIXED_CTRL_ADAPTIVE(fixed),
+	};
+}
+
+static unsigned int aliases(struct pmu *pmu, unsigned int n, struct alias list[ALIAS_LIMIT])
+{
+	unsigned int width = pmu->counter[n].width, count = 0;
+	reg_t own = x86_of(pmu)->layout[n].count;
+	bool fixed = n >= FIRST_FIXED;
+
+	if (fixed || own != IA32_PMC(n))
+		list[count++] = (struct alias){ fixed ? "IA32_FIXED_CTR" : "IA32_A_PMC", own,
+						.write_bits = width };
+	if (!fixed && !at_v6_address(pmu, n))
+		list[count++] = (struct alias){ "IA32_PMC", IA32_PMC(n), .write_bits = 32,
+						.extends_sign = true };
+	list[count++] = (struct alias){ "RDPMC", RDPMC(fixed ? RDPMC_FIXED + n - FIRST_FIXED : n),
+					.for_user = true };
+	return count;
+}
+
+static uint64_t find_counters(struct pmu *pmu)
+{
+	unsigned int version = intel_of(pmu)->version;
+	uint64_t general = low_bits(field_get(PERFMON_ID_COUNTERS, pmu_read(pmu, PERFMON_ID)));
+	uint64_t fixed = 0;
+
+	if (version >= 2)
+		fixed = low_bits(field_get(PERFMON_FIXED_COUNTERS, pmu_read(pmu, PERFMON_FIXED)));
+	if (version >= 5)
+		fixed |= pmu_read(pmu, PERFMON_FIXED_MASK);
+	if ((x86_cpuid(pmu, CPUID(7, 1, 0)) & FEATURES_PERFMON_LEAF) &&
+	    (x86_cpuid(pmu, CPUID_EAX(0x23)) & PERFMON_LEAF_HAS_MASKS)) {
+		general = pmu_read(pmu, CPUID(0x23, 1, 0));
+		fixed = pmu_read(pmu, CPUID(0x23, 1, 1));
+	}
+	general &= version >= 6 ? GENERAL_COUNTERS : GENERAL_BEFORE_V6;
+	return general | field_put(FIXED_COUNTERS, fixed & FIXED_IN_CONTROL);
+}
+
+static void describe_registers(struct pmu *pmu)
+{
+	uint64_t fixed_bits = 0;
+
+	for_each_bit(n, field_get(FIXED_COUNTERS, pmu->present & ~pmu->held))
+		fixed_bits |= FIXED_CTRL_OS(n) | FIXED_CTRL_USR(n) | FIXED_CTRL_PMI(n);
+	if (intel_of(pmu)->version >= 2) {
+		pmu_add_shared(pmu, "IA32_PERF_GLOBAL_CTRL", IA32_PERF_GLOBAL_CTRL, ROLE_CONTROL,
+			       pmu->present & ~pmu->held);
+		pmu_add_shared(pmu, "IA32_PERF_GLOBAL_STATUS", IA32_PERF_GLOBAL_STATUS, ROLE_STATUS,
+			       0);
+	}
+	if (pmu->present & FIXED_COUNTERS)
+		pmu_add_shared(pmu, "IA32_FIXED_CTR_CTRL", IA32_FIXED_CTR_CTRL, ROLE_CONTROL,
+			       fixed_bits);
+	if (intel_of(pmu)->capabilities)
+		pmu_add_shared(pmu, "IA32_PERF_CAPABILITIES", IA32_PERF_CAPABILITIES, ROLE_IDENTITY,
+			       0);
+	pmu_add_shared(pmu, "IA32_DEBUGCTL", IA32_DEBUGCTL, ROLE_CONTROL, 0);
+	for_each_bit(n, pmu->present) {
+		struct x86_counter counter = x86_of(pmu)->layout[n];
+
+		if (n < FIRST_FIXED)
+			pmu_add_register(pmu, (struct reg_desc){ "IA32_PERFEVTSEL%u",
+								 counter.select, WRITABLE_SELECT,
+								 .counter = n, .index = n });
+		pmu_add_register(
+			pmu, (struct reg_desc){ n < FIRST_FIXED ? "IA32_PMC%u" : "IA32_FIXED_CTR%u",
+						counter.count, .role = ROLE_COUNT, .counter = n,
+						.index = n % FIRST_FIXED });
+	}
+}
+
+static void add_features(struct pmu *pmu)
+{
+	const struct intel_pmu *intel = intel_of(pmu);
+	uint64_t general = pmu->present & GENERAL_COUNTERS, fixed = pmu->present & FIXED_COUNTERS;
+	uint64_t leaf_7 = x86_cpuid(pmu, CPUID_EDX(7));
+
+	pmu_add_feature(pmu, "version", intel->version);
+	pmu_add_feature(pmu, "counters", count_bits(general));
+	pmu_add_feature(pmu, "width", general ? pmu->counter[lowest_bit(general)].width : 0);
+	pmu_add_feature(pmu, "fixed", count_bits(fixed));
+	pmu_add_feature(pmu, "fixed_width", fixed ? pmu->counter[lowest_bit(fixed)].width : 0);
+	pmu_add_feature(pmu, "global", intel->version >= 2);
+	pmu_add_feature(pmu, "full_width", has_full_width(pmu));
+	pmu_add_feature(pmu, "hybrid", !!(leaf_7 & FEATURES_HYBRID));
+	pmu_add_feature(pmu, "pebs",
+			intel->version >= 2 &&
+				(pmu_read(pmu, CPUID_EDX(1)) & FEATURES_DEBUG_STORE) &&
+				!(pmu_read(pmu, IA32_MISC_ENABLE) & MISC_ENABLE_PEBS_UNAVAILABLE));
+	pmu_add_feature(pmu, "lbr",
+			(intel->capabilities & CAPABILITIES_LBR_FORMAT) ||
+				(leaf_7 & FEATURES_ARCH_LBR));
+	pmu_add_feature(pmu, "arch_lbr", !!(leaf_7 & FEATURES_ARCH_LBR));
+}
+
+/* A width that no counter can have is taken as the nearest that one can; the tests then tell. */
+static unsigned int width_in(uint64_t field, uint64_t word)
+{
+	return MIN(MAX(field_get(field, word), 32U), 64U);
+}
+
+static const char *probe(struct pmu *pmu)
+{
+	struct intel_pmu *intel = intel_of(pmu);
+	struct x86_pmu *x86 = &intel->x86;
+
+	x86_identify(pmu);
+	if (x86->model.vendor == VENDOR_AMD)
+		return "this is an AMD CPU";
+	intel->version = field_get(PERFMON_ID_VERSION, x86_cpuid(pmu, PERFMON_ID));
+	if (!intel->version)
+		return "CPUID leaf 0xA gives no version of architectural performance monitoring";
+	if (pmu_read(pmu, CPUID_ECX(1)) & FEATURES_PDCM)
+		intel->capabilities = pmu_read(pmu, IA32_PERF_CAPABILITIES);
+
+	x86->unmask_lvt = true;
+	if (intel->version >= 2) {
+		x86->control = IA32_PERF_GLOBAL_CTRL;
+		x86->status = IA32_PERF_GLOBAL_STATUS;
+		x86->acknowledge = IA32_PERF_GLOBAL_OVF_CTRL;
+		x86->status_extras = STATUS_COND_CHGD | STATUS_OVF_BUF;
+	}
+	if (intel->version >= 4) {
+		x86->set_status = IA32_PERF_GLOBAL_STATUS_SET;
+		x86->status_extras |= STATUS_CTR_FRZ | STATUS_LBR_FRZ;
+	}
+	for_each_bit(n, find_counters(pmu)) {
+		struct x86_counter layout = counter_layout(pmu, n);
+		unsigned int width =
+			n < FIRST_FIXED
+				? width_in(PERFMON_ID_WIDTH, pmu_read(pmu, PERFMON_ID))
+				: width_in(PERFMON_FIXED_WIDTH, pmu_read(pmu, PERFMON_FIXED));
+
+		x86_add_counter(pmu, n, layout, width, layout.count == IA32_PMC(n) ? 32 : width);
+	}
+	intel_offer_events(pmu);
+	describe_registers(pmu);
+	add_features(pmu);
+	pmu->caps = CAN_COUNT_EXACTLY;
+	x86_finish_probe(pmu);
+	return NULL;
+}
+
+/* The remedy that Linux applies: three particular events, enabled for a moment. */
+static void wake_nehalem_counters(struct pmu *pmu)
+{
+	static const uint8_t events[] = { 0xb5, 0xd2, 0xb1, 0xb1 };
+	const uint64_t counters = low_bits(ARRAY_SIZE(events));
+
+	if (!x86_of(pmu)->control || (pmu->usable & counters) != counters)
+		return;
+	for_each_bit(n, counters)
+		pmu_write(pmu, IA32_PERFEVTSEL(n), events[n] | EVTSEL_USR | EVTSEL_OS | EVTSEL_EN);
+	x86_start(pmu, counters);
+}
+
+static void reset(struct pmu *pmu)
+{
+	bool smm_freezes = intel_of(pmu)->capabilities & CAPABILITIES_SMM_FREEZE;
+
+	if (pmu_feature(pmu, "pebs"))
+		pmu_write(pmu, IA32_PEBS_ENABLE, 0);
+	if (pmu_feature(pmu, "arch_lbr"))
+		pmu_write(pmu, IA32_LBR_CTL, 0);
+	/* Keeps firmware's own work out of the counts, unless firmware is counting too. */
+	pmu_write(pmu, IA32_DEBUGCTL, smm_freezes && !pmu->held ? DEBUGCTL_FREEZE_WHILE_SMM : 0);
+	if (has_erratum(pmu, ERRATUM_NEHALEM_FIRST_COUNT))
+		wake_nehalem_counters(pmu);
+	x86_reset(pmu);
+}
+
+static bool disturbances(struct pmu *pmu, uint64_t *count)
+{
+	return pmu_try_read(pmu, MSR_SMI_COUNT, count) == TRAP_NONE;
+}
+
+static const struct pmu_driver intel_driver = {
+	.name = "intel",
+	.caps = X86_CAPS | CAN_COUNT_EXACTLY,
+	.features = "version,counters,width,fixed,fixed_width,global,full_width,hybrid,pebs,lbr,"
+		    "arch_lbr",
+	.state_size = sizeof(struct intel_pmu),
+	.manual = {
+		[TOPIC_DISCOVERY] = "Intel SDM vol. 2A, CPUID, leaf 0AH",
+		[TOPIC_REGISTERS] = "Intel SDM vol. 3B, Architectural Performance Monitoring",
+		[TOPIC_CONTROL] = "Intel SDM vol. 3B, Architectural Performance Monitoring",
+		[TOPIC_EVENTS] = "Intel SDM vol. 3B, Pre-defined Architectural Performance Events",
+		[TOPIC_OVERFLOW] = "Intel SDM vol. 3B, Architectural Performance Monitoring Version 2",
+		[TOPIC_INTERRUPTS] = "Intel SDM vol. 3A, Local Vector Table",
+		[TOPIC_PRIVILEGE] = "Intel SDM vol. 3B, Architectural Performance Monitoring; RDPMC",
+	},
+	.probe = probe,
+	.reset = reset,
+	.disturbances = disturbances,
+	.aliases = aliases,
+	X86_OPERATIONS,
+};
+
+REGISTER(pmu_drivers, &intel_driver);

@@ -1,0 +1,61 @@
+/* Intel's processor event-based sampling, through the debug store. */
+#pragma once
+
+#include "drivers/pmu/x86_64/intel/intel.h"
+
+#define CAPABILITIES_BASELINE BIT(14) /* adaptive records, on every counter */
+#define EVTSEL_ADAPTIVE	      BIT(34)
+
+/* What an adaptive record holds besides its basic group: the bits of MSR_PEBS_DATA_CFG. */
+#define PEBS_MEMORY	    BIT(0)
+#define PEBS_REGISTERS	    BIT(1)
+#define PEBS_XMM	    BIT(2)
+#define PEBS_LBR	    BIT(3)
+#define PEBS_GROUPS	    BITS(3, 0)
+#define PEBS_LAST_LBR_ENTRY BITS(31, 24)
+
+#define PEBS_LBR_ENTRY_WORDS 3 /* from, to and information */
+
+struct debug_store {
+	uint64_t branch_trace[4];
+	uint64_t base, index, end, threshold;
+	uint64_t reload[48];
+};
+
+struct pebs {
+	struct debug_store store;
+	struct pmu *pmu;
+	unsigned int format;
+	bool adaptive;
+	uint64_t counters; /* that can write records */
+	uint64_t earlier_store;
+};
+
+struct pebs_record {
+	uint64_t size, groups; /* by its own account, from format 4 */
+	uint64_t pc;
+	/* Those that caused it. Format 0 does not say; formats 1 and 2 name all that overflowed. */
+	uint64_t counters;
+};
+
+/* Only reads. Returns NULL, or why it cannot be used. */
+const char *pebs_probe(struct pebs *pebs, struct pmu *pmu);
+/* Hands an empty buffer to the CPU, which interrupts at `threshold` bytes. Both must last. */
+enum trap pebs_attach(struct pebs *pebs, void *buffer, size_t size, size_t threshold);
+void pebs_detach(struct pebs *pebs);
+/* The event on which counter n writes records; EVENT_COUNT if none is known. */
+enum event_id pebs_event(const struct pebs *pebs, unsigned int n);
+/*
+ * Programs a stopped counter for ring 3. It overflows after `first` events, and then after each
+ * `period`; 0 is as good as never.
+ */
+void pebs_arm(struct pebs *pebs, unsigned int n, uint64_t first, uint64_t period);
+enum trap pebs_enable(struct pebs *pebs, uint64_t counters);
+/* With `adaptive`: the groups, and whether counter n adds them to its records. */
+enum trap pebs_choose_groups(struct pebs *pebs, uint64_t groups);
+enum trap pebs_adapt(struct pebs *pebs, unsigned int n, bool on);
+
+size_t pebs_record_size(const struct pebs *pebs, uint64_t groups);
+/* Bytes. */
+uint64_t pebs_written(const struct pebs *pebs);
+struct pebs_record pebs_parse(const struct pebs *pebs, const uint64_t *words);

@@ -1,9 +1,0 @@
-/* The runner's side of run_barrier() and run_shared(). */
-#pragma once
-
-#include "lib/cpuset.h"
-
-/* On the boot CPU, before a test of SCOPE_TOGETHER. */
-void barrier_reset(void);
-/* This CPU will come to no more barriers. */
-void barrier_leave(const struct cpuset *cpus);

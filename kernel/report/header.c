@@ -1,0 +1,139 @@
+#include "kernel/report/header.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "drivers/console/console.h"
+#include "kernel/cpus.h"
+#include "kernel/report/failure.h"
+#include "kernel/report/observer.h"
+#include "kernel/report/report.h"
+#include "lib/options.h"
+
+#define TEXT_SIZE 700
+/* Different descriptions of one thing that are printed, so that the header stays short. */
+#define GROUP_LIMIT 8
+
+#define append(text, ...) snprintf((text) + strlen(text), TEXT_SIZE - strlen(text), __VA_ARGS__)
+
+void report_machine(const struct boot_info *boot)
+{
+	struct cpu_identity identity = { 0 };
+
+	cpu_identify(&identity);
+	report_comment("build", "%s %s", VERSION, arch_name);
+	report_comment("loader", "%s", boot->loader);
+	report_comment("machine", "%s", *machine.name ? machine.name : "unknown");
+	report_comment("cpu", "%s", identity.name);
+	report_comment("microcode", "0x%" PRIx64, identity.microcode);
+	report_comment("hypervisor", "%s", *identity.hypervisor ? identity.hypervisor : "none");
+	report_comment("mode", "%s", identity.mode);
+	report_comment("console", "%s", console_names());
+	report_comment("options", "%s", *options_given() ? options_given() : "none");
+	report_comment("seed", "%" PRIu64, random_seed);
+}
+
+static void describe_features(const struct pmu *pmu, char *text)
+{
+	for (unsigned int i = 0; i < pmu->feature_count; i++)
+		append(text, " %s=%" PRIu64, pmu->feature[i].name, pmu->feature[i].value);
+	append(text, " ");
+}
+
+/* Counts are left out: they differ from CPU to CPU, and say nothing once a counter is stopped. */
+static void describe_entry(const struct pmu *pmu, char *text)
+{
+	char name[48];
+
+	for (const struct reg_desc *desc = pmu->desc; desc < pmu->desc + pmu->register_count;
+	     desc++)
+		if (desc->entry && desc->role != ROLE_COUNT)
+			append(text, " %s=0x%" PRIx64, register_name(desc, name, sizeof(name)),
+			       desc->entry);
+}
+
+static void describe_held(const struct pmu *pmu, char *text)
+{
+	char list[120];
+
+	if (pmu->held)
+		append(text,
+		       " counters %s were running at entry and are left alone; held=take tests them",
+		       mask_format(pmu->held, list, sizeof(list)));
+}
+
+static void describe_errata(const struct pmu *pmu, char *text)
+{
+	for_each_bit(id, pmu->errata)
+		append(text, " %s", errata[id].name);
+	if (pmu->errata && pmu->in_guest)
+		append(text, " (a hypervisor may invent the model number; errata= overrides it)");
+}
+
+static void describe_limits(const struct pmu *pmu, char *text)
+{
+	if (pmu->why_not)
+		append(text, " %s", pmu->why_not);
+}
+
+/* One line for each group of CPUs that `describe` finds equal, and has something to say of. */
+static void report_groups(const char *key, const struct target *target,
+			  void (*describe)(const struct pmu *pmu, char *text))
+{
+	struct cpuset left = target->cpus;
+	unsigned int first;
+
+	for (unsigned int groups = 0; (first = cpuset_next(&left, 0)) < CPU_LIMIT; groups++) {
+		char text[TEXT_SIZE] = "", other[TEXT_SIZE], list[200];
+		struct cpuset equal = { 0 };
+
+		if (groups == GROUP_LIMIT) {
+			report_comment("note", "%s: more CPUs differ in %s than are shown",
+				       target->name, key);
+			return;
+		}
+		describe(target->pmu[first], text);
+		for_each_cpu(cpu, &left) {
+			*other = '\0';
+			describe(target->pmu[cpu], other);
+			if (strcmp(text, other) == 0) {
+				cpuset_add(&equal, cpu);
+				cpuset_remove(&left, cpu);
+			}
+		}
+		cpuset_format(&equal, list, sizeof(list));
+		if (describe == describe_features)
+			report_comment(key, "%s cpus=%s%s", target->name, list, text);
+		else if (*text)
+			report_comment(key, "%s: CPUs %s:%s", target->name, list, text);
+	}
+}
+
+static void report_target(const struct target *target)
+{
+	report_groups("pmu", target, describe_features);
+	if (target->why_not)
+		report_comment("no-pmu", "%s: %s%s", target->name,
+			       cpuset_count(&target->cpus) ? "on the other CPUs, " : "",
+			       target->why_not);
+	if (target->model && target->model->describe && cpuset_count(&target->cpus))
+		report_comment("model", "%s: %s", target->name, target->model->describe());
+	report_groups("entry", target, describe_entry);
+	report_groups("held", target, describe_held);
+	report_groups("errata", target, describe_errata);
+	report_groups("note", target, describe_limits);
+}
+
+void report_findings(void)
+{
+	char list[400];
+
+	report_comment("cpus", "%s", cpuset_format(&cpus_tested, list, sizeof(list)));
+	if (machine.cpu_list_problem)
+		report_comment("note", "only the boot CPU is tested: %s", machine.cpu_list_problem);
+	for (const struct target *target = targets; target < targets + target_count; target++)
+		if (target->driver)
+			report_target(target);
+	notify(header);
+}

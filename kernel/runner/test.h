@@ -1,0 +1,161 @@
+/* What a built-in test is, and what it can say. */
+#pragma once
+
+#include "drivers/pmu/errata.h"
+#include "drivers/pmu/irq.h"
+#include "lib/cpuset.h"
+#include "lib/random.h"
+
+enum scope {
+	SCOPE_EACH_CPU, /* at the same time, unless CPUs count each other's work */
+	SCOPE_IN_TURN,	/* each CPU, never two at once */
+	SCOPE_ONE_CPU,
+	SCOPE_TOGETHER, /* one case on all CPUs at once; see case_barrier() */
+};
+
+enum stage {
+	STAGE_FOUNDATION = -3, /* a counter that fails here is left out of every later test */
+	STAGE_ISOLATION,       /* if it fails, later tests run on one CPU at a time */
+	STAGE_EXACTNESS,       /* as a foundation, but it needs the answer on isolation */
+	STAGE_NORMAL,
+	STAGE_LAST, /* may upset the machine, or takes long */
+};
+
+struct test_case;
+
+struct test {
+	const char *name; /* area.case; the runner puts the PMU in front */
+	void (*body)(struct test_case *tc);
+	const char *file;
+	unsigned int line;
+
+	const char *rule; /* one sentence */
+	enum topic topic;
+	const char *manual; /* in place of the driver's reference for the topic */
+	const char *covers; /* ids in docs/coverage.md, such as "kind:C1 peer:C18" */
+
+	/*
+	 * Globs of PMU names, with commas. "intel" takes in "model.intel" too; "kernel" is no PMU.
+	 * NULL: every PMU whose driver can have the needs.
+	 */
+	const char *pmus;
+	uint64_t needs;		   /* CAN_... With CAN_INTERRUPT, the runner routes it */
+	const char *feature;	   /* one that the PMU must list */
+	unsigned int min_counters; /* usable ones */
+	unsigned int min_cpus;
+	/*
+	 * Globs of other tests' area.case, which then run earlier.
+	 * Counters on which one failed are left out here, so that one fault fails one test.
+	 */
+	const char *after;
+
+	/* Without either of the first two, there is one case on each CPU. */
+	uint64_t each_counter_of; /* BIT(EVENT_...): a case for each counter and event it takes */
+	bool each_counter;	  /* a case for each counter, with its steadiest event */
+	uint64_t except_counters; /* those that get no case of their own */
+	bool each_delivery;	  /* each case again as an NMI, with CAN_NMI */
+	enum scope scope;
+	enum stage stage;
+
+	bool provokes_unknown_nmi; /* on hardware: announced, and skipped by unknown-nmi=avoid */
+	bool (*wanted)(void);	   /* if given, the test exists only when this says so */
+	bool ignores_run_option;   /* its own option asked for it */
+};
+
+DECLARE_REGISTRY(tests, struct test);
+
+#define TEST(area, id, ...)                                           \
+	static void area##_##id(struct test_case *tc);                \
+	REGISTER(tests, (&(const struct test){ .name = #area "." #id, \
+					       .body = area##_##id,   \
+					       .file = __FILE__,      \
+					       .line = __LINE__,      \
+					       __VA_ARGS__ }));       \
+	static void area##_##id(struct test_case *tc)
+
+#define SCRATCH_SIZE (32 * KIB)
+
+/* One case: a test on one CPU, and perhaps one counter. It starts from a reset PMU. */
+struct test_case {
+	const struct test *test;
+	struct pmu *pmu; /* NULL for "kernel" */
+	unsigned int cpu;
+	uint64_t counters; /* the usable ones that no earlier failure rules out */
+	/*
+	 * The counter and event under test, which a failure names; NO_COUNTER and EVENT_COUNT
+	 * without each_counter. A body that loops over counters itself may set them.
+	 */
+	unsigned int counter;
+	enum event_id event;
+	enum delivery delivery;
+	volatile struct pmu_irq *interrupts;
+	struct random random; /* from the seed, the test, the CPU and the case */
+
+	/* The CPUs that take part, and this one's place among them. */
+	const struct cpuset *cpus;
+	unsigned int rank, ranks;
+};
+
+#define NO_COUNTER COUNTER_LIMIT
+
+/*
+ * Checks. The first that fails ends the case, and the run goes on with the next. A case that
+ * neither checks nor skips is an error. `what` names the value, and must last. Not for handlers.
+ */
+void expect_equal(struct test_case *tc, const char *what, uint64_t observed, uint64_t expected);
+/* The same, shown in hexadecimal. */
+void expect_bits(struct test_case *tc, const char *what, uint64_t observed, uint64_t expected);
+void expect_between(struct test_case *tc, const char *what, uint64_t observed, uint64_t least,
+		    uint64_t most);
+void expect_at_least(struct test_case *tc, const char *what, uint64_t observed, uint64_t least);
+void expect_at_most(struct test_case *tc, const char *what, uint64_t observed, uint64_t most);
+/* `what` is a statement, such as "the overflow flag is set". */
+void expect_that(struct test_case *tc, const char *what, bool holds);
+void expect_trap(struct test_case *tc, const char *what, enum trap observed, enum trap expected);
+
+/* The formats below are kept for later, as lib/deferred_format.h describes. */
+
+/* Ends the case as undecidable, whatever it has checked so far. */
+__attribute__((noreturn)) PRINTF(2, 3) void skip(struct test_case *tc, const char *format, ...);
+/* Says which step the next checks belong to. Cheap enough for any loop. */
+PRINTF(2, 3) void detail(struct test_case *tc, const char *format, ...);
+/* From here on, if this PMU has the erratum, a failure is a TODO that names it. */
+void expect_erratum(struct test_case *tc, enum erratum_id erratum);
+
+/* For the report. Each is merged over CPUs and cases, so that the report does not grow. */
+
+/* A legal choice. Equal ones are printed once. */
+PRINTF(2, 3) void fact(struct test_case *tc, const char *format, ...);
+/* Printed as "title: least to greatest unit". */
+void measurement(struct test_case *tc, const char *title, uint64_t value, const char *unit);
+/* Printed as "title: sum". */
+void note_sum(struct test_case *tc, const char *title, uint64_t value);
+void histogram(struct test_case *tc, const char *title, uint64_t value);
+/* One step. The report shows one CPU's steps: the first that failed, else the first with any. */
+PRINTF(3, 4) void timeline(struct test_case *tc, const char *title, const char *format, ...);
+bool timeline_is_empty(const struct test_case *tc);
+
+/*
+ * Runs when the case ends, however it ends, before the PMU is reset; the latest first. Interrupts
+ * are masked and the body's stack is gone by then, so `context` must not point into it.
+ */
+void case_defer(struct test_case *tc, void (*undo)(struct test_case *tc, void *context),
+		void *context);
+/* This CPU's own, page-aligned and zeroed at each call; at most SCRATCH_SIZE. */
+void *case_scratch(struct test_case *tc, size_t size);
+/* Gives a long case a fresh watchdog period, and room for this many more interrupts. */
+void case_extend(struct test_case *tc, uint64_t interrupts);
+/* Instructions within which an interrupt that is on its way is taken to have come. */
+uint64_t skid_allowance(const struct test_case *tc);
+/* Sleeps, serving interrupts, until `done` (if given) or the time is up. Returns `done`. */
+bool case_sleep(struct test_case *tc, uint64_t nanoseconds, bool (*done)(void *context),
+		void *context);
+
+/* For SCOPE_TOGETHER. */
+
+#define SHARED_SIZE (64 * KIB)
+
+/* The same memory on every CPU, zeroed before the test. */
+void *case_shared(struct test_case *tc);
+/* Sleeps until every CPU has come here. If one has left the case instead, this one skips. */
+void case_barrier(struct test_case *tc);

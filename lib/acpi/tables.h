@@ -1,0 +1,28 @@
+/* Shared by the readers of single tables. Offsets are from the ACPI Specification, chapter 5. */
+#pragma once
+
+#include "lib/acpi/acpi.h"
+
+#define ACPI_HEADER_SIZE 36
+
+/* The Generic Address Structure. */
+#define GAS_SPACE	 0
+#define GAS_BIT_WIDTH	 1
+#define GAS_ACCESS_SIZE	 3
+#define GAS_ADDRESS	 4
+#define GAS_SIZE	 12
+#define GAS_SPACE_MEMORY 0
+#define GAS_SPACE_PORT	 1
+
+/* The table at that address, if it has that signature and a believable length. */
+struct bytes acpi_table_at(uint64_t address, const char *signature);
+/* The type-and-length entry at `*offset`, which it advances. Absent at the end or at damage. */
+struct bytes acpi_next_entry(struct bytes table, size_t *offset);
+/* Absent unless it is in memory or at a port. */
+struct acpi_register acpi_register_at(struct bytes table, size_t offset);
+
+void acpi_read_madt(struct machine *described, struct bytes madt);
+void acpi_read_srat(struct machine *described, struct bytes srat);
+void acpi_read_fadt(struct machine *described, struct bytes fadt);
+void acpi_read_spcr(struct machine *described, struct bytes spcr);
+void acpi_read_pptt(const struct machine *described, struct bytes pptt, struct cpu_place *places);

@@ -1,0 +1,248 @@
+/* Who may use which registers: batches, sessions, and what one context can see of another. */
+#include "tests/support/context_fixture.h"
+
+#define UNTOUCHED CONTEXT_FAULT /* no entry ever gets this result */
+
+static void expect_refused(struct context_fixture *fixture, const char *what,
+			   struct control_write entry)
+{
+	detail(fixture->tc, "%s", what);
+	expect_result(fixture, "the error of a bad control write",
+		      context_write_controls(&fixture->context[0], &entry, 1), CONTEXT_INVALID);
+	expect_result(fixture, "the bad entry's result", entry.result, CONTEXT_INVALID);
+}
+
+static void expect_bad_controls_refused(struct context_fixture *fixture, uint64_t good)
+{
+	const struct pmu_description *description = fixture->cpu.description;
+	unsigned int absent = lowest_bit(~(fixture->cpu.counters | fixture->cpu.plain_controls));
+	uint64_t no_data = ~(fixture->cpu.counters | fixture->cpu.plain_data);
+	unsigned int n = fixture->counter;
+
+	expect_refused(fixture, "a register that is absent, or the driver's own",
+		       (struct control_write){ absent, .value = good });
+	expect_refused(
+		fixture, "a privileged monitor in a task's context",
+		(struct control_write){
+			n, .value = good | description->control(fixture->cpu.pmu, n).privileged });
+	expect_refused(fixture, "a notice with nobody to notify",
+		       (struct control_write){ n, good, .notify = true });
+	expect_refused(fixture, "a reset set with an absent register",
+		       (struct control_write){ n, good, .also_reset = no_data & -no_data });
+}
+
+CONTEXT_TEST(
+	batches, SCOPE_ONE_CPU, ONE_COUNTER,
+	.rule = "A batch is applied in order up to its first bad entry, which alone is flagged",
+	.topic = TOPIC_REGISTERS, .after = CONTEXT_AFTER ",context.life_cycle")
+{
+	struct context_fixture *fixture = fixture_open(tc, NULL);
+	struct context *context = &fixture->context[0];
+	const unsigned int n = fixture->counter;
+	struct data_write writes[] = { { n, 1, .result = UNTOUCHED },
+				       { n, BIT(60), .result = UNTOUCHED },
+				       { CONTEXT_REGISTERS, .result = UNTOUCHED },
+				       { n, 3, .result = UNTOUCHED } };
+
+	expect_context_ok(fixture, "the error of create",
+			  context_create(context, &(struct context_settings){ 0 }));
+	expect_result(fixture, "the error of a write before enable",
+		      context_write_data(context, writes, 1), CONTEXT_INVALID);
+	fixture_destroy(fixture, context);
+
+	fixture_count(fixture, context, &fixture->task[0], 0);
+	fixture_switch(fixture, &fixture->task[0]);
+	fixture_step(fixture);
+	expect_result(fixture, "the error of an empty batch",
+		      context_write_data(context, writes, 0), CONTEXT_INVALID);
+	expect_result(fixture, "the error of a batch with a bad entry",
+		      context_write_data(context, writes, ARRAY_SIZE(writes)), CONTEXT_INVALID);
+	expect_result(fixture, "an earlier entry's result", writes[1].result, CONTEXT_OK);
+	expect_result(fixture, "the bad entry's result", writes[2].result, CONTEXT_INVALID);
+	expect_result(fixture, "a later entry's result", writes[3].result, UNTOUCHED);
+	expect_bits(tc, "the value that the batch left", fixture_value(fixture, context, n),
+		    BIT(60));
+	expect_bad_controls_refused(fixture, context_encode(context, n, &fixture->spec));
+
+	detail(tc, "after the refused writes");
+	fixture_step(fixture);
+	expect_total(fixture, "events", context, 1);
+}
+
+static uint64_t pattern_for(unsigned int n)
+{
+	return 1 + n % 15;
+}
+
+/* Whatever the PMU has beside counters. */
+static void fill_other_registers(struct context_fixture *fixture, struct context *context)
+{
+	for_each_bit(n, fixture->cpu.plain_data)
+		fixture_write(fixture, context, n, pattern_for(n));
+	for_each_bit(n, fixture->cpu.plain_controls) {
+		struct register_rule rule = fixture->cpu.description->control(fixture->cpu.pmu, n);
+		struct control_write write = { .reg = n, .value = rule.initial ^ BIT(3) };
+
+		expect_context_ok(fixture, "the error of a control write",
+				  context_write_controls(context, &write, 1));
+	}
+}
+
+static void expect_nothing_left(struct context_fixture *fixture)
+{
+	const struct pmu_description *description = fixture->cpu.description;
+	struct test_case *tc = fixture->tc;
+	struct pmu *pmu = tc->pmu;
+
+	for_each_bit(n, fixture->cpu.plain_data) {
+		detail(tc, "data register %u", n);
+		expect_bits(tc, "what the last context left",
+			    pmu_read(pmu, description->data(pmu, n).reg), 0);
+	}
+	for_each_bit(n, fixture->cpu.plain_controls) {
+		struct register_rule rule = description->control(pmu, n);
+
+		detail(tc, "control register %u", n);
+		expect_bits(tc, "what the last context left", pmu_read(pmu, rule.reg),
+			    rule.initial);
+	}
+	detail(tc, "counter %u", fixture->second);
+	expect_equal(tc, "what the last context left", pmu->driver->read(pmu, fixture->second), 0);
+}
+
+CONTEXT_TEST(
+	leaks, SCOPE_EACH_CPU, ONE_COUNTER,
+	.rule = "A context reads only the registers that it uses, and finds nothing of the last "
+		"context in any register",
+	.topic = TOPIC_REGISTERS, .after = CONTEXT_AFTER ",context.life_cycle")
+{
+	struct context_fixture *fixture = fixture_open(tc, NULL);
+	struct context *first = &fixture->context[0], *next = &fixture->context[1];
+	struct data_read unused = { .reg = fixture->second };
+
+	fixture_need_second(fixture);
+	fixture_count(fixture, first, &fixture->task[0], 0);
+	fixture_count_on(fixture, first, fixture->second, 0);
+	fixture_count(fixture, next, &fixture->task[1], 0);
+	fixture_switch(fixture, &fixture->task[0]);
+	fill_other_registers(fixture, first);
+	fixture_steps(fixture, 2);
+
+	fixture_switch(fixture, &fixture->task[1]);
+	fixture_step(fixture);
+	expect_result(fixture, "the error of reading an unused counter",
+		      context_read_data(next, &unused, 1), CONTEXT_INVALID);
+	expect_total(fixture, "events of the next context", next, 1);
+	expect_nothing_left(fixture);
+
+	fixture_switch(fixture, &fixture->task[0]);
+	fixture_step(fixture);
+	expect_steps(fixture, "events of the counter that only the first context uses",
+		     fixture_value(fixture, first, fixture->second), 3);
+	for_each_bit(n, fixture->cpu.plain_data) {
+		detail(tc, "data register %u", n);
+		expect_bits(tc, "the value after a reload", fixture_value(fixture, first, n),
+			    pattern_for(n));
+	}
+}
+
+CONTEXT_TEST(
+	sessions, SCOPE_ONE_CPU, ONE_COUNTER,
+	.rule = "Task and CPU-wide sessions exclude each other, and a refusal disturbs no count",
+	.topic = TOPIC_CONTROL, .after = CONTEXT_AFTER ",context.life_cycle,context.cpu_wide")
+{
+	const struct context_settings for_task = { 0 }, for_cpu = { .cpu_wide = true };
+	struct context_fixture *fixture = fixture_open(tc, NULL);
+	struct context *first = &fixture->context[0], *second = &fixture->context[1];
+
+	fixture_count(fixture, first, &fixture->task[0], 0);
+	fixture_switch(fixture, &fixture->task[0]);
+	expect_result(fixture, "the error of a CPU-wide session beside a task's",
+		      context_create(second, &for_cpu), CONTEXT_BUSY);
+	expect_context_ok(fixture, "the error of a second task session",
+			  context_create(second, &for_task));
+	expect_result(fixture, "the error of a second context for one task",
+		      context_attach_task(second, &fixture->task[0]), CONTEXT_BUSY);
+	fixture_step(fixture);
+	context_switch_out();
+	expect_result(fixture, "the error of stopping the context of a task that is not stopped",
+		      context_stop(first), CONTEXT_BUSY);
+	context_task_stop(&fixture->task[0]);
+	expect_total(fixture, "events of the task", first, 1);
+	fixture_destroy(fixture, first);
+	fixture_destroy(fixture, second);
+
+	fixture_count(fixture, first, NULL, 0);
+	expect_result(fixture, "the error of a task session beside a CPU-wide one",
+		      context_create(second, &for_task), CONTEXT_BUSY);
+	expect_context_ok(fixture, "the error of a second CPU-wide session",
+			  context_create(second, &for_cpu));
+	expect_result(fixture, "the error of a second context for one CPU",
+		      context_attach_cpu(second), CONTEXT_BUSY);
+	fixture_step(fixture);
+	expect_total(fixture, "events of the CPU", first, 1);
+}
+
+static void expect_debug_values(struct context_fixture *fixture, const char *what, uint64_t written)
+{
+	const struct pmu_description *description = fixture->cpu.description;
+
+	for (unsigned int n = 0; n < description->debug_count; n++) {
+		struct register_rule rule = description->debug(n);
+
+		detail(fixture->tc, "debug register %u", n);
+		expect_bits(fixture->tc, what, pmu_read(fixture->cpu.pmu, rule.reg),
+			    written & ~rule.reserved);
+	}
+}
+
+static enum context_error fill_debug_registers(struct context_fixture *fixture,
+					       struct context *context)
+{
+	struct debug_write writes[CONTEXT_DEBUG_REGISTERS];
+
+	for (unsigned int n = 0; n < fixture->cpu.description->debug_count; n++)
+		writes[n] = (struct debug_write){ .reg = n, .value = UINT64_MAX };
+	return context_write_debug(context, writes, fixture->cpu.description->debug_count);
+}
+
+TEST(context, debug_registers,
+     .rule = "The debug registers serve a debugger or a context, never both; a context's values "
+	     "enable no breakpoint, and leave with it",
+     .topic = TOPIC_REGISTERS, .pmus = "itanium", .needs = CONTEXT_NEEDS, .after = CONTEXT_AFTER)
+{
+	struct context_fixture *fixture = fixture_open(tc, NULL);
+	struct context *context = &fixture->context[0];
+	struct context_task *task = &fixture->task[0];
+
+	fixture_attach(fixture, context, task, NULL);
+	fixture_attach(fixture, &fixture->context[1], &fixture->task[1], NULL);
+	fixture_switch(fixture, task);
+	expect_context_ok(fixture, "the error of a debugger's claim", debugger_claim(task));
+	expect_result(fixture, "the error of a context's write under a debugger",
+		      fill_debug_registers(fixture, context), CONTEXT_BUSY);
+	expect_context_ok(fixture, "the error of a debugger's release", debugger_release(task));
+	expect_context_ok(fixture, "the error of a context's write",
+			  fill_debug_registers(fixture, context));
+	expect_result(fixture, "the error of a debugger's claim beside the context",
+		      debugger_claim(task), CONTEXT_BUSY);
+	fixture_switch(fixture, &fixture->task[1]);
+	expect_debug_values(fixture, "what the last context left", 0);
+	fixture_switch(fixture, task);
+	expect_debug_values(fixture, "the value after a reload", UINT64_MAX);
+	fixture_destroy(fixture, &fixture->context[1]);
+	fixture_destroy(fixture, context);
+
+	detail(tc, "CPU-wide");
+	fixture_attach(fixture, context, NULL, NULL);
+	expect_context_ok(fixture, "the error of a debugger's claim",
+			  debugger_claim(&fixture->task[2]));
+	expect_result(fixture, "the error of a context's write under a debugger",
+		      fill_debug_registers(fixture, context), CONTEXT_BUSY);
+	expect_context_ok(fixture, "the error of a debugger's release",
+			  debugger_release(&fixture->task[2]));
+	expect_context_ok(fixture, "the error of a context's write",
+			  fill_debug_registers(fixture, context));
+	expect_result(fixture, "the error of a debugger's claim beside the context",
+		      debugger_claim(task), CONTEXT_BUSY);
+}

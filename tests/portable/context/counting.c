@@ -1,0 +1,205 @@
+/* Virtual counters: whose work they count, and that no wrap or switch costs an event. */
+#include "tests/support/context_fixture.h"
+
+#define TOP_BIT BIT(63)
+
+CONTEXT_TEST(
+	life_cycle, SCOPE_EACH_CPU, ONE_COUNTER,
+	.rule = "A task's context counts that task's work, between start and stop, and no other",
+	.topic = TOPIC_CONTROL, .after = CONTEXT_AFTER)
+{
+	struct context_fixture *fixture = fixture_open(tc, NULL);
+	struct context *context = &fixture->context[0];
+
+	fixture_count(fixture, context, &fixture->task[0], 0);
+	fixture_step(fixture);
+	fixture_switch(fixture, &fixture->task[1]);
+	fixture_step(fixture);
+	expect_total(fixture, "events before the task has run", context, 0);
+
+	fixture_switch(fixture, &fixture->task[0]);
+	fixture_steps(fixture, 2);
+	expect_total(fixture, "events that the running task reads", context, 2);
+	expect_context_ok(fixture, "the error of stop", context_stop(context));
+	fixture_step(fixture);
+	expect_total(fixture, "events after stop", context, 2);
+	fixture_start(fixture, context);
+	fixture_step(fixture);
+
+	fixture_switch(fixture, &fixture->task[1]);
+	fixture_step(fixture);
+	expect_total(fixture, "events after a task with no context has run", context, 3);
+	fixture_switch(fixture, &fixture->task[0]);
+	fixture_step(fixture);
+	expect_equal(tc, "loads of a context that nothing displaced", fixture->cpu.loads, 1);
+
+	fixture_destroy(fixture, context);
+	fixture_step(fixture);
+	expect_steps(fixture, "events that destroy left", context->data[fixture->counter].value, 4);
+}
+
+CONTEXT_TEST(total, SCOPE_EACH_CPU, EACH_COUNTER,
+	     .rule = "A context's 64-bit total loses no wrap of the counter, handled or not",
+	     .topic = TOPIC_OVERFLOW, .covers = "kind:M1",
+	     .after = CONTEXT_AFTER ",context.life_cycle")
+{
+	struct context_fixture *fixture = fixture_open(tc, NULL);
+	struct context *context = &fixture->context[0];
+	const uint64_t edges[] = { BIT(31), BIT(32), tc->pmu->counter[fixture->counter].mask + 1,
+				   TOP_BIT };
+	bool unmasked;
+
+	fixture_count(fixture, context, &fixture->task[0], 0);
+	fixture_switch(fixture, &fixture->task[0]);
+	for (size_t i = 0; i < ARRAY_SIZE(edges); i++) {
+		if (!edges[i])
+			continue;
+		detail(tc, "across %#lx", edges[i]);
+		fixture_write(fixture, context, fixture->counter, edges[i] - fixture->usual / 2);
+		fixture_steps(fixture, 2);
+		expect_total(fixture, "events across the wrap", context, 2);
+	}
+
+	detail(tc, "with interrupts masked");
+	/* A PMU that freezes at the wrap would drop the events after it. */
+	fixture_write(fixture, context, fixture->counter,
+		      TOP_BIT - (fixture->freezes ? fixture->usual : fixture->usual / 2));
+	unmasked = irq_mask();
+	fixture_step(fixture);
+	if (tc->delivery)
+		settle(tc);
+	expect_total(fixture, "events while the wrap is not yet handled", context, 1);
+	irq_restore(unmasked);
+	fixture_step(fixture);
+	expect_total(fixture, "events after a late handler", context, 2);
+	expect_equal(tc, "overflows of all 64 bits", context->overflows, 0);
+}
+
+/* One step that ends `past` events beyond a wrap, then a switch with the interrupt held back. */
+static void switch_near_wrap(struct context_fixture *fixture, uint64_t wrap, int past,
+			     struct context_task *next)
+{
+	bool unmasked;
+
+	fixture_write(fixture, &fixture->context[0], fixture->counter,
+		      wrap - fixture->usual + past);
+	unmasked = fixture_hold_back_wrap(fixture, past);
+	fixture_step(fixture);
+	fixture_switch(fixture, next);
+	irq_restore(unmasked);
+	fixture_step(fixture);
+	fixture_switch(fixture, &fixture->task[0]);
+}
+
+static void expect_hardware_wrap(struct context_fixture *fixture, int past,
+				 struct context_task *next)
+{
+	switch_near_wrap(fixture, TOP_BIT, past, next);
+	fixture_step(fixture);
+	expect_total(fixture, "events around a switch at the wrap", &fixture->context[0], 2);
+}
+
+static void expect_period_kept(struct context_fixture *fixture, int past, struct context_task *next)
+{
+	struct context *context = &fixture->context[0];
+	uint64_t before = context->overflows;
+	struct data_read read;
+
+	switch_near_wrap(fixture, 0, past, next);
+	if (past < 0 && fixture_most(fixture, 1) == fixture->step.least)
+		expect_equal(fixture->tc, "overflows before the period is over", context->overflows,
+			     before);
+	if (past < 0 || fixture_most(fixture, 1) != fixture->step.least)
+		fixture_step(fixture);
+	fixture_await(fixture, "overflows once the period is over", &context->overflows,
+		      before + 1);
+	read = fixture_read(fixture, context, fixture->counter);
+	expect_between(fixture->tc, "events up to the freeze", read.value - read.last_reset,
+		       -read.last_reset, fixture_most(fixture, 2));
+	fixture_restart(fixture, context);
+}
+
+CONTEXT_TEST(
+	wrap, SCOPE_EACH_CPU, EACH_COUNTER,
+	.rule = "A task switch just before, at or after a wrap keeps the count, the rest of the "
+		"period and the overflow",
+	.topic = TOPIC_OVERFLOW, .covers = "kind:M2", .each_delivery = true,
+	.after = CONTEXT_AFTER ",context.life_cycle,context.total")
+{
+	struct context_fixture *fixture = fixture_open(tc, NULL);
+	const struct context_settings settings = { .notified = &fixture->task[0] };
+	uint64_t steps = 0;
+
+	fixture_attach(fixture, &fixture->context[0], &fixture->task[0], &settings);
+	fixture_program(fixture, &fixture->context[0], fixture->counter,
+			(struct control_write){ .notify = true }, (struct data_write){ 0 });
+	fixture_start(fixture, &fixture->context[0]);
+	fixture_count(fixture, &fixture->context[1], &fixture->task[1], 0);
+	fixture_switch(fixture, &fixture->task[0]);
+
+	/* Task 1 takes the counter; task 2 has no context, so the state stays in the registers. */
+	for (unsigned int next = 1; next <= 2; next++) {
+		for (int past = -1; past <= 1; past++) {
+			detail(tc, "a switch %d events past the wrap, to a task with %s", past,
+			       next == 1 ? "the same counter" : "no context");
+			expect_hardware_wrap(fixture, past, &fixture->task[next]);
+			expect_period_kept(fixture, past, &fixture->task[next]);
+			steps += next == 1 ? 2 : 0;
+		}
+	}
+	expect_total(fixture, "events of the other task", &fixture->context[1], steps);
+	expect_equal(tc, "overflows of the other task", fixture->context[1].overflows, 0);
+}
+
+CONTEXT_TEST(
+	cpu_wide, SCOPE_EACH_CPU, ONE_COUNTER,
+	.rule = "A CPU-wide context counts every task on its CPU, and the idle time unless told "
+		"not to",
+	.topic = TOPIC_CONTROL, .after = CONTEXT_AFTER ",context.life_cycle")
+{
+	struct context_fixture *fixture = fixture_open(tc, NULL);
+	struct context *context = &fixture->context[0];
+
+	for (unsigned int without_idle = 0; without_idle <= 1; without_idle++) {
+		detail(tc, without_idle ? "without idle time" : "with idle time");
+		fixture_attach(fixture, context, NULL,
+			       &(struct context_settings){ .cpu_wide = true,
+							   .without_idle = without_idle });
+		fixture_count_on(fixture, context, fixture->counter, 0);
+		fixture_start(fixture, context);
+		for (unsigned int i = 0; i < 2; i++) {
+			fixture_switch(fixture, &fixture->task[i]);
+			fixture_step(fixture);
+		}
+		fixture_switch(fixture, NULL);
+		fixture_step(fixture);
+		expect_total(fixture, "events of the whole CPU", context, 3 - without_idle);
+		fixture_destroy(fixture, context);
+	}
+}
+
+CONTEXT_TEST(inheritance, SCOPE_ONE_CPU, ONE_COUNTER,
+	     .rule = "A child's context counts the child alone, from the parent's last reset value",
+	     .topic = TOPIC_CONTROL, .after = CONTEXT_AFTER ",context.life_cycle")
+{
+	struct context_fixture *fixture = fixture_open(tc, NULL);
+	struct context *parent = &fixture->context[0], *child = &fixture->context[1];
+
+	fixture_attach(fixture, parent, &fixture->task[0],
+		       &(struct context_settings){ .inheritance = INHERIT_ONCE });
+	fixture_count_on(fixture, parent, fixture->counter, BIT(40));
+	fixture_start(fixture, parent);
+	fixture_switch(fixture, &fixture->task[0]);
+	fixture_step(fixture);
+	expect_context_ok(fixture, "the error of inherit",
+			  context_inherit(child, parent, &fixture->task[1]));
+	fixture_switch(fixture, &fixture->task[1]);
+	fixture_steps(fixture, 2);
+	expect_result(fixture, "the error of inheriting once more",
+		      context_inherit(&fixture->context[2], child, &fixture->task[2]),
+		      CONTEXT_INVALID);
+	expect_total(fixture, "events of the parent", parent, 1);
+	context_task_exit();
+	expect_steps(fixture, "events that the child's exit left",
+		     child->data[fixture->counter].value - BIT(40), 2);
+}

@@ -1,0 +1,247 @@
+/* What follows the end of a period: resets, samples, notices and restarts. */
+#include "tests/support/context_fixture.h"
+
+#define SAMPLES 3
+
+/* Longer than a step, so that the rest of a step never ends a second one. */
+static uint64_t period_of(const struct context_fixture *fixture)
+{
+	return 3 * fixture->step.least / 2;
+}
+
+static void end_period(struct context_fixture *fixture, struct context *context)
+{
+	uint64_t wanted = context->overflows + 1;
+	uint64_t left = -fixture_value(fixture, context, fixture->counter);
+
+	fixture_steps(fixture, (unsigned int)DIVIDE_UP(left, fixture->step.least));
+	fixture_await(fixture, "overflows once the period is over", &context->overflows, wanted);
+}
+
+CONTEXT_TEST(resets, SCOPE_EACH_CPU, ONE_COUNTER,
+	     .rule = "An overflow reloads its counter, and those in its reset set, with the short "
+		     "reset value less the masked random state",
+	     .topic = TOPIC_OVERFLOW, .after = CONTEXT_AFTER ",context.life_cycle,context.total")
+{
+	/* From the seed 1, these are the published first values of the generator. */
+	static const uint64_t states[] = { 1, 16807, 282475249, 1622650073 };
+	struct context_fixture *fixture = fixture_open(tc, NULL);
+	struct context *context = &fixture->context[0];
+	const uint64_t period = period_of(fixture), mask = 0xf, mark = BIT(50);
+
+	fixture_need_second(fixture);
+	fixture_attach(fixture, context, &fixture->task[0], NULL);
+	fixture_program(
+		fixture, context, fixture->counter,
+		(struct control_write){ .random = true, .also_reset = BIT(fixture->second) },
+		(struct data_write){ .value = -period,
+				     .short_reset = -2 * period,
+				     .long_reset = 1,
+				     .random_seed = 1,
+				     .random_mask = mask });
+	fixture_program(fixture, context, fixture->second, (struct control_write){ 0 },
+			(struct data_write){ .short_reset = mark });
+	fixture_start(fixture, context);
+	fixture_switch(fixture, &fixture->task[0]);
+	for (size_t i = 0; i < ARRAY_SIZE(states); i++) {
+		struct data_read read, other;
+
+		detail(tc, "period %zu", i + 1);
+		end_period(fixture, context);
+		read = fixture_read(fixture, context, fixture->counter);
+		other = fixture_read(fixture, context, fixture->second);
+		expect_bits(tc, "the last reset value", read.last_reset,
+			    -2 * period - (states[i] & mask));
+		expect_at_most(tc, "events since the reset", read.value - read.last_reset,
+			       fixture_most(fixture, 2));
+		expect_bits(tc, "the other counter's last reset value", other.last_reset, mark);
+		expect_at_most(tc, "the other counter's events since the reset", other.value - mark,
+			       fixture_most(fixture, 2));
+	}
+}
+
+static void set_up_notice(struct context_fixture *fixture, struct context_task *task,
+			  const struct context_settings *settings)
+{
+	struct context *context = &fixture->context[0];
+	const uint64_t period = period_of(fixture);
+
+	fixture_attach(fixture, context, task, settings);
+	fixture_program(
+		fixture, context, fixture->counter, (struct control_write){ .notify = true },
+		(struct data_write){
+			.value = -period, .short_reset = -period, .long_reset = -period - 1 });
+	fixture_start(fixture, context);
+}
+
+static void expect_long_reset(struct context_fixture *fixture, struct context *context)
+{
+	struct data_read read = fixture_read(fixture, context, fixture->counter);
+
+	expect_that(fixture->tc, "a restart ends the freeze", !context_is_frozen(context));
+	expect_bits(fixture->tc, "the reset value after a restart", read.last_reset,
+		    -period_of(fixture) - 1);
+	expect_bits(fixture->tc, "the value after a restart", read.value, read.last_reset);
+}
+
+CONTEXT_TEST(
+	notice, SCOPE_EACH_CPU, ONE_COUNTER,
+	.rule = "An overflow that notifies freezes the context, across switches too, until the "
+		"task itself or another restarts it",
+	.topic = TOPIC_OVERFLOW,
+	.after = CONTEXT_AFTER ",context.life_cycle,context.total,context.wrap")
+{
+	struct context_fixture *fixture = fixture_open(tc, NULL);
+	struct context_task *task = &fixture->task[0], *monitor = &fixture->task[1];
+	struct context *context = &fixture->context[0];
+
+	set_up_notice(fixture, task, &(struct context_settings){ .notified = monitor });
+	fixture_count(fixture, &fixture->context[1], monitor, 0);
+	fixture_switch(fixture, task);
+	for (unsigned int by_other = 0; by_other <= 1; by_other++) {
+		uint64_t frozen;
+
+		detail(tc, by_other ? "restarted by another task" : "restarted by the task itself");
+		end_period(fixture, context);
+		expect_equal(tc, "notices", monitor->notices, by_other + 1);
+		expect_bits(tc, "the counters in the notice", monitor->overflowed,
+			    BIT(fixture->counter));
+		frozen = fixture_value(fixture, context, fixture->counter);
+		fixture_step(fixture);
+		fixture_switch(fixture, monitor);
+		fixture_step(fixture);
+		fixture_switch(fixture, task);
+		fixture_step(fixture);
+		expect_equal(tc, "the value of a frozen counter",
+			     fixture_value(fixture, context, fixture->counter), frozen);
+
+		fixture_switch(fixture, by_other ? monitor : task);
+		fixture_restart(fixture, context);
+		expect_equal(tc, "whether it is still frozen", context_is_frozen(context),
+			     by_other);
+		fixture_switch(fixture, task);
+		expect_long_reset(fixture, context);
+	}
+	fixture_step(fixture);
+	expect_total(fixture, "events after the restart", context, 1);
+	expect_total(fixture, "events of the task that was notified", &fixture->context[1], 2);
+}
+
+struct blocking {
+	struct context_fixture *fixture;
+	struct task *worker;
+	unsigned int periods;
+};
+
+static void work_and_block(struct task *task)
+{
+	struct blocking *blocking = task->argument;
+
+	for (; blocking->periods < SAMPLES; blocking->periods++) {
+		end_period(blocking->fixture, &blocking->fixture->context[0]);
+		task_before_user();
+	}
+}
+
+static void take_notices(struct task *task)
+{
+	struct blocking *blocking = task->argument;
+	struct context *context = &blocking->fixture->context[0];
+	struct test_case *tc = blocking->fixture->tc;
+
+	for (unsigned int served = 0; served < SAMPLES; served++) {
+		while (task->monitored.notices == served || blocking->worker->blocks == served)
+			task_yield();
+		/* A wake-up is no restart. */
+		task_wake(blocking->worker);
+		task_yield();
+		expect_equal(tc, "periods that a blocked task has got past", blocking->periods,
+			     served);
+		/* Exit ends the last block. A spare restart must not skip the next one. */
+		for (unsigned int restarts = 0; served < SAMPLES - 1 && restarts < 2; restarts++)
+			fixture_restart(blocking->fixture, context);
+	}
+}
+
+CONTEXT_TEST(blocking, SCOPE_EACH_CPU, ONE_COUNTER,
+	     .rule = "A task with a blocking context sleeps from each notice until its restart",
+	     .topic = TOPIC_OVERFLOW, .after = CONTEXT_AFTER ",context.notice")
+{
+	struct context_fixture *fixture = fixture_open(tc, NULL);
+	struct blocking blocking = { fixture, task_create(work_and_block, &blocking), 0 };
+	struct task *monitor = task_create(take_notices, &blocking);
+
+	set_up_notice(
+		fixture, &blocking.worker->monitored,
+		&(struct context_settings){ .notified = &monitor->monitored, .blocking = true });
+	task_continue(blocking.worker);
+	task_continue(monitor);
+	fixture_run_tasks();
+	expect_that(tc, "both tasks have ended", blocking.worker->ended && monitor->ended);
+	expect_equal(tc, "times that the task blocked", blocking.worker->blocks, SAMPLES);
+	expect_equal(tc, "notices", monitor->monitored.notices, SAMPLES);
+}
+
+static void expect_entry(struct context_fixture *fixture, const struct sample_buffer *buffer,
+			 unsigned int index, uint64_t last_reset)
+{
+	const struct sample_entry *entry = sample_buffer_entry(buffer, index);
+	bool second_first = fixture->second < fixture->counter;
+	uint64_t skid = entry->recorded[second_first], period = entry->recorded[!second_first];
+	struct test_case *tc = fixture->tc;
+
+	detail(tc, "entry %u", index);
+	expect_equal(tc, "the entry's task", entry->task, fixture->task[0].id);
+	expect_equal(tc, "the entry's CPU", entry->cpu, tc->cpu);
+	expect_bits(tc, "the entry's counters", entry->overflowed, BIT(fixture->counter));
+	expect_bits(tc, "the entry's last reset value", entry->last_reset, last_reset);
+	expect_that(tc, "the entry has an address", entry->pc);
+	expect_at_most(tc, "events from the wrap to the sample", skid, fixture_most(fixture, 2));
+	/* Counters with no common gate stop in turn, but in the kernel, which neither counts. */
+	expect_between(tc, "the recorded counter's events in the period, and the skid",
+		       period + fixture_noise(fixture), skid - last_reset,
+		       skid - last_reset + 2 * fixture_noise(fixture));
+	if (index)
+		expect_at_least(tc, "the entry's time", entry->time,
+				sample_buffer_entry(buffer, index - 1)->time);
+}
+
+CONTEXT_TEST(buffer, SCOPE_EACH_CPU, ONE_COUNTER,
+	     .rule = "Each overflow adds one entry to the sample buffer, which notifies when it is "
+		     "full and is emptied by a restart",
+	     .topic = TOPIC_OVERFLOW, .after = CONTEXT_AFTER ",context.notice,context.resets")
+{
+	struct context_fixture *fixture = fixture_open(tc, NULL);
+	struct sample_buffer *buffer = task_sample_buffer(tc->cpu);
+	struct context *context = &fixture->context[0];
+	struct context_task *task = &fixture->task[0];
+	const uint64_t period = period_of(fixture);
+
+	fixture_need_second(fixture);
+	fixture_attach(fixture, context, task,
+		       &(struct context_settings){ .notified = task,
+						   .buffer = buffer,
+						   .buffer_entries = SAMPLES,
+						   .recorded = BIT(fixture->counter) |
+							       BIT(fixture->second) });
+	fixture_program(
+		fixture, context, fixture->counter,
+		(struct control_write){ .notify = true, .also_reset = BIT(fixture->second) },
+		(struct data_write){
+			.value = -period, .short_reset = -period - 2, .long_reset = -period - 1 });
+	fixture_count_on(fixture, context, fixture->second, 0);
+	fixture_start(fixture, context);
+	fixture_switch(fixture, task);
+	for (unsigned int round = 0; round < 2; round++) {
+		for (unsigned int i = 0; i < SAMPLES; i++) {
+			expect_equal(tc, "notices before the buffer is full", task->notices, round);
+			end_period(fixture, context);
+			expect_equal(tc, "entries in the buffer", buffer->count, i + 1);
+			expect_entry(fixture, buffer, i, -period - (i ? 2 : round));
+		}
+		expect_equal(tc, "notices once the buffer is full", task->notices, round + 1);
+		fixture_restart(fixture, context);
+		expect_equal(tc, "entries after a restart", buffer->count, 0);
+		expect_long_reset(fixture, context);
+	}
+}

@@ -1,0 +1,153 @@
+/* Each enable on its own, and all of them in every order. */
+#include "tests/support/sources.h"
+#include "tests/support/steps.h"
+
+#define NEEDS (CAN_COUNT | CAN_STEP | CAN_FILTER)
+
+/* The controls that must all be on for user code to be counted. */
+static uint64_t gates_of(struct test_case *tc)
+{
+	uint64_t gates = 0;
+
+	for_each_bit(control, ENABLE_CONTROLS | BIT(CONTROL_USER))
+		if (has_control(tc, control))
+			gates |= BIT(control);
+	return gates;
+}
+
+static void close_and_reopen(struct test_case *tc, enum control gate, const struct source *source,
+			     bool reading)
+{
+	uint64_t stopped = 0;
+
+	detail(tc, "the %s, with %s%s", control_names[gate], source->job.work->name,
+	       reading ? "" : " and no read in between");
+	write_value(tc, 0);
+	do_job(tc, &source->job);
+	switch_control(tc, gate, false);
+	if (reading)
+		stopped = read_value(tc);
+	do_job(tc, &source->job);
+	if (reading) {
+		expect_count(tc, "events before the stop", stopped, source->adds);
+		expect_equal(tc, "the count after work while stopped", read_value(tc), stopped);
+		expect_equal(tc, "the count at a second read", read_value(tc), stopped);
+	}
+	switch_control(tc, gate, true);
+	do_job(tc, &source->job);
+	expect_count(tc, "events before the stop and after the restart", read_value(tc),
+		     range_times(source->adds, 2));
+	expect_at_least(tc, "the count after the restart", read_value(tc), stopped + 1);
+}
+
+TEST(control, enables,
+     .rule = "Any one enable stops a running counter, which keeps its value and goes on when that "
+	     "enable is set again",
+     .topic = TOPIC_CONTROL, .covers = "kind:C1 peer:C18", .needs = NEEDS,
+     .after = "count.branches,count.kernel_filter", .each_counter = true)
+{
+	struct source sources[SOURCE_LIMIT];
+	unsigned int count = find_sources(tc, sources);
+
+	start_counter(tc);
+	for_each_bit(gate, gates_of(tc)) {
+		for (unsigned int i = 0; i < count; i++) {
+			close_and_reopen(tc, gate, &sources[i], true);
+			close_and_reopen(tc, gate, &sources[i], false);
+		}
+	}
+}
+
+/* The k-th order of the set bits. False once k is past the last. */
+static bool permutation(uint64_t bits, unsigned int k, enum control *order)
+{
+	for (unsigned int left = count_bits(bits); left; k /= left--) {
+		uint64_t rest = bits;
+
+		for (unsigned int skipped = k % left; skipped; skipped--)
+			rest &= rest - 1;
+		*order++ = lowest_bit(rest);
+		bits &= ~(rest & -rest);
+	}
+	return !k;
+}
+
+TEST(control, truth_table,
+     .rule = "A counter runs exactly when all of its enables are set, in whatever order they were "
+	     "written",
+     .topic = TOPIC_CONTROL, .covers = "kind:C2", .needs = NEEDS, .after = "control.enables",
+     .each_counter = true)
+{
+	struct source sources[SOURCE_LIMIT];
+	unsigned int count = find_sources(tc, sources), gates = count_bits(gates_of(tc));
+	enum control order[CONTROL_COUNT] = { 0 };
+
+	for_each_bit(gate, gates_of(tc))
+		switch_control(tc, gate, false);
+	for (unsigned int k = 0; permutation(gates_of(tc), k, order); k++) {
+		for (unsigned int step = 0; step < 2 * gates; step++) {
+			enum control changed = order[step < gates ? step : step - gates];
+			unsigned int open = step < gates ? step + 1 : 2 * gates - step - 1;
+
+			switch_control(tc, changed, step < gates);
+			for (unsigned int i = 0; i < count; i++) {
+				uint64_t before = read_value(tc);
+
+				do_job(tc, &sources[i].job);
+				detail(tc, "%s, after turning the %s %s; %u of %u enables are on",
+				       sources[i].job.work->name, control_names[changed],
+				       step < gates ? "on" : "off", open, gates);
+				expect_count(tc, "events counted", read_value(tc) - before,
+					     range_times(sources[i].adds, open == gates));
+			}
+		}
+	}
+}
+
+TEST(control, stopped,
+     .rule = "A stopped counter keeps its value while code runs, whatever its event",
+     .topic = TOPIC_CONTROL, .covers = "kind:C1 peer:C18", .needs = CAN_COUNT,
+     .after = "control.enables", .each_counter_of = BITS(EVENT_RAW - 1, 0))
+{
+	const struct workload *work = workload_causing(tc->event);
+	uint64_t stopped;
+
+	select_event(tc, IN_KERNEL | IN_USER);
+	do_job(tc, JOB(*work, 64, LEVEL_KERNEL));
+	expect_equal(tc, "the count before any start", read_counter(tc), 0);
+	stopped = count_job(tc, JOB(*work, 64, LEVEL_KERNEL));
+	do_job(tc, JOB(*work, 64, LEVEL_KERNEL));
+	do_job(tc, JOB(*work, 64, LEVEL_USER));
+	expect_equal(tc, "the count after work while stopped", read_counter(tc), stopped);
+}
+
+TEST(control, windows,
+     .rule = "Each enable acts at its own write: a window between two of them counts the same "
+	     "events, whichever enable it uses",
+     .topic = TOPIC_CONTROL, .covers = "kind:D1 kind:C1 peer:C3", .needs = NEEDS | CAN_GATE,
+     .after = "control.enables,count.overhead", .each_counter_of = RETIRED_EVENTS)
+{
+	uint64_t usual, noise;
+
+	select_event(tc, IN_KERNEL | IN_USER);
+	usual = least_count(tc, KERNEL_JOB(SHORT_LOOPS));
+	noise = count_noise(tc, usual);
+	start_counter(tc);
+	for_each_bit(control, gates_of(tc) & ENABLE_CONTROLS) {
+		struct gate gate = reg_field_gate(tc->pmu, control_field(tc, control));
+		uint64_t least = UINT64_MAX;
+
+		switch_control(tc, control, false);
+		for (unsigned int try = 0; try < 3; try++) {
+			uint64_t count;
+
+			write_value(tc, 0);
+			tc->pmu->io->window(tc->pmu->io, &gate, KERNEL_JOB(SHORT_LOOPS));
+			count = read_value(tc);
+			least = MIN(least, count);
+		}
+		detail(tc, "a window made with the %s", control_names[control]);
+		expect_between(tc, "events in the window", least, usual - noise, usual + noise);
+		switch_control(tc, control, true);
+	}
+}

@@ -1,0 +1,207 @@
+/* One change at a time on a counter that is already running. */
+#include "tests/support/sources.h"
+#include "tests/support/steps.h"
+
+#define NEEDS (CAN_COUNT | CAN_STEP | CAN_FILTER)
+
+TEST(control, keeps_value,
+     .rule = "Starting and stopping a counter keep its value, and it counts on from there",
+     .topic = TOPIC_CONTROL, .covers = "kind:C3", .needs = NEEDS, .after = "control.enables",
+     .each_counter = true)
+{
+	const uint64_t mask = counter_mask(tc, tc->counter);
+	const uint64_t presets[] = { 1,
+				     0x7654321,
+				     0x7fff0000,
+				     0x87654321,
+				     0x1234567890,
+				     mask / 4 + 5,
+				     mask - BIT(29),
+				     mask - 1 };
+	const struct job *job = USER_JOB(few_loops(tc));
+	struct range adds = calibrate_job(tc, job);
+
+	for (size_t i = 0; i < ARRAY_SIZE(presets); i++) {
+		for_each_bit(gate, ENABLE_CONTROLS) {
+			uint64_t value;
+
+			if (!has_control(tc, gate))
+				continue;
+			start_counter(tc);
+			switch_control(tc, gate, false);
+			value = write_value(tc, presets[i]);
+			detail(tc, "0x%lx, written with the %s off", value, control_names[gate]);
+			do_job(tc, job);
+			switch_control(tc, gate, true);
+			switch_control(tc, gate, false);
+			expect_bits(tc, "the value after a start and a stop", read_value(tc),
+				    value);
+			switch_control(tc, gate, true);
+			do_job(tc, job);
+			stop_counter(tc);
+			expect_count(tc, "events added to that value",
+				     (read_value(tc) - value) & mask, adds);
+		}
+	}
+}
+
+enum meddling { MEDDLE_START, MEDDLE_WRITE, MEDDLE_SELECT, MEDDLE_FILTER, MEDDLE_STOP, MEDDLINGS };
+
+static void meddle(struct test_case *tc, unsigned int n, enum meddling how)
+{
+	unsigned int counter = tc->counter;
+	enum event_id event = tc->event;
+
+	use_counter(tc, n);
+	if (how == MEDDLE_START)
+		start_counter(tc);
+	else if (how == MEDDLE_WRITE)
+		write_value(tc, 0x12345);
+	else if (how == MEDDLE_SELECT)
+		select_event(tc, IN_KERNEL);
+	else if (how == MEDDLE_FILTER && has_control(tc, CONTROL_OWN_ENABLE))
+		switch_control(tc, CONTROL_OWN_ENABLE, false);
+	else if (how == MEDDLE_STOP)
+		stop_counter(tc);
+	tc->counter = counter;
+	tc->event = event;
+}
+
+TEST(control, others,
+     .rule = "Starting, stopping, writing or selecting one counter leaves the others alone",
+     .topic = TOPIC_CONTROL, .covers = "kind:C4", .needs = NEEDS, .min_counters = 2,
+     .after = "control.enables,count.together,register.independent", .each_counter = true)
+{
+	static const char *const names[] = { "started", "written", "selected", "disabled",
+					     "stopped" };
+	uint64_t others = select_all(tc) & ~BIT(tc->counter);
+	const struct job *job = USER_JOB(few_loops(tc));
+	struct range adds = calibrate_job(tc, job);
+
+	start_counter(tc);
+	for_each_bit(n, others) {
+		for (enum meddling how = 0; how < MEDDLINGS; how++) {
+			uint64_t before = read_value(tc);
+
+			do_job(tc, job);
+			meddle(tc, n, how);
+			do_job(tc, job);
+			detail(tc, "counter %u was %s in mid-count", n, names[how]);
+			expect_count(tc, "events counted", read_value(tc) - before,
+				     range_times(adds, 2));
+		}
+	}
+	/* Nor may it wake a counter that is stopped. */
+	stop_counter(tc);
+	write_value(tc, 0);
+	for_each_bit(n, others) {
+		meddle(tc, n, MEDDLE_SELECT);
+		meddle(tc, n, MEDDLE_START);
+		do_job(tc, job);
+		detail(tc, "counter %u was started beside it", n);
+		expect_equal(tc, "events on a stopped counter", read_value(tc), 0);
+	}
+}
+
+TEST(control, new_event,
+     .rule = "A new event applies at once on a running counter, which keeps its value",
+     .topic = TOPIC_CONTROL, .covers = "kind:C5", .needs = NEEDS,
+     .after = "count.branches,control.enables", .each_counter_of = BIT(EVENT_INSTRUCTIONS))
+{
+	const struct job *job = JOB(branch_loop, few_loops(tc), LEVEL_USER);
+	uint64_t events = tc->pmu->counter[tc->counter].events & STEADY_EVENTS;
+	struct range adds[EVENT_COUNT];
+
+	if (!has_control(tc, CONTROL_EVENT)) {
+		expect_equal(tc, "events that a fixed counter offers", count_bits(events), 1);
+		return;
+	}
+	for_each_bit(event, events) {
+		tc->event = event;
+		adds[event] = calibrate_job(tc, job);
+	}
+	start_counter(tc);
+	/* Every ordered pair, with no read between the two jobs. */
+	for_each_bit(first, events) {
+		for_each_bit(second, events & RETIRED_EVENTS & ~BIT(first)) {
+			struct reg_field field = control_field(tc, CONTROL_EVENT);
+			uint64_t before;
+
+			tc->event = second;
+			detail(tc, "from %s to %s", event_names[first], event_names[second]);
+			reg_field_write(tc->pmu, field, tc->pmu->code[first]);
+			before = read_value(tc);
+			do_job(tc, job);
+			if (adds[first].most == UINT64_MAX) {
+				expect_at_least(tc, "events of the first", read_value(tc) - before,
+						1);
+				before = read_value(tc);
+			}
+			reg_field_write(tc->pmu, field, tc->pmu->code[second]);
+			do_job(tc, job);
+			expect_count(
+				tc, "events counted", read_value(tc) - before,
+				adds[first].most == UINT64_MAX
+					? adds[second]
+					: (struct range){ adds[first].least + adds[second].least,
+							  adds[first].most + adds[second].most });
+		}
+	}
+}
+
+TEST(control, new_filter,
+     .rule = "A new kernel filter applies at once on a running counter, and so does taking it away",
+     .topic = TOPIC_PRIVILEGE, .covers = "kind:C5 kind:H1", .needs = NEEDS,
+     .after = "count.kernel_filter,control.enables", .each_counter = true)
+{
+	const struct job *user = USER_JOB(few_loops(tc));
+	struct range adds = calibrate_job(tc, user);
+
+	start_counter(tc);
+	for (unsigned int round = 0; round < 2; round++) {
+		uint64_t before = read_value(tc);
+
+		switch_control(tc, CONTROL_KERNEL, true);
+		do_job(tc, KERNEL_JOB(SHORT_LOOPS));
+		switch_control(tc, CONTROL_KERNEL, false);
+		expect_at_least(tc, "kernel events while the filter was on",
+				read_value(tc) - before,
+				MAX(SHORT_LOOPS * events_per_loop(tc, &spin_loop), 1));
+		before = read_value(tc);
+		do_job(tc, KERNEL_JOB(SHORT_LOOPS));
+		do_job(tc, user);
+		expect_count(tc, "events after it was taken away", read_value(tc) - before, adds);
+	}
+}
+
+TEST(control, write_running,
+     .rule = "A write to a running counter replaces its value, and no earlier event comes back",
+     .topic = TOPIC_CONTROL, .covers = "kind:C6 peer:C20", .needs = NEEDS,
+     .after = "register.aliases,register.narrow_write,control.enables", .each_counter = true)
+{
+	static const uint64_t values[] = { 0, 0x1234567, 0, 0x80000000, 0x123456789a, 5 };
+	struct source sources[SOURCE_LIMIT];
+	struct alias list[ALIAS_LIMIT];
+	unsigned int count = find_sources(tc, sources);
+	unsigned int aliases = aliases_of(tc, list);
+
+	start_counter(tc);
+	for (unsigned int i = 0; i < count * aliases * ARRAY_SIZE(values); i++) {
+		const struct source *source = &sources[i / ARRAY_SIZE(values) % count];
+		const struct alias *alias = &list[i / ARRAY_SIZE(values) / count];
+		uint64_t value;
+
+		if (!alias->write_bits)
+			continue;
+		do_job(tc, &source->job);
+		value = write_alias(tc, alias, values[i % ARRAY_SIZE(values)]);
+		detail(tc, "0x%lx written to %s after %s", value, alias->name,
+		       source->job.work->name);
+		if (i % 2)
+			expect_bits(tc, "the value just written", read_value(tc), value);
+		do_job(tc, &source->job);
+		expect_count(tc, "events added to that value",
+			     (read_value(tc) - value) & counter_mask(tc, tc->counter),
+			     source->adds);
+	}
+}

@@ -1,0 +1,74 @@
+/* Events with no exact value: they must count, and more work must count more. */
+#include "tests/support/sources.h"
+
+#define CLOCK_EVENTS (BIT(EVENT_CYCLES) | BIT(EVENT_REFERENCE_CYCLES) | BIT(EVENT_SLOTS))
+#define MISS_EVENTS \
+	(BIT(EVENT_BRANCH_MISSES) | BIT(EVENT_CACHE_REFERENCES) | BIT(EVENT_CACHE_MISSES))
+
+static void expect_rise(struct test_case *tc, uint64_t few, uint64_t loops)
+{
+	const struct workload *work = workload_causing(tc->event);
+	uint64_t little, much;
+
+	select_event(tc, IN_KERNEL | IN_USER);
+	little = least_count(tc, JOB(*work, few, LEVEL_KERNEL));
+	/* A predictor would learn its loop in a few runs, so it gets one at each length. */
+	if (tc->event == EVENT_BRANCH_MISSES) {
+		much = count_job(tc, JOB(*work, loops, LEVEL_KERNEL));
+		if (much <= little)
+			much = count_job(tc, JOB(*work, loops *= 16, LEVEL_KERNEL));
+	} else {
+		much = least_count(tc, JOB(*work, loops, LEVEL_KERNEL));
+	}
+	detail(tc, "%s, %lu loops beside %lu", work->name, loops, few);
+	expect_at_least(tc, "events in the longer run (0 may be a host's event filter)", much,
+			little + 1);
+	if (tc->event == EVENT_SLOTS)
+		expect_at_least(tc, "slots, beside the instructions retired", much,
+				loops * work->instructions);
+	measurement(tc, event_names[tc->event], much * 1000 / loops, "in 1000 loops");
+}
+
+TEST(count, cycles, .rule = "Cycles, reference cycles and slots rise with the work",
+     .topic = TOPIC_EVENTS,
+     .covers = "kind:A4 kind:D2 peer:C5 peer:C6 peer:C10 peer:C14 peer:C15 peer:E1 peer:E2 peer:S8",
+     .needs = CAN_COUNT, .each_counter_of = CLOCK_EVENTS)
+{
+	expect_rise(tc, SHORT_LOOPS / 4, 8 * SHORT_LOOPS);
+}
+
+TEST(count, misses,
+     .rule = "An advertised cache or branch-miss event counts in a loop that must cause it",
+     .topic = TOPIC_EVENTS, .covers = "kind:A4 peer:C7 peer:C8 peer:C9", .needs = CAN_COUNT,
+     .each_counter_of = MISS_EVENTS)
+{
+	expect_rise(tc, 8, tc->event == EVENT_BRANCH_MISSES ? 2 * SHORT_LOOPS : 256);
+}
+
+TEST(count, memory, .rule = "Load and store events count at least the loads and stores that ran",
+     .topic = TOPIC_EVENTS, .covers = "kind:A4 peer:C27", .needs = CAN_COUNT,
+     .each_counter_of = BIT(EVENT_LOADS) | BIT(EVENT_STORES))
+{
+	select_event(tc, IN_KERNEL | IN_USER);
+	expect_at_least(tc, "events in a loop of loads and stores",
+			least_count(tc, JOB(memory_loop, SHORT_LOOPS, LEVEL_KERNEL)),
+			SHORT_LOOPS * events_per_loop(tc, &memory_loop));
+}
+
+TEST(count, no_event,
+     .rule = "An event that a loop does not cause is not counted, over start, stop and restart",
+     .topic = TOPIC_EVENTS, .covers = "kind:D8", .needs = CAN_COUNT | CAN_FILTER,
+     .each_counter_of = MISS_EVENTS | BIT(EVENT_LOADS) | BIT(EVENT_STORES))
+{
+	const uint64_t loops = 4 * SHORT_LOOPS, allowed = loops / 20;
+
+	select_event(tc, IN_USER);
+	for (unsigned int round = 0; round < 4; round++) {
+		start_counter(tc);
+		stop_counter(tc);
+	}
+	expect_equal(tc, "user events where no user code ran", read_counter(tc), 0);
+	/* The way in and out may cause a few; the loop uses no memory, and is predictable. */
+	expect_at_most(tc, "events in a loop that causes none",
+		       least_count_down_to(tc, USER_JOB(loops), allowed), allowed);
+}

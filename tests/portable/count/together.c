@@ -1,0 +1,119 @@
+/* Many counters at once, and many runs. */
+#include "tests/support/steps.h"
+#include "tests/support/uses.h"
+
+#define REPEATS	       128
+#define LONG_RUN_LOOPS 500000
+
+/* Gives the counters their retired events in turn, so that neighbours differ. */
+static bool use_mixed_event(struct test_case *tc, unsigned int n, unsigned int turn_number)
+{
+	uint64_t events = tc->pmu->counter[n].events & RETIRED_EVENTS;
+
+	if (!use_counter(tc, n))
+		return false;
+	for (unsigned int skipped = events ? (n + turn_number) % count_bits(events) : 0; skipped--;)
+		events &= events - 1;
+	if (events)
+		tc->event = lowest_bit(events);
+	return true;
+}
+
+static void expect_all_right(struct test_case *tc, uint64_t counters, uint64_t loops,
+			     unsigned int mix)
+{
+	struct range adds[COUNTER_LIMIT];
+
+	for_each_bit(n, counters) {
+		use_mixed_event(tc, n, mix);
+		adds[n] = calibrate_job(tc, JOB(branch_loop, 1, LEVEL_USER));
+		if (is_retired_event(tc)) {
+			adds[n].least += (loops - 1) * events_per_loop(tc, &branch_loop);
+			adds[n].most += (loops - 1) * events_per_loop(tc, &branch_loop);
+		}
+	}
+	gated_job(tc, counters, JOB(branch_loop, loops, LEVEL_USER));
+	for_each_bit(n, counters) {
+		use_mixed_event(tc, n, mix);
+		expect_count(tc, "events counted beside the other counters", read_counter(tc),
+			     adds[n]);
+	}
+}
+
+TEST(count, together,
+     .rule = "Counters that work alone work at once too, on mixed events; under a hypervisor, the "
+	     "host's NMI watchdog or profiler may have taken one",
+     .topic = TOPIC_EVENTS, .covers = "kind:D4 kind:A2 peer:C16", .needs = CAN_COUNT | CAN_FILTER,
+     .after = "count.branches,count.cycles")
+{
+	uint64_t all = select_all(tc), running = 0;
+
+	for_each_bit(n, all) {
+		running |= BIT(n);
+		detail(tc, "%u counters at once", count_bits(running));
+		expect_all_right(tc, running, SHORT_LOOPS, count_bits(running));
+		uses_counters_at_once(tc, count_bits(running));
+	}
+	for (unsigned int round = 0; round < 4; round++) {
+		running = (all & random_next(&tc->random)) | BIT(random_bit(&tc->random, all));
+		detail(tc, "counters 0x%lx at once", running);
+		expect_all_right(tc, running, SHORT_LOOPS, round);
+	}
+}
+
+TEST(count, long_run, .rule = "No event is lost or added in millions", .topic = TOPIC_EVENTS,
+     .covers = "kind:D1 kind:D12 kind:I3 kind:I4", .needs = CAN_COUNT | CAN_FILTER,
+     .after = "count.together,count.branches")
+{
+	expect_all_right(tc, select_all(tc), LONG_RUN_LOOPS, random_below(&tc->random, 3));
+}
+
+TEST(count, repeatable, .rule = "The same work gives the same count, run after run",
+     .topic = TOPIC_EVENTS, .covers = "kind:D12", .needs = CAN_COUNT | CAN_FILTER,
+     .after = "count.branches", .each_counter_of = RETIRED_EVENTS)
+{
+	const struct job *job = JOB(branch_loop, 20, LEVEL_USER);
+	struct range adds = calibrate_job(tc, job);
+	uint64_t usual = least_count(tc, job), differing = 0, most = usual;
+
+	for (unsigned int i = 0; i < REPEATS; i++) {
+		uint64_t count = count_job(tc, job);
+
+		detail(tc, "run %u of %u", i + 1, REPEATS);
+		expect_count(tc, "events of one run", count, adds);
+		differing += count != usual;
+		most = MAX(most, count);
+	}
+	note_sum(tc, "runs", REPEATS);
+	note_sum(tc, "runs that differed", differing);
+	measurement(tc, "greatest difference", most - usual, "events");
+}
+
+TEST(count, monotonic,
+     .rule = "A running counter never goes back, across bit 32 or across its wrap, at any address",
+     .topic = TOPIC_REGISTERS, .covers = "kind:D13 peer:E1", .needs = CAN_COUNT | CAN_STEP,
+     .after = "register.aliases", .each_counter = true)
+{
+	const uint64_t edges[] = { BIT(16), BIT(31), BIT(32), 0 },
+		       mask = counter_mask(tc, tc->counter);
+	struct alias list[ALIAS_LIMIT];
+	unsigned int aliases = aliases_of(tc, list);
+	/* Time may jump by any amount, but between two reads only so many instructions retire. */
+	uint64_t step_limit = is_retired_event(tc) ? 100000 : mask / 2;
+
+	select_event(tc, IN_KERNEL);
+	for (size_t edge = 0; edge < ARRAY_SIZE(edges); edge++) {
+		uint64_t last = write_value(tc, edges[edge] - 200);
+
+		start_counter(tc);
+		for (unsigned int i = 0; i < 64; i++) {
+			uint64_t now = read_alias(tc, &list[i % aliases]);
+
+			detail(tc, "%s read 0x%lx after 0x%lx", list[i % aliases].name, now, last);
+			expect_at_most(tc, "the step between two reads", (now - last) & mask,
+				       step_limit);
+			last = now;
+		}
+		stop_counter(tc);
+	}
+}

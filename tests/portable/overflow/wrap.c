@@ -1,0 +1,236 @@
+/* The wrap and its flag, with no interrupt. */
+#include "tests/support/sources.h"
+#include "tests/support/steps.h"
+
+#define NEEDS (CAN_COUNT | CAN_STEP | CAN_FILTER)
+
+static void clear_flag(struct test_case *tc)
+{
+	switch_control(tc, CONTROL_FLAG, false);
+}
+
+/* The flag must agree with the value. At exactly 0, it may wait for one more event. */
+static void expect_flag_for(struct test_case *tc, uint64_t preset, uint64_t seen)
+{
+	uint64_t now = read_value(tc);
+
+	if (now)
+		expect_bits(tc,
+			    now < preset ? "the flags after a wrap" : "the flags without a wrap",
+			    seen, now < preset ? BIT(tc->counter) : 0);
+}
+
+TEST(overflow, wrap, .rule = "A counter wraps at its advertised width, and goes on from 0",
+     .topic = TOPIC_OVERFLOW, .covers = "kind:A3 kind:E5 kind:D9 peer:O1 peer:O2 peer:O3",
+     .needs = NEEDS, .after = "control.keeps_value", .each_counter = true)
+{
+	const struct job *job = USER_JOB(SHORT_LOOPS);
+	struct range adds = calibrate_job(tc, job);
+	const uint64_t distances[] = { 1, 2, adds.least / 2, adds.least - 1, adds.least };
+
+	for (size_t i = 0; i < ARRAY_SIZE(distances); i++) {
+		uint64_t distance = MAX(distances[i], 1), once;
+
+		if (!is_retired_event(tc) && distance > 1)
+			continue;
+		detail(tc, "preset to -%lu", distance);
+		write_value(tc, -distance);
+		start_counter(tc);
+		do_job(tc, job);
+		once = read_value(tc);
+		expect_at_most(tc, "the value after the wrap", once,
+			       counter_mask(tc, tc->counter) / 2);
+		expect_count(tc, "events across the wrap", once + distance, adds);
+		do_job(tc, job);
+		stop_counter(tc);
+		expect_count(tc, "events after the wrap", read_value(tc) - once, adds);
+	}
+}
+
+TEST(overflow, carry,
+     .rule = "A count carries into each bit of the counter, and only the carry out of the last sets "
+	     "the overflow flag",
+     .topic = TOPIC_OVERFLOW, .covers = "kind:A3 kind:E2", .needs = NEEDS,
+     .after = "control.keeps_value", .each_counter = true)
+{
+	const struct job *job = USER_JOB(few_loops(tc));
+	struct range adds = calibrate_job(tc, job);
+	/* Bit 63 has a test of its own, since one emulator hangs on it. */
+	unsigned int top = MIN(tc->pmu->counter[tc->counter].width, 63U);
+
+	for (unsigned int bit = 8; bit < top; bit++) {
+		uint64_t preset = write_value(tc, BIT(bit) - 1);
+
+		if (preset != BIT(bit) - 1)
+			break;
+		gated_job(tc, BIT(tc->counter), job);
+		detail(tc, "a carry into bit %u", bit);
+		expect_count(tc, "events counted", read_value(tc) - preset, adds);
+		if (tc->pmu->caps & CAN_FLAG)
+			expect_bits(tc, "the overflow flags", overflow_flags(tc), 0);
+	}
+}
+
+TEST(overflow, flag,
+     .rule = "A wrap sets its own counter's flag and no other, with its interrupt on or off, and "
+	     "again after the flag was cleared",
+     .topic = TOPIC_OVERFLOW, .covers = "kind:E1 kind:E5 peer:O4 peer:O5 peer:E5",
+     .needs = NEEDS | CAN_FLAG, .after = "overflow.wrap", .each_counter_of = STEADY_EVENTS)
+{
+	uint64_t others = select_all(tc) & ~BIT(tc->counter);
+
+	select_event(tc, IN_USER);
+	tc->pmu->driver->start(tc->pmu, others);
+	for (unsigned int round = 0; round < 3; round++) {
+		detail(tc, "wrap %u, with the interrupt %s", round + 1, round == 2 ? "on" : "off");
+		switch_control(tc, CONTROL_INTERRUPT, round == 2);
+		arm_counter(tc, 100);
+		start_counter(tc);
+		work_past(tc, 100);
+		if (round)
+			stop_counter(tc);
+		expect_bits(tc, "the flags after a wrap", overflow_flags(tc), BIT(tc->counter));
+		clear_flag(tc);
+		expect_bits(tc, "the flags once it is cleared", overflow_flags(tc), 0);
+		/* Not reloaded, it has its whole range ahead. */
+		start_counter(tc);
+		do_job(tc, USER_JOB(SHORT_LOOPS));
+		stop_counter(tc);
+		expect_bits(tc, "the flags after counting on", overflow_flags(tc), 0);
+	}
+}
+
+TEST(overflow, last_event,
+     .rule = "The flag is set by the event that wraps the counter, intercepted or not, and by none "
+	     "before it",
+     .topic = TOPIC_OVERFLOW, .covers = "kind:E1 kind:E2 peer:O8 peer:O9 peer:C25 peer:C26",
+     .needs = NEEDS | CAN_FLAG, .after = "overflow.flag,register.aliases",
+     .each_counter_of = BIT(EVENT_INSTRUCTIONS) | BIT(EVENT_BRANCHES))
+{
+	struct source sources[SOURCE_LIMIT];
+	struct alias list[ALIAS_LIMIT];
+	unsigned int count = find_sources(tc, sources);
+	unsigned int aliases = aliases_of(tc, list);
+
+	start_counter(tc);
+	for (unsigned int i = 0; i < count * aliases; i++) {
+		const struct source *source = &sources[i % count];
+		uint64_t events = source->adds.most,
+			 sweep = 2 * events_per_loop(tc, source->job.work);
+
+		/* From just short of the wrap to each event of the job's last loops; then -1. */
+		for (uint64_t step = 0; list[i / count].write_bits && step <= sweep + 6; step++) {
+			uint64_t distance = step > sweep + 5 ? 1 : events + 3 - step;
+			uint64_t preset = write_alias(tc, &list[i / count], -distance);
+
+			do_job(tc, &source->job);
+			detail(tc, "%s with -%lu written to %s", source->job.work->name, distance,
+			       list[i / count].name);
+			expect_flag_for(tc, preset, overflow_flags(tc));
+			write_value(tc, 1);
+			clear_flag(tc);
+		}
+	}
+}
+
+TEST(overflow, write_is_silent,
+     .rule = "Writing a counter neither sets nor clears its flag, whatever the two values' signs",
+     .topic = TOPIC_OVERFLOW, .covers = "kind:E2 kind:E3", .needs = NEEDS | CAN_FLAG,
+     .after = "overflow.flag", .each_counter = true)
+{
+	static const uint64_t values[] = { UINT64_MAX,	   0,	       0x80000000, 1,
+					   UINT64_MAX - 1, 0x7fffffff, 0 };
+	struct alias list[ALIAS_LIMIT];
+	unsigned int aliases = aliases_of(tc, list);
+
+	select_event(tc, IN_USER);
+	for (unsigned int state = 0; state < 3; state++) {
+		static const char *const names[] = { "stopped", "running", "that has wrapped" };
+
+		if (state)
+			start_counter(tc);
+		if (state == 2) {
+			arm_counter(tc, 100);
+			work_past(tc, 100);
+		}
+		for (unsigned int i = 0; i < aliases * ARRAY_SIZE(values); i++) {
+			const struct alias *alias = &list[i / ARRAY_SIZE(values)];
+
+			if (!alias->write_bits)
+				continue;
+			detail(tc, "0x%lx written to %s of a counter %s",
+			       write_alias(tc, alias, values[i % ARRAY_SIZE(values)]), alias->name,
+			       names[state]);
+			expect_bits(tc, "the flags", overflow_flags(tc),
+				    state == 2 ? BIT(tc->counter) : 0);
+		}
+	}
+}
+
+TEST(overflow, sticky, .rule = "A flag stays until it is cleared, and clearing one leaves the rest",
+     .topic = TOPIC_OVERFLOW, .covers = "kind:E3 peer:O5 peer:E7", .needs = NEEDS | CAN_FLAG,
+     .after = "overflow.flag,count.together")
+{
+	const struct pmu_driver *driver = tc->pmu->driver;
+	uint64_t all = select_all(tc);
+
+	/* At the same event, then a few events apart; cleared upward, then at random. */
+	for (unsigned int apart = 0; apart < 2; apart++) {
+		for_each_bit(n, all)
+			driver->arm(tc->pmu, n, 100 + apart * 3 * count_bits(all & low_bits(n)));
+		driver->start(tc->pmu, all);
+		for_each_bit(n, all) {
+			use_counter(tc, n);
+			work_past(tc, 300);
+		}
+		tc->counter = NO_COUNTER;
+		tc->event = EVENT_COUNT;
+		expect_bits(tc, "the flags after every counter wrapped", overflow_flags(tc), all);
+		driver->stop(tc->pmu, all);
+		driver->start(tc->pmu, all);
+		do_job(tc, USER_JOB(SHORT_LOOPS));
+		driver->stop(tc->pmu, all);
+		select_all(tc);
+		expect_bits(tc, "the flags after a restart, a stop and a new select",
+			    overflow_flags(tc), all);
+		for (uint64_t left = all; left;) {
+			tc->counter = apart ? random_bit(&tc->random, left) : lowest_bit(left);
+			left &= ~BIT(tc->counter);
+			clear_flag(tc);
+			expect_bits(tc, "the flags after clearing this counter's",
+				    overflow_flags(tc), left);
+		}
+	}
+}
+
+TEST(overflow, rewrite,
+     .rule = "The wrap follows the latest value written to a running counter, nearer or farther",
+     .topic = TOPIC_OVERFLOW, .covers = "kind:E4 peer:O8", .needs = NEEDS | CAN_FLAG,
+     .after = "overflow.flag,control.write_running", .each_counter = true)
+{
+	struct alias list[ALIAS_LIMIT];
+	unsigned int aliases = aliases_of(tc, list);
+
+	select_event(tc, IN_USER);
+	start_counter(tc);
+	for (const struct alias *alias = list; alias < list + aliases && alias->write_bits;
+	     alias++) {
+		for (unsigned int far = 0; far < 2; far++) {
+			uint64_t preset;
+
+			write_alias(tc, alias, -(uint64_t)50);
+			preset = write_alias(tc, alias, far ? -BIT(30) : 0x1000);
+			do_job(tc, USER_JOB(SHORT_LOOPS));
+			detail(tc, "-50, then 0x%lx, written to %s", preset, alias->name);
+			expect_flag_for(tc, preset, overflow_flags(tc));
+			clear_flag(tc);
+
+			do_job(tc, USER_JOB(10));
+			preset = write_alias(tc, alias, UINT64_MAX - far);
+			do_job(tc, USER_JOB(SHORT_LOOPS));
+			detail(tc, "a far value, then 0x%lx, written to %s", preset, alias->name);
+			expect_flag_for(tc, preset, overflow_flags(tc));
+			clear_flag(tc);
+		}
+	}
+}

@@ -1,0 +1,137 @@
+/* Runs a program on the PMU, and on a plain reckoning of the rules beside it. */
+#include "tests/portable/program/program.h"
+
+#define UNBOUNDED BIT(62)
+
+enum belief { FLAG_CLEAR, FLAG_SET, FLAG_EITHER };
+
+/* A counter holds `least`, or up to `slack` more. */
+struct reckoning {
+	uint64_t least, slack;
+	uint64_t off; /* controls that keep it from counting user code */
+	enum event_id event;
+	enum belief flag;
+};
+
+static void reckon_work(struct test_case *tc, const struct program *program,
+			const struct program_step *step, struct reckoning *own)
+{
+	const struct workload *work = program->work[step->choice];
+	struct range entry = program->entry_adds[tc->event];
+	uint64_t least = 1, slack = UNBOUNDED, to_wrap = counter_mask(tc, tc->counter) - own->least;
+
+	if (own->off || step->level != LEVEL_USER)
+		return;
+	if (is_retired_event(tc) && workload_suits(tc, work, LEVEL_USER)) {
+		least = step->value * events_per_loop(tc, work) + entry.least;
+		slack = entry.most - entry.least + count_noise(tc, least) +
+			step->value * excess_per_loop(tc, work);
+	} else if (is_retired_event(tc) || step->value < few_loops(tc)) {
+		least = 0;
+	}
+	/*
+	 * At exactly 0, the flag may wait for one more event. And with enough slack, the wrap and
+	 * the clearing of its flag may both be behind us already.
+	 */
+	if (least > to_wrap && least - to_wrap > 1 && own->slack <= to_wrap)
+		own->flag = FLAG_SET;
+	else if (least + slack + own->slack > to_wrap && own->flag == FLAG_CLEAR)
+		own->flag = FLAG_EITHER;
+	own->slack = MIN(own->slack + slack, UNBOUNDED);
+	own->least = (own->least + least) & counter_mask(tc, tc->counter);
+}
+
+static void reckon_turn(const struct program *program, const struct program_step *step,
+			struct reckoning *all)
+{
+	for (unsigned int slot = 0; slot < program->counters; slot++) {
+		if (slot != step->slot && step->choice != CONTROL_MASTER_ENABLE)
+			continue;
+		all[slot].off &= ~BIT(step->choice);
+		all[slot].off |= step->value ? 0 : BIT(step->choice);
+	}
+}
+
+static struct mismatch check_read(struct test_case *tc, const struct program_step *step,
+				  struct reckoning *own)
+{
+	struct alias alias = alias_of(tc, step->choice);
+	uint64_t value = read_alias(tc, &alias), mask = counter_mask(tc, tc->counter);
+
+	if (value > mask || ((value - own->least) & mask) > MIN(own->slack, mask))
+		return (struct mismatch){ "the counter's value", 0, value, own->least,
+					  own->least + MIN(own->slack, mask - own->least) };
+	own->least = value;
+	own->slack = 0;
+	return (struct mismatch){ 0 };
+}
+
+static struct mismatch take_step(struct test_case *tc, const struct program *program,
+				 const struct program_step *step, struct reckoning *all)
+{
+	struct reckoning *own = &all[step->slot];
+	struct alias alias;
+	bool set;
+
+	tc->counter = program->counter[step->slot];
+	tc->event = own->event;
+	switch (step->action) {
+	case ACT_WRITE:
+		alias = alias_of(tc, step->choice);
+		own->least = write_alias(tc, &alias, step->value);
+		own->slack = 0;
+		break;
+	case ACT_TURN:
+		switch_control(tc, step->choice, step->value);
+		reckon_turn(program, step, all);
+		break;
+	case ACT_EVENT:
+		own->event = step->choice;
+		reg_field_write(tc->pmu, control_field(tc, CONTROL_EVENT),
+				tc->pmu->code[own->event]);
+		break;
+	case ACT_WORK:
+		do_job(tc, JOB(*program->work[step->choice], step->value, step->level));
+		for (unsigned int slot = 0; slot < program->counters; slot++) {
+			tc->counter = program->counter[slot];
+			tc->event = all[slot].event;
+			reckon_work(tc, program, step, &all[slot]);
+		}
+		break;
+	case ACT_READ:
+		return check_read(tc, step, own);
+	case ACT_CHECK_FLAG:
+		set = is_on(tc, CONTROL_FLAG);
+		if (own->flag != FLAG_EITHER && set != (own->flag == FLAG_SET))
+			return (struct mismatch){ "the overflow flag", 0, set, !set, !set };
+		own->flag = set ? FLAG_SET : own->flag;
+		break;
+	case ACT_CLEAR_FLAG:
+		switch_control(tc, CONTROL_FLAG, false);
+		/* One that stands at 0, or may, can still have its flag to come. */
+		own->flag = own->least && !own->slack ? FLAG_CLEAR : FLAG_EITHER;
+		break;
+	}
+	return (struct mismatch){ 0 };
+}
+
+struct mismatch program_run(struct test_case *tc, const struct program *program)
+{
+	struct reckoning all[PROGRAM_COUNTERS] = { 0 };
+
+	pmu_reset(tc->pmu);
+	for (unsigned int slot = 0; slot < program->counters; slot++) {
+		use_counter(tc, program->counter[slot]);
+		all[slot].event = tc->event;
+		select_event(tc, IN_USER);
+		start_counter(tc);
+	}
+	for (unsigned int i = 0; i < program->length; i++) {
+		struct mismatch mismatch = take_step(tc, program, &program->step[i], all);
+
+		mismatch.step = i;
+		if (mismatch.what)
+			return mismatch;
+	}
+	return (struct mismatch){ 0 };
+}

@@ -1,0 +1,37 @@
+/* Random programs of single register steps, and what the architecture says that they do. */
+#pragma once
+
+#include "tests/support/sources.h"
+#include "tests/support/steps.h"
+
+#define PROGRAM_STEPS	 96
+#define PROGRAM_COUNTERS 3
+#define PROGRAM_WORKS	 4
+
+enum action { ACT_WRITE, ACT_TURN, ACT_EVENT, ACT_WORK, ACT_READ, ACT_CHECK_FLAG, ACT_CLEAR_FLAG };
+
+struct program_step {
+	enum action action;
+	unsigned int slot;   /* which of the program's counters */
+	unsigned int choice; /* the alias, control, event or workload */
+	uint64_t value;	     /* to write; on or off; or the loops */
+	enum level level;
+};
+
+/* Each counter starts selected for user mode with its steadiest event, zeroed and started. */
+struct program {
+	unsigned int counters, length;
+	unsigned int counter[PROGRAM_COUNTERS];
+	const struct workload *work[PROGRAM_WORKS];
+	struct range entry_adds[EVENT_COUNT]; /* by going to user mode and back */
+	struct program_step step[PROGRAM_STEPS];
+};
+
+/* The first step at which the PMU broke a rule. */
+struct mismatch {
+	const char *what; /* NULL: none */
+	unsigned int step;
+	uint64_t observed, least, most;
+};
+
+struct mismatch program_run(struct test_case *tc, const struct program *program);

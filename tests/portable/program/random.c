@@ -1,0 +1,201 @@
+/* Makes up programs, and shrinks one that fails. */
+#include <string.h>
+
+#include "tests/portable/program/program.h"
+
+#define PROGRAMS_FOR_EACH_COUNTER 4
+
+static uint64_t pick(struct test_case *tc, uint64_t limit)
+{
+	return random_below(&tc->random, limit);
+}
+
+static uint64_t pick_value(struct test_case *tc)
+{
+	switch (pick(tc, 5)) {
+	case 0:
+		return pick(tc, 4);
+	case 1:
+		return BIT(31 + pick(tc, 2)) - pick(tc, 600);
+	case 2:
+		/* Below bit 63, whose carry has a test of its own. */
+		return random_next(&tc->random) >> 2;
+	default:
+		return -1 - pick(tc, pick(tc, 2) ? 8 : 2000);
+	}
+}
+
+/* False if this counter cannot take the step that came up. */
+static bool pick_step(struct test_case *tc, const struct program *program,
+		      struct program_step *step)
+{
+	static const enum action actions[] = {
+		ACT_WRITE, ACT_WRITE, ACT_TURN, ACT_TURN, ACT_TURN, ACT_EVENT,	    ACT_WORK,
+		ACT_WORK,  ACT_WORK,  ACT_WORK, ACT_READ, ACT_READ, ACT_CHECK_FLAG, ACT_CLEAR_FLAG,
+	};
+	struct alias list[ALIAS_LIMIT];
+
+	*step = (struct program_step){ actions[pick(tc, ARRAY_SIZE(actions))],
+				       .slot = pick(tc, program->counters) };
+	tc->counter = program->counter[step->slot];
+	switch (step->action) {
+	case ACT_WRITE:
+	case ACT_READ:
+		step->choice = pick(tc, aliases_of(tc, list));
+		step->value = pick_value(tc) & counter_mask(tc, tc->counter);
+		return step->action == ACT_READ || list[step->choice].write_bits;
+	case ACT_TURN:
+		step->choice = random_bit(&tc->random, ENABLE_CONTROLS | BIT(CONTROL_USER));
+		step->value = pick(tc, 4) != 0;
+		return has_control(tc, step->choice);
+	case ACT_EVENT:
+		step->choice = pick(tc, EVENT_CYCLES + 1);
+		return has_control(tc, CONTROL_EVENT) &&
+		       (tc->pmu->counter[tc->counter].events & BIT(step->choice));
+	case ACT_WORK:
+		step->choice = pick(tc, PROGRAM_WORKS);
+		step->level = pick(tc, 5) ? LEVEL_USER : LEVEL_KERNEL;
+		step->value = 1 + pick(tc, program->work[step->choice]->intercepts ? 8 : 300);
+		return true;
+	default:
+		return tc->pmu->caps & CAN_FLAG;
+	}
+}
+
+static void prepare(struct test_case *tc, struct program *program, uint64_t all)
+{
+	const struct workload *const plain[] = { &spin_loop, &branch_loop, &memory_loop };
+	struct source sources[SOURCE_LIMIT];
+	unsigned int count = find_sources(tc, sources), own = tc->counter;
+
+	memcpy(program->work, plain, sizeof(plain));
+	program->work[PROGRAM_WORKS - 1] = sources[count - 1].job.work;
+	for_each_bit(event, RETIRED_EVENTS) {
+		uint64_t counters = pmu_counters_of(tc->pmu, event) & all, work;
+		struct range adds;
+
+		if (!counters)
+			continue;
+		tc->counter = lowest_bit(counters);
+		tc->event = event;
+		adds = calibrate_job(tc, USER_JOB(1));
+		work = events_per_loop(tc, &spin_loop);
+		program->entry_adds[event] = (struct range){ adds.least - work, adds.most - work };
+	}
+	program->counter[0] = own;
+}
+
+static void make_up(struct test_case *tc, struct program *program, uint64_t all)
+{
+	uint64_t free_counters = all & ~BIT(program->counter[0]);
+	unsigned int wanted = 1 + pick(tc, PROGRAM_COUNTERS);
+
+	for (program->counters = 1; program->counters < wanted && free_counters;
+	     program->counters++) {
+		program->counter[program->counters] = random_bit(&tc->random, free_counters);
+		free_counters &= ~BIT(program->counter[program->counters]);
+	}
+	for (program->length = 0; program->length < PROGRAM_STEPS;)
+		program->length += pick_step(tc, program, &program->step[program->length]);
+}
+
+/* Drops every step without which it still fails. A rare fault may not shrink at all. */
+static struct mismatch shrink(struct test_case *tc, struct program *program, struct program *trial,
+			      struct mismatch found)
+{
+	program->length = found.step + 1;
+	for (unsigned int before = 0; before != program->length;) {
+		before = program->length;
+		for (unsigned int i = program->length - 1; i--;) {
+			struct mismatch again;
+
+			*trial = *program;
+			trial->length--;
+			memmove(trial->step + i, trial->step + i + 1,
+				(trial->length - i) * sizeof(trial->step[0]));
+			again = program_run(tc, trial);
+			if (!again.what)
+				continue;
+			found = again;
+			*program = *trial;
+			program->length = found.step + 1;
+			i = MIN(i, found.step);
+		}
+		case_extend(tc, 0);
+	}
+	return found;
+}
+
+static void tell(struct test_case *tc, const struct program *program,
+		 const struct program_step *step)
+{
+	static const char title[] = "the shrunk program";
+	unsigned int n = program->counter[step->slot];
+	struct alias list[ALIAS_LIMIT];
+
+	tc->pmu->driver->aliases(tc->pmu, n, list);
+	switch (step->action) {
+	case ACT_WRITE:
+		timeline(tc, title, "counter %u: write 0x%lx to %s", n, step->value,
+			 list[step->choice].name);
+		break;
+	case ACT_TURN:
+		timeline(tc, title, "counter %u: turn the %s %s", n, control_names[step->choice],
+			 step->value ? "on" : "off");
+		break;
+	case ACT_EVENT:
+		timeline(tc, title, "counter %u: select %s", n, event_names[step->choice]);
+		break;
+	case ACT_WORK:
+		timeline(tc, title, "run %lu loops of %s in %s mode", step->value,
+			 program->work[step->choice]->name,
+			 step->level == LEVEL_USER ? "user" : "kernel");
+		break;
+	case ACT_READ:
+		timeline(tc, title, "counter %u: read %s", n, list[step->choice].name);
+		break;
+	default:
+		timeline(tc, title, "counter %u: %s its flag", n,
+			 step->action == ACT_CLEAR_FLAG ? "clear" : "read");
+	}
+}
+
+/* Shrinks the program, prints it, and leaves the PMU as it does for the dump. */
+static struct mismatch explain(struct test_case *tc, struct program *program, struct mismatch found)
+{
+	bool first = timeline_is_empty(tc);
+
+	found = shrink(tc, program, program + 1, found);
+	for (unsigned int step = 0; first && step < program->length; step++)
+		tell(tc, program, &program->step[step]);
+	program_run(tc, program);
+	tc->counter = program->counter[program->step[found.step].slot];
+	detail(tc, "the last of %u steps, on counters that start zeroed and running in user mode",
+	       program->length);
+	return found;
+}
+
+TEST(program, random,
+     .rule = "After any sequence of writes, enables, selects and work, each counter holds what was "
+	     "written plus what it was set to count, and its flag says whether it wrapped",
+     .topic = TOPIC_CONTROL, .covers = "kind:C2 kind:C3 kind:C5 kind:C6 kind:E2 kind:E4",
+     .needs = CAN_COUNT | CAN_STEP | CAN_FILTER,
+     .after = "count.branches,count.together,register.aliases,control.enables,"
+	      "overflow.flag",
+     .each_counter = true)
+{
+	struct program *program = case_scratch(tc, 2 * sizeof(*program));
+	uint64_t all = select_all(tc);
+
+	prepare(tc, program, all);
+	for (unsigned int i = 0; i < PROGRAMS_FOR_EACH_COUNTER; i++) {
+		struct mismatch found;
+
+		tc->pmu->driver->stop(tc->pmu, all);
+		make_up(tc, program, all);
+		found = program_run(tc, program);
+		if (found.what)
+			found = explain(tc, program, found);
+		expect_between(tc, found.what, found.observed, found.least, found.most);
+	}
+}

@@ -1,0 +1,68 @@
+/* What a record-and-replay debugger such as rr needs. Falling short of it breaks no rule. */
+#include "tests/portable/sample/skid.h"
+#include "tests/support/sampling.h"
+#include "tests/support/sources.h"
+#include "tests/support/uses.h"
+
+#define REPEATS 8
+/* In events: the most that rr allows for on any CPU (src/PerfCounters.cc). */
+#define REPLAY_SKID_LIMIT 10000
+
+static void use_branch_counter(struct test_case *tc)
+{
+	uint64_t conditional = pmu_counters_of(tc->pmu, EVENT_CONDITIONAL_BRANCHES) & tc->counters;
+	uint64_t any = pmu_counters_of(tc->pmu, EVENT_BRANCHES) & tc->counters;
+
+	if (!any && !conditional)
+		skip(tc, "no counter counts branches");
+	tc->event = conditional ? EVENT_CONDITIONAL_BRANCHES : EVENT_BRANCHES;
+	tc->counter = random_bit(&tc->random, conditional ? conditional : any);
+}
+
+TEST(replay, exact,
+     .rule = "User-mode branches are never undercounted, also around locked and intercepted "
+	     "instructions",
+     .topic = TOPIC_EVENTS, .covers = "kind:D6 kind:D10 kind:D12", .needs = CAN_COUNT | CAN_FILTER,
+     .after = "count.branches")
+{
+	const uint64_t loops = 16;
+	uint64_t entry;
+
+	use_branch_counter(tc);
+	select_event(tc, IN_USER);
+	entry = least_count(tc, USER_JOB(1)) - events_per_loop(tc, &spin_loop);
+	for_each_registered(work, workloads) {
+		uint64_t expected = loops * events_per_loop(tc, work) + entry;
+
+		if (!workload_suits(tc, work, LEVEL_USER) ||
+		    (work->traits & (WORK_FAULTS | WORK_FAR)))
+			continue;
+		detail(tc, "%lu loops of %s", loops, work->name);
+		for (unsigned int i = 0; i < REPEATS; i++) {
+			uint64_t count = count_job(tc, JOB(*work, loops, LEVEL_USER));
+
+			expect_at_least(tc, "branches counted", count, expected - entry);
+			if (count == expected)
+				continue;
+			fact(tc, "%s does not count exactly", work->name);
+			uses_unfit_for_replay("user-mode branch counts are not exact");
+		}
+	}
+	if (has_erratum(tc->pmu, ERRATUM_ZEN_LOCKS))
+		fact(tc, "Zen can miscount near locked instructions unless SpecLockMap is off");
+}
+
+TEST(replay, skid,
+     .rule = "An interrupt on user-mode branches never comes before its period is over",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F5",
+     .needs = CAN_COUNT | CAN_FILTER | CAN_INTERRUPT,
+     .after = "sample.interrupt,sample.prompt,sample.every_event,sample.skid")
+{
+	uint64_t greatest;
+
+	use_branch_counter(tc);
+	greatest = measure_skid(tc, "skid in branches", 32);
+	measurement(tc, "greatest skid", greatest, "branches");
+	if (greatest > REPLAY_SKID_LIMIT)
+		uses_unfit_for_replay("an interrupt skidded by more than 10000 branches");
+}

@@ -1,0 +1,279 @@
+/* One overflow, and its interrupt. */
+#include "arch/timer.h"
+#include "kernel/alarm.h"
+#include "tests/support/sampling.h"
+#include "tests/support/sources.h"
+#include "tests/support/steps.h"
+
+#define NEEDS  (CAN_COUNT | CAN_FILTER | CAN_INTERRUPT)
+#define PERIOD 500
+
+static void expect_delivery(struct test_case *tc)
+{
+	struct catcher catcher = { 0 };
+
+	for (unsigned int round = 1; round <= 3; round++) {
+		detail(tc, "overflow %u", round);
+		arm_caught(tc, &catcher, IN_USER, PERIOD);
+		start_counter(tc);
+		work_past(tc, PERIOD);
+		expect_caught(tc, &catcher, round);
+		stop_counter(tc);
+		expect_at_least(tc, "events counted when the interrupt came", catcher.counted,
+				PERIOD);
+	}
+	expect_equal(tc, "overflows that came the other way, as a vector or an NMI",
+		     tc->interrupts->stats[tc->delivery != DELIVER_NMI].unknown, 0);
+}
+
+TEST(sample, interrupt, .rule = "An overflow with its interrupt enabled interrupts, each time",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F1 kind:A2 peer:O6 peer:I2 peer:I6", .needs = NEEDS,
+     .after = "overflow.wrap,overflow.flag", .each_counter = true)
+{
+	expect_delivery(tc);
+}
+
+TEST(sample, nmi,
+     .rule = "An overflow that is routed as an NMI arrives as one, even with interrupts masked",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F1", .needs = NEEDS | CAN_NMI,
+     .after = "sample.interrupt,overflow.wrap,overflow.flag", .each_counter = true)
+{
+	expect_delivery(tc);
+	irq_mask();
+	arm_once(tc, IN_USER, PERIOD);
+	start_counter(tc);
+	work_past(tc, PERIOD);
+	wait_for(tc, &tc->interrupts->served, 4);
+	expect_equal(tc, "NMIs, the last with interrupts masked", tc->interrupts->served, 4);
+}
+
+TEST(sample, every_event,
+     .rule = "Every event that a counter takes can overflow it, and interrupts then",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F1 kind:A4", .needs = NEEDS,
+     .after = DELIVERY_TESTS ",count.cycles,count.misses,count.memory,count.branches",
+     .each_counter_of = BITS(EVENT_RAW - 1, 1))
+{
+	uint64_t period = tc->pmu->counter[tc->counter].min_period + 8;
+	struct catcher catcher = { 0 };
+
+	arm_caught(tc, &catcher, IN_USER, period);
+	start_counter(tc);
+	for (uint64_t loops = 64; !catcher.overflows && read_counter(tc) <= period; loops *= 2) {
+		if (loops > 100000)
+			skip(tc, "the workload causes too few %s", event_names[tc->event]);
+		do_job(tc, JOB(*workload_causing(tc->event), loops, LEVEL_USER));
+	}
+	expect_caught(tc, &catcher, 1);
+}
+
+TEST(sample, prompt,
+     .rule = "The interrupt follows the wrap by itself, with no register read or exception to bring "
+	     "it on",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F5", .needs = NEEDS, .after = DELIVERY_TESTS,
+     .each_counter = true)
+{
+	/* Skid has no bound, so only "never" fails: twice the longest host tick seen. */
+	const uint64_t never = 8000000 / spin_loop.instructions;
+	struct catcher catcher = { 0 };
+	uint64_t started = clock_now(), waited = 0;
+
+	arm_caught(tc, &catcher, IN_KERNEL, SAMPLE_PERIOD);
+	start_counter(tc);
+	for (uint64_t loops = SHORT_LOOPS; !catcher.overflows; loops = MIN(2 * loops, never / 8)) {
+		/* If the event is time, a busy host can be late by any amount of work. */
+		if (waited > never &&
+		    (is_retired_event(tc) || clock_now() - started > watchdog_period() / 4))
+			break;
+		do_job(tc, KERNEL_JOB(loops));
+		waited += loops;
+	}
+	detail(tc, "after %lu instructions", waited * spin_loop.instructions);
+	expect_equal(tc, "interrupts", catcher.overflows, 1);
+}
+
+TEST(sample, held,
+     .rule = "An overflow interrupt waits while the CPU has interrupts masked, and then comes once",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F3 peer:O6", .needs = NEEDS,
+     .after = DELIVERY_TESTS, .each_counter = true)
+{
+	struct catcher catcher = { 0 };
+
+	arm_caught(tc, &catcher, IN_USER, PERIOD);
+	irq_mask();
+	start_counter(tc);
+	work_past(tc, PERIOD);
+	settle(tc);
+	expect_equal(tc, "interrupts while masked", tc->interrupts->taken, 0);
+	irq_restore(true);
+	expect_caught(tc, &catcher, 1);
+}
+
+TEST(sample, wakes, .rule = "An overflow interrupt that is on its way wakes a CPU that halts",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F5", .needs = NEEDS,
+     .after = DELIVERY_TESTS ",sample.prompt,sample.held")
+{
+	uint64_t patience = watchdog_period() / 2;
+
+	for_each_bit(n, select_all(tc)) {
+		struct catcher catcher = { 0 };
+		uint64_t deadline = clock_now() + patience;
+
+		use_counter(tc, n);
+		irq_mask();
+		arm_caught(tc, &catcher, IN_KERNEL | IN_USER, PERIOD);
+		alarm_set(ALARM_SLEEP, patience, NULL);
+		/* As few events past the wrap as we can be sure of, so that skid is still ahead. */
+		if (is_retired_event(tc)) {
+			gated_job(tc, BIT(n),
+				  KERNEL_JOB(PERIOD / events_per_loop(tc, &spin_loop) + 1));
+		} else {
+			start_counter(tc);
+			work_past(tc, PERIOD);
+		}
+		while (!catcher.overflows && alarm_is_set(ALARM_SLEEP))
+			tc->pmu->io->halt(tc->pmu->io, NULL);
+		expect_that(tc, "the interrupt ends the halt before a timer does",
+			    catcher.overflows && clock_now() < deadline);
+		stop_counter(tc);
+		tc->pmu->counter[n].listener = NULL;
+	}
+}
+
+/* Wraps the counter, waits out the skid, and takes the overflow away again. */
+static void expect_silence(struct test_case *tc, const char *what)
+{
+	uint64_t taken = tc->interrupts->taken;
+
+	work_past(tc, PERIOD);
+	settle(tc);
+	expect_equal(tc, what, tc->interrupts->taken - taken, 0);
+	arm_counter(tc, PERIOD);
+	acknowledge_counter(tc);
+}
+
+TEST(sample, disabled,
+     .rule = "An overflow is silent while the counter's interrupt enable is off, and a change of that "
+	     "enable applies at once on a running counter",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F3 peer:O7 peer:I1", .needs = NEEDS | CAN_STEP,
+     .after = DELIVERY_TESTS, .each_counter = true, .each_delivery = true)
+{
+	uint64_t others = select_all(tc) & ~BIT(tc->counter);
+	struct catcher catcher = { 0 };
+	unsigned int own = tc->counter;
+
+	/* The others have theirs on, in case one counter's enable is taken for another's. */
+	for_each_bit(n, others) {
+		tc->counter = n;
+		switch_control(tc, CONTROL_INTERRUPT, true);
+	}
+	tc->counter = own;
+	select_event(tc, IN_USER);
+	tc->pmu->driver->arm(tc->pmu, own, PERIOD);
+	start_counter(tc);
+	expect_silence(tc, "interrupts with the enable never on");
+
+	catcher_listen(tc, &catcher);
+	switch_control(tc, CONTROL_INTERRUPT, true);
+	work_past(tc, PERIOD);
+	detail(tc, "the enable was turned on in mid-count");
+	expect_caught(tc, &catcher, 1);
+
+	tc->pmu->driver->arm(tc->pmu, own, PERIOD);
+	switch_control(tc, CONTROL_INTERRUPT, false);
+	detail(tc, "the enable was turned off in mid-count");
+	expect_silence(tc, "interrupts with the enable off");
+}
+
+TEST(sample, masked,
+     .rule = "An overflow is silent while it is masked at the interrupt controller, and the next "
+	     "comes once it is unmasked",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F3", .needs = NEEDS, .after = DELIVERY_TESTS,
+     .each_counter = true)
+{
+	struct catcher catcher = { 0 };
+
+	arm_caught(tc, &catcher, IN_USER, PERIOD);
+	start_counter(tc);
+	pmu_route(tc->pmu, DELIVER_NONE);
+	expect_silence(tc, "interrupts while masked");
+	pmu_route(tc->pmu, tc->delivery);
+	work_past(tc, PERIOD);
+	expect_caught(tc, &catcher, 1);
+}
+
+TEST(sample, rewrite,
+     .rule = "The interrupt follows the latest value written to a running counter, nearer or farther",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:E4", .needs = NEEDS | CAN_STEP,
+     .after = DELIVERY_TESTS ",overflow.rewrite,control.write_running",
+     .each_counter_of = BIT(EVENT_INSTRUCTIONS))
+{
+	struct alias list[ALIAS_LIMIT];
+	unsigned int aliases = aliases_of(tc, list);
+	struct catcher catcher = { 0 };
+
+	for (unsigned int i = 0; i < aliases && list[i].write_bits; i++) {
+		arm_caught(tc, &catcher, IN_USER, PERIOD);
+		start_counter(tc);
+		do_job(tc, USER_JOB(10));
+		write_alias(tc, &list[i], -BIT(30));
+		work_past(tc, 4 * PERIOD);
+		settle(tc);
+		detail(tc, "a farther value written to %s", list[i].name);
+		expect_equal(tc, "interrupts", tc->interrupts->taken, i);
+
+		write_alias(tc, &list[i], -(uint64_t)PERIOD);
+		work_past(tc, PERIOD);
+		detail(tc, "a nearer value written to %s", list[i].name);
+		expect_caught(tc, &catcher, i + 1);
+		stop_counter(tc);
+	}
+}
+
+struct leaver {
+	struct listener listener;
+	struct pmu *pmu;
+	reg_t reg;
+	uint64_t value;
+};
+
+static bool leave_at_value(struct listener *listener, const struct sample *sample)
+{
+	struct leaver *leaver = container_of(listener, struct leaver, listener);
+
+	(void)sample;
+	pmu_write(leaver->pmu, leaver->reg, leaver->value);
+	return true;
+}
+
+TEST(sample, ends,
+     .rule = "An acknowledged interrupt ends, even if the handler leaves the counter at 0, 1 or -1",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F6", .needs = NEEDS | CAN_STEP,
+     .after = DELIVERY_TESTS, .each_counter = true, .each_delivery = true)
+{
+	const uint64_t values[] = { 0, 1, counter_mask(tc, tc->counter) };
+	struct alias list[ALIAS_LIMIT];
+
+	aliases_of(tc, list);
+	for (size_t i = 0; i < ARRAY_SIZE(values); i++) {
+		struct leaver leaver = { { leave_at_value }, tc->pmu, list[0].reg, values[i] };
+
+		/* The handler must wait for the work to end, or -1 would rightly wrap again. */
+		if (values[i] > 1 && tc->delivery == DELIVER_NMI)
+			break;
+		irq_mask();
+		detail(tc, "the counter was left at 0x%lx", values[i]);
+		arm_once(tc, IN_USER, PERIOD);
+		listen_with(tc, &leaver.listener);
+		start_counter(tc);
+		work_past(tc, PERIOD);
+		irq_restore(true);
+		wait_for(tc, &tc->interrupts->served, i + 1);
+		if (values[i] <= 1)
+			do_job(tc, USER_JOB(SHORT_LOOPS));
+		settle(tc);
+		expect_equal(tc, "interrupts so far", tc->interrupts->taken, i + 1);
+		expect_equal(tc, "overflows served so far", tc->interrupts->served, i + 1);
+		stop_counter(tc);
+		listen_with(tc, NULL);
+	}
+}

@@ -1,0 +1,224 @@
+/* Sampling as a profiler does it: period after period. */
+#include "tests/support/sampling.h"
+#include "tests/support/steps.h"
+
+#define NEEDS	(CAN_COUNT | CAN_FILTER | CAN_INTERRUPT)
+#define AFTER	"sample.interrupt,sample.nmi,sample.prompt,sample.once,sample.total_kept"
+#define SAMPLES 8
+
+/* One job of about that many periods where the event is exact; else jobs until they are over. */
+static struct range sample_periods(struct test_case *tc, struct event *event, uint64_t periods)
+{
+	uint64_t per_loop = events_per_loop(tc, &spin_loop);
+	uint64_t loops = (periods * event->period + event->period / 2) / MAX(per_loop, 1);
+	struct range adds = calibrate_job(tc, USER_JOB(1));
+
+	open_event(tc, event, IN_USER);
+	event_start(event);
+	if (per_loop) {
+		do_job(tc, USER_JOB(loops));
+		adds.least += (loops - 1) * per_loop;
+		adds.most += (loops - 1) * per_loop;
+	}
+	while (!per_loop && event_total(event) < periods * event->period)
+		do_job(tc, USER_JOB(event->period / 4 + 1));
+	return adds;
+}
+
+/* The work may have ended right at a wrap, whose interrupt nobody has waited for. */
+static void expect_event_books_balance(struct test_case *tc, const struct event *event)
+{
+	settle(tc);
+	expect_books_balance(tc, event->overflows);
+}
+
+TEST(sample, balance,
+     .rule = "Samples and the remainder add up to the events counted: none is lost, doubled or early",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F2 kind:E4 kind:D9", .needs = NEEDS, .after = AFTER,
+     .each_counter = true, .each_delivery = true)
+{
+	struct event event = { .period = SAMPLE_PERIOD };
+	struct range adds = sample_periods(tc, &event, SAMPLES);
+
+	expect_event_balances(tc, &event);
+	event_stop(&event);
+	expect_count(tc, "events in all", event_total(&event), adds);
+	expect_at_least(tc, "samples", event.samples, 1);
+	if (is_retired_event(tc) && !event.dropped)
+		expect_equal(tc, "samples, beside events over period", event.samples, SAMPLES);
+	expect_event_books_balance(tc, &event);
+}
+
+TEST(sample, many, .rule = "Not one of thousands of overflows is lost or doubled",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F1 kind:F2", .needs = NEEDS,
+     .after = AFTER ",sample.balance", .each_counter_of = BIT(EVENT_INSTRUCTIONS))
+{
+	const uint64_t rounds = 1100;
+	struct event event = { .period = 131 };
+	struct range adds;
+
+	if ((tc->pmu->caps & CAN_NMI) && random_below(&tc->random, 2))
+		pmu_route(tc->pmu, tc->delivery = DELIVER_NMI);
+	adds = sample_periods(tc, &event, rounds);
+	expect_event_balances(tc, &event);
+	event_stop(&event);
+	expect_count(tc, "events in all", event_total(&event), adds);
+	expect_event_books_balance(tc, &event);
+}
+
+static void expect_address(struct test_case *tc, enum level level)
+{
+	const struct workload *work = level == LEVEL_USER ? &branch_loop : &spin_loop;
+	struct catcher catcher = { 0 };
+
+	/* Longer and longer padding, until the interrupt comes while the loop is still running. */
+	for (uint64_t loops = SHORT_LOOPS; loops < 64 * SHORT_LOOPS * SHORT_LOOPS; loops *= 4) {
+		uint64_t caught = catcher.overflows, later;
+
+		arm_caught(tc, &catcher, BIT(level), SAMPLE_PERIOD / 8);
+		gated_job(tc, BIT(tc->counter), JOB(*work, loops, level));
+		later = read_counter(tc);
+		if (catcher.overflows == caught) {
+			if (later >= SAMPLE_PERIOD / 8)
+				wait_for(tc, &catcher.overflows, caught + 1);
+			continue;
+		}
+		/* The count after the handler shows that most of the loop was still ahead. */
+		if (later < catcher.counted ||
+		    (!is_retired_event(tc) && !workload_holds(work, catcher.pc) && loops < 1000000))
+			continue;
+		detail(tc, "a sample in %s mode, at %s%+ld",
+		       level == LEVEL_USER ? "user" : "kernel", work->name,
+		       (long)(catcher.pc - (uintptr_t)work->begin));
+		expect_that(tc, "the sampled address lies in the workload",
+			    workload_holds(work, catcher.pc));
+		expect_equal(tc, "the sample's user-mode flag", catcher.user, level == LEVEL_USER);
+		listen_with(tc, NULL);
+		return;
+	}
+	skip(tc, "the interrupt skids past the end of every workload");
+}
+
+TEST(sample, address,
+     .rule = "A sample taken in mid-workload has an address in that workload, and its level",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F12", .needs = NEEDS,
+     .after = AFTER ",count.kernel_filter", .each_counter = true, .each_delivery = true)
+{
+	expect_address(tc, LEVEL_KERNEL);
+	expect_address(tc, LEVEL_USER);
+}
+
+TEST(sample, together, .rule = "When several counters overflow at once, each is served once",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F2 kind:F8 kind:E3 peer:E7", .needs = NEEDS,
+     .min_counters = 2,
+     .after = "sample.interrupt,sample.nmi,sample.once,count.together,overflow.sticky",
+     .each_delivery = true)
+{
+	struct catcher *catchers = case_scratch(tc, COUNTER_LIMIT * sizeof(*catchers));
+	uint64_t all = select_all(tc), rounds = 4;
+
+	/* At the same event, and then further and further apart. */
+	for (uint64_t round = 0; round < rounds; round++) {
+		detail(tc, "wraps %lu events apart", round * round);
+		for_each_bit(n, all) {
+			use_counter(tc, n);
+			arm_caught(tc, &catchers[n], IN_USER,
+				   200 + round * round * count_bits(all & low_bits(n)));
+		}
+		tc->pmu->driver->start(tc->pmu, all);
+		do_job(tc, USER_JOB(SHORT_LOOPS));
+		for_each_bit(n, all) {
+			use_counter(tc, n);
+			while (catchers[n].overflows == round && read_counter(tc) < 600)
+				do_job(tc, USER_JOB(SHORT_LOOPS));
+			expect_caught(tc, &catchers[n], round + 1);
+		}
+		tc->pmu->driver->stop(tc->pmu, all);
+	}
+	tc->counter = NO_COUNTER;
+	expect_books_balance(tc, rounds * count_bits(all));
+}
+
+static bool throttle_in_time(struct event *event, const struct sample *sample)
+{
+	(void)sample;
+	return event->samples < SAMPLES;
+}
+
+TEST(sample, short_periods,
+     .rule = "The shortest periods, on one counter and on two, leave a PMU that works",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F7", .needs = NEEDS,
+     .after = AFTER ",sample.balance,sample.together", .each_counter = true, .each_delivery = true)
+{
+	const unsigned int own = tc->counter;
+	uint64_t others = select_all(tc) & ~BIT(own), least = tc->pmu->counter[own].min_period;
+	const struct job *job = USER_JOB(SHORT_LOOPS);
+	struct range adds = calibrate_job(tc, job);
+	struct event events[2] = { 0 };
+
+	for (unsigned int step = 0; step < 6; step++) {
+		unsigned int count = step % 2 && others ? 2 : 1;
+		uint64_t running = 0;
+
+		for (unsigned int i = count; i--;) {
+			use_counter(tc, i ? random_bit(&tc->random, others) : own);
+			events[i] = (struct event){ .period = least + (step < 2 ? 30 : step < 4),
+						    .on_sample = throttle_in_time };
+			open_event(tc, &events[i], IN_USER);
+			running |= BIT(tc->counter);
+		}
+		detail(tc, "a period of %lu on %u counters", events[0].period, count);
+		tc->pmu->driver->start(tc->pmu, running);
+		do_job(tc, job);
+		while (!events[0].overflows && event_total(&events[0]) <= events[0].period)
+			do_job(tc, job);
+		for (unsigned int i = 0; i < count; i++) {
+			if (!events[i].throttled)
+				expect_event_balances(tc, &events[i]);
+			event_close(&events[i]);
+		}
+		expect_at_least(tc, "samples", events[0].samples, 1);
+		expect_that(tc, "the handler's loop is not stuck", !tc->interrupts->warning);
+	}
+	settle(tc);
+	select_event(tc, IN_USER);
+	detail(tc, "a plain count afterwards");
+	expect_between(tc, "events", count_job(tc, job), adds.least,
+		       is_retired_event(tc) ? adds.most + count_noise(tc, adds.most) : adds.most);
+	expect_equal(tc, "interrupts that no overflow explains", unknown_interrupts(tc), 0);
+}
+
+TEST(sample, long_period,
+     .rule = "A 64-bit total loses no lap of the counter, even with the longest period and a late "
+	     "handler",
+     .topic = TOPIC_OVERFLOW, .covers = "kind:M1", .needs = NEEDS | CAN_STEP,
+     .after = "sample.interrupt,sample.total_kept,overflow.rewrite,sample.rewrite,sample.held",
+     .each_counter_of = BIT(EVENT_INSTRUCTIONS))
+{
+	const uint64_t hw_period = tc->pmu->counter[tc->counter].max_period, ahead = 1000;
+	const struct job *job = USER_JOB(SHORT_LOOPS);
+	struct range adds = calibrate_job(tc, job);
+	/* Where three laps fit a period, they make one sample. */
+	struct event event = { .period = hw_period < BIT(60) ? 3 * hw_period : 0 };
+	uint64_t skipped = 0;
+
+	if (pmu_feature(tc->pmu, "overflow_freezes"))
+		adds.least = ahead;
+	open_event(tc, &event, IN_USER);
+	for (uint64_t hw_periods = 1; hw_periods <= 3; hw_periods++) {
+		/* Nobody can wait for such a lap, so all but its end is skipped by a write. */
+		skipped += event.armed - ahead - read_counter(tc);
+		write_value(tc, -ahead);
+		irq_mask();
+		gated_job(tc, BIT(tc->counter), job);
+		detail(tc, "lap %lu", hw_periods);
+		expect_count(tc, "the total before the handler", event_total(&event) - skipped,
+			     range_times(adds, hw_periods));
+		irq_restore(true);
+		wait_for(tc, &event.overflows, hw_periods);
+		expect_equal(tc, "overflows", event.overflows, hw_periods);
+		expect_count(tc, "the total after it", event_total(&event) - skipped,
+			     range_times(adds, hw_periods));
+		expect_equal(tc, "samples", event.samples, event.period && hw_periods == 3);
+	}
+}

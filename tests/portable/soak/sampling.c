@@ -1,0 +1,46 @@
+/* For faults that take minutes. */
+#include "tests/support/sampling.h"
+#include "arch/timer.h"
+#include "kernel/runner/soak.h"
+
+#define PERIODS_IN_CHUNK 2000
+
+TEST(soak, sampling,
+     .rule = "In a long stretch of unbroken sampling, no interrupt is lost, doubled or early, and no "
+	     "event is lost",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F1 kind:F2",
+     .needs = CAN_COUNT | CAN_FILTER | CAN_INTERRUPT,
+     .after = "sample.interrupt,sample.nmi,sample.prompt,sample.balance", .stage = STAGE_LAST,
+     .wanted = soak_stretch_is_set)
+{
+	/* One counter, so that no other's interrupt covers for a lost one. The seed picks it. */
+	struct event event = { .period = 200 + random_below(&tc->random, 800) };
+	const struct job *chunk =
+		USER_JOB(PERIODS_IN_CHUNK * event.period / spin_loop.instructions);
+	uint64_t end = clock_now() + soak_stretch() * SECOND, before = 0;
+	struct range adds;
+
+	use_counter(tc, random_bit(&tc->random, select_all(tc)));
+	if ((tc->pmu->caps & CAN_NMI) && random_below(&tc->random, 2))
+		pmu_route(tc->pmu, tc->delivery = DELIVER_NMI);
+	adds = calibrate_job(tc, chunk);
+	open_event(tc, &event, IN_USER);
+	event_start(&event);
+	do {
+		uint64_t taken = tc->interrupts->taken, now;
+
+		case_extend(tc, 100 * PERIODS_IN_CHUNK);
+		do_job(tc, chunk);
+		detail(tc, "after %lu samples at a period of %lu", event.samples, event.period);
+		expect_event_balances(tc, &event);
+		now = event_total(&event);
+		taken = tc->interrupts->taken - taken + 1;
+		expect_between(tc, "events in one stretch of work", now - before, adds.least,
+			       is_retired_event(tc) ? adds.most + count_noise(tc, adds.most) + taken
+						    : adds.most);
+		expect_equal(tc, "interrupts that no overflow explains", unknown_interrupts(tc), 0);
+		before = now;
+		soak_heartbeat();
+	} while (clock_now() < end);
+	note_sum(tc, "samples", event.samples);
+}

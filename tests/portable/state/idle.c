@@ -1,0 +1,72 @@
+/* What stays as it was while pmutest does nothing to it. */
+#include "arch/timer.h"
+#include "tests/support/reg_descs.h"
+#include "tests/support/steps.h"
+
+/* Long enough for a host to deschedule the vCPU, and for a core to reach a deep idle state. */
+#define IDLE_TIME (10 * MILLISECOND)
+#define NEEDS	  (CAN_COUNT | CAN_STEP | CAN_FILTER)
+
+TEST(state, idle,
+     .rule = "Running and stopped counters keep their values and settings while the CPU idles, and "
+	     "count as before when it wakes",
+     .topic = TOPIC_CONTROL, .covers = "kind:J7", .needs = NEEDS,
+     .after = "count.together,control.keeps_value,state.untouched")
+{
+	const struct job *job = USER_JOB(SHORT_LOOPS);
+	uint64_t all = select_all(tc), running = all & random_next(&tc->random);
+	uint64_t values[COUNTER_LIMIT], controls[REGISTER_LIMIT];
+	struct range adds[COUNTER_LIMIT];
+
+	for_each_bit(n, all) {
+		use_counter(tc, n);
+		adds[n] = calibrate_job(tc, job);
+	}
+	for (unsigned int round = 0; round < 2; round++, running ^= all) {
+		for_each_bit(n, all) {
+			use_counter(tc, n);
+			values[n] = write_value(
+				tc,
+				(random_next(&tc->random) & counter_mask(tc, tc->counter)) >> 2 &
+					~BIT(30));
+		}
+		tc->pmu->driver->start(tc->pmu, running);
+		read_reg_desc(tc, controls);
+		do_job(tc, job);
+		case_sleep(tc, IDLE_TIME, NULL, NULL);
+		/* No access between the sleep and the work: any would bring lost state back. */
+		do_job(tc, job);
+		for_each_bit(n, all) {
+			use_counter(tc, n);
+			detail(tc, "a counter that was %s",
+			       running & BIT(n) ? "running" : "stopped");
+			expect_count(tc, "events before and after the idle time",
+				     (read_value(tc) - values[n]) & counter_mask(tc, tc->counter),
+				     range_times(adds[n], running & BIT(n) ? 2 : 0));
+		}
+		expect_controls_kept(tc, controls, "a control after the idle time");
+		tc->pmu->driver->stop(tc->pmu, running);
+	}
+}
+
+TEST(state, untouched,
+     .rule = "Nobody else programs the PMU: it is clean after a reset, and stays as it was set",
+     .topic = TOPIC_CONTROL, .covers = "kind:I6", .needs = NEEDS,
+     .after = "register.controls,register.independent")
+{
+	uint64_t controls[REGISTER_LIMIT];
+
+	for_each_bit(n, tc->counters) {
+		tc->counter = n;
+		expect_bits(tc, "a counter after a reset", read_value(tc), 0);
+	}
+	tc->counter = NO_COUNTER;
+	expect_bits(tc, "overflow flags after a reset", overflow_flags(tc), 0);
+	for (unsigned int programmed = 0; programmed < 2; programmed++) {
+		if (programmed)
+			tc->pmu->driver->start(tc->pmu, select_all(tc));
+		read_reg_desc(tc, controls);
+		do_job(tc, KERNEL_JOB(200 * SHORT_LOOPS));
+		expect_controls_kept(tc, controls, "a control that pmutest did not write");
+	}
+}

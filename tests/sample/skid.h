@@ -1,7 +1,0 @@
-/* How many events pass between a wrap and its interrupt. */
-#pragma once
-
-#include "kernel/test.h"
-
-/* Adds that many overflows of the counter under test to a histogram. Returns the greatest skid. */
-uint64_t measure_skid(struct run *run, const char *title, unsigned int rounds);

@@ -1,0 +1,64 @@
+#include "tests/support/armv8/steps.h"
+
+void put_bits(struct test_case *tc, reg_t reg, uint64_t mask, uint64_t bits)
+{
+	pmu_write(tc->pmu, reg, (pmu_read(tc->pmu, reg) & ~mask) | (bits & mask));
+}
+
+void flip_bits(struct test_case *tc, reg_t reg, uint64_t mask)
+{
+	pmu_write(tc->pmu, reg, pmu_read(tc->pmu, reg) ^ mask);
+}
+
+uint64_t get_count(struct test_case *tc, unsigned int n)
+{
+	return pmu_read(tc->pmu, armv8_count_register(n));
+}
+
+void put_count(struct test_case *tc, unsigned int n, uint64_t value)
+{
+	pmu_write(tc->pmu, armv8_count_register(n), value & counter_mask(tc, n));
+}
+
+uint64_t get_flags(struct test_case *tc)
+{
+	return pmu_read(tc->pmu, PMOVSSET_EL0) & ~tc->pmu->held;
+}
+
+uint64_t event_counters(const struct test_case *tc)
+{
+	return tc->counters & ~CYCLES_BIT;
+}
+
+uint64_t width_modes(const struct test_case *tc)
+{
+	const struct armv8 *arm = armv8_of(tc->pmu);
+
+	return (arm->has_aarch32 ? PMCR_LC : 0) | (arm->revision >= 5 ? PMCR_LP : 0);
+}
+
+const char *level_name(const struct test_case *tc, enum level level)
+{
+	if (level == LEVEL_USER)
+		return "EL0";
+	return level == LEVEL_KERNEL && armv8_of(tc->pmu)->at_el2 ? "EL2" : "EL1";
+}
+
+void need_whole_pmu(struct test_case *tc)
+{
+	if (tc->pmu->held)
+		skip(tc, "it would disturb the counters that firmware holds");
+}
+
+void need_event_counter(struct test_case *tc)
+{
+	if (!event_counters(tc))
+		skip(tc, "it needs an event counter");
+}
+
+void need_increments(struct test_case *tc)
+{
+	need_event_counter(tc);
+	if (!armv8_has_event(tc->pmu, ARMV8_SW_INCR))
+		skip(tc, "PMCEID lists no SW_INCR");
+}

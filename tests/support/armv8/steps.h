@@ -1,0 +1,37 @@
+/* Single steps on a PMUv3's registers, which its tests share. */
+#pragma once
+
+#include "drivers/pmu/armv8/armv8.h"
+#include "tests/support/sampling.h"
+#include "tests/support/steps.h"
+
+#define ARMV8_TEST(area, id, ...) TEST(area, id, .pmus = "armv8", __VA_ARGS__)
+#define EL2_TEST(id, ...) \
+	ARMV8_TEST(el2, id, .topic = TOPIC_PRIVILEGE, .feature = "el2", __VA_ARGS__)
+
+#define CYCLES_BIT	   BIT(CYCLE_COUNTER)
+#define EACH_EVENT_COUNTER .each_counter = true, .except_counters = CYCLES_BIT
+#define LOW_HALF	   BITS(31, 0)
+
+/* Changes only the bits of `mask`. */
+void put_bits(struct test_case *tc, reg_t reg, uint64_t mask, uint64_t bits);
+void flip_bits(struct test_case *tc, reg_t reg, uint64_t mask);
+uint64_t get_count(struct test_case *tc, unsigned int n);
+void put_count(struct test_case *tc, unsigned int n, uint64_t value);
+uint64_t get_flags(struct test_case *tc);
+
+/* Those that this case may use. */
+uint64_t event_counters(const struct test_case *tc);
+/* Those of PMCR.LC and PMCR.LP that can be changed. */
+uint64_t width_modes(const struct test_case *tc);
+const char *level_name(const struct test_case *tc, enum level level);
+
+/* Each skips the case if it does not hold. */
+void need_whole_pmu(struct test_case *tc);
+void need_event_counter(struct test_case *tc);
+void need_increments(struct test_case *tc);
+
+/* Declares `subset`, and takes it through every subset of `mask`, the empty one first. */
+#define for_each_subset(subset, mask)                                                     \
+	for (uint64_t subset##_of = (mask), subset##_more = 1, subset = 0; subset##_more; \
+	     (subset) = ((subset)-subset##_of) & subset##_of, subset##_more = (subset))

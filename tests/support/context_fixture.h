@@ -1,0 +1,109 @@
+/* What the tests of contexts share: one CPU's PMU under contexts, and work of a known size. */
+#pragma once
+
+#include "kernel/perfmon/task.h"
+#include "tests/support/sampling.h"
+
+#define CONTEXT_NEEDS (CAN_COUNT | CAN_FILTER | CAN_INTERRUPT)
+#define CONTEXT_AFTER                                                                  \
+	"count.user_filter,register.width,overflow.wrap,overflow.carry,overflow.flag," \
+	"control.keeps_value,sample.interrupt,sample.total_kept,isolate.registers"
+
+/*
+ * A test of every PMU that counts and interrupts, and of `soft`. The event table has one lock, so
+ * CPUs take turns there.
+ */
+#define CONTEXT_TEST(id, scope_, each_counter_, ...)                                               \
+	static void context_##id(struct test_case *tc);                                            \
+	REGISTER(tests, (&(const struct test){ .name = "context." #id,                             \
+					       .body = context_##id,                               \
+					       .file = __FILE__,                                   \
+					       .line = __LINE__,                                   \
+					       .pmus = "soft",                                     \
+					       .scope = (scope_) == SCOPE_EACH_CPU ? SCOPE_IN_TURN \
+										   : (scope_),     \
+					       __VA_ARGS__ }));                                    \
+	TEST(context, id, .needs = CONTEXT_NEEDS, .scope = (scope_),                               \
+	     .each_counter = (each_counter_), __VA_ARGS__)
+
+#define FIXTURE_CONTEXTS 3
+
+#define ONE_COUNTER  false
+#define EACH_COUNTER true
+
+/* It lives in the scratch memory, since the state is saved after the body has returned. */
+struct context_fixture {
+	struct test_case *tc;
+	struct context_cpu cpu;
+	struct sessions sessions;
+	uint64_t counters;    /* those that can count `spec` */
+	unsigned int counter; /* the one under test */
+	unsigned int second;  /* another; NO_COUNTER if there is none */
+	struct event_spec spec;
+	uint64_t loops;
+	struct range step; /* the events of one fixture_step() */
+	uint64_t usual;	   /* a step's events, or for an event of no known count, fewer than that */
+	bool freezes;	   /* the PMU counts nothing from an overflow to its handler */
+	uint64_t own_reading; /* for another CPU to compare with */
+
+	/* Tasks that are no threads: the test switches them in and out itself. */
+	struct context_task task[3];
+	struct context context[FIXTURE_CONTEXTS]; /* not zeroed */
+};
+
+/* Opens this CPU for contexts until the case ends. With no `sessions`, it has its own. */
+struct context_fixture *fixture_open(struct test_case *tc, struct sessions *sessions);
+/* Skips unless there is a second counter. */
+void fixture_need_second(struct context_fixture *fixture);
+/* One piece of user-mode work. It does not block, even if the task's context asks for that. */
+void fixture_step(struct context_fixture *fixture);
+void fixture_steps(struct context_fixture *fixture, unsigned int steps);
+/* Waits for an interrupt to bring `*count` up to `wanted`, without touching a register. */
+void fixture_await(struct context_fixture *fixture, const char *what,
+		   const volatile uint64_t *count, uint64_t wanted);
+/*
+ * As irq_mask(), before a step that ends `past` events beyond a wrap. It masks nothing where the
+ * PMU would freeze at the wrap, and so drop those events.
+ */
+bool fixture_hold_back_wrap(const struct context_fixture *fixture, int past);
+/* Runs this CPU's threads until none is ready. */
+void fixture_run_tasks(void);
+
+/* Each of these fails the case if a call does. */
+
+void expect_result(struct context_fixture *fixture, const char *what, enum context_error observed,
+		   enum context_error expected);
+void expect_context_ok(struct context_fixture *fixture, const char *what, enum context_error error);
+/* Creates and enables; and attaches, to `task` or else to the CPU. `settings` may be NULL. */
+void fixture_attach(struct context_fixture *fixture, struct context *context,
+		    struct context_task *task, const struct context_settings *settings);
+/* Has a counter count the bench's event. Fills in the `value` of the first, and each `reg`. */
+void fixture_program(struct context_fixture *fixture, struct context *context, unsigned int n,
+		     struct control_write control, struct data_write data);
+/* The same for a counter that only counts, from `value`. */
+void fixture_count_on(struct context_fixture *fixture, struct context *context, unsigned int n,
+		      uint64_t value);
+void fixture_start(struct context_fixture *fixture, struct context *context);
+void fixture_restart(struct context_fixture *fixture, struct context *context);
+void fixture_destroy(struct context_fixture *fixture, struct context *context);
+/* Attaches, has the counter under test count from `value`, and starts. */
+void fixture_count(struct context_fixture *fixture, struct context *context,
+		   struct context_task *task, uint64_t value);
+void fixture_write(struct context_fixture *fixture, struct context *context, unsigned int n,
+		   uint64_t value);
+struct data_read fixture_read(struct context_fixture *fixture, struct context *context,
+			      unsigned int n);
+uint64_t fixture_value(struct context_fixture *fixture, struct context *context, unsigned int n);
+/* Switches from the running task, if there is one, to this one. NULL: to none. */
+void fixture_switch(struct context_fixture *fixture, struct context_task *task);
+
+/* That `events` are those of so many steps. */
+void expect_steps(struct context_fixture *fixture, const char *what, uint64_t events,
+		  uint64_t steps);
+/* The same for what the counter under test has gained since it was written or reset. */
+void expect_total(struct context_fixture *fixture, const char *what, struct context *context,
+		  uint64_t steps);
+/* How far two counters of the same work may differ. */
+uint64_t fixture_noise(const struct context_fixture *fixture);
+/* The most that so many steps can count, with the noise of this PMU and this case. */
+uint64_t fixture_most(const struct context_fixture *fixture, uint64_t steps);

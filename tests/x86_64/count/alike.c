@@ -1,0 +1,46 @@
+/* An event with no exact value can still be compared between counters that watch the same work. */
+#include "tests/support/sources.h"
+#include "tests/support/x86_64/steps.h"
+
+#define INEXACT_EVENTS (BITS(EVENT_RAW - 1, 0) & ~RETIRED_EVENTS)
+
+static void compare_counters(struct test_case *tc, uint64_t counters)
+{
+	const struct workload *work = workload_causing(tc->event);
+	struct pmu *pmu = tc->pmu;
+	uint64_t first, slack;
+
+	for_each_bit(n, counters) {
+		tc->counter = n;
+		select_event(tc, IN_USER);
+	}
+	gated_job(tc, counters,
+		  JOB(*work, work->traits & WORK_MISSES_CACHE ? 400 : 2000, LEVEL_USER));
+	first = pmu->driver->read(pmu, lowest_bit(counters));
+	slack = first / 16 + 16;
+	detail(tc, "on %s, beside counter %u", work->name, lowest_bit(counters));
+	for_each_bit(n, counters) {
+		tc->counter = n;
+		expect_between(tc, "the count of one of several counters on one event",
+			       read_counter(tc), first - MIN(slack, first), first + slack);
+	}
+}
+
+TEST(count, alike, .rule = "General counters that watch one event over the same work count alike",
+     .topic = TOPIC_EVENTS, .covers = "kind:D4 kind:D3", .pmus = "intel,amd", .min_counters = 2,
+     .after = "count.together,count.cycles,count.misses,count.memory,count.no_event")
+{
+	bool compared = false;
+
+	for_each_bit(event, INEXACT_EVENTS) {
+		uint64_t counters = general_counters(tc) & pmu_counters_of(tc->pmu, event);
+
+		tc->event = event;
+		if (count_bits(counters) > 1) {
+			compare_counters(tc, counters);
+			compared = true;
+		}
+	}
+	if (!compared)
+		skip(tc, "no two general counters share such an event");
+}

@@ -1,0 +1,149 @@
+/* Intel's fixed counters, against the general ones and against the TSC. */
+#include "arch/timer.h"
+#include "tests/support/x86_64/side_by_side.h"
+
+#define TSC		    MSR(0x10)
+#define FIXED_REFERENCE	    (FIRST_FIXED + 2)
+#define MANUAL		    "Intel SDM vol. 3B, Architectural Performance Monitoring Version 2"
+#define LOOPS_OF_MANY_TICKS 20000
+
+/* They differ widely in instructions, branches and slots for each cycle. */
+static const struct {
+	const struct workload *work;
+	uint64_t loops;
+} contrasts[] = {
+	{ &spin_loop, 4000 },
+	{ &cache_miss_loop, 400 },
+	{ &mispredict_loop, 2000 },
+};
+
+static bool compare_with_twin(struct test_case *tc)
+{
+	enum { FIXED, GENERAL };
+	struct watchers watchers = { 0 };
+
+	if (!add_watcher(tc, &watchers, BIT(tc->counter), tc->event) ||
+	    !add_watcher(tc, &watchers, GENERAL_COUNTERS, tc->event))
+		return false;
+	for (size_t n = 0; n < ARRAY_SIZE(contrasts); n++) {
+		detail(tc, "on %s", contrasts[n].work->name);
+		watchers_measure(tc, &watchers, contrasts[n].work, contrasts[n].loops);
+		expect_near(tc, "the fixed counter, beside its general twin", watchers.gain[FIXED],
+			    watchers.gain[GENERAL]);
+	}
+	dismiss_watchers(tc, &watchers);
+	return true;
+}
+
+TEST(count, fixed_twins, .rule = "A fixed counter counts what a general one counts on its event",
+     .manual = MANUAL, .covers = "kind:D2 peer:C13 peer:C14 peer:C10 peer:R16", .pmus = "intel",
+     .feature = "fixed", .after = "count.cycles,count.together")
+{
+	bool compared = false;
+
+	for_each_bit(n, tc->counters & FIXED_COUNTERS)
+		if (use_counter(tc, n) && tc->event != EVENT_REFERENCE_CYCLES)
+			compared |= compare_with_twin(tc);
+	if (!compared)
+		skip(tc, "no fixed counter has a general twin");
+}
+
+static void need_fixed_reference(struct test_case *tc)
+{
+	if (!(tc->counters & BIT(FIXED_REFERENCE)))
+		skip(tc, "fixed counter 2 is absent, or cannot be used");
+	tc->counter = FIXED_REFERENCE;
+	tc->event = EVENT_REFERENCE_CYCLES;
+}
+
+enum { FIXED_CLOCK, GENERAL_CLOCK, CORE_CLOCK };
+
+/*
+ * A core can run at the TSC's rate, so equal counts alone prove nothing. But the general event
+ * ticks either at the TSC's rate or with a crystal or bus clock, many times slower.
+ */
+static void expect_no_core_clock(struct test_case *tc, const struct watchers *watchers)
+{
+	uint64_t fixed = watchers->gain[FIXED_CLOCK], general = watchers->gain[GENERAL_CLOCK];
+	uint64_t core = watchers->gain[CORE_CLOCK];
+
+	if (watchers->count > CORE_CLOCK && (fixed == core || general == core) &&
+	    general > fixed / 2)
+		expect_near(tc,
+			    "one reference clock beside the other, where one equals core cycles",
+			    fixed, general);
+}
+
+TEST(count, reference_clocks,
+     .rule = "Fixed counter 2 and the reference-cycles event keep one ratio, whatever the work",
+     .manual = MANUAL, .covers = "kind:D2 kind:D3 peer:C6 peer:C15", .pmus = "intel",
+     .feature = "fixed", .after = "count.fixed_twins,count.cycles,count.together")
+{
+	/* The general clock may be a crystal, and the fixed one may rise in steps. */
+	const uint64_t rounding = 3, fixed_step = 256;
+	struct watchers watchers = { 0 };
+	uint64_t fixed, general;
+
+	need_fixed_reference(tc);
+	add_watcher(tc, &watchers, BIT(FIXED_REFERENCE), EVENT_REFERENCE_CYCLES);
+	if (!add_watcher(tc, &watchers, GENERAL_COUNTERS, EVENT_REFERENCE_CYCLES))
+		skip(tc, "no general counter has reference cycles");
+	add_watcher(tc, &watchers, UINT64_MAX, EVENT_CYCLES);
+	watchers_measure(tc, &watchers, &spin_loop, LOOPS_OF_MANY_TICKS);
+	fixed = watchers.gain[FIXED_CLOCK];
+	general = watchers.gain[GENERAL_CLOCK];
+	expect_at_least(tc, "reference cycles on the fixed counter", fixed, 1);
+	expect_at_least(tc, "reference cycles on a general counter", general, 1);
+	measurement(tc, "fixed reference cycles for 100 of the general event",
+		    100 * fixed / general, "");
+	for (size_t n = 0; n < ARRAY_SIZE(contrasts); n++) {
+		uint64_t expected, slack;
+
+		detail(tc, "on %s", contrasts[n].work->name);
+		watchers_measure(tc, &watchers, contrasts[n].work, contrasts[n].loops);
+		expected = watchers.gain[GENERAL_CLOCK] * fixed / general;
+		slack = expected / 8 + rounding * fixed / general + fixed_step;
+		expect_between(tc, "the fixed counter, by the ratio of the first run",
+			       watchers.gain[FIXED_CLOCK], expected - MIN(slack, expected),
+			       expected + slack);
+		expect_no_core_clock(tc, &watchers);
+	}
+}
+
+/* A hypervisor that ignores unknown MSRs may offer the TSC by RDTSC alone. */
+static uint64_t read_tsc(struct test_case *tc)
+{
+	uint64_t ticks = pmu_read(tc->pmu, TSC);
+
+	return ticks ? ticks : clock_ticks();
+}
+
+TEST(count, reference_pace, .rule = "Outside a guest, fixed counter 2 keeps pace with the TSC",
+     .manual = MANUAL, .covers = "kind:D2 peer:C15 peer:C6", .pmus = "intel", .feature = "fixed",
+     .needs = CAN_STEP, .after = "count.reference_clocks,count.cycles,count.monotonic")
+{
+	/* The clock stops for a moment when the core changes its frequency. */
+	const unsigned int tries = 4;
+	uint64_t counted = 0, inner = 0, outer = 0;
+
+	need_fixed_reference(tc);
+	select_event(tc, IN_KERNEL);
+	start_counter(tc);
+	/* The TSC is read inside and outside the counter's reads, so no delay can mislead. */
+	for (unsigned int try = 0; try < tries && (!try || counted < inner - inner / 16); try++) {
+		outer = -read_tsc(tc);
+		counted = -read_value(tc);
+		inner = -read_tsc(tc);
+		do_job(tc, KERNEL_JOB(LOOPS_OF_MANY_TICKS));
+		inner += read_tsc(tc);
+		counted += read_value(tc);
+		outer += read_tsc(tc);
+		if (tc->pmu->in_guest)
+			break;
+	}
+	measurement(tc, "reference cycles for 1000 ticks of the TSC",
+		    1000 * counted / MAX(inner, 1), "");
+	if (tc->pmu->in_guest)
+		skip(tc, "exits and TSC scaling change the ratio in a guest");
+	expect_between(tc, "reference cycles", counted, inner - inner / 16, outer + outer / 16);
+}

@@ -1,0 +1,79 @@
+/* Firmware's own work, in system management mode. */
+#include "tests/support/x86_64/side_by_side.h"
+
+#define RUNS	      320
+#define LOOPS	      200
+#define AMD_SMI_EVENT 0x2b
+/* With counters frozen, entering and leaving SMM may still retire a few instructions. */
+#define FROZEN_SMI_ADDS 16
+
+/* AMD has no register for it, but an event, which takes a counter. */
+static bool start_smi_counter(struct test_case *tc, unsigned int *n)
+{
+	struct pmu *pmu = tc->pmu;
+	struct event_spec spec = { EVENT_RAW, AMD_SMI_EVENT, .levels = IN_KERNEL | IN_USER };
+	uint64_t idle = tc->counters & ~BIT(tc->counter);
+
+	*n = lowest_bit(idle);
+	if (is_intel(tc) || x86_of(pmu)->model.family < 0x10 || !model_events_wanted() || !idle ||
+	    !pmu->driver->select(pmu, *n, &spec))
+		return false;
+	pmu->driver->arm(pmu, *n, 0);
+	pmu->driver->start(pmu, BIT(*n));
+	return true;
+}
+
+static uint64_t smis_so_far(struct test_case *tc, unsigned int smi_counter)
+{
+	return is_intel(tc) ? pmu_read(tc->pmu, MSR_SMI_COUNT)
+			    : tc->pmu->driver->read(tc->pmu, smi_counter);
+}
+
+static void count_beside_smis(struct test_case *tc, unsigned int smi_counter, bool frozen)
+{
+	const uint64_t truth = LOOPS * spin_loop.instructions;
+	uint64_t quiet_runs = 0;
+
+	detail(tc, "%s the freeze in SMM", frozen ? "with" : "without");
+	for (unsigned int number = 0; number < RUNS; number++) {
+		uint64_t before = smis_so_far(tc, smi_counter);
+		uint64_t count = count_job(tc, KERNEL_JOB(LOOPS));
+		uint64_t smis = (uint32_t)(smis_so_far(tc, smi_counter) - before);
+		struct range range = { truth,
+				       truth + spin_loop.window_adds + smis * FROZEN_SMI_ADDS };
+
+		note_sum(tc, "SMIs seen", smis);
+		quiet_runs += !smis;
+		if (!smis)
+			expect_count(tc, "instructions in a run that shows no SMI", count, range);
+		else if (frozen)
+			expect_count(tc, "instructions in a run with an SMI", count, range);
+	}
+	if (!quiet_runs && !frozen)
+		skip(tc, "every run had an SMI");
+}
+
+TEST(count, firmware_work,
+     .rule = "An SMI handler's instructions are either not counted, or shown by the SMI count",
+     .manual = "Intel SDM vol. 4, MSR_SMI_COUNT and IA32_DEBUGCTL; AMD Processor Programming "
+	       "Reference, SMIs Received",
+     .covers = "kind:D11", .pmus = "intel,amd", .needs = CAN_GATE, .after = "count.overhead")
+{
+	const struct reg_field freeze = { .reg = IA32_DEBUGCTL, .mask = DEBUGCTL_FREEZE_WHILE_SMM };
+	uint64_t able = tc->counters & pmu_counters_of(tc->pmu, EVENT_INSTRUCTIONS);
+	unsigned int smi_counter;
+
+	if (!able || !use_counter(tc, lowest_bit(able)))
+		skip(tc, "no counter counts instructions");
+	if (!start_smi_counter(tc, &smi_counter) &&
+	    (!is_intel(tc) || try_read(tc, MSR_SMI_COUNT) != TRAP_NONE))
+		skip(tc, "this CPU does not count SMIs, so any count may include one");
+	select_event(tc, IN_KERNEL | IN_USER);
+	irq_mask();
+	/* The driver sets the bit wherever it is offered. */
+	if (is_intel(tc) && reg_field_is_on(tc->pmu, freeze)) {
+		count_beside_smis(tc, smi_counter, true);
+		reg_field_switch(tc->pmu, freeze, false);
+	}
+	count_beside_smis(tc, smi_counter, false);
+}

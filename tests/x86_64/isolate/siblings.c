@@ -1,0 +1,81 @@
+/* Memory events of one hardware thread, in the counter of the same number on another. */
+#include "kernel/cpus.h"
+#include "tests/support/x86_64/steps.h"
+
+#define COUNTERS_TRIED 8
+#define LOUD_LOOPS     4000
+#define QUIET_JOBS     4
+/* A user job's way in and out makes a few accesses, and some events count speculation too. */
+#define ACCESSES_AROUND_JOB 64
+
+static bool has_sibling(const struct test_case *tc)
+{
+	const struct cpu_identity *own = cpus_identity(tc->cpu);
+
+	for_each_cpu(cpu, tc->cpus) {
+		const struct cpu_identity *other = cpus_identity(cpu);
+
+		if (cpu != tc->cpu && other->package == own->package && other->core == own->core)
+			return true;
+	}
+	return false;
+}
+
+/* The driver withholds the events that are known to leak; this is the test that wants them. */
+static uint64_t code_of(const struct test_case *tc, enum event_id event)
+{
+	if (has_erratum(tc->pmu, ERRATUM_SIBLING_LEAK))
+		return EVENT_CODE(0xd0, event == EVENT_LOADS ? 0x81 : 0x82);
+	return tc->pmu->code[event];
+}
+
+/* Returns what the counter gained while this CPU was quiet. */
+static uint64_t take_turn(struct test_case *tc, unsigned int n, bool loud)
+{
+	struct pmu *pmu = tc->pmu;
+	struct event_spec spec = { EVENT_RAW, code_of(tc, loud ? EVENT_LOADS : EVENT_STORES),
+				   .levels = IN_USER };
+	bool counting = (general_counters(tc) & BIT(n)) && pmu->driver->select(pmu, n, &spec);
+
+	if (counting) {
+		pmu->driver->arm(pmu, n, 0);
+		pmu->driver->start(pmu, BIT(n));
+	}
+	case_barrier(tc);
+	if (loud)
+		do_job(tc, JOB(memory_loop, LOUD_LOOPS, LEVEL_USER));
+	for (unsigned int jobs = 0; !loud && jobs < QUIET_JOBS; jobs++)
+		do_job(tc, USER_JOB(LOUD_LOOPS / 2));
+	case_barrier(tc);
+	if (!counting)
+		return 0;
+	pmu->driver->stop(pmu, BIT(n));
+	return loud ? 0 : pmu->driver->read(pmu, n);
+}
+
+TEST(isolate, siblings,
+     .rule = "A memory event on one hardware thread adds nothing to its sibling's counter",
+     .topic = TOPIC_EVENTS, .covers = "kind:I2", .pmus = "intel,amd", .min_cpus = 2,
+     .scope = SCOPE_TOGETHER,
+     .after = "isolate.counts,count.memory,count.no_event,count.unit_masks")
+{
+	bool sibling = has_sibling(tc);
+	/* Virtual CPUs may share a core of the host without showing it, so all take part. */
+	unsigned int side = (sibling ? cpus_identity(tc->cpu)->thread : tc->rank) % 2;
+	uint64_t gained[COUNTERS_TRIED] = { 0 };
+
+	if (!code_of(tc, EVENT_LOADS) || !code_of(tc, EVENT_STORES))
+		skip(tc, "no load and store events are known for this CPU");
+	if (!sibling)
+		fact(tc, "some CPUs show no sibling, and ran beside their neighbours instead");
+	for (unsigned int turn = 0; turn < 2 * COUNTERS_TRIED; turn++)
+		gained[turn / 2] += take_turn(tc, turn / 2, turn % 2 == side);
+	if (!(tc->pmu->usable & low_bits(COUNTERS_TRIED)))
+		skip(tc, "firmware holds every general counter (see held=)");
+	expect_erratum(tc, ERRATUM_SIBLING_LEAK);
+	for_each_bit(n, general_counters(tc) & low_bits(COUNTERS_TRIED)) {
+		tc->counter = n;
+		expect_at_most(tc, "stores counted in a loop that has none", gained[n],
+			       QUIET_JOBS * ACCESSES_AROUND_JOB);
+	}
+}

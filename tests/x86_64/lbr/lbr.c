@@ -1,0 +1,251 @@
+/* The last branch records, against a chain of jumps at known addresses. */
+#include "drivers/pmu/x86_64/lbr.h"
+
+#include "arch/timer.h"
+#include "arch/x86_64/workload_asm.h"
+#include "tests/support/x86_64/steps.h"
+
+#define MANUAL \
+	"Intel SDM vol. 3B, Last Branch Records; AMD APM vol. 2, Control-Transfer Recording MSRs"
+
+#define LINK		 "jmp 1f; ud2; 1:\n"
+#define LINK_SIZE	 4
+#define WRMSR_SIZE	 2
+#define DECREMENT_SIZE	 3
+#define LONG_CHAIN_LINKS 40
+/* An address that near to our code is ours, and no host's. */
+#define KERNEL_REACH (4 * MIB)
+
+WORKLOAD_KEEPING_RCX(long_chain_loop, ".rept 40\n" LINK ".endr",
+		     .instructions = LONG_CHAIN_LINKS + 2, .branches = LONG_CHAIN_LINKS + 1,
+		     .conditional_branches = 1);
+WORKLOAD_KEEPING_RCX(short_chain_loop, LINK LINK, .instructions = 4, .branches = 3,
+		     .conditional_branches = 1);
+
+/* The branches that the jobs so far have taken. The newest is at `count - 1`, round the ring. */
+struct trail {
+	struct lbr lbr;
+	unsigned int count;
+	struct branch taken[LBR_DEPTH_LIMIT];
+};
+
+static void reset_lbr(struct test_case *tc, void *lbr)
+{
+	(void)tc;
+	lbr_reset(lbr);
+}
+
+static struct trail *begin(struct test_case *tc)
+{
+	struct trail *trail = case_scratch(tc, sizeof(*trail));
+	struct lbr *lbr = &trail->lbr;
+	const char *why_not = lbr_probe(lbr, tc->pmu);
+
+	if (why_not)
+		skip(tc, "%s", why_not);
+	case_defer(tc, reset_lbr, lbr);
+	/* CPUID does not cover it, and a hypervisor need not show itself. */
+	if (lbr->design == LBR_SINGLE && !accepts_bits(tc, lbr->enable.reg, lbr->enable.mask))
+		skip(tc, "DEBUGCTL does not keep its LBR bit, which a hypervisor may ignore");
+	expect_at_least(tc, "pairs of registers that can be read", lbr->depth, 1);
+	lbr_prepare(lbr);
+	return trail;
+}
+
+static void switch_on(struct test_case *tc, const struct lbr *lbr, bool on)
+{
+	expect_trap(tc, "a write of the LBR's enable bit",
+		    reg_field_switch(tc->pmu, lbr->enable, on), TRAP_NONE);
+}
+
+static void note_chain(struct trail *trail, const struct workload *chain, uint64_t loops)
+{
+	uint64_t start = (uintptr_t)chain->plain, links = chain->branches - 1;
+	uint64_t end = start + links * LINK_SIZE;
+
+	for (uint64_t loop = 1; loop <= loops; loop++) {
+		for (uint64_t at = start; at < end; at += LINK_SIZE)
+			trail->taken[trail->count++ % LBR_DEPTH_LIMIT] =
+				(struct branch){ at, at + LINK_SIZE };
+		if (loop < loops)
+			trail->taken[trail->count++ % LBR_DEPTH_LIMIT] =
+				(struct branch){ end + DECREMENT_SIZE, start };
+	}
+}
+
+/* With a filter, recording is on and sees ring 3 alone. Without, it is on just for the job. */
+static void run_chain(struct test_case *tc, struct trail *trail, const struct workload *chain,
+		      uint64_t loops)
+{
+	if (trail->lbr.filter) {
+		do_job(tc, JOB(*chain, loops, LEVEL_USER));
+	} else {
+		struct gate gate = lbr_gate(&trail->lbr);
+		bool unmasked = irq_mask();
+
+		tc->pmu->io->window(tc->pmu->io, &gate, JOB(*chain, loops, LEVEL_KERNEL));
+		irq_restore(unmasked);
+	}
+	note_chain(trail, chain, loops);
+}
+
+/* An address in either form of a chain, as one in its plain form; 0 if it is in no chain. */
+static uint64_t in_chain(uint64_t address)
+{
+	const struct workload *chains[] = { &long_chain_loop, &short_chain_loop };
+
+	for (size_t n = 0; n < ARRAY_SIZE(chains); n++) {
+		uint64_t plain = (uintptr_t)chains[n]->plain;
+		uint64_t gated = (uintptr_t)chains[n]->gated[0] + WRMSR_SIZE;
+		uint64_t offset = address - (address < gated ? plain : gated);
+
+		if (offset <= (chains[n]->branches - 1) * LINK_SIZE + DECREMENT_SIZE)
+			return plain + offset;
+	}
+	return 0;
+}
+
+static void expect_trail(struct test_case *tc, const struct trail *trail, const char *when)
+{
+	unsigned int depth = trail->lbr.depth, matched = 0;
+
+	for (unsigned int age = 0; age < depth && matched < trail->count; age++) {
+		struct branch seen = lbr_read(&trail->lbr, age);
+		struct branch taken = trail->taken[(trail->count - 1 - matched) % LBR_DEPTH_LIMIT];
+
+		/* Nehalem's filter lets some returns through with the jumps. */
+		if (trail->lbr.design == LBR_RING && seen.from && !in_chain(seen.from) &&
+		    seen.from - taken.from + KERNEL_REACH < 2 * KERNEL_REACH)
+			continue;
+		detail(tc, "%s: entry %u of %u, from the newest", when, age, depth);
+		expect_bits(tc, "the branch's source", in_chain(seen.from) ?: seen.from,
+			    taken.from);
+		expect_bits(tc, "the branch's target", in_chain(seen.to) ?: seen.to, taken.to);
+		matched++;
+	}
+	expect_at_least(tc, "entries that hold the chain's branches", matched,
+			MIN(trail->count, (depth + 1) / 2));
+}
+
+/* A hypervisor may drop the records of a stopped LBR, so only new ones are looked for. */
+static void expect_not_recording(struct test_case *tc, const struct lbr *lbr, const char *what)
+{
+	unsigned int recorded = 0;
+
+	do_job(tc, JOB(short_chain_loop, LBR_DEPTH_LIMIT, LEVEL_USER));
+	for (unsigned int age = 0; age < lbr->depth; age++)
+		recorded += workload_holds(&short_chain_loop, lbr_read(lbr, age).from);
+	expect_equal(tc, what, recorded, 0);
+}
+
+/* Threads of one Nehalem core share the filter, so CPUs take turns. */
+#define LBR_TEST(id, ...) TEST(lbr, id, .manual = MANUAL, .scope = SCOPE_IN_TURN, __VA_ARGS__)
+
+LBR_TEST(registers, .rule = "An advertised LBR has its entries, and its controls take writes",
+	 .covers = "kind:A5 peer:L1 peer:L2", .pmus = "intel")
+{
+	const struct lbr *lbr = &begin(tc)->lbr;
+
+	measurement(tc, "depth", lbr->depth, "branches");
+	for (unsigned int n = 0; n < lbr->depth; n++) {
+		pmu_read(tc->pmu, lbr->from + n);
+		pmu_read(tc->pmu, lbr->to + n);
+	}
+	if (lbr->filter) {
+		expect_that(tc, "the filter keeps what was written",
+			    pmu_read(tc->pmu, lbr->filter));
+		pmu_write(tc->pmu, lbr->filter, 0);
+		expect_bits(tc, "the filter after a write of 0", pmu_read(tc->pmu, lbr->filter), 0);
+	}
+	/* The CPUs that have no filter have a read-only index. */
+	for (uint64_t top = 0; lbr->top && lbr->filter && top < lbr->depth; top++) {
+		pmu_write(tc->pmu, lbr->top, top);
+		expect_equal(tc, "the index of the newest entry", pmu_read(tc->pmu, lbr->top), top);
+	}
+	expect_that(tc, "the enable bit reads back",
+		    accepts_bits(tc, lbr->enable.reg, lbr->enable.mask));
+}
+
+LBR_TEST(order,
+	 .rule = "The branch records hold the source and target of the last branches, in order",
+	 .covers = "kind:L3 peer:L3 peer:L4", .pmus = "intel,amd", .after = "lbr.registers")
+{
+	struct trail *trail = begin(tc);
+
+	if (trail->lbr.filter)
+		switch_on(tc, &trail->lbr, true);
+	run_chain(tc, trail, &long_chain_loop, 2);
+	expect_trail(tc, trail, "after a chain longer than the stack");
+	/* Five branches at a time, so that the newest entry comes to lie everywhere in the ring. */
+	for (unsigned int round = 0; round < trail->lbr.depth; round++) {
+		run_chain(tc, trail, &short_chain_loop, 2);
+		expect_trail(tc, trail, "after a few more branches");
+	}
+}
+
+LBR_TEST(kept,
+	 .rule = "Exits from a guest, idling and work that is filtered out leave the records alone",
+	 .covers = "kind:L3 kind:J7", .pmus = "intel", .after = "lbr.order")
+{
+	struct trail *trail = begin(tc);
+
+	if (!trail->lbr.filter)
+		skip(tc, "this LBR has no filter, so it would record the test itself");
+	switch_on(tc, &trail->lbr, true);
+	run_chain(tc, trail, &long_chain_loop, 2);
+	do_job(tc, KERNEL_JOB(SHORT_LOOPS));
+	do_job(tc, JOB(short_chain_loop, SHORT_LOOPS, LEVEL_KERNEL));
+	expect_trail(tc, trail, "after branches in ring 0");
+	/* One loop takes no branch. */
+	do_job(tc, JOB(cpuid_loop, 1, LEVEL_USER));
+	run_chain(tc, trail, &short_chain_loop, 1);
+	expect_trail(tc, trail, "across CPUID");
+	case_sleep(tc, MILLISECOND, NULL, NULL);
+	run_chain(tc, trail, &short_chain_loop, 1);
+	expect_trail(tc, trail, "across a halt");
+}
+
+LBR_TEST(disabled, .rule = "With its enable bit clear, the LBR records nothing",
+	 .covers = "kind:L3 peer:L4", .pmus = "intel,amd", .after = "lbr.order")
+{
+	struct trail *trail = begin(tc);
+
+	if (trail->lbr.filter)
+		switch_on(tc, &trail->lbr, true);
+	run_chain(tc, trail, &long_chain_loop, 2);
+	switch_on(tc, &trail->lbr, false);
+	expect_not_recording(tc, &trail->lbr, "branches recorded while disabled");
+}
+
+LBR_TEST(
+	freeze,
+	.rule = "With freeze on interrupt set, an overflow interrupt stops the LBR until its release",
+	.covers = "kind:L3", .pmus = "intel", .needs = CAN_STEP | CAN_FLAG | CAN_INTERRUPT,
+	.stage = STAGE_LAST, .after = "lbr.disabled,sample.lvt_mask,control.freeze")
+{
+	struct trail *trail = begin(tc);
+	bool streamlined = intel_of(tc->pmu)->version >= 4;
+
+	if (!use_counter(tc, lowest_bit(tc->counters)))
+		skip(tc, "the first counter has no known event");
+	expect_that(tc, "the LBR's freeze bit can be set",
+		    accepts_bits(tc, IA32_DEBUGCTL, DEBUGCTL_FREEZE_LBRS));
+	intercept(tc, only_claim, NULL);
+	switch_on(tc, &trail->lbr, true);
+	arm_once(tc, IN_USER, QUICK_PERIOD);
+	start_counter(tc);
+	work_past(tc, QUICK_PERIOD);
+	expect_that(tc, "the overflow interrupts", wait_for(tc, &tc->interrupts->taken, 1));
+
+	expect_not_recording(tc, &trail->lbr, "branches recorded while frozen");
+	expect_equal(tc, "the enable bit while frozen", reg_field_is_on(tc->pmu, trail->lbr.enable),
+		     streamlined);
+	expect_bits(tc, "the status while frozen", read_status(tc),
+		    BIT(tc->counter) | (streamlined ? STATUS_LBR_FRZ : 0));
+	if (streamlined)
+		pmu_write(tc->pmu, IA32_PERF_GLOBAL_OVF_CTRL, STATUS_LBR_FRZ);
+	else if (trail->lbr.filter)
+		switch_on(tc, &trail->lbr, true);
+	run_chain(tc, trail, &long_chain_loop, 2);
+	expect_trail(tc, trail, "after the release");
+}

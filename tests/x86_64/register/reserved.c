@@ -1,0 +1,244 @@
+/* Reserved bits, one at a time, written to a PMU that is counting. */
+#include "drivers/pmu/x86_64/intel/pebs.h"
+#include "tests/support/x86_64/steps.h"
+
+/* Bits that some Intel CPUs define, and others not. */
+#define EVTSEL_TRANSACTIONS  BITS(33, 32)
+#define EVTSEL_LOG_IN_LBR    BIT(35)
+#define GLOBAL_METRICS	     BIT(48)
+#define STATUS_OTHER_SOURCES (BITS(63, 58) | BITS(55, 54) | GLOBAL_METRICS)
+
+#define NEWEST_KNOWN_VERSION 6
+
+/* Left alone: on some CPUs it drives a pin. */
+#define EVTSEL_PIN BIT(19)
+
+static unsigned int version_of(const struct test_case *tc)
+{
+	return intel_of(tc->pmu)->version;
+}
+
+static bool may_be_adaptive(const struct test_case *tc)
+{
+	return version_of(tc) >= 5 || (intel_of(tc->pmu)->capabilities & CAPABILITIES_BASELINE);
+}
+
+static bool may_have_new_bits(const struct test_case *tc)
+{
+	return version_of(tc) >= NEWEST_KNOWN_VERSION || has_extended_leaf(tc);
+}
+
+static uint64_t reserved_in_select(const struct test_case *tc)
+{
+	uint64_t reserved = BITS(63, 32) & ~EVTSEL_TRANSACTIONS;
+
+	if (version_of(tc) > NEWEST_KNOWN_VERSION)
+		return BIT(63);
+	if (may_have_new_bits(tc))
+		return BITS(63, 48);
+	if (may_be_adaptive(tc))
+		reserved &= ~EVTSEL_ADAPTIVE;
+	if (pmu_feature(tc->pmu, "arch_lbr"))
+		reserved &= ~EVTSEL_LOG_IN_LBR;
+	return reserved | (version_of(tc) < 3 ? EVTSEL_ANY : 0);
+}
+
+static uint64_t reserved_in_fixed_control(const struct test_case *tc, uint64_t possible)
+{
+	uint64_t defined = 0;
+
+	for_each_bit(n, field_get(FIXED_COUNTERS, possible)) {
+		defined |= FIXED_CTRL_FIELD(n) & ~(version_of(tc) < 3 ? FIXED_CTRL_ANY(n) : 0);
+		if (may_be_adaptive(tc))
+			defined |= FIXED_CTRL_ADAPTIVE(n);
+		if (may_have_new_bits(tc))
+			defined |= FIXED_CTRL_FIELD(n + 8);
+	}
+	return ~defined;
+}
+
+/* Each write carries `change`, which must not get through beside the reserved bit. */
+static void expect_refused(struct test_case *tc, reg_t reg, uint64_t reserved, uint64_t change)
+{
+	uint64_t before = pmu_read(tc->pmu, reg);
+
+	for_each_bit(bit, reserved) {
+		detail(tc, "bit %u of MSR 0x%x", bit, (unsigned int)reg);
+		expect_trap(tc, "a write that sets a reserved bit",
+			    pmu_try_write(tc->pmu, reg, (before ^ change) | BIT(bit)),
+			    TRAP_PROTECTION);
+		expect_bits(tc, "the register after the fault", pmu_read(tc->pmu, reg), before);
+	}
+}
+
+static void expect_still_counting(struct test_case *tc, struct range range)
+{
+	detail(tc, "after the writes of reserved bits");
+	expect_count(tc, "events counted", gain_over(tc, USER_JOB(SHORT_LOOPS)), range);
+}
+
+static struct range start_counting(struct test_case *tc)
+{
+	struct range range = calibrate_job(tc, USER_JOB(SHORT_LOOPS));
+
+	start_counter(tc);
+	return range;
+}
+
+TEST(register, reserved_select,
+     .rule = "A write that sets a reserved bit of a counter's control raises #GP and changes "
+	     "nothing",
+     .topic = TOPIC_REGISTERS, .covers = "kind:B5 peer:R18", .pmus = "intel", .needs = CAN_STEP,
+     .each_counter = true,
+     .after = "register.controls,control.enables,control.truth_table,control.new_filter")
+{
+	struct x86_counter counter = counter_registers(tc);
+	struct range range = start_counting(tc);
+
+	expect_refused(
+		tc, counter.select,
+		tc->counter < FIRST_FIXED
+			? reserved_in_select(tc)
+			: reserved_in_fixed_control(tc, tc->pmu->present | unlisted_counters(tc)),
+		counter.user);
+	expect_still_counting(tc, range);
+}
+
+TEST(register, reserved_global,
+     .rule = "A write that sets a reserved bit of a global register raises #GP and changes nothing",
+     .topic = TOPIC_REGISTERS, .covers = "kind:B5 kind:B9 peer:R19", .pmus = "intel",
+     .needs = CAN_STEP | CAN_FLAG,
+     .after = "register.controls,overflow.whole_status,register.clear_status")
+{
+	struct x86_pmu *x86 = x86_of(tc->pmu);
+	uint64_t absent = ~(tc->pmu->present | unlisted_counters(tc));
+	uint64_t raised = raise_flags(tc, tc->counters & -tc->counters);
+	uint64_t running = start_all(tc, tc->counters, IN_USER);
+
+	if (version_of(tc) > NEWEST_KNOWN_VERSION)
+		absent &= FIXED_COUNTERS | GENERAL_COUNTERS;
+	expect_refused(tc, x86->control, absent & ~GLOBAL_METRICS, running);
+	for_each_bit(bit, absent & ~STATUS_OTHER_SOURCES) {
+		detail(tc, "bit %u", bit);
+		expect_trap(tc, "a write of a reserved bit to the register that clears the status",
+			    pmu_try_write(tc->pmu, x86->acknowledge, raised | BIT(bit)),
+			    TRAP_PROTECTION);
+		if (x86->set_status)
+			expect_trap(tc, "a write of a reserved bit to the register that sets it",
+				    pmu_try_write(tc->pmu, x86->set_status, running | BIT(bit)),
+				    TRAP_PROTECTION);
+		expect_bits(tc, "the status after the fault", read_status(tc), raised);
+	}
+}
+
+TEST(register, reserved_count,
+     .rule = "A full-width write with a bit above the counter's width raises #GP and changes "
+	     "nothing",
+     .topic = TOPIC_REGISTERS, .covers = "kind:B5 peer:R7", .pmus = "intel", .needs = CAN_STEP,
+     .after = "register.aliases")
+{
+	uint64_t tested = 0;
+
+	fill_each_counter(tc);
+	for_each_bit(n, tc->counters) {
+		reg_t count = x86_of(tc->pmu)->layout[n].count;
+
+		tc->counter = n;
+		if (count == IA32_PMC(n))
+			continue;
+		if (n >= FIRST_FIXED && under_kvm(tc) &&
+		    pmu_try_write(tc->pmu, count, BIT(63) | 1) == TRAP_NONE) {
+			fact(tc, "a known limit of KVM: a fixed counter drops such bits instead");
+			expect_bits(tc, "the counter after that write", pmu_read(tc->pmu, count),
+				    1);
+		} else {
+			expect_refused(tc, count, ~counter_mask(tc, tc->counter), BITS(7, 0));
+		}
+		tested |= BIT(n);
+	}
+	if (!tested)
+		skip(tc, "no counter takes a full-width write");
+}
+
+/* Each write also turns `change` over, which must get through. Only `defined` is compared. */
+static void expect_ignored(struct test_case *tc, reg_t reg, uint64_t reserved, uint64_t defined,
+			   uint64_t change)
+{
+	uint64_t before = pmu_read(tc->pmu, reg) & defined, value = before;
+
+	for_each_bit(bit, reserved) {
+		value ^= change;
+		detail(tc, "bit %u of MSR 0x%x", bit, (unsigned int)reg);
+		expect_trap(tc, "a write that sets a reserved bit",
+			    pmu_try_write(tc->pmu, reg, value | BIT(bit)), TRAP_NONE);
+		expect_bits(tc, "the defined bits after that write",
+			    pmu_read(tc->pmu, reg) & defined, value);
+	}
+	pmu_write(tc->pmu, reg, before);
+}
+
+TEST(register, ignored_select,
+     .rule = "From Zen on, no bit of an event select faults, nor disturbs the defined bits",
+     .topic = TOPIC_REGISTERS, .covers = "kind:B5", .pmus = "amd", .needs = CAN_STEP,
+     .each_counter = true,
+     .after = "register.controls,register.select_aliases,control.enables,control.truth_table,"
+	      "control.new_filter")
+{
+	const uint64_t defined = BITS(35, 0) & ~(EVTSEL_PIN | EVTSEL_ANY);
+	struct range range;
+
+	if (x86_of(tc->pmu)->model.family < FIRST_ZEN)
+		skip(tc, "before Zen, what a reserved bit does is not established");
+	range = start_counting(tc);
+	/* The host and guest bits are among them, since a hypervisor may not offer those. */
+	expect_ignored(tc, counter_registers(tc).select, ~defined, defined, EVTSEL_USR);
+	if (tc->counter < AMD_LEGACY_COUNTERS)
+		expect_ignored(tc, PERF_LEGACY_CTL(tc->counter), ~defined, defined, EVTSEL_USR);
+	expect_still_counting(tc, range);
+}
+
+TEST(register, ignored_count, .rule = "A counter drops the bits above its 48, without a fault",
+     .topic = TOPIC_REGISTERS, .covers = "kind:B5 peer:R8", .pmus = "amd", .needs = CAN_STEP,
+     .each_counter = true, .after = "register.aliases")
+{
+	struct alias list[ALIAS_LIMIT];
+	unsigned int count = aliases_of(tc, list);
+
+	for (const struct alias *alias = list; alias < list + count; alias++)
+		if (alias->write_bits)
+			expect_ignored(tc, alias->reg, ~counter_mask(tc, tc->counter), UINT64_MAX,
+				       BIT(AMD_WIDTH - 1) | 1);
+}
+
+TEST(register, ignored_global,
+     .rule = "The global registers ignore their reserved bits, without a fault",
+     .topic = TOPIC_REGISTERS, .covers = "kind:B5 kind:B9", .pmus = "amd",
+     .needs = CAN_STEP | CAN_FLAG,
+     .after = "register.controls,overflow.whole_status,register.clear_status,"
+	      "register.set_status")
+{
+	const uint64_t lbr_frozen = BIT(58);
+	struct x86_pmu *x86 = x86_of(tc->pmu);
+	uint64_t absent = ~tc->pmu->present & ~lbr_frozen;
+	uint64_t before;
+
+	/* Not read_status(), which leaves out the reserved bits where an erratum sets some. */
+	raise_flags(tc, tc->counters & -tc->counters);
+	before = pmu_read(tc->pmu, x86->status);
+	expect_ignored(tc, x86->control, absent, tc->pmu->present, tc->counters);
+	/* A hypervisor may hide counters whose bits are real. */
+	if (unlisted_counters(tc))
+		absent &= BITS(63, 16);
+	for_each_bit(bit, absent) {
+		detail(tc, "bit %u", bit);
+		expect_trap(tc, "a write of a reserved bit to the register that sets the status",
+			    pmu_try_write(tc->pmu, x86->set_status, BIT(bit)), TRAP_NONE);
+		expect_bits(tc, "the status after setting it", pmu_read(tc->pmu, x86->status),
+			    before);
+		expect_trap(tc, "a write of a reserved bit to the register that clears the status",
+			    pmu_try_write(tc->pmu, x86->acknowledge, BIT(bit)), TRAP_NONE);
+		before &= pmu_read(tc->pmu, x86->status) | ~BIT(bit);
+		expect_bits(tc, "the status after clearing it", pmu_read(tc->pmu, x86->status),
+			    before);
+	}
+}

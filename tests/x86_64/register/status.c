@@ -1,0 +1,161 @@
+/* The registers that software cannot simply write: status, its set and clear, and in-use. */
+#include "tests/support/x86_64/steps.h"
+
+#define INUSE_PMI	BIT(63)
+#define EVERY_OTHER_BIT UINT64_C(0x5555555555555555)
+
+static void expect_read_only(struct test_case *tc, reg_t reg, uint64_t bits, enum trap trap)
+{
+	uint64_t unsteady = reg == x86_of(tc->pmu)->status ? tc->pmu->held | STATUS_COND_CHGD : 0;
+	uint64_t before = pmu_read(tc->pmu, reg);
+
+	detail(tc, "its own value, and 0, to MSR 0x%x", (unsigned int)reg);
+	expect_trap(tc, "a write to a read-only register", pmu_try_write(tc->pmu, reg, before),
+		    trap);
+	expect_trap(tc, "a write to a read-only register", pmu_try_write(tc->pmu, reg, 0), trap);
+	expect_bits(tc, "the register after the write", pmu_read(tc->pmu, reg) & ~unsteady,
+		    before & ~unsteady);
+	for_each_bit(bit, bits) {
+		detail(tc, "changing bit %u of MSR 0x%x", bit, (unsigned int)reg);
+		expect_trap(tc, "a write to a read-only register",
+			    pmu_try_write(tc->pmu, reg, before ^ BIT(bit)), trap);
+		expect_bits(tc, "the register after the write", pmu_read(tc->pmu, reg) & ~unsteady,
+			    before & ~unsteady);
+	}
+}
+
+TEST(register, read_only_status,
+     .rule = "A write to the status changes nothing: Intel raises #GP, and AMD ignores it",
+     .topic = TOPIC_REGISTERS, .covers = "kind:B6", .pmus = "intel,amd",
+     .needs = CAN_STEP | CAN_FLAG, .after = "overflow.whole_status,register.clear_status")
+{
+	struct x86_pmu *x86 = x86_of(tc->pmu);
+	struct register_dump before;
+
+	for (unsigned int half = 0; half < 2; half++) {
+		pmu_write(tc->pmu, x86->acknowledge, tc->counters);
+		raise_flags(tc, tc->counters & (EVERY_OTHER_BIT << half));
+		pmu_dump(tc->pmu, tc->counters, &before);
+		expect_read_only(tc, x86->status, tc->counters,
+				 is_intel(tc) ? TRAP_PROTECTION : TRAP_NONE);
+		expect_as_dumped(tc, &before);
+	}
+}
+
+TEST(register, read_only_identity,
+     .rule = "Every write to the capabilities or the in-use register raises #GP and changes nothing",
+     .topic = TOPIC_REGISTERS, .covers = "kind:B6 peer:R21", .pmus = "intel", .needs = CAN_STEP,
+     .after = "discovery.features")
+{
+	bool has_capabilities = pmu_read(tc->pmu, CPUID_ECX(1)) & FEATURES_PDCM;
+	bool has_in_use = intel_of(tc->pmu)->version >= 4;
+
+	if (!has_capabilities && !has_in_use)
+		skip(tc, "this PMU has neither register");
+	if (has_capabilities)
+		expect_read_only(tc, IA32_PERF_CAPABILITIES, UINT64_MAX, TRAP_PROTECTION);
+	if (has_in_use)
+		expect_read_only(tc, IA32_PERF_GLOBAL_INUSE, tc->counters | INUSE_PMI,
+				 TRAP_PROTECTION);
+}
+
+static void write_and_compare(struct test_case *tc, reg_t reg, uint64_t value, uint64_t status)
+{
+	detail(tc, "writing 0x%lx to MSR 0x%x", value, (unsigned int)reg);
+	pmu_write(tc->pmu, reg, value);
+	expect_bits(tc, "the status", read_status(tc), status);
+}
+
+TEST(register, clear_status,
+     .rule = "A write to the clear register clears the flags written as 1, once, and nothing else",
+     .topic = TOPIC_OVERFLOW, .covers = "kind:B9 peer:O5", .pmus = "intel,amd",
+     .needs = CAN_STEP | CAN_FLAG,
+     .after = "overflow.flag,overflow.sticky,overflow.whole_status,overflow.write_is_silent")
+{
+	reg_t clear = x86_of(tc->pmu)->acknowledge;
+	uint64_t all = raise_flags(tc, tc->counters), left = all;
+	struct register_dump before;
+
+	write_and_compare(tc, clear, 0, all);
+	while (left) {
+		uint64_t flag = BIT(random_bit(&tc->random, left));
+
+		left &= ~flag;
+		write_and_compare(tc, clear, flag, left);
+		write_and_compare(tc, clear, flag, left);
+	}
+	fill_each_counter(tc);
+	pmu_dump(tc->pmu, tc->counters, &before);
+	write_and_compare(tc, clear, all, 0);
+	expect_as_dumped(tc, &before);
+
+	/* The last write to the clear register holds no flag down, and can be repeated. */
+	detail(tc, "after a write of all the flags to the clear register");
+	raise_flags(tc, all);
+	write_and_compare(tc, clear, all, 0);
+}
+
+TEST(register, set_status,
+     .rule = "A write to the set register sets the flags written as 1, and nothing else",
+     .topic = TOPIC_OVERFLOW, .covers = "kind:B9 kind:A5", .pmus = "intel,amd",
+     .needs = CAN_STEP | CAN_FLAG,
+     .after = "register.clear_status,overflow.whole_status,discovery.features,"
+	      "register.reserved_global")
+{
+	struct x86_pmu *x86 = x86_of(tc->pmu);
+	uint64_t all = tc->counters, raised = 0;
+	struct register_dump before;
+
+	if (!x86->set_status)
+		skip(tc, "the set register comes with version 4");
+	fill_each_counter(tc);
+	pmu_dump(tc->pmu, all, &before);
+	write_and_compare(tc, x86->set_status, 0, 0);
+	for_each_bit(n, all) {
+		write_and_compare(tc, x86->set_status, BIT(n), BIT(n));
+		write_and_compare(tc, x86->acknowledge, BIT(n), 0);
+	}
+	while (raised != all) {
+		uint64_t flag = BIT(random_bit(&tc->random, all & ~raised));
+
+		raised |= flag;
+		write_and_compare(tc, x86->set_status, flag, raised);
+		write_and_compare(tc, x86->set_status, flag, raised);
+	}
+	write_and_compare(tc, x86->set_status, 0, all);
+	write_and_compare(tc, x86->acknowledge, all, 0);
+	write_and_compare(tc, x86->set_status, all, all);
+	write_and_compare(tc, x86->acknowledge, all, 0);
+	expect_as_dumped(tc, &before);
+}
+
+static void expect_in_use(struct test_case *tc, reg_t select, uint64_t value, uint64_t in_use)
+{
+	detail(tc, "with 0x%lx in MSR 0x%x", value, (unsigned int)select);
+	pmu_write(tc->pmu, select, value);
+	expect_bits(tc, "IA32_PERF_GLOBAL_INUSE", pmu_read(tc->pmu, IA32_PERF_GLOBAL_INUSE),
+		    in_use);
+}
+
+TEST(register, in_use,
+     .rule = "The in-use register shows each counter that has an event, and whether any interrupts",
+     .manual = "Intel SDM vol. 3B, IA32_PERF_GLOBAL_INUSE MSR", .covers = "kind:A5",
+     .pmus = "intel", .needs = CAN_STEP,
+     .after = "register.controls,discovery.features,register.reserved_select")
+{
+	if (intel_of(tc->pmu)->version < 4)
+		skip(tc, "the in-use register comes with version 4");
+	if (tc->pmu->held)
+		skip(tc, "firmware is using counters");
+	for_each_bit(n, tc->counters) {
+		struct x86_counter counter = x86_of(tc->pmu)->layout[n];
+
+		tc->counter = n;
+		for_each_bit(bit, counter.event ? EVTSEL_EVENT : counter.user | counter.kernel)
+			expect_in_use(tc, counter.select, BIT(bit), BIT(n));
+		if (counter.event)
+			expect_in_use(tc, counter.select, EVTSEL_UMASK | EVTSEL_USR | EVTSEL_EN, 0);
+		expect_in_use(tc, counter.select, counter.interrupt, INUSE_PMI);
+		expect_in_use(tc, counter.select, 0, 0);
+	}
+}

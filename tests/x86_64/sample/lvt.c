@@ -1,0 +1,173 @@
+/* The local vector table's entry for the PMU: its mask, its vector and its mode. */
+#include "tests/support/x86_64/steps.h"
+
+#define LVT_SEND_PENDING BIT(12)
+
+struct arrivals {
+	struct pmu *pmu;
+	volatile uint64_t count, entry;
+	volatile enum irq irq;
+};
+
+/* The driver's handler would rewrite LVTPC, and hide what delivery did to it. */
+static unsigned int note_arrival(void *context, const struct frame *frame, enum irq irq)
+{
+	struct arrivals *arrivals = context;
+
+	(void)frame;
+	arrivals->entry = pmu_read(arrivals->pmu, APIC_LVTPC) & ~LVT_SEND_PENDING;
+	arrivals->irq = irq;
+	arrivals->count++;
+	return 1;
+}
+
+static struct arrivals *watch_arrivals(struct test_case *tc)
+{
+	struct arrivals *arrivals = case_scratch(tc, sizeof(*arrivals));
+
+	arrivals->pmu = tc->pmu;
+	intercept(tc, note_arrival, arrivals);
+	start_all(tc, BIT(tc->counter), IN_USER);
+	switch_control(tc, CONTROL_INTERRUPT, true);
+	return arrivals;
+}
+
+static void expect_arrival(struct test_case *tc, struct arrivals *arrivals, uint64_t number)
+{
+	wait_for(tc, &arrivals->count, number);
+	expect_equal(tc, "interrupts so far", arrivals->count, number);
+	acknowledge_counter(tc);
+}
+
+static uint64_t read_entry(struct test_case *tc)
+{
+	return pmu_read(tc->pmu, APIC_LVTPC) & ~LVT_SEND_PENDING;
+}
+
+TEST(sample, lvt_mask,
+     .rule = "Intel masks LVTPC each time that it delivers the interrupt, and AMD never does",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F4", .pmus = "intel,amd",
+     .needs = CAN_STEP | CAN_INTERRUPT, .each_counter = true, .each_delivery = true,
+     .after = "sample.interrupt,sample.nmi,sample.once,sample.prompt,sample.disabled,"
+	      "sample.masked,sample.masked_nmi,"
+	      "overflow.sticky,register.clear_status")
+{
+	struct arrivals *arrivals = watch_arrivals(tc);
+	uint64_t open = read_entry(tc), delivered = open | (is_intel(tc) ? LVT_MASKED : 0);
+
+	for (uint64_t number = 1; number <= 3; number++) {
+		detail(tc, "interrupt %u", (unsigned int)number);
+		wrap_now(tc);
+		expect_arrival(tc, arrivals, number);
+		expect_bits(tc, "LVTPC in the handler", arrivals->entry, delivered);
+		expect_bits(tc, "LVTPC after the handler", read_entry(tc), delivered);
+		if (!is_intel(tc))
+			continue;
+		if (number == 2) {
+			wrap_now(tc);
+			settle(tc);
+			expect_equal(tc, "interrupts through an entry that masked itself",
+				     arrivals->count - number, 0);
+			acknowledge_counter(tc);
+		}
+		pmu_write(tc->pmu, APIC_LVTPC, open);
+	}
+	detail(tc, "an overflow with the counter's interrupt off");
+	switch_control(tc, CONTROL_INTERRUPT, false);
+	wrap_now(tc);
+	settle(tc);
+	expect_bits(tc, "LVTPC", read_entry(tc), open);
+}
+
+TEST(sample, lvt_target, .rule = "The interrupt has the vector and the mode that are now in LVTPC",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F12 peer:O6", .pmus = "intel,amd,knc",
+     .needs = CAN_STEP | CAN_INTERRUPT | CAN_NMI, .each_counter = true,
+     .after = "sample.lvt_mask,sample.interrupt,sample.nmi,sample.once,sample.prompt")
+{
+	/* Every change from one of the three to another. An NMI ignores the vector. */
+	static const enum irq targets[] = { IRQ_PMU, IRQ_PMU_SECOND, IRQ_NMI, IRQ_PMU,
+					    IRQ_NMI, IRQ_PMU_SECOND, IRQ_PMU };
+	static const char *const names[] = { [IRQ_PMU] = "the first vector",
+					     [IRQ_PMU_SECOND] = "the second vector",
+					     [IRQ_NMI] = "an NMI" };
+	static const uint64_t entries[] = { [IRQ_PMU] = VECTOR_PMU,
+					    [IRQ_PMU_SECOND] = VECTOR_PMU_SECOND,
+					    [IRQ_NMI] = LVT_MODE_NMI | VECTOR_PMU };
+	struct arrivals *arrivals = watch_arrivals(tc);
+
+	for (size_t step = 0; step < ARRAY_SIZE(targets); step++) {
+		enum irq target = targets[step];
+
+		/* LVTPC is the last register written, so nothing else can refresh a stale copy. */
+		arm_counter(tc, QUICK_PERIOD);
+		pmu_write(tc->pmu, APIC_LVTPC, entries[target]);
+		work_past(tc, QUICK_PERIOD);
+		detail(tc, "LVTPC changed to %s", names[target]);
+		expect_arrival(tc, arrivals, step + 1);
+		detail(tc, "LVTPC asks for %s, and %s came", names[target], names[arrivals->irq]);
+		expect_that(tc, "the interrupt comes as LVTPC says", arrivals->irq == target);
+	}
+}
+
+TEST(sample, masked_nmi,
+     .rule = "A masked LVTPC sends no NMI, neither at the overflow nor when it is unmasked",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F3", .pmus = "intel,amd,knc",
+     .needs = CAN_STEP | CAN_INTERRUPT | CAN_NMI, .each_counter = true,
+     .after = "sample.nmi,sample.masked,sample.once,sample.ends")
+{
+	struct arrivals *arrivals = watch_arrivals(tc);
+	uint64_t open = read_entry(tc);
+
+	pmu_write(tc->pmu, APIC_LVTPC, open | LVT_MASKED);
+	wrap_now(tc);
+	settle(tc);
+	expect_equal(tc, "NMIs while masked", arrivals->count, 0);
+	acknowledge_counter(tc);
+	pmu_write(tc->pmu, APIC_LVTPC, open);
+	settle(tc);
+	expect_equal(tc, "NMIs after unmasking, with the overflow acknowledged", arrivals->count,
+		     0);
+	wrap_now(tc);
+	expect_arrival(tc, arrivals, 1);
+}
+
+struct nesting {
+	struct test_case *tc;
+	volatile uint64_t entered, left;
+};
+
+/* The first time, it wraps the counter again and waits out the skid before it returns. */
+static unsigned int overflow_again(void *context, const struct frame *frame, enum irq irq)
+{
+	struct nesting *nesting = context;
+	struct test_case *tc = nesting->tc;
+	struct pmu *pmu = tc->pmu;
+
+	(void)frame, (void)irq;
+	acknowledge_counter(tc);
+	if (!nesting->entered++) {
+		pmu_write(pmu, APIC_LVTPC, x86_of(pmu)->lvt);
+		arm_counter(tc, QUICK_PERIOD);
+		do_job(tc, KERNEL_JOB(QUICK_PERIOD));
+		settle(tc);
+	}
+	nesting->left++;
+	return 1;
+}
+
+TEST(sample, waits_for_handler,
+     .rule = "An overflow's interrupt or NMI that is sent while the handler runs waits for it, and "
+	     "then comes",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F8", .pmus = "intel,amd,knc",
+     .needs = CAN_INTERRUPT, .each_counter_of = BIT(EVENT_INSTRUCTIONS), .each_delivery = true,
+     .after = "sample.lvt_target,sample.rewrite,sample.once,sample.nmi,count.kernel_filter")
+{
+	struct nesting *nesting = case_scratch(tc, sizeof(*nesting));
+
+	nesting->tc = tc;
+	intercept(tc, overflow_again, nesting);
+	arm_once(tc, IN_KERNEL, QUICK_PERIOD);
+	start_counter(tc);
+	wait_for(tc, &nesting->left, 2);
+	expect_equal(tc, "handler runs, for an overflow and one in its handler", nesting->left, 2);
+}

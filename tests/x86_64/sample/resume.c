@@ -1,0 +1,71 @@
+/* The code that an overflow interrupts. */
+#include "arch/x86_64/local.h"
+#include "arch/x86_64/workload_asm.h"
+#include "tests/support/x86_64/steps.h"
+
+#define DAMAGE_AT 3072 /* in the workloads' scratch page */
+#define LANDINGS  16
+#define JOB_LOOPS 4000
+#define JOB_LIMIT 200
+
+/*
+ * Passes the loop number through every free register and the carry flag, and back to zero. An
+ * instruction that is skipped or repeated, or a changed register, leaves bits at DAMAGE_AT.
+ */
+WORKLOAD(checksum_loop,
+	 "lea 1(%r15), %rax; lea 2(%rax), %rbx; lea 3(%rbx), %rcx; lea 4(%rcx), %rdx\n"
+	 "lea 5(%rdx), %rsi; add $6, %rsi; stc; adc $7, %rsi; lea 8(%rsi), %rdi\n"
+	 "lea 9(%rdi), %r9; lea 10(%r9), %r10; lea -56(%r10), %r11; sub %r15, %r11\n"
+	 "or %r11, 3072(%rbp)",
+	 .instructions = 16, .branches = 1, .conditional_branches = 1);
+
+struct landings {
+	struct event event;
+	volatile uint64_t inside, in_user;
+};
+
+static bool note_landing(struct event *event, const struct sample *sample)
+{
+	struct landings *landings = event->context;
+
+	if (workload_holds(&checksum_loop, sample->frame->pc)) {
+		landings->inside++;
+		landings->in_user += sample->frame->user;
+	}
+	return true;
+}
+
+TEST(sample, resumes,
+     .rule = "The interrupt shows the address and ring of the code that it stops, which resumes "
+	     "unharmed",
+     .topic = TOPIC_INTERRUPTS, .covers = "kind:F12", .pmus = "intel,amd,knc",
+     .needs = CAN_INTERRUPT, .each_delivery = true,
+     .after = "sample.lvt_target,sample.address,sample.balance,sample.interrupt,sample.nmi,"
+	      "sample.once,sample.prompt")
+{
+	volatile uint64_t *damage = (volatile uint64_t *)&this_cpu()->scratch[DAMAGE_AT];
+	struct landings *landings = case_scratch(tc, sizeof(*landings));
+
+	if (!use_counter(tc, lowest_bit(tc->counters)))
+		skip(tc, "the first counter has no known event");
+	*damage = 0;
+	landings->event = (struct event){ .period = SAMPLE_PERIOD,
+					  .on_sample = note_landing,
+					  .context = landings };
+	open_event(tc, &landings->event, IN_KERNEL | IN_USER);
+	event_start(&landings->event);
+	for (enum level level = LEVEL_KERNEL; level <= LEVEL_USER; level++) {
+		landings->inside = landings->in_user = 0;
+		for (unsigned int jobs = 0; jobs < JOB_LIMIT && landings->inside < LANDINGS;
+		     jobs++) {
+			case_extend(tc, JOB_LOOPS);
+			do_job(tc, JOB(checksum_loop, JOB_LOOPS, level));
+		}
+		detail(tc, "a workload in ring %u", level == LEVEL_USER ? 3 : 0);
+		expect_at_least(tc, "interrupts at an address in the workload", landings->inside,
+				LANDINGS);
+		expect_equal(tc, "those of them that came from ring 3", landings->in_user,
+			     level == LEVEL_USER ? landings->inside : 0);
+		expect_bits(tc, "the workload's checksum", *damage, 0);
+	}
+}
