@@ -30,21 +30,17 @@ target_cflags := -ffreestanding -mgeneral-regs-only -fpie -fvisibility=hidden -f
 	-fno-stack-protector -fno-asynchronous-unwind-tables -fno-unwind-tables \
 	-ffunction-sections -fdata-sections '-ffile-prefix-map=$(CURDIR)=.' \
 	-nostdinc -U__linux__ -Ulinux -U__gnu_linux__
-# For speed on the way of an interrupt, and in steps that tests take while counters run; for size
-# elsewhere, to keep each kernel under 512 KiB.
-hot_sources := arch/% kernel/runner/expect.c lib/random.c tests/support/counting.c tests/support/steps.c \
-	$(addprefix drivers/pmu/,armv8/armv8.c armv8/interrupt.c irq.c event.c registers.c) \
-	$(addprefix drivers/pmu/x86_64/,amd.c counters.c handler.c intel/intel.c)
-optimise = $(if $(filter $(hot_sources),$(1)),-O2 -fno-align-loops,-Os)
+# -O2 makes the kernels larger, and they must stay under 1 MiB.
+optimise := -Os
 # Interrupts push their frame right below the stack pointer.
 x86_64_cflags := -mno-red-zone -fcf-protection=none
-# Early code runs with the MMU off, where an unaligned access faults.
+# Early code runs with the MMU off, where an unaligned access traps.
 aarch64_cflags = -mstrict-align -mno-outline-atomics -idirafter $(ARM64_PACKAGES)/usr/include
 x86_64_compiler := gcc
 aarch64_compiler := gcc-aarch64-linux-gnu
 aarch64_libraries = $(ARM64_PACKAGES)/usr/lib/aarch64-linux-gnu/libfdt.a
 
-# Debian's arm64 packages cannot be installed beside their amd64 twins, so they are unpacked
+# Debian's arm64 packages cannot be installed beside the amd64 ones, so they are unpacked
 # here. For an offline build, name a folder that tools/fetch-arm64 has filled.
 ARM64_PACKAGES ?= build/arm64-packages
 arm64_packages := $(ARM64_PACKAGES)/complete
@@ -75,11 +71,12 @@ $(newlib)/configure:
 	$(quiet)tar -xf $(NEWLIB_TARBALL) -C build/newlib-source --strip-components=1 \
 		--touch --exclude='*/libgloss' --exclude='*/libc/sys' --exclude='*/iconv/*'
 
-# A subfolder named after an architecture is built for it alone. The UEFI loader is a program
-# of its own.
-all_sources := $(sort $(shell find lib arch drivers $(wildcard kernel tests boot) -path boot/uefi -prune \
+# A subfolder named after an architecture is built for it alone, and lib/fdt/ only for those that
+# link libfdt. The UEFI loader is a program of its own.
+all_sources := $(sort $(shell find lib arch drivers kernel tests boot -path boot/uefi -prune \
 	-o -name '*.[cS]' -print))
-sources_for = $(foreach file,$(all_sources), \
+sources_for = $(foreach file,$(filter-out $(if $(filter %/libfdt.a,$($(1)_libraries)),,lib/fdt/%), \
+		$(all_sources)), \
 	$(if $(filter $(filter-out $(1),$(architectures)),$(subst /, ,$(file))),,$(file)))
 
 define kernel_rules
@@ -124,7 +121,7 @@ build/$(1)/newlib/libc.a: $$(patsubst %,build/$(1)/newlib/%.o, \
 build/$(1)/%.o: % Makefile VERSION | $$($(1)_ready)
 	@mkdir -p $$(@D)
 	@echo "  CC $(1) $$<"
-	$$(quiet)$$($(1)_cc) $$(warnings) $$(call optimise,$$<) $$(CFLAGS) -I. -Ibuild -DVERSION='"$$(version)"' \
+	$$(quiet)$$($(1)_cc) $$(warnings) $$(optimise) $$(CFLAGS) -I. -Ibuild -DVERSION='"$$(version)"' \
 		-MMD -MP -c -o $$@ $$<
 
 # Removing a source must relink too.
@@ -151,4 +148,4 @@ clean:
 .PHONY: FORCE
 FORCE:
 
-include $(sort $(shell find $(wildcard boot) drivers tools checks -name '*.mk'))
+include $(sort $(shell find boot drivers tools checks -name '*.mk'))

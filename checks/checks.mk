@@ -9,7 +9,7 @@ sanitizers_unit := -fsanitize=address,undefined -fno-sanitize-recover=all
 sanitizers_unit/threads := -fsanitize=thread -pthread
 
 # A program takes only the sources that it uses from the archive, and fakes what they call below.
-# A fragment adds others as prerequisites: build/checks/unit/NAME_test: build/checks/unit/PATH.o
+# A *.mk file adds others as prerequisites: build/checks/unit/NAME_test: build/checks/unit/PATH.o
 define host_rules
 $(1)_programs := $$(patsubst checks/%.c,build/checks/%,$$(sort $$(wildcard checks/$(1)/*_test.c)))
 $(1)_objects := $$(patsubst %.c,build/checks/$(1)/%.o,$$(host_sources))
@@ -35,15 +35,17 @@ test-inputs: all unit-tests
 test: test-inputs
 	$(PYTHON) -m pytest -c checks/pytest.ini -n $(shell nproc) checks $(PYTEST_FLAGS)
 
-TIDY_FILES ?= $(sort $(shell find lib arch drivers kernel tests boot checks -name '*.c'))
-tidy_arch = $(if $(findstring aarch64,$(1)),aarch64,x86_64)
+# The emulated PMUs compile only inside the source trees of QEMU and Bochs.
+TIDY_FILES ?= $(sort $(shell find lib arch drivers kernel tests boot checks \
+	-path checks/machines -prune -o -name '*.c' -print))
+tidy_arch = $(if $(findstring aarch64,$(1))$(filter lib/fdt/%,$(1)),aarch64,x86_64)
 tidy_kernel_flags = --target=$(1)-none-elf -std=gnu11 -ffreestanding -nostdlibinc -I. -Ibuild \
 	-isystem build/$(1)/newlib -isystem $(newlib)/libc/include -include stdint.h \
 	$(if $($(1)_libraries),-idirafter $(ARM64_PACKAGES)/usr/include) -DVERSION='"$(version)"'
 tidy_flags = $(if $(filter checks/%,$(1)),$(host_cflags), \
 	$(call tidy_kernel_flags,$(call tidy_arch,$(1))))
 
-# A fragment sets tidy_extra_flags for those of its files that need more.
+# A *.mk file sets tidy_extra_flags for those of its files that need more.
 tidy: $(addprefix tidy/,$(TIDY_FILES))
 tidy/%: FORCE | $(x86_64_ready) $(aarch64_ready)
 	@clang-tidy --quiet $* -- $(call tidy_flags,$*) $(tidy_extra_flags) 2>&1 | \

@@ -17,7 +17,6 @@ SECTIONS {
 		*(.text .text.*)
 	} :code
 
-	/* From here on the image is packed; see boot/pack.mk. */
 	.rodata : ALIGN(4096) {
 		image_data = .;
 		*(.rodata .rodata.*)
@@ -33,8 +32,6 @@ SECTIONS {
 	.data : { *(.data .data.*) }
 	/* The linker puts the registries here. */
 	.bss : ALIGN(64) {
-		. += 4096;
-		unpack_limit = .;
 		__bss_start = .;
 		*(.bss .bss.* COMMON)
 		. = ALIGN(4096);

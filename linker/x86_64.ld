@@ -1,4 +1,4 @@
-/* One flat, position-independent image: code, then from a new page all that is packed. */
+/* One flat, position-independent image: code, then constants and data from a new page. */
 OUTPUT_FORMAT(elf64-x86-64)
 ENTRY(multiboot_entry)
 EXTERN(uefi_entry)
@@ -74,8 +74,6 @@ SECTIONS
 		image_bss = .;
 	} :data
 	.bss : {
-		. += 4096;
-		unpack_limit = .;
 		*(.bss .bss.* COMMON)
 		. = ALIGN(4096);
 		image_end = .;
@@ -85,4 +83,4 @@ SECTIONS
 }
 
 ASSERT(ADDR(.bss) - ABSOLUTE(image_bss) < 4096, "a section lies past the end of the loaded data")
-ASSERT(SIZEOF(.rela.dyn) == 0, "a pointer is not aligned, so its relocation cannot be packed")
+ASSERT(SIZEOF(.rela.dyn) == 0, "a pointer is not aligned, so DT_RELR cannot hold its relocation")

@@ -40,14 +40,8 @@ uefi_entry:
 	ldp	x29, x30, [sp], #16
 	ret
 
-/* Unpacks and relocates the image, and zeroes its .bss, where the stack may be. Keeps x0. */
+/* Relocates the image and zeroes its .bss. It uses no stack, and preserves x0. */
 prepare_image:
-	stp	x0, x30, [sp, #-16]!
-	address	x0, image_data
-	address	x1, unpack_limit
-	bl	unpack_in_place
-	ldp	x0, x30, [sp], #16
-
 	adr	x9, _start
 	address	x10, __relocations_start
 	address	x11, __relocations_end

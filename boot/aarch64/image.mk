@@ -1,3 +1,3 @@
-build/pmutest-aarch64.img: build/aarch64/packed.bin
+build/pmutest-aarch64.img: build/aarch64/kernel.bin
 	@echo "  IMAGE $@"
 	$(quiet)cp $< $@

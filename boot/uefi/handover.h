@@ -3,8 +3,7 @@
  *
  * The kernel is linked at address 0, and the loader's build reads these symbols from it:
  *
- *   image_data  the first writable byte, on a 4 KiB boundary; all before it is mapped read-only,
- *               and all from it on is packed (boot/pack.mk)
+ *   image_data  the first writable byte, on a 4 KiB boundary; all before it is mapped read-only
  *   image_end   the end of .bss
  *   uefi_entry  the function below; the linker script must keep it
  *
@@ -28,8 +27,7 @@ struct handover {
 };
 
 /*
- * Called in the firmware's state, unrelocated, by the Linux calling convention. It unpacks and
- * relocates the kernel, runs kernel_main() on a stack of its own, and returns with that state
- * restored.
+ * Called in the firmware's state, unrelocated, by the Linux calling convention. It relocates the
+ * kernel, runs kernel_main() on a stack of its own, and returns with that state restored.
  */
 enum verdict uefi_entry(struct handover *handover);

@@ -3,8 +3,6 @@ uefi_sources := $(sort $(wildcard boot/uefi/*.c))
 x86_64_efi_root := /usr
 aarch64_efi_root := $(ARM64_PACKAGES)/usr
 x86_64_efi_cflags := -mno-red-zone -fcf-protection=none -DGNU_EFI_USE_MS_ABI
-x86_64_flat_image := build/x86_64/packed.bin
-aarch64_flat_image := build/pmutest-aarch64.img
 x86_64_pe_machine := 0x8664
 aarch64_pe_machine := 0xaa64
 
@@ -25,9 +23,9 @@ build/$(1)/uefi/%.o: boot/uefi/%.c boot/uefi/uefi.mk | $$($(1)_ready) /usr/lib/l
 	$$(quiet)$$(CROSS_$(1))gcc $$(warnings) $$(CFLAGS) $$(call uefi_cflags,$(1)) -MMD -MP \
 		-c -o $$@ $$<
 
-build/$(1)/uefi/embedded.o: boot/uefi/embedded.S $$($(1)_flat_image) VERSION
+build/$(1)/uefi/embedded.o: boot/uefi/embedded.S build/$(1)/kernel.bin VERSION
 	@mkdir -p $$(@D)
-	$$(quiet)$$(CROSS_$(1))gcc -DKERNEL_IMAGE='"$$($(1)_flat_image)"' -DVERSION='"$$(version)"' \
+	$$(quiet)$$(CROSS_$(1))gcc -DKERNEL_IMAGE='"build/$(1)/kernel.bin"' -DVERSION='"$$(version)"' \
 		-DKERNEL_CODE_SIZE=$$(call kernel_symbol,$(1),image_data) -c -o $$@ $$<
 
 build/$(1)/uefi/loader.elf: $$($(1)_uefi_objects) build/$(1)/uefi/embedded.o \

@@ -102,28 +102,23 @@ long_mode:
 	lea stack_top(%rip), %rsp
 	mov %esi, %edi
 	mov %ebx, %esi
-	call prepare_image
+	call relocate_image
 	call multiboot_main
 
 global uefi_entry
 	push %rbp
 	mov %rsp, %rbp
 	lea stack_top(%rip), %rsp
-	call prepare_image
+	call relocate_image
 	call uefi_main
 	leave
 	ret
 
 /*
- * Unpacks and relocates. The image is linked at 0, with relocations in ELF's DT_RELR form: an even
- * entry is the place of a pointer, an odd one a bitmap of the next 63 words. Keeps RDI and RSI.
+ * Relocates the image, which is linked at 0. The relocations are in ELF's DT_RELR form: an even
+ * entry is the offset of a pointer, an odd one a bitmap of the next 63 words. Preserves RDI and RSI.
  */
-prepare_image:
-	push_all rdi, rsi, rsi
-	lea image_data(%rip), %rdi
-	lea unpack_limit(%rip), %rsi
-	call unpack_in_place
-	pop_all rsi, rsi, rdi
+relocate_image:
 	lea image_start(%rip), %r8
 	lea relocations_start(%rip), %rcx
 	lea relocations_end(%rip), %r9

@@ -6,7 +6,7 @@ import pytest
 from boot.media import PC, SHORT, Machine
 from harness import BUILD, X86_KERNEL, outside_qemu
 
-UNPACKED = BUILD / "x86_64" / "kernel.bin"
+FLAT_IMAGE = BUILD / "x86_64" / "kernel.bin"
 FIVE_LEVELS = bytes.fromhex("0f20e1" "0fbae90c" "0f22e1")  # CR4 |= LA57, by way of ECX
 
 
@@ -71,14 +71,14 @@ def test_missing_legacy_devices(board, clock, cpus):
 def test_the_hpet_stands_in_for_a_missing_pm_timer(tmp_path):
     """The FADT, which names the PM timer, is hidden from a copy of the kernel."""
     kernel = tmp_path / "kernel"
-    kernel.write_bytes(UNPACKED.read_bytes().replace(b"FACP\0", b"NONE\0"))
+    kernel.write_bytes(FLAT_IMAGE.read_bytes().replace(b"FACP\0", b"NONE\0"))
     assert run(kernel=kernel).expect("MODEL-PASS").comments("mode")[0].endswith("HPET")
 
 
 def test_a_cpu_that_never_answers_is_named(tmp_path):
     """QEMU's MADT cannot be replaced, so a copy of the kernel looks for ours by another name."""
     kernel = tmp_path / "kernel"
-    kernel.write_bytes(UNPACKED.read_bytes().replace(b"APIC\0", b"OURS\0"))
+    kernel.write_bytes(FLAT_IMAGE.read_bytes().replace(b"APIC\0", b"OURS\0"))
     local_apics = b"".join(struct.pack("<BBBBI", 0, 8, n, n, 1) for n in (0, 9))
     (tmp_path / "madt").write_bytes(struct.pack("<II", 0xfee00000, 1) + local_apics)
     report = run("-cpu", "max,hypervisor=off", "-acpitable", f"sig=OURS,data={tmp_path}/madt",

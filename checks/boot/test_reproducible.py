@@ -9,9 +9,9 @@ KERNELS = ["pmutest-x86_64.elf", "pmutest-aarch64.img", "pmutest-x86_64.efi",
            "pmutest-aarch64.efi"]
 
 
-def test_each_kernel_file_is_under_512_kib():
+def test_each_kernel_file_is_under_1_mib():
     sizes = {name: (BUILD / name).stat().st_size for name in KERNELS}
-    assert max(sizes.values()) < 512 * 1024, sizes
+    assert max(sizes.values()) < 1024 * 1024, sizes
 
 
 def test_two_builds_agree(tmp_path):

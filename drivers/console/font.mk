@@ -11,5 +11,5 @@ build/font_glyphs.inc: drivers/console/font.mk
 		sed 's/[0-9][0-9]*/&,/g' >$@
 
 $(foreach arch,$(architectures),build/$(arch)/drivers/console/font.c.o) \
-$(foreach kind,unit threads,build/checks/$(kind)/drivers/console/font.o) \
+$(foreach kind,unit unit/threads,build/checks/$(kind)/drivers/console/font.o) \
 tidy/drivers/console/font.c: build/font_glyphs.inc
