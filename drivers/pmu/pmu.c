@@ -29,38 +29,6 @@ OPTION(.name = "held", .form = "leave|take", .parse = option_choice, .store = &h
        .help = "What to do with counters that are running at entry, as firmware's are. "
 	       "Default: leave");
 
-static void (*error_hook)(const struct io_error *error);
-
-void pmu_set_error_hook(void (*hook)(const struct io_error *error))
-{
-	error_hook = hook;
-}
-
-void pmu_io_failed(const struct io_error *error)
-{
-	if (error_hook)
-		error_hook(error);
-	fatal("an access to a PMU register trapped outside any test");
-}
-
-uint64_t pmu_read(struct pmu *pmu, reg_t reg)
-{
-	uint64_t value;
-	enum trap trap = pmu_try_read(pmu, reg, &value);
-
-	if (trap != TRAP_NONE)
-		pmu_io_failed(&(struct io_error){ pmu, reg, .trap = trap });
-	return value;
-}
-
-void pmu_write(struct pmu *pmu, reg_t reg, uint64_t value)
-{
-	enum trap trap = pmu_try_write(pmu, reg, value);
-
-	if (trap != TRAP_NONE)
-		pmu_io_failed(&(struct io_error){ pmu, reg, true, value, trap });
-}
-
 /* Memory is never freed, so a probe that finds nothing leaves its pmu to the CPU's next. */
 static struct pmu *spare[CPU_LIMIT];
 
@@ -80,8 +48,8 @@ struct pmu *pmu_probe(const struct pmu_driver *driver, struct pmu_io *io, const 
 		return NULL;
 	for_each_bit(n, pmu->present)
 		pmu->counter[n].mask = low_bits(pmu->counter[n].width);
-	for (unsigned int i = 0; i < pmu->register_count; i++)
-		pmu->desc[i].entry = pmu_read(pmu, pmu->desc[i].reg);
+	for (struct reg_desc *desc = pmu->desc; desc < pmu->desc + pmu->register_count; desc++)
+		desc->entry_unknown = !pmu_read_into(pmu, desc->reg, &desc->entry);
 	if (held_policy == HELD_TAKE)
 		pmu->held = 0;
 	pmu->usable = pmu->present & ~pmu->held;
@@ -107,12 +75,14 @@ bool pmu_route(struct pmu *pmu, enum delivery delivery)
 
 void pmu_reset(struct pmu *pmu)
 {
+	pmu->resetting = true;
 	pmu_route(pmu, DELIVER_NONE);
 	for_each_bit(n, pmu->present) {
 		pmu->counter[n].listener = NULL;
 		pmu->counter[n].preset = 0;
 	}
 	pmu->driver->reset(pmu);
+	pmu->resetting = false;
 }
 
 void pmu_restore(struct pmu *pmu)
@@ -125,7 +95,7 @@ void pmu_restore(struct pmu *pmu)
 		for (unsigned int i = 0; i < pmu->register_count; i++) {
 			const struct reg_desc *desc = &pmu->desc[i];
 
-			if (desc->role == order[step] &&
+			if (desc->role == order[step] && !desc->entry_unknown &&
 			    (desc->counter == SHARED || (pmu->usable & BIT(desc->counter))))
 				pmu_write(pmu, desc->reg, desc->entry);
 		}
@@ -152,10 +122,11 @@ uint64_t pmu_counters_of(const struct pmu *pmu, enum event_id event)
 
 void pmu_add_feature(struct pmu *pmu, const char *name, uint64_t value)
 {
+	if (!value)
+		return;
 	if (pmu->feature_count == FEATURE_LIMIT)
-		fatal("a PMU driver lists too many features");
-	if (value)
-		pmu->feature[pmu->feature_count++] = (struct feature){ name, value };
+		fatal("a PMU driver lists more features than FEATURE_LIMIT");
+	pmu->feature[pmu->feature_count++] = (struct feature){ name, value };
 }
 
 uint64_t pmu_feature(const struct pmu *pmu, const char *name)

@@ -5,8 +5,9 @@
 #include "arch/pmu_io.h"
 #include "drivers/pmu/registers.h"
 
-#define COUNTER_LIMIT 64
-#define FEATURE_LIMIT 20
+#define COUNTER_LIMIT  64
+#define FEATURE_LIMIT  20
+#define IO_ERROR_LIMIT 8
 
 /* From the steadiest to the least steady: a test that takes any event gets the first. */
 enum event_id {
@@ -103,6 +104,22 @@ struct feature {
 	uint64_t value;
 };
 
+/* A register access that trapped. */
+struct io_error {
+	struct pmu *pmu;
+	reg_t reg;
+	bool is_write;
+	uint64_t value; /* that was to be written */
+	enum trap trap;
+};
+
+/* For the report: the traps that failed no test, from probing, resetting and restoring. */
+struct io_error_log {
+	struct io_error error[IO_ERROR_LIMIT]; /* one for each register and direction */
+	unsigned int count;
+	bool overflowed; /* further registers trapped */
+};
+
 /* One for each PMU on each CPU, since hybrid cores differ. Only that CPU touches it. */
 struct pmu {
 	const struct pmu_driver *driver;
@@ -123,6 +140,8 @@ struct pmu {
 	struct feature feature[FEATURE_LIMIT];
 	struct reg_desc desc[REGISTER_LIMIT];
 	unsigned int feature_count, register_count;
+	struct io_error_log error_log;
+	bool resetting; /* in pmu_reset(), which a trap must not cut short */
 };
 
 /* From reset() down, each may run in an NMI: no locks, no allocation, no printing. */
@@ -143,7 +162,7 @@ struct pmu_driver {
 	const char *(*claim)(struct pmu *pmu);
 	/* To stopped, zeroed and silent, from any state. Leaves held counters alone. */
 	void (*reset)(struct pmu *pmu);
-	/* For a stopped counter, which stays so. False if it cannot count that. */
+	/* Programs a stopped counter and leaves it stopped. False means only "unsupported". */
 	bool (*select)(struct pmu *pmu, unsigned int n, const struct event_spec *spec);
 	/* To overflow after min_period to max_period events. 0: only count, from zero. */
 	void (*arm)(struct pmu *pmu, unsigned int n, uint64_t period);
@@ -175,7 +194,7 @@ DECLARE_REGISTRY(pmu_drivers, struct pmu_driver);
  * if the PMU is not there. It allocates, so the boot CPU must be waiting.
  */
 struct pmu *pmu_probe(const struct pmu_driver *driver, struct pmu_io *io, const char **why_not);
-/* Masks the interrupt, resets, and drops every listener. */
+/* Masks the interrupt, drops every listener and resets. It logs any trap, and carries on. */
 void pmu_reset(struct pmu *pmu);
 /* Puts the state at entry back, for whatever boots next. */
 void pmu_restore(struct pmu *pmu);
@@ -202,22 +221,16 @@ static inline bool pmu_overflow(struct pmu *pmu, unsigned int n, const struct sa
 }
 
 /*
- * Register access. A trap is never dropped: the caller either asks for it with pmu_try_...(), or
- * leaves it to the error hook, which does not return. So no operation of a driver goes on with a
- * value that it did not read, and none needs an error code.
+ * Register access. A trap is never dropped. Where a healthy machine may trap, the caller uses
+ * pmu_try_...() and handles the result. Every other trap goes to pmu_io_failed(), which ends the
+ * running test case, so the operations of a driver need no error code. A PMU that is reached
+ * through firmware gives each call an address, and returns the firmware's error as a trap.
  */
 
-struct io_error {
-	struct pmu *pmu;
-	reg_t reg;
-	bool is_write;
-	uint64_t value; /* that was written */
-	enum trap trap;
-};
-
-/* The hook ends the test case that made the access, and must not return. */
+/* The hook ends the test case that made the access. It returns only if there is none. */
 void pmu_set_error_hook(void (*hook)(const struct io_error *error));
-__attribute__((noreturn, cold)) void pmu_io_failed(const struct io_error *error);
+/* Outside a test case, and during pmu_reset(), it adds the error to pmu->error_log and returns. */
+__attribute__((cold)) void pmu_io_failed(const struct io_error *error);
 
 MUST_CHECK static inline enum trap pmu_try_read(struct pmu *pmu, reg_t reg, uint64_t *value)
 {
@@ -229,5 +242,13 @@ MUST_CHECK static inline enum trap pmu_try_write(struct pmu *pmu, reg_t reg, uin
 	return pmu->io->write(pmu->io, reg, value);
 }
 
+/* For a register that may be absent. A trap is the answer, and not an error. */
+bool pmu_can_read(struct pmu *pmu, reg_t reg);
+
+/* After a trap that was only logged, it returns 0. Use pmu_modify() to write a value back. */
 uint64_t pmu_read(struct pmu *pmu, reg_t reg);
+/* Like pmu_read(), but returns false after such a trap. */
+bool pmu_read_into(struct pmu *pmu, reg_t reg, uint64_t *value);
 void pmu_write(struct pmu *pmu, reg_t reg, uint64_t value);
+/* Replaces the bits in `mask` with those of `bits`. It writes nothing if the read traps. */
+void pmu_modify(struct pmu *pmu, reg_t reg, uint64_t mask, uint64_t bits);

@@ -1,4 +1,7 @@
+#include <stdio.h>
+
 #include "drivers/pmu/pmu.h"
+#include "lib/fatal.h"
 
 const char *const control_names[CONTROL_COUNT] = {
 	[CONTROL_OWN_ENABLE] = "own enable",
@@ -12,11 +15,11 @@ const char *const control_names[CONTROL_COUNT] = {
 	[CONTROL_USER_READ] = "user access",
 };
 
-/* Registers past the limit are left out of dumps and bit walks; their counters still work. */
 void pmu_add_register(struct pmu *pmu, struct reg_desc desc)
 {
-	if (pmu->register_count < REGISTER_LIMIT)
-		pmu->desc[pmu->register_count++] = desc;
+	if (pmu->register_count == REGISTER_LIMIT)
+		fatal("a PMU driver describes more registers than REGISTER_LIMIT");
+	pmu->desc[pmu->register_count++] = desc;
 }
 
 void pmu_add_shared(struct pmu *pmu, const char *name, reg_t reg, enum register_role role,
@@ -24,6 +27,52 @@ void pmu_add_shared(struct pmu *pmu, const char *name, reg_t reg, enum register_
 {
 	pmu_add_register(pmu,
 			 (struct reg_desc){ name, reg, writable, .role = role, .counter = SHARED });
+}
+
+static void name_by_address(reg_t reg, char *text, size_t size)
+{
+	unsigned int index = (uint32_t)reg;
+
+	switch (field_get(REG_SPACE, reg)) {
+	case SPACE_MSR:
+		snprintf(text, size, "MSR 0x%x", index);
+		break;
+	case SPACE_CPUID:
+		snprintf(text, size, "CPUID leaf 0x%x", index);
+		break;
+	case SPACE_RDPMC:
+		snprintf(text, size, "RDPMC 0x%x", index);
+		break;
+	case SPACE_APIC:
+		snprintf(text, size, "APIC register 0x%x", index);
+		break;
+	case SPACE_CONTROL:
+		snprintf(text, size, "CR%u", index);
+		break;
+	case SPACE_SYSREG:
+		snprintf(text, size, "S%u_%u_C%u_C%u_%u",
+			 (unsigned int)field_get(BITS(15, 14), reg),
+			 (unsigned int)field_get(BITS(13, 11), reg),
+			 (unsigned int)field_get(BITS(10, 7), reg),
+			 (unsigned int)field_get(BITS(6, 3), reg),
+			 (unsigned int)field_get(BITS(2, 0), reg));
+		break;
+	default:
+		snprintf(text, size, "register 0x%llx", (unsigned long long)reg);
+	}
+}
+
+const char *pmu_register_name(const struct pmu *pmu, reg_t reg, char *text, size_t size)
+{
+	reg &= REG_SPACE | REG_INDEX;
+	for (unsigned int i = 0; pmu && i < pmu->register_count; i++) {
+		if (pmu->desc[i].reg == reg) {
+			snprintf(text, size, pmu->desc[i].name, pmu->desc[i].index);
+			return text;
+		}
+	}
+	name_by_address(reg, text, size);
+	return text;
 }
 
 void pmu_dump(struct pmu *pmu, uint64_t counters, struct register_dump *dump)
@@ -48,20 +97,41 @@ bool reg_field_is_on(struct pmu *pmu, struct reg_field field)
 
 enum trap reg_field_write(struct pmu *pmu, struct reg_field field, uint64_t bits)
 {
-	if (!field.mask)
-		return TRAP_UNDEFINED;
-	return pmu_try_write(pmu, field.reg,
-			     (pmu_read(pmu, field.reg) & ~field.mask) | (bits & field.mask));
+	if (field.mask)
+		pmu_modify(pmu, field.reg, field.mask, bits);
+	return TRAP_NONE;
 }
 
 enum trap reg_field_switch(struct pmu *pmu, struct reg_field field, bool on)
 {
 	bool ones = on != field.inverted;
-	reg_t way = ones ? field.set : field.clear;
+	reg_t address = ones ? field.set : field.clear;
 
 	if (!field.set && !field.clear)
-		return reg_field_write(pmu, field, ones ? field.mask : 0);
-	return way ? pmu_try_write(pmu, way, field.mask) : TRAP_UNDEFINED;
+		reg_field_write(pmu, field, ones ? field.mask : 0);
+	else if (address)
+		pmu_write(pmu, address, field.mask);
+	return TRAP_NONE;
+}
+
+enum trap reg_field_try_write(struct pmu *pmu, struct reg_field field, uint64_t bits)
+{
+	uint64_t value;
+	enum trap trap = field.mask ? pmu_try_read(pmu, field.reg, &value) : TRAP_UNDEFINED;
+
+	if (trap != TRAP_NONE)
+		return trap;
+	return pmu_try_write(pmu, field.reg, (value & ~field.mask) | (bits & field.mask));
+}
+
+enum trap reg_field_try_switch(struct pmu *pmu, struct reg_field field, bool on)
+{
+	bool ones = on != field.inverted;
+	reg_t address = ones ? field.set : field.clear;
+
+	if (!field.set && !field.clear)
+		return reg_field_try_write(pmu, field, ones ? field.mask : 0);
+	return address ? pmu_try_write(pmu, address, field.mask) : TRAP_UNDEFINED;
 }
 
 struct gate reg_field_gate(struct pmu *pmu, struct reg_field field)

@@ -29,12 +29,19 @@ struct reg_desc {
 	enum register_role role;
 	int8_t counter; /* or SHARED */
 	uint8_t index;
+	bool entry_unknown; /* the read of `entry` trapped, so pmu_restore() skips the register */
 };
 
 void pmu_add_register(struct pmu *pmu, struct reg_desc desc);
 /* The same for one that belongs to no single counter. */
 void pmu_add_shared(struct pmu *pmu, const char *name, reg_t reg, enum register_role role,
 		    uint64_t writable);
+
+/*
+ * Writes the register's name to `text`, and returns `text`: the manual's name if the driver has
+ * described it, else its address, such as "MSR 0x391". `pmu` may be NULL. It uses stdio.
+ */
+const char *pmu_register_name(const struct pmu *pmu, reg_t reg, char *text, size_t size);
 
 struct register_dump {
 	unsigned int count;
@@ -75,10 +82,16 @@ struct reg_field {
 };
 
 bool reg_field_is_on(struct pmu *pmu, struct reg_field field);
-/* One write, after at most one read of the same register. TRAP_UNDEFINED if there is no way. */
+/*
+ * Makes one write, after at most one read of the same register. It does nothing if the field is
+ * absent or cannot be switched in that direction. A trap goes to pmu_io_failed().
+ */
 enum trap reg_field_switch(struct pmu *pmu, struct reg_field field, bool on);
-/* The same for a field; `bits` are in place. */
+/* The same for a field of several bits. `bits` is already shifted into place. */
 enum trap reg_field_write(struct pmu *pmu, struct reg_field field, uint64_t bits);
+/* These return the trap instead, or TRAP_UNDEFINED where those above would do nothing. */
+MUST_CHECK enum trap reg_field_try_switch(struct pmu *pmu, struct reg_field field, bool on);
+MUST_CHECK enum trap reg_field_try_write(struct pmu *pmu, struct reg_field field, uint64_t bits);
 /* The two writes that turn it on and off, while the rest of its register stays as it is now. */
 struct gate reg_field_gate(struct pmu *pmu, struct reg_field field);
 

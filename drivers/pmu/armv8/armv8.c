@@ -54,8 +54,7 @@ static void armv8_reset(struct pmu *pmu)
 	pmu_write(pmu, PMUSERENR_EL0, 0);
 	pmu_write(pmu, PMSELR_EL0, 0);
 	if (arm->at_el2 && !pmu->held)
-		pmu_write(pmu, MDCR_EL2,
-			  (pmu_read(pmu, MDCR_EL2) & ~MDCR_PMU_BITS) | arm->event_counters);
+		pmu_modify(pmu, MDCR_EL2, MDCR_PMU_BITS, arm->event_counters);
 	/* By plain writes: PMCR.P and PMCR.C would hit held counters, and are under test. */
 	for_each_bit(n, pmu->present & ~pmu->held) {
 		pmu_write(pmu, PMEVTYPER_EL0(n), 0);

@@ -36,8 +36,11 @@ static enum trap workaround_write(struct pmu_io *io, reg_t reg, uint64_t value)
 		       (trap = direct->write(direct, PMCR_EL0, pmcr & ~PMCR_E))))
 		return trap;
 	trap = direct->write(direct, reg, value);
-	if (pauses && !trap)
-		trap = direct->write(direct, PMCR_EL0, pmcr);
+	if (pauses) {
+		enum trap resumed = direct->write(direct, PMCR_EL0, pmcr);
+
+		trap = trap ? trap : resumed;
+	}
 	if (workarounds->counts_need_restart && is_count(reg) && !trap)
 		trap = direct->write(direct, PMCNTENSET_EL0, 0);
 	return trap;

@@ -79,15 +79,13 @@ static const char *itanium_probe(struct pmu *pmu)
 
 static void itanium_reset(struct pmu *pmu)
 {
-	uint64_t psr = pmu_read(pmu, PSR) & ~(PSR_UP | PSR_PP);
-
-	pmu_write(pmu, PSR, psr);
+	pmu_modify(pmu, PSR, PSR_UP | PSR_PP, 0);
 	for_each_bit(n, pmu->usable) {
 		pmu_write(pmu, PMC(n), itanium_idle_control(pmu, n) | PMC_PRIVILEGED);
 		pmu_write(pmu, PMD(n), 0);
 	}
 	pmu_write(pmu, PMC(0), 0);
-	pmu_write(pmu, PSR, psr | PSR_UP);
+	pmu_modify(pmu, PSR, PSR_UP, PSR_UP);
 	itanium_of(pmu)->throttled = 0;
 }
 

@@ -125,21 +125,22 @@ static const char *probe(struct pmu *pmu)
 /* No CPUID bit covers the legacy counters, so they are there if any of them keeps a write. */
 static const char *claim(struct pmu *pmu)
 {
-	bool faults = true;
+	bool traps = true;
 
 	if (amd_of(pmu)->extended || pmu->held)
 		return NULL;
 	for_each_bit(n, pmu->usable) {
-		uint64_t before = pmu_read(pmu, PERF_LEGACY_CTR(n));
+		uint64_t before;
 
-		if (pmu_try_write(pmu, PERF_LEGACY_CTR(n), before ^ BITS(15, 0)) != TRAP_NONE)
+		if (pmu_try_read(pmu, PERF_LEGACY_CTR(n), &before) != TRAP_NONE ||
+		    pmu_try_write(pmu, PERF_LEGACY_CTR(n), before ^ BITS(15, 0)) != TRAP_NONE)
 			continue;
-		faults = false;
+		traps = false;
 		if (pmu_read(pmu, PERF_LEGACY_CTR(n)) != before)
 			return NULL;
 	}
-	return faults ? "CPUID shows no counter extension, and a write to a legacy counter faults"
-		      : "CPUID shows no counter extension, and the legacy counters drop writes";
+	return traps ? "CPUID shows no counter extension, and the legacy counters raise #GP"
+		     : "CPUID shows no counter extension, and the legacy counters drop writes";
 }
 
 static const struct pmu_driver amd_driver = {

@@ -51,9 +51,10 @@ void x86_finish_probe(struct pmu *pmu)
 
 static void put_select(struct pmu *pmu, const struct x86_counter *counter, uint64_t bits)
 {
-	if (counter->field != UINT64_MAX)
-		bits |= pmu_read(pmu, counter->select) & ~counter->field;
-	pmu_write(pmu, counter->select, bits);
+	if (counter->field == UINT64_MAX)
+		pmu_write(pmu, counter->select, bits);
+	else
+		pmu_modify(pmu, counter->select, counter->field, bits);
 }
 
 void x86_reset(struct pmu *pmu)
@@ -62,9 +63,10 @@ void x86_reset(struct pmu *pmu)
 
 	x86->paused = false;
 	x86->armed = x86->silenced = 0;
-	if (x86->control)
-		pmu_write(pmu, x86->control,
-			  pmu->held ? pmu_read(pmu, x86->control) & pmu->held : 0);
+	if (x86->control && pmu->held)
+		pmu_modify(pmu, x86->control, ~pmu->held, 0);
+	else if (x86->control)
+		pmu_write(pmu, x86->control, 0);
 	for_each_bit(n, pmu->usable) {
 		const struct x86_counter *counter = &x86->layout[n];
 
@@ -74,12 +76,12 @@ void x86_reset(struct pmu *pmu)
 	if (x86->status) {
 		uint64_t others = pmu_read(pmu, x86->status) & ~pmu->present;
 
-		/* Apart, since a bit that we do not know may make the write fault. */
 		pmu_write(pmu, x86->acknowledge, pmu->usable);
-		if (others)
-			pmu_write(pmu, x86->acknowledge, others);
+		/* Clearing an unknown status bit may raise #GP. Then clear only the known ones. */
+		if (others && pmu_try_write(pmu, x86->acknowledge, others) != TRAP_NONE)
+			pmu_write(pmu, x86->acknowledge, others & x86->status_extras);
 	}
-	pmu_write(pmu, CR4, pmu_read(pmu, CR4) & ~CR4_PCE);
+	pmu_modify(pmu, CR4, CR4_PCE, 0);
 }
 
 bool x86_select(struct pmu *pmu, unsigned int n, const struct event_spec *spec)

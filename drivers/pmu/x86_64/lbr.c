@@ -35,13 +35,6 @@
 
 #define ADDRESS_BITS BITS(47, 0)
 
-static bool readable(struct pmu *pmu, reg_t reg)
-{
-	uint64_t value;
-
-	return pmu_try_read(pmu, reg, &value) == TRAP_NONE;
-}
-
 static const char *probe_architectural(struct lbr *lbr)
 {
 	uint64_t depths = x86_cpuid(lbr->pmu, LBR_DEPTHS) & BITS(7, 0);
@@ -62,18 +55,18 @@ static const char *probe_architectural(struct lbr *lbr)
 static const char *probe_ring(struct lbr *lbr)
 {
 	struct pmu *pmu = lbr->pmu;
-	bool old = !readable(pmu, RING_FROM);
+	bool old = !pmu_can_read(pmu, RING_FROM);
 
 	if (field_get(CAPABILITIES_LBR_FORMAT, intel_of(pmu)->capabilities) > NEWEST_RING_FORMAT)
 		return "the LBR's format is unknown";
-	if (readable(pmu, NO_SUCH_MSR))
+	if (pmu_can_read(pmu, NO_SUCH_MSR))
 		return "absent MSRs do not fault, as with KVM's ignore_msrs, so the depth is unknown";
 	lbr->design = LBR_RING;
 	lbr->from = old ? OLD_RING_FROM : RING_FROM;
 	lbr->to = old ? OLD_RING_TO : RING_TO;
 	lbr->top = MSR_LASTBRANCH_TOS;
-	lbr->filter = !old || readable(pmu, MSR_LBR_SELECT) ? MSR_LBR_SELECT : 0;
-	while (lbr->depth < RING_DEPTH_LIMIT && readable(pmu, lbr->from + lbr->depth))
+	lbr->filter = !old || pmu_can_read(pmu, MSR_LBR_SELECT) ? MSR_LBR_SELECT : 0;
+	while (lbr->depth < RING_DEPTH_LIMIT && pmu_can_read(pmu, lbr->from + lbr->depth))
 		lbr->depth++;
 	return NULL;
 }
@@ -86,7 +79,8 @@ const char *lbr_probe(struct lbr *lbr, struct pmu *pmu)
 		lbr->depth = 1;
 		lbr->from = LAST_BRANCH_FROM_IP;
 		lbr->to = LAST_BRANCH_TO_IP;
-		return NULL;
+		/* No CPUID bit covers AMD's LBR, and a hypervisor may lack it. */
+		return pmu_can_read(pmu, IA32_DEBUGCTL) ? NULL : "DEBUGCTL cannot be read";
 	}
 	if (!pmu_feature(pmu, "lbr"))
 		return pmu->in_guest ? "no LBR is offered; KVM needs -cpu host,migratable=no"
@@ -96,7 +90,9 @@ const char *lbr_probe(struct lbr *lbr, struct pmu *pmu)
 
 void lbr_reset(const struct lbr *lbr)
 {
-	reg_field_switch(lbr->pmu, lbr->enable, false);
+	/* A hypervisor without an LBR may refuse every write to DEBUGCTL. */
+	if (reg_field_is_on(lbr->pmu, lbr->enable))
+		reg_field_switch(lbr->pmu, lbr->enable, false);
 	if (lbr->filter)
 		pmu_write(lbr->pmu, lbr->filter, 0);
 }
@@ -111,10 +107,11 @@ void lbr_prepare(const struct lbr *lbr)
 		pmu_write(pmu, IA32_LBR_DEPTH, lbr->depth);
 		pmu_write(pmu, LBR_CONTROL, CONTROL_RING_3 | CONTROL_JUMPS);
 	} else if (lbr->design == LBR_RING) {
-		for (unsigned int n = 0; n < lbr->depth; n++) {
-			pmu_write(pmu, lbr->from + n, 0);
-			pmu_write(pmu, lbr->to + n, 0);
-		}
+		/* The entries are read-only on some CPUs. */
+		for (unsigned int n = 0; n < lbr->depth; n++)
+			if (pmu_try_write(pmu, lbr->from + n, 0) != TRAP_NONE ||
+			    pmu_try_write(pmu, lbr->to + n, 0) != TRAP_NONE)
+				break;
 		if (lbr->filter)
 			pmu_write(pmu, lbr->filter,
 				  SELECT_NO_RING_0 | SELECT_NO_CALLS | SELECT_NO_INDIRECT |
@@ -124,10 +121,7 @@ void lbr_prepare(const struct lbr *lbr)
 
 struct gate lbr_gate(const struct lbr *lbr)
 {
-	struct reg_field field = lbr->enable;
-	uint64_t now = pmu_read(lbr->pmu, field.reg);
-
-	return (struct gate){ field.reg, field.reg, now | field.mask, now & ~field.mask };
+	return reg_field_gate(lbr->pmu, lbr->enable);
 }
 
 struct branch lbr_read(const struct lbr *lbr, unsigned int age)

@@ -29,9 +29,13 @@ static void assign_offset(struct pmu *pmu)
 
 	while (offset < count && !is_free(pmu, offset))
 		offset++;
-	for (unsigned int node = 0; offset < count && node < NODE_LIMIT; node++)
-		if (pmu_read(pmu, NODE_ID(node)) == NODE_ID_FAMILY_10H)
+	for (unsigned int node = 0; offset < count && node < NODE_LIMIT; node++) {
+		uint64_t id;
+
+		/* A guest may have no PCI configuration space. The offset then stays invalid. */
+		if (pmu_try_read(pmu, NODE_ID(node), &id) == TRAP_NONE && id == NODE_ID_FAMILY_10H)
 			pmu_write(pmu, NODE_IBS_CONTROL(node), IBS_CTL_OFFSET_VALID | offset);
+	}
 }
 
 static const char *find_lvt(struct pmu *pmu)

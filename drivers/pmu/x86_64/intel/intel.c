@@ -104,7 +104,8 @@ static void describe_registers(struct pmu *pmu)
 	if (intel_of(pmu)->capabilities)
 		pmu_add_shared(pmu, "IA32_PERF_CAPABILITIES", IA32_PERF_CAPABILITIES, ROLE_IDENTITY,
 			       0);
-	pmu_add_shared(pmu, "IA32_DEBUGCTL", IA32_DEBUGCTL, ROLE_CONTROL, 0);
+	if (intel_of(pmu)->has_debugctl)
+		pmu_add_shared(pmu, "IA32_DEBUGCTL", IA32_DEBUGCTL, ROLE_CONTROL, 0);
 	for_each_bit(n, pmu->present) {
 		struct x86_counter counter = x86_of(pmu)->layout[n];
 
@@ -162,6 +163,7 @@ static const char *probe(struct pmu *pmu)
 		return "CPUID leaf 0xA gives no version of architectural performance monitoring";
 	if (pmu_read(pmu, CPUID_ECX(1)) & FEATURES_PDCM)
 		intel->capabilities = pmu_read(pmu, IA32_PERF_CAPABILITIES);
+	intel->has_debugctl = pmu_can_read(pmu, IA32_DEBUGCTL);
 
 	x86->unmask_lvt = true;
 	if (intel->version >= 2) {
@@ -204,16 +206,23 @@ static void wake_nehalem_counters(struct pmu *pmu)
 	x86_start(pmu, counters);
 }
 
+/* Keeps SMM out of the counts, unless firmware is counting too or a hypervisor refuses the bit. */
+static void reset_debugctl(struct pmu *pmu)
+{
+	bool freeze = (intel_of(pmu)->capabilities & CAPABILITIES_SMM_FREEZE) && !pmu->held;
+
+	if (!freeze || pmu_try_write(pmu, IA32_DEBUGCTL, DEBUGCTL_FREEZE_WHILE_SMM) != TRAP_NONE)
+		pmu_write(pmu, IA32_DEBUGCTL, 0);
+}
+
 static void reset(struct pmu *pmu)
 {
-	bool smm_freezes = intel_of(pmu)->capabilities & CAPABILITIES_SMM_FREEZE;
-
 	if (pmu_feature(pmu, "pebs"))
 		pmu_write(pmu, IA32_PEBS_ENABLE, 0);
 	if (pmu_feature(pmu, "arch_lbr"))
 		pmu_write(pmu, IA32_LBR_CTL, 0);
-	/* Keeps firmware's own work out of the counts, unless firmware is counting too. */
-	pmu_write(pmu, IA32_DEBUGCTL, smm_freezes && !pmu->held ? DEBUGCTL_FREEZE_WHILE_SMM : 0);
+	if (intel_of(pmu)->has_debugctl)
+		reset_debugctl(pmu);
 	if (has_erratum(pmu, ERRATUM_NEHALEM_FIRST_COUNT))
 		wake_nehalem_counters(pmu);
 	x86_reset(pmu);

@@ -70,6 +70,7 @@ struct intel_pmu {
 	struct x86_pmu x86;
 	unsigned int version;
 	uint64_t capabilities; /* IA32_PERF_CAPABILITIES; 0 without PDCM */
+	bool has_debugctl;     /* no CPUID bit covers IA32_DEBUGCTL, and a hypervisor may lack it */
 };
 
 static inline struct intel_pmu *intel_of(struct pmu *pmu)

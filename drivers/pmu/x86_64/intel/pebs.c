@@ -74,9 +74,9 @@ enum trap pebs_attach(struct pebs *pebs, void *buffer, size_t size, size_t thres
 
 void pebs_detach(struct pebs *pebs)
 {
-	pebs_enable(pebs, 0);
+	pmu_write(pebs->pmu, IA32_PEBS_ENABLE, 0);
 	if (pebs->adaptive)
-		pebs_choose_groups(pebs, 0);
+		pmu_write(pebs->pmu, MSR_PEBS_DATA_CFG, 0);
 	pmu_write(pebs->pmu, IA32_DS_AREA, pebs->earlier_store);
 }
 
@@ -124,7 +124,7 @@ enum trap pebs_adapt(struct pebs *pebs, unsigned int n, bool on)
 		.mask = n < FIRST_FIXED ? EVTSEL_ADAPTIVE : FIXED_CTRL_ADAPTIVE(n - FIRST_FIXED),
 	};
 
-	return reg_field_switch(pebs->pmu, field, on);
+	return reg_field_try_switch(pebs->pmu, field, on);
 }
 
 size_t pebs_record_size(const struct pebs *pebs, uint64_t groups)

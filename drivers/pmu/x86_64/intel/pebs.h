@@ -41,7 +41,7 @@ struct pebs_record {
 /* Only reads. Returns NULL, or why it cannot be used. */
 const char *pebs_probe(struct pebs *pebs, struct pmu *pmu);
 /* Hands an empty buffer to the CPU, which interrupts at `threshold` bytes. Both must last. */
-enum trap pebs_attach(struct pebs *pebs, void *buffer, size_t size, size_t threshold);
+MUST_CHECK enum trap pebs_attach(struct pebs *pebs, void *buffer, size_t size, size_t threshold);
 void pebs_detach(struct pebs *pebs);
 /* The event on which counter n writes records; EVENT_COUNT if none is known. */
 enum event_id pebs_event(const struct pebs *pebs, unsigned int n);
@@ -50,10 +50,10 @@ enum event_id pebs_event(const struct pebs *pebs, unsigned int n);
  * `period`; 0 is as good as never.
  */
 void pebs_arm(struct pebs *pebs, unsigned int n, uint64_t first, uint64_t period);
-enum trap pebs_enable(struct pebs *pebs, uint64_t counters);
+MUST_CHECK enum trap pebs_enable(struct pebs *pebs, uint64_t counters);
 /* With `adaptive`: the groups, and whether counter n adds them to its records. */
-enum trap pebs_choose_groups(struct pebs *pebs, uint64_t groups);
-enum trap pebs_adapt(struct pebs *pebs, unsigned int n, bool on);
+MUST_CHECK enum trap pebs_choose_groups(struct pebs *pebs, uint64_t groups);
+MUST_CHECK enum trap pebs_adapt(struct pebs *pebs, unsigned int n, bool on);
 
 size_t pebs_record_size(const struct pebs *pebs, uint64_t groups);
 /* Bytes. */
