@@ -83,10 +83,10 @@ struct machine {
 extern struct machine machine;
 
 /* The CPU with this id, added if it is new. NULL past CPU_LIMIT. */
-struct machine_cpu *machine_add_cpu(struct machine *described, uint64_t id);
+struct machine_cpu *machine_add_cpu(struct machine *info, uint64_t id);
 /* Makes the CPU with this id number 0 and enabled; the rest keep their order. */
-void machine_set_boot_cpu(struct machine *described, uint64_t id);
+void machine_set_boot_cpu(struct machine *info, uint64_t id);
 /* Drops one that is empty or wraps round, and any past DOMAIN_RANGE_LIMIT. */
-void machine_add_domain_range(struct machine *described, struct domain_range range);
+void machine_add_domain_range(struct machine *info, struct domain_range range);
 /* Drops duplicates, and any past UART_LIMIT. */
-void machine_add_uart(struct machine *described, const struct uart *uart);
+void machine_add_uart(struct machine *info, const struct uart *uart);

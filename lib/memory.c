@@ -10,10 +10,10 @@ static struct boot_info *source;
 static const struct machine *layout;
 static size_t used;
 
-void memory_init(struct boot_info *boot, const struct machine *described)
+void memory_init(struct boot_info *boot, const struct machine *info)
 {
 	source = boot;
-	layout = described;
+	layout = info;
 	used = 0;
 	/* Address 0 would look like a failed allocation. */
 	boot_reserve_memory(boot, 0, PAGE_SIZE);

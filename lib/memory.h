@@ -11,7 +11,7 @@
 #define ANY_DOMAIN UINT32_MAX
 
 /* Keeps both pointers; the machine's domains may be filled in later. */
-void memory_init(struct boot_info *boot, const struct machine *described);
+void memory_init(struct boot_info *boot, const struct machine *info);
 /*
  * Zeroed, and aligned to `align` (a power of two) or a cache line, whichever is more. It comes
  * from `domain` if that has room, else from any, lowest address first. NULL if there is none.

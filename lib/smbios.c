@@ -91,7 +91,7 @@ static bool names_nothing(struct bytes product)
 	       bytes_match(product, 0, "Default string");
 }
 
-void smbios_describe(struct machine *described, const void *entry)
+void smbios_describe(struct machine *info, const void *entry)
 {
 	struct bytes table = find_table((uintptr_t)entry);
 	struct bytes structure = find_structure(table, TYPE_SYSTEM);
@@ -104,9 +104,9 @@ void smbios_describe(struct machine *described, const void *entry)
 
 	if (names_nothing(product))
 		return;
-	described->name[0] = '\0';
-	bytes_append_word(maker, described->name, sizeof(described->name));
-	if (bytes_match(product, 0, described->name))
-		described->name[0] = '\0';
-	bytes_append_word(product, described->name, sizeof(described->name));
+	info->name[0] = '\0';
+	bytes_append_word(maker, info->name, sizeof(info->name));
+	if (bytes_match(product, 0, info->name))
+		info->name[0] = '\0';
+	bytes_append_word(product, info->name, sizeof(info->name));
 }

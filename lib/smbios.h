@@ -5,6 +5,6 @@
 #include "lib/machine.h"
 
 /* `entry` is an entry point of version 2 or 3, or NULL. With no name there, the old one stays. */
-void smbios_describe(struct machine *described, const void *entry);
+void smbios_describe(struct machine *info, const void *entry);
 /* Whether `size` bytes begin with an entry point whose checksum holds. For scanning a BIOS. */
 bool smbios_is_entry(const void *candidate, size_t size);

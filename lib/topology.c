@@ -3,13 +3,13 @@
 #include <stdio.h>
 #include <string.h>
 
-void topology_init(struct topology *topology, const struct machine *described)
+void topology_init(struct topology *topology, const struct machine *info)
 {
 	memset(topology, 0, offsetof(struct topology, place));
-	topology->limit = described->cpu_count;
-	for (unsigned int cpu = 0; cpu < described->cpu_count; cpu++) {
+	topology->limit = info->cpu_count;
+	for (unsigned int cpu = 0; cpu < info->cpu_count; cpu++) {
 		cpuset_add(&topology->disabled, cpu);
-		if (described->cpu[cpu].enabled)
+		if (info->cpu[cpu].enabled)
 			cpuset_add(&topology->present, cpu);
 	}
 }
@@ -57,34 +57,33 @@ bool topology_activate(struct topology *topology, unsigned int cpu, struct cpu_p
 	return true;
 }
 
-uint64_t topology_next_domain(const struct machine *described, uint64_t first)
+uint64_t topology_next_domain(const struct machine *info, uint64_t first)
 {
 	uint64_t next = NO_DOMAIN;
 
-	for (unsigned int cpu = 0; cpu < described->cpu_count; cpu++)
-		if (described->cpu[cpu].enabled && described->cpu[cpu].domain >= first)
-			next = MIN(next, described->cpu[cpu].domain);
-	for (unsigned int i = 0; i < described->domain_range_count; i++)
-		if (described->domain_range[i].domain >= first)
-			next = MIN(next, described->domain_range[i].domain);
+	for (unsigned int cpu = 0; cpu < info->cpu_count; cpu++)
+		if (info->cpu[cpu].enabled && info->cpu[cpu].domain >= first)
+			next = MIN(next, info->cpu[cpu].domain);
+	for (unsigned int i = 0; i < info->domain_range_count; i++)
+		if (info->domain_range[i].domain >= first)
+			next = MIN(next, info->domain_range[i].domain);
 	return next;
 }
 
-void topology_describe_domain(const struct machine *described, uint32_t number,
-			      struct domain *domain)
+void topology_describe_domain(const struct machine *info, uint32_t number, struct domain *domain)
 {
 	*domain = (struct domain){ 0 };
-	for (unsigned int cpu = 0; cpu < described->cpu_count; cpu++)
-		if (described->cpu[cpu].enabled && described->cpu[cpu].domain == number)
+	for (unsigned int cpu = 0; cpu < info->cpu_count; cpu++)
+		if (info->cpu[cpu].enabled && info->cpu[cpu].domain == number)
 			cpuset_add(&domain->cpus, cpu);
-	for (unsigned int i = 0; i < described->domain_range_count; i++)
-		if (described->domain_range[i].domain == number)
-			domain->memory += described->domain_range[i].size;
+	for (unsigned int i = 0; i < info->domain_range_count; i++)
+		if (info->domain_range[i].domain == number)
+			domain->memory += info->domain_range[i].size;
 }
 
-char *topology_format_ids(const struct machine *described, char *text, size_t size)
+char *topology_format_ids(const struct machine *info, char *text, size_t size)
 {
-	const struct machine_cpu *cpu = described->cpu, *end = cpu + described->cpu_count;
+	const struct machine_cpu *cpu = info->cpu, *end = cpu + info->cpu_count;
 
 	text[0] = '\0';
 	for (; cpu < end; cpu++) {

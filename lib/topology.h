@@ -23,7 +23,7 @@ struct topology {
 };
 
 /* Starts with no CPU active. A number that is not listed is in none of the sets. */
-void topology_init(struct topology *topology, const struct machine *described);
+void topology_init(struct topology *topology, const struct machine *info);
 /* False, with no change, for a CPU that is not present, or is active already. */
 bool topology_activate(struct topology *topology, unsigned int cpu, struct cpu_place place,
 		       uint32_t core_type);
@@ -38,8 +38,7 @@ struct domain {
 };
 
 /* The lowest NUMA domain from `first` on with a present CPU or with memory; else NO_DOMAIN. */
-uint64_t topology_next_domain(const struct machine *described, uint64_t first);
-void topology_describe_domain(const struct machine *described, uint32_t number,
-			      struct domain *domain);
+uint64_t topology_next_domain(const struct machine *info, uint64_t first);
+void topology_describe_domain(const struct machine *info, uint32_t number, struct domain *domain);
 /* The present CPUs' hardware ids, like "0x0-0x2,0x4". A list that does not fit ends in "...". */
-char *topology_format_ids(const struct machine *described, char *text, size_t size);
+char *topology_format_ids(const struct machine *info, char *text, size_t size);

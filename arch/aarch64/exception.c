@@ -7,6 +7,7 @@
 #include "lib/fatal.h"
 
 #define INSTRUCTION_SIZE 4
+#define LINK_REGISTER	 30
 #define ESR_CLASS	 BITS(31, 26)
 
 enum {
@@ -21,14 +22,14 @@ enum {
 	CLASS_DATA_ABORT,
 };
 
-/* In vectors.S. */
+/* In page_fault.S. */
 void page_fault_load(uint64_t address);
 
-static void (*fault_hook)(const struct frame *frame, const struct exception *exception);
+static void (*unexpected_hook)(const struct frame *frame, const struct exception *exception);
 
 void exception_set_hook(void (*hook)(const struct frame *frame, const struct exception *exception))
 {
-	fault_hook = hook;
+	unexpected_hook = hook;
 }
 
 void page_fault_provoke(void)
@@ -76,14 +77,14 @@ static const char *name_of(uint64_t class)
 
 static void report(struct exception_frame *saved, const struct exception *exception)
 {
-	if (fault_hook)
-		fault_hook(&saved->frame, exception);
+	if (unexpected_hook)
+		unexpected_hook(&saved->frame, exception);
 	if (!exception->is_page_fault || saved->frame.pc != (uintptr_t)page_fault_load)
 		fatal(exception->name);
 	saved->frame.pc += INSTRUCTION_SIZE;
 }
 
-static struct exception read_fault(void)
+static struct exception read_syndrome(void)
 {
 	if (at_el2())
 		return (struct exception){ .code = read_sysreg(esr_el2),
@@ -92,7 +93,7 @@ static struct exception read_fault(void)
 }
 
 /* Makes an exception that EL1 handed up look as if it had come straight to EL2. */
-static struct exception unwrap_guest_fault(struct exception_frame *saved)
+static struct exception unwrap_guest_exception(struct exception_frame *saved)
 {
 	saved->frame.pc = read_guest_sysreg(ELR);
 	saved->spsr = read_guest_sysreg(SPSR);
@@ -101,17 +102,17 @@ static struct exception unwrap_guest_fault(struct exception_frame *saved)
 				   .address = read_guest_sysreg(FAR) };
 }
 
-static bool within(uint64_t pc, const char *start, const char *end)
+static bool within(uint64_t pc, const void *start, const void *end)
 {
 	return pc >= (uintptr_t)start && pc < (uintptr_t)end;
 }
 
 void exception_synchronous(struct exception_frame *saved)
 {
-	struct exception exception = read_fault();
+	struct exception exception = read_syndrome();
 
 	if (within(saved->frame.pc, vectors_guest, vectors_guest_end))
-		exception = unwrap_guest_fault(saved);
+		exception = unwrap_guest_exception(saved);
 
 	uint64_t class = field_get(ESR_CLASS, exception.code);
 
@@ -124,9 +125,8 @@ void exception_synchronous(struct exception_frame *saved)
 	}
 	if (within(saved->frame.pc, sysreg_stubs, sysreg_stubs_end) &&
 	    (class == CLASS_UNKNOWN || class == CLASS_SYSREG)) {
-		saved->x[STUB_RESULT] = class == CLASS_SYSREG ? TRAP_PROTECTION : TRAP_UNDEFINED;
-		saved->x[STUB_VALUE_READ] = 0;
-		saved->frame.pc += INSTRUCTION_SIZE;
+		saved->x[0] = class == CLASS_SYSREG ? TRAP_PROTECTION : TRAP_UNDEFINED;
+		saved->frame.pc = saved->x[LINK_REGISTER];
 		return;
 	}
 	exception.name = name_of(class);
@@ -136,5 +136,5 @@ void exception_synchronous(struct exception_frame *saved)
 
 void exception_unexpected(struct exception_frame *saved)
 {
-	report(saved, &(struct exception){ .name = "FIQ or SError", .code = read_fault().code });
+	report(saved, &(struct exception){ .name = "FIQ or SError", .code = read_syndrome().code });
 }

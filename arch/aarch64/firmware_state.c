@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "arch/aarch64/gic.h"
+#include "arch/aarch64/gic/gic.h"
 #include "arch/aarch64/mmu.h"
 #include "arch/aarch64/timer.h"
 
@@ -15,7 +15,7 @@ struct cpu_state {
 	struct gic_state gic;
 };
 
-static struct cpu_state firmwares, kernels;
+static struct cpu_state firmware_side, kernel_side;
 static bool gic_is_shared;
 
 static void save(struct cpu_state *state)
@@ -39,35 +39,35 @@ static void load(const struct cpu_state *state)
 
 void firmware_state_keep(void)
 {
-	save(&firmwares);
+	save(&firmware_side);
 }
 
 void firmware_state_keep_gic(void)
 {
-	gic_save(&firmwares.gic);
+	gic_save(&firmware_side.gic);
 	/*
 	 * Another CPU's SGI may come while firmware runs, which crashes EDK II. A GICv2 need not
 	 * let SGIs be disabled, but no mask lets the lowest priority through.
 	 */
-	memset(firmwares.gic.private_priority, LOWEST_PRIORITY, IRQ_COUNT);
+	memset(firmware_side.gic.private_priority, LOWEST_PRIORITY, IRQ_COUNT);
 	gic_is_shared = true;
 }
 
 /* Only the kernel's page tables are sure to map the whole GIC, so it changes hands under them. */
 void firmware_state_enter(void)
 {
-	save(&kernels);
+	save(&kernel_side);
 	if (gic_is_shared)
-		gic_load(&firmwares.gic);
-	load(&firmwares);
+		gic_load(&firmware_side.gic);
+	load(&firmware_side);
 }
 
 void firmware_state_leave(void)
 {
-	timer_save(&firmwares.timer);
-	load(&kernels);
+	timer_save(&firmware_side.timer);
+	load(&kernel_side);
 	if (gic_is_shared) {
-		gic_save(&firmwares.gic);
-		gic_load(&kernels.gic);
+		gic_save(&firmware_side.gic);
+		gic_load(&kernel_side.gic);
 	}
 }

@@ -1,7 +1,7 @@
 /* What differs between the versions of the GIC. */
 #pragma once
 
-#include "arch/aarch64/gic.h"
+#include "arch/aarch64/gic/gic.h"
 
 #define GICD_CTLR	0x000
 #define GICD_TYPER	0x004
@@ -35,3 +35,6 @@ struct gic_version {
 
 extern const struct gic_version gic_v2, gic_v3;
 extern volatile void *gic_distributor;
+
+/* Reads GICD_TYPER. Until then gic_line_count() is 0. */
+void gic_count_lines(void);

@@ -1,11 +1,10 @@
 /* Setting the machine up. */
 #include "arch/aarch64/device_tree/device_tree.h"
 #include "arch/aarch64/firmware_state.h"
-#include "arch/aarch64/gic.h"
+#include "arch/aarch64/gic/gic.h"
 #include "arch/aarch64/identify.h"
 #include "arch/aarch64/mmu.h"
 #include "arch/aarch64/smp.h"
-#include "arch/aarch64/sysreg_table.h"
 #include "arch/aarch64/timer.h"
 #include "arch/cpu.h"
 #include "lib/acpi/acpi.h"
@@ -52,7 +51,6 @@ const char *arch_init(const struct boot_info *boot)
 	const char *clock_problem = clock_init();
 	const char *problem = describe_machine(boot);
 
-	sysreg_table_init();
 	if (!problem)
 		problem = clock_problem ? clock_problem : gic_find();
 	if (problem)

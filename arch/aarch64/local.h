@@ -10,8 +10,10 @@
 struct guard;
 
 struct cpu_local {
-	void *stack_top; /* start.S knows where these two are */
+	/* start.S depends on the offsets of these three. */
+	void *stack_top;
 	uint64_t mpidr;
+	void (*entry)(struct cpu_local *local); /* never returns */
 
 	volatile void *gic_interface; /* NULL with GICv3, which has system registers */
 	volatile void *private_lines; /* the registers of its SGIs and PPIs */

@@ -1,14 +1,11 @@
 /* The seam, on the machine's own registers. */
 #include "arch/pmu_io.h"
 
-#include "arch/aarch64/gic.h"
+#include "arch/aarch64/gic/gic.h"
 #include "arch/aarch64/level.h"
 #include "arch/aarch64/sysreg_table.h"
 #include "arch/cpu.h"
 #include "arch/interpose.h"
-#include "lib/memory.h"
-
-_Static_assert(SYSREG_FIRST == 0x070000000000c000 && TRAP_UNDEFINED == 2, "as in sysreg_table.S");
 
 #define PMCR_EL0       SYSREG(3, 3, 9, 12, 0)
 #define PMCNTENSET_EL0 SYSREG(3, 3, 9, 12, 1)
@@ -23,38 +20,38 @@ enum gate_form { GATE_PMCR, GATE_PMCNTEN, GATE_OTHER };
 typedef void workload_code(uint64_t loops, void *scratch, uint64_t seed, uint64_t open,
 			   uint64_t shut);
 
-/* Aligned, so that one instruction finds it. Filling it at boot keeps it out of the image. */
-uint8_t sysreg_stub_numbers[SYSREG_SPAN] __attribute__((aligned(PAGE_SIZE)));
-
-void sysreg_table_init(void)
+/* False for a register in another space, and for one that is accessed from a lower level. */
+ALWAYS_INLINE bool is_kernel_sysreg(reg_t reg)
 {
-	for (const uint16_t *index = sysreg_list; index != sysreg_list_end; index++)
-		sysreg_stub_numbers[*index] = 1 + (index - sysreg_list);
+	return reg - SYSREG_FIRST < SYSREG_INDEX_LIMIT;
 }
 
-/* The stubs and their dispatch use no stack, so they run at any level. */
-static enum trap access_at_level(const void *access, reg_t reg, uint64_t operand)
+ALWAYS_INLINE const struct sysreg_stub_pair *stubs_of(reg_t reg)
+{
+	return &sysreg_stubs[sysreg_stub_numbers[reg - SYSREG_FIRST]];
+}
+
+static enum trap access_from_lower_level(reg_t reg, uint64_t operand, bool write)
 {
 	enum level level = field_get(REG_LEVEL, reg);
 
 	reg &= ~REG_LEVEL;
-	if (reg - SYSREG_FIRST >= SYSREG_SPAN || level > (at_el2() ? LEVEL_GUEST : LEVEL_USER))
+	if (!is_kernel_sysreg(reg) || level > (at_el2() ? LEVEL_GUEST : LEVEL_USER))
 		return TRAP_UNDEFINED;
 
+	const void *stub = write ? stubs_of(reg)->write : stubs_of(reg)->read;
 	bool unmasked = irq_mask();
-	enum trap trap =
-		level_call(&(struct level_call){ access, { 0, reg, operand }, level, unmasked });
+	enum trap trap = level_call(&(struct level_call){ stub, { operand }, level, unmasked });
 
 	irq_restore(unmasked);
 	return trap;
 }
 
-enum trap other_read(struct pmu_io *io, reg_t reg, uint64_t *value)
+/* Not inlined, since its stack frame would be paid for by every system register read. */
+__attribute__((noinline)) static enum trap read_line_register(reg_t reg, uint64_t *value)
 {
 	unsigned int number = field_get(LINE_NUMBER, reg);
 
-	(void)io;
-	*value = 0;
 	if (reg == LINE_OF_PMU)
 		*value = machine.cpu[cpu_current()].pmu_line;
 	else if (reg == LINE_COUNT)
@@ -66,12 +63,12 @@ enum trap other_read(struct pmu_io *io, reg_t reg, uint64_t *value)
 	else if (LINE_KIND(reg) == LINES_PENDING(0) && number * LINES_IN_WORD < gic_line_count())
 		*value = gic_pending(number);
 	else
-		return access_at_level(sysreg_read, reg, (uintptr_t)value);
+		return TRAP_UNDEFINED;
 	return TRAP_NONE;
 }
 
 /* The kernel's own lines, its SGIs and its timer, cannot be taken. */
-static enum trap set_pmu_line(unsigned int line, bool enable)
+__attribute__((noinline)) static enum trap set_pmu_line(unsigned int line, bool enable)
 {
 	if (line < FIRST_PPI || line >= gic_line_count() ||
 	    this_cpu()->irq_of_line[line] == IRQ_TIMER)
@@ -83,12 +80,25 @@ static enum trap set_pmu_line(unsigned int line, bool enable)
 	return TRAP_NONE;
 }
 
-enum trap other_write(struct pmu_io *io, reg_t reg, uint64_t value)
+static enum trap hardware_read(struct pmu_io *io, reg_t reg, uint64_t *value)
 {
 	(void)io;
+	*value = 0;
+	if (is_kernel_sysreg(reg))
+		return ((sysreg_stub *)stubs_of(reg)->read)((uintptr_t)value);
+	if (field_get(REG_SPACE, reg) == SPACE_LINE)
+		return read_line_register(reg, value);
+	return access_from_lower_level(reg, (uintptr_t)value, false);
+}
+
+static enum trap hardware_write(struct pmu_io *io, reg_t reg, uint64_t value)
+{
+	(void)io;
+	if (is_kernel_sysreg(reg))
+		return ((sysreg_stub *)stubs_of(reg)->write)(value);
 	if (LINE_KIND(reg) == LINE_ENABLED(0))
 		return set_pmu_line(field_get(LINE_NUMBER, reg), value);
-	return access_at_level(sysreg_write, reg, value);
+	return access_from_lower_level(reg, value, true);
 }
 
 void job_enter(const struct job *job, bool unmasked)
@@ -128,24 +138,34 @@ static void run_job(const struct job *job)
 	irq_restore(unmasked);
 }
 
-static void window(struct pmu_io *io, const struct gate *gate, const struct job *job)
+/*
+ * A window returns no result. So a trapped write raises an exception that ends the test, as it
+ * does when the write is part of a workload's assembly.
+ */
+static void write_gate(struct pmu_io *io, reg_t reg, uint64_t value)
+{
+	if (hardware_write(io, reg, value) != TRAP_NONE)
+		instruction("udf #0");
+}
+
+static void hardware_window(struct pmu_io *io, const struct gate *gate, const struct job *job)
 {
 	if (!gate) {
 		run_job(job);
 	} else if (job->level == LEVEL_KERNEL && form_of(gate) != GATE_OTHER) {
 		run_code(job->work->gated[form_of(gate)], job, gate->open, gate->shut);
 	} else {
-		sysreg_write(io, gate->open_reg, gate->open);
+		write_gate(io, gate->open_reg, gate->open);
 		run_job(job);
-		sysreg_write(io, gate->shut_reg, gate->shut);
+		write_gate(io, gate->shut_reg, gate->shut);
 	}
 }
 
-static void halt(struct pmu_io *io, const struct gate *gate)
+static void hardware_halt(struct pmu_io *io, const struct gate *gate)
 {
 	if (!gate || form_of(gate) == GATE_OTHER) {
 		if (gate)
-			sysreg_write(io, gate->open_reg, gate->open);
+			write_gate(io, gate->open_reg, gate->open);
 		cpu_sleep();
 		return;
 	}
@@ -157,9 +177,9 @@ static void halt(struct pmu_io *io, const struct gate *gate)
 }
 
 struct pmu_io hardware_io = {
-	.read = sysreg_read,
-	.write = sysreg_write,
-	.window = window,
-	.halt = halt,
+	.read = hardware_read,
+	.write = hardware_write,
+	.window = hardware_window,
+	.halt = hardware_halt,
 	.spaces = BIT(SPACE_SYSREG) | BIT(SPACE_LINE),
 };

@@ -1,6 +1,6 @@
 #include "arch/aarch64/smp.h"
 
-#include "arch/aarch64/gic.h"
+#include "arch/aarch64/gic/gic.h"
 #include "arch/aarch64/mmu.h"
 #include "arch/aarch64/psci.h"
 #include "arch/aarch64/take_over.h"
@@ -12,26 +12,13 @@
 #define PARK_TIME  (5 * SECOND)
 #define PARK_POLL  (100 * MICROSECOND)
 
-/* start.S reads the one and calls the other. A CPU takes itself out of starting_cpu. */
-struct cpu_local *starting_cpu;
-__attribute__((noreturn)) void secondary_main(struct cpu_local *local);
-void secondary_entry(void);
-
-struct cpu_local *cpu_locals[CPU_LIMIT];
+/* In start.S. smp_starting_cpu names the CPU that may come in, which then sets it to NULL. */
+extern struct cpu_local *smp_starting_cpu __attribute__((visibility("hidden")));
+void smp_secondary_entry(void);
 
 static void (*start_run)(void);
 static const char *start_problem;
 static bool start_done;
-
-unsigned int cpu_current(void)
-{
-	return read_sysreg(tpidrro_el0);
-}
-
-void cpu_relax(void)
-{
-	instruction("yield");
-}
 
 void cpu_park(void)
 {
@@ -47,10 +34,10 @@ void cpu_park(void)
 /* False if the other side, the CPU itself or the boot CPU giving up, came first. */
 static bool claim_start(struct cpu_local *local)
 {
-	return __sync_bool_compare_and_swap(&starting_cpu, local, NULL);
+	return __sync_bool_compare_and_swap(&smp_starting_cpu, local, NULL);
 }
 
-void secondary_main(struct cpu_local *local)
+__attribute__((noreturn)) static void secondary_main(struct cpu_local *local)
 {
 	cpu_adopt(local);
 	cpu_set_up_levels();
@@ -102,13 +89,13 @@ static bool wait_for_start(void)
 static const char *release(const struct machine_cpu *cpu)
 {
 	if (!cpu->release_address)
-		return psci_cpu_on(cpu->id, secondary_entry);
+		return psci_cpu_on(cpu->id, smp_secondary_entry);
 
 	volatile uint64_t *slot = (uint64_t *)mmu_map_memory(cpu->release_address, sizeof(*slot));
 
 	if (!slot || cpu->release_address % sizeof(*slot))
 		return "its spin table has an impossible address";
-	*slot = (uintptr_t)secondary_entry;
+	*slot = (uintptr_t)smp_secondary_entry;
 	cache_flush(slot, sizeof(*slot));
 	instruction("sev");
 	return NULL;
@@ -116,9 +103,9 @@ static const char *release(const struct machine_cpu *cpu)
 
 const char *cpu_start(unsigned int cpu, void (*run)(void))
 {
-	const struct machine_cpu *described = &machine.cpu[cpu];
+	const struct machine_cpu *info = &machine.cpu[cpu];
 	char *memory = memory_try_alloc(PAGE_SIZE + CPU_STACK_SIZE + sizeof(struct cpu_local),
-					PAGE_SIZE, described->domain);
+					PAGE_SIZE, info->domain);
 
 	if (!memory)
 		return "there is no memory for its stack";
@@ -127,15 +114,16 @@ const char *cpu_start(unsigned int cpu, void (*run)(void))
 
 	local->scratch = memory;
 	local->stack_top = local;
-	local->mpidr = described->id;
+	local->mpidr = info->id;
+	local->entry = secondary_main;
 	local->number = cpu;
-	gic_map_cpu(described);
+	gic_map_cpu(info);
 	start_run = run;
 	__atomic_store_n(&start_done, false, __ATOMIC_RELEASE);
-	__atomic_store_n(&starting_cpu, local, __ATOMIC_RELEASE);
+	__atomic_store_n(&smp_starting_cpu, local, __ATOMIC_RELEASE);
 	instruction("dsb sy");
 
-	const char *problem = release(described);
+	const char *problem = release(info);
 
 	if (!problem && wait_for_start())
 		return start_problem;

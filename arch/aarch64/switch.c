@@ -1,5 +1,5 @@
 /* Threads and guarded calls. */
-#include "arch/aarch64/gic.h"
+#include "arch/aarch64/gic/gic.h"
 #include "arch/aarch64/level.h"
 #include "arch/aarch64/local.h"
 #include "arch/interrupt.h"
@@ -19,7 +19,7 @@ struct guard {
 	void *argument;
 };
 
-/* In context.S. resumable_call() returns true, or false through thread_resume(caller). */
+/* In switch.S. resumable_call() returns true, or false through thread_resume(caller). */
 bool resumable_call(struct thread *caller, void (*body)(void *argument), void *argument);
 __attribute__((noreturn)) void thread_resume(struct thread *thread);
 void thread_begin(void);

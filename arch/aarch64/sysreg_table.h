@@ -1,26 +1,30 @@
-/* The stubs of sysreg_table.S: one read and one write for each register of the seam. */
+/* The stubs of sysreg_table.S: a read and a write for each system register of hardware_io. */
 #pragma once
 
+/* A register's index is its SYSREG() minus SYSREG_FIRST. */
+#define SYSREG_FIRST	   SYSREG(3, 0, 0, 0, 0)
+#define SYSREG_INDEX_LIMIT 0x3000
+#define SYSREG_STUB_SIZE   16
+#define STUB_UNDEFINED	   2
+
+#ifndef __ASSEMBLER__
 #include "arch/pmu_io.h"
 
-/* The exception handler sets these registers of a stub whose access trapped, and skips it. */
-#define STUB_RESULT	0
-#define STUB_VALUE_READ 3
+_Static_assert(STUB_UNDEFINED == TRAP_UNDEFINED, "the assembler cannot read enum trap");
+
+/*
+ * A read stores to the address in `operand`; a write writes `operand`. A stub uses no stack, so it
+ * runs at any exception level. If its access traps, the handler makes it return the enum trap.
+ */
+typedef enum trap sysreg_stub(uint64_t operand);
+
+struct sysreg_stub_pair {
+	char read[SYSREG_STUB_SIZE], write[SYSREG_STUB_SIZE];
+};
 
 #pragma GCC visibility push(hidden)
-extern const char sysreg_stubs[], sysreg_stubs_end[];
-/* The register of each stub from 1 on, less SYSREG_FIRST. */
-extern const uint16_t sysreg_list[], sysreg_list_end[];
+extern const struct sysreg_stub_pair sysreg_stubs[], sysreg_stubs_end[];
+/* For each index, its position in sysreg_stubs[]. */
+extern const uint8_t sysreg_stub_numbers[SYSREG_INDEX_LIMIT];
 #pragma GCC visibility pop
-
-/* Once, before the first access. */
-void sysreg_table_init(void);
-/* The two operations of hardware_io. They pass on all but plain system registers. */
-enum trap sysreg_read(struct pmu_io *io, reg_t reg, uint64_t *value);
-enum trap sysreg_write(struct pmu_io *io, reg_t reg, uint64_t value);
-enum trap other_read(struct pmu_io *io, reg_t reg, uint64_t *value);
-enum trap other_write(struct pmu_io *io, reg_t reg, uint64_t value);
-
-/* SYSREG() of a register in the table is less than SYSREG_SPAN past SYSREG_FIRST. */
-#define SYSREG_FIRST SYSREG(3, 0, 0, 0, 0)
-#define SYSREG_SPAN  0x3000
+#endif

@@ -1,6 +1,6 @@
 #include "arch/aarch64/timer.h"
 
-#include "arch/aarch64/gic.h"
+#include "arch/aarch64/gic/gic.h"
 
 #define CTL_ENABLE  BIT(0)
 #define CTL_ISTATUS BIT(2)

@@ -72,7 +72,3 @@ return_from_\el:
 	vectors	el2
 	exception_return el1
 	exception_return el2
-
-function page_fault_load
-	ldr	xzr, [x0]
-	ret

@@ -10,27 +10,27 @@
 #define MOST_SAMPLES  200000
 
 struct sample {
-	uint64_t ticks, doubt;
+	uint64_t ticks, uncertainty;
 	uint32_t count;
 };
 
 /* The reading that two clock readings bracket most tightly. */
 static struct sample take_sample(uint32_t (*read)(void))
 {
-	struct sample best = { .doubt = UINT64_MAX };
+	struct sample best = { .uncertainty = UINT64_MAX };
 
 	for (unsigned int n = 0; n < READS_PER_SAMPLE; n++) {
 		uint64_t before = clock_ticks();
 		uint32_t count = read();
-		uint64_t doubt = (clock_ticks() - before) / 2;
+		uint64_t uncertainty = (clock_ticks() - before) / 2;
 
-		if (doubt < best.doubt)
-			best = (struct sample){ before + doubt, doubt, count };
+		if (uncertainty < best.uncertainty)
+			best = (struct sample){ before + uncertainty, uncertainty, count };
 	}
 	return best;
 }
 
-struct ratio calibrate(uint32_t (*read)(void), unsigned int width)
+struct ratio calibrate_counter(uint32_t (*read)(void), unsigned int width)
 {
 	struct sample first = take_sample(read), last = first;
 	struct ratio ratio = { 0 };
@@ -42,10 +42,10 @@ struct ratio calibrate(uint32_t (*read)(void), unsigned int width)
 		ratio.ticks = next.ticks - first.ticks;
 		last = next;
 		if (ratio.counts >= LEAST_COUNTS &&
-		    ratio.ticks / PRECISION > first.doubt + last.doubt)
+		    ratio.ticks / PRECISION > first.uncertainty + last.uncertainty)
 			break;
 		/* A first sample that was held up would take long to outweigh. */
-		if (next.doubt < first.doubt / 4) {
+		if (next.uncertainty < first.uncertainty / 4) {
 			first = next;
 			ratio = (struct ratio){ 0 };
 		}

@@ -11,4 +11,4 @@ struct ratio {
  * For a rising counter of `width` bits. It stops as soon as the error is under half a percent,
  * and a stall at any point, by an SMI or a busy host, does not add to it.
  */
-struct ratio calibrate(uint32_t (*read)(void), unsigned int width);
+struct ratio calibrate_counter(uint32_t (*read)(void), unsigned int width);

@@ -34,14 +34,6 @@ static uint64_t boot_ticks;
 static const char *source = "a guess";
 static volatile uint32_t *hpet, *pm_timer;
 
-uint64_t clock_ticks(void)
-{
-	uint32_t low, high;
-
-	asm volatile("lfence; rdtsc" : "=a"(low), "=d"(high)::"memory");
-	return (uint64_t)high << 32 | low;
-}
-
 uint64_t clock_now(void)
 {
 	return times_fraction(clock_ticks() - this_cpu()->clock_base, ns_per_tick);
@@ -73,7 +65,7 @@ static uint32_t read_apic_timer(void)
 
 static uint64_t tsc_hz_by(uint32_t (*read)(void), unsigned int width, uint64_t hz)
 {
-	struct ratio ratio = calibrate(read, width);
+	struct ratio ratio = calibrate_counter(read, width);
 
 	if (!ratio.counts)
 		return 0;
@@ -159,7 +151,7 @@ const char *clock_init(void)
 	ns_per_tick = (SECOND << FRACTION_BITS) / hz;
 
 	apic_write(APIC_TIMER_INITIAL, UINT32_MAX);
-	timer = calibrate(read_apic_timer, 32);
+	timer = calibrate_counter(read_apic_timer, 32);
 	timer_cancel();
 	if (!timer.counts)
 		return "the local APIC's timer does not run";

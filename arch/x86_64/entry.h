@@ -6,11 +6,16 @@
 
 /* vectors.S */
 extern const char vector_stubs[], nmi_entry[];
+
+/* halt.S */
 extern const char sleep_instruction[], gated_halt_instruction[];
-extern const char provoked_load[], provoked_load_end[];
 void gated_halt(uint32_t msr, uint64_t open);
 
-/* context.S. guard_enter() returns false if guard_leave() is given what it put in `stack`. */
+/* page_fault.S */
+void page_fault_load(uint64_t address);
+extern const char page_fault_load_end[];
+
+/* switch.S. guard_enter() returns false if guard_leave() is given what it put in `stack`. */
 bool guard_enter(void (*body)(void *argument), void *argument, void **stack);
 __attribute__((noreturn)) void guard_leave(void *stack);
 extern const char thread_start[];
@@ -32,7 +37,7 @@ uint64_t launch_in_user(const struct launch *launch);
 /* Both enter by IRET with these flags, and return with the caller's. */
 void launch_in_kernel_with(const struct launch *launch, uint64_t flags);
 void launch_in_user_with(const struct launch *launch, uint64_t flags);
-extern const char user_return[];
+extern const char launch_user_return[];
 
 /*
  * access.S: one instruction each, for either ring. #GP or #UD between access_begin and
@@ -45,4 +50,4 @@ register_access access_read_cr4, access_write_cr4;
 extern const char access_begin[], access_end[], access_failed[];
 
 /* trampoline.S */
-extern const char trampoline[], trampoline_end[];
+extern const char smp_trampoline[], smp_trampoline_end[];

@@ -73,7 +73,7 @@ global launch_in_user_with
 leave_user:
 	int $VECTOR_USER_RETURN
 
-global user_return
+global launch_user_return
 	mov %rax, %rbx
 	mov %r12d, %ecx
 	jrcxz 1f

@@ -42,7 +42,7 @@ static void fill_idt(void)
 	idt[VECTOR_NMI].low |= field_put(GATE_STACK, STACK_NMI);
 	idt[VECTOR_DOUBLE_FAULT].low |= field_put(GATE_STACK, STACK_DOUBLE_FAULT);
 	idt[VECTOR_BREAKPOINT].low |= DESCRIPTOR_RING3;
-	idt[VECTOR_USER_RETURN] = interrupt_gate(KERNEL_CODE, (uintptr_t)user_return);
+	idt[VECTOR_USER_RETURN] = interrupt_gate(KERNEL_CODE, (uintptr_t)launch_user_return);
 	idt[VECTOR_USER_RETURN].low |= DESCRIPTOR_RING3 | GATE_KEEPS_IF;
 }
 

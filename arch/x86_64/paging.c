@@ -30,7 +30,7 @@ static uint64_t *root;
 static uint64_t ram_end;
 static bool five_levels;
 
-static uint64_t span(unsigned int level)
+static uint64_t entry_size(unsigned int level)
 {
 	return (uint64_t)PAGE_SIZE << (9 * level);
 }
@@ -47,8 +47,8 @@ static uint64_t *table_under(uint64_t *entry, unsigned int level)
 		uint64_t *table = memory_alloc(PAGE_SIZE, PAGE_SIZE, ANY_DOMAIN);
 
 		for (size_t n = 0; (*entry & PAGE_PRESENT) && n < TABLE_ENTRIES; n++)
-			table[n] = leaf((*entry & PAGE_ADDRESS) + n * span(level - 1), level - 1,
-					*entry & ~(PAGE_ADDRESS | PAGE_LARGE));
+			table[n] = leaf((*entry & PAGE_ADDRESS) + n * entry_size(level - 1),
+					level - 1, *entry & ~(PAGE_ADDRESS | PAGE_LARGE));
 		*(volatile uint64_t *)entry = (uintptr_t)table | PAGE_TABLE;
 	}
 	return (uint64_t *)(uintptr_t)(*entry & PAGE_ADDRESS);
@@ -58,16 +58,16 @@ static void map(uint64_t address, uint64_t end, uint64_t flags, unsigned int lar
 {
 	while (address < end) {
 		unsigned int level = five_levels ? 4 : 3;
-		uint64_t *entry = &root[address / span(level) % TABLE_ENTRIES];
+		uint64_t *entry = &root[address / entry_size(level) % TABLE_ENTRIES];
 
-		while (level > LEVEL_4K &&
-		       (level > largest || address % span(level) || end - address < span(level))) {
+		while (level > LEVEL_4K && (level > largest || address % entry_size(level) ||
+					    end - address < entry_size(level))) {
 			uint64_t *table = table_under(entry, level--);
 
-			entry = &table[address / span(level) % TABLE_ENTRIES];
+			entry = &table[address / entry_size(level) % TABLE_ENTRIES];
 		}
 		*entry = leaf(address, level, flags);
-		address += span(level);
+		address += entry_size(level);
 	}
 }
 
@@ -99,7 +99,7 @@ void paging_init(void)
 	root = memory_alloc(PAGE_SIZE, PAGE_SIZE, ANY_DOMAIN);
 	/* Page 0 stays out, to catch null pointers. The MTRRs keep devices uncached. */
 	map(PAGE_SIZE, LOW_MEMORY_END, PAGE_RAM, LEVEL_2M);
-	map(LOW_MEMORY_END, ALIGN_UP(ram_end, span(LEVEL_1G)), PAGE_RAM,
+	map(LOW_MEMORY_END, ALIGN_UP(ram_end, entry_size(LEVEL_1G)), PAGE_RAM,
 	    gib_pages ? LEVEL_1G : LEVEL_2M);
 }
 

@@ -23,19 +23,6 @@
 
 const char arch_name[] = "x86_64";
 
-uint8_t port_read(uint16_t port)
-{
-	uint8_t value;
-
-	asm volatile("inb %1, %0" : "=a"(value) : "Nd"(port));
-	return value;
-}
-
-void port_write(uint16_t port, uint8_t value)
-{
-	asm volatile("outb %0, %1" ::"a"(value), "Nd"(port));
-}
-
 static void add_com_ports(void)
 {
 	static const uint16_t ports[] = { 0x3f8, 0x2f8, 0x3e8, 0x2e8 };

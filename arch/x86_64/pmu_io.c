@@ -16,7 +16,7 @@ static register_access *const instructions[SPACE_CONTROL + 1][2][2] = {
 	[SPACE_CONTROL] = { { access_read_cr4 }, { access_write_cr4 } },
 };
 
-static enum trap reach(reg_t reg, uint64_t *value, bool write)
+static enum trap access_register(reg_t reg, uint64_t *value, bool write)
 {
 	uint64_t space = field_get(REG_SPACE, reg), level = field_get(REG_LEVEL, reg);
 	uint64_t index = reg & REG_INDEX;
@@ -37,36 +37,24 @@ static enum trap reach(reg_t reg, uint64_t *value, bool write)
 		.code = instruction, .first = index, .second = (uintptr_t)value });
 }
 
-__attribute__((noinline)) static enum trap read_any(reg_t reg, uint64_t *value)
+static enum trap hardware_read(struct pmu_io *io, reg_t reg, uint64_t *value)
 {
 	union {
 		uint64_t whole;
 		uint32_t cpuid[4];
 	} result = { .cpuid = { 0 } };
-	enum trap trap = reach(reg, &result.whole, false);
+	enum trap trap = access_register(reg, &result.whole, false);
 
+	(void)io;
 	*value = field_get(REG_SPACE, reg) == SPACE_CPUID ? result.cpuid[field_get(CPUID_WORD, reg)]
 							  : result.whole;
 	return trap;
 }
 
-/* These are most of a handler's accesses, so they take the short way. */
-static bool is_plain_msr(reg_t reg)
-{
-	return reg == MSR(reg);
-}
-
-static enum trap hardware_read(struct pmu_io *io, reg_t reg, uint64_t *value)
-{
-	(void)io;
-	*value = 0;
-	return is_plain_msr(reg) ? access_rdmsr(reg, value) : read_any(reg, value);
-}
-
 static enum trap hardware_write(struct pmu_io *io, reg_t reg, uint64_t value)
 {
 	(void)io;
-	return is_plain_msr(reg) ? access_wrmsr(reg, &value) : reach(reg, &value, true);
+	return access_register(reg, &value, true);
 }
 
 static struct launch launch_for(const struct job *job)

@@ -64,7 +64,8 @@ static const char *prepare(unsigned int cpu)
 		return "out of memory";
 	local->number = cpu;
 
-	memcpy(start_page, trampoline, (uintptr_t)trampoline_end - (uintptr_t)trampoline);
+	memcpy(start_page, smp_trampoline,
+	       (uintptr_t)smp_trampoline_end - (uintptr_t)smp_trampoline);
 	start_page[TRAMPOLINE_CR3 / 8] = paging_root();
 	start_page[TRAMPOLINE_CR4 / 8] = CR4_PAE | (cr4_read() & CR4_LA57);
 	start_page[TRAMPOLINE_STACK / 8] = (uintptr_t)(stack + CPU_STACK_SIZE);
@@ -127,9 +128,4 @@ void smp_stop_all(void)
 	for_each_cpu(cpu, &started)
 		apic_send((uint32_t)machine.cpu[cpu].id, APIC_SEND_INIT);
 	clock_delay(MILLISECOND);
-}
-
-void cpu_relax(void)
-{
-	asm volatile("pause" ::: "memory");
 }

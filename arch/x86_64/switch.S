@@ -2,22 +2,22 @@
 #include "arch/x86_64/asm.h"
 
 /* The stack for entries from ring 3 belongs to the thread that went there. */
-.macro save_context at
+.macro save_registers at
 	push_callee_saved
 	push %gs:LOCAL_RING0_STACK
 	mov %rsp, (\at)
 .endm
 
-.macro resume_context
+.macro restore_registers
 	pop %gs:LOCAL_RING0_STACK
 	pop_callee_saved
 	ret
 .endm
 
 global thread_switch
-	save_context %rdi
+	save_registers %rdi
 	mov (%rsi), %rsp
-	resume_context
+	restore_registers
 
 global thread_start
 	mov %rbp, %rdi
@@ -25,12 +25,12 @@ global thread_start
 	ud2
 
 global guard_enter
-	save_context %rdx
+	save_registers %rdx
 	mov %rdi, %rax
 	mov %rsi, %rdi
 	call *%rax
 	mov $1, %eax
-1:	resume_context
+1:	restore_registers
 
 /* By IRET, which unblocks NMIs. */
 global guard_leave

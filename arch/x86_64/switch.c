@@ -6,8 +6,8 @@
 #include "arch/x86_64/local.h"
 #include "lib/fatal.h"
 
-/* As context.S leaves it on a stack. */
-struct context {
+/* As switch.S leaves it on a stack. */
+struct saved_registers {
 	uint64_t ring0_stack, r15, r14, r13, r12, rbp, rbx, rip;
 };
 
@@ -20,14 +20,14 @@ void thread_init(struct thread *thread, void *stack, size_t size, void (*body)(v
 		 void *argument)
 {
 	char *top = (char *)stack + size;
-	struct context *context = (struct context *)(top - (uintptr_t)top % 16) - 1;
+	struct saved_registers *saved = (struct saved_registers *)(top - (uintptr_t)top % 16) - 1;
 
-	*context = (struct context){
+	*saved = (struct saved_registers){
 		.rbp = (uintptr_t)argument,
 		.rbx = (uintptr_t)body,
 		.rip = (uintptr_t)thread_start,
 	};
-	thread->stack_pointer = context;
+	thread->stack_pointer = saved;
 }
 
 struct guarded_body {

@@ -1,13 +1,13 @@
 /* Copied to a page below 1 MiB, where a started CPU goes from real mode to long mode. */
 #include "arch/x86_64/asm.h"
 
-#define AT(label)  ((label) - trampoline)
+#define AT(label)  ((label) - smp_trampoline)
 #define CODE32	   0x18
 #define CR0_PROTECT 1
 
 	.section .rodata
 	.code16
-global trampoline
+global smp_trampoline
 	cli
 	cld
 	mov %cs, %bx
@@ -61,4 +61,4 @@ to_protected_mode:
 to_long_mode:
 	.long 0
 	.word KERNEL_CODE
-global trampoline_end
+global smp_trampoline_end

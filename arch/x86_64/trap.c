@@ -7,12 +7,10 @@
 #include "arch/x86_64/local.h"
 #include "lib/fatal.h"
 
-const uint64_t page_fault_address = PAGE_FAULT_PROVOKED_AT;
-
 static irq_handler *handlers[IRQ_COUNT];
 static irq_wrapper *pmu_wrapper;
 static exception_hook *exception_hooks[EXCEPTION_COUNT];
-static void (*fault_hook)(const struct frame *frame, const struct exception *exception);
+static void (*unexpected_hook)(const struct frame *frame, const struct exception *exception);
 
 static const char *const exception_names[EXCEPTION_COUNT] = {
 	[0] = "divide error",
@@ -49,23 +47,12 @@ void trap_set_hook(unsigned int vector, exception_hook *hook)
 
 void exception_set_hook(void (*hook)(const struct frame *frame, const struct exception *exception))
 {
-	fault_hook = hook;
+	unexpected_hook = hook;
 }
 
-bool irq_mask(void)
+void page_fault_provoke(void)
 {
-	bool unmasked = flags_read() & FLAGS_INTERRUPT;
-
-	asm volatile("cli" ::: "memory");
-	return unmasked;
-}
-
-void irq_restore(bool unmasked)
-{
-	if (unmasked)
-		asm volatile("sti" ::: "memory");
-	else
-		asm volatile("cli" ::: "memory");
+	page_fault_load(PAGE_FAULT_PROVOKED_AT);
 }
 
 unsigned int frame_registers(const struct frame *frame, struct named_value *list)
@@ -81,7 +68,7 @@ unsigned int frame_registers(const struct frame *frame, struct named_value *list
 	return ARRAY_SIZE(names);
 }
 
-static inline void serve(const struct trap_frame *trap, enum irq irq)
+static void serve(const struct trap_frame *trap, enum irq irq)
 {
 	irq_handler *handler = handlers[irq];
 
@@ -135,14 +122,14 @@ static void serve_exception(struct trap_frame *trap)
 	};
 	if (exception.is_page_fault)
 		exception.address = cr2_read();
-	if (fault_hook)
-		fault_hook(&trap->frame, &exception);
-	if (!exception.is_page_fault || trap->rip != (uintptr_t)provoked_load)
+	if (unexpected_hook)
+		unexpected_hook(&trap->frame, &exception);
+	if (!exception.is_page_fault || trap->rip != (uintptr_t)page_fault_load)
 		fatal(exception.name);
-	trap->rip = (uintptr_t)provoked_load_end;
+	trap->rip = (uintptr_t)page_fault_load_end;
 }
 
-void trap_dispatch(struct trap_frame *trap)
+void trap_handle(struct trap_frame *trap)
 {
 	uint64_t vector = trap->vector;
 	irq_wrapper *wrapper = pmu_wrapper;

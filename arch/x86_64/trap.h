@@ -34,4 +34,4 @@ typedef bool exception_hook(struct trap_frame *trap);
 void trap_set_hook(unsigned int vector, exception_hook *hook);
 
 /* Called by vectors.S. */
-void trap_dispatch(struct trap_frame *trap);
+void trap_handle(struct trap_frame *trap);

@@ -11,7 +11,7 @@ global vector_stubs
 	push $0
 	.endif
 	push $vector
-	jmp save_and_dispatch
+	jmp save_and_handle
 	.balign VECTOR_STUB_SIZE
 	vector = vector + 1
 	.endr
@@ -39,40 +39,13 @@ global nmi_entry
 	push $0
 	push $VECTOR_NMI
 
-save_and_dispatch:
+save_and_handle:
 	push_all r15, r14, r13, r12, r11, r10, r9, r8, rbp, rdi, rsi, rdx, rcx, rbx, rax
 	sub $16, %rsp
 	mov %rsp, %rdi
 	cld
-	call trap_dispatch
+	call trap_handle
 	add $16, %rsp
 	pop_all rax, rbx, rcx, rdx, rsi, rdi, rbp, r8, r9, r10, r11, r12, r13, r14, r15
 	add $16, %rsp
 	iretq
-
-/* An interrupt that comes just before either HLT steps over it; see trap_dispatch(). */
-global cpu_sleep
-	sti
-global sleep_instruction
-	hlt
-	cli
-	ret
-
-global gated_halt
-	mov %edi, %ecx
-	mov %esi, %eax
-	mov %rsi, %rdx
-	shr $32, %rdx
-	sti
-	wrmsr
-global gated_halt_instruction
-	hlt
-	cli
-	ret
-
-global page_fault_provoke
-	mov page_fault_address(%rip), %rax
-global provoked_load
-	mov (%rax), %rax
-global provoked_load_end
-	ret

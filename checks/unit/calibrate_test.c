@@ -51,7 +51,7 @@ static void stalls_and_wraps_do_not_skew_the_rate(void **state)
 		now = BIT(WIDTH) * TICKS_PER_COUNT - seed * 5000;
 		read_cost = 30 << seed % 11;
 		stall_odds = seed % 3 * 10;
-		ratio = calibrate(read_counter, WIDTH);
+		ratio = calibrate_counter(read_counter, WIDTH);
 		assert_in_range(ratio.ticks * 1000 / ratio.counts / TICKS_PER_COUNT, 995, 1004);
 	}
 }
@@ -61,7 +61,7 @@ static void a_missing_counter_is_given_up_quickly(void **state)
 	(void)state;
 	now = stall_odds = 0;
 	read_cost = 3000;
-	assert_int_equal(calibrate(read_nothing, WIDTH).counts, 0);
+	assert_int_equal(calibrate_counter(read_nothing, WIDTH).counts, 0);
 	assert_in_range(now, 1, 10000 * read_cost);
 }
 

@@ -50,17 +50,16 @@ void port_write(uint16_t port, uint8_t value)
 static void bad_uarts_are_dropped_and_the_rest_go_on(void **state)
 {
 	static uint32_t memory_mapped[8] = { [LSR] = 0x60 };
-	static struct machine described = { .uart_count = 4,
-					    .uart = { { .base = MISSING },
-						      { .base = STUCK, .unit = 1 },
-						      { .base = HEALTHY, .unit = 2 },
-						      { UART_16550_MEMORY, .shift = 2,
-							.access = 4 } } };
+	static struct machine info = { .uart_count = 4,
+				       .uart = { { .base = MISSING },
+						 { .base = STUCK, .unit = 1 },
+						 { .base = HEALTHY, .unit = 2 },
+						 { UART_16550_MEMORY, .shift = 2, .access = 4 } } };
 	uint64_t polls;
 
 	(void)state;
-	described.uart[3].base = (uintptr_t)memory_mapped;
-	assert_null(console_init(&described));
+	info.uart[3].base = (uintptr_t)memory_mapped;
+	assert_null(console_init(&info));
 	assert_null(strstr(console_names(), "0x3f8"));
 	console_write("a\n\n", 3);
 	polls = stuck_polls;

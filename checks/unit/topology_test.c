@@ -13,22 +13,22 @@
 
 #define CPUS 40
 
-static struct machine described;
+static struct machine info;
 static struct topology topology;
 
 static void list_cpus(const uint64_t *ids, unsigned int count)
 {
-	memset(&described, 0, sizeof(described));
+	memset(&info, 0, sizeof(info));
 	for (unsigned int cpu = 0; cpu < count; cpu++)
-		machine_add_cpu(&described, ids ? ids[cpu] : cpu)->enabled = true;
+		machine_add_cpu(&info, ids ? ids[cpu] : cpu)->enabled = true;
 }
 
 static void numbers_that_are_not_there_are_nothing(void **state)
 {
 	(void)state;
 	list_cpus(NULL, 3);
-	described.cpu[1].enabled = false;
-	topology_init(&topology, &described);
+	info.cpu[1].enabled = false;
+	topology_init(&topology, &info);
 	assert_true(topology_activate(&topology, 0, (struct cpu_place){ 0 }, 0));
 	for (unsigned int i = 0; i < 5; i++) {
 		unsigned int cpu = (unsigned int[]){ 1, 3, 7, CPU_LIMIT, UINT32_MAX }[i];
@@ -55,8 +55,8 @@ static void random_machines_match_a_plain_reference(void **state)
 
 		list_cpus(NULL, CPUS);
 		for (unsigned int cpu = 0; cpu < CPUS; cpu++)
-			described.cpu[cpu].enabled = present & BIT(cpu);
-		topology_init(&topology, &described);
+			info.cpu[cpu].enabled = present & BIT(cpu);
+		topology_init(&topology, &info);
 		for (unsigned int step = round % CPUS; step; step--) {
 			unsigned int cpu = random_below(&random, CPUS),
 				     core = random_below(&random, 16);
@@ -94,10 +94,10 @@ static void ids_are_ranges_that_fit(void **state)
 
 	(void)state;
 	list_cpus((const uint64_t[]){ 0, 1, 2, 4, 5, 0x100000000 }, 6);
-	described.cpu[4].enabled = false;
-	assert_string_equal(topology_format_ids(&described, text, sizeof(text)),
+	info.cpu[4].enabled = false;
+	assert_string_equal(topology_format_ids(&info, text, sizeof(text)),
 			    "0x0-0x2,0x4,0x100000000");
-	assert_string_equal(topology_format_ids(&described, text, 16), "0x0-0x2,0x4...");
+	assert_string_equal(topology_format_ids(&info, text, 16), "0x0-0x2,0x4...");
 }
 
 static void a_domain_without_room_borrows(void **state)
@@ -108,17 +108,17 @@ static void a_domain_without_room_borrows(void **state)
 
 	(void)state;
 	list_cpus(NULL, 2);
-	described.cpu[1].domain = 7;
-	described.domain_range[0] = (struct domain_range){ (uintptr_t)ram[0], sizeof(ram[0]), 0 };
-	described.domain_range[1] = (struct domain_range){ (uintptr_t)ram[1], sizeof(ram[1]), 3 };
-	described.domain_range_count = 2;
+	info.cpu[1].domain = 7;
+	info.domain_range[0] = (struct domain_range){ (uintptr_t)ram[0], sizeof(ram[0]), 0 };
+	info.domain_range[1] = (struct domain_range){ (uintptr_t)ram[1], sizeof(ram[1]), 3 };
+	info.domain_range_count = 2;
 	boot_add_memory(&boot, (uintptr_t)ram, sizeof(ram));
-	memory_init(&boot, &described);
+	memory_init(&boot, &info);
 
-	assert_int_equal(topology_next_domain(&described, 1), 3);
-	assert_int_equal(topology_next_domain(&described, 4), 7);
-	assert_int_equal(topology_next_domain(&described, 8), NO_DOMAIN);
-	topology_describe_domain(&described, 7, &domain);
+	assert_int_equal(topology_next_domain(&info, 1), 3);
+	assert_int_equal(topology_next_domain(&info, 4), 7);
+	assert_int_equal(topology_next_domain(&info, 8), NO_DOMAIN);
+	topology_describe_domain(&info, 7, &domain);
 	assert_true(domain.cpus.word[0] == BIT(1) && !domain.memory);
 
 	assert_int_equal(memory_domain_of(memory_try_alloc(3 * PAGE_SIZE, 1, 3)), 3);

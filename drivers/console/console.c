@@ -65,12 +65,12 @@ static bool open_port(const struct uart *uart)
 	return true;
 }
 
-static bool open_choice(const struct console_choice *choice, const struct machine *described)
+static bool open_choice(const struct console_choice *choice, const struct machine *info)
 {
 	if (choice->naming != CONSOLE_BY_UNIT)
 		return choice->naming == CONSOLE_NO_UART || open_port(&choice->uart);
-	for (unsigned int i = 0; i < described->uart_count; i++) {
-		struct uart uart = described->uart[i];
+	for (unsigned int i = 0; i < info->uart_count; i++) {
+		struct uart uart = info->uart[i];
 
 		if (driver_for(&uart) != driver_for(&choice->uart) ||
 		    uart.unit != choice->uart.unit)
@@ -82,15 +82,15 @@ static bool open_choice(const struct console_choice *choice, const struct machin
 	return false;
 }
 
-const char *console_init(const struct machine *described)
+const char *console_init(const struct machine *info)
 {
 	bool missing = false;
 
 	for (unsigned int i = 0; i < choice_count; i++)
-		missing |= !open_choice(&choices[i], described);
+		missing |= !open_choice(&choices[i], info);
 	if (!choice_count || missing)
-		for (unsigned int i = 0; i < described->uart_count; i++)
-			open_port(&described->uart[i]);
+		for (unsigned int i = 0; i < info->uart_count; i++)
+			open_port(&info->uart[i]);
 	return missing ? "console= names a UART that is not there; using those that were found"
 		       : NULL;
 }

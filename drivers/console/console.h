@@ -4,7 +4,7 @@
 #include "lib/machine.h"
 
 /* Opens what console= names, else every UART of the machine that answers. NULL, or an error. */
-const char *console_init(const struct machine *described);
+const char *console_init(const struct machine *info);
 /* A UART that stays busy is dropped, so this never hangs. */
 void console_write(const char *text, size_t length);
 /* Waits until the last character has left, so that no output overlaps a measurement. */

@@ -7,9 +7,6 @@
 #define RSDP_V1_SIZE  20
 #define RSDP_V2_SIZE  36
 
-#define HEADER_LENGTH	 4
-#define TABLE_SIZE_LIMIT (16 * MIB)
-
 #define HPET_BASE		   40
 #define GTDT_VIRTUAL_TIMER_LINE	   64
 #define GTDT_HYPERVISOR_TIMER_LINE 72
@@ -25,41 +22,6 @@ bool acpi_is_rsdp(const void *candidate, size_t size)
 
 	return bytes_match(rsdp, 0, "RSD PTR ") &&
 	       bytes_sum_to_zero(bytes_part(rsdp, 0, RSDP_V1_SIZE));
-}
-
-/* Table checksums go unchecked: firmware ships with wrong ones, and systems boot on it. */
-struct bytes acpi_table_at(uint64_t address, const char *signature)
-{
-	struct bytes header = firmware_bytes(address, ACPI_HEADER_SIZE);
-	uint64_t length = bytes_field(header, HEADER_LENGTH, 4);
-
-	if (!bytes_match(header, 0, signature) || length < ACPI_HEADER_SIZE ||
-	    length > TABLE_SIZE_LIMIT)
-		return (struct bytes){ 0 };
-	return firmware_bytes(address, length);
-}
-
-struct bytes acpi_next_entry(struct bytes table, size_t *offset)
-{
-	size_t length = bytes_field(table, *offset + 1, 1);
-
-	if (length < 2)
-		return (struct bytes){ 0 };
-	*offset += length;
-	return bytes_part(table, *offset - length, length);
-}
-
-struct acpi_register acpi_register_at(struct bytes table, size_t offset)
-{
-	struct bytes gas = bytes_part(table, offset, GAS_SIZE);
-	uint64_t space = bytes_field(gas, GAS_SPACE, 1);
-	uint64_t address = bytes_field(gas, GAS_ADDRESS, 8);
-
-	if (space == GAS_SPACE_MEMORY)
-		return (struct acpi_register){ .address = address };
-	if (space == GAS_SPACE_PORT && address <= UINT16_MAX)
-		return (struct acpi_register){ .address = address, .is_port = true };
-	return (struct acpi_register){ 0 };
 }
 
 static struct root find_root(uint64_t address)
@@ -92,7 +54,7 @@ static struct bytes find_table(struct root root, const char *signature)
 	return table;
 }
 
-const char *acpi_describe(struct machine *described, const void *rsdp)
+const char *acpi_describe(struct machine *info, const void *rsdp)
 {
 	if (!rsdp)
 		return "the firmware has no ACPI tables";
@@ -105,17 +67,17 @@ const char *acpi_describe(struct machine *described, const void *rsdp)
 	struct bytes gtdt = find_table(root, "GTDT");
 	struct acpi_register hpet = acpi_register_at(find_table(root, "HPET"), HPET_BASE);
 
-	described->hpet = hpet.is_port ? 0 : hpet.address;
-	described->virtual_timer_line = bytes_field(gtdt, GTDT_VIRTUAL_TIMER_LINE, 4);
-	described->hypervisor_timer_line = bytes_field(gtdt, GTDT_HYPERVISOR_TIMER_LINE, 4);
-	acpi_read_spcr(described, find_table(root, "SPCR"));
-	acpi_read_fadt(described, find_table(root, "FACP"));
-	acpi_read_madt(described, find_table(root, "APIC"));
-	acpi_read_srat(described, find_table(root, "SRAT"));
-	return described->cpu_count ? NULL : "the ACPI MADT is missing or lists no CPU";
+	info->hpet = hpet.is_port ? 0 : hpet.address;
+	info->virtual_timer_line = bytes_field(gtdt, GTDT_VIRTUAL_TIMER_LINE, 4);
+	info->hypervisor_timer_line = bytes_field(gtdt, GTDT_HYPERVISOR_TIMER_LINE, 4);
+	acpi_read_spcr(info, find_table(root, "SPCR"));
+	acpi_read_fadt(info, find_table(root, "FACP"));
+	acpi_read_madt(info, find_table(root, "APIC"));
+	acpi_read_srat(info, find_table(root, "SRAT"));
+	return info->cpu_count ? NULL : "the ACPI MADT is missing or lists no CPU";
 }
 
-void acpi_place_cpus(const struct machine *described, const void *rsdp, struct cpu_place *places)
+void acpi_place_cpus(const struct machine *info, const void *rsdp, struct cpu_place *places)
 {
-	acpi_read_pptt(described, find_table(find_root((uintptr_t)rsdp), "PPTT"), places);
+	acpi_read_pptt(info, find_table(find_root((uintptr_t)rsdp), "PPTT"), places);
 }

@@ -8,8 +8,8 @@
  * Adds what the MADT, FADT, DSDT, HPET, GTDT, SRAT and SPCR say. Returns NULL, or why there is no
  * list of CPUs; whatever the other tables say has been added even then.
  */
-const char *acpi_describe(struct machine *described, const void *rsdp);
+const char *acpi_describe(struct machine *info, const void *rsdp);
 /* Sets places[n], with a core other than 0, for each CPU n that the PPTT knows. */
-void acpi_place_cpus(const struct machine *described, const void *rsdp, struct cpu_place *places);
+void acpi_place_cpus(const struct machine *info, const void *rsdp, struct cpu_place *places);
 /* Whether `size` bytes begin with a root pointer whose checksum holds. For scanning a BIOS. */
 bool acpi_is_rsdp(const void *candidate, size_t size);

@@ -53,7 +53,7 @@ static bool read_sleep_type(struct bytes aml, size_t *offset, uint8_t *type)
 }
 
 /* With no interpreter, this finds only the usual form: Name (_S5, Package () { a, b, ... }). */
-static bool read_soft_off(struct machine *described, struct bytes dsdt)
+static bool read_soft_off(struct machine *info, struct bytes dsdt)
 {
 	for (size_t at = ACPI_HEADER_SIZE; at < dsdt.size; at++) {
 		if (dsdt.data[at] != AML_NAME)
@@ -70,36 +70,36 @@ static bool read_soft_off(struct machine *described, struct bytes dsdt)
 			length + 1 + field_get(AML_LENGTH_BYTES, bytes_field(dsdt, length, 1));
 		size_t element = count + 1;
 
-		if (!read_sleep_type(dsdt, &element, &described->sleep_type_a))
+		if (!read_sleep_type(dsdt, &element, &info->sleep_type_a))
 			continue;
 		if (bytes_field(dsdt, count, 1) > 1)
-			read_sleep_type(dsdt, &element, &described->sleep_type_b);
+			read_sleep_type(dsdt, &element, &info->sleep_type_b);
 		return true;
 	}
 	return false;
 }
 
-void acpi_read_fadt(struct machine *described, struct bytes fadt)
+void acpi_read_fadt(struct machine *info, struct bytes fadt)
 {
 	uint64_t flags = bytes_field(fadt, FADT_FLAGS, 4);
 	uint64_t arm_flags = bytes_field(fadt, FADT_ARM_FLAGS, 2);
 
 	if (arm_flags & ARM_HAS_PSCI)
-		described->psci = arm_flags & ARM_PSCI_USES_HVC ? PSCI_HVC : PSCI_SMC;
+		info->psci = arm_flags & ARM_PSCI_USES_HVC ? PSCI_HVC : PSCI_SMC;
 	if (flags & FLAG_HAS_RESET) {
-		described->reset = acpi_register_at(fadt, FADT_RESET);
-		described->reset_value = bytes_field(fadt, FADT_RESET_VALUE, 1);
+		info->reset = acpi_register_at(fadt, FADT_RESET);
+		info->reset_value = bytes_field(fadt, FADT_RESET_VALUE, 1);
 	}
 	if (flags & FLAG_REDUCED)
 		return;
 
-	described->pm_timer = fixed_register(fadt, FADT_PM_TIMER, FADT_X_PM_TIMER);
-	described->pm1a_control = fixed_register(fadt, FADT_PM1A_CONTROL, FADT_X_PM1A_CONTROL);
-	described->pm1b_control = fixed_register(fadt, FADT_PM1B_CONTROL, FADT_X_PM1B_CONTROL);
+	info->pm_timer = fixed_register(fadt, FADT_PM_TIMER, FADT_X_PM_TIMER);
+	info->pm1a_control = fixed_register(fadt, FADT_PM1A_CONTROL, FADT_X_PM1A_CONTROL);
+	info->pm1b_control = fixed_register(fadt, FADT_PM1B_CONTROL, FADT_X_PM1B_CONTROL);
 
 	struct bytes dsdt = acpi_table_at(bytes_field(fadt, FADT_X_DSDT, 8), "DSDT");
 
 	if (!dsdt.size)
 		dsdt = acpi_table_at(bytes_field(fadt, FADT_DSDT, 4), "DSDT");
-	described->can_sleep = described->pm1a_control.address && read_soft_off(described, dsdt);
+	info->can_sleep = info->pm1a_control.address && read_soft_off(info, dsdt);
 }

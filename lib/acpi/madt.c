@@ -30,10 +30,9 @@ enum { LOCAL_APIC = 0, LOCAL_X2APIC = 9, GICC = 0xb, GICD = 0xc, GICR = 0xe };
 #define GICR_LENGTH	   12
 
 /* NULL if the entry adds nothing: firmware pads the table with disabled copies of real ids. */
-static struct machine_cpu *add_cpu(struct machine *described, uint64_t id, uint32_t uid,
-				   uint64_t flags)
+static struct machine_cpu *add_cpu(struct machine *info, uint64_t id, uint32_t uid, uint64_t flags)
 {
-	struct machine_cpu *cpu = machine_add_cpu(described, id);
+	struct machine_cpu *cpu = machine_add_cpu(info, id);
 
 	if (!cpu || cpu->enabled)
 		return NULL;
@@ -42,25 +41,25 @@ static struct machine_cpu *add_cpu(struct machine *described, uint64_t id, uint3
 	return cpu;
 }
 
-static void read_apic(struct machine *described, struct bytes entry)
+static void read_apic(struct machine *info, struct bytes entry)
 {
 	uint64_t id = bytes_field(entry, APIC_ID, 1);
 
 	if (entry.size >= APIC_SIZE && id != UINT8_MAX)
-		add_cpu(described, id, bytes_field(entry, APIC_UID, 1),
+		add_cpu(info, id, bytes_field(entry, APIC_UID, 1),
 			bytes_field(entry, APIC_FLAGS, 4));
 }
 
-static void read_x2apic(struct machine *described, struct bytes entry)
+static void read_x2apic(struct machine *info, struct bytes entry)
 {
 	uint64_t id = bytes_field(entry, X2APIC_ID, 4);
 
 	if (entry.size >= X2APIC_SIZE && id != UINT32_MAX)
-		add_cpu(described, id, bytes_field(entry, X2APIC_UID, 4),
+		add_cpu(info, id, bytes_field(entry, X2APIC_UID, 4),
 			bytes_field(entry, X2APIC_FLAGS, 4));
 }
 
-static void read_gicc(struct machine *described, struct bytes entry)
+static void read_gicc(struct machine *info, struct bytes entry)
 {
 	uint64_t mpidr = bytes_field(entry, GICC_MPIDR, 8);
 	uint64_t flags = bytes_field(entry, GICC_FLAGS, 4);
@@ -68,15 +67,15 @@ static void read_gicc(struct machine *described, struct bytes entry)
 	if (entry.size < GICC_SIZE || mpidr == UINT64_MAX)
 		return;
 
-	struct machine_cpu *cpu = add_cpu(described, mpidr, bytes_field(entry, GICC_UID, 4), flags);
+	struct machine_cpu *cpu = add_cpu(info, mpidr, bytes_field(entry, GICC_UID, 4), flags);
 
 	if (!cpu)
 		return;
 	cpu->pmu_line = bytes_field(entry, GICC_PMU_LINE, 4);
 	cpu->pmu_line_is_edge = flags & GICC_PMU_IS_EDGE;
 	cpu->redistributor = bytes_field(entry, GICC_REDISTRIBUTOR, 8);
-	if (cpu->enabled && !described->gic.cpu_interface)
-		described->gic.cpu_interface = bytes_field(entry, GICC_BASE, 8);
+	if (cpu->enabled && !info->gic.cpu_interface)
+		info->gic.cpu_interface = bytes_field(entry, GICC_BASE, 8);
 }
 
 static void read_gicr(struct gic *gic, struct bytes entry)
@@ -90,21 +89,21 @@ static void read_gicr(struct gic *gic, struct bytes entry)
 	gic->redistributor_count++;
 }
 
-void acpi_read_madt(struct machine *described, struct bytes madt)
+void acpi_read_madt(struct machine *info, struct bytes madt)
 {
-	struct gic *gic = &described->gic;
+	struct gic *gic = &info->gic;
 	size_t offset = MADT_ENTRIES;
 
 	for (struct bytes entry; (entry = acpi_next_entry(madt, &offset)).size;) {
 		switch (entry.data[0]) {
 		case LOCAL_APIC:
-			read_apic(described, entry);
+			read_apic(info, entry);
 			break;
 		case LOCAL_X2APIC:
-			read_x2apic(described, entry);
+			read_x2apic(info, entry);
 			break;
 		case GICC:
-			read_gicc(described, entry);
+			read_gicc(info, entry);
 			break;
 		case GICD:
 			gic->distributor = bytes_field(entry, GICD_BASE, 8);
@@ -119,5 +118,5 @@ void acpi_read_madt(struct machine *described, struct bytes madt)
 	}
 	/* Firmware may leave the version open. Only version 3 and later have redistributors. */
 	if (gic->distributor && !gic->version)
-		gic->version = gic->redistributor_count || described->cpu[0].redistributor ? 3 : 2;
+		gic->version = gic->redistributor_count || info->cpu[0].redistributor ? 3 : 2;
 }

@@ -42,7 +42,7 @@ static uint32_t package_of(struct bytes pptt, size_t node)
 	return 0;
 }
 
-void acpi_read_pptt(const struct machine *described, struct bytes pptt, struct cpu_place *places)
+void acpi_read_pptt(const struct machine *info, struct bytes pptt, struct cpu_place *places)
 {
 	size_t offset = ACPI_HEADER_SIZE;
 
@@ -53,8 +53,8 @@ void acpi_read_pptt(const struct machine *described, struct bytes pptt, struct c
 
 		if (!is_processor(entry) || !(flags & HAS_UID) || !is_leaf(pptt, node))
 			continue;
-		for (unsigned int n = 0; n < described->cpu_count; n++) {
-			if (described->cpu[n].firmware_id != uid)
+		for (unsigned int n = 0; n < info->cpu_count; n++) {
+			if (info->cpu[n].firmware_id != uid)
 				continue;
 			places[n].package = package_of(pptt, node);
 			places[n].core =

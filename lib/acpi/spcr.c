@@ -44,7 +44,7 @@ static void describe_16550(struct uart *uart, struct bytes spcr, bool is_port)
 	uart->shift = MAX(uart->shift, lowest_bit(uart->access));
 }
 
-void acpi_read_spcr(struct machine *described, struct bytes spcr)
+void acpi_read_spcr(struct machine *info, struct bytes spcr)
 {
 	struct acpi_register base = acpi_register_at(spcr, SPCR_BASE);
 	uint64_t type = bytes_field(spcr, SPCR_TYPE, 1);
@@ -63,5 +63,5 @@ void acpi_read_spcr(struct machine *described, struct bytes spcr)
 		uart.kind = UART_SBSA;
 	else
 		return;
-	machine_add_uart(described, &uart);
+	machine_add_uart(info, &uart);
 }

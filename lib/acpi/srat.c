@@ -27,21 +27,21 @@ static bool is_enabled(struct bytes entry, size_t flags_at)
 	return bytes_field(entry, flags_at, 4) & AFFINITY_ENABLED;
 }
 
-static void place_by_id(struct machine *described, uint64_t id, uint32_t domain)
+static void place_by_id(struct machine *info, uint64_t id, uint32_t domain)
 {
-	for (unsigned int n = 0; n < described->cpu_count; n++)
-		if (described->cpu[n].id == id)
-			described->cpu[n].domain = domain;
+	for (unsigned int n = 0; n < info->cpu_count; n++)
+		if (info->cpu[n].id == id)
+			info->cpu[n].domain = domain;
 }
 
-static void place_by_uid(struct machine *described, uint32_t uid, uint32_t domain)
+static void place_by_uid(struct machine *info, uint32_t uid, uint32_t domain)
 {
-	for (unsigned int n = 0; n < described->cpu_count; n++)
-		if (described->cpu[n].firmware_id == uid)
-			described->cpu[n].domain = domain;
+	for (unsigned int n = 0; n < info->cpu_count; n++)
+		if (info->cpu[n].firmware_id == uid)
+			info->cpu[n].domain = domain;
 }
 
-static void place_memory(struct machine *described, struct bytes entry)
+static void place_memory(struct machine *info, struct bytes entry)
 {
 	struct domain_range range = {
 		.base = bytes_field(entry, MEMORY_BASE, 8),
@@ -49,10 +49,10 @@ static void place_memory(struct machine *described, struct bytes entry)
 		.domain = bytes_field(entry, MEMORY_DOMAIN, 4),
 	};
 
-	machine_add_domain_range(described, range);
+	machine_add_domain_range(info, range);
 }
 
-void acpi_read_srat(struct machine *described, struct bytes srat)
+void acpi_read_srat(struct machine *info, struct bytes srat)
 {
 	size_t offset = SRAT_ENTRIES;
 
@@ -60,16 +60,16 @@ void acpi_read_srat(struct machine *described, struct bytes srat)
 		uint8_t type = entry.data[0];
 
 		if (type == APIC_AFFINITY && is_enabled(entry, APIC_FLAGS))
-			place_by_id(described, bytes_field(entry, APIC_ID, 1),
+			place_by_id(info, bytes_field(entry, APIC_ID, 1),
 				    bytes_field(entry, APIC_DOMAIN_HIGH, 3) << 8 |
 					    bytes_field(entry, APIC_DOMAIN_LOW, 1));
 		else if (type == X2APIC_AFFINITY && is_enabled(entry, X2APIC_FLAGS))
-			place_by_id(described, bytes_field(entry, X2APIC_ID, 4),
+			place_by_id(info, bytes_field(entry, X2APIC_ID, 4),
 				    bytes_field(entry, X2APIC_DOMAIN, 4));
 		else if (type == GICC_AFFINITY && is_enabled(entry, GICC_FLAGS))
-			place_by_uid(described, bytes_field(entry, GICC_UID, 4),
+			place_by_uid(info, bytes_field(entry, GICC_UID, 4),
 				     bytes_field(entry, GICC_DOMAIN, 4));
 		else if (type == MEMORY_AFFINITY && is_enabled(entry, MEMORY_FLAGS))
-			place_memory(described, entry);
+			place_memory(info, entry);
 	}
 }

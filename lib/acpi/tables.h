@@ -21,8 +21,8 @@ struct bytes acpi_next_entry(struct bytes table, size_t *offset);
 /* Absent unless it is in memory or at a port. */
 struct acpi_register acpi_register_at(struct bytes table, size_t offset);
 
-void acpi_read_madt(struct machine *described, struct bytes madt);
-void acpi_read_srat(struct machine *described, struct bytes srat);
-void acpi_read_fadt(struct machine *described, struct bytes fadt);
-void acpi_read_spcr(struct machine *described, struct bytes spcr);
-void acpi_read_pptt(const struct machine *described, struct bytes pptt, struct cpu_place *places);
+void acpi_read_madt(struct machine *info, struct bytes madt);
+void acpi_read_srat(struct machine *info, struct bytes srat);
+void acpi_read_fadt(struct machine *info, struct bytes fadt);
+void acpi_read_spcr(struct machine *info, struct bytes spcr);
+void acpi_read_pptt(const struct machine *info, struct bytes pptt, struct cpu_place *places);

@@ -75,7 +75,7 @@ static uint32_t leading_number(const char *text)
 	return parse_number(text, strspn(text, "0123456789"), &number) ? number : 0;
 }
 
-void tree_read_console(struct machine *described, const void *tree)
+void tree_read_console(struct machine *info, const void *tree)
 {
 	struct node chosen = { .tree = tree, .offset = fdt_path_offset(tree, "/chosen") };
 	const char *path = node_text(&chosen, "stdout-path");
@@ -89,5 +89,5 @@ void tree_read_console(struct machine *described, const void *tree)
 		search.uart.baud = leading_number(path + length + 1);
 	if (!strncmp(path, "serial", strlen("serial")))
 		search.uart.unit = leading_number(path + strlen("serial"));
-	machine_add_uart(described, &search.uart);
+	machine_add_uart(info, &search.uart);
 }

@@ -5,7 +5,7 @@
 #include "arch/aarch64/device_tree/node.h"
 
 struct placing {
-	const struct machine *described;
+	const struct machine *info;
 	struct cpu_place *places;
 };
 
@@ -26,14 +26,13 @@ static void visit(const struct node *node, void *context)
 		return;
 	while (socket->parent && !is_named(socket, "socket"))
 		socket = socket->parent;
-	for (unsigned int n = 0; n < placing->described->cpu_count; n++)
-		if (placing->described->cpu[n].firmware_id == phandle)
+	for (unsigned int n = 0; n < placing->info->cpu_count; n++)
+		if (placing->info->cpu[n].firmware_id == phandle)
 			placing->places[n] = (struct cpu_place){ socket->offset, core->offset };
 }
 
-void device_tree_place_cpus(const struct machine *described, const void *tree,
-			    struct cpu_place *places)
+void device_tree_place_cpus(const struct machine *info, const void *tree, struct cpu_place *places)
 {
-	if (described->cpu_count > 1)
-		tree_walk(tree, visit, &(struct placing){ described, places });
+	if (info->cpu_count > 1)
+		tree_walk(tree, visit, &(struct placing){ info, places });
 }

@@ -3,18 +3,18 @@
 
 #include "arch/aarch64/device_tree/parts.h"
 
-struct machine_cpu *tree_cpu_by_phandle(struct machine *described, uint32_t phandle)
+struct machine_cpu *tree_cpu_by_phandle(struct machine *info, uint32_t phandle)
 {
-	for (unsigned int n = 0; phandle && n < described->cpu_count; n++)
-		if (described->cpu[n].firmware_id == phandle)
-			return &described->cpu[n];
+	for (unsigned int n = 0; phandle && n < info->cpu_count; n++)
+		if (info->cpu[n].firmware_id == phandle)
+			return &info->cpu[n];
 	return NULL;
 }
 
-static void read_cpu(struct machine *described, const struct node *node)
+static void read_cpu(struct machine *info, const struct node *node)
 {
 	uint64_t mpidr = node_number(node, "reg", UINT64_MAX);
-	struct machine_cpu *cpu = mpidr == UINT64_MAX ? NULL : machine_add_cpu(described, mpidr);
+	struct machine_cpu *cpu = mpidr == UINT64_MAX ? NULL : machine_add_cpu(info, mpidr);
 	const char *status = node_text(node, "status"), *method = node_text(node, "enable-method");
 
 	if (!cpu)
@@ -28,37 +28,37 @@ static void read_cpu(struct machine *described, const struct node *node)
 		cpu->release_address = node_number(node, "cpu-release-addr", 0);
 }
 
-static void read_domain(struct machine *described, const struct node *node)
+static void read_domain(struct machine *info, const struct node *node)
 {
 	uint64_t domain = node_number(node, "numa-node-id", UINT64_MAX);
 	struct memory_range range;
 
 	for (unsigned int i = 0; domain != UINT64_MAX && node_range(node, i, &range); i++)
-		machine_add_domain_range(described,
+		machine_add_domain_range(info,
 					 (struct domain_range){ range.base, range.size, domain });
 }
 
-static void read_psci(struct machine *described, const struct node *node)
+static void read_psci(struct machine *info, const struct node *node)
 {
 	const char *method = node_text(node, "method");
 
 	if (!strcmp(method, "hvc"))
-		described->psci = PSCI_HVC;
+		info->psci = PSCI_HVC;
 	else if (!strcmp(method, "smc"))
-		described->psci = PSCI_SMC;
+		info->psci = PSCI_SMC;
 }
 
-static void visit(const struct node *node, void *described)
+static void visit(const struct node *node, void *info)
 {
 	if (node_is_top(node->parent, "cpus") && node_is(node, "cpu"))
-		read_cpu(described, node);
+		read_cpu(info, node);
 	else if (node_is(node, "memory"))
-		read_domain(described, node);
+		read_domain(info, node);
 	else if (node_is_compatible(node, NAMES("arm,psci-0.2", "arm,psci-1.0")))
-		read_psci(described, node);
+		read_psci(info, node);
 }
 
-void tree_read_cpus(struct machine *described, const void *tree)
+void tree_read_cpus(struct machine *info, const void *tree)
 {
-	tree_walk(tree, visit, described);
+	tree_walk(tree, visit, info);
 }

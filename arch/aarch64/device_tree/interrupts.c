@@ -14,7 +14,7 @@ enum { TIMER_VIRTUAL = 2, TIMER_HYPERVISOR };
 #define LINE_LIMIT 1020
 
 struct reader {
-	struct machine *described;
+	struct machine *info;
 	uint32_t gic_phandle;
 	unsigned int cells; /* in one of the GIC's interrupt specifiers */
 };
@@ -42,7 +42,7 @@ static void read_gic_v3(struct gic *gic, const struct node *node)
 static void find_gic(const struct node *node, void *context)
 {
 	struct reader *reader = context;
-	struct gic *gic = &reader->described->gic;
+	struct gic *gic = &reader->info->gic;
 	struct memory_range range;
 
 	if (gic->version)
@@ -110,13 +110,13 @@ static const char *give_line(struct machine_cpu *cpu, const struct line *line)
 	return NULL;
 }
 
-static const char *give_ppi(struct machine *described, const void *tree, const struct line *line)
+static const char *give_ppi(struct machine *info, const void *tree, const struct line *line)
 {
 	const char *problem = NULL;
 
 	if (!line->partition) {
-		for (unsigned int n = 0; n < described->cpu_count && !problem; n++)
-			problem = give_line(&described->cpu[n], line);
+		for (unsigned int n = 0; n < info->cpu_count && !problem; n++)
+			problem = give_line(&info->cpu[n], line);
 		return problem;
 	}
 
@@ -126,19 +126,19 @@ static const char *give_ppi(struct machine *described, const void *tree, const s
 	if (!cpus.count)
 		return "the device tree limits the PMU's PPI to a partition without CPUs";
 	for (unsigned int i = 0; i < cpus.count && !problem; i++)
-		problem = give_line(tree_cpu_by_phandle(described, cells_number(cpus, i, 1)), line);
+		problem = give_line(tree_cpu_by_phandle(info, cells_number(cpus, i, 1)), line);
 	return problem;
 }
 
 /* Without "interrupt-affinity", the SPIs are in the order of the CPUs. */
-static struct machine_cpu *owner_of_spi(struct machine *described, const struct node *node,
+static struct machine_cpu *owner_of_spi(struct machine *info, const struct node *node,
 					unsigned int index)
 {
 	struct cells affinity = node_cells(node, "interrupt-affinity");
 
 	if (affinity.count)
-		return tree_cpu_by_phandle(described, cells_number(affinity, index, 1));
-	return index < described->cpu_count ? &described->cpu[index] : NULL;
+		return tree_cpu_by_phandle(info, cells_number(affinity, index, 1));
+	return index < info->cpu_count ? &info->cpu[index] : NULL;
 }
 
 static const char *read_pmu(const struct reader *reader, const struct node *node)
@@ -158,8 +158,8 @@ static const char *read_pmu(const struct reader *reader, const struct node *node
 	if (ppis && spis)
 		return "the device tree gives the PMU both a PPI and SPIs";
 	for (unsigned int i = 0; !problem && read_line(reader, node, i, &line); i++)
-		problem = ppis ? give_ppi(reader->described, node->tree, &line)
-			       : give_line(owner_of_spi(reader->described, node, i), &line);
+		problem = ppis ? give_ppi(reader->info, node->tree, &line)
+			       : give_line(owner_of_spi(reader->info, node, i), &line);
 	return problem;
 }
 
@@ -184,9 +184,9 @@ static void read_timer(const struct reader *reader, const struct node *node)
 	struct line line;
 
 	if (read_line(reader, node, TIMER_VIRTUAL, &line))
-		reader->described->virtual_timer_line = line.number;
+		reader->info->virtual_timer_line = line.number;
 	if (read_line(reader, node, TIMER_HYPERVISOR, &line))
-		reader->described->hypervisor_timer_line = line.number;
+		reader->info->hypervisor_timer_line = line.number;
 }
 
 static void find_users(const struct node *node, void *context)
@@ -195,17 +195,17 @@ static void find_users(const struct node *node, void *context)
 
 	if (node_is_compatible(node, NAMES("arm,armv8-timer", "arm,armv7-timer")))
 		read_timer(reader, node);
-	else if (is_cpu_pmu(node) && !reader->described->pmu_line_problem)
-		reader->described->pmu_line_problem = read_pmu(reader, node);
+	else if (is_cpu_pmu(node) && !reader->info->pmu_line_problem)
+		reader->info->pmu_line_problem = read_pmu(reader, node);
 }
 
-void tree_read_interrupts(struct machine *described, const void *tree)
+void tree_read_interrupts(struct machine *info, const void *tree)
 {
-	struct reader reader = { .described = described };
+	struct reader reader = { .info = info };
 
 	tree_walk(tree, find_gic, &reader);
 	if (reader.cells)
 		tree_walk(tree, find_users, &reader);
-	for (unsigned int n = 0; described->pmu_line_problem && n < described->cpu_count; n++)
-		described->cpu[n].pmu_line = 0;
+	for (unsigned int n = 0; info->pmu_line_problem && n < info->cpu_count; n++)
+		info->cpu[n].pmu_line = 0;
 }

@@ -4,13 +4,15 @@
 #include "arch/aarch64/gic_version.h"
 #include "arch/cpu.h"
 
-#define TYPER_LINE_WORDS   BITS(4, 0)
 #define ICFGR_LINES	   16
 #define REDISTRIBUTOR_SIZE (128 * KIB)
 
-volatile void *gic_distributor;
 static const struct gic_version *version;
-static unsigned int line_words;
+
+static unsigned int line_words(void)
+{
+	return DIVIDE_UP(gic_line_count(), LINES_IN_WORD);
+}
 
 static volatile void *frame_of(unsigned int line)
 {
@@ -35,11 +37,6 @@ static void quiet_word(unsigned int word)
 	*word_of(GICD_ICENABLER, word) = UINT32_MAX;
 	settle(word * LINES_IN_WORD);
 	*word_of(GICD_ICACTIVER, word) = UINT32_MAX;
-}
-
-unsigned int gic_line_count(void)
-{
-	return MIN(line_words * LINES_IN_WORD, LINE_LIMIT);
 }
 
 void gic_map_cpu(const struct machine_cpu *cpu)
@@ -68,14 +65,13 @@ const char *gic_find(void)
 	const char *problem = version->attach(this_cpu());
 
 	if (!problem)
-		line_words =
-			field_get(TYPER_LINE_WORDS, *gic_register(gic_distributor, GICD_TYPER)) + 1;
+		gic_count_lines();
 	return problem;
 }
 
 void gic_init(void)
 {
-	for (unsigned int word = 1; word < line_words; word++)
+	for (unsigned int word = 1; word < line_words(); word++)
 		quiet_word(word);
 	version->start_distributor();
 }
@@ -158,7 +154,7 @@ void gic_send(const struct cpu_local *to, unsigned int sgi)
 
 void gic_save(struct gic_state *state)
 {
-	for (unsigned int word = 0; word < line_words; word++)
+	for (unsigned int word = 0; word < line_words(); word++)
 		state->enabled[word] = *word_of(GICD_ISENABLER, word);
 	for (unsigned int i = 0; i < ARRAY_SIZE(state->private_priority); i++)
 		state->private_priority[i] = gic_register(frame_of(0), GICD_IPRIORITYR)[i];
@@ -169,7 +165,7 @@ void gic_load(const struct gic_state *state)
 {
 	for (unsigned int i = 0; i < ARRAY_SIZE(state->private_priority); i++)
 		gic_register(frame_of(0), GICD_IPRIORITYR)[i] = state->private_priority[i];
-	for (unsigned int word = 0; word < line_words; word++) {
+	for (unsigned int word = 0; word < line_words(); word++) {
 		*word_of(GICD_ICENABLER, word) = ~state->enabled[word];
 		*word_of(GICD_ISENABLER, word) = state->enabled[word];
 		settle(word * LINES_IN_WORD);

@@ -1,0 +1,38 @@
+/* The calling CPU's own data, its interrupt mask and its sleep. */
+#include "arch/aarch64/local.h"
+
+#include "arch/cpu.h"
+#include "arch/interrupt.h"
+
+struct cpu_local *cpu_locals[CPU_LIMIT];
+
+unsigned int cpu_current(void)
+{
+	return read_sysreg(tpidrro_el0);
+}
+
+void cpu_relax(void)
+{
+	instruction("yield");
+}
+
+bool irq_mask(void)
+{
+	bool unmasked = !(read_sysreg(daif) & PSTATE_I);
+
+	instruction("msr daifset, #2");
+	return unmasked;
+}
+
+void irq_restore(bool unmasked)
+{
+	if (unmasked)
+		instruction("msr daifclr, #2; isb");
+	else
+		instruction("msr daifset, #2");
+}
+
+void cpu_sleep(void)
+{
+	instruction("dsb sy; wfi; msr daifclr, #2; isb; msr daifset, #2");
+}
