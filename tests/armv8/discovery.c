@@ -1,6 +1,5 @@
 /* What the ID registers, PMCEID and firmware say of the PMU. */
-#include "tests/support/armv8/snapshot.h"
-#include "tests/support/reg_descs.h"
+#include "tests/support/armv8/counters.h"
 
 static const struct {
 	const char *name;
@@ -19,13 +18,14 @@ static uint64_t value_at_entry(const struct test_case *tc, reg_t reg)
 }
 
 ARMV8_TEST(access, present,
-	   .rule = "A PMU that ID_AA64DFR0_EL1 advertises is not undefined, and does not read as 0",
+	   .rule = "If ID_AA64DFR0_EL1 advertises a PMU, PMCR_EL0 can be written without an "
+		   "exception, and keeps its E bit",
 	   .topic = TOPIC_DISCOVERY, .covers = "kind:A7 peer:A1", .stage = STAGE_FOUNDATION)
 {
 	need_whole_pmu(tc);
-	detail(tc, "a trap is how a CPU without a PMU answers");
-	pmu_write(tc->pmu, PMCR_EL0, PMCR_E | PMCR_LC);
-	detail(tc, "0 is how a hypervisor answers that has switched the PMU off");
+	detail(tc, "a CPU without a PMU raises an exception for PMCR_EL0");
+	expect_writable(tc, PMCR_EL0, PMCR_E | PMCR_LC);
+	detail(tc, "a hypervisor that has switched the PMU off reads PMCR_EL0 as 0");
 	expect_bits(tc, "PMCR.E after it was set", pmu_read(tc->pmu, PMCR_EL0) & PMCR_E, PMCR_E);
 }
 
@@ -33,11 +33,9 @@ ARMV8_TEST(access, untrapped,
 	   .rule = "Firmware lets the kernel read and write every PMU register, on every CPU",
 	   .topic = TOPIC_PRIVILEGE, .covers = "kind:H5")
 {
-	const struct register_dump *all = snapshot(tc);
-
-	for (unsigned int i = 0; i < all->count; i++) {
-		const struct reg_desc *desc = all->line[i].desc;
-
+	for_each_reg_desc(desc, tc) {
+		if (!reg_desc_is_usable(tc, desc))
+			continue;
 		detail(tc, desc->name, desc->index);
 
 		uint64_t value = pmu_read(tc->pmu, desc->reg);
@@ -48,29 +46,29 @@ ARMV8_TEST(access, untrapped,
 	for (size_t i = 0; i < ARRAY_SIZE(other_names); i++) {
 		detail(tc, "%s", other_names[i].name);
 		pmu_read(tc->pmu, other_names[i].reg);
-		pmu_write(tc->pmu, other_names[i].reg, 0);
+		expect_writable(tc, other_names[i].reg, 0);
 	}
 	detail(tc, "PMSWINC_EL0");
-	pmu_write(tc->pmu, PMSWINC_EL0, 0);
+	expect_writable(tc, PMSWINC_EL0, 0);
 	if (armv8_of(tc->pmu)->revision >= 4) {
 		detail(tc, "PMMIR_EL1");
 		pmu_read(tc->pmu, PMMIR_EL1);
 	}
 }
 
-static const char *outcome(enum trap trap, uint64_t value)
+static const char *describe_read(enum trap trap, uint64_t value)
 {
 	if (trap != TRAP_NONE)
 		return trap == TRAP_UNDEFINED ? "is undefined" : "traps";
 	return value ? "reads as something other than 0" : "reads as 0";
 }
 
-/* It only reads: a write to a missing counter may land on any other. */
+/* The test only reads, since a write to a missing counter may change any other. */
 ARMV8_TEST(access, missing_counter,
 	   .rule = "Reading a counter past PMCR.N may trap or give any value, and changes nothing",
 	   .topic = TOPIC_DISCOVERY, .covers = "kind:A2 peer:A14")
 {
-	struct pmu_io *io = tc->pmu->io;
+	struct reg_snapshot before;
 	unsigned int first = armv8_of(tc->pmu)->event_counters;
 	uint64_t value;
 
@@ -78,23 +76,21 @@ ARMV8_TEST(access, missing_counter,
 	if (first == CYCLE_COUNTER)
 		skip(tc, "this PMU has all 31 event counters");
 	armv8_fill_counters(tc);
-
-	const struct register_dump *before = snapshot(tc);
-
+	reg_snapshot_take(tc, &before);
 	for_each_bit(n, BIT(first) | BIT(CYCLE_COUNTER - 1)) {
 		const reg_t names[] = { PMEVCNTR_EL0(n), PMEVTYPER_EL0(n), PMXEVCNTR_EL0,
 					PMXEVTYPER_EL0 };
 
 		pmu_write(tc->pmu, PMSELR_EL0, n);
 		for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-			enum trap trap = io->read(io, names[i], &value);
+			enum trap trap = pmu_try_read(tc->pmu, names[i], &value);
 
-			fact(tc, "%s, a missing counter %s", i < 2 ? "directly" : "by PMSELR",
-			     outcome(trap, value));
+			fact(tc, "a counter past PMCR.N, accessed %s, %s",
+			     i < 2 ? "directly" : "through PMSELR", describe_read(trap, value));
 		}
 	}
 	pmu_write(tc->pmu, PMSELR_EL0, 0);
-	armv8_expect_unchanged(tc, before);
+	expect_registers_kept(tc, &before);
 }
 
 ARMV8_TEST(pmceid, required,
@@ -105,12 +101,12 @@ ARMV8_TEST(pmceid, required,
 	const struct pmu *pmu = tc->pmu;
 
 	need_event_counter(tc);
-	expect_that(tc, "SW_INCR is listed", armv8_has_event(pmu, ARMV8_SW_INCR));
-	expect_that(tc, "CPU_CYCLES is listed", armv8_has_event(pmu, ARMV8_CPU_CYCLES));
+	expect_that(tc, "PMCEID lists SW_INCR", armv8_has_event(pmu, ARMV8_SW_INCR));
+	expect_that(tc, "PMCEID lists CPU_CYCLES", armv8_has_event(pmu, ARMV8_CPU_CYCLES));
 	if (armv8_of(pmu)->revision < 1)
 		return;
-	expect_that(tc, "STALL_FRONTEND is listed", armv8_has_event(pmu, ARMV8_STALL_FRONTEND));
-	expect_that(tc, "STALL_BACKEND is listed", armv8_has_event(pmu, ARMV8_STALL_BACKEND));
+	expect_that(tc, "PMCEID lists STALL_FRONTEND", armv8_has_event(pmu, ARMV8_STALL_FRONTEND));
+	expect_that(tc, "PMCEID lists STALL_BACKEND", armv8_has_event(pmu, ARMV8_STALL_BACKEND));
 }
 
 ARMV8_TEST(pmceid, instructions,
@@ -118,14 +114,15 @@ ARMV8_TEST(pmceid, instructions,
 	   .topic = TOPIC_DISCOVERY, .covers = "kind:A4 peer:A2")
 {
 	need_event_counter(tc);
-	expect_that(tc, "INST_RETIRED or INST_SPEC is listed",
+	expect_that(tc, "PMCEID lists INST_RETIRED or INST_SPEC",
 		    armv8_has_event(tc->pmu, ARMV8_INST_RETIRED) ||
 			    armv8_has_event(tc->pmu, ARMV8_INST_SPEC));
 }
 
-/* Firmware has run since the reset, so a value that it may choose is only a fact. */
+/* Firmware has run since the reset, so a value that it is free to choose is reported as a fact. */
 ARMV8_TEST(entry, masks,
-	   .rule = "At entry, the bits of missing counters are 0, and so are PMCR.P and PMCR.C",
+	   .rule = "When pmutest starts, the enable, interrupt and overflow bits of counters "
+		   "past PMCR.N are 0, and so are PMCR.P and PMCR.C",
 	   .topic = TOPIC_REGISTERS, .covers = "kind:J1 peer:A13")
 {
 	uint64_t missing = LOW_HALF & ~tc->pmu->present, pmcr = value_at_entry(tc, PMCR_EL0);
@@ -133,16 +130,17 @@ ARMV8_TEST(entry, masks,
 	if (pmcr & PMCR_E)
 		fact(tc, "PMCR.E is set at entry; a reset clears it");
 	expect_bits(tc, "PMCR.P and PMCR.C", pmcr & (PMCR_P | PMCR_C), 0);
-	expect_bits(tc, "missing counters in PMCNTENSET_EL0",
+	expect_bits(tc, "bits of counters past PMCR.N in PMCNTENSET_EL0",
 		    value_at_entry(tc, PMCNTENSET_EL0) & missing, 0);
-	expect_bits(tc, "missing counters in PMINTENSET_EL1",
+	expect_bits(tc, "bits of counters past PMCR.N in PMINTENSET_EL1",
 		    value_at_entry(tc, PMINTENSET_EL1) & missing, 0);
-	expect_bits(tc, "missing counters in PMOVSSET_EL0",
+	expect_bits(tc, "bits of counters past PMCR.N in PMOVSSET_EL0",
 		    value_at_entry(tc, PMOVSSET_EL0) & missing, 0);
 }
 
 ARMV8_TEST(entry, hpmn,
-	   .rule = "At entry, MDCR_EL2.HPMN is at most PMCR.N, and 0 only with FEAT_HPMN0",
+	   .rule = "When pmutest starts, MDCR_EL2.HPMN is at most PMCR.N, and is 0 only with "
+		   "FEAT_HPMN0",
 	   .topic = TOPIC_REGISTERS, .covers = "kind:J1 peer:A17", .feature = "el2")
 {
 	unsigned int counters = armv8_of(tc->pmu)->event_counters;

@@ -1,26 +1,31 @@
-/* MDCR_EL2.HPMN keeps the counters from that number up for EL2. */
-#include "tests/support/armv8/causes.h"
-#include "tests/support/armv8/line_steps.h"
-#include "tests/support/armv8/snapshot.h"
+/* MDCR_EL2.HPMN reserves the event counters from that number upward for EL2. */
+#include "tests/support/armv8/counters.h"
+#include "tests/support/armv8/line.h"
+#include "tests/support/armv8/sources.h"
 
-/* Declares `hpmn`, and takes it from 1 to PMCR.N. 0 needs a feature of its own. */
+/* Declares `hpmn`, and steps it from 1 to PMCR.N. A value of 0 would need FEAT_HPMN0. */
 #define for_each_split(hpmn, tc) for_each_bit(hpmn, BITS(event_count(tc), 1))
 
 static unsigned int event_count(struct test_case *tc)
 {
 	need_whole_pmu(tc);
 	if (!armv8_of(tc->pmu)->event_counters)
-		skip(tc, "it needs an event counter");
+		skip(tc, "needs an event counter besides the cycle counter");
 	return armv8_of(tc->pmu)->event_counters;
 }
 
-/* Returns the counters that are then EL2's. */
+/* Writes MDCR_EL2.HPMN. Returns the counters that it reserves for EL2. */
 static uint64_t split_at(struct test_case *tc, unsigned int hpmn)
 {
-	detail(tc, "HPMN is %u", hpmn);
-	put_bits(tc, MDCR_EL2, MDCR_HPMN, hpmn);
-	expect_equal(tc, "MDCR_EL2.HPMN", pmu_read(tc->pmu, MDCR_EL2) & MDCR_HPMN, hpmn);
-	return event_counters(tc) & ~low_bits(hpmn);
+	detail(tc, "MDCR_EL2.HPMN is %u", hpmn);
+	armv8_write_bits(tc, MDCR_EL2, MDCR_HPMN, hpmn);
+
+	uint64_t read_back = pmu_read(tc->pmu, MDCR_EL2) & MDCR_HPMN;
+
+	/* This is set-up, so success must not pass for one of the case's own checks. */
+	if (read_back != hpmn)
+		expect_equal(tc, "MDCR_EL2.HPMN, read back after a write", read_back, hpmn);
+	return armv8_event_counters(tc) & ~low_bits(hpmn);
 }
 
 static reg_t from_el1(reg_t reg)
@@ -28,7 +33,9 @@ static reg_t from_el1(reg_t reg)
 	return AT_LEVEL(LEVEL_GUEST, reg);
 }
 
-EL2_TEST(counters_seen, .rule = "EL1 and EL0 read MDCR_EL2.HPMN in PMCR.N, and EL2 the full number",
+EL2_TEST(counters_seen,
+	 .rule = "PMCR.N reads as MDCR_EL2.HPMN at EL1 and EL0, and as the full number of "
+		 "event counters at EL2",
 	 .covers = "kind:H4")
 {
 	pmu_write(tc->pmu, PMUSERENR_EL0, PMUSERENR_EN);
@@ -44,39 +51,47 @@ EL2_TEST(counters_seen, .rule = "EL1 and EL0 read MDCR_EL2.HPMN in PMCR.N, and E
 	}
 }
 
-static void expect_hidden_bits(struct test_case *tc, reg_t set, reg_t clear, uint64_t hidden)
+static void expect_hidden_bits(struct test_case *tc, const char *name, reg_t set, reg_t clear,
+			       uint64_t hidden)
 {
 	const uint64_t all = tc->counters;
 
+	detail(tc, "%s, with counters %#lx reserved for EL2", name, hidden);
 	pmu_write(tc->pmu, from_el1(set), all);
-	expect_bits(tc, "the bits that EL1 could set", pmu_read(tc->pmu, set), all & ~hidden);
+	expect_bits(tc, "the set register at EL2, after EL1 set every counter's bit",
+		    pmu_read(tc->pmu, set), all & ~hidden);
 	pmu_write(tc->pmu, set, all);
-	expect_bits(tc, "the bits that EL1 sees", pmu_read(tc->pmu, from_el1(set)), all & ~hidden);
+	expect_bits(tc, "the set register at EL1, after EL2 set every counter's bit",
+		    pmu_read(tc->pmu, from_el1(set)), all & ~hidden);
 	pmu_write(tc->pmu, from_el1(clear), all);
-	expect_bits(tc, "the bits that EL1 could not clear", pmu_read(tc->pmu, set), hidden);
+	expect_bits(tc, "the set register at EL2, after EL1 cleared every counter's bit",
+		    pmu_read(tc->pmu, set), hidden);
 	pmu_write(tc->pmu, clear, all);
 }
 
 EL2_TEST(hidden_bits,
-	 .rule = "From EL1, the bits of EL2's counters read as 0 and ignore writes, in the set and "
-		 "clear registers and in PMSWINC",
+	 .rule = "At EL1, the bits of counters from MDCR_EL2.HPMN upward read as 0 and "
+		 "ignore writes, in the set and clear registers and in PMSWINC",
 	 .covers = "kind:H4 kind:B9", .after = "masks.set_and_clear,swinc.exact")
 {
 	need_increments(tc);
 	for_each_split(hpmn, tc) {
 		uint64_t hidden = split_at(tc, hpmn);
 
-		put_bits(tc, MDCR_EL2, MDCR_HPME, MDCR_HPME);
-		expect_hidden_bits(tc, PMCNTENSET_EL0, PMCNTENCLR_EL0, hidden);
-		expect_hidden_bits(tc, PMINTENSET_EL1, PMINTENCLR_EL1, hidden);
-		expect_hidden_bits(tc, PMOVSSET_EL0, PMOVSCLR_EL0, hidden);
-		pmu_write(tc->pmu, PMCNTENSET_EL0, event_counters(tc));
-		for_each_bit(n, event_counters(tc))
-			put_count(tc, n, 0);
-		pmu_write(tc->pmu, from_el1(PMSWINC_EL0), event_counters(tc));
-		pmu_write(tc->pmu, PMCNTENCLR_EL0, event_counters(tc));
-		for_each_bit(n, event_counters(tc))
-			expect_equal(tc, "increments from EL1", get_count(tc, n), n < hpmn);
+		armv8_write_bits(tc, MDCR_EL2, MDCR_HPME, MDCR_HPME);
+		expect_hidden_bits(tc, "PMCNTENSET_EL0", PMCNTENSET_EL0, PMCNTENCLR_EL0, hidden);
+		expect_hidden_bits(tc, "PMINTENSET_EL1", PMINTENSET_EL1, PMINTENCLR_EL1, hidden);
+		expect_hidden_bits(tc, "PMOVSSET_EL0", PMOVSSET_EL0, PMOVSCLR_EL0, hidden);
+		detail(tc, "PMSWINC_EL0, with counters %#lx reserved for EL2", hidden);
+		pmu_write(tc->pmu, PMCNTENSET_EL0, armv8_event_counters(tc));
+		for_each_bit(n, armv8_event_counters(tc))
+			write_value_of(tc, n, 0);
+		pmu_write(tc->pmu, from_el1(PMSWINC_EL0), armv8_event_counters(tc));
+		pmu_write(tc->pmu, PMCNTENCLR_EL0, armv8_event_counters(tc));
+		for_each_bit(n, armv8_event_counters(tc))
+			expect_equal(tc,
+				     "the counter's value after one write to PMSWINC_EL0 at EL1",
+				     read_value_of(tc, n), n < hpmn);
 	}
 }
 
@@ -87,22 +102,24 @@ EL2_TEST(
 {
 	const unsigned int n = tc->counter;
 
-	for_each_bit(source, sources_of(tc, n)) {
-		start_source(tc, n, source, 0);
+	for_each_bit(source, armv8_sources_of(tc, n)) {
+		armv8_start_source(tc, n, source, 0);
 		for_each_split(hpmn, tc) {
 			bool is_el2s = split_at(tc, hpmn) & BIT(n);
 
-			/* The split is the first change, and four more lead back to the start. */
+			/*
+			 * Step 0 checks the new HPMN. Steps 1 to 4 toggle HPME and PMCR.E in turn.
+			 */
 			for (unsigned int step = 0; step <= 4; step++) {
 				if (step)
-					flip_bits(tc, step % 2 ? MDCR_EL2 : PMCR_EL0,
-						  step % 2 ? MDCR_HPME : PMCR_E);
+					armv8_flip_bits(tc, step % 2 ? MDCR_EL2 : PMCR_EL0,
+							step % 2 ? MDCR_HPME : PMCR_E);
 
 				bool e = pmu_read(tc->pmu, PMCR_EL0) & PMCR_E;
 				bool hpme = pmu_read(tc->pmu, MDCR_EL2) & MDCR_HPME;
 
 				detail(tc, "%s; HPMN is %u, HPME %u and PMCR.E %u",
-				       source_names[source], hpmn, hpme, e);
+				       armv8_source_names[source], hpmn, hpme, e);
 				expect_counting(tc, n, source, is_el2s ? hpme : e);
 			}
 		}
@@ -114,8 +131,8 @@ EL2_TEST(reset, .rule = "From EL2, PMCR.P zeroes the event counters on both side
 {
 	for_each_split(hpmn, tc) {
 		split_at(tc, hpmn);
-		expect_reset(tc, PMCR_EL0, pmu_read(tc->pmu, PMCR_EL0) | PMCR_P,
-			     event_counters(tc));
+		expect_pmcr_reset(tc, PMCR_EL0, pmu_read(tc->pmu, PMCR_EL0) | PMCR_P,
+				  armv8_event_counters(tc));
 	}
 }
 
@@ -123,9 +140,10 @@ EL2_TEST(guest_reset, .rule = "From EL1, PMCR.P zeroes only the event counters b
 	 .covers = "kind:H4 kind:B8", .after = "el2.reset")
 {
 	for_each_split(hpmn, tc) {
-		uint64_t zeroed = event_counters(tc) & ~split_at(tc, hpmn);
+		uint64_t zeroed = armv8_event_counters(tc) & ~split_at(tc, hpmn);
 
-		expect_reset(tc, from_el1(PMCR_EL0), pmu_read(tc->pmu, PMCR_EL0) | PMCR_P, zeroed);
+		expect_pmcr_reset(tc, from_el1(PMCR_EL0), pmu_read(tc->pmu, PMCR_EL0) | PMCR_P,
+				  zeroed);
 	}
 }
 
@@ -133,13 +151,15 @@ static void expect_overflow_at(struct test_case *tc, unsigned int limit)
 {
 	const unsigned int n = tc->counter;
 
-	for_each_bit(source, sources_of(tc, n))
+	for_each_bit(source, armv8_sources_of(tc, n))
 		for (unsigned int width = 32; width <= 64; width += 32) {
 			pmu_write(tc->pmu, PMOVSCLR_EL0, BIT(n));
-			start_source(tc, n, source, near_carry(width, 0));
+			armv8_start_source(tc, n, source, armv8_near_carry(width, 0));
 			expect_counting(tc, n, source, true);
-			expect_bits(tc, width == 32 ? "the flags past 2^32" : "the flags past 2^64",
-				    get_flags(tc), width >= limit ? BIT(n) : 0);
+			expect_bits(tc,
+				    width == 32 ? "the overflow flags after passing 2^32"
+						: "the overflow flags after passing 2^64",
+				    overflow_flags(tc), width >= limit ? BIT(n) : 0);
 		}
 }
 
@@ -150,9 +170,9 @@ EL2_TEST(
 {
 	const unsigned int n = tc->counter;
 
-	if (!(width_modes(tc) & PMCR_LP))
+	if (!(armv8_width_modes(tc) & PMCR_LP))
 		skip(tc, "MDCR_EL2.HLP needs PMUv3p5");
-	put_bits(tc, MDCR_EL2, MDCR_HPME, MDCR_HPME);
+	armv8_write_bits(tc, MDCR_EL2, MDCR_HPME, MDCR_HPME);
 	for_each_split(hpmn, tc) {
 		bool is_el2s = split_at(tc, hpmn) & BIT(n);
 
@@ -160,14 +180,16 @@ EL2_TEST(
 			bool lp = mode % 2, hlp = mode / 2;
 
 			detail(tc, "HPMN is %u, HLP %u and PMCR.LP %u", hpmn, hlp, lp);
-			put_bits(tc, PMCR_EL0, PMCR_LP, lp ? PMCR_LP : 0);
-			put_bits(tc, MDCR_EL2, MDCR_HLP, hlp ? MDCR_HLP : 0);
+			armv8_write_bits(tc, PMCR_EL0, PMCR_LP, lp ? PMCR_LP : 0);
+			armv8_write_bits(tc, MDCR_EL2, MDCR_HLP, hlp ? MDCR_HLP : 0);
 			expect_overflow_at(tc, (is_el2s ? hlp : lp) ? 64 : 32);
 		}
 	}
 }
 
-EL2_TEST(line, .rule = "MDCR_EL2.HPME, not PMCR.E, lets the counters from HPMN up raise the line",
+EL2_TEST(line,
+	 .rule = "For the counters from HPMN upward, MDCR_EL2.HPME gates the overflow "
+		 "interrupt, and PMCR.E does not",
 	 .covers = "kind:H4 kind:F11", .each_counter = true, .scope = SCOPE_IN_TURN,
 	 .after = "line.level,line.disabled_pmu")
 {
@@ -182,8 +204,8 @@ EL2_TEST(line, .rule = "MDCR_EL2.HPME, not PMCR.E, lets the counters from HPMN u
 			bool e = mode % 2, hpme = mode / 2;
 
 			detail(tc, "HPMN is %u, HPME %u and PMCR.E %u", hpmn, hpme, e);
-			put_bits(tc, PMCR_EL0, PMCR_E, e ? PMCR_E : 0);
-			put_bits(tc, MDCR_EL2, MDCR_HPME, hpme ? MDCR_HPME : 0);
+			armv8_write_bits(tc, PMCR_EL0, PMCR_E, e ? PMCR_E : 0);
+			armv8_write_bits(tc, MDCR_EL2, MDCR_HPME, hpme ? MDCR_HPME : 0);
 			pmu_write(tc->pmu, PMOVSSET_EL0, bit);
 			expect_line(tc, is_el2s ? hpme : e);
 			pmu_write(tc->pmu, PMOVSCLR_EL0, bit);

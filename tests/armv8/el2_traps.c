@@ -1,6 +1,6 @@
-/* What MDCR_EL2 keeps from the lower levels, and which levels a counter counts. */
+/* Which accesses MDCR_EL2 traps, and at which exception levels a counter counts. */
 #include "tests/support/armv8/access.h"
-#include "tests/support/armv8/causes.h"
+#include "tests/support/armv8/sources.h"
 
 #define LEVEL_LOOPS 2000
 
@@ -18,10 +18,11 @@ static void expect_by_mdcr(struct test_case *tc, const struct access *access, vo
 
 	if (attempt->level == LEVEL_USER && !(userenr & access->opened_by))
 		return;
-	detail(tc, "%s %s %s, with MDCR_EL2's traps %#lx and PMUSERENR %#lx",
-	       level_name(tc, attempt->level), access->writes ? "writes" : "reads", access->name,
-	       attempt->traps, userenr);
-	expect_trap(tc, "the exception", try_access(tc, access, attempt->level),
+	detail(tc, "%s %s %s, with MDCR_EL2.TPM and TPMCR at %#lx and PMUSERENR at %#lx",
+	       armv8_level_name(tc, attempt->level), access->writes ? "writes" : "reads",
+	       access->name, attempt->traps, userenr);
+	expect_trap(tc, "the exception that the access raises",
+		    armv8_try_access(tc, access, attempt->level),
 		    trapped ? TRAP_PROTECTION : TRAP_NONE);
 }
 
@@ -29,8 +30,8 @@ static void try_with_traps(struct test_case *tc, enum level level, uint64_t trap
 {
 	need_whole_pmu(tc);
 	pmu_write(tc->pmu, PMUSERENR_EL0, userenr);
-	put_bits(tc, MDCR_EL2, MDCR_TPM | MDCR_TPMCR, traps);
-	for_each_access(tc, expect_by_mdcr, &(struct attempt){ level, traps });
+	armv8_write_bits(tc, MDCR_EL2, MDCR_TPM | MDCR_TPMCR, traps);
+	armv8_for_each_access(tc, expect_by_mdcr, &(struct attempt){ level, traps });
 }
 
 EL2_TEST(trap_all, .rule = "MDCR_EL2.TPM traps every PMU access from EL1 and EL0, while it is set",
@@ -56,25 +57,32 @@ EL2_TEST(trap_pmcr, .rule = "MDCR_EL2.TPMCR traps PMCR from EL1 and EL0, and not
 	try_with_traps(tc, LEVEL_USER, MDCR_TPMCR, PMUSERENR_EN);
 }
 
-/* The kernel's own steps count wherever it is included, so only a retired event has a bound. */
+/*
+ * A counter that includes the kernel also counts the test's own code, so only instructions have an
+ * upper bound then.
+ */
 static void expect_level(struct test_case *tc, unsigned int levels, enum level level)
 {
 	const uint64_t length = LEVEL_LOOPS * spin_loop.instructions;
 	const bool exact = tc->event == EVENT_INSTRUCTIONS;
 	uint64_t count;
 
-	put_count(tc, tc->counter, 0);
+	write_value_of(tc, tc->counter, 0);
 	do_job(tc, JOB(spin_loop, LEVEL_LOOPS, level));
-	count = get_count(tc, tc->counter);
+	count = read_value_of(tc, tc->counter);
 	if (levels & BIT(level))
-		expect_at_least(tc, "events at an included level", count, exact ? length : 1);
+		expect_at_least(tc, "events in a loop at a level that the filter includes", count,
+				exact ? length : 1);
 	else if (!(levels & IN_KERNEL))
-		expect_equal(tc, "events at an excluded level", count, 0);
+		expect_equal(tc, "events in a loop at a level that the filter excludes", count, 0);
 	else if (exact)
-		expect_at_most(tc, "instructions, with the work excluded", count, length - 1);
+		expect_at_most(tc, "instructions around a loop at a level that the filter excludes",
+			       count, length - 1);
 }
 
-EL2_TEST(filter, .rule = "NSH includes EL2, P excludes EL1 and U excludes EL0, each by itself",
+EL2_TEST(filter,
+	 .rule = "In PMEVTYPER and PMCCFILTR, NSH includes EL2, P excludes EL1 and U "
+		 "excludes EL0, independently",
 	 .covers = "kind:H1 peer:E4", .each_counter = true)
 {
 	const unsigned int n = tc->counter;
@@ -85,8 +93,8 @@ EL2_TEST(filter, .rule = "NSH includes EL2, P excludes EL1 and U excludes EL0, e
 	for_each_subset(levels, all) {
 		pmu_write(tc->pmu, PMEVTYPER_EL0(n), armv8_filter(tc->pmu, levels) | code);
 		for_each_bit(level, all) {
-			detail(tc, "work at %s, with the filter %#lx", level_name(tc, level),
-			       armv8_filter(tc->pmu, levels));
+			detail(tc, "a loop at %s, with the filter bits %#lx",
+			       armv8_level_name(tc, level), armv8_filter(tc->pmu, levels));
 			expect_level(tc, levels, level);
 		}
 	}
@@ -106,7 +114,7 @@ static void expect_prohibition(struct test_case *tc, unsigned int hpmn, uint64_t
 	detail(tc, "HPMN is %u, HPMD %u, HCCD %u and PMCR.DP %u", hpmn, !!(mdcr & MDCR_HPMD),
 	       !!(mdcr & MDCR_HCCD), dp);
 
-	uint64_t before = get_count(tc, n);
+	uint64_t before = read_value_of(tc, n);
 
 	do_job(tc, KERNEL_JOB(SHORT_LOOPS));
 	expect_gain(tc, n, BY_CYCLES, before, !is_prohibited(n, hpmn, mdcr, dp));
@@ -114,8 +122,9 @@ static void expect_prohibition(struct test_case *tc, unsigned int hpmn, uint64_t
 }
 
 EL2_TEST(prohibit,
-	 .rule = "At EL2 alone, MDCR_EL2.HPMD stops the counters below HPMN, and with PMCR.DP the "
-		 "cycle counter, which HCCD stops too",
+	 .rule = "MDCR_EL2.HPMD stops the counters below HPMN from counting at EL2, and at "
+		 "no other level. HCCD, or HPMD with PMCR.DP, does the same to the cycle "
+		 "counter",
 	 .covers = "kind:H4", .each_counter = true, .after = "el2.filter,el2.enable")
 {
 	const struct armv8 *arm = armv8_of(tc->pmu);
@@ -125,14 +134,15 @@ EL2_TEST(prohibit,
 	need_whole_pmu(tc);
 	if (arm->revision < 1 || !arm->event_counters)
 		skip(tc, "MDCR_EL2.HPMD needs PMUv3p1 and an event counter");
-	start_source(tc, n, BY_CYCLES, 0);
-	pmu_write(tc->pmu, PMEVTYPER_EL0(n), kernel_type_of(tc, n, BY_CYCLES) & ~PMEVTYPER_U);
+	armv8_start_source(tc, n, BY_CYCLES, 0);
+	pmu_write(tc->pmu, PMEVTYPER_EL0(n),
+		  armv8_kernel_type_for(tc, n, BY_CYCLES) & ~PMEVTYPER_U);
 	for_each_bit(hpmn, BIT(1) | BIT(arm->event_counters)) {
-		put_bits(tc, MDCR_EL2, MDCR_HPMN | MDCR_HPME, hpmn | MDCR_HPME);
+		armv8_write_bits(tc, MDCR_EL2, MDCR_HPMN | MDCR_HPME, hpmn | MDCR_HPME);
 		for_each_subset(dp, PMCR_DP) {
-			put_bits(tc, PMCR_EL0, PMCR_DP, dp);
+			armv8_write_bits(tc, PMCR_EL0, PMCR_DP, dp);
 			for_each_subset(mdcr, bits) {
-				put_bits(tc, MDCR_EL2, bits, mdcr);
+				armv8_write_bits(tc, MDCR_EL2, bits, mdcr);
 				expect_prohibition(tc, hpmn, mdcr, dp);
 			}
 		}

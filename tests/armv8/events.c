@@ -1,5 +1,5 @@
-/* Event numbers. */
-#include "tests/support/armv8/causes.h"
+/* The event number in PMEVTYPER: it reads back, and selects the event that PMCEID promises. */
+#include "tests/support/armv8/sources.h"
 
 #define UNASSIGNED_CODE 0xea
 #define EVENT_LOOPS	64
@@ -9,8 +9,8 @@ static bool is_common(uint64_t code)
 	return (code & ~(uint64_t)ARMV8_SECOND_RANGE) < ARMV8_COMMON_EVENTS;
 }
 
-/* False where the number need not read back, and does not. */
-static bool put_code(struct test_case *tc, uint64_t code, unsigned int levels)
+/* Selects the event. Returns false if the number does not read back, which is legal for some. */
+static bool select_code(struct test_case *tc, uint64_t code, unsigned int levels)
 {
 	const reg_t reg = PMEVTYPER_EL0(tc->counter);
 	const uint64_t type = armv8_filter(tc->pmu, levels) | code;
@@ -18,19 +18,21 @@ static bool put_code(struct test_case *tc, uint64_t code, unsigned int levels)
 	detail(tc, "event %#lx", code);
 	pmu_write(tc->pmu, reg, type);
 	if (is_common(code) || armv8_of(tc->pmu)->revision >= 8)
-		expect_bits(tc, "the type read back", pmu_read(tc->pmu, reg), type);
+		expect_bits(tc, "PMEVTYPER_EL0, read back after a write", pmu_read(tc->pmu, reg),
+			    type);
 	return pmu_read(tc->pmu, reg) == type;
 }
 
 static uint64_t gain_of(struct test_case *tc, const struct job *job)
 {
-	put_count(tc, tc->counter, 0);
+	write_value_of(tc, tc->counter, 0);
 	do_job(tc, job);
-	return get_count(tc, tc->counter);
+	return read_value_of(tc, tc->counter);
 }
 
 ARMV8_TEST(events, read_back,
-	   .rule = "Each common event number reads back, listed or not, and leaves the count alone",
+	   .rule = "Each common event number reads back from PMEVTYPER, whether or not "
+		   "PMCEID lists it, and writing it does not change the counter's value",
 	   .topic = TOPIC_REGISTERS, .covers = "kind:B1 peer:A5 peer:A6 peer:A7",
 	   EACH_EVENT_COUNTER)
 {
@@ -40,12 +42,12 @@ ARMV8_TEST(events, read_back,
 				      armv8_event_field(tc->pmu)) {
 		uint64_t count = random_next(&tc->random) & counter_mask(tc, n);
 
-		put_count(tc, n, count);
-		put_code(tc, code, random_below(&tc->random, (IN_KERNEL | IN_USER) + 1));
-		expect_bits(tc, "the count", get_count(tc, n), count);
+		write_value_of(tc, n, count);
+		select_code(tc, code, random_below(&tc->random, (IN_KERNEL | IN_USER) + 1));
+		expect_bits(tc, "the counter's value", read_value_of(tc, n), count);
 	}
-	fact(tc, "event %#x, which is no common one, %s", UNASSIGNED_CODE,
-	     put_code(tc, UNASSIGNED_CODE, IN_USER) ? "reads back" : "does not read back");
+	fact(tc, "event %#x, which is not a common event, %s", UNASSIGNED_CODE,
+	     select_code(tc, UNASSIGNED_CODE, IN_USER) ? "reads back" : "does not read back");
 }
 
 static bool counts_increments(struct test_case *tc)
@@ -53,10 +55,10 @@ static bool counts_increments(struct test_case *tc)
 	const unsigned int n = tc->counter;
 
 	for (uint64_t named = 0; named < 2; named++) {
-		put_count(tc, n, 0);
+		write_value_of(tc, n, 0);
 		for (unsigned int i = 0; i < BURST; i++)
 			pmu_write(tc->pmu, PMSWINC_EL0, named << n);
-		if (get_count(tc, n) != named * BURST)
+		if (read_value_of(tc, n) != named * BURST)
 			return false;
 	}
 	return true;
@@ -74,20 +76,22 @@ static bool counts_instructions(struct test_case *tc)
 	return true;
 }
 
-/* A neighbour may be any event of this core, so only an exact likeness condemns it. */
+/* A number one bit away may be any event of this core, so only an exact match is a failure. */
 ARMV8_TEST(events, code_bits,
-	   .rule = "An event number that reads back one bit away from SW_INCR or INST_RETIRED "
-		   "selects another event",
+	   .rule = "Every implemented bit of the event number is decoded: a number that "
+		   "differs from SW_INCR or INST_RETIRED in one bit does not count that "
+		   "event",
 	   .topic = TOPIC_EVENTS, .covers = "kind:D3", EACH_EVENT_COUNTER,
 	   .after = "events.read_back,swinc.named_only")
 {
 	pmu_write(tc->pmu, PMCNTENSET_EL0, BIT(tc->counter));
 	for_each_bit(bit, armv8_event_field(tc->pmu)) {
-		if (put_code(tc, ARMV8_SW_INCR ^ BIT(bit), IN_KERNEL))
-			expect_that(tc, "it does not count software increments",
+		if (select_code(tc, ARMV8_SW_INCR ^ BIT(bit), IN_KERNEL))
+			expect_that(tc, "this event number does not count writes to PMSWINC",
 				    !counts_increments(tc));
-		if (put_code(tc, ARMV8_INST_RETIRED ^ BIT(bit), IN_USER))
-			expect_that(tc, "it does not count instructions", !counts_instructions(tc));
+		if (select_code(tc, ARMV8_INST_RETIRED ^ BIT(bit), IN_USER))
+			expect_that(tc, "this event number does not count retired instructions",
+				    !counts_instructions(tc));
 	}
 }
 
@@ -98,22 +102,26 @@ ARMV8_TEST(events, unlisted,
 {
 	static const uint64_t known[] = { ARMV8_SW_INCR, ARMV8_INST_RETIRED, ARMV8_CPU_CYCLES };
 	const unsigned int n = tc->counter;
+	bool any = false;
 
-	start_source(tc, n, BY_CYCLES, 0);
+	armv8_start_source(tc, n, BY_CYCLES, 0);
 	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
 		for_each_bit(bit, armv8_event_field(tc->pmu)) {
 			uint64_t code = known[i] ^ BIT(bit);
 
 			if (!is_common(code) || armv8_has_event(tc->pmu, code))
 				continue;
-			put_code(tc, code, IN_KERNEL | IN_USER);
-			put_count(tc, n, code);
-			cause_events(tc, BY_CYCLES);
-			expect_equal(tc, "the count", get_count(tc, n), code);
+			select_code(tc, code, IN_KERNEL | IN_USER);
+			write_value_of(tc, n, code);
+			armv8_cause_events(tc, BY_CYCLES);
+			expect_equal(tc, "the counter's value", read_value_of(tc, n), code);
+			any = true;
 		}
+	if (!any)
+		skip(tc, "PMCEID lists every common event that this test would try");
 }
 
-/* Those that the driver does not offer, and that no core can run a job at EL0 without. */
+/* Events that the driver does not offer, but that any loop at EL0 must cause. */
 static const uint16_t unavoidable[] = { ARMV8_EXC_TAKEN,	ARMV8_EXC_RETURN,
 					ARMV8_PC_WRITE_RETIRED, ARMV8_BR_IMMED_RETIRED,
 					ARMV8_INST_SPEC,	ARMV8_OP_RETIRED,
@@ -130,23 +138,24 @@ ARMV8_TEST(events, listed,
 	for (size_t i = 0; i < ARRAY_SIZE(unavoidable); i++) {
 		if (!armv8_has_event(tc->pmu, unavoidable[i]))
 			continue;
-		put_code(tc, unavoidable[i], IN_KERNEL | IN_USER);
-		expect_at_least(tc, "events",
+		select_code(tc, unavoidable[i], IN_KERNEL | IN_USER);
+		expect_at_least(tc, "events in a loop of branches at EL0",
 				gain_of(tc, JOB(branch_loop, EVENT_LOOPS, LEVEL_USER)), 1);
 		any = true;
 	}
 	if (!any)
-		skip(tc, "PMCEID lists no further event that a job must cause");
+		skip(tc, "PMCEID lists none of the exception, branch and operation "
+			 "events that this test can cause");
 }
 
 /* Never exact: a core may split, merge or repeat accesses. */
 ARMV8_TEST(events, memory_accesses,
-	   .rule = "MEM_ACCESS counts at least the loads run, on all counters at once, and only "
-		   "those near their limit overflow",
+	   .rule = "MEM_ACCESS counts at least the loads that ran, on all counters at once, "
+		   "and only the counters that were preset near their limit overflow",
 	   .topic = TOPIC_EVENTS, .covers = "peer:E5 peer:E6 peer:E7 peer:E8", .needs = CAN_FLAG,
 	   .after = "width.overflow_bit")
 {
-	const uint64_t loads = EVENT_LOOPS * memory_loop.loads, counters = event_counters(tc);
+	const uint64_t loads = EVENT_LOOPS * memory_loop.loads, counters = armv8_event_counters(tc);
 
 	need_event_counter(tc);
 	if (!armv8_has_event(tc->pmu, ARMV8_MEM_ACCESS))
@@ -155,21 +164,22 @@ ARMV8_TEST(events, memory_accesses,
 		pmu_write(tc->pmu, PMEVTYPER_EL0(n),
 			  armv8_filter(tc->pmu, IN_USER) | ARMV8_MEM_ACCESS);
 	pmu_write(tc->pmu, PMCNTENSET_EL0, counters);
-	for (unsigned int round = 0; round < 8; round++) {
-		uint64_t near =
-			counters & (round < 2 ? -(uint64_t)round : random_next(&tc->random));
+	for (unsigned int pass = 0; pass < 8; pass++) {
+		uint64_t near = counters & (pass < 2 ? -(uint64_t)pass : random_next(&tc->random));
 
 		pmu_write(tc->pmu, PMOVSCLR_EL0, counters);
 		for_each_bit(n, counters)
-			put_count(tc, n, near & BIT(n) ? -BURST : 0);
+			write_value_of(tc, n, near & BIT(n) ? -BURST : 0);
 		do_job(tc, JOB(memory_loop, EVENT_LOOPS, LEVEL_USER));
 		for_each_bit(n, counters) {
-			uint64_t accesses = get_count(tc, n) + (near & BIT(n) ? BURST : 0);
+			uint64_t accesses = read_value_of(tc, n) + (near & BIT(n) ? BURST : 0);
 
 			tc->counter = n;
-			expect_at_least(tc, "accesses", accesses, loads);
+			expect_at_least(tc, "MEM_ACCESS events in a loop of loads and stores",
+					accesses, loads);
 			measurement(tc, "counted for 320 loads and stores", accesses, "accesses");
 		}
-		expect_bits(tc, "the overflow flags", get_flags(tc), near);
+		expect_bits(tc, "the overflow flags, one bit for each counter", overflow_flags(tc),
+			    near);
 	}
 }

@@ -1,6 +1,9 @@
-/* The overflow interrupt is a level. These tests watch it at the controller. */
-#include "tests/support/armv8/causes.h"
-#include "tests/support/armv8/line_steps.h"
+/*
+ * The overflow interrupt is level-sensitive. These tests watch its line at the interrupt
+ * controller.
+ */
+#include "tests/support/armv8/line.h"
+#include "tests/support/armv8/sources.h"
 
 #define RETAKES 3
 
@@ -22,7 +25,8 @@ static void set_inputs(struct test_case *tc, uint64_t changed, uint64_t inputs)
 }
 
 ARMV8_TEST(line, level,
-	   .rule = "The line is high exactly while a counter has its flag and its interrupt enable",
+	   .rule = "The PMU's interrupt line is high exactly while a counter has both its "
+		   "overflow flag and its interrupt enable set",
 	   .topic = TOPIC_INTERRUPTS, .covers = "kind:F11", .each_counter = true,
 	   .scope = SCOPE_IN_TURN, .after = "masks.set_and_clear")
 {
@@ -35,22 +39,24 @@ ARMV8_TEST(line, level,
 			set_inputs(tc, INPUTS, from);
 			set_inputs(tc, BIT(input), to);
 			detail(tc,
-			       "flag, interrupt enable and enable (bits 0-2) went from %lu to %lu",
+			       "the counter's state went from %lu to %lu (bit 0: "
+			       "PMOVSSET, bit 1: PMINTENSET, bit 2: PMCNTENSET)",
 			       from, to);
 			expect_line(tc, (to & RAISING) == RAISING);
 		}
 }
 
 ARMV8_TEST(line, two_counters,
-	   .rule = "One counter's flag does not go with another's interrupt enable, and the line "
-		   "stays high until the last cause is gone",
+	   .rule = "One counter's overflow flag and another's interrupt enable do not raise "
+		   "the interrupt line, and the line stays high while any counter has both",
 	   .topic = TOPIC_INTERRUPTS, .covers = "kind:F11", .each_counter = true, .min_counters = 2,
 	   .scope = SCOPE_IN_TURN, .after = "line.level")
 {
 	const uint64_t own = BIT(tc->counter), others = tc->counters & ~own;
 
 	need_level_line(tc);
-	detail(tc, "with its own flag, and the others' interrupt enables");
+	detail(tc, "this counter's overflow flag is set, and only the other "
+		   "counters' interrupts are enabled");
 	pmu_write(tc->pmu, PMINTENSET_EL1, others);
 	pmu_write(tc->pmu, PMOVSSET_EL0, own);
 	expect_line(tc, false);
@@ -59,58 +65,63 @@ ARMV8_TEST(line, two_counters,
 
 		pmu_write(tc->pmu, PMINTENSET_EL1, tc->counters);
 		pmu_write(tc->pmu, PMOVSSET_EL0, tc->counters);
-		detail(tc, "after the others' %s were cleared", by_flag ? "flags" : "enables");
+		detail(tc,
+		       "every counter was raising the line; then the other counters' "
+		       "%s were cleared",
+		       by_flag ? "overflow flags" : "interrupt enables");
 		pmu_write(tc->pmu, clear, others);
 		expect_line(tc, true);
-		detail(tc, "after its own %s was cleared too", by_flag ? "flag" : "enable");
+		detail(tc, "after this counter's %s was cleared, like those of all others",
+		       by_flag ? "overflow flag" : "interrupt enable");
 		pmu_write(tc->pmu, clear, own);
 		expect_line(tc, false);
 	}
 }
 
-ARMV8_TEST(line, disabled_pmu, .rule = "While PMCR.E is clear, nothing raises the line",
+ARMV8_TEST(line, disabled_pmu, .rule = "While PMCR.E is clear, the PMU's interrupt line stays low",
 	   .topic = TOPIC_INTERRUPTS, .covers = "kind:F11", .each_counter = true,
 	   .scope = SCOPE_IN_TURN, .after = "line.level")
 {
 	need_level_line(tc);
 	need_whole_pmu(tc);
-	put_bits(tc, PMCR_EL0, PMCR_E, 0);
+	armv8_write_bits(tc, PMCR_EL0, PMCR_E, 0);
 	for_each_bit(last, RAISING) {
-		detail(tc, "the %s came last", BIT(last) == FLAG ? "flag" : "interrupt enable");
+		detail(tc, "with PMCR.E clear, the %s was set last",
+		       BIT(last) == FLAG ? "overflow flag" : "interrupt enable");
 		set_inputs(tc, RAISING, RAISING & ~BIT(last));
 		set_inputs(tc, BIT(last), RAISING);
 		expect_line(tc, false);
 	}
 }
 
-ARMV8_TEST(
-	line, follows_pmcr,
-	.rule = "With an overflow pending, clearing PMCR.E drops the line and setting it raises it",
-	.topic = TOPIC_INTERRUPTS, .covers = "kind:F11", .each_counter = true,
-	.scope = SCOPE_IN_TURN, .after = "line.level,line.disabled_pmu")
+ARMV8_TEST(line, follows_pmcr,
+	   .rule = "With an overflow pending, clearing PMCR.E lowers the PMU's interrupt "
+		   "line, and setting it raises the line",
+	   .topic = TOPIC_INTERRUPTS, .covers = "kind:F11", .each_counter = true,
+	   .scope = SCOPE_IN_TURN, .after = "line.level,line.disabled_pmu")
 {
 	need_level_line(tc);
 	need_whole_pmu(tc);
-	put_bits(tc, PMCR_EL0, PMCR_E, 0);
+	armv8_write_bits(tc, PMCR_EL0, PMCR_E, 0);
 	set_inputs(tc, RAISING, RAISING);
 	for (unsigned int step = 1; step <= 3; step++) {
 		detail(tc, "after PMCR.E was %s", step % 2 ? "set" : "cleared");
-		flip_bits(tc, PMCR_EL0, PMCR_E);
+		armv8_flip_bits(tc, PMCR_EL0, PMCR_E);
 		expect_line(tc, step % 2);
 	}
 }
 
 ARMV8_TEST(line, interrupt,
-	   .rule = "Setting a flag through PMOVSSET gives one interrupt, on the line that firmware "
-		   "names",
+	   .rule = "Setting an overflow flag through PMOVSSET gives one interrupt, with the "
+		   "INTID that firmware names",
 	   .topic = TOPIC_INTERRUPTS, .covers = "kind:F11 kind:G2 peer:I3 peer:I5",
 	   .needs = CAN_INTERRUPT, .each_counter = true, .after = "line.level")
 {
 	set_inputs(tc, INTERRUPT_ENABLE, RAISING);
-	for (uint64_t round = 1; round <= 2; round++) {
+	for (uint64_t pass = 1; pass <= 2; pass++) {
 		set_inputs(tc, FLAG, RAISING);
-		expect_served(tc, round);
-		expect_equal(tc, "the line taken", pmu_read(tc->pmu, LINE_TAKEN),
+		expect_served(tc, pass);
+		expect_equal(tc, "the INTID of the interrupt taken", pmu_read(tc->pmu, LINE_TAKEN),
 			     armv8_of(tc->pmu)->line);
 	}
 }
@@ -129,7 +140,8 @@ static unsigned int clear_flag_late(void *context, const struct frame *frame, en
 }
 
 ARMV8_TEST(line, retaken,
-	   .rule = "A handler that leaves the flag set is interrupted again, until it clears it",
+	   .rule = "If the handler leaves the overflow flag set, the interrupt is taken "
+		   "again, until the flag is cleared",
 	   .topic = TOPIC_INTERRUPTS, .covers = "kind:F11 kind:F6", .needs = CAN_INTERRUPT,
 	   .each_counter = true, .after = "line.interrupt")
 {
@@ -138,7 +150,8 @@ ARMV8_TEST(line, retaken,
 	set_inputs(tc, RAISING, RAISING);
 	wait_for(tc, &tc->interrupts->served, RETAKES);
 	settle(tc);
-	expect_equal(tc, "interrupts that found the flag set", tc->interrupts->served, RETAKES);
-	/* The controller may hear late that the line has fallen. */
+	expect_equal(tc, "interrupts taken while the overflow flag was set", tc->interrupts->served,
+		     RETAKES);
+	/* The interrupt controller may see the line fall late, and signal once more. */
 	expect_at_most(tc, "interrupts taken", tc->interrupts->taken, RETAKES + 1);
 }

@@ -22,25 +22,27 @@ static void print_profile(struct test_case *tc, uint64_t debug)
 	const struct armv8 *arm = armv8_of(tc->pmu);
 	uint64_t spe = field_get(DFR0_PMSVER, debug);
 
-	fact(tc, "event counters for a guest (2): %s; for BSA (4): %s; for SBSA (6): %s",
+	fact(tc,
+	     "enough event counters for a guest (2): %s; for BSA (4): %s; "
+	     "for SBSA (6): %s",
 	     yes_or_no(arm->event_counters >= 2), yes_or_no(arm->event_counters >= 4),
 	     yes_or_no(arm->event_counters >= 6));
 	fact(tc, "PMUv3p5: %s; PMUv3p7: %s; INTID 23: %s; MTPMU stated: %s",
 	     yes_or_no(arm->revision >= 5), yes_or_no(arm->revision >= 7),
 	     yes_or_no(arm->line == USUAL_LINE),
 	     yes_or_no(field_get(DFR0_MTPMU, debug) != MTPMU_NEITHER));
-	/* Firmware often traps these units' own registers, so the ID register must do. */
+	/* Firmware often traps these units' own registers, so only the ID register is read. */
 	fact(tc, "SPE: %s; SPEv1p1, which SVE calls for: %s; SVE: %s; BRBE: %s", yes_or_no(spe),
 	     yes_or_no(spe >= SPE_V1P1), yes_or_no(pmu_read(tc->pmu, ID_AA64PFR0_EL1) & PFR0_SVE),
 	     yes_or_no(debug & DFR0_BRBE));
 }
 
-ARMV8_TEST(
-	platform, profile,
-	.rule = "The PMU's identity stays as it was probed; the facts compare it with BSA and SBSA",
-	.topic = TOPIC_DISCOVERY,
-	.covers = "peer:S1 peer:S2 peer:S3 peer:S4 peer:S5 peer:S6 peer:S7",
-	.scope = SCOPE_TOGETHER, .after = "pmcr.read_only")
+ARMV8_TEST(platform, profile,
+	   .rule = "PMCR.N and PMCEID read as they did at start-up; the facts compare the "
+		   "PMU with Arm's BSA and SBSA",
+	   .topic = TOPIC_DISCOVERY,
+	   .covers = "peer:S1 peer:S2 peer:S3 peer:S4 peer:S5 peer:S6 peer:S7",
+	   .scope = SCOPE_TOGETHER, .after = "pmcr.read_only")
 {
 	struct identity *first = case_shared(tc);
 	const struct identity own = { pmu_read(tc->pmu, PMCR_EL0) & PMCR_IDENTITY,
@@ -78,13 +80,13 @@ static const uint16_t floating_point_codes[] = { 0x80c0, 0x80c1 };
 static uint64_t count_varied_work(struct test_case *tc, uint64_t code, uint64_t loops)
 {
 	pmu_write(tc->pmu, PMEVTYPER_EL0(tc->counter), armv8_filter(tc->pmu, IN_USER) | code);
-	put_count(tc, tc->counter, 0);
+	write_value_of(tc, tc->counter, 0);
 	for_each_registered(work, workloads)
 		if (!(work->traits &
 		      (WORK_KERNEL_ONLY | WORK_INTERCEPTED | WORK_SLOW | WORK_FAULTS)) &&
 		    workload_available(work))
 			do_job(tc, JOB(*work, loops, LEVEL_USER));
-	return get_count(tc, tc->counter);
+	return read_value_of(tc, tc->counter);
 }
 
 static bool grows_with_work(struct test_case *tc, uint64_t code)
@@ -111,11 +113,14 @@ ARMV8_TEST(
 	unsigned int growing = 0;
 
 	need_event_counter(tc);
-	tc->counter = lowest_bit(event_counters(tc));
+	if (!(listed & (BIT(ARMV8_INST_RETIRED) | BIT(ARMV8_CPU_CYCLES))))
+		skip(tc, "PMCEID lists neither INST_RETIRED nor CPU_CYCLES");
+	tc->counter = lowest_bit(armv8_event_counters(tc));
 	start_counter(tc);
 	for_each_bit(code, listed & (BIT(ARMV8_INST_RETIRED) | BIT(ARMV8_CPU_CYCLES))) {
 		detail(tc, "event %#x", code);
-		expect_that(tc, "it grows with the work", grows_with_work(tc, code));
+		expect_that(tc, "the count rises when the loops get longer",
+			    grows_with_work(tc, code));
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(classes); i++, growing = 0) {
 		for_each_bit(code, listed & classes[i].codes)

@@ -1,6 +1,6 @@
 /* The set and clear pairs, the PMSELR window, and bits that are read-only or reserved. */
-#include "tests/support/armv8/causes.h"
-#include "tests/support/armv8/snapshot.h"
+#include "tests/support/armv8/counters.h"
+#include "tests/support/armv8/sources.h"
 
 static const struct pair {
 	const char *name;
@@ -11,7 +11,7 @@ static const struct pair {
 	{ "PMOVS", PMOVSSET_EL0, PMOVSCLR_EL0 },
 };
 
-/* `held` is what each pair must hold. Only the bits of `seen` are compared. */
+/* `held` tracks the value that each pair must have. Only the bits in `seen` are compared. */
 static void write_pair(struct test_case *tc, size_t which, bool sets, uint64_t bits, uint64_t *held,
 		       uint64_t seen)
 {
@@ -22,21 +22,22 @@ static void write_pair(struct test_case *tc, size_t which, bool sets, uint64_t b
 	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++)
 		expect_bits(tc, pairs[i].name, pmu_read(tc->pmu, pairs[i].set) & seen,
 			    held[i] & seen);
-	expect_bits(tc, "the same, read through the clear register",
+	expect_bits(tc, "the value of the clear register, which must equal the set register's",
 		    pmu_read(tc->pmu, pairs[which].clear) & seen, held[which] & seen);
 }
 
 ARMV8_TEST(masks, set_and_clear,
-	   .rule = "A set or clear register acts on the ones written, and both read the same",
+	   .rule = "A write to PMCNTEN, PMINTEN or PMOVS sets or clears exactly the bits "
+		   "written as 1, and each set register reads the same as its clear register",
 	   .topic = TOPIC_REGISTERS, .covers = "kind:B9 peer:A10 peer:A11 peer:A12")
 {
 	uint64_t present = tc->pmu->present, held[ARRAY_SIZE(pairs)] = { 0 };
 
 	need_whole_pmu(tc);
-	put_bits(tc, PMCR_EL0, PMCR_E, 0);
-	/* The second round has the other pairs full. */
-	for (size_t round = 0; round < 2 * ARRAY_SIZE(pairs); round++) {
-		size_t which = round % ARRAY_SIZE(pairs);
+	armv8_write_bits(tc, PMCR_EL0, PMCR_E, 0);
+	/* On the second pass over the pairs, the other pairs have all their bits set. */
+	for (size_t pass = 0; pass < 2 * ARRAY_SIZE(pairs); pass++) {
+		size_t which = pass % ARRAY_SIZE(pairs);
 
 		for (unsigned int full = 0; full < 2; full++) {
 			write_pair(tc, which, full, LOW_HALF, held, present);
@@ -62,7 +63,7 @@ ARMV8_TEST(masks, missing_counters,
 	uint64_t held[ARRAY_SIZE(pairs)] = { 0 };
 
 	need_whole_pmu(tc);
-	put_bits(tc, PMCR_EL0, PMCR_E, 0);
+	armv8_write_bits(tc, PMCR_EL0, PMCR_E, 0);
 	for (size_t which = 0; which < ARRAY_SIZE(pairs); which++) {
 		for_each_bit(n, LOW_HALF & ~tc->pmu->present)
 			write_pair(tc, which, true, BIT(n), held, LOW_HALF);
@@ -71,26 +72,29 @@ ARMV8_TEST(masks, missing_counters,
 	}
 }
 
-/* Writes by each name, and reads by each. Nothing else may change. */
+/* Writes directly and through PMSELR, and reads both ways. No other register may change. */
 static void compare_names(struct test_case *tc, const char *what, reg_t direct, reg_t selected,
 			  uint64_t value, uint64_t mask)
 {
-	struct register_dump *expected = snapshot(tc);
+	struct reg_snapshot expected;
 
+	reg_snapshot_take(tc, &expected);
 	for (unsigned int step = 0; step < 4; step++, value = ~value) {
 		bool through_window = step == 1 || step == 2;
 
-		detail(tc, "%s written %s", what, through_window ? "through PMSELR" : "directly");
+		detail(tc, "the counter's %s was written %s", what,
+		       through_window ? "through PMSELR" : "directly");
 		pmu_write(tc->pmu, through_window ? selected : direct, value & mask);
 		expect_bits(tc, "the value read through PMSELR", pmu_read(tc->pmu, selected),
 			    value & mask);
-		snapshot_update(expected, direct, value & mask);
-		armv8_expect_unchanged(tc, expected);
+		reg_snapshot_set(tc, &expected, direct, value & mask);
+		expect_registers_kept(tc, &expected);
 	}
 }
 
 ARMV8_TEST(pmselr, window,
-	   .rule = "PMXEVTYPER and PMXEVCNTR are the type and the count that PMSELR selects",
+	   .rule = "PMXEVTYPER and PMXEVCNTR access the PMEVTYPER and PMEVCNTR of the "
+		   "counter that PMSELR selects",
 	   .topic = TOPIC_REGISTERS, .covers = "kind:B3 peer:A9", .each_counter = true)
 {
 	unsigned int n = tc->counter;
@@ -110,14 +114,14 @@ ARMV8_TEST(pmselr, window,
 			      counter_mask(tc, n));
 }
 
-/* With the kernel's own work counted, only a read that catches up sees the latest events. */
+/* The kernel's own work is counted, so a stale copy of the count would miss the latest events. */
 static void expect_live_window(struct test_case *tc, unsigned int n)
 {
 	detail(tc, "while it counts the kernel's cycles");
-	pmu_write(tc->pmu, PMXEVTYPER_EL0, kernel_type_of(tc, n, BY_CYCLES));
+	pmu_write(tc->pmu, PMXEVTYPER_EL0, armv8_kernel_type_for(tc, n, BY_CYCLES));
 	pmu_write(tc->pmu, PMXEVCNTR_EL0, 0);
 
-	uint64_t before = get_count(tc, n);
+	uint64_t before = read_value_of(tc, n);
 
 	do_job(tc, KERNEL_JOB(SHORT_LOOPS));
 	expect_at_least(tc, "PMXEVCNTR after more work", pmu_read(tc->pmu, PMXEVCNTR_EL0),
@@ -133,31 +137,33 @@ ARMV8_TEST(
 	unsigned int n = tc->counter;
 
 	pmu_write(tc->pmu, PMSELR_EL0, n);
-	start_source(tc, n, BY_CYCLES, 0);
-	for_each_bit(source, sources_of(tc, n)) {
+	armv8_start_source(tc, n, BY_CYCLES, 0);
+	for_each_bit(source, armv8_sources_of(tc, n)) {
 		uint64_t value = random_below(&tc->random, BIT(24));
 
-		detail(tc, "switched to %s", source_names[source]);
-		pmu_write(tc->pmu, PMXEVTYPER_EL0, type_of(tc, n, source));
+		detail(tc, "after PMXEVTYPER was switched to %s", armv8_source_names[source]);
+		pmu_write(tc->pmu, PMXEVTYPER_EL0, armv8_type_for(tc, n, source));
 		expect_counting(tc, n, source, true);
 		if (n != CYCLE_COUNTER) {
 			pmu_write(tc->pmu, PMXEVCNTR_EL0, value);
-			expect_bits(tc, "the count just written", get_count(tc, n), value);
-			cause_events(tc, source);
+			expect_bits(tc, "PMEVCNTR_EL0 after a write to PMXEVCNTR_EL0",
+				    read_value_of(tc, n), value);
+			armv8_cause_events(tc, source);
 			value = pmu_read(tc->pmu, PMXEVCNTR_EL0);
-			expect_bits(tc, "PMXEVCNTR after counting", value, get_count(tc, n));
+			expect_bits(tc, "PMXEVCNTR_EL0 after counting, against PMEVCNTR_EL0", value,
+				    read_value_of(tc, n));
 		}
 		if (source != BY_INCREMENT) {
-			put_bits(tc, PMXEVTYPER_EL0, PMEVTYPER_U, PMEVTYPER_U);
+			armv8_write_bits(tc, PMXEVTYPER_EL0, PMEVTYPER_U, PMEVTYPER_U);
 			expect_counting(tc, n, source, false);
 		}
 	}
-	if (n != CYCLE_COUNTER && (sources_of(tc, n) & BIT(BY_CYCLES)))
+	if (n != CYCLE_COUNTER && (armv8_sources_of(tc, n) & BIT(BY_CYCLES)))
 		expect_live_window(tc, n);
 }
 
 ARMV8_TEST(pmcr, read_only,
-	   .rule = "A write changes neither PMCR's identity and N, nor PMCEID, nor the ID register",
+	   .rule = "Writes do not change PMCR.IMP, PMCR.IDCODE, PMCR.N, PMCEID or ID_AA64DFR0_EL1",
 	   .topic = TOPIC_REGISTERS, .covers = "kind:B6 peer:A16")
 {
 	static const reg_t constants[] = { PMCEID0_EL0, PMCEID1_EL0, ID_AA64DFR0_EL1 };
@@ -174,7 +180,8 @@ ARMV8_TEST(pmcr, read_only,
 		uint64_t value = pmu_read(tc->pmu, constants[i]);
 
 		detail(tc, "%s", i < 2 ? "PMCEID" : "ID_AA64DFR0_EL1");
-		expect_that(tc, "a write traps", pmu_try_write(tc->pmu, constants[i], ~value));
+		expect_that(tc, "a write to this read-only register traps",
+			    pmu_try_write(tc->pmu, constants[i], ~value) != TRAP_NONE);
 		expect_bits(tc, "the register after a write", pmu_read(tc->pmu, constants[i]),
 			    value);
 	}
@@ -184,21 +191,22 @@ ARMV8_TEST(pmcr, read_only,
 static void try_reserved(struct test_case *tc, const char *name, reg_t reg, uint64_t reserved,
 			 uint64_t value)
 {
-	const struct register_dump *before = snapshot(tc);
+	struct reg_snapshot before;
 
+	reg_snapshot_take(tc, &before);
 	for_each_bit(bit, reserved) {
-		detail(tc, "bit %u of %s", bit, name);
-		pmu_write(tc->pmu, reg, value | BIT(bit));
+		detail(tc, "a write of reserved bit %u of %s", bit, name);
+		expect_writable(tc, reg, value | BIT(bit));
 		if (reg != PMSWINC_EL0)
-			expect_bits(tc, "its other bits", pmu_read(tc->pmu, reg) & ~reserved,
-				    value & ~reserved);
+			expect_bits(tc, "the register's defined bits",
+				    pmu_read(tc->pmu, reg) & ~reserved, value & ~reserved);
 	}
-	detail(tc, "after the reserved bits of %s", name);
+	detail(tc, "after writes to the reserved bits of %s", name);
 	pmu_write(tc->pmu, reg, value);
 	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++)
 		if (reg == pairs[i].set)
 			pmu_write(tc->pmu, pairs[i].clear, reserved);
-	armv8_expect_unchanged(tc, before);
+	expect_registers_kept(tc, &before);
 }
 
 /* Only bits that are reserved up to PMUv3p9. */
@@ -216,10 +224,10 @@ ARMV8_TEST(pmcr, reserved_bits,
 	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++)
 		try_reserved(tc, pairs[i].name, pairs[i].set, BITS(63, 33), 0);
 	for_each_bit(n, tc->counters)
-		try_reserved(tc, "a counter's type", PMEVTYPER_EL0(n), BITS(19, 16) | BITS(53, 44),
+		try_reserved(tc, "PMEVTYPER_EL0", PMEVTYPER_EL0(n), BITS(19, 16) | BITS(53, 44),
 			     pmu_read(tc->pmu, PMEVTYPER_EL0(n)));
 	for_each_bit(n, tc->counters)
-		start_source(tc, n, n == CYCLE_COUNTER ? BY_CYCLES : BY_INCREMENT, 0);
+		armv8_start_source(tc, n, n == CYCLE_COUNTER ? BY_CYCLES : BY_INCREMENT, 0);
 	try_reserved(tc, "PMSWINC_EL0", PMSWINC_EL0, BITS(63, 31), 0);
 }
 
@@ -227,6 +235,8 @@ ARMV8_TEST(access, firmware_call,
 	   .rule = "A call to firmware or a hypervisor leaves every PMU register as it was",
 	   .topic = TOPIC_REGISTERS, .covers = "peer:A18")
 {
+	struct reg_snapshot before;
+
 	need_whole_pmu(tc);
 	armv8_fill_counters(tc);
 	pmu_write(tc->pmu, PMCNTENSET_EL0, tc->counters);
@@ -234,14 +244,12 @@ ARMV8_TEST(access, firmware_call,
 	pmu_write(tc->pmu, PMOVSSET_EL0, tc->counters & random_next(&tc->random));
 	pmu_write(tc->pmu, PMSELR_EL0, CYCLE_COUNTER);
 	pmu_write(tc->pmu, PMUSERENR_EL0, PMUSERENR_SW);
-
-	const struct register_dump *before = snapshot(tc);
-
+	reg_snapshot_take(tc, &before);
 	for_each_registered(work, workloads) {
 		if (!(work->traits & WORK_INTERCEPTED) || !workload_available(work))
 			continue;
 		detail(tc, "after %s", work->name);
 		do_job(tc, JOB(*work, 2, LEVEL_KERNEL));
-		armv8_expect_unchanged(tc, before);
+		expect_registers_kept(tc, &before);
 	}
 }

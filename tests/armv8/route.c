@@ -1,12 +1,14 @@
 /* How the board wires each CPU's PMU to the interrupt controller, and what firmware says of it. */
 #include "lib/machine.h"
-#include "tests/support/armv8/line_steps.h"
+#include "tests/support/armv8/line.h"
 
 #define LINE_WORDS 32
 #define FIRST_SPI  32
 #define TOGGLES	   4
 
-/* Enabled too, and counting nothing: whether that matters is line.level's question. */
+/*
+ * The counters are enabled too, but count at no level. line.level tests whether the enable matters.
+ */
 static void let_flags_interrupt(struct test_case *tc)
 {
 	for_each_bit(n, tc->counters)
@@ -29,8 +31,9 @@ static void keep_lines_at(struct test_case *tc, bool high, uint32_t *lines, unsi
 }
 
 /*
- * The line that follows the flags, or 0. Other devices' lines move too, but not in step with
- * ours. An edge stays pending at the controller, so it can be seen to rise only once.
+ * Returns the line that rises and falls with the overflow flags, or 0. Other devices' lines change
+ * too, but not in step. An edge stays pending at the controller, so it can be seen to rise only
+ * once.
  */
 static unsigned int find_line(struct test_case *tc)
 {
@@ -59,7 +62,7 @@ static unsigned int find_line(struct test_case *tc)
 static void print_line(struct test_case *tc, unsigned int line)
 {
 	if (!line)
-		fact(tc, "no line at the controller follows the overflow flags");
+		fact(tc, "no line at the interrupt controller follows the overflow flags");
 	else if (line < FIRST_SPI)
 		fact(tc, "the line that really moves is INTID %u, a PPI", line);
 	else
@@ -67,7 +70,7 @@ static void print_line(struct test_case *tc, unsigned int line)
 		     tc->cpu);
 }
 
-/* Later tests then skip with this reason, where each would wait in vain and fail. */
+/* Later tests then skip with this reason. Otherwise each would wait in vain and fail. */
 static void give_up_interrupts(struct test_case *tc, const char *why)
 {
 	tc->pmu->caps &= ~(uint64_t)CAN_INTERRUPT;
@@ -81,15 +84,20 @@ ARMV8_TEST(route, named_line, .rule = "The PMU raises the interrupt line that fi
 	unsigned int named = armv8_of(tc->pmu)->line;
 
 	pmu_write(tc->pmu, PMOVSCLR_EL0, tc->counters);
-	if (machine.cpu[tc->cpu].pmu_line_is_edge && line_is_high(tc))
-		skip(tc, "the line is an edge, and is already pending");
+	if (machine.cpu[tc->cpu].pmu_line_is_edge && armv8_line_is_high(tc))
+		skip(tc, "the PMU's interrupt is edge-triggered, and is already pending");
 
 	unsigned int moved = find_line(tc);
 
 	print_line(tc, moved);
 	if (moved != named)
-		give_up_interrupts(tc, "route.named_line failed: firmware's line does not move");
-	expect_equal(tc, "the INTID that follows the flags (0: none)", moved, named);
+		give_up_interrupts(tc,
+				   "route.named_line failed: overflows do not raise the interrupt "
+				   "that firmware names");
+	expect_equal(tc,
+		     "the INTID that the overflow flags raise (0: none), against the "
+		     "one that firmware names",
+		     moved, named);
 }
 
 ARMV8_TEST(route, described, .rule = "Firmware names an interrupt for each PMU that raises one",
@@ -102,8 +110,9 @@ ARMV8_TEST(route, described, .rule = "Firmware names an interrupt for each PMU t
 
 		print_line(tc, moved);
 		if (!moved)
-			skip(tc, "firmware names no line, and none moves: this PMU can only count");
-		detail(tc, "INTID %u moves; %s", moved,
+			skip(tc, "firmware names no PMU interrupt, and an overflow "
+				 "raises none: this PMU can only count");
+		detail(tc, "an overflow raises INTID %u; %s", moved,
 		       machine.pmu_line_problem ? machine.pmu_line_problem : "firmware names none");
 	}
 	expect_that(tc, "firmware names this CPU's PMU interrupt", named);
@@ -118,9 +127,13 @@ static bool line_is_shared(struct test_case *tc, const unsigned int *lines)
 	return lines[tc->rank] >= FIRST_SPI && users > 1;
 }
 
-/* By each bit of their ranks, so that every CPU watches every other in a few rounds. */
+/*
+ * The CPUs split by each bit of their rank in turn, so every pair is on opposite sides in some
+ * pass.
+ */
 ARMV8_TEST(route, own_cpu,
-	   .rule = "An overflow shows in its own CPU's flags alone, and raises no other CPU's line",
+	   .rule = "An overflow flag is visible only on its own CPU, and raises no other "
+		   "CPU's interrupt line",
 	   .topic = TOPIC_INTERRUPTS, .covers = "kind:G2 kind:G3", .min_cpus = 2,
 	   .scope = SCOPE_TOGETHER, .stage = STAGE_ISOLATION, .after = "route.named_line")
 {
@@ -138,14 +151,17 @@ ARMV8_TEST(route, own_cpu,
 		fact(tc, "several CPUs share INTID %u", lines[tc->rank]);
 		give_up_interrupts(tc, "several CPUs share one PMU interrupt");
 	}
-	for (unsigned int round = 0; BIT(round / 2) < tc->ranks; round++) {
-		bool raises = (tc->rank >> round / 2 & 1) == round % 2;
+	for (unsigned int pass = 0; BIT(pass / 2) < tc->ranks; pass++) {
+		bool raises = (tc->rank >> pass / 2 & 1) == pass % 2;
 
-		detail(tc, "while %s, in round %u",
-		       raises ? "this CPU has its flags set" : "only other CPUs have flags", round);
+		detail(tc, "while %s, in pass %u",
+		       raises ? "this CPU has its overflow flags set"
+			      : "only other CPUs have overflow flags set",
+		       pass);
 		pmu_write(tc->pmu, raises ? PMOVSSET_EL0 : PMOVSCLR_EL0, tc->counters);
 		case_barrier(tc);
-		expect_bits(tc, "the overflow flags", get_flags(tc), raises ? tc->counters : 0);
+		expect_bits(tc, "the overflow flags, one bit for each counter", overflow_flags(tc),
+			    raises ? tc->counters : 0);
 		if (watches_line)
 			expect_line(tc, raises);
 		case_barrier(tc);

@@ -46,20 +46,22 @@ TEST(overflow, freeze,
 	struct pmu *pmu = tc->pmu;
 
 	wrap_beside_others(tc, false);
-	expect_bits(tc, "PMC0 after a silent wrap", pmu_read(pmu, PMC(0)), BIT(tc->counter));
-	expect_counting(tc, "counters that count after a silent wrap", true);
+	expect_bits(tc, "PMC0 after a wrap with the interrupt bit clear", pmu_read(pmu, PMC(0)),
+		    BIT(tc->counter));
+	expect_counting(tc, "counters that count after a wrap with the interrupt bit clear", true);
 
 	pmu_reset(pmu);
 	wrap_beside_others(tc, true);
-	expect_bits(tc, "PMC0 after the wrap", pmu_read(pmu, PMC(0)),
+	expect_bits(tc, "PMC0 after a wrap with the interrupt bit set", pmu_read(pmu, PMC(0)),
 		    BIT(tc->counter) | PMC0_FREEZE);
 	expect_counting(tc, "counters that count while frozen", false);
 	pmu_write(pmu, PMC(0), 0);
 	expect_bits(tc, "PMC0 after a write of 0", pmu_read(pmu, PMC(0)), 0);
-	expect_counting(tc, "counters that count after the write", true);
+	expect_counting(tc, "counters that count after 0 is written to PMC0", true);
 }
 
-TEST(control, monitors, .rule = "psr.pp gates the privileged monitors, and psr.up the others",
+TEST(control, monitors,
+     .rule = "psr.pp enables the privileged monitors, and psr.up the user monitors",
      .topic = TOPIC_CONTROL, .covers = "kind:C2", .pmus = "itanium",
      .after = "control.enables,control.truth_table", .each_counter = true)
 {

@@ -5,14 +5,17 @@
 #define HARDWARE_LOOPS 125
 #define STEADY_RUNS    6
 #define SOFT_LOOPS     12
-/* A step has at least so many ticks of a clock, even of one that ticks once in a hundred cycles. */
+/*
+ * A step lasts at least this many ticks of a clock event, even of one that ticks once in 100
+ * cycles.
+ */
 #define CLOCK_TICKS	 16
 #define SLOW_CLOCK_LOOPS 4000
-/* For a change of the core's frequency, and for a least period above CLOCK_TICKS. */
+/* Allows for a change of the core's frequency, and for a minimum period above CLOCK_TICKS. */
 #define CLOCK_MARGIN 6
 
 _Static_assert(sizeof(struct context_fixture) <= SCRATCH_SIZE,
-	       "the bench does not fit the scratch memory");
+	       "struct context_fixture does not fit the scratch memory");
 
 static bool is_soft(const struct context_fixture *fixture)
 {
@@ -86,7 +89,7 @@ static void choose_hardware_event(struct context_fixture *fixture)
 	fixture->step.most = MIN(fixture->step.most, BIT(56));
 }
 
-/* A unit such as IBS's: it samples whatever runs. */
+/* For a unit such as IBS, which has no events and samples whatever runs. */
 static void choose_any_work(struct context_fixture *fixture)
 {
 	fixture->spec = (struct event_spec){ EVENT_RAW, .levels = IN_KERNEL | IN_USER };
@@ -164,17 +167,17 @@ void fixture_run_tasks(void)
 		;
 }
 
-void expect_result(struct context_fixture *fixture, const char *what, enum context_error observed,
-		   enum context_error expected)
+void expect_context_error(struct context_fixture *fixture, const char *what,
+			  enum context_error observed, enum context_error expected)
 {
 	expect_equal(fixture->tc, what, observed, expected);
 }
 
-/* Passing is not what the case is about, so it does not count as one of its checks. */
+/* This is set-up, so success must not pass for one of the case's own checks. */
 void expect_context_ok(struct context_fixture *fixture, const char *what, enum context_error error)
 {
 	if (error)
-		expect_result(fixture, what, error, CONTEXT_OK);
+		expect_context_error(fixture, what, error, CONTEXT_OK);
 }
 
 void fixture_attach(struct context_fixture *fixture, struct context *context,
@@ -182,10 +185,11 @@ void fixture_attach(struct context_fixture *fixture, struct context *context,
 {
 	const struct context_settings plain = { .cpu_wide = !task };
 
-	expect_context_ok(fixture, "the error of create",
+	expect_context_ok(fixture, "the error code of a context's create call",
 			  context_create(context, settings ? settings : &plain));
-	expect_context_ok(fixture, "the error of enable", context_enable(context));
-	expect_context_ok(fixture, "the error of attach",
+	expect_context_ok(fixture, "the error code of a context's enable call",
+			  context_enable(context));
+	expect_context_ok(fixture, "the error code of a context's attach call",
 			  task ? context_attach_task(context, task) : context_attach_cpu(context));
 }
 
@@ -194,9 +198,9 @@ void fixture_program(struct context_fixture *fixture, struct context *context, u
 {
 	control.reg = data.reg = n;
 	control.value = context_encode(context, n, &fixture->spec);
-	expect_context_ok(fixture, "the error of a control write",
+	expect_context_ok(fixture, "the error code of a control write",
 			  context_write_controls(context, &control, 1));
-	expect_context_ok(fixture, "the error of a data write",
+	expect_context_ok(fixture, "the error code of a data write",
 			  context_write_data(context, &data, 1));
 }
 
@@ -209,17 +213,20 @@ void fixture_count_on(struct context_fixture *fixture, struct context *context, 
 
 void fixture_start(struct context_fixture *fixture, struct context *context)
 {
-	expect_context_ok(fixture, "the error of start", context_start(context));
+	expect_context_ok(fixture, "the error code of a context's start call",
+			  context_start(context));
 }
 
 void fixture_restart(struct context_fixture *fixture, struct context *context)
 {
-	expect_context_ok(fixture, "the error of restart", context_restart(context));
+	expect_context_ok(fixture, "the error code of a context's restart call",
+			  context_restart(context));
 }
 
 void fixture_destroy(struct context_fixture *fixture, struct context *context)
 {
-	expect_context_ok(fixture, "the error of destroy", context_destroy(context));
+	expect_context_ok(fixture, "the error code of a context's destroy call",
+			  context_destroy(context));
 }
 
 void fixture_count(struct context_fixture *fixture, struct context *context,
@@ -235,7 +242,7 @@ void fixture_write(struct context_fixture *fixture, struct context *context, uns
 {
 	struct data_write write = { .reg = n, .value = value };
 
-	expect_context_ok(fixture, "the error of a data write",
+	expect_context_ok(fixture, "the error code of a data write",
 			  context_write_data(context, &write, 1));
 }
 
@@ -244,7 +251,8 @@ struct data_read fixture_read(struct context_fixture *fixture, struct context *c
 {
 	struct data_read read = { .reg = n };
 
-	expect_context_ok(fixture, "the error of a read", context_read_data(context, &read, 1));
+	expect_context_ok(fixture, "the error code of a read",
+			  context_read_data(context, &read, 1));
 	return read;
 }
 
@@ -282,17 +290,17 @@ uint64_t fixture_noise(const struct context_fixture *fixture)
 	return fixture_most(fixture, 2) - 2 * fixture->step.least;
 }
 
-void expect_steps(struct context_fixture *fixture, const char *what, uint64_t events,
-		  uint64_t steps)
+void expect_events_of_steps(struct context_fixture *fixture, const char *what, uint64_t events,
+			    uint64_t steps)
 {
 	expect_between(fixture->tc, what, events, steps * fixture->step.least,
 		       fixture_most(fixture, steps));
 }
 
-void expect_total(struct context_fixture *fixture, const char *what, struct context *context,
-		  uint64_t steps)
+void expect_context_total(struct context_fixture *fixture, const char *what,
+			  struct context *context, uint64_t steps)
 {
 	struct data_read read = fixture_read(fixture, context, fixture->counter);
 
-	expect_steps(fixture, what, read.value - read.last_reset, steps);
+	expect_events_of_steps(fixture, what, read.value - read.last_reset, steps);
 }

@@ -10,8 +10,8 @@
 	"control.keeps_value,sample.interrupt,sample.total_kept,isolate.registers"
 
 /*
- * A test of every PMU that counts and interrupts, and of `soft`. The event table has one lock, so
- * CPUs take turns there.
+ * Registers a test for every PMU that counts and interrupts, and for `soft`. The table of software
+ * events has one lock, so for `soft` the CPUs take turns.
  */
 #define CONTEXT_TEST(id, scope_, each_counter_, ...)                                               \
 	static void context_##id(struct test_case *tc);                                            \
@@ -41,12 +41,12 @@ struct context_fixture {
 	unsigned int second;  /* another; NO_COUNTER if there is none */
 	struct event_spec spec;
 	uint64_t loops;
-	struct range step; /* the events of one fixture_step() */
-	uint64_t usual;	   /* a step's events, or for an event of no known count, fewer than that */
-	bool freezes;	   /* the PMU counts nothing from an overflow to its handler */
+	struct range step;    /* the events of one fixture_step() */
+	uint64_t usual;	      /* a step's events; for a clock event, a lower bound */
+	bool freezes;	      /* the PMU counts nothing from an overflow to its handler */
 	uint64_t own_reading; /* for another CPU to compare with */
 
-	/* Tasks that are no threads: the test switches them in and out itself. */
+	/* These tasks have no threads: the test switches them in and out itself. */
 	struct context_task task[3];
 	struct context context[FIXTURE_CONTEXTS]; /* not zeroed */
 };
@@ -69,15 +69,15 @@ bool fixture_hold_back_wrap(const struct context_fixture *fixture, int past);
 /* Runs this CPU's threads until none is ready. */
 void fixture_run_tasks(void);
 
-/* Each of these fails the case if a call does. */
+/* Each of these fails the case if a context call returns an unexpected error. */
 
-void expect_result(struct context_fixture *fixture, const char *what, enum context_error observed,
-		   enum context_error expected);
+void expect_context_error(struct context_fixture *fixture, const char *what,
+			  enum context_error observed, enum context_error expected);
 void expect_context_ok(struct context_fixture *fixture, const char *what, enum context_error error);
 /* Creates and enables; and attaches, to `task` or else to the CPU. `settings` may be NULL. */
 void fixture_attach(struct context_fixture *fixture, struct context *context,
 		    struct context_task *task, const struct context_settings *settings);
-/* Has a counter count the bench's event. Fills in the `value` of the first, and each `reg`. */
+/* Programs counter n with the fixture's event. Fills in control.value, and `reg` in both. */
 void fixture_program(struct context_fixture *fixture, struct context *context, unsigned int n,
 		     struct control_write control, struct data_write data);
 /* The same for a counter that only counts, from `value`. */
@@ -97,12 +97,12 @@ uint64_t fixture_value(struct context_fixture *fixture, struct context *context,
 /* Switches from the running task, if there is one, to this one. NULL: to none. */
 void fixture_switch(struct context_fixture *fixture, struct context_task *task);
 
-/* That `events` are those of so many steps. */
-void expect_steps(struct context_fixture *fixture, const char *what, uint64_t events,
-		  uint64_t steps);
+/* Checks that `events` is what that many steps must count. */
+void expect_events_of_steps(struct context_fixture *fixture, const char *what, uint64_t events,
+			    uint64_t steps);
 /* The same for what the counter under test has gained since it was written or reset. */
-void expect_total(struct context_fixture *fixture, const char *what, struct context *context,
-		  uint64_t steps);
+void expect_context_total(struct context_fixture *fixture, const char *what,
+			  struct context *context, uint64_t steps);
 /* How far two counters of the same work may differ. */
 uint64_t fixture_noise(const struct context_fixture *fixture);
 /* The most that so many steps can count, with the noise of this PMU and this case. */

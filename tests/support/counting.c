@@ -22,7 +22,8 @@ void select_event(struct test_case *tc, unsigned int levels)
 
 	if (!pmu->driver->select(pmu, tc->counter,
 				 &(struct event_spec){ tc->event, .levels = levels }))
-		skip(tc, "the counter cannot count %s at those levels", event_names[tc->event]);
+		skip(tc, "the counter cannot count %s at the privilege levels needed",
+		     event_names[tc->event]);
 	arm_counter(tc, 0);
 }
 
@@ -48,7 +49,7 @@ uint64_t select_all(struct test_case *tc)
 	uint64_t selected = select_each(tc, tc->counters, IN_USER);
 
 	if (!selected)
-		skip(tc, "no counter has an event that every workload causes");
+		skip(tc, "no counter can count instructions, branches or cycles");
 	return selected;
 }
 
@@ -158,21 +159,21 @@ uint64_t events_per_loop(const struct test_case *tc, const struct workload *work
 	}
 }
 
-uint64_t overcount(const struct test_case *tc, uint64_t expected)
+uint64_t erratum_margin(const struct test_case *tc, uint64_t expected)
 {
 	return errata_overcount(tc->pmu, tc->event) ? 2 * NOISE + expected / OVERCOUNT_ONE_IN : 0;
 }
 
 uint64_t count_noise(const struct test_case *tc, uint64_t expected)
 {
-	if (overcount(tc, expected))
-		return overcount(tc, expected);
+	if (erratum_margin(tc, expected))
+		return erratum_margin(tc, expected);
 	return tc->pmu->caps & CAN_COUNT_EXACTLY ? 0 : NOISE + expected / NOISE_ONE_IN;
 }
 
 struct range calibrate_job(struct test_case *tc, const struct job *job)
 {
-	uint64_t work = job->loops * events_per_loop(tc, job->work), count, second, least;
+	uint64_t work = job->loops * events_per_loop(tc, job->work), count, second, least, most;
 
 	select_event(tc, IN_USER);
 	if (!is_retired_event(tc))
@@ -181,10 +182,15 @@ struct range calibrate_job(struct test_case *tc, const struct job *job)
 	second = count_job(tc, job);
 	if (second != count)
 		count = least_count(tc, job);
-	expect_between(tc, "events of a plain user-level job", count, work,
-		       work + LEVEL_CHANGE_ADDS + count_noise(tc, work));
+	most = work + LEVEL_CHANGE_ADDS + count_noise(tc, work);
+	/* This is set-up, so a good count must not pass for one of the case's own checks. */
+	if (count < work || count > most)
+		expect_between(tc, "events in a plain user-mode loop", count, work, most);
 	least = count;
-	/* Where runs are noisy, only the very shortest shows what the way in and out adds. */
+	/*
+	 * If runs are noisy, only a run of one iteration shows what entering and leaving user mode
+	 * adds.
+	 */
 	if (errata_overcount(tc->pmu, tc->event))
 		least = work;
 	else if (count_noise(tc, work))
@@ -221,9 +227,9 @@ void work_past(struct test_case *tc, uint64_t events)
 		uint64_t served = tc->interrupts->served;
 
 		do_job(tc, USER_JOB(loops));
-		/* A handler may have armed it anew. */
+		/* A handler may have re-armed the counter. */
 		if (read_counter(tc) > events || tc->interrupts->served != served)
 			return;
 	}
-	expect_at_least(tc, "events after long work", read_counter(tc), events + 1);
+	expect_at_least(tc, "events after a very long loop", read_counter(tc), events + 1);
 }

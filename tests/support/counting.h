@@ -1,9 +1,11 @@
-/* Steps that counting tests share. Each acts on run->counter and run->event. */
+/* Steps that counting tests share. Each acts on tc->counter and tc->event. */
 #pragma once
 
 #include "kernel/runner/test.h"
 
-/* Long enough to tell from any overhead, short enough that few runs are disturbed. */
+/*
+ * Iterations: enough to stand out from any overhead, and few enough that most runs are undisturbed.
+ */
 #define SHORT_LOOPS 1000
 
 #define JOB(work, loops, level) (&(const struct job){ &(work), loops, level })
@@ -11,16 +13,21 @@
 #define USER_JOB(loops)	  JOB(spin_loop, loops, LEVEL_USER)
 #define KERNEL_JOB(loops) JOB(spin_loop, loops, LEVEL_KERNEL)
 
-/* What a count may be. */
+/* The values that a count may have, inclusive. */
 struct range {
 	uint64_t least, most;
 };
 
-/* Makes counter n the one under test, with its steadiest event. False if it has none. */
+/*
+ * Makes counter n the one under test, with the first of STEADY_EVENTS that it has. False if none.
+ */
 bool use_counter(struct test_case *tc, unsigned int n);
 /* Selects the event at these levels, with no interrupt, and zeroes the counter. */
 void select_event(struct test_case *tc, unsigned int levels);
-/* use_counter() and select_event() for each of these that has an event. Returns those. */
+/*
+ * Does use_counter() and select_event() for each of these that has an event. Returns those
+ * counters.
+ */
 uint64_t select_each(struct test_case *tc, uint64_t counters, unsigned int levels);
 /* The same for every counter of the case, in user mode. Skips if none has an event. */
 uint64_t select_all(struct test_case *tc);
@@ -28,28 +35,31 @@ void arm_counter(struct test_case *tc, uint64_t period);
 void start_counter(struct test_case *tc);
 void stop_counter(struct test_case *tc);
 uint64_t read_counter(struct test_case *tc);
-/* Of all counters. */
+/* The overflow flags of all counters. */
 uint64_t overflow_flags(struct test_case *tc);
 void acknowledge_counter(struct test_case *tc);
-/* Only the work: no PMU register is touched. */
+/* Runs the job, and touches no PMU register. */
 void do_job(struct test_case *tc, const struct job *job);
-/* The work between the two writes of the gate, or between start() and stop(). */
+/*
+ * Runs the job with these counters enabled: by one write each way if the PMU can, else by start()
+ * and stop().
+ */
 void gated_job(struct test_case *tc, uint64_t counters, const struct job *job);
-/* One gated run of a selected counter, from zero. */
+/* Zeroes the selected counter, and returns its count for one gated_job(). */
 uint64_t count_job(struct test_case *tc, const struct job *job);
-/* The least of a few: interrupts, SMIs and exits from a guest only add events. */
+/* The lowest count of a few runs, since interrupts, SMIs and VM exits only add events. */
 uint64_t least_count(struct test_case *tc, const struct job *job);
-/* The same, but a run that gives no more than `expected` needs no other. */
+/* The same, but it stops at the first run that gives no more than `expected`. */
 uint64_t least_count_down_to(struct test_case *tc, const struct job *job, uint64_t expected);
 
-/* The shortest spin_loop that is sure to move the counter. */
+/* The fewest iterations of spin_loop that are sure to advance the counter. */
 uint64_t few_loops(const struct test_case *tc);
 /* Whether the event has an exact value. */
 bool is_retired_event(const struct test_case *tc);
-/* How many of the event one loop must cause; 0 where there is no such number. */
+/* How many events one iteration must cause; 0 if the event has no exact count. */
 uint64_t events_per_loop(const struct test_case *tc, const struct workload *work);
 /* How far above `expected` an erratum may put even the least of many runs; usually 0. */
-uint64_t overcount(const struct test_case *tc, uint64_t expected);
+uint64_t erratum_margin(const struct test_case *tc, uint64_t expected);
 /* How far above `expected` a single healthy run may read. 0 with CAN_COUNT_EXACTLY. */
 uint64_t count_noise(const struct test_case *tc, uint64_t expected);
 /*
@@ -59,7 +69,10 @@ uint64_t count_noise(const struct test_case *tc, uint64_t expected);
  */
 struct range calibrate_job(struct test_case *tc, const struct job *job);
 struct range range_times(struct range range, uint64_t times);
-/* Allows for count_noise(), and for one more event for each interrupt taken in this case. */
+/*
+ * Checks a count, allowing for count_noise() and for one event for each interrupt taken in this
+ * case.
+ */
 void expect_count(struct test_case *tc, const char *what, uint64_t observed, struct range range);
 /*
  * Runs user-level work until a running counter has counted more than `events` since arm(). With

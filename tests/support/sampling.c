@@ -9,7 +9,8 @@ void open_event(struct test_case *tc, struct event *event, unsigned int levels)
 {
 	if (!event_open(event, tc->pmu, tc->counter,
 			(struct event_spec){ tc->event, .levels = levels }))
-		skip(tc, "the counter cannot sample %s at those levels", event_names[tc->event]);
+		skip(tc, "the counter cannot interrupt on %s at the privilege levels needed",
+		     event_names[tc->event]);
 }
 
 void listen_with(struct test_case *tc, struct listener *listener)
@@ -24,7 +25,8 @@ void arm_once(struct test_case *tc, unsigned int levels, uint64_t period)
 
 	listen_with(tc, NULL);
 	if (!pmu->driver->select(pmu, tc->counter, &spec))
-		skip(tc, "the counter cannot sample %s at those levels", event_names[tc->event]);
+		skip(tc, "the counter cannot interrupt on %s at the privilege levels needed",
+		     event_names[tc->event]);
 	arm_counter(tc, period);
 }
 
@@ -49,7 +51,7 @@ bool wait_for(struct test_case *tc, const volatile uint64_t *count, uint64_t wan
 		do_job(tc, KERNEL_JOB(loops));
 		waited += loops;
 	}
-	/* In slices: an interrupt that fails to wake the CPU is another test's business. */
+	/* Sleep in slices, in case the interrupt fails to wake the CPU. sample.wakes tests that. */
 	for (unsigned int slice = 0; !reached(&goal) && slice < 20; slice++)
 		case_sleep(tc, 50 * MILLISECOND, reached, &goal);
 	if (reached(&goal))
@@ -82,54 +84,59 @@ unsigned int only_claim(void *context, const struct frame *frame, enum irq irq)
 	return 1;
 }
 
-static bool catch_overflow(struct listener *listener, const struct sample *sample)
+static bool record_overflow(struct listener *base, const struct sample *sample)
 {
-	struct catcher *catcher = container_of(listener, struct catcher, listener);
-	struct pmu *pmu = catcher->pmu;
+	struct recording_listener *listener = container_of(base, struct recording_listener, base);
+	struct pmu *pmu = listener->pmu;
 
-	catcher->counted = pmu->driver->read(pmu, catcher->counter);
-	catcher->pc = sample->pc;
-	catcher->user = sample->frame->user;
-	pmu->driver->arm(pmu, catcher->counter, pmu->counter[catcher->counter].max_period);
-	catcher->overflows++;
+	listener->counted = pmu->driver->read(pmu, listener->counter);
+	listener->pc = sample->pc;
+	listener->user = sample->frame->user;
+	pmu->driver->arm(pmu, listener->counter, pmu->counter[listener->counter].max_period);
+	listener->overflows++;
 	return true;
 }
 
-void catcher_listen(struct test_case *tc, struct catcher *catcher)
+void record_overflows(struct test_case *tc, struct recording_listener *listener)
 {
-	catcher->listener.overflow = catch_overflow;
-	catcher->pmu = tc->pmu;
-	catcher->counter = tc->counter;
-	listen_with(tc, &catcher->listener);
+	listener->base.overflow = record_overflow;
+	listener->pmu = tc->pmu;
+	listener->counter = tc->counter;
+	listen_with(tc, &listener->base);
 }
 
-void arm_caught(struct test_case *tc, struct catcher *catcher, unsigned int levels, uint64_t period)
+void arm_and_record(struct test_case *tc, struct recording_listener *listener, unsigned int levels,
+		    uint64_t period)
 {
 	arm_once(tc, levels, period);
-	catcher_listen(tc, catcher);
+	record_overflows(tc, listener);
 }
 
-void expect_caught(struct test_case *tc, struct catcher *catcher, uint64_t overflows)
+void expect_recorded_overflows(struct test_case *tc, struct recording_listener *listener,
+			       uint64_t overflows)
 {
-	wait_for(tc, &catcher->overflows, overflows);
-	expect_equal(tc, "overflows that an interrupt delivered", catcher->overflows, overflows);
+	wait_for(tc, &listener->overflows, overflows);
+	expect_equal(tc, "overflow interrupts delivered for this counter", listener->overflows,
+		     overflows);
 }
 
-void expect_books_balance(struct test_case *tc, uint64_t overflows)
+void expect_no_extra_interrupts(struct test_case *tc, uint64_t overflows)
 {
 	settle(tc);
-	expect_at_most(tc, "interrupts, beside the overflows", tc->interrupts->taken, overflows);
-	expect_equal(tc, "interrupts that no overflow explains", unknown_interrupts(tc), 0);
+	expect_at_most(tc, "PMU interrupts taken, against the number of overflows",
+		       tc->interrupts->taken, overflows);
+	expect_equal(tc, "PMU interrupts that found no counter overflowed", unknown_interrupts(tc),
+		     0);
 }
 
-void expect_event_balances(struct test_case *tc, struct event *event)
+void expect_overflows_on_time(struct test_case *tc, struct event *event)
 {
 	struct pmu *pmu = event->pmu;
 	uint64_t overflows = event->overflows;
 
 	if (pmu->driver->read(pmu, event->counter) > event->armed) {
 		wait_for(tc, &event->overflows, overflows + 1);
-		expect_that(tc, "the last overflow brings its interrupt",
+		expect_that(tc, "the last overflow's interrupt arrives",
 			    event->overflows > overflows);
 	}
 	expect_equal(tc, "interrupts that came before their period was over", event->early, 0);

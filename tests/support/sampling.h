@@ -4,17 +4,20 @@
 #include "drivers/pmu/event.h"
 #include "tests/support/counting.h"
 
-/* Longer than the skid and the handler of most machines, and in step with no loop. */
+/* Longer than the skid and the handler of most machines, and a prime, so in step with no loop. */
 #define SAMPLE_PERIOD 10007
 
-/* For `.after`: what shows that an overflow interrupts at all. */
+/* For `.after`: the tests that show that an overflow interrupts at all. */
 #define DELIVERY_TESTS "sample.interrupt,sample.nmi"
 
 /* Opens an event on the counter under test. Set its period first. */
 void open_event(struct test_case *tc, struct event *event, unsigned int levels);
-/* NULL ends it, as must be done before a listener goes out of scope. */
+/* Sets the listener of the counter under test. Set NULL before a listener goes out of scope. */
 void listen_with(struct test_case *tc, struct listener *listener);
-/* Selects with the interrupt on and arms, with no listener: an overflow is only acknowledged. */
+/*
+ * Selects the event with its interrupt enabled, and sets the period. No listener re-arms the
+ * counter.
+ */
 void arm_once(struct test_case *tc, unsigned int levels, uint64_t period);
 
 /*
@@ -24,18 +27,18 @@ void arm_once(struct test_case *tc, unsigned int levels, uint64_t period);
 bool wait_for(struct test_case *tc, const volatile uint64_t *count, uint64_t wanted);
 /* Works at kernel level for skid_allowance(), before a check that nothing came. */
 void settle(struct test_case *tc);
-/* Interrupts and NMIs of this case that found nothing and had no credit. */
+/* This case's interrupts and NMIs that found no overflow, and that no earlier overflow explains. */
 uint64_t unknown_interrupts(const struct test_case *tc);
 /* Runs `handler` in place of the driver's, for the rest of the case. */
 void intercept(struct test_case *tc,
 	       unsigned int (*handler)(void *context, const struct frame *frame, enum irq irq),
 	       void *context);
-/* For intercept(). It touches nothing, so that the PMU stays as the interrupt left it. */
+/* For override_irq_handler(). It touches nothing, so the PMU stays as the interrupt left it. */
 unsigned int only_claim(void *context, const struct frame *frame, enum irq irq);
 
-/* A listener that notes one overflow and leaves the counter running, far from the next. */
-struct catcher {
-	struct listener listener;
+/* Records each overflow, and re-arms the counter with its longest period. */
+struct recording_listener {
+	struct listener base;
 	struct pmu *pmu;
 	unsigned int counter;
 	volatile uint64_t overflows;
@@ -44,14 +47,21 @@ struct catcher {
 	volatile bool user;
 };
 
-/* Zero the catcher before its first use. */
-void catcher_listen(struct test_case *tc, struct catcher *catcher);
-/* arm_once(), with the catcher listening. */
-void arm_caught(struct test_case *tc, struct catcher *catcher, unsigned int levels,
-		uint64_t period);
-/* Waits until it has caught that many in all; fails the case if they never come. */
-void expect_caught(struct test_case *tc, struct catcher *catcher, uint64_t overflows);
-/* Once late ones have had time to come: no more interrupts than overflows, and none unknown. */
-void expect_books_balance(struct test_case *tc, uint64_t overflows);
-/* For a user-only event between jobs: an overflow that is due interrupts, and none was early. */
-void expect_event_balances(struct test_case *tc, struct event *event);
+/* Makes it the listener of the counter under test. Zero it before its first use. */
+void record_overflows(struct test_case *tc, struct recording_listener *listener);
+/* arm_once(), and then record_overflows(). */
+void arm_and_record(struct test_case *tc, struct recording_listener *listener, unsigned int levels,
+		    uint64_t period);
+/* Waits until the listener has recorded that many overflows in all, and checks the number. */
+void expect_recorded_overflows(struct test_case *tc, struct recording_listener *listener,
+			       uint64_t overflows);
+/*
+ * Waits out the skid. Checks that there were no more interrupts than overflows, and none
+ * unexplained.
+ */
+void expect_no_extra_interrupts(struct test_case *tc, uint64_t overflows);
+/*
+ * For a user-only event, between jobs: checks that a due overflow interrupts, and that none came
+ * early.
+ */
+void expect_overflows_on_time(struct test_case *tc, struct event *event);

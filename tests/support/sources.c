@@ -32,19 +32,19 @@ uint64_t excess_per_loop(const struct test_case *tc, const struct workload *work
 	return excess;
 }
 
-static struct source intercepted_source(struct test_case *tc, const struct workload *work,
-					const struct source *plain)
+static struct event_source intercepted_source(struct test_case *tc, const struct workload *work,
+					      const struct event_source *plain)
 {
 	uint64_t plain_work = plain->job.loops * events_per_loop(tc, plain->job.work);
 	uint64_t own_work = INTERCEPTED_LOOPS * events_per_loop(tc, work);
 	uint64_t excess = INTERCEPTED_LOOPS * excess_per_loop(tc, work);
 
-	return (struct source){ { work, INTERCEPTED_LOOPS, LEVEL_USER },
-				{ plain->adds.least - plain_work + own_work,
-				  plain->adds.most - plain_work + own_work + excess } };
+	return (struct event_source){ { work, INTERCEPTED_LOOPS, LEVEL_USER },
+				      { plain->adds.least - plain_work + own_work,
+					plain->adds.most - plain_work + own_work + excess } };
 }
 
-static bool counts_as_expected(struct test_case *tc, const struct source *source)
+static bool counts_as_expected(struct test_case *tc, const struct event_source *source)
 {
 	uint64_t count = count_job(tc, &source->job);
 
@@ -53,15 +53,18 @@ static bool counts_as_expected(struct test_case *tc, const struct source *source
 	       count - MIN(count, count_noise(tc, count)) <= source->adds.most;
 }
 
-unsigned int find_sources(struct test_case *tc, struct source list[SOURCE_LIMIT])
+unsigned int find_event_sources(struct test_case *tc, struct event_source list[SOURCE_LIMIT])
 {
 	unsigned int count = 1, seen = 0;
 
 	list[0].job = *USER_JOB(few_loops(tc));
 	list[0].adds = calibrate_job(tc, &list[0].job);
-	/* Where there are more than fit, the seed picks. */
+	/*
+	 * If there are more workloads than SOURCE_LIMIT, a random sample is kept. The seed picks
+	 * it.
+	 */
 	for_each_registered(work, workloads) {
-		struct source source;
+		struct event_source source;
 		uint64_t slot;
 
 		if (!(work->traits & WORK_INTERCEPTED) || !workload_suits(tc, work, LEVEL_USER))

@@ -15,6 +15,11 @@ void switch_control(struct test_case *tc, enum control control, bool on)
 	reg_field_switch(tc->pmu, control_field(tc, control), on);
 }
 
+void switch_event(struct test_case *tc, enum event_id event)
+{
+	reg_field_write(tc->pmu, control_field(tc, CONTROL_EVENT), tc->pmu->code[event]);
+}
+
 bool is_on(struct test_case *tc, enum control control)
 {
 	return reg_field_is_on(tc->pmu, control_field(tc, control));
@@ -30,60 +35,65 @@ unsigned int aliases_of(struct test_case *tc, struct alias list[ALIAS_LIMIT])
 	return tc->pmu->driver->aliases(tc->pmu, tc->counter, list);
 }
 
-struct alias alias_of(struct test_case *tc, unsigned int which)
+static struct alias alias_of_counter(struct test_case *tc, unsigned int n, unsigned int which)
 {
 	struct alias list[ALIAS_LIMIT];
 
-	aliases_of(tc, list);
+	tc->pmu->driver->aliases(tc->pmu, n, list);
 	return list[which];
+}
+
+struct alias counter_alias(struct test_case *tc, unsigned int which)
+{
+	return alias_of_counter(tc, tc->counter, which);
+}
+
+static uint64_t read_at(struct test_case *tc, unsigned int n, const struct alias *alias)
+{
+	uint64_t value = pmu_read(tc->pmu, alias->reg);
+
+	return alias->has_junk_above ? value & counter_mask(tc, n) : value;
+}
+
+static uint64_t write_at(struct test_case *tc, unsigned int n, const struct alias *alias,
+			 uint64_t value)
+{
+	pmu_write(tc->pmu, alias->reg, value & counter_mask(tc, n));
+	return alias_result(alias, tc->pmu->counter[n].width, value);
 }
 
 uint64_t read_alias(struct test_case *tc, const struct alias *alias)
 {
-	uint64_t value = pmu_read(tc->pmu, alias->reg);
-
-	return alias->has_junk_above ? value & counter_mask(tc, tc->counter) : value;
+	return read_at(tc, tc->counter, alias);
 }
 
 uint64_t write_alias(struct test_case *tc, const struct alias *alias, uint64_t value)
 {
-	pmu_write(tc->pmu, alias->reg, value & counter_mask(tc, tc->counter));
-	return alias_result(alias, tc->pmu->counter[tc->counter].width, value);
+	return write_at(tc, tc->counter, alias, value);
+}
+
+uint64_t read_value_of(struct test_case *tc, unsigned int n)
+{
+	struct alias alias = alias_of_counter(tc, n, 0);
+
+	return read_at(tc, n, &alias);
+}
+
+uint64_t write_value_of(struct test_case *tc, unsigned int n, uint64_t value)
+{
+	struct alias alias = alias_of_counter(tc, n, 0);
+
+	return write_at(tc, n, &alias, value);
 }
 
 uint64_t read_value(struct test_case *tc)
 {
-	struct alias alias = alias_of(tc, 0);
-
-	return read_alias(tc, &alias);
+	return read_value_of(tc, tc->counter);
 }
 
 uint64_t write_value(struct test_case *tc, uint64_t value)
 {
-	struct alias alias = alias_of(tc, 0);
-
-	return write_alias(tc, &alias, value);
-}
-
-uint64_t steady_bits(const struct test_case *tc, const struct reg_desc *desc)
-{
-	return desc->role == ROLE_STATUS ? tc->pmu->usable : UINT64_MAX;
-}
-
-void expect_controls_kept(struct test_case *tc, const uint64_t *before, const char *what)
-{
-	for (unsigned int i = 0; i < tc->pmu->register_count; i++) {
-		const struct reg_desc *desc = &tc->pmu->desc[i];
-		bool ours = desc->counter == SHARED ? !tc->pmu->held
-						    : tc->counters & BIT(desc->counter);
-
-		if (!ours || desc->role == ROLE_COUNT)
-			continue;
-		tc->counter = desc->counter == SHARED ? NO_COUNTER : (unsigned int)desc->counter;
-		detail(tc, "the register at address 0x%lx", desc->reg & REG_INDEX);
-		expect_bits(tc, what, pmu_read(tc->pmu, desc->reg) & steady_bits(tc, desc),
-			    before[i] & steady_bits(tc, desc));
-	}
+	return write_value_of(tc, tc->counter, value);
 }
 
 void expect_writable(struct test_case *tc, reg_t reg, uint64_t value)

@@ -10,8 +10,8 @@
 
 static const struct use {
 	const char *name;
-	const char *spoiled_by;	 /* tests whose failure rules it out */
-	const char *shown_by[3]; /* tests that must have passed */
+	const char *ruled_out_by; /* tests whose failure rules it out */
+	const char *shown_by[3];  /* tests that must have passed */
 } uses[] = {
 	{ "counting",
 	  "count.*,control.*,isolate.counts,isolate.registers,register.width,state.idle",
@@ -60,7 +60,7 @@ static void note_result(const struct test_result *result)
 	own->pmu = result->pmu;
 	for (unsigned int use = 0; use < USES; use++) {
 		if (result->result > RESULT_SKIP && !own->failed[use] &&
-		    globs_match(uses[use].spoiled_by, name))
+		    globs_match(uses[use].ruled_out_by, name))
 			own->failed[use] = name;
 		for (size_t i = 0; i < ARRAY_SIZE(uses[use].shown_by); i++)
 			if (result->result == RESULT_PASS && !strcmp(name, uses[use].shown_by[i]))

@@ -49,7 +49,9 @@ static bool has_floating_point(void)
 	return field_get(PFR0_FP, read_sysreg(id_aa64pfr0_el1)) != NO_FP;
 }
 
-/* As words, since the kernel is built without these registers. No caller keeps a value in v0. */
+/*
+ * Encoded by hand, since the kernel is built without floating point. No caller keeps a value in v0.
+ */
 WORKLOAD(floating_point_loop,
 	 ".inst 0x1e6e1000\n" /* fmov d0, #1.0 */
 	 ".inst 0x1e602800\n" /* fadd d0, d0, d0 */
@@ -73,7 +75,7 @@ WORKLOAD(pmu_register_loop, "mrs x3, pmuserenr_el0", .instructions = 3, .branche
 	 .conditional_branches = 1, .intercepts = 1, .traits = WORK_INTERCEPTED,
 	 .available = has_pmuv3);
 
-/* GICD_TYPER. */
+/* Reads GICD_TYPER, a device register that a hypervisor emulates. */
 WORKLOAD(device_loop,
 	 "adrp x3, gic_distributor\n"
 	 "ldr x3, [x3, :lo12:gic_distributor]\n"
@@ -99,7 +101,7 @@ WORKLOAD(device_loop,
 			 : "x0", "x1", "x2", "x3", "x4", "x5", "x6", "x7", "x8", "x9", "x10", \
 			   "x11", "x12", "x13", "x14", "x15", "x16", "x17", "cc", "memory")
 
-/* Before version 1.1, the SMCCC lets firmware spoil x4 to x17. */
+/* Before version 1.1, the SMCCC lets firmware overwrite x4 to x17. */
 static bool call_keeps_registers(enum psci_call conduit)
 {
 	bool kept = false;
@@ -125,12 +127,12 @@ WORKLOAD(hypervisor_call_loop, FIRMWARE_CALL("hvc"), .instructions = 8, .interce
 	 .traits = WORK_KERNEL_ONLY | WORK_INTERCEPTED | WORK_SLOW,
 	 .available = can_call_hypervisor);
 
-/* Secure firmware may let its own work be counted, so this counts as an exception. */
+/* Secure firmware may let its own work be counted, so this gets the allowance of an exception. */
 WORKLOAD(firmware_call_loop, FIRMWARE_CALL("smc"), .instructions = 8, .intercepts = 1,
 	 .traits = WORK_KERNEL_ONLY | WORK_INTERCEPTED | WORK_FAULTS | WORK_SLOW,
 	 .available = can_call_firmware);
 
-/* Under a kernel at EL2 it would pass through EL1, which no portable test knows of. */
+/* With the kernel at EL2, an SVC would pass through EL1, which portable tests do not expect. */
 static bool kernel_is_at_el1(void)
 {
 	return !at_el2();

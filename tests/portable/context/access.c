@@ -7,9 +7,10 @@ static void expect_refused(struct context_fixture *fixture, const char *what,
 			   struct control_write entry)
 {
 	detail(fixture->tc, "%s", what);
-	expect_result(fixture, "the error of a bad control write",
-		      context_write_controls(&fixture->context[0], &entry, 1), CONTEXT_INVALID);
-	expect_result(fixture, "the bad entry's result", entry.result, CONTEXT_INVALID);
+	expect_context_error(fixture, "the error code of a bad control write",
+			     context_write_controls(&fixture->context[0], &entry, 1),
+			     CONTEXT_INVALID);
+	expect_context_error(fixture, "the bad entry's result", entry.result, CONTEXT_INVALID);
 }
 
 static void expect_bad_controls_refused(struct context_fixture *fixture, uint64_t good)
@@ -25,16 +26,16 @@ static void expect_bad_controls_refused(struct context_fixture *fixture, uint64_
 		fixture, "a privileged monitor in a task's context",
 		(struct control_write){
 			n, .value = good | description->control(fixture->cpu.pmu, n).privileged });
-	expect_refused(fixture, "a notice with nobody to notify",
+	expect_refused(fixture, "an overflow notification with no task to notify",
 		       (struct control_write){ n, good, .notify = true });
 	expect_refused(fixture, "a reset set with an absent register",
 		       (struct control_write){ n, good, .also_reset = no_data & -no_data });
 }
 
-CONTEXT_TEST(
-	batches, SCOPE_ONE_CPU, ONE_COUNTER,
-	.rule = "A batch is applied in order up to its first bad entry, which alone is flagged",
-	.topic = TOPIC_REGISTERS, .after = CONTEXT_AFTER ",context.life_cycle")
+CONTEXT_TEST(batches, SCOPE_ONE_CPU, ONE_COUNTER,
+	     .rule = "A batch of register writes to a context is applied in order up to its "
+		     "first bad entry, and only that entry is flagged",
+	     .topic = TOPIC_REGISTERS, .after = CONTEXT_AFTER ",context.life_cycle")
 {
 	struct context_fixture *fixture = fixture_open(tc, NULL);
 	struct context *context = &fixture->context[0];
@@ -44,29 +45,30 @@ CONTEXT_TEST(
 				       { CONTEXT_REGISTERS, .result = UNTOUCHED },
 				       { n, 3, .result = UNTOUCHED } };
 
-	expect_context_ok(fixture, "the error of create",
+	expect_context_ok(fixture, "the error code of a context's create call",
 			  context_create(context, &(struct context_settings){ 0 }));
-	expect_result(fixture, "the error of a write before enable",
-		      context_write_data(context, writes, 1), CONTEXT_INVALID);
+	expect_context_error(fixture, "the error code of a write before enable",
+			     context_write_data(context, writes, 1), CONTEXT_INVALID);
 	fixture_destroy(fixture, context);
 
 	fixture_count(fixture, context, &fixture->task[0], 0);
 	fixture_switch(fixture, &fixture->task[0]);
 	fixture_step(fixture);
-	expect_result(fixture, "the error of an empty batch",
-		      context_write_data(context, writes, 0), CONTEXT_INVALID);
-	expect_result(fixture, "the error of a batch with a bad entry",
-		      context_write_data(context, writes, ARRAY_SIZE(writes)), CONTEXT_INVALID);
-	expect_result(fixture, "an earlier entry's result", writes[1].result, CONTEXT_OK);
-	expect_result(fixture, "the bad entry's result", writes[2].result, CONTEXT_INVALID);
-	expect_result(fixture, "a later entry's result", writes[3].result, UNTOUCHED);
-	expect_bits(tc, "the value that the batch left", fixture_value(fixture, context, n),
+	expect_context_error(fixture, "the error code of an empty batch",
+			     context_write_data(context, writes, 0), CONTEXT_INVALID);
+	expect_context_error(fixture, "the error code of a batch with a bad entry",
+			     context_write_data(context, writes, ARRAY_SIZE(writes)),
+			     CONTEXT_INVALID);
+	expect_context_error(fixture, "an earlier entry's result", writes[1].result, CONTEXT_OK);
+	expect_context_error(fixture, "the bad entry's result", writes[2].result, CONTEXT_INVALID);
+	expect_context_error(fixture, "a later entry's result", writes[3].result, UNTOUCHED);
+	expect_bits(tc, "the counter's value after the batch", fixture_value(fixture, context, n),
 		    BIT(60));
 	expect_bad_controls_refused(fixture, context_encode(context, n, &fixture->spec));
 
 	detail(tc, "after the refused writes");
 	fixture_step(fixture);
-	expect_total(fixture, "events", context, 1);
+	expect_context_total(fixture, "events", context, 1);
 }
 
 static uint64_t pattern_for(unsigned int n)
@@ -74,7 +76,7 @@ static uint64_t pattern_for(unsigned int n)
 	return 1 + n % 15;
 }
 
-/* Whatever the PMU has beside counters. */
+/* Writes the registers that the PMU has besides its counters. */
 static void fill_other_registers(struct context_fixture *fixture, struct context *context)
 {
 	for_each_bit(n, fixture->cpu.plain_data)
@@ -83,7 +85,7 @@ static void fill_other_registers(struct context_fixture *fixture, struct context
 		struct register_rule rule = fixture->cpu.description->control(fixture->cpu.pmu, n);
 		struct control_write write = { .reg = n, .value = rule.initial ^ BIT(3) };
 
-		expect_context_ok(fixture, "the error of a control write",
+		expect_context_ok(fixture, "the error code of a control write",
 				  context_write_controls(context, &write, 1));
 	}
 }
@@ -96,18 +98,19 @@ static void expect_nothing_left(struct context_fixture *fixture)
 
 	for_each_bit(n, fixture->cpu.plain_data) {
 		detail(tc, "data register %u", n);
-		expect_bits(tc, "what the last context left",
+		expect_bits(tc, "what the last context left in the register",
 			    pmu_read(pmu, description->data(pmu, n).reg), 0);
 	}
 	for_each_bit(n, fixture->cpu.plain_controls) {
 		struct register_rule rule = description->control(pmu, n);
 
 		detail(tc, "control register %u", n);
-		expect_bits(tc, "what the last context left", pmu_read(pmu, rule.reg),
-			    rule.initial);
+		expect_bits(tc, "what the last context left in the register",
+			    pmu_read(pmu, rule.reg), rule.initial);
 	}
 	detail(tc, "counter %u", fixture->second);
-	expect_equal(tc, "what the last context left", pmu->driver->read(pmu, fixture->second), 0);
+	expect_equal(tc, "what the last context left in the register",
+		     pmu->driver->read(pmu, fixture->second), 0);
 }
 
 CONTEXT_TEST(
@@ -130,19 +133,19 @@ CONTEXT_TEST(
 
 	fixture_switch(fixture, &fixture->task[1]);
 	fixture_step(fixture);
-	expect_result(fixture, "the error of reading an unused counter",
-		      context_read_data(next, &unused, 1), CONTEXT_INVALID);
-	expect_total(fixture, "events of the next context", next, 1);
+	expect_context_error(fixture, "the error code of reading an unused counter",
+			     context_read_data(next, &unused, 1), CONTEXT_INVALID);
+	expect_context_total(fixture, "events of the next context", next, 1);
 	expect_nothing_left(fixture);
 
 	fixture_switch(fixture, &fixture->task[0]);
 	fixture_step(fixture);
-	expect_steps(fixture, "events of the counter that only the first context uses",
-		     fixture_value(fixture, first, fixture->second), 3);
+	expect_events_of_steps(fixture, "events of the counter that only the first context uses",
+			       fixture_value(fixture, first, fixture->second), 3);
 	for_each_bit(n, fixture->cpu.plain_data) {
 		detail(tc, "data register %u", n);
-		expect_bits(tc, "the value after a reload", fixture_value(fixture, first, n),
-			    pattern_for(n));
+		expect_bits(tc, "the register after its context was loaded again",
+			    fixture_value(fixture, first, n), pattern_for(n));
 	}
 }
 
@@ -157,30 +160,33 @@ CONTEXT_TEST(
 
 	fixture_count(fixture, first, &fixture->task[0], 0);
 	fixture_switch(fixture, &fixture->task[0]);
-	expect_result(fixture, "the error of a CPU-wide session beside a task's",
-		      context_create(second, &for_cpu), CONTEXT_BUSY);
-	expect_context_ok(fixture, "the error of a second task session",
+	expect_context_error(fixture,
+			     "the error code of a CPU-wide session while a task session exists",
+			     context_create(second, &for_cpu), CONTEXT_BUSY);
+	expect_context_ok(fixture, "the error code of a second task session",
 			  context_create(second, &for_task));
-	expect_result(fixture, "the error of a second context for one task",
-		      context_attach_task(second, &fixture->task[0]), CONTEXT_BUSY);
+	expect_context_error(fixture, "the error code of a second context for one task",
+			     context_attach_task(second, &fixture->task[0]), CONTEXT_BUSY);
 	fixture_step(fixture);
 	context_switch_out();
-	expect_result(fixture, "the error of stopping the context of a task that is not stopped",
-		      context_stop(first), CONTEXT_BUSY);
+	expect_context_error(fixture,
+			     "the error code of stopping the context of a task that is not stopped",
+			     context_stop(first), CONTEXT_BUSY);
 	context_task_stop(&fixture->task[0]);
-	expect_total(fixture, "events of the task", first, 1);
+	expect_context_total(fixture, "events of the task", first, 1);
 	fixture_destroy(fixture, first);
 	fixture_destroy(fixture, second);
 
 	fixture_count(fixture, first, NULL, 0);
-	expect_result(fixture, "the error of a task session beside a CPU-wide one",
-		      context_create(second, &for_task), CONTEXT_BUSY);
-	expect_context_ok(fixture, "the error of a second CPU-wide session",
+	expect_context_error(fixture,
+			     "the error code of a task session while a CPU-wide one exists",
+			     context_create(second, &for_task), CONTEXT_BUSY);
+	expect_context_ok(fixture, "the error code of a second CPU-wide session",
 			  context_create(second, &for_cpu));
-	expect_result(fixture, "the error of a second context for one CPU",
-		      context_attach_cpu(second), CONTEXT_BUSY);
+	expect_context_error(fixture, "the error code of a second context for one CPU",
+			     context_attach_cpu(second), CONTEXT_BUSY);
 	fixture_step(fixture);
-	expect_total(fixture, "events of the CPU", first, 1);
+	expect_context_total(fixture, "events of the CPU", first, 1);
 }
 
 static void expect_debug_values(struct context_fixture *fixture, const char *what, uint64_t written)
@@ -207,8 +213,9 @@ static enum context_error fill_debug_registers(struct context_fixture *fixture,
 }
 
 TEST(context, debug_registers,
-     .rule = "The debug registers serve a debugger or a context, never both; a context's values "
-	     "enable no breakpoint, and leave with it",
+     .rule = "The debug registers serve a debugger or a context, never both; a "
+	     "context's values enable no breakpoint, and are cleared when it is "
+	     "switched out",
      .topic = TOPIC_REGISTERS, .pmus = "itanium", .needs = CONTEXT_NEEDS, .after = CONTEXT_AFTER)
 {
 	struct context_fixture *fixture = fixture_open(tc, NULL);
@@ -218,31 +225,36 @@ TEST(context, debug_registers,
 	fixture_attach(fixture, context, task, NULL);
 	fixture_attach(fixture, &fixture->context[1], &fixture->task[1], NULL);
 	fixture_switch(fixture, task);
-	expect_context_ok(fixture, "the error of a debugger's claim", debugger_claim(task));
-	expect_result(fixture, "the error of a context's write under a debugger",
-		      fill_debug_registers(fixture, context), CONTEXT_BUSY);
-	expect_context_ok(fixture, "the error of a debugger's release", debugger_release(task));
-	expect_context_ok(fixture, "the error of a context's write",
+	expect_context_ok(fixture, "the error code of a debugger's claim", debugger_claim(task));
+	expect_context_error(fixture, "the error code of a context's write under a debugger",
+			     fill_debug_registers(fixture, context), CONTEXT_BUSY);
+	expect_context_ok(fixture, "the error code of a debugger's release",
+			  debugger_release(task));
+	expect_context_ok(fixture, "the error code of a context's write",
 			  fill_debug_registers(fixture, context));
-	expect_result(fixture, "the error of a debugger's claim beside the context",
-		      debugger_claim(task), CONTEXT_BUSY);
+	expect_context_error(fixture,
+			     "the error code of a debugger's claim while a context uses the "
+			     "registers",
+			     debugger_claim(task), CONTEXT_BUSY);
 	fixture_switch(fixture, &fixture->task[1]);
-	expect_debug_values(fixture, "what the last context left", 0);
+	expect_debug_values(fixture, "what the last context left in the register", 0);
 	fixture_switch(fixture, task);
-	expect_debug_values(fixture, "the value after a reload", UINT64_MAX);
+	expect_debug_values(fixture, "the register after its context was loaded again", UINT64_MAX);
 	fixture_destroy(fixture, &fixture->context[1]);
 	fixture_destroy(fixture, context);
 
 	detail(tc, "CPU-wide");
 	fixture_attach(fixture, context, NULL, NULL);
-	expect_context_ok(fixture, "the error of a debugger's claim",
+	expect_context_ok(fixture, "the error code of a debugger's claim",
 			  debugger_claim(&fixture->task[2]));
-	expect_result(fixture, "the error of a context's write under a debugger",
-		      fill_debug_registers(fixture, context), CONTEXT_BUSY);
-	expect_context_ok(fixture, "the error of a debugger's release",
+	expect_context_error(fixture, "the error code of a context's write under a debugger",
+			     fill_debug_registers(fixture, context), CONTEXT_BUSY);
+	expect_context_ok(fixture, "the error code of a debugger's release",
 			  debugger_release(&fixture->task[2]));
-	expect_context_ok(fixture, "the error of a context's write",
+	expect_context_ok(fixture, "the error code of a context's write",
 			  fill_debug_registers(fixture, context));
-	expect_result(fixture, "the error of a debugger's claim beside the context",
-		      debugger_claim(task), CONTEXT_BUSY);
+	expect_context_error(fixture,
+			     "the error code of a debugger's claim while a context uses the "
+			     "registers",
+			     debugger_claim(task), CONTEXT_BUSY);
 }

@@ -15,31 +15,35 @@ CONTEXT_TEST(
 	fixture_step(fixture);
 	fixture_switch(fixture, &fixture->task[1]);
 	fixture_step(fixture);
-	expect_total(fixture, "events before the task has run", context, 0);
+	expect_context_total(fixture, "events before the task has run", context, 0);
 
 	fixture_switch(fixture, &fixture->task[0]);
 	fixture_steps(fixture, 2);
-	expect_total(fixture, "events that the running task reads", context, 2);
-	expect_context_ok(fixture, "the error of stop", context_stop(context));
+	expect_context_total(fixture, "events that the running task reads", context, 2);
+	expect_context_ok(fixture, "the error code of a context's stop call",
+			  context_stop(context));
 	fixture_step(fixture);
-	expect_total(fixture, "events after stop", context, 2);
+	expect_context_total(fixture, "events after stop", context, 2);
 	fixture_start(fixture, context);
 	fixture_step(fixture);
 
 	fixture_switch(fixture, &fixture->task[1]);
 	fixture_step(fixture);
-	expect_total(fixture, "events after a task with no context has run", context, 3);
+	expect_context_total(fixture, "events after a task with no context has run", context, 3);
 	fixture_switch(fixture, &fixture->task[0]);
 	fixture_step(fixture);
-	expect_equal(tc, "loads of a context that nothing displaced", fixture->cpu.loads, 1);
+	expect_equal(tc, "times that the context was loaded, with no other context in between",
+		     fixture->cpu.loads, 1);
 
 	fixture_destroy(fixture, context);
 	fixture_step(fixture);
-	expect_steps(fixture, "events that destroy left", context->data[fixture->counter].value, 4);
+	expect_events_of_steps(fixture, "events in the context after it was destroyed",
+			       context->data[fixture->counter].value, 4);
 }
 
 CONTEXT_TEST(total, SCOPE_EACH_CPU, EACH_COUNTER,
-	     .rule = "A context's 64-bit total loses no wrap of the counter, handled or not",
+	     .rule = "A context's 64-bit total includes every wrap of the hardware counter, "
+		     "even one whose interrupt is still pending",
 	     .topic = TOPIC_OVERFLOW, .covers = "kind:M1",
 	     .after = CONTEXT_AFTER ",context.life_cycle")
 {
@@ -54,10 +58,10 @@ CONTEXT_TEST(total, SCOPE_EACH_CPU, EACH_COUNTER,
 	for (size_t i = 0; i < ARRAY_SIZE(edges); i++) {
 		if (!edges[i])
 			continue;
-		detail(tc, "across %#lx", edges[i]);
+		detail(tc, "the context's 64-bit value passes %#lx", edges[i]);
 		fixture_write(fixture, context, fixture->counter, edges[i] - fixture->usual / 2);
 		fixture_steps(fixture, 2);
-		expect_total(fixture, "events across the wrap", context, 2);
+		expect_context_total(fixture, "events across the wrap", context, 2);
 	}
 
 	detail(tc, "with interrupts masked");
@@ -68,11 +72,11 @@ CONTEXT_TEST(total, SCOPE_EACH_CPU, EACH_COUNTER,
 	fixture_step(fixture);
 	if (tc->delivery)
 		settle(tc);
-	expect_total(fixture, "events while the wrap is not yet handled", context, 1);
+	expect_context_total(fixture, "events while the wrap is not yet handled", context, 1);
 	irq_restore(unmasked);
 	fixture_step(fixture);
-	expect_total(fixture, "events after a late handler", context, 2);
-	expect_equal(tc, "overflows of all 64 bits", context->overflows, 0);
+	expect_context_total(fixture, "events after a late handler", context, 2);
+	expect_equal(tc, "overflows of the context's 64-bit value", context->overflows, 0);
 }
 
 /* One step that ends `past` events beyond a wrap, then a switch with the interrupt held back. */
@@ -96,7 +100,8 @@ static void expect_hardware_wrap(struct context_fixture *fixture, int past,
 {
 	switch_near_wrap(fixture, TOP_BIT, past, next);
 	fixture_step(fixture);
-	expect_total(fixture, "events around a switch at the wrap", &fixture->context[0], 2);
+	expect_context_total(fixture, "events around a switch at the wrap", &fixture->context[0],
+			     2);
 }
 
 static void expect_period_kept(struct context_fixture *fixture, int past, struct context_task *next)
@@ -114,8 +119,8 @@ static void expect_period_kept(struct context_fixture *fixture, int past, struct
 	fixture_await(fixture, "overflows once the period is over", &context->overflows,
 		      before + 1);
 	read = fixture_read(fixture, context, fixture->counter);
-	expect_between(fixture->tc, "events up to the freeze", read.value - read.last_reset,
-		       -read.last_reset, fixture_most(fixture, 2));
+	expect_between(fixture->tc, "events counted before the overflow froze the context",
+		       read.value - read.last_reset, -read.last_reset, fixture_most(fixture, 2));
 	fixture_restart(fixture, context);
 }
 
@@ -147,7 +152,7 @@ CONTEXT_TEST(
 			steps += next == 1 ? 2 : 0;
 		}
 	}
-	expect_total(fixture, "events of the other task", &fixture->context[1], steps);
+	expect_context_total(fixture, "events of the other task", &fixture->context[1], steps);
 	expect_equal(tc, "overflows of the other task", fixture->context[1].overflows, 0);
 }
 
@@ -173,7 +178,7 @@ CONTEXT_TEST(
 		}
 		fixture_switch(fixture, NULL);
 		fixture_step(fixture);
-		expect_total(fixture, "events of the whole CPU", context, 3 - without_idle);
+		expect_context_total(fixture, "events of the whole CPU", context, 3 - without_idle);
 		fixture_destroy(fixture, context);
 	}
 }
@@ -191,15 +196,15 @@ CONTEXT_TEST(inheritance, SCOPE_ONE_CPU, ONE_COUNTER,
 	fixture_start(fixture, parent);
 	fixture_switch(fixture, &fixture->task[0]);
 	fixture_step(fixture);
-	expect_context_ok(fixture, "the error of inherit",
+	expect_context_ok(fixture, "the error code of a context's inherit call",
 			  context_inherit(child, parent, &fixture->task[1]));
 	fixture_switch(fixture, &fixture->task[1]);
 	fixture_steps(fixture, 2);
-	expect_result(fixture, "the error of inheriting once more",
-		      context_inherit(&fixture->context[2], child, &fixture->task[2]),
-		      CONTEXT_INVALID);
-	expect_total(fixture, "events of the parent", parent, 1);
+	expect_context_error(fixture, "the error code of inheriting once more",
+			     context_inherit(&fixture->context[2], child, &fixture->task[2]),
+			     CONTEXT_INVALID);
+	expect_context_total(fixture, "events of the parent", parent, 1);
 	context_task_exit();
-	expect_steps(fixture, "events that the child's exit left",
-		     child->data[fixture->counter].value - BIT(40), 2);
+	expect_events_of_steps(fixture, "events in the child's context after its exit",
+			       child->data[fixture->counter].value - BIT(40), 2);
 }

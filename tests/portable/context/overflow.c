@@ -1,9 +1,9 @@
-/* What follows the end of a period: resets, samples, notices and restarts. */
+/* What follows the end of a period: resets, samples, notifications and restarts. */
 #include "tests/support/context_fixture.h"
 
 #define SAMPLES 3
 
-/* Longer than a step, so that the rest of a step never ends a second one. */
+/* Longer than a step, so that the rest of a step never ends a second period. */
 static uint64_t period_of(const struct context_fixture *fixture)
 {
 	return 3 * fixture->step.least / 2;
@@ -19,11 +19,11 @@ static void end_period(struct context_fixture *fixture, struct context *context)
 }
 
 CONTEXT_TEST(resets, SCOPE_EACH_CPU, ONE_COUNTER,
-	     .rule = "An overflow reloads its counter, and those in its reset set, with the short "
-		     "reset value less the masked random state",
+	     .rule = "An overflow reloads its counter, and those in its reset set, with their "
+		     "short reset value minus the masked random number",
 	     .topic = TOPIC_OVERFLOW, .after = CONTEXT_AFTER ",context.life_cycle,context.total")
 {
-	/* From the seed 1, these are the published first values of the generator. */
+	/* The first values of the Park-Miller generator from the seed 1. */
 	static const uint64_t states[] = { 1, 16807, 282475249, 1622650073 };
 	struct context_fixture *fixture = fixture_open(tc, NULL);
 	struct context *context = &fixture->context[0];
@@ -103,8 +103,8 @@ CONTEXT_TEST(
 
 		detail(tc, by_other ? "restarted by another task" : "restarted by the task itself");
 		end_period(fixture, context);
-		expect_equal(tc, "notices", monitor->notices, by_other + 1);
-		expect_bits(tc, "the counters in the notice", monitor->overflowed,
+		expect_equal(tc, "overflow notifications", monitor->notices, by_other + 1);
+		expect_bits(tc, "the overflowed counters in the notification", monitor->overflowed,
 			    BIT(fixture->counter));
 		frozen = fixture_value(fixture, context, fixture->counter);
 		fixture_step(fixture);
@@ -117,14 +117,15 @@ CONTEXT_TEST(
 
 		fixture_switch(fixture, by_other ? monitor : task);
 		fixture_restart(fixture, context);
-		expect_equal(tc, "whether it is still frozen", context_is_frozen(context),
+		expect_equal(tc, "whether the context is still frozen", context_is_frozen(context),
 			     by_other);
 		fixture_switch(fixture, task);
 		expect_long_reset(fixture, context);
 	}
 	fixture_step(fixture);
-	expect_total(fixture, "events after the restart", context, 1);
-	expect_total(fixture, "events of the task that was notified", &fixture->context[1], 2);
+	expect_context_total(fixture, "events after the restart", context, 1);
+	expect_context_total(fixture, "events of the task that was notified", &fixture->context[1],
+			     2);
 }
 
 struct blocking {
@@ -155,16 +156,20 @@ static void take_notices(struct task *task)
 		/* A wake-up is no restart. */
 		task_wake(blocking->worker);
 		task_yield();
-		expect_equal(tc, "periods that a blocked task has got past", blocking->periods,
-			     served);
-		/* Exit ends the last block. A spare restart must not skip the next one. */
+		expect_equal(tc, "periods that the task has finished while it must be blocked",
+			     blocking->periods, served);
+		/*
+		 * The monitor's exit ends the last block. A second restart must not cancel the next
+		 * block.
+		 */
 		for (unsigned int restarts = 0; served < SAMPLES - 1 && restarts < 2; restarts++)
 			fixture_restart(blocking->fixture, context);
 	}
 }
 
 CONTEXT_TEST(blocking, SCOPE_EACH_CPU, ONE_COUNTER,
-	     .rule = "A task with a blocking context sleeps from each notice until its restart",
+	     .rule = "A task with a blocking context sleeps from each overflow notification "
+		     "until the context is restarted",
 	     .topic = TOPIC_OVERFLOW, .after = CONTEXT_AFTER ",context.notice")
 {
 	struct context_fixture *fixture = fixture_open(tc, NULL);
@@ -179,7 +184,7 @@ CONTEXT_TEST(blocking, SCOPE_EACH_CPU, ONE_COUNTER,
 	fixture_run_tasks();
 	expect_that(tc, "both tasks have ended", blocking.worker->ended && monitor->ended);
 	expect_equal(tc, "times that the task blocked", blocking.worker->blocks, SAMPLES);
-	expect_equal(tc, "notices", monitor->monitored.notices, SAMPLES);
+	expect_equal(tc, "overflow notifications", monitor->monitored.notices, SAMPLES);
 }
 
 static void expect_entry(struct context_fixture *fixture, const struct sample_buffer *buffer,
@@ -190,19 +195,24 @@ static void expect_entry(struct context_fixture *fixture, const struct sample_bu
 	uint64_t skid = entry->recorded[second_first], period = entry->recorded[!second_first];
 	struct test_case *tc = fixture->tc;
 
-	detail(tc, "entry %u", index);
-	expect_equal(tc, "the entry's task", entry->task, fixture->task[0].id);
-	expect_equal(tc, "the entry's CPU", entry->cpu, tc->cpu);
-	expect_bits(tc, "the entry's counters", entry->overflowed, BIT(fixture->counter));
-	expect_bits(tc, "the entry's last reset value", entry->last_reset, last_reset);
-	expect_that(tc, "the entry has an address", entry->pc);
+	detail(tc, "entry %u of the sample buffer", index);
+	expect_equal(tc, "the sample's task", entry->task, fixture->task[0].id);
+	expect_equal(tc, "the sample's CPU", entry->cpu, tc->cpu);
+	expect_bits(tc, "the sample's counters", entry->overflowed, BIT(fixture->counter));
+	expect_bits(tc, "the sample's last reset value", entry->last_reset, last_reset);
+	expect_that(tc, "the sample has an address", entry->pc);
 	expect_at_most(tc, "events from the wrap to the sample", skid, fixture_most(fixture, 2));
-	/* Counters with no common gate stop in turn, but in the kernel, which neither counts. */
-	expect_between(tc, "the recorded counter's events in the period, and the skid",
+	/*
+	 * Counters without a common enable stop one after the other, but in the kernel, which
+	 * neither counts.
+	 */
+	expect_between(tc,
+		       "events that a second counter recorded in the sample, against "
+		       "the period plus the skid",
 		       period + fixture_noise(fixture), skid - last_reset,
 		       skid - last_reset + 2 * fixture_noise(fixture));
 	if (index)
-		expect_at_least(tc, "the entry's time", entry->time,
+		expect_at_least(tc, "the sample's time", entry->time,
 				sample_buffer_entry(buffer, index - 1)->time);
 }
 
@@ -232,14 +242,15 @@ CONTEXT_TEST(buffer, SCOPE_EACH_CPU, ONE_COUNTER,
 	fixture_count_on(fixture, context, fixture->second, 0);
 	fixture_start(fixture, context);
 	fixture_switch(fixture, task);
-	for (unsigned int round = 0; round < 2; round++) {
+	for (unsigned int pass = 0; pass < 2; pass++) {
 		for (unsigned int i = 0; i < SAMPLES; i++) {
-			expect_equal(tc, "notices before the buffer is full", task->notices, round);
+			expect_equal(tc, "notifications before the buffer is full", task->notices,
+				     pass);
 			end_period(fixture, context);
 			expect_equal(tc, "entries in the buffer", buffer->count, i + 1);
-			expect_entry(fixture, buffer, i, -period - (i ? 2 : round));
+			expect_entry(fixture, buffer, i, -period - (i ? 2 : pass));
 		}
-		expect_equal(tc, "notices once the buffer is full", task->notices, round + 1);
+		expect_equal(tc, "notifications once the buffer is full", task->notices, pass + 1);
 		fixture_restart(fixture, context);
 		expect_equal(tc, "entries after a restart", buffer->count, 0);
 		expect_long_reset(fixture, context);

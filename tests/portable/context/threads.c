@@ -4,13 +4,13 @@
 #include "tests/support/context_fixture.h"
 
 #define SWITCHES	     1000
-#define LEAST_STAYS	     12 /* on one CPU after another */
-#define LEAST_ROUNDS_OF_STAY 6
+#define MIN_LEGS	     12 /* a leg is the time between two moves to the next CPU */
+#define MIN_SWITCHES_PER_LEG 6
 #define SLICE		     (20 * MICROSECOND)
 #define STEPS_IN_SLICE	     48 /* then the task waits for its tick, however slow the timer is */
 #define QUIET_TIME	     (100 * MICROSECOND)
 
-struct traveller {
+struct worker {
 	struct task *task;
 	struct context *context;
 	uint64_t least, most; /* what its counter must hold */
@@ -18,234 +18,242 @@ struct traveller {
 };
 
 /* The same memory on every CPU. */
-struct party {
+struct switch_test {
 	struct sessions sessions;
-	_Atomic uint64_t unfit; /* counters that some CPU cannot use */
+	_Atomic uint64_t unusable; /* counters that some CPU cannot use */
 	_Atomic uint64_t progress;
-	_Atomic unsigned int leavings, arrivals, departures;
+	_Atomic unsigned int moves_begun, moves_ended, workers_done;
 	_Atomic bool over;
-	unsigned int counter, hardware_bits, stays, rounds;
+	unsigned int counter, hardware_bits, legs, switches_per_leg;
 	const struct cpuset *cpus;
-	struct traveller traveller[TASKS_PER_CPU];
+	struct worker worker[TASKS_PER_CPU];
 	struct context_fixture *fixture[CPU_LIMIT];
 };
 
-_Static_assert(sizeof(struct party) <= SHARED_SIZE, "the party does not fit the shared memory");
+_Static_assert(sizeof(struct switch_test) <= SHARED_SIZE,
+	       "struct switch_test does not fit the shared memory");
 
-static struct context_fixture *fixture_here(const struct party *party)
+static struct context_fixture *fixture_here(const struct switch_test *shared)
 {
-	return party->fixture[cpu_current()];
+	return shared->fixture[cpu_current()];
 }
 
-static unsigned int next_cpu(const struct party *party, unsigned int cpu)
+static unsigned int next_cpu(const struct switch_test *shared, unsigned int cpu)
 {
-	cpu = cpuset_next(party->cpus, cpu + 1);
-	return cpu < CPU_LIMIT ? cpu : cpuset_next(party->cpus, 0);
+	cpu = cpuset_next(shared->cpus, cpu + 1);
+	return cpu < CPU_LIMIT ? cpu : cpuset_next(shared->cpus, 0);
 }
 
-static void end_party(struct test_case *tc, void *context)
+static void end_on_all_cpus(struct test_case *tc, void *context)
 {
-	struct party *party = context;
+	struct switch_test *shared = context;
 
-	if (atomic_exchange(&party->over, true))
+	if (atomic_exchange(&shared->over, true))
 		return;
 	for_each_cpu(cpu, tc->cpus)
 		irq_send(cpu, IRQ_WAKE);
 }
 
-/* Each CPU opens its bench, and they agree on a counter. */
-static struct party *gather(struct test_case *tc)
+/* Each CPU opens its fixture, and all agree on one counter. */
+static struct switch_test *open_on_all_cpus(struct test_case *tc)
 {
-	struct party *party = case_shared(tc);
-	struct context_fixture *fixture = fixture_open(tc, &party->sessions);
+	struct switch_test *shared = case_shared(tc);
+	struct context_fixture *fixture = fixture_open(tc, &shared->sessions);
 
-	party->fixture[tc->cpu] = fixture;
-	party->cpus = tc->cpus;
-	case_defer(tc, end_party, party);
-	atomic_fetch_or(&party->unfit, ~fixture->counters);
+	shared->fixture[tc->cpu] = fixture;
+	shared->cpus = tc->cpus;
+	case_defer(tc, end_on_all_cpus, shared);
+	atomic_fetch_or(&shared->unusable, ~fixture->counters);
 	case_barrier(tc);
-	if (!~party->unfit)
+	if (!~shared->unusable)
 		skip(tc, "the CPUs have no counter in common");
 	if (!tc->rank)
-		party->counter = random_bit(&tc->random, ~party->unfit);
+		shared->counter = random_bit(&tc->random, ~shared->unusable);
 	case_barrier(tc);
-	fixture->counter = party->counter;
+	fixture->counter = shared->counter;
 	if (tc->counter != NO_COUNTER)
-		tc->counter = party->counter;
-	return party;
+		tc->counter = shared->counter;
+	return shared;
 }
 
 static bool has_work(void *context)
 {
-	return atomic_load(&((struct party *)context)->over) || task_is_ready();
+	return atomic_load(&((struct switch_test *)context)->over) || task_is_ready();
 }
 
-/* A CPU that only waits is not hung while the tasks get on elsewhere. */
-static void schedule(struct test_case *tc, struct party *party)
+/*
+ * Runs this CPU's tasks. Progress on any CPU renews the watchdog, since a waiting CPU is not hung.
+ */
+static void schedule(struct test_case *tc, struct switch_test *shared)
 {
 	uint64_t seen = 0;
 
-	while (!atomic_load(&party->over)) {
+	while (!atomic_load(&shared->over)) {
 		if (task_run_next())
 			continue;
-		if (!tc->rank && atomic_load(&party->departures) == TASKS_PER_CPU)
+		if (!tc->rank && atomic_load(&shared->workers_done) == TASKS_PER_CPU)
 			return;
-		case_sleep(tc, watchdog_period() / 4, has_work, party);
-		if (atomic_load(&party->progress) != seen)
+		case_sleep(tc, watchdog_period() / 4, has_work, shared);
+		if (atomic_load(&shared->progress) != seen)
 			case_extend(tc, 0);
-		seen = atomic_load(&party->progress);
+		seen = atomic_load(&shared->progress);
 	}
-	if (atomic_load(&party->departures) != TASKS_PER_CPU)
+	if (atomic_load(&shared->workers_done) != TASKS_PER_CPU)
 		skip(tc, "another CPU left the test early");
 }
 
-static void step(struct party *party, struct traveller *traveller)
+static void step(struct switch_test *shared, struct worker *worker)
 {
-	struct context_fixture *fixture = fixture_here(party);
+	struct context_fixture *fixture = fixture_here(shared);
 
 	fixture_step(fixture);
-	traveller->least += fixture->step.least;
-	traveller->most += fixture->step.most;
+	worker->least += fixture->step.least;
+	worker->most += fixture->step.most;
 }
 
 /* Adds to the counter so that the next step ends `past` events beyond a wrap of the hardware. */
-static void aim_at_wrap(struct party *party, struct traveller *traveller, int past)
+static void aim_at_wrap(struct switch_test *shared, struct worker *worker, int past)
 {
-	struct data_read read = { .reg = party->counter };
-	struct data_write write = { .reg = party->counter };
-	enum context_error error = context_read_data(traveller->context, &read, 1);
+	struct data_read read = { .reg = shared->counter };
+	struct data_write write = { .reg = shared->counter };
+	enum context_error error = context_read_data(worker->context, &read, 1);
 	uint64_t added =
-		(past - fixture_here(party)->usual - read.value) & low_bits(party->hardware_bits);
+		(past - fixture_here(shared)->usual - read.value) & low_bits(shared->hardware_bits);
 
 	write.value = read.value + added;
 	if (!error)
-		error = context_write_data(traveller->context, &write, 1);
+		error = context_write_data(worker->context, &write, 1);
 	if (error)
-		traveller->error = error;
-	traveller->least += added;
-	traveller->most += added;
+		worker->error = error;
+	worker->least += added;
+	worker->most += added;
 }
 
-static void yield_at_wrap(struct party *party, struct traveller *traveller, int past)
+static void yield_at_wrap(struct switch_test *shared, struct worker *worker, int past)
 {
 	bool unmasked;
 
-	aim_at_wrap(party, traveller, past);
-	unmasked = fixture_hold_back_wrap(fixture_here(party), past);
-	step(party, traveller);
+	aim_at_wrap(shared, worker, past);
+	unmasked = fixture_hold_back_wrap(fixture_here(shared), past);
+	step(shared, worker);
 	task_yield();
 	irq_restore(unmasked);
 }
 
-static void work_until_preempted(struct party *party, struct traveller *traveller)
+static void work_until_preempted(struct switch_test *shared, struct worker *worker)
 {
-	struct task *task = traveller->task;
+	struct task *task = worker->task;
 	uint64_t before = task->preemptions;
 
-	task_set_slice(SLICE + random_below(&fixture_here(party)->tc->random, MICROSECOND));
+	task_set_slice(SLICE + random_below(&fixture_here(shared)->tc->random, MICROSECOND));
 	for (unsigned int i = 0; i < STEPS_IN_SLICE && task->preemptions == before; i++)
-		step(party, traveller);
+		step(shared, worker);
 	task_await_preemption(task, before);
 }
 
 /*
  * The tasks move together, and work only while every other CPU sleeps. So the totals hold even
- * where CPUs count each other's work, which is another test's business.
+ * where CPUs count each other's work, which isolate.counts tests.
  */
-static void move_on(struct party *party, struct traveller *traveller, unsigned int stay)
+static void move_to_next_cpu(struct switch_test *shared, struct worker *worker, unsigned int leg)
 {
-	unsigned int cpu = next_cpu(party, cpu_current());
+	unsigned int cpu = next_cpu(shared, cpu_current());
 
 	if (cpu == cpu_current())
 		return;
-	/* The last to leave has counts that only the registers hold, so the next CPU must fetch. */
-	if (atomic_fetch_add(&party->leavings, 1) + 1 == stay * TASKS_PER_CPU) {
-		case_sleep(fixture_here(party)->tc, QUIET_TIME, NULL, NULL);
-		step(party, traveller);
+	/*
+	 * The last task to leave has counts that only this CPU's registers hold, so the next CPU
+	 * must fetch them.
+	 */
+	if (atomic_fetch_add(&shared->moves_begun, 1) + 1 == leg * TASKS_PER_CPU) {
+		case_sleep(fixture_here(shared)->tc, QUIET_TIME, NULL, NULL);
+		step(shared, worker);
 	}
 	task_move(cpu);
-	if (atomic_fetch_add(&party->arrivals, 1) + 1 == stay * TASKS_PER_CPU) {
-		case_sleep(fixture_here(party)->tc, QUIET_TIME, NULL, NULL);
-		atomic_store(&party->progress, stay);
+	if (atomic_fetch_add(&shared->moves_ended, 1) + 1 == leg * TASKS_PER_CPU) {
+		case_sleep(fixture_here(shared)->tc, QUIET_TIME, NULL, NULL);
+		atomic_store(&shared->progress, leg);
 		for (unsigned int i = 0; i < TASKS_PER_CPU; i++)
-			task_wake(party->traveller[i].task);
+			task_wake(shared->worker[i].task);
 	}
-	while (atomic_load(&party->progress) < stay)
+	while (atomic_load(&shared->progress) < leg)
 		task_sleep();
 }
 
-static void travel(struct task *task)
+static void run_worker(struct task *task)
 {
-	struct party *party = task->argument;
+	struct switch_test *shared = task->argument;
 	unsigned int index = 0;
-	struct traveller *traveller;
+	struct worker *worker;
 
-	while (party->traveller[index].task != task)
+	while (shared->worker[index].task != task)
 		index++;
-	traveller = &party->traveller[index];
-	for (unsigned int stay = 1; stay <= party->stays; stay++) {
-		move_on(party, traveller, stay);
-		for (unsigned int round = 0; round < party->rounds; round++) {
-			unsigned int turn = stay * party->rounds + round + index;
+	worker = &shared->worker[index];
+	for (unsigned int leg = 1; leg <= shared->legs; leg++) {
+		move_to_next_cpu(shared, worker, leg);
+		for (unsigned int i = 0; i < shared->switches_per_leg; i++) {
+			unsigned int phase = leg * shared->switches_per_leg + i + index;
 
-			if (round == index) {
-				work_until_preempted(party, traveller);
-			} else if (turn % 4 == 0) {
-				yield_at_wrap(party, traveller, (int)(turn / 4 % 3) - 1);
+			if (i == index) {
+				work_until_preempted(shared, worker);
+			} else if (phase % 4 == 0) {
+				yield_at_wrap(shared, worker, (int)(phase / 4 % 3) - 1);
 			} else {
-				step(party, traveller);
+				step(shared, worker);
 				task_yield();
 			}
 		}
 	}
-	atomic_fetch_add(&party->departures, 1);
+	atomic_fetch_add(&shared->workers_done, 1);
 }
 
-static void plan_journey(struct test_case *tc, struct party *party)
+static void create_workers(struct test_case *tc, struct switch_test *shared)
 {
-	struct context_fixture *fixture = fixture_here(party);
-	unsigned int rounds;
+	struct context_fixture *fixture = fixture_here(shared);
+	unsigned int switches;
 
-	/* Whole tours, so that the tasks end where they began. */
-	party->stays = ALIGN_UP(LEAST_STAYS, tc->ranks);
-	rounds = DIVIDE_UP(SWITCHES, TASKS_PER_CPU * party->stays);
-	party->rounds = MAX(rounds, LEAST_ROUNDS_OF_STAY);
+	/* A multiple of the number of CPUs, so that the tasks end where they began. */
+	shared->legs = ALIGN_UP(MIN_LEGS, tc->ranks);
+	switches = DIVIDE_UP(SWITCHES, TASKS_PER_CPU * shared->legs);
+	shared->switches_per_leg = MAX(switches, MIN_SWITCHES_PER_LEG);
 	/* The hardware wraps once in every four to eight steps. */
-	party->hardware_bits = bit_length(fixture->step.most) + 2;
+	shared->hardware_bits = bit_length(fixture->step.most) + 2;
 	for (unsigned int i = 0; i < TASKS_PER_CPU; i++) {
-		struct traveller *traveller = &party->traveller[i];
+		struct worker *worker = &shared->worker[i];
 
-		traveller->task = task_create(travel, party);
-		traveller->context = &fixture->context[i];
-		fixture_attach(fixture, traveller->context, &traveller->task->monitored,
-			       &(struct context_settings){ .hardware_bits = party->hardware_bits });
-		fixture_count_on(fixture, traveller->context, party->counter, 0);
-		fixture_start(fixture, traveller->context);
+		worker->task = task_create(run_worker, shared);
+		worker->context = &fixture->context[i];
+		fixture_attach(
+			fixture, worker->context, &worker->task->monitored,
+			&(struct context_settings){ .hardware_bits = shared->hardware_bits });
+		fixture_count_on(fixture, worker->context, shared->counter, 0);
+		fixture_start(fixture, worker->context);
 	}
 	if (tc->ranks > 1)
 		case_sleep(tc, QUIET_TIME, NULL, NULL);
 	for (unsigned int i = 0; i < TASKS_PER_CPU; i++)
-		task_continue(party->traveller[i].task);
+		task_continue(shared->worker[i].task);
 }
 
-static void expect_traveller(struct context_fixture *fixture, const struct traveller *traveller)
+static void expect_worker_total(struct context_fixture *fixture, const struct worker *worker)
 {
-	const struct context *context = traveller->context;
-	const struct task *task = traveller->task;
+	const struct context *context = worker->context;
+	const struct task *task = worker->task;
 	uint64_t events = context->data[fixture->counter].value, noise = 0;
 	struct test_case *tc = fixture->tc;
 
 	if (fixture_noise(fixture))
-		noise = count_noise(tc, traveller->most) + context->hw_periods + task->preemptions;
+		noise = count_noise(tc, worker->most) + context->hw_periods + task->preemptions;
 	detail(tc, "task %u, after %lu switches and %lu moves", task->monitored.id, task->switches,
 	       task->moves);
-	expect_result(fixture, "the error of a read or a write", traveller->error, CONTEXT_OK);
+	expect_context_error(fixture, "the error code of a read or a write", worker->error,
+			     CONTEXT_OK);
 	expect_bits(tc, "counters that a CPU could not select", context->refused, 0);
-	expect_between(tc, "the task's total", events, traveller->least, traveller->most + noise);
+	expect_between(tc, "the task's total", events, worker->least, worker->most + noise);
 	note_sum(tc, "wraps that interrupted a task", context->hw_periods);
 	note_sum(tc, "switches", task->switches);
 	note_sum(tc, "moves", task->moves);
-	note_sum(tc, "events too many", events - MIN(events, traveller->most));
+	note_sum(tc, "events too many", events - MIN(events, worker->most));
 }
 
 CONTEXT_TEST(switches, SCOPE_TOGETHER, ONE_COUNTER,
@@ -254,26 +262,25 @@ CONTEXT_TEST(switches, SCOPE_TOGETHER, ONE_COUNTER,
 	     .topic = TOPIC_CONTROL, .covers = "kind:M1 kind:M2",
 	     .after = CONTEXT_AFTER ",context.life_cycle,context.total,context.wrap,context.fetch")
 {
-	struct party *party = gather(tc);
-	struct context_fixture *fixture = fixture_here(party);
+	struct switch_test *shared = open_on_all_cpus(tc);
+	struct context_fixture *fixture = fixture_here(shared);
 
 	if (!tc->rank)
-		plan_journey(tc, party);
-	schedule(tc, party);
+		create_workers(tc, shared);
+	schedule(tc, shared);
 	expect_at_least(tc, "contexts loaded on this CPU", fixture->cpu.loads, TASKS_PER_CPU);
 	for (unsigned int i = 0; !tc->rank && i < TASKS_PER_CPU; i++)
-		expect_traveller(fixture, &party->traveller[i]);
+		expect_worker_total(fixture, &shared->worker[i]);
 }
 
-CONTEXT_TEST(
-	fetch, SCOPE_TOGETHER, ONE_COUNTER,
-	.rule = "State that a CPU still holds for a stopped task is fetched from it, also while "
-		"that CPU is fetching",
-	.topic = TOPIC_CONTROL, .min_cpus = 2, .after = CONTEXT_AFTER ",context.life_cycle")
+CONTEXT_TEST(fetch, SCOPE_TOGETHER, ONE_COUNTER,
+	     .rule = "A CPU can fetch a stopped task's counter state from the CPU that still "
+		     "holds it, even while that CPU is fetching from another",
+	     .topic = TOPIC_CONTROL, .min_cpus = 2, .after = CONTEXT_AFTER ",context.life_cycle")
 {
-	struct party *party = gather(tc);
-	struct context_fixture *fixture = fixture_here(party),
-			       *next = party->fixture[next_cpu(party, tc->cpu)];
+	struct switch_test *shared = open_on_all_cpus(tc);
+	struct context_fixture *fixture = fixture_here(shared),
+			       *next = shared->fixture[next_cpu(shared, tc->cpu)];
 	struct context *own = &fixture->context[0];
 	struct data_read read;
 
@@ -281,20 +288,24 @@ CONTEXT_TEST(
 	fixture_switch(fixture, &fixture->task[0]);
 	fixture_steps(fixture, 1 + tc->rank % 3);
 	fixture_switch(fixture, NULL);
-	fixture->own_reading = fixture_value(fixture, own, party->counter);
+	fixture->own_reading = fixture_value(fixture, own, shared->counter);
 	case_barrier(tc);
 
-	expect_equal(tc, "events fetched from the next CPU, beside its own reading",
-		     fixture_value(fixture, &next->context[0], party->counter), next->own_reading);
-	fixture_write(fixture, &next->context[0], party->counter, BIT(40) + tc->cpu);
+	expect_equal(tc,
+		     "the count fetched from the next CPU, against what that CPU "
+		     "read itself",
+		     fixture_value(fixture, &next->context[0], shared->counter), next->own_reading);
+	fixture_write(fixture, &next->context[0], shared->counter, BIT(40) + tc->cpu);
 	case_barrier(tc);
 
 	expect_equal(tc, "times that this CPU handed the state over", fixture->cpu.handovers, 1);
 	fixture_switch(fixture, &fixture->task[0]);
 	fixture_step(fixture);
-	read = fixture_read(fixture, own, party->counter);
-	expect_equal(tc, "the CPU after the one that wrote the value",
-		     next_cpu(party, (unsigned int)(read.last_reset - BIT(40))), tc->cpu);
+	read = fixture_read(fixture, own, shared->counter);
+	expect_equal(tc,
+		     "the successor of the CPU that wrote this context's value, "
+		     "which must be this CPU",
+		     next_cpu(shared, (unsigned int)(read.last_reset - BIT(40))), tc->cpu);
 	/* The CPUs work at once here, and may count each other's work. */
 	expect_at_least(tc, "events after the reload", read.value - read.last_reset,
 			fixture->step.least);

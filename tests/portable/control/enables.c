@@ -15,13 +15,13 @@ static uint64_t gates_of(struct test_case *tc)
 	return gates;
 }
 
-static void close_and_reopen(struct test_case *tc, enum control gate, const struct source *source,
-			     bool reading)
+static void close_and_reopen(struct test_case *tc, enum control gate,
+			     const struct event_source *source, bool reading)
 {
 	uint64_t stopped = 0;
 
-	detail(tc, "the %s, with %s%s", control_names[gate], source->job.work->name,
-	       reading ? "" : " and no read in between");
+	detail(tc, "the %s was cleared and set again between runs of %s%s", control_names[gate],
+	       source->job.work->name, reading ? "" : " with no read of the counter in between");
 	write_value(tc, 0);
 	do_job(tc, &source->job);
 	switch_control(tc, gate, false);
@@ -30,8 +30,10 @@ static void close_and_reopen(struct test_case *tc, enum control gate, const stru
 	do_job(tc, &source->job);
 	if (reading) {
 		expect_count(tc, "events before the stop", stopped, source->adds);
-		expect_equal(tc, "the count after work while stopped", read_value(tc), stopped);
-		expect_equal(tc, "the count at a second read", read_value(tc), stopped);
+		expect_equal(tc, "the counter's value after a loop ran while it was stopped",
+			     read_value(tc), stopped);
+		expect_equal(tc, "the stopped counter's value at a second read", read_value(tc),
+			     stopped);
 	}
 	switch_control(tc, gate, true);
 	do_job(tc, &source->job);
@@ -41,13 +43,13 @@ static void close_and_reopen(struct test_case *tc, enum control gate, const stru
 }
 
 TEST(control, enables,
-     .rule = "Any one enable stops a running counter, which keeps its value and goes on when that "
-	     "enable is set again",
+     .rule = "Clearing any one of its enable bits stops a running counter, which keeps its "
+	     "value and resumes when that bit is set again",
      .topic = TOPIC_CONTROL, .covers = "kind:C1 peer:C18", .needs = NEEDS,
      .after = "count.branches,count.kernel_filter", .each_counter = true)
 {
-	struct source sources[SOURCE_LIMIT];
-	unsigned int count = find_sources(tc, sources);
+	struct event_source sources[SOURCE_LIMIT];
+	unsigned int count = find_event_sources(tc, sources);
 
 	start_counter(tc);
 	for_each_bit(gate, gates_of(tc)) {
@@ -58,7 +60,7 @@ TEST(control, enables,
 	}
 }
 
-/* The k-th order of the set bits. False once k is past the last. */
+/* Gives the k-th permutation of the set bits. Returns false once k is past the last. */
 static bool permutation(uint64_t bits, unsigned int k, enum control *order)
 {
 	for (unsigned int left = count_bits(bits); left; k /= left--) {
@@ -78,8 +80,8 @@ TEST(control, truth_table,
      .topic = TOPIC_CONTROL, .covers = "kind:C2", .needs = NEEDS, .after = "control.enables",
      .each_counter = true)
 {
-	struct source sources[SOURCE_LIMIT];
-	unsigned int count = find_sources(tc, sources), gates = count_bits(gates_of(tc));
+	struct event_source sources[SOURCE_LIMIT];
+	unsigned int count = find_event_sources(tc, sources), gates = count_bits(gates_of(tc));
 	enum control order[CONTROL_COUNT] = { 0 };
 
 	for_each_bit(gate, gates_of(tc))
@@ -97,8 +99,10 @@ TEST(control, truth_table,
 				detail(tc, "%s, after turning the %s %s; %u of %u enables are on",
 				       sources[i].job.work->name, control_names[changed],
 				       step < gates ? "on" : "off", open, gates);
-				expect_count(tc, "events counted", read_value(tc) - before,
-					     range_times(sources[i].adds, open == gates));
+				expect_count(
+					tc, "events counted (none, unless every enable bit is set)",
+					read_value(tc) - before,
+					range_times(sources[i].adds, open == gates));
 			}
 		}
 	}
@@ -118,12 +122,13 @@ TEST(control, stopped,
 	stopped = count_job(tc, JOB(*work, 64, LEVEL_KERNEL));
 	do_job(tc, JOB(*work, 64, LEVEL_KERNEL));
 	do_job(tc, JOB(*work, 64, LEVEL_USER));
-	expect_equal(tc, "the count after work while stopped", read_counter(tc), stopped);
+	expect_equal(tc, "the counter's value after a loop ran while it was stopped",
+		     read_counter(tc), stopped);
 }
 
 TEST(control, windows,
-     .rule = "Each enable acts at its own write: a window between two of them counts the same "
-	     "events, whichever enable it uses",
+     .rule = "Each enable bit takes effect at the write that changes it: a loop between "
+	     "two such writes counts the same, whichever enable bit is used",
      .topic = TOPIC_CONTROL, .covers = "kind:D1 kind:C1 peer:C3", .needs = NEEDS | CAN_GATE,
      .after = "control.enables,count.overhead", .each_counter_of = RETIRED_EVENTS)
 {
@@ -146,8 +151,10 @@ TEST(control, windows,
 			count = read_value(tc);
 			least = MIN(least, count);
 		}
-		detail(tc, "a window made with the %s", control_names[control]);
-		expect_between(tc, "events in the window", least, usual - noise, usual + noise);
+		detail(tc, "the loop was started and stopped with the %s", control_names[control]);
+		expect_between(tc,
+			       "events in the loop, against the count with the usual enable bit",
+			       least, usual - noise, usual + noise);
 		switch_control(tc, control, true);
 	}
 }

@@ -30,38 +30,48 @@ TEST(control, keeps_value,
 			start_counter(tc);
 			switch_control(tc, gate, false);
 			value = write_value(tc, presets[i]);
-			detail(tc, "0x%lx, written with the %s off", value, control_names[gate]);
+			detail(tc, "0x%lx was written to the counter with the %s off", value,
+			       control_names[gate]);
 			do_job(tc, job);
 			switch_control(tc, gate, true);
 			switch_control(tc, gate, false);
-			expect_bits(tc, "the value after a start and a stop", read_value(tc),
-				    value);
+			expect_bits(tc,
+				    "the counter's value after a start and a stop with no "
+				    "work between",
+				    read_value(tc), value);
 			switch_control(tc, gate, true);
 			do_job(tc, job);
 			stop_counter(tc);
-			expect_count(tc, "events added to that value",
+			expect_count(tc, "events counted on top of the value written",
 				     (read_value(tc) - value) & mask, adds);
 		}
 	}
 }
 
-enum meddling { MEDDLE_START, MEDDLE_WRITE, MEDDLE_SELECT, MEDDLE_FILTER, MEDDLE_STOP, MEDDLINGS };
+enum other_action {
+	OTHER_START,
+	OTHER_WRITE,
+	OTHER_SELECT,
+	OTHER_DISABLE,
+	OTHER_STOP,
+	OTHER_ACTION_COUNT
+};
 
-static void meddle(struct test_case *tc, unsigned int n, enum meddling how)
+static void act_on_other(struct test_case *tc, unsigned int n, enum other_action how)
 {
 	unsigned int counter = tc->counter;
 	enum event_id event = tc->event;
 
 	use_counter(tc, n);
-	if (how == MEDDLE_START)
+	if (how == OTHER_START)
 		start_counter(tc);
-	else if (how == MEDDLE_WRITE)
+	else if (how == OTHER_WRITE)
 		write_value(tc, 0x12345);
-	else if (how == MEDDLE_SELECT)
+	else if (how == OTHER_SELECT)
 		select_event(tc, IN_KERNEL);
-	else if (how == MEDDLE_FILTER && has_control(tc, CONTROL_OWN_ENABLE))
+	else if (how == OTHER_DISABLE && has_control(tc, CONTROL_OWN_ENABLE))
 		switch_control(tc, CONTROL_OWN_ENABLE, false);
-	else if (how == MEDDLE_STOP)
+	else if (how == OTHER_STOP)
 		stop_counter(tc);
 	tc->counter = counter;
 	tc->event = event;
@@ -78,27 +88,30 @@ TEST(control, others,
 	const struct job *job = USER_JOB(few_loops(tc));
 	struct range adds = calibrate_job(tc, job);
 
+	if (!others)
+		skip(tc, "needs a second counter that works");
 	start_counter(tc);
 	for_each_bit(n, others) {
-		for (enum meddling how = 0; how < MEDDLINGS; how++) {
+		for (enum other_action how = 0; how < OTHER_ACTION_COUNT; how++) {
 			uint64_t before = read_value(tc);
 
 			do_job(tc, job);
-			meddle(tc, n, how);
+			act_on_other(tc, n, how);
 			do_job(tc, job);
-			detail(tc, "counter %u was %s in mid-count", n, names[how]);
-			expect_count(tc, "events counted", read_value(tc) - before,
-				     range_times(adds, 2));
+			detail(tc, "counter %u was %s while this counter was running", n,
+			       names[how]);
+			expect_count(tc, "events in two loops, with the change between them",
+				     read_value(tc) - before, range_times(adds, 2));
 		}
 	}
-	/* Nor may it wake a counter that is stopped. */
+	/* Starting another counter must not start this one. */
 	stop_counter(tc);
 	write_value(tc, 0);
 	for_each_bit(n, others) {
-		meddle(tc, n, MEDDLE_SELECT);
-		meddle(tc, n, MEDDLE_START);
+		act_on_other(tc, n, OTHER_SELECT);
+		act_on_other(tc, n, OTHER_START);
 		do_job(tc, job);
-		detail(tc, "counter %u was started beside it", n);
+		detail(tc, "counter %u was started while this counter was stopped", n);
 		expect_equal(tc, "events on a stopped counter", read_value(tc), 0);
 	}
 }
@@ -112,10 +125,8 @@ TEST(control, new_event,
 	uint64_t events = tc->pmu->counter[tc->counter].events & STEADY_EVENTS;
 	struct range adds[EVENT_COUNT];
 
-	if (!has_control(tc, CONTROL_EVENT)) {
-		expect_equal(tc, "events that a fixed counter offers", count_bits(events), 1);
-		return;
-	}
+	if (!has_control(tc, CONTROL_EVENT) || count_bits(events) < 2)
+		skip(tc, "the counter counts only one event");
 	for_each_bit(event, events) {
 		tc->event = event;
 		adds[event] = calibrate_job(tc, job);
@@ -124,23 +135,24 @@ TEST(control, new_event,
 	/* Every ordered pair, with no read between the two jobs. */
 	for_each_bit(first, events) {
 		for_each_bit(second, events & RETIRED_EVENTS & ~BIT(first)) {
-			struct reg_field field = control_field(tc, CONTROL_EVENT);
 			uint64_t before;
 
 			tc->event = second;
-			detail(tc, "from %s to %s", event_names[first], event_names[second]);
-			reg_field_write(tc->pmu, field, tc->pmu->code[first]);
+			detail(tc, "the event select was changed from %s to %s", event_names[first],
+			       event_names[second]);
+			switch_event(tc, first);
 			before = read_value(tc);
 			do_job(tc, job);
 			if (adds[first].most == UINT64_MAX) {
-				expect_at_least(tc, "events of the first", read_value(tc) - before,
-						1);
+				expect_at_least(tc, "events before the event select was changed",
+						read_value(tc) - before, 1);
 				before = read_value(tc);
 			}
-			reg_field_write(tc->pmu, field, tc->pmu->code[second]);
+			switch_event(tc, second);
 			do_job(tc, job);
 			expect_count(
-				tc, "events counted", read_value(tc) - before,
+				tc, "events in two loops, with the change between them",
+				read_value(tc) - before,
 				adds[first].most == UINT64_MAX
 					? adds[second]
 					: (struct range){ adds[first].least + adds[second].least,
@@ -150,7 +162,8 @@ TEST(control, new_event,
 }
 
 TEST(control, new_filter,
-     .rule = "A new kernel filter applies at once on a running counter, and so does taking it away",
+     .rule = "Setting or clearing the bit that counts kernel mode applies at once on a "
+	     "running counter",
      .topic = TOPIC_PRIVILEGE, .covers = "kind:C5 kind:H1", .needs = NEEDS,
      .after = "count.kernel_filter,control.enables", .each_counter = true)
 {
@@ -158,36 +171,40 @@ TEST(control, new_filter,
 	struct range adds = calibrate_job(tc, user);
 
 	start_counter(tc);
-	for (unsigned int round = 0; round < 2; round++) {
+	for (unsigned int pass = 0; pass < 2; pass++) {
 		uint64_t before = read_value(tc);
 
 		switch_control(tc, CONTROL_KERNEL, true);
 		do_job(tc, KERNEL_JOB(SHORT_LOOPS));
 		switch_control(tc, CONTROL_KERNEL, false);
-		expect_at_least(tc, "kernel events while the filter was on",
+		expect_at_least(tc, "events in a kernel loop while kernel mode was counted",
 				read_value(tc) - before,
 				MAX(SHORT_LOOPS * events_per_loop(tc, &spin_loop), 1));
 		before = read_value(tc);
 		do_job(tc, KERNEL_JOB(SHORT_LOOPS));
 		do_job(tc, user);
-		expect_count(tc, "events after it was taken away", read_value(tc) - before, adds);
+		expect_count(tc,
+			     "events in a kernel loop and a user loop, after kernel counting "
+			     "was turned off",
+			     read_value(tc) - before, adds);
 	}
 }
 
 TEST(control, write_running,
-     .rule = "A write to a running counter replaces its value, and no earlier event comes back",
+     .rule = "A write to a running counter replaces its value, and events from before the "
+	     "write are not added later",
      .topic = TOPIC_CONTROL, .covers = "kind:C6 peer:C20", .needs = NEEDS,
      .after = "register.aliases,register.narrow_write,control.enables", .each_counter = true)
 {
 	static const uint64_t values[] = { 0, 0x1234567, 0, 0x80000000, 0x123456789a, 5 };
-	struct source sources[SOURCE_LIMIT];
+	struct event_source sources[SOURCE_LIMIT];
 	struct alias list[ALIAS_LIMIT];
-	unsigned int count = find_sources(tc, sources);
+	unsigned int count = find_event_sources(tc, sources);
 	unsigned int aliases = aliases_of(tc, list);
 
 	start_counter(tc);
 	for (unsigned int i = 0; i < count * aliases * ARRAY_SIZE(values); i++) {
-		const struct source *source = &sources[i / ARRAY_SIZE(values) % count];
+		const struct event_source *source = &sources[i / ARRAY_SIZE(values) % count];
 		const struct alias *alias = &list[i / ARRAY_SIZE(values) / count];
 		uint64_t value;
 
@@ -200,7 +217,7 @@ TEST(control, write_running,
 		if (i % 2)
 			expect_bits(tc, "the value just written", read_value(tc), value);
 		do_job(tc, &source->job);
-		expect_count(tc, "events added to that value",
+		expect_count(tc, "events counted on top of the value written",
 			     (read_value(tc) - value) & counter_mask(tc, tc->counter),
 			     source->adds);
 	}

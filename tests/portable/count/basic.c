@@ -10,13 +10,14 @@ TEST(count, holds_value,
 
 	for (size_t i = 0; i < ARRAY_SIZE(values); i++) {
 		write_value(tc, values[i]);
-		expect_bits(tc, "the value read back", read_value(tc), values[i]);
+		expect_bits(tc, "the counter's value, read back after a write", read_value(tc),
+			    values[i]);
 	}
 }
 
 TEST(count, alive,
-     .rule = "An advertised counter counts while it is enabled; one that stays at 0 is broken, "
-	     "or the host filters its event or has taken it",
+     .rule = "An advertised counter counts while it is enabled. If it stays at 0, it is "
+	     "broken, or a hypervisor filters its event or uses the counter itself",
      .topic = TOPIC_CONTROL, .covers = "kind:A1 kind:A2 peer:R16 peer:A4 peer:E4",
      .needs = CAN_COUNT, .each_counter = true, .stage = STAGE_FOUNDATION)
 {
@@ -33,13 +34,14 @@ static void expect_slope(struct test_case *tc, const struct workload *work)
 	shortest = least_count(tc, JOB(*work, lengths[0], LEVEL_KERNEL));
 	for (size_t i = 1; i < ARRAY_SIZE(lengths); i++) {
 		uint64_t added = (lengths[i] - lengths[0]) * events_per_loop(tc, work);
-		uint64_t excess = overcount(tc, added);
+		uint64_t excess = erratum_margin(tc, added);
 
-		detail(tc, "%s, %lu loops beside %lu", work->name, lengths[i], lengths[0]);
+		detail(tc, "%s: %lu iterations and %lu iterations", work->name, lengths[i],
+		       lengths[0]);
 		longer = least_count_down_to(tc, JOB(*work, lengths[i], LEVEL_KERNEL),
 					     shortest + added);
-		expect_between(tc, "events added by lengthening the loop", longer - shortest,
-			       added - MIN(excess, added), added + excess);
+		expect_between(tc, "count for the longer loop minus count for the shorter",
+			       longer - shortest, added - MIN(excess, added), added + excess);
 	}
 }
 
@@ -69,12 +71,15 @@ static void expect_overhead(struct test_case *tc, uint64_t count, uint64_t loops
 	uint64_t adds = tc->event == EVENT_INSTRUCTIONS ? spin_loop.window_adds : 0;
 	uint64_t noise = count_noise(tc, work);
 
-	expect_between(tc, "events of the loop and the window around it", count,
-		       noise ? work : work + adds, work + adds + noise);
+	expect_between(tc,
+		       "events of the loop and of the two writes that start and stop "
+		       "the counter",
+		       count, noise ? work : work + adds, work + adds + noise);
 }
 
 TEST(count, overhead,
-     .rule = "A window between two writes counts the instructions in it, and no others",
+     .rule = "Between the write that starts it and the write that stops it, a counter "
+	     "counts the instructions that ran, and no others",
      .topic = TOPIC_CONTROL, .covers = "kind:D1 peer:C1 peer:C2 peer:C4",
      .needs = CAN_COUNT | CAN_GATE, .after = "count.branches", .each_counter_of = RETIRED_EVENTS)
 {

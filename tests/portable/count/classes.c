@@ -14,8 +14,11 @@ static void expect_slope(struct test_case *tc, const struct workload *work, enum
 
 	select_event(tc, filter);
 	base = least_count(tc, JOB(*work, FEW_LOOPS, level));
-	detail(tc, "%lu more loops of %s in %s mode, counting %s mode", loops, work->name,
-	       level == LEVEL_USER ? "user" : "kernel", filter == IN_USER ? "user" : "kernel");
+	detail(tc,
+	       "%lu more iterations of %s in %s mode, with the counter set to "
+	       "count %s mode",
+	       loops, work->name, level == LEVEL_USER ? "user" : "kernel",
+	       filter == IN_USER ? "user" : "kernel");
 	rise = (int64_t)(least_count_down_to(tc, JOB(*work, FEW_LOOPS + loops, level),
 					     base + added) -
 			 base);
@@ -23,8 +26,8 @@ static void expect_slope(struct test_case *tc, const struct workload *work, enum
 	least = (int64_t)(added - FEW_LOOPS * excess_per_loop(tc, work));
 	expect_erratum(tc, (work->traits & WORK_LOCKED) && rise > least ? ERRATUM_ZEN_LOCKS
 									: ERRATUM_NONE);
-	expect_between(tc, "events added by lengthening the loop", MAX(rise, least < 0 ? 0 : rise),
-		       MAX(least, 0), added + excess);
+	expect_between(tc, "count for the longer loop minus count for the shorter",
+		       MAX(rise, least < 0 ? 0 : rise), MAX(least, 0), added + excess);
 }
 
 static void try_workloads(struct test_case *tc, bool intercepted, bool crossed)
@@ -43,7 +46,8 @@ static void try_workloads(struct test_case *tc, bool intercepted, bool crossed)
 		}
 	}
 	if (!tried)
-		skip(tc, "no workload here is one that a hypervisor intercepts");
+		skip(tc, "no instruction that a hypervisor intercepts can be run for "
+			 "this event");
 }
 
 #define EMULATED_EVENTS (BIT(EVENT_INSTRUCTIONS) | BIT(EVENT_BRANCHES))
@@ -58,8 +62,8 @@ TEST(count, classes,
 }
 
 TEST(count, intercepted,
-     .rule = "An instruction that a hypervisor intercepts or emulates counts once, as a branch only "
-	     "if it is one; and the code between such instructions counts too",
+     .rule = "An instruction that a hypervisor intercepts or emulates counts once, and as "
+	     "a branch only if it is one; the code between such instructions counts too",
      .topic = TOPIC_EVENTS, .covers = "kind:D5 kind:D6 kind:H2 peer:C21 peer:C22",
      .needs = CAN_COUNT | CAN_FILTER, .after = "count.branches,count.kernel_filter",
      .each_counter_of = RETIRED_EVENTS)
@@ -68,7 +72,8 @@ TEST(count, intercepted,
 }
 
 TEST(count, intercepted_level,
-     .rule = "An intercepted instruction counts at the level that ran it, and at no other",
+     .rule = "An instruction that a hypervisor intercepts counts at the privilege level "
+	     "that ran it, and at no other",
      .topic = TOPIC_PRIVILEGE, .covers = "kind:H2", .needs = CAN_COUNT | CAN_FILTER,
      .after = "count.intercepted,count.kernel_filter", .each_counter_of = EMULATED_EVENTS)
 {

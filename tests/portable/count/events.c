@@ -12,7 +12,9 @@ static void expect_rise(struct test_case *tc, uint64_t few, uint64_t loops)
 
 	select_event(tc, IN_KERNEL | IN_USER);
 	little = least_count(tc, JOB(*work, few, LEVEL_KERNEL));
-	/* A predictor would learn its loop in a few runs, so it gets one at each length. */
+	/*
+	 * The branch predictor would learn the loop in a few runs, so each length runs only once.
+	 */
 	if (tc->event == EVENT_BRANCH_MISSES) {
 		much = count_job(tc, JOB(*work, loops, LEVEL_KERNEL));
 		if (much <= little)
@@ -20,11 +22,13 @@ static void expect_rise(struct test_case *tc, uint64_t few, uint64_t loops)
 	} else {
 		much = least_count(tc, JOB(*work, loops, LEVEL_KERNEL));
 	}
-	detail(tc, "%s, %lu loops beside %lu", work->name, loops, few);
-	expect_at_least(tc, "events in the longer run (0 may be a host's event filter)", much,
-			little + 1);
+	detail(tc, "%s: %lu iterations and %lu iterations", work->name, loops, few);
+	expect_at_least(tc,
+			"events in the longer loop, which must exceed the shorter "
+			"loop's (0 can mean that a hypervisor filters the event)",
+			much, little + 1);
 	if (tc->event == EVENT_SLOTS)
-		expect_at_least(tc, "slots, beside the instructions retired", much,
+		expect_at_least(tc, "top-down slots, against the instructions retired", much,
 				loops * work->instructions);
 	measurement(tc, event_names[tc->event], much * 1000 / loops, "in 1000 loops");
 }
@@ -56,19 +60,23 @@ TEST(count, memory, .rule = "Load and store events count at least the loads and 
 }
 
 TEST(count, no_event,
-     .rule = "An event that a loop does not cause is not counted, over start, stop and restart",
+     .rule = "A counter does not count an event that the code does not cause, and starting "
+	     "and stopping it adds nothing",
      .topic = TOPIC_EVENTS, .covers = "kind:D8", .needs = CAN_COUNT | CAN_FILTER,
      .each_counter_of = MISS_EVENTS | BIT(EVENT_LOADS) | BIT(EVENT_STORES))
 {
 	const uint64_t loops = 4 * SHORT_LOOPS, allowed = loops / 20;
 
 	select_event(tc, IN_USER);
-	for (unsigned int round = 0; round < 4; round++) {
+	for (unsigned int pass = 0; pass < 4; pass++) {
 		start_counter(tc);
 		stop_counter(tc);
 	}
-	expect_equal(tc, "user events where no user code ran", read_counter(tc), 0);
-	/* The way in and out may cause a few; the loop uses no memory, and is predictable. */
+	expect_equal(tc, "user-mode events while no user code ran", read_counter(tc), 0);
+	/*
+	 * Entering and leaving user mode may cause a few. The loop uses no memory, and is
+	 * predictable.
+	 */
 	expect_at_most(tc, "events in a loop that causes none",
 		       least_count_down_to(tc, USER_JOB(loops), allowed), allowed);
 }

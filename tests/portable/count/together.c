@@ -5,14 +5,14 @@
 #define REPEATS	       128
 #define LONG_RUN_LOOPS 500000
 
-/* Gives the counters their retired events in turn, so that neighbours differ. */
-static bool use_mixed_event(struct test_case *tc, unsigned int n, unsigned int turn_number)
+/* Rotates the retired events among the counters, so that neighbours differ. */
+static bool use_mixed_event(struct test_case *tc, unsigned int n, unsigned int rotation)
 {
 	uint64_t events = tc->pmu->counter[n].events & RETIRED_EVENTS;
 
 	if (!use_counter(tc, n))
 		return false;
-	for (unsigned int skipped = events ? (n + turn_number) % count_bits(events) : 0; skipped--;)
+	for (unsigned int skipped = events ? (n + rotation) % count_bits(events) : 0; skipped--;)
 		events &= events - 1;
 	if (events)
 		tc->event = lowest_bit(events);
@@ -35,14 +35,14 @@ static void expect_all_right(struct test_case *tc, uint64_t counters, uint64_t l
 	gated_job(tc, counters, JOB(branch_loop, loops, LEVEL_USER));
 	for_each_bit(n, counters) {
 		use_mixed_event(tc, n, mix);
-		expect_count(tc, "events counted beside the other counters", read_counter(tc),
-			     adds[n]);
+		expect_count(tc, "events counted while the other counters run too",
+			     read_counter(tc), adds[n]);
 	}
 }
 
 TEST(count, together,
-     .rule = "Counters that work alone work at once too, on mixed events; under a hypervisor, the "
-	     "host's NMI watchdog or profiler may have taken one",
+     .rule = "Counters that work alone also work together, on different events. Under a "
+	     "hypervisor, the host's NMI watchdog or profiler may be using one",
      .topic = TOPIC_EVENTS, .covers = "kind:D4 kind:A2 peer:C16", .needs = CAN_COUNT | CAN_FILTER,
      .after = "count.branches,count.cycles")
 {
@@ -54,16 +54,16 @@ TEST(count, together,
 		expect_all_right(tc, running, SHORT_LOOPS, count_bits(running));
 		uses_counters_at_once(tc, count_bits(running));
 	}
-	for (unsigned int round = 0; round < 4; round++) {
+	for (unsigned int pass = 0; pass < 4; pass++) {
 		running = (all & random_next(&tc->random)) | BIT(random_bit(&tc->random, all));
 		detail(tc, "counters 0x%lx at once", running);
-		expect_all_right(tc, running, SHORT_LOOPS, round);
+		expect_all_right(tc, running, SHORT_LOOPS, pass);
 	}
 }
 
-TEST(count, long_run, .rule = "No event is lost or added in millions", .topic = TOPIC_EVENTS,
-     .covers = "kind:D1 kind:D12 kind:I3 kind:I4", .needs = CAN_COUNT | CAN_FILTER,
-     .after = "count.together,count.branches")
+TEST(count, long_run, .rule = "No event is lost or added in a run of millions of events",
+     .topic = TOPIC_EVENTS, .covers = "kind:D1 kind:D12 kind:I3 kind:I4",
+     .needs = CAN_COUNT | CAN_FILTER, .after = "count.together,count.branches")
 {
 	expect_all_right(tc, select_all(tc), LONG_RUN_LOOPS, random_below(&tc->random, 3));
 }
@@ -90,7 +90,8 @@ TEST(count, repeatable, .rule = "The same work gives the same count, run after r
 }
 
 TEST(count, monotonic,
-     .rule = "A running counter never goes back, across bit 32 or across its wrap, at any address",
+     .rule = "A running counter's value never steps backward, also across bit 32 and "
+	     "across its wrap, at any of its addresses",
      .topic = TOPIC_REGISTERS, .covers = "kind:D13 peer:E1", .needs = CAN_COUNT | CAN_STEP,
      .after = "register.aliases", .each_counter = true)
 {
@@ -110,8 +111,9 @@ TEST(count, monotonic,
 			uint64_t now = read_alias(tc, &list[i % aliases]);
 
 			detail(tc, "%s read 0x%lx after 0x%lx", list[i % aliases].name, now, last);
-			expect_at_most(tc, "the step between two reads", (now - last) & mask,
-				       step_limit);
+			expect_at_most(tc,
+				       "the increase between two reads, modulo the counter's width",
+				       (now - last) & mask, step_limit);
 			last = now;
 		}
 		stop_counter(tc);

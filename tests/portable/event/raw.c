@@ -1,4 +1,4 @@
-/* event=: any event code, held to the rules that need no knowledge of the event. */
+/* The event= option: checks any raw event code against the rules that hold for every event. */
 #include <string.h>
 
 #include "lib/options.h"
@@ -19,7 +19,8 @@ static const char *parse_codes(const struct option *option, const char *value)
 		if (code_count == CODE_LIMIT)
 			return "at most 16 events can be named";
 		if (!parse_number(value, length, &codes[code_count]))
-			return "expected numbers such as 0x01c4; the host command takes event names";
+			return "expected numbers such as 0x01c4; the host command "
+			       "takes event names";
 		code_count++;
 		value += length;
 	} while (*value++);
@@ -43,7 +44,7 @@ static struct event_spec spec_for(uint64_t code)
 	return (struct event_spec){ EVENT_RAW, code, .levels = IN_USER };
 }
 
-/* The workload that causes the most of it, or NULL. Leaves the counter selected. */
+/* Returns the workload that causes the most such events, or NULL. Leaves the counter selected. */
 static const struct workload *best_workload(struct test_case *tc, uint64_t code, uint64_t *most)
 {
 	const struct event_spec spec = spec_for(code);
@@ -51,7 +52,7 @@ static const struct workload *best_workload(struct test_case *tc, uint64_t code,
 
 	detail(tc, "event 0x%lx", code);
 	if (!tc->pmu->driver->select(tc->pmu, tc->counter, &spec)) {
-		fact(tc, "event 0x%lx has bits that this PMU's event fields lack", code);
+		fact(tc, "event 0x%lx has bits outside this PMU's event select fields", code);
 		return NULL;
 	}
 	*most = 0;
@@ -65,8 +66,9 @@ static const struct workload *best_workload(struct test_case *tc, uint64_t code,
 	}
 	if (!best)
 		fact(tc,
-		     "event 0x%lx read 0 on counter %u: not caused here, not for that counter, "
-		     "filtered by the host, or broken",
+		     "event 0x%lx read 0 on counter %u: no workload causes it, this "
+		     "counter cannot count it, a hypervisor filters it, or it is "
+		     "broken",
 		     code, tc->counter);
 	return best;
 }
@@ -74,11 +76,12 @@ static const struct workload *best_workload(struct test_case *tc, uint64_t code,
 static void skip_unless_any(struct test_case *tc, unsigned int tested)
 {
 	if (!tested)
-		skip(tc, "no event that was named counts in any workload");
+		skip(tc, "no event given in event= counts in any workload");
 }
 
 TEST(event, counts,
-     .rule = "A raw event that counts at all counts on with more work, and stands still when stopped",
+     .rule = "A raw event that counts at all rises with more work, and does not change "
+	     "while its counter is stopped",
      .topic = TOPIC_EVENTS, .needs = CAN_COUNT, .each_counter_of = BIT(EVENT_RAW),
      .wanted = codes_given)
 {
@@ -98,7 +101,10 @@ TEST(event, counts,
 		do_job(tc, JOB(*work, LOOPS, LEVEL_USER));
 		expect_equal(tc, "the count after work while stopped", read_counter(tc), stopped);
 		gated_job(tc, BIT(tc->counter), JOB(*work, 4 * LOOPS, LEVEL_USER));
-		/* A handful may have been chance, such as a first miss; one in each loop is not. */
+		/*
+		 * A few events may be chance, such as first cache misses. One in each iteration
+		 * must recur.
+		 */
 		expect_at_least(tc, "the count after more work", read_counter(tc),
 				stopped + (count >= LOOPS));
 	}
@@ -106,7 +112,7 @@ TEST(event, counts,
 }
 
 TEST(event, samples,
-     .rule = "A raw event that counts can overflow its counter, and interrupts then",
+     .rule = "A raw event that counts can overflow its counter, and the overflow interrupts",
      .topic = TOPIC_INTERRUPTS, .needs = CAN_COUNT | CAN_INTERRUPT, .after = "sample.interrupt",
      .each_counter_of = BIT(EVENT_RAW), .wanted = codes_given)
 {
@@ -117,15 +123,15 @@ TEST(event, samples,
 		const struct workload *work = best_workload(tc, codes[i], &count);
 		struct event event = { 0 };
 
-		/* No shorter: some events need a period of 128. */
+		/* Some events need a period of at least 128. */
 		event.period = work ? MAX(count / 4, 256U) : 0;
 		if (!work || !event_open(&event, tc->pmu, tc->counter, spec_for(codes[i])))
 			continue;
 		event_start(&event);
 		do_job(tc, JOB(*work, 4 * LOOPS, LEVEL_USER));
 		if (event_total(&event) > event.period) {
-			expect_event_balances(tc, &event);
-			expect_at_least(tc, "samples", event.samples, 1);
+			expect_overflows_on_time(tc, &event);
+			expect_at_least(tc, "samples taken", event.samples, 1);
 			tested++;
 		}
 		event_close(&event);

@@ -1,4 +1,4 @@
-/* One CPU's PMU is its own. */
+/* Each CPU's PMU is independent of the others. */
 #include "tests/support/reg_descs.h"
 #include "tests/support/sampling.h"
 #include "tests/support/steps.h"
@@ -12,7 +12,7 @@ TEST(isolate, counts, .rule = "A counter counts the work of its own CPU, and of 
 	uint64_t counters = pmu_counters_of(tc->pmu, EVENT_INSTRUCTIONS) & tc->counters;
 
 	if (!counters)
-		skip(tc, "only retired instructions can show it, and no counter counts them");
+		skip(tc, "needs a counter of retired instructions");
 	tc->event = EVENT_INSTRUCTIONS;
 	for_each_bit(n, counters) {
 		tc->counter = n;
@@ -33,27 +33,30 @@ TEST(isolate, counts, .rule = "A counter counts the work of its own CPU, and of 
 	/* The last CPU to reach a barrier wakes all the others, and that is counted too. */
 	for_each_bit(n, counters) {
 		tc->counter = n;
-		expect_at_most(tc, "instructions counted while asleep beside a busy CPU",
+		expect_at_most(tc,
+			       "instructions counted on a halted CPU while another CPU ran a loop",
 			       read_counter(tc),
 			       BUSY_LOOPS * spin_loop.instructions / 2 + 1000 * tc->ranks);
 	}
 }
 
 TEST(isolate, registers,
-     .rule = "One CPU's counters and controls are its own, while all CPUs write and count at once",
+     .rule = "Each CPU's counters and control registers are independent of the other "
+	     "CPUs', even while all write and count at once",
      .topic = TOPIC_REGISTERS, .covers = "kind:I1", .needs = CAN_COUNT | CAN_STEP | CAN_FILTER,
      .min_cpus = 2, .scope = SCOPE_TOGETHER, .after = "isolate.counts,count.together")
 {
 	const struct job *job = USER_JOB(20 * SHORT_LOOPS + 100 * (tc->rank % 16));
-	uint64_t all = select_all(tc), controls[REGISTER_LIMIT], values[COUNTER_LIMIT];
+	uint64_t all = select_all(tc), values[COUNTER_LIMIT];
+	struct reg_snapshot controls;
 	struct range adds[COUNTER_LIMIT];
 	/* Neighbours differ in which counters run, so that a shared enable shows. */
 	uint64_t running = all & (tc->rank % 2 ? 0xaaaaaaaaaaaaaaaa : 0x5555555555555555);
 
-	for (unsigned int round = 0; round < 2; round++, running ^= all) {
+	for (unsigned int pass = 0; pass < 2; pass++, running ^= all) {
 		for_each_bit(n, all) {
 			use_counter(tc, n);
-			if (!round)
+			if (!pass)
 				adds[n] = calibrate_job(tc, job);
 		}
 		case_barrier(tc);
@@ -63,14 +66,15 @@ TEST(isolate, registers,
 			switch_control(tc, CONTROL_INTERRUPT, running & BIT(n));
 		}
 		tc->pmu->driver->start(tc->pmu, running);
-		read_reg_desc(tc, controls);
+		reg_snapshot_take(tc, &controls);
 		case_barrier(tc);
 		do_job(tc, job);
 		case_barrier(tc);
-		expect_controls_kept(tc, controls, "a control, after the other CPUs wrote theirs");
+		detail(tc, "after every other CPU has programmed its own PMU and run a loop");
+		expect_controls_kept(tc, &controls);
 		for_each_bit(n, all) {
 			use_counter(tc, n);
-			expect_count(tc, "events added to this CPU's own value",
+			expect_count(tc, "events counted on top of the value that this CPU wrote",
 				     read_value(tc) - values[n],
 				     range_times(adds[n], running >> n & 1));
 		}
@@ -87,24 +91,27 @@ TEST(isolate, interrupts,
 {
 	uint64_t all = select_all(tc), overflows = 0;
 
-	/* Any two CPUs differ in some bit of their rank; the lowest two keep the work flat. */
-	for (unsigned int round = 0; round < 4; round++) {
+	/*
+	 * The CPUs split by the two lowest bits of their rank only, so the time does not grow with
+	 * their number.
+	 */
+	for (unsigned int pass = 0; pass < 4; pass++) {
 		case_barrier(tc);
-		for_each_bit(n, (tc->rank >> round / 2 & 1) == round % 2 ? all : 0) {
-			struct catcher catcher = { 0 };
+		for_each_bit(n, (tc->rank >> pass / 2 & 1) == pass % 2 ? all : 0) {
+			struct recording_listener listener = { 0 };
 
 			use_counter(tc, n);
-			arm_caught(tc, &catcher, IN_USER, 100);
+			arm_and_record(tc, &listener, IN_USER, 100);
 			start_counter(tc);
 			work_past(tc, 100);
-			expect_caught(tc, &catcher, 1);
+			expect_recorded_overflows(tc, &listener, 1);
 			stop_counter(tc);
 			tc->pmu->counter[n].listener = NULL;
 			overflows++;
 		}
 		case_barrier(tc);
 		tc->counter = NO_COUNTER;
-		expect_books_balance(tc, overflows);
+		expect_no_extra_interrupts(tc, overflows);
 		expect_bits(tc, "overflow flags", overflow_flags(tc), 0);
 	}
 }

@@ -1,4 +1,4 @@
-/* One CPU's enables are its own, also on counters that are already running. */
+/* Each CPU's enable bits act on that CPU alone, also on counters that are already running. */
 #include "tests/support/counting.h"
 
 TEST(isolate, stops, .rule = "Stopping the counters of one CPU leaves those of the others running",

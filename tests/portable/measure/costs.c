@@ -39,7 +39,7 @@ TEST(measure, access,
 				value = pmu_read(tc->pmu, list[a].reg);
 			took = clock_now() - started;
 			fastest[a] = batch ? MIN(fastest[a], took) : took;
-			expect_bits(tc, "the last value written",
+			expect_bits(tc, "the counter's value after back-to-back writes",
 				    value & counter_mask(tc, tc->counter), BATCH);
 		}
 	}
@@ -60,7 +60,7 @@ static bool keep_address(struct event *event, const struct sample *sample)
 	struct timing *timing = container_of(event, struct timing, event);
 
 	timing->addresses[event->samples % BATCH] = sample->pc;
-	/* Where the way into the handler and out takes a whole period, nothing else would run. */
+	/* If entering and leaving the handler takes a whole period, the loop would never finish. */
 	return event->samples < SAMPLE_LIMIT;
 }
 
@@ -85,12 +85,16 @@ static void time_job(struct test_case *tc, struct timing *timing, uint64_t perio
 			timing->samples = event->samples;
 		}
 		if (timing->levels == IN_USER && !event->throttled)
-			expect_event_balances(tc, event);
+			expect_overflows_on_time(tc, event);
 		event_close(event);
-		/* The stop itself may have wrapped it, and that interrupt is not the next run's. */
+		/*
+		 * The code that stops the counter may have wrapped it. Let that interrupt come
+		 * before the next run.
+		 */
 		if (timing->levels != IN_USER)
 			settle(tc);
-		expect_equal(tc, "interrupts that came early", event->early, 0);
+		expect_equal(tc, "interrupts that came before their period was over", event->early,
+			     0);
 	}
 }
 
@@ -105,14 +109,15 @@ static void time_one_sample(struct test_case *tc, unsigned int levels, const cha
 	if (!timing.samples)
 		skip(tc, "every interrupt skidded past the end of the loop");
 	if (timing.samples >= SAMPLE_LIMIT)
-		fact(tc, "%s: not timed, since samples left the loop no time", title);
+		fact(tc, "%s: not timed, since the interrupts left the loop no time to run", title);
 	else if (timing.took > bare)
 		measurement(tc, title, (timing.took - bare) / timing.samples, "ns");
 	else
 		fact(tc, "the clock was too unsteady to time a sample");
 }
 
-TEST(measure, sample_cost, .rule = "Sampling a loop's address gives samples, none of them early",
+TEST(measure, sample_cost,
+     .rule = "Sampling a loop gives interrupts, and none comes before its period is over",
      .topic = TOPIC_INTERRUPTS, .needs = CAN_COUNT | CAN_FILTER | CAN_INTERRUPT,
      .scope = SCOPE_ONE_CPU, .after = AFTER, .each_delivery = true)
 {
@@ -125,14 +130,14 @@ TEST(measure, sample_cost, .rule = "Sampling a loop's address gives samples, non
 }
 
 TEST(measure, rate,
-     .rule = "At shorter and shorter periods, no interrupt comes early or stays away",
+     .rule = "As the sampling period gets shorter, no interrupt comes early or is lost",
      .topic = TOPIC_INTERRUPTS, .needs = CAN_COUNT | CAN_FILTER | CAN_INTERRUPT,
      .scope = SCOPE_ONE_CPU, .after = AFTER ",sample.short_periods")
 {
 	uint64_t held = 0, rate = 0;
 
 	use_first_counter(tc);
-	/* A rate is held as long as no period is written off. */
+	/* A rate is sustained as long as no period is dropped because the handler came too late. */
 	for (uint64_t period = 16384; period >= 64; period /= 2) {
 		struct timing timing = { .levels = IN_USER };
 

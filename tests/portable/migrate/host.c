@@ -7,7 +7,7 @@
 #include "kernel/report/report.h"
 #include "lib/options.h"
 
-const char *const request_names[REQUEST_COUNT] = {
+const char *const migrate_request_names[REQUEST_COUNT] = {
 	[REQUEST_PAUSE] = "pause",
 	[REQUEST_SNAPSHOT] = "snapshot",
 	[REQUEST_LIVE] = "live",
@@ -22,8 +22,9 @@ static enum request request_named(const char *name, size_t length)
 {
 	enum request request = 0;
 
-	while (request < REQUEST_COUNT && (strlen(request_names[request]) != length ||
-					   strncmp(request_names[request], name, length) != 0))
+	while (request < REQUEST_COUNT &&
+	       (strlen(migrate_request_names[request]) != length ||
+		strncmp(migrate_request_names[request], name, length) != 0))
 		request++;
 	return request;
 }
@@ -44,25 +45,26 @@ static const char *parse_requests(const struct option *option, const char *value
 }
 
 OPTION(.name = "migrate", .form = "pause,snapshot,live,reset", .parse = parse_requests,
-       .help = "Ask the host for any of these, and test that the PMU comes through; default none");
+       .help = "Ask the host to pause, snapshot, live-migrate or reset the machine, and test "
+	       "the PMU's state afterwards. Default: none");
 
-uint64_t wanted_restores(void)
+uint64_t migrate_wanted_restores(void)
 {
 	return wanted & RESTORES;
 }
 
-bool restore_wanted(void)
+bool migrate_restore_wanted(void)
 {
-	return wanted_restores();
+	return migrate_wanted_restores();
 }
 
-bool reset_wanted(void)
+bool migrate_reset_wanted(void)
 {
 	return wanted & BIT(REQUEST_RESET);
 }
 
-/* It spins, since an emulator's clock may leap over a sleep while the host is still at work. */
-void host_wait(struct test_case *tc)
+/* Spins, because an emulator's clock may skip over a sleep while the host is still at work. */
+void migrate_wait_for_host(struct test_case *tc)
 {
 	for (uint64_t end = clock_now() + HOST_POLL_TIME; clock_now() < end;)
 		cpu_relax();
@@ -70,7 +72,7 @@ void host_wait(struct test_case *tc)
 		case_extend(tc, 0);
 }
 
-enum answer host_ask(struct test_case *tc, const char *request)
+enum answer migrate_ask_host(struct test_case *tc, const char *request)
 {
 	/* A key that was pressed earlier is no answer. */
 	for (unsigned int stale = 0; stale < KIB && console_read() >= 0; stale++)
@@ -78,13 +80,13 @@ enum answer host_ask(struct test_case *tc, const char *request)
 	report_comment("request", "%s", request);
 	report_flush();
 
-	/* By polls and not by the clock, which may jump at a restore. */
+	/* The timeout counts polls, because the clock may jump at a restore. */
 	for (uint64_t poll = 0; poll < HOST_POLLS; poll++) {
 		int letter = console_read();
 
 		if (letter == 'y' || letter == 'n')
 			return letter == 'y' ? ANSWER_YES : ANSWER_NO;
-		host_wait(tc);
+		migrate_wait_for_host(tc);
 	}
 	return ANSWER_NONE;
 }

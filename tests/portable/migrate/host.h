@@ -15,14 +15,14 @@
 enum request { REQUEST_PAUSE, REQUEST_SNAPSHOT, REQUEST_LIVE, REQUEST_RESET, REQUEST_COUNT };
 enum answer { ANSWER_NONE, ANSWER_YES, ANSWER_NO };
 
-extern const char *const request_names[REQUEST_COUNT];
+extern const char *const migrate_request_names[REQUEST_COUNT];
 
-/* From migrate=. The first gives BIT(request) for each but the reset. */
-uint64_t wanted_restores(void);
-bool restore_wanted(void);
-bool reset_wanted(void);
+/* What migrate= asks for. The first returns BIT(request) for each request but the reset. */
+uint64_t migrate_wanted_restores(void);
+bool migrate_restore_wanted(void);
+bool migrate_reset_wanted(void);
 
-/* Boot CPU only. ANSWER_NONE if none comes in time. `run` is NULL outside a test. */
-enum answer host_ask(struct test_case *tc, const char *request);
-/* For HOST_POLL_TIME, and keeps the case's watchdog away. */
-void host_wait(struct test_case *tc);
+/* For the boot CPU only. Returns ANSWER_NONE on a timeout. `tc` is NULL outside a test. */
+enum answer migrate_ask_host(struct test_case *tc, const char *request);
+/* Waits for HOST_POLL_TIME, and renews the case's watchdog. */
+void migrate_wait_for_host(struct test_case *tc);

@@ -41,21 +41,21 @@ static void reset_once(void)
 {
 	struct cpuset lost = { 0 };
 
-	if (!reset_wanted())
+	if (!migrate_reset_wanted())
 		return;
 
-	enum answer answer = host_ask(NULL, "was-reset");
+	enum answer answer = migrate_ask_host(NULL, "was-reset");
 
 	was_reset = answer == ANSWER_YES;
 	if (answer != ANSWER_NO)
 		return;
 	cpus_run_in_turn(&cpus_tested, leave_all_running, NULL, &lost);
-	host_ask(NULL, "reset");
+	migrate_ask_host(NULL, "reset");
 }
 
 OBSERVER(.header = reset_once);
 
-/* A control that the counter lacks stops nothing. */
+/* A control that the counter does not have is taken as on. */
 static bool was_on_at_entry(struct test_case *tc, enum control control)
 {
 	struct reg_field field = control_field(tc, control);
@@ -65,12 +65,13 @@ static bool was_on_at_entry(struct test_case *tc, enum control control)
 }
 
 TEST(migrate, reset, .rule = "A reset stops every counter that was running",
-     .topic = TOPIC_REGISTERS, .covers = "kind:J2", .needs = CAN_STEP, .wanted = reset_wanted)
+     .topic = TOPIC_REGISTERS, .covers = "kind:J2", .needs = CAN_STEP,
+     .wanted = migrate_reset_wanted)
 {
 	if (!was_reset)
 		skip(tc, "the host did not reset the machine; use pmutest run --migrate");
 
-	/* Not only the usable ones: a counter that ran on looks as if firmware held it. */
+	/* Check every counter: one that survived the reset looks as if firmware held it. */
 	for_each_bit(n, tc->pmu->present) {
 		tc->counter = n;
 

@@ -16,7 +16,8 @@ static void expect_flag_for(struct test_case *tc, uint64_t preset, uint64_t seen
 
 	if (now)
 		expect_bits(tc,
-			    now < preset ? "the flags after a wrap" : "the flags without a wrap",
+			    now < preset ? "the overflow flags after a wrap"
+					 : "the overflow flags without a wrap",
 			    seen, now < preset ? BIT(tc->counter) : 0);
 }
 
@@ -33,7 +34,7 @@ TEST(overflow, wrap, .rule = "A counter wraps at its advertised width, and goes 
 
 		if (!is_retired_event(tc) && distance > 1)
 			continue;
-		detail(tc, "preset to -%lu", distance);
+		detail(tc, "the counter was preset to -%lu", distance);
 		write_value(tc, -distance);
 		start_counter(tc);
 		do_job(tc, job);
@@ -48,8 +49,8 @@ TEST(overflow, wrap, .rule = "A counter wraps at its advertised width, and goes 
 }
 
 TEST(overflow, carry,
-     .rule = "A count carries into each bit of the counter, and only the carry out of the last sets "
-	     "the overflow flag",
+     .rule = "A count carries into each bit of the counter, and only the carry out of the "
+	     "top bit sets the overflow flag",
      .topic = TOPIC_OVERFLOW, .covers = "kind:A3 kind:E2", .needs = NEEDS,
      .after = "control.keeps_value", .each_counter = true)
 {
@@ -67,13 +68,14 @@ TEST(overflow, carry,
 		detail(tc, "a carry into bit %u", bit);
 		expect_count(tc, "events counted", read_value(tc) - preset, adds);
 		if (tc->pmu->caps & CAN_FLAG)
-			expect_bits(tc, "the overflow flags", overflow_flags(tc), 0);
+			expect_bits(tc, "the overflow flags, one bit for each counter",
+				    overflow_flags(tc), 0);
 	}
 }
 
 TEST(overflow, flag,
-     .rule = "A wrap sets its own counter's flag and no other, with its interrupt on or off, and "
-	     "again after the flag was cleared",
+     .rule = "A wrap sets that counter's overflow flag and no other, whether or not its "
+	     "interrupt is enabled, and sets it again after it was cleared",
      .topic = TOPIC_OVERFLOW, .covers = "kind:E1 kind:E5 peer:O4 peer:O5 peer:E5",
      .needs = NEEDS | CAN_FLAG, .after = "overflow.wrap", .each_counter_of = STEADY_EVENTS)
 {
@@ -81,44 +83,50 @@ TEST(overflow, flag,
 
 	select_event(tc, IN_USER);
 	tc->pmu->driver->start(tc->pmu, others);
-	for (unsigned int round = 0; round < 3; round++) {
-		detail(tc, "wrap %u, with the interrupt %s", round + 1, round == 2 ? "on" : "off");
-		switch_control(tc, CONTROL_INTERRUPT, round == 2);
+	for (unsigned int pass = 0; pass < 3; pass++) {
+		detail(tc, "wrap %u, with the interrupt %s", pass + 1, pass == 2 ? "on" : "off");
+		switch_control(tc, CONTROL_INTERRUPT, pass == 2);
 		arm_counter(tc, 100);
 		start_counter(tc);
 		work_past(tc, 100);
-		if (round)
+		if (pass)
 			stop_counter(tc);
-		expect_bits(tc, "the flags after a wrap", overflow_flags(tc), BIT(tc->counter));
+		expect_bits(tc, "the overflow flags after a wrap", overflow_flags(tc),
+			    BIT(tc->counter));
 		clear_flag(tc);
-		expect_bits(tc, "the flags once it is cleared", overflow_flags(tc), 0);
-		/* Not reloaded, it has its whole range ahead. */
+		expect_bits(tc, "the overflow flags after this counter's was cleared",
+			    overflow_flags(tc), 0);
+		/* The counter is not reloaded, so it is a whole range away from its next wrap. */
 		start_counter(tc);
 		do_job(tc, USER_JOB(SHORT_LOOPS));
 		stop_counter(tc);
-		expect_bits(tc, "the flags after counting on", overflow_flags(tc), 0);
+		expect_bits(tc, "the overflow flags after more counting, with no second wrap",
+			    overflow_flags(tc), 0);
 	}
 }
 
 TEST(overflow, last_event,
-     .rule = "The flag is set by the event that wraps the counter, intercepted or not, and by none "
-	     "before it",
+     .rule = "The overflow flag is set by the event that wraps the counter and by no "
+	     "earlier one, even if a hypervisor intercepts that instruction",
      .topic = TOPIC_OVERFLOW, .covers = "kind:E1 kind:E2 peer:O8 peer:O9 peer:C25 peer:C26",
      .needs = NEEDS | CAN_FLAG, .after = "overflow.flag,register.aliases",
      .each_counter_of = BIT(EVENT_INSTRUCTIONS) | BIT(EVENT_BRANCHES))
 {
-	struct source sources[SOURCE_LIMIT];
+	struct event_source sources[SOURCE_LIMIT];
 	struct alias list[ALIAS_LIMIT];
-	unsigned int count = find_sources(tc, sources);
+	unsigned int count = find_event_sources(tc, sources);
 	unsigned int aliases = aliases_of(tc, list);
 
 	start_counter(tc);
 	for (unsigned int i = 0; i < count * aliases; i++) {
-		const struct source *source = &sources[i % count];
+		const struct event_source *source = &sources[i % count];
 		uint64_t events = source->adds.most,
 			 sweep = 2 * events_per_loop(tc, source->job.work);
 
-		/* From just short of the wrap to each event of the job's last loops; then -1. */
+		/*
+		 * The wrap moves from just past the job's end back through its last two iterations.
+		 * The last preset is -1.
+		 */
 		for (uint64_t step = 0; list[i / count].write_bits && step <= sweep + 6; step++) {
 			uint64_t distance = step > sweep + 5 ? 1 : events + 3 - step;
 			uint64_t preset = write_alias(tc, &list[i / count], -distance);
@@ -134,7 +142,8 @@ TEST(overflow, last_event,
 }
 
 TEST(overflow, write_is_silent,
-     .rule = "Writing a counter neither sets nor clears its flag, whatever the two values' signs",
+     .rule = "Writing a counter neither sets nor clears its overflow flag, whatever the "
+	     "top bits of the old and new values",
      .topic = TOPIC_OVERFLOW, .covers = "kind:E2 kind:E3", .needs = NEEDS | CAN_FLAG,
      .after = "overflow.flag", .each_counter = true)
 {
@@ -145,7 +154,7 @@ TEST(overflow, write_is_silent,
 
 	select_event(tc, IN_USER);
 	for (unsigned int state = 0; state < 3; state++) {
-		static const char *const names[] = { "stopped", "running", "that has wrapped" };
+		static const char *const names[] = { "is stopped", "is running", "has wrapped" };
 
 		if (state)
 			start_counter(tc);
@@ -158,23 +167,28 @@ TEST(overflow, write_is_silent,
 
 			if (!alias->write_bits)
 				continue;
-			detail(tc, "0x%lx written to %s of a counter %s",
+			detail(tc, "0x%lx written to %s, on a counter that %s",
 			       write_alias(tc, alias, values[i % ARRAY_SIZE(values)]), alias->name,
 			       names[state]);
-			expect_bits(tc, "the flags", overflow_flags(tc),
-				    state == 2 ? BIT(tc->counter) : 0);
+			expect_bits(tc, "the overflow flags after a write to the counter",
+				    overflow_flags(tc), state == 2 ? BIT(tc->counter) : 0);
 		}
 	}
 }
 
-TEST(overflow, sticky, .rule = "A flag stays until it is cleared, and clearing one leaves the rest",
+TEST(overflow, sticky,
+     .rule = "An overflow flag stays set until it is cleared, and clearing one leaves the "
+	     "others set",
      .topic = TOPIC_OVERFLOW, .covers = "kind:E3 peer:O5 peer:E7", .needs = NEEDS | CAN_FLAG,
      .after = "overflow.flag,count.together")
 {
 	const struct pmu_driver *driver = tc->pmu->driver;
 	uint64_t all = select_all(tc);
 
-	/* At the same event, then a few events apart; cleared upward, then at random. */
+	/*
+	 * First all wrap at the same event and are cleared in order; then a few events apart, and
+	 * at random.
+	 */
 	for (unsigned int apart = 0; apart < 2; apart++) {
 		for_each_bit(n, all)
 			driver->arm(tc->pmu, n, 100 + apart * 3 * count_bits(all & low_bits(n)));
@@ -185,26 +199,30 @@ TEST(overflow, sticky, .rule = "A flag stays until it is cleared, and clearing o
 		}
 		tc->counter = NO_COUNTER;
 		tc->event = EVENT_COUNT;
-		expect_bits(tc, "the flags after every counter wrapped", overflow_flags(tc), all);
+		expect_bits(tc, "the overflow flags after every counter wrapped",
+			    overflow_flags(tc), all);
 		driver->stop(tc->pmu, all);
 		driver->start(tc->pmu, all);
 		do_job(tc, USER_JOB(SHORT_LOOPS));
 		driver->stop(tc->pmu, all);
 		select_all(tc);
-		expect_bits(tc, "the flags after a restart, a stop and a new select",
+		expect_bits(tc,
+			    "the overflow flags after the counters were started, stopped "
+			    "and reprogrammed",
 			    overflow_flags(tc), all);
 		for (uint64_t left = all; left;) {
 			tc->counter = apart ? random_bit(&tc->random, left) : lowest_bit(left);
 			left &= ~BIT(tc->counter);
 			clear_flag(tc);
-			expect_bits(tc, "the flags after clearing this counter's",
+			expect_bits(tc, "the overflow flags after clearing this counter's",
 				    overflow_flags(tc), left);
 		}
 	}
 }
 
 TEST(overflow, rewrite,
-     .rule = "The wrap follows the latest value written to a running counter, nearer or farther",
+     .rule = "A running counter wraps according to the last value written to it, whether "
+	     "that is nearer to the wrap or farther from it",
      .topic = TOPIC_OVERFLOW, .covers = "kind:E4 peer:O8", .needs = NEEDS | CAN_FLAG,
      .after = "overflow.flag,control.write_running", .each_counter = true)
 {
@@ -228,7 +246,8 @@ TEST(overflow, rewrite,
 			do_job(tc, USER_JOB(10));
 			preset = write_alias(tc, alias, UINT64_MAX - far);
 			do_job(tc, USER_JOB(SHORT_LOOPS));
-			detail(tc, "a far value, then 0x%lx, written to %s", preset, alias->name);
+			detail(tc, "a value far from the wrap, then 0x%lx, written to %s", preset,
+			       alias->name);
 			expect_flag_for(tc, preset, overflow_flags(tc));
 			clear_flag(tc);
 		}

@@ -1,13 +1,13 @@
+/* Reading a counter from user mode. */
 #include "tests/support/steps.h"
 
 TEST(privilege, user_read,
-     .rule = "User code can read a counter exactly while it is allowed to, and gets the kernel's "
-	     "value",
+     .rule = "User code can read a counter exactly while user access is enabled, and reads "
+	     "the same value as the kernel",
      .topic = TOPIC_PRIVILEGE, .covers = "kind:H3",
      .needs = CAN_COUNT | CAN_STEP | CAN_READ_IN_USER, .after = "register.aliases",
      .each_counter = true)
 {
-	struct pmu_io *io = tc->pmu->io;
 	struct alias list[ALIAS_LIMIT];
 	unsigned int count = aliases_of(tc, list);
 
@@ -18,10 +18,11 @@ TEST(privilege, user_read,
 		if (step)
 			switch_control(tc, CONTROL_USER_READ, allowed);
 		for (const struct alias *alias = list; alias < list + count; alias++) {
-			enum trap trap = io->read(io, AT_LEVEL(LEVEL_USER, alias->reg), &seen);
+			enum trap trap =
+				pmu_try_read(tc->pmu, AT_LEVEL(LEVEL_USER, alias->reg), &seen);
 
-			detail(tc, "%s, with user access %s after %u changes", alias->name,
-			       allowed ? "on" : "off", step);
+			detail(tc, "%s, with user access %s, after %u changes of that setting",
+			       alias->name, allowed ? "on" : "off", step);
 			expect_trap(tc, "a read in user mode", trap,
 				    allowed && alias->for_user ? TRAP_NONE : TRAP_PROTECTION);
 			if (trap == TRAP_NONE)

@@ -1,20 +1,20 @@
-/* Runs a program on the PMU, and on a plain reckoning of the rules beside it. */
+/* Runs a program on the PMU, and compares each read with what the architecture's rules predict. */
 #include "tests/portable/program/program.h"
 
 #define UNBOUNDED BIT(62)
 
-enum belief { FLAG_CLEAR, FLAG_SET, FLAG_EITHER };
+enum flag_state { FLAG_CLEAR, FLAG_SET, FLAG_EITHER };
 
 /* A counter holds `least`, or up to `slack` more. */
-struct reckoning {
+struct prediction {
 	uint64_t least, slack;
 	uint64_t off; /* controls that keep it from counting user code */
 	enum event_id event;
-	enum belief flag;
+	enum flag_state flag;
 };
 
-static void reckon_work(struct test_case *tc, const struct program *program,
-			const struct program_step *step, struct reckoning *own)
+static void predict_work(struct test_case *tc, const struct program *program,
+			 const struct program_step *step, struct prediction *own)
 {
 	const struct workload *work = program->work[step->choice];
 	struct range entry = program->entry_adds[tc->event];
@@ -30,8 +30,8 @@ static void reckon_work(struct test_case *tc, const struct program *program,
 		least = 0;
 	}
 	/*
-	 * At exactly 0, the flag may wait for one more event. And with enough slack, the wrap and
-	 * the clearing of its flag may both be behind us already.
+	 * At exactly 0, the flag may wait for one more event. If the slack is large, the counter
+	 * may already have wrapped and had its flag cleared.
 	 */
 	if (least > to_wrap && least - to_wrap > 1 && own->slack <= to_wrap)
 		own->flag = FLAG_SET;
@@ -41,8 +41,8 @@ static void reckon_work(struct test_case *tc, const struct program *program,
 	own->least = (own->least + least) & counter_mask(tc, tc->counter);
 }
 
-static void reckon_turn(const struct program *program, const struct program_step *step,
-			struct reckoning *all)
+static void predict_switch(const struct program *program, const struct program_step *step,
+			   struct prediction *all)
 {
 	for (unsigned int slot = 0; slot < program->counters; slot++) {
 		if (slot != step->slot && step->choice != CONTROL_MASTER_ENABLE)
@@ -53,9 +53,9 @@ static void reckon_turn(const struct program *program, const struct program_step
 }
 
 static struct mismatch check_read(struct test_case *tc, const struct program_step *step,
-				  struct reckoning *own)
+				  struct prediction *own)
 {
-	struct alias alias = alias_of(tc, step->choice);
+	struct alias alias = counter_alias(tc, step->choice);
 	uint64_t value = read_alias(tc, &alias), mask = counter_mask(tc, tc->counter);
 
 	if (value > mask || ((value - own->least) & mask) > MIN(own->slack, mask))
@@ -67,9 +67,9 @@ static struct mismatch check_read(struct test_case *tc, const struct program_ste
 }
 
 static struct mismatch take_step(struct test_case *tc, const struct program *program,
-				 const struct program_step *step, struct reckoning *all)
+				 const struct program_step *step, struct prediction *all)
 {
-	struct reckoning *own = &all[step->slot];
+	struct prediction *own = &all[step->slot];
 	struct alias alias;
 	bool set;
 
@@ -77,25 +77,24 @@ static struct mismatch take_step(struct test_case *tc, const struct program *pro
 	tc->event = own->event;
 	switch (step->action) {
 	case ACT_WRITE:
-		alias = alias_of(tc, step->choice);
+		alias = counter_alias(tc, step->choice);
 		own->least = write_alias(tc, &alias, step->value);
 		own->slack = 0;
 		break;
-	case ACT_TURN:
+	case ACT_SWITCH:
 		switch_control(tc, step->choice, step->value);
-		reckon_turn(program, step, all);
+		predict_switch(program, step, all);
 		break;
 	case ACT_EVENT:
 		own->event = step->choice;
-		reg_field_write(tc->pmu, control_field(tc, CONTROL_EVENT),
-				tc->pmu->code[own->event]);
+		switch_event(tc, own->event);
 		break;
 	case ACT_WORK:
 		do_job(tc, JOB(*program->work[step->choice], step->value, step->level));
 		for (unsigned int slot = 0; slot < program->counters; slot++) {
 			tc->counter = program->counter[slot];
 			tc->event = all[slot].event;
-			reckon_work(tc, program, step, &all[slot]);
+			predict_work(tc, program, step, &all[slot]);
 		}
 		break;
 	case ACT_READ:
@@ -108,7 +107,7 @@ static struct mismatch take_step(struct test_case *tc, const struct program *pro
 		break;
 	case ACT_CLEAR_FLAG:
 		switch_control(tc, CONTROL_FLAG, false);
-		/* One that stands at 0, or may, can still have its flag to come. */
+		/* If the counter may be at 0, its flag may still be set by the next event. */
 		own->flag = own->least && !own->slack ? FLAG_CLEAR : FLAG_EITHER;
 		break;
 	}
@@ -117,7 +116,7 @@ static struct mismatch take_step(struct test_case *tc, const struct program *pro
 
 struct mismatch program_run(struct test_case *tc, const struct program *program)
 {
-	struct reckoning all[PROGRAM_COUNTERS] = { 0 };
+	struct prediction all[PROGRAM_COUNTERS] = { 0 };
 
 	pmu_reset(tc->pmu);
 	for (unsigned int slot = 0; slot < program->counters; slot++) {

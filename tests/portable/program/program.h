@@ -8,13 +8,21 @@
 #define PROGRAM_COUNTERS 3
 #define PROGRAM_WORKS	 4
 
-enum action { ACT_WRITE, ACT_TURN, ACT_EVENT, ACT_WORK, ACT_READ, ACT_CHECK_FLAG, ACT_CLEAR_FLAG };
+enum action {
+	ACT_WRITE,
+	ACT_SWITCH,
+	ACT_EVENT,
+	ACT_WORK,
+	ACT_READ,
+	ACT_CHECK_FLAG,
+	ACT_CLEAR_FLAG
+};
 
 struct program_step {
 	enum action action;
 	unsigned int slot;   /* which of the program's counters */
 	unsigned int choice; /* the alias, control, event or workload */
-	uint64_t value;	     /* to write; on or off; or the loops */
+	uint64_t value;	     /* the value to write; on or off; or the iterations */
 	enum level level;
 };
 
@@ -23,7 +31,7 @@ struct program {
 	unsigned int counters, length;
 	unsigned int counter[PROGRAM_COUNTERS];
 	const struct workload *work[PROGRAM_WORKS];
-	struct range entry_adds[EVENT_COUNT]; /* by going to user mode and back */
+	struct range entry_adds[EVENT_COUNT]; /* events of entering and leaving user mode */
 	struct program_step step[PROGRAM_STEPS];
 };
 

@@ -1,4 +1,4 @@
-/* Makes up programs, and shrinks one that fails. */
+/* Generates random programs, and shrinks one that fails. */
 #include <string.h>
 
 #include "tests/portable/program/program.h"
@@ -25,13 +25,14 @@ static uint64_t pick_value(struct test_case *tc)
 	}
 }
 
-/* False if this counter cannot take the step that came up. */
+/* Returns false if this counter does not support the step that was drawn. */
 static bool pick_step(struct test_case *tc, const struct program *program,
 		      struct program_step *step)
 {
 	static const enum action actions[] = {
-		ACT_WRITE, ACT_WRITE, ACT_TURN, ACT_TURN, ACT_TURN, ACT_EVENT,	    ACT_WORK,
-		ACT_WORK,  ACT_WORK,  ACT_WORK, ACT_READ, ACT_READ, ACT_CHECK_FLAG, ACT_CLEAR_FLAG,
+		ACT_WRITE, ACT_WRITE, ACT_SWITCH,     ACT_SWITCH,     ACT_SWITCH,
+		ACT_EVENT, ACT_WORK,  ACT_WORK,	      ACT_WORK,	      ACT_WORK,
+		ACT_READ,  ACT_READ,  ACT_CHECK_FLAG, ACT_CLEAR_FLAG,
 	};
 	struct alias list[ALIAS_LIMIT];
 
@@ -44,7 +45,7 @@ static bool pick_step(struct test_case *tc, const struct program *program,
 		step->choice = pick(tc, aliases_of(tc, list));
 		step->value = pick_value(tc) & counter_mask(tc, tc->counter);
 		return step->action == ACT_READ || list[step->choice].write_bits;
-	case ACT_TURN:
+	case ACT_SWITCH:
 		step->choice = random_bit(&tc->random, ENABLE_CONTROLS | BIT(CONTROL_USER));
 		step->value = pick(tc, 4) != 0;
 		return has_control(tc, step->choice);
@@ -65,8 +66,8 @@ static bool pick_step(struct test_case *tc, const struct program *program,
 static void prepare(struct test_case *tc, struct program *program, uint64_t all)
 {
 	const struct workload *const plain[] = { &spin_loop, &branch_loop, &memory_loop };
-	struct source sources[SOURCE_LIMIT];
-	unsigned int count = find_sources(tc, sources), own = tc->counter;
+	struct event_source sources[SOURCE_LIMIT];
+	unsigned int count = find_event_sources(tc, sources), own = tc->counter;
 
 	memcpy(program->work, plain, sizeof(plain));
 	program->work[PROGRAM_WORKS - 1] = sources[count - 1].job.work;
@@ -85,7 +86,7 @@ static void prepare(struct test_case *tc, struct program *program, uint64_t all)
 	program->counter[0] = own;
 }
 
-static void make_up(struct test_case *tc, struct program *program, uint64_t all)
+static void generate(struct test_case *tc, struct program *program, uint64_t all)
 {
 	uint64_t free_counters = all & ~BIT(program->counter[0]);
 	unsigned int wanted = 1 + pick(tc, PROGRAM_COUNTERS);
@@ -99,9 +100,11 @@ static void make_up(struct test_case *tc, struct program *program, uint64_t all)
 		program->length += pick_step(tc, program, &program->step[program->length]);
 }
 
-/* Drops every step without which it still fails. A rare fault may not shrink at all. */
-static struct mismatch shrink(struct test_case *tc, struct program *program, struct program *trial,
-			      struct mismatch found)
+/*
+ * Removes every step that the failure does not need. An intermittent fault may not shrink at all.
+ */
+static struct mismatch shrink(struct test_case *tc, struct program *program,
+			      struct program *shorter, struct mismatch found)
 {
 	program->length = found.step + 1;
 	for (unsigned int before = 0; before != program->length;) {
@@ -109,15 +112,15 @@ static struct mismatch shrink(struct test_case *tc, struct program *program, str
 		for (unsigned int i = program->length - 1; i--;) {
 			struct mismatch again;
 
-			*trial = *program;
-			trial->length--;
-			memmove(trial->step + i, trial->step + i + 1,
-				(trial->length - i) * sizeof(trial->step[0]));
-			again = program_run(tc, trial);
+			*shorter = *program;
+			shorter->length--;
+			memmove(shorter->step + i, shorter->step + i + 1,
+				(shorter->length - i) * sizeof(shorter->step[0]));
+			again = program_run(tc, shorter);
 			if (!again.what)
 				continue;
 			found = again;
-			*program = *trial;
+			*program = *shorter;
 			program->length = found.step + 1;
 			i = MIN(i, found.step);
 		}
@@ -126,8 +129,8 @@ static struct mismatch shrink(struct test_case *tc, struct program *program, str
 	return found;
 }
 
-static void tell(struct test_case *tc, const struct program *program,
-		 const struct program_step *step)
+static void print_step(struct test_case *tc, const struct program *program,
+		       const struct program_step *step)
 {
 	static const char title[] = "the shrunk program";
 	unsigned int n = program->counter[step->slot];
@@ -139,7 +142,7 @@ static void tell(struct test_case *tc, const struct program *program,
 		timeline(tc, title, "counter %u: write 0x%lx to %s", n, step->value,
 			 list[step->choice].name);
 		break;
-	case ACT_TURN:
+	case ACT_SWITCH:
 		timeline(tc, title, "counter %u: turn the %s %s", n, control_names[step->choice],
 			 step->value ? "on" : "off");
 		break;
@@ -147,7 +150,7 @@ static void tell(struct test_case *tc, const struct program *program,
 		timeline(tc, title, "counter %u: select %s", n, event_names[step->choice]);
 		break;
 	case ACT_WORK:
-		timeline(tc, title, "run %lu loops of %s in %s mode", step->value,
+		timeline(tc, title, "run %lu iterations of %s in %s mode", step->value,
 			 program->work[step->choice]->name,
 			 step->level == LEVEL_USER ? "user" : "kernel");
 		break;
@@ -155,29 +158,32 @@ static void tell(struct test_case *tc, const struct program *program,
 		timeline(tc, title, "counter %u: read %s", n, list[step->choice].name);
 		break;
 	default:
-		timeline(tc, title, "counter %u: %s its flag", n,
+		timeline(tc, title, "counter %u: %s its overflow flag", n,
 			 step->action == ACT_CLEAR_FLAG ? "clear" : "read");
 	}
 }
 
-/* Shrinks the program, prints it, and leaves the PMU as it does for the dump. */
+/* Shrinks and prints the program, and runs it again so that the register dump shows its end. */
 static struct mismatch explain(struct test_case *tc, struct program *program, struct mismatch found)
 {
 	bool first = timeline_is_empty(tc);
 
 	found = shrink(tc, program, program + 1, found);
 	for (unsigned int step = 0; first && step < program->length; step++)
-		tell(tc, program, &program->step[step]);
+		print_step(tc, program, &program->step[step]);
 	program_run(tc, program);
 	tc->counter = program->counter[program->step[found.step].slot];
-	detail(tc, "the last of %u steps, on counters that start zeroed and running in user mode",
+	detail(tc,
+	       "the last of the %u steps of the shrunk program; the counters "
+	       "start at 0, counting user mode",
 	       program->length);
 	return found;
 }
 
 TEST(program, random,
-     .rule = "After any sequence of writes, enables, selects and work, each counter holds what was "
-	     "written plus what it was set to count, and its flag says whether it wrapped",
+     .rule = "After any sequence of register writes and loops, each counter holds the "
+	     "value written plus the events that it was set to count, and its overflow "
+	     "flag says whether it wrapped",
      .topic = TOPIC_CONTROL, .covers = "kind:C2 kind:C3 kind:C5 kind:C6 kind:E2 kind:E4",
      .needs = CAN_COUNT | CAN_STEP | CAN_FILTER,
      .after = "count.branches,count.together,register.aliases,control.enables,"
@@ -192,7 +198,7 @@ TEST(program, random,
 		struct mismatch found;
 
 		tc->pmu->driver->stop(tc->pmu, all);
-		make_up(tc, program, all);
+		generate(tc, program, all);
 		found = program_run(tc, program);
 		if (found.what)
 			found = explain(tc, program, found);

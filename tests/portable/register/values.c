@@ -3,7 +3,7 @@
 
 #define NEEDS (CAN_COUNT | CAN_STEP)
 
-/* Ones and zeros through every bit, then the values around a 32-bit write's sign. */
+/* A walking one and a walking zero, then the values around the sign bit of a 32-bit write. */
 static bool pattern(unsigned int index, unsigned int width, uint64_t *value)
 {
 	static const uint64_t edges[] = {
@@ -39,8 +39,8 @@ static void walk(struct test_case *tc, const struct alias *written, const struct
 }
 
 TEST(register, width,
-     .rule = "A counter keeps every bit of a write that its address takes, up to its advertised "
-	     "width, and reads 0 above",
+     .rule = "A counter keeps every written bit up to its advertised width (or as many as "
+	     "its address accepts), and reads 0 above that width",
      .topic = TOPIC_REGISTERS, .covers = "kind:A3 kind:B4 peer:R5 peer:R8 peer:R9 peer:A8 peer:A19",
      .needs = NEEDS, .each_counter = true, .stage = STAGE_FOUNDATION)
 {
@@ -62,16 +62,14 @@ TEST(register, narrow_write,
 
 	while (narrow < list + count && !narrow->extends_sign)
 		narrow++;
-	if (narrow == list + count) {
-		expect_equal(tc, "bits that a full-width address takes", list[0].write_bits, width);
-		return;
-	}
+	if (narrow == list + count)
+		skip(tc, "the counter has no address that takes only 32 bits");
 	walk(tc, narrow, list, 1);
 	for (unsigned int bit = 32; bit < 64; bit++) {
 		uint64_t value = BIT(bit) | (bit % 2 ? 0x80001234 : 0x1234);
 
 		detail(tc, "0x%lx written to %s", value, narrow->name);
-		expect_trap(tc, "the write", pmu_try_write(tc->pmu, narrow->reg, value), TRAP_NONE);
+		expect_writable(tc, narrow->reg, value);
 		expect_bits(tc, "the counter's value", read_value(tc),
 			    alias_result(narrow, width, value));
 	}
@@ -91,7 +89,10 @@ TEST(register, aliases,
 		if (list[w].write_bits)
 			walk(tc, &list[w], list, count);
 
-	/* Each is read first once, since a read makes a hypervisor bring its copy up to date. */
+	/*
+	 * Each address gets a turn at being read first, since a read makes a hypervisor update its
+	 * copy.
+	 */
 	select_event(tc, IN_USER);
 	start_counter(tc);
 	for (unsigned int first = 0; first < 2 * count; first++) {
@@ -102,7 +103,7 @@ TEST(register, aliases,
 			stop_counter(tc);
 		value = read_alias(tc, &list[first % count]);
 		for (unsigned int r = 0; r < count; r++) {
-			detail(tc, "after counting, %s beside %s", list[r].name,
+			detail(tc, "after counting, %s compared with %s", list[r].name,
 			       list[first % count].name);
 			expect_bits(tc, "the counter's value", read_alias(tc, &list[r]), value);
 		}

@@ -37,7 +37,7 @@ TEST(replay, exact,
 		if (!workload_suits(tc, work, LEVEL_USER) ||
 		    (work->traits & (WORK_FAULTS | WORK_FAR)))
 			continue;
-		detail(tc, "%lu loops of %s", loops, work->name);
+		detail(tc, "%lu iterations of %s", loops, work->name);
 		for (unsigned int i = 0; i < REPEATS; i++) {
 			uint64_t count = count_job(tc, JOB(*work, loops, LEVEL_USER));
 

@@ -10,19 +10,21 @@
 
 static void expect_delivery(struct test_case *tc)
 {
-	struct catcher catcher = { 0 };
+	struct recording_listener listener = { 0 };
 
-	for (unsigned int round = 1; round <= 3; round++) {
-		detail(tc, "overflow %u", round);
-		arm_caught(tc, &catcher, IN_USER, PERIOD);
+	for (unsigned int pass = 1; pass <= 3; pass++) {
+		detail(tc, "overflow %u", pass);
+		arm_and_record(tc, &listener, IN_USER, PERIOD);
 		start_counter(tc);
 		work_past(tc, PERIOD);
-		expect_caught(tc, &catcher, round);
+		expect_recorded_overflows(tc, &listener, pass);
 		stop_counter(tc);
-		expect_at_least(tc, "events counted when the interrupt came", catcher.counted,
-				PERIOD);
+		expect_at_least(tc, "events counted when the handler ran (at least the period)",
+				listener.counted, PERIOD);
 	}
-	expect_equal(tc, "overflows that came the other way, as a vector or an NMI",
+	expect_equal(tc,
+		     "unexplained interrupts of the wrong kind (an NMI in place of a "
+		     "vector, or the reverse)",
 		     tc->interrupts->stats[tc->delivery != DELIVER_NMI].unknown, 0);
 }
 
@@ -44,51 +46,56 @@ TEST(sample, nmi,
 	start_counter(tc);
 	work_past(tc, PERIOD);
 	wait_for(tc, &tc->interrupts->served, 4);
-	expect_equal(tc, "NMIs, the last with interrupts masked", tc->interrupts->served, 4);
+	expect_equal(tc, "NMIs for four overflows, the last with interrupts masked",
+		     tc->interrupts->served, 4);
 }
 
 TEST(sample, every_event,
-     .rule = "Every event that a counter takes can overflow it, and interrupts then",
+     .rule = "Every event that a counter supports can overflow it, and the overflow interrupts",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F1 kind:A4", .needs = NEEDS,
      .after = DELIVERY_TESTS ",count.cycles,count.misses,count.memory,count.branches",
      .each_counter_of = BITS(EVENT_RAW - 1, 1))
 {
 	uint64_t period = tc->pmu->counter[tc->counter].min_period + 8;
-	struct catcher catcher = { 0 };
+	struct recording_listener listener = { 0 };
 
-	arm_caught(tc, &catcher, IN_USER, period);
+	arm_and_record(tc, &listener, IN_USER, period);
 	start_counter(tc);
-	for (uint64_t loops = 64; !catcher.overflows && read_counter(tc) <= period; loops *= 2) {
+	for (uint64_t loops = 64; !listener.overflows && read_counter(tc) <= period; loops *= 2) {
 		if (loops > 100000)
 			skip(tc, "the workload causes too few %s", event_names[tc->event]);
 		do_job(tc, JOB(*workload_causing(tc->event), loops, LEVEL_USER));
 	}
-	expect_caught(tc, &catcher, 1);
+	expect_recorded_overflows(tc, &listener, 1);
 }
 
 TEST(sample, prompt,
-     .rule = "The interrupt follows the wrap by itself, with no register read or exception to bring "
-	     "it on",
+     .rule = "The interrupt follows the wrap without needing a register read or an "
+	     "exception to trigger it",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F5", .needs = NEEDS, .after = DELIVERY_TESTS,
      .each_counter = true)
 {
-	/* Skid has no bound, so only "never" fails: twice the longest host tick seen. */
+	/*
+	 * Skid has no bound, so only an interrupt that never comes fails. This is twice the longest
+	 * host tick seen.
+	 */
 	const uint64_t never = 8000000 / spin_loop.instructions;
-	struct catcher catcher = { 0 };
+	struct recording_listener listener = { 0 };
 	uint64_t started = clock_now(), waited = 0;
 
-	arm_caught(tc, &catcher, IN_KERNEL, SAMPLE_PERIOD);
+	arm_and_record(tc, &listener, IN_KERNEL, SAMPLE_PERIOD);
 	start_counter(tc);
-	for (uint64_t loops = SHORT_LOOPS; !catcher.overflows; loops = MIN(2 * loops, never / 8)) {
-		/* If the event is time, a busy host can be late by any amount of work. */
+	for (uint64_t loops = SHORT_LOOPS; !listener.overflows; loops = MIN(2 * loops, never / 8)) {
+		/* With a clock event, a busy host can delay the interrupt by any amount of work. */
 		if (waited > never &&
 		    (is_retired_event(tc) || clock_now() - started > watchdog_period() / 4))
 			break;
 		do_job(tc, KERNEL_JOB(loops));
 		waited += loops;
 	}
-	detail(tc, "after %lu instructions", waited * spin_loop.instructions);
-	expect_equal(tc, "interrupts", catcher.overflows, 1);
+	detail(tc, "after a loop of %lu instructions with no access to the PMU",
+	       waited * spin_loop.instructions);
+	expect_equal(tc, "overflow interrupts", listener.overflows, 1);
 }
 
 TEST(sample, held,
@@ -96,33 +103,37 @@ TEST(sample, held,
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F3 peer:O6", .needs = NEEDS,
      .after = DELIVERY_TESTS, .each_counter = true)
 {
-	struct catcher catcher = { 0 };
+	struct recording_listener listener = { 0 };
 
-	arm_caught(tc, &catcher, IN_USER, PERIOD);
+	arm_and_record(tc, &listener, IN_USER, PERIOD);
 	irq_mask();
 	start_counter(tc);
 	work_past(tc, PERIOD);
 	settle(tc);
 	expect_equal(tc, "interrupts while masked", tc->interrupts->taken, 0);
 	irq_restore(true);
-	expect_caught(tc, &catcher, 1);
+	expect_recorded_overflows(tc, &listener, 1);
 }
 
-TEST(sample, wakes, .rule = "An overflow interrupt that is on its way wakes a CPU that halts",
+TEST(sample, wakes,
+     .rule = "An overflow interrupt that is still pending or in its skid wakes a CPU that halts",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F5", .needs = NEEDS,
      .after = DELIVERY_TESTS ",sample.prompt,sample.held")
 {
-	uint64_t patience = watchdog_period() / 2;
+	uint64_t timeout = watchdog_period() / 2;
 
 	for_each_bit(n, select_all(tc)) {
-		struct catcher catcher = { 0 };
-		uint64_t deadline = clock_now() + patience;
+		struct recording_listener listener = { 0 };
+		uint64_t deadline = clock_now() + timeout;
 
 		use_counter(tc, n);
 		irq_mask();
-		arm_caught(tc, &catcher, IN_KERNEL | IN_USER, PERIOD);
-		alarm_set(ALARM_SLEEP, patience, NULL);
-		/* As few events past the wrap as we can be sure of, so that skid is still ahead. */
+		arm_and_record(tc, &listener, IN_KERNEL | IN_USER, PERIOD);
+		alarm_set(ALARM_SLEEP, timeout, NULL);
+		/*
+		 * Run as few events past the wrap as possible, so that the interrupt is still in
+		 * its skid.
+		 */
 		if (is_retired_event(tc)) {
 			gated_job(tc, BIT(n),
 				  KERNEL_JOB(PERIOD / events_per_loop(tc, &spin_loop) + 1));
@@ -130,16 +141,16 @@ TEST(sample, wakes, .rule = "An overflow interrupt that is on its way wakes a CP
 			start_counter(tc);
 			work_past(tc, PERIOD);
 		}
-		while (!catcher.overflows && alarm_is_set(ALARM_SLEEP))
+		while (!listener.overflows && alarm_is_set(ALARM_SLEEP))
 			tc->pmu->io->halt(tc->pmu->io, NULL);
 		expect_that(tc, "the interrupt ends the halt before a timer does",
-			    catcher.overflows && clock_now() < deadline);
+			    listener.overflows && clock_now() < deadline);
 		stop_counter(tc);
 		tc->pmu->counter[n].listener = NULL;
 	}
 }
 
-/* Wraps the counter, waits out the skid, and takes the overflow away again. */
+/* Wraps the counter, checks that no interrupt comes, and clears the overflow. */
 static void expect_silence(struct test_case *tc, const char *what)
 {
 	uint64_t taken = tc->interrupts->taken;
@@ -152,16 +163,19 @@ static void expect_silence(struct test_case *tc, const char *what)
 }
 
 TEST(sample, disabled,
-     .rule = "An overflow is silent while the counter's interrupt enable is off, and a change of that "
-	     "enable applies at once on a running counter",
+     .rule = "An overflow does not interrupt while the counter's interrupt enable is "
+	     "clear, and a change of that bit applies at once on a running counter",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F3 peer:O7 peer:I1", .needs = NEEDS | CAN_STEP,
      .after = DELIVERY_TESTS, .each_counter = true, .each_delivery = true)
 {
 	uint64_t others = select_all(tc) & ~BIT(tc->counter);
-	struct catcher catcher = { 0 };
+	struct recording_listener listener = { 0 };
 	unsigned int own = tc->counter;
 
-	/* The others have theirs on, in case one counter's enable is taken for another's. */
+	/*
+	 * The other counters have their interrupts enabled, in case the machine mixes up the enable
+	 * bits.
+	 */
 	for_each_bit(n, others) {
 		tc->counter = n;
 		switch_control(tc, CONTROL_INTERRUPT, true);
@@ -170,83 +184,85 @@ TEST(sample, disabled,
 	select_event(tc, IN_USER);
 	tc->pmu->driver->arm(tc->pmu, own, PERIOD);
 	start_counter(tc);
-	expect_silence(tc, "interrupts with the enable never on");
+	expect_silence(tc, "interrupts from a counter whose interrupt enable was never set");
 
-	catcher_listen(tc, &catcher);
+	record_overflows(tc, &listener);
 	switch_control(tc, CONTROL_INTERRUPT, true);
 	work_past(tc, PERIOD);
-	detail(tc, "the enable was turned on in mid-count");
-	expect_caught(tc, &catcher, 1);
+	detail(tc, "the interrupt enable was set while the counter was running");
+	expect_recorded_overflows(tc, &listener, 1);
 
 	tc->pmu->driver->arm(tc->pmu, own, PERIOD);
 	switch_control(tc, CONTROL_INTERRUPT, false);
-	detail(tc, "the enable was turned off in mid-count");
-	expect_silence(tc, "interrupts with the enable off");
+	detail(tc, "the interrupt enable was cleared while the counter was running");
+	expect_silence(tc, "interrupts from a counter whose interrupt enable is clear");
 }
 
 TEST(sample, masked,
-     .rule = "An overflow is silent while it is masked at the interrupt controller, and the next "
-	     "comes once it is unmasked",
+     .rule = "An overflow does not interrupt while it is masked at the interrupt "
+	     "controller, and the next one does once it is unmasked",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F3", .needs = NEEDS, .after = DELIVERY_TESTS,
      .each_counter = true)
 {
-	struct catcher catcher = { 0 };
+	struct recording_listener listener = { 0 };
 
-	arm_caught(tc, &catcher, IN_USER, PERIOD);
+	arm_and_record(tc, &listener, IN_USER, PERIOD);
 	start_counter(tc);
 	pmu_route(tc->pmu, DELIVER_NONE);
 	expect_silence(tc, "interrupts while masked");
 	pmu_route(tc->pmu, tc->delivery);
 	work_past(tc, PERIOD);
-	expect_caught(tc, &catcher, 1);
+	expect_recorded_overflows(tc, &listener, 1);
 }
 
 TEST(sample, rewrite,
-     .rule = "The interrupt follows the latest value written to a running counter, nearer or farther",
+     .rule = "A running counter interrupts according to the last value written to it, "
+	     "whether that is nearer to the wrap or farther from it",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:E4", .needs = NEEDS | CAN_STEP,
      .after = DELIVERY_TESTS ",overflow.rewrite,control.write_running",
      .each_counter_of = BIT(EVENT_INSTRUCTIONS))
 {
 	struct alias list[ALIAS_LIMIT];
 	unsigned int aliases = aliases_of(tc, list);
-	struct catcher catcher = { 0 };
+	struct recording_listener listener = { 0 };
 
 	for (unsigned int i = 0; i < aliases && list[i].write_bits; i++) {
-		arm_caught(tc, &catcher, IN_USER, PERIOD);
+		arm_and_record(tc, &listener, IN_USER, PERIOD);
 		start_counter(tc);
 		do_job(tc, USER_JOB(10));
 		write_alias(tc, &list[i], -BIT(30));
 		work_past(tc, 4 * PERIOD);
 		settle(tc);
 		detail(tc, "a farther value written to %s", list[i].name);
-		expect_equal(tc, "interrupts", tc->interrupts->taken, i);
+		expect_equal(tc, "overflow interrupts", tc->interrupts->taken, i);
 
 		write_alias(tc, &list[i], -(uint64_t)PERIOD);
 		work_past(tc, PERIOD);
 		detail(tc, "a nearer value written to %s", list[i].name);
-		expect_caught(tc, &catcher, i + 1);
+		expect_recorded_overflows(tc, &listener, i + 1);
 		stop_counter(tc);
 	}
 }
 
-struct leaver {
-	struct listener listener;
+struct writing_listener {
+	struct listener base;
 	struct pmu *pmu;
 	reg_t reg;
 	uint64_t value;
 };
 
-static bool leave_at_value(struct listener *listener, const struct sample *sample)
+static bool write_counter(struct listener *base, const struct sample *sample)
 {
-	struct leaver *leaver = container_of(listener, struct leaver, listener);
+	struct writing_listener *listener = container_of(base, struct writing_listener, base);
 
 	(void)sample;
-	pmu_write(leaver->pmu, leaver->reg, leaver->value);
+	pmu_write(listener->pmu, listener->reg, listener->value);
 	return true;
 }
 
 TEST(sample, ends,
-     .rule = "An acknowledged interrupt ends, even if the handler leaves the counter at 0, 1 or -1",
+     .rule = "An acknowledged overflow interrupt is not repeated, even if the handler "
+	     "leaves the counter at 0, 1 or -1",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F6", .needs = NEEDS | CAN_STEP,
      .after = DELIVERY_TESTS, .each_counter = true, .each_delivery = true)
 {
@@ -255,15 +271,20 @@ TEST(sample, ends,
 
 	aliases_of(tc, list);
 	for (size_t i = 0; i < ARRAY_SIZE(values); i++) {
-		struct leaver leaver = { { leave_at_value }, tc->pmu, list[0].reg, values[i] };
+		struct writing_listener listener = {
+			{ write_counter }, tc->pmu, list[0].reg, values[i]
+		};
 
-		/* The handler must wait for the work to end, or -1 would rightly wrap again. */
+		/*
+		 * The handler must run after the work, or -1 would rightly wrap again. An NMI
+		 * cannot be delayed.
+		 */
 		if (values[i] > 1 && tc->delivery == DELIVER_NMI)
 			break;
 		irq_mask();
-		detail(tc, "the counter was left at 0x%lx", values[i]);
+		detail(tc, "the handler wrote 0x%lx to the counter", values[i]);
 		arm_once(tc, IN_USER, PERIOD);
-		listen_with(tc, &leaver.listener);
+		listen_with(tc, &listener.base);
 		start_counter(tc);
 		work_past(tc, PERIOD);
 		irq_restore(true);

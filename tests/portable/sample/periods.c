@@ -6,7 +6,7 @@
 #define AFTER	"sample.interrupt,sample.nmi,sample.prompt,sample.once,sample.total_kept"
 #define SAMPLES 8
 
-/* One job of about that many periods where the event is exact; else jobs until they are over. */
+/* Runs for about that many periods: in one job if the event has an exact count, else in several. */
 static struct range sample_periods(struct test_case *tc, struct event *event, uint64_t periods)
 {
 	uint64_t per_loop = events_per_loop(tc, &spin_loop);
@@ -25,74 +25,79 @@ static struct range sample_periods(struct test_case *tc, struct event *event, ui
 	return adds;
 }
 
-/* The work may have ended right at a wrap, whose interrupt nobody has waited for. */
-static void expect_event_books_balance(struct test_case *tc, const struct event *event)
+/* The work may have ended right at a wrap, so wait for that interrupt before counting overflows. */
+static void expect_no_extra_event_interrupts(struct test_case *tc, const struct event *event)
 {
 	settle(tc);
-	expect_books_balance(tc, event->overflows);
+	expect_no_extra_interrupts(tc, event->overflows);
 }
 
 TEST(sample, balance,
-     .rule = "Samples and the remainder add up to the events counted: none is lost, doubled or early",
+     .rule = "The sampled periods and the remainder add up to the events that ran: no "
+	     "overflow interrupt is lost, doubled or early",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F2 kind:E4 kind:D9", .needs = NEEDS, .after = AFTER,
      .each_counter = true, .each_delivery = true)
 {
 	struct event event = { .period = SAMPLE_PERIOD };
 	struct range adds = sample_periods(tc, &event, SAMPLES);
 
-	expect_event_balances(tc, &event);
+	expect_overflows_on_time(tc, &event);
 	event_stop(&event);
-	expect_count(tc, "events in all", event_total(&event), adds);
-	expect_at_least(tc, "samples", event.samples, 1);
+	expect_count(tc, "events counted before and after the overflow interrupts, in total",
+		     event_total(&event), adds);
+	expect_at_least(tc, "samples taken", event.samples, 1);
 	if (is_retired_event(tc) && !event.dropped)
-		expect_equal(tc, "samples, beside events over period", event.samples, SAMPLES);
-	expect_event_books_balance(tc, &event);
+		expect_equal(tc, "samples, against the events divided by the period", event.samples,
+			     SAMPLES);
+	expect_no_extra_event_interrupts(tc, &event);
 }
 
 TEST(sample, many, .rule = "Not one of thousands of overflows is lost or doubled",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F1 kind:F2", .needs = NEEDS,
      .after = AFTER ",sample.balance", .each_counter_of = BIT(EVENT_INSTRUCTIONS))
 {
-	const uint64_t rounds = 1100;
+	const uint64_t periods = 1100;
 	struct event event = { .period = 131 };
 	struct range adds;
 
 	if ((tc->pmu->caps & CAN_NMI) && random_below(&tc->random, 2))
 		pmu_route(tc->pmu, tc->delivery = DELIVER_NMI);
-	adds = sample_periods(tc, &event, rounds);
-	expect_event_balances(tc, &event);
+	adds = sample_periods(tc, &event, periods);
+	expect_overflows_on_time(tc, &event);
 	event_stop(&event);
-	expect_count(tc, "events in all", event_total(&event), adds);
-	expect_event_books_balance(tc, &event);
+	expect_count(tc, "events counted before and after the overflow interrupts, in total",
+		     event_total(&event), adds);
+	expect_no_extra_event_interrupts(tc, &event);
 }
 
 static void expect_address(struct test_case *tc, enum level level)
 {
 	const struct workload *work = level == LEVEL_USER ? &branch_loop : &spin_loop;
-	struct catcher catcher = { 0 };
+	struct recording_listener listener = { 0 };
 
-	/* Longer and longer padding, until the interrupt comes while the loop is still running. */
+	/* Lengthen the loop until the interrupt comes while it is still running. */
 	for (uint64_t loops = SHORT_LOOPS; loops < 64 * SHORT_LOOPS * SHORT_LOOPS; loops *= 4) {
-		uint64_t caught = catcher.overflows, later;
+		uint64_t recorded = listener.overflows, later;
 
-		arm_caught(tc, &catcher, BIT(level), SAMPLE_PERIOD / 8);
+		arm_and_record(tc, &listener, BIT(level), SAMPLE_PERIOD / 8);
 		gated_job(tc, BIT(tc->counter), JOB(*work, loops, level));
 		later = read_counter(tc);
-		if (catcher.overflows == caught) {
+		if (listener.overflows == recorded) {
 			if (later >= SAMPLE_PERIOD / 8)
-				wait_for(tc, &catcher.overflows, caught + 1);
+				wait_for(tc, &listener.overflows, recorded + 1);
 			continue;
 		}
 		/* The count after the handler shows that most of the loop was still ahead. */
-		if (later < catcher.counted ||
-		    (!is_retired_event(tc) && !workload_holds(work, catcher.pc) && loops < 1000000))
+		if (later < listener.counted ||
+		    (!is_retired_event(tc) && !workload_holds(work, listener.pc) &&
+		     loops < 1000000))
 			continue;
 		detail(tc, "a sample in %s mode, at %s%+ld",
 		       level == LEVEL_USER ? "user" : "kernel", work->name,
-		       (long)(catcher.pc - (uintptr_t)work->begin));
+		       (long)(listener.pc - (uintptr_t)work->begin));
 		expect_that(tc, "the sampled address lies in the workload",
-			    workload_holds(work, catcher.pc));
-		expect_equal(tc, "the sample's user-mode flag", catcher.user, level == LEVEL_USER);
+			    workload_holds(work, listener.pc));
+		expect_equal(tc, "the sample's user-mode flag", listener.user, level == LEVEL_USER);
 		listen_with(tc, NULL);
 		return;
 	}
@@ -100,7 +105,8 @@ static void expect_address(struct test_case *tc, enum level level)
 }
 
 TEST(sample, address,
-     .rule = "A sample taken in mid-workload has an address in that workload, and its level",
+     .rule = "An overflow interrupt that comes during a loop reports an address in that "
+	     "loop, and the loop's privilege level",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F12", .needs = NEEDS,
      .after = AFTER ",count.kernel_filter", .each_counter = true, .each_delivery = true)
 {
@@ -114,29 +120,29 @@ TEST(sample, together, .rule = "When several counters overflow at once, each is 
      .after = "sample.interrupt,sample.nmi,sample.once,count.together,overflow.sticky",
      .each_delivery = true)
 {
-	struct catcher *catchers = case_scratch(tc, COUNTER_LIMIT * sizeof(*catchers));
-	uint64_t all = select_all(tc), rounds = 4;
+	struct recording_listener *listeners = case_scratch(tc, COUNTER_LIMIT * sizeof(*listeners));
+	uint64_t all = select_all(tc), passes = 4;
 
 	/* At the same event, and then further and further apart. */
-	for (uint64_t round = 0; round < rounds; round++) {
-		detail(tc, "wraps %lu events apart", round * round);
+	for (uint64_t pass = 0; pass < passes; pass++) {
+		detail(tc, "the counters wrap %lu events apart", pass * pass);
 		for_each_bit(n, all) {
 			use_counter(tc, n);
-			arm_caught(tc, &catchers[n], IN_USER,
-				   200 + round * round * count_bits(all & low_bits(n)));
+			arm_and_record(tc, &listeners[n], IN_USER,
+				       200 + pass * pass * count_bits(all & low_bits(n)));
 		}
 		tc->pmu->driver->start(tc->pmu, all);
 		do_job(tc, USER_JOB(SHORT_LOOPS));
 		for_each_bit(n, all) {
 			use_counter(tc, n);
-			while (catchers[n].overflows == round && read_counter(tc) < 600)
+			while (listeners[n].overflows == pass && read_counter(tc) < 600)
 				do_job(tc, USER_JOB(SHORT_LOOPS));
-			expect_caught(tc, &catchers[n], round + 1);
+			expect_recorded_overflows(tc, &listeners[n], pass + 1);
 		}
 		tc->pmu->driver->stop(tc->pmu, all);
 	}
 	tc->counter = NO_COUNTER;
-	expect_books_balance(tc, rounds * count_bits(all));
+	expect_no_extra_interrupts(tc, passes * count_bits(all));
 }
 
 static bool throttle_in_time(struct event *event, const struct sample *sample)
@@ -146,7 +152,8 @@ static bool throttle_in_time(struct event *event, const struct sample *sample)
 }
 
 TEST(sample, short_periods,
-     .rule = "The shortest periods, on one counter and on two, leave a PMU that works",
+     .rule = "The PMU still works after sampling at its shortest periods, on one counter "
+	     "and on two",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F7", .needs = NEEDS,
      .after = AFTER ",sample.balance,sample.together", .each_counter = true, .each_delivery = true)
 {
@@ -174,51 +181,55 @@ TEST(sample, short_periods,
 			do_job(tc, job);
 		for (unsigned int i = 0; i < count; i++) {
 			if (!events[i].throttled)
-				expect_event_balances(tc, &events[i]);
+				expect_overflows_on_time(tc, &events[i]);
 			event_close(&events[i]);
 		}
-		expect_at_least(tc, "samples", events[0].samples, 1);
-		expect_that(tc, "the handler's loop is not stuck", !tc->interrupts->warning);
+		expect_at_least(tc, "samples taken", events[0].samples, 1);
+		expect_that(tc,
+			    "the interrupt handler found the overflow flags clear within "
+			    "its limit of passes",
+			    !tc->interrupts->warning);
 	}
 	settle(tc);
 	select_event(tc, IN_USER);
-	detail(tc, "a plain count afterwards");
-	expect_between(tc, "events", count_job(tc, job), adds.least,
+	detail(tc, "counting without interrupts, after the short periods");
+	expect_between(tc, "events in a loop", count_job(tc, job), adds.least,
 		       is_retired_event(tc) ? adds.most + count_noise(tc, adds.most) : adds.most);
-	expect_equal(tc, "interrupts that no overflow explains", unknown_interrupts(tc), 0);
+	expect_equal(tc, "PMU interrupts that found no counter overflowed", unknown_interrupts(tc),
+		     0);
 }
 
 TEST(sample, long_period,
-     .rule = "A 64-bit total loses no lap of the counter, even with the longest period and a late "
-	     "handler",
+     .rule = "A 64-bit total includes every wrap of the counter, even with the longest "
+	     "period and a late handler",
      .topic = TOPIC_OVERFLOW, .covers = "kind:M1", .needs = NEEDS | CAN_STEP,
      .after = "sample.interrupt,sample.total_kept,overflow.rewrite,sample.rewrite,sample.held",
      .each_counter_of = BIT(EVENT_INSTRUCTIONS))
 {
-	const uint64_t hw_period = tc->pmu->counter[tc->counter].max_period, ahead = 1000;
+	const uint64_t max_period = tc->pmu->counter[tc->counter].max_period, ahead = 1000;
 	const struct job *job = USER_JOB(SHORT_LOOPS);
 	struct range adds = calibrate_job(tc, job);
-	/* Where three laps fit a period, they make one sample. */
-	struct event event = { .period = hw_period < BIT(60) ? 3 * hw_period : 0 };
+	/* If three wraps of the counter fit in a 64-bit period, together they make one sample. */
+	struct event event = { .period = max_period < BIT(60) ? 3 * max_period : 0 };
 	uint64_t skipped = 0;
 
 	if (pmu_feature(tc->pmu, "overflow_freezes"))
 		adds.least = ahead;
 	open_event(tc, &event, IN_USER);
-	for (uint64_t hw_periods = 1; hw_periods <= 3; hw_periods++) {
-		/* Nobody can wait for such a lap, so all but its end is skipped by a write. */
+	for (uint64_t wraps = 1; wraps <= 3; wraps++) {
+		/* The longest period would take too long, so a write skips all but its end. */
 		skipped += event.armed - ahead - read_counter(tc);
 		write_value(tc, -ahead);
 		irq_mask();
 		gated_job(tc, BIT(tc->counter), job);
-		detail(tc, "lap %lu", hw_periods);
-		expect_count(tc, "the total before the handler", event_total(&event) - skipped,
-			     range_times(adds, hw_periods));
+		detail(tc, "wrap %lu", wraps);
+		expect_count(tc, "the 64-bit total while the overflow interrupt is pending",
+			     event_total(&event) - skipped, range_times(adds, wraps));
 		irq_restore(true);
-		wait_for(tc, &event.overflows, hw_periods);
-		expect_equal(tc, "overflows", event.overflows, hw_periods);
-		expect_count(tc, "the total after it", event_total(&event) - skipped,
-			     range_times(adds, hw_periods));
-		expect_equal(tc, "samples", event.samples, event.period && hw_periods == 3);
+		wait_for(tc, &event.overflows, wraps);
+		expect_equal(tc, "overflows", event.overflows, wraps);
+		expect_count(tc, "the 64-bit total after the handler has run",
+			     event_total(&event) - skipped, range_times(adds, wraps));
+		expect_equal(tc, "samples taken", event.samples, event.period && wraps == 3);
 	}
 }

@@ -2,29 +2,31 @@
 
 #include "tests/support/sampling.h"
 
-static uint64_t skid_of_one(struct test_case *tc, struct catcher *catcher, uint64_t period)
+static uint64_t skid_of_one(struct test_case *tc, struct recording_listener *listener,
+			    uint64_t period)
 {
-	uint64_t caught = catcher->overflows;
+	uint64_t recorded = listener->overflows;
 
-	arm_caught(tc, catcher, IN_USER, period);
+	arm_and_record(tc, listener, IN_USER, period);
 	start_counter(tc);
-	/* The work must outlast the skid, or the handler would find fewer events than it took. */
-	for (uint64_t loops = period + 64; catcher->overflows == caught && loops < BIT(22);
+	/* The work must outlast the skid, or the skid would seem shorter than it is. */
+	for (uint64_t loops = period + 64; listener->overflows == recorded && loops < BIT(22);
 	     loops *= 4)
 		do_job(tc, USER_JOB(loops));
-	expect_caught(tc, catcher, caught + 1);
+	expect_recorded_overflows(tc, listener, recorded + 1);
 	stop_counter(tc);
-	expect_at_least(tc, "events counted when the interrupt came", catcher->counted, period);
-	return catcher->counted - period;
+	expect_at_least(tc, "events counted when the handler ran (at least the period)",
+			listener->counted, period);
+	return listener->counted - period;
 }
 
-uint64_t measure_skid(struct test_case *tc, const char *title, unsigned int rounds)
+uint64_t measure_skid(struct test_case *tc, const char *title, unsigned int overflows)
 {
-	struct catcher catcher = { 0 };
+	struct recording_listener listener = { 0 };
 	uint64_t greatest = 0;
 
-	for (unsigned int round = 0; round < rounds; round++) {
-		uint64_t skid = skid_of_one(tc, &catcher, 200 + random_below(&tc->random, 200));
+	for (unsigned int pass = 0; pass < overflows; pass++) {
+		uint64_t skid = skid_of_one(tc, &listener, 200 + random_below(&tc->random, 200));
 
 		histogram(tc, title, skid);
 		greatest = MAX(greatest, skid);

@@ -1,4 +1,4 @@
-/* For faults that take minutes. */
+/* Sampling without a break, for faults that take minutes to show. */
 #include "tests/support/sampling.h"
 #include "arch/timer.h"
 #include "kernel/runner/soak.h"
@@ -6,14 +6,16 @@
 #define PERIODS_IN_CHUNK 2000
 
 TEST(soak, sampling,
-     .rule = "In a long stretch of unbroken sampling, no interrupt is lost, doubled or early, and no "
-	     "event is lost",
+     .rule = "In a long stretch of unbroken sampling, no interrupt is lost, doubled or "
+	     "early, and no event is lost",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F1 kind:F2",
      .needs = CAN_COUNT | CAN_FILTER | CAN_INTERRUPT,
      .after = "sample.interrupt,sample.nmi,sample.prompt,sample.balance", .stage = STAGE_LAST,
      .wanted = soak_stretch_is_set)
 {
-	/* One counter, so that no other's interrupt covers for a lost one. The seed picks it. */
+	/*
+	 * Only one counter, so that another's interrupt cannot hide a lost one. The seed picks it.
+	 */
 	struct event event = { .period = 200 + random_below(&tc->random, 800) };
 	const struct job *chunk =
 		USER_JOB(PERIODS_IN_CHUNK * event.period / spin_loop.instructions);
@@ -32,15 +34,17 @@ TEST(soak, sampling,
 		case_extend(tc, 100 * PERIODS_IN_CHUNK);
 		do_job(tc, chunk);
 		detail(tc, "after %lu samples at a period of %lu", event.samples, event.period);
-		expect_event_balances(tc, &event);
+		expect_overflows_on_time(tc, &event);
 		now = event_total(&event);
 		taken = tc->interrupts->taken - taken + 1;
-		expect_between(tc, "events in one stretch of work", now - before, adds.least,
+		expect_between(tc, "events in one loop of about 2000 periods", now - before,
+			       adds.least,
 			       is_retired_event(tc) ? adds.most + count_noise(tc, adds.most) + taken
 						    : adds.most);
-		expect_equal(tc, "interrupts that no overflow explains", unknown_interrupts(tc), 0);
+		expect_equal(tc, "PMU interrupts that found no counter overflowed",
+			     unknown_interrupts(tc), 0);
 		before = now;
 		soak_heartbeat();
 	} while (clock_now() < end);
-	note_sum(tc, "samples", event.samples);
+	note_sum(tc, "samples taken", event.samples);
 }

@@ -7,7 +7,7 @@
 #define EVENTS 7
 #define PERIOD 3
 
-struct source {
+struct event_tasks {
 	struct context_fixture *fixture;
 	void (*cause)(struct task *task); /* one event */
 	uint64_t counted, bystander;
@@ -15,21 +15,21 @@ struct source {
 
 static void cause_events(struct task *task)
 {
-	struct source *source = task->argument;
-	struct context_fixture *fixture = source->fixture;
+	struct event_tasks *tasks = task->argument;
+	struct context_fixture *fixture = tasks->fixture;
 
 	for (unsigned int i = 0; i < EVENTS; i++)
-		source->cause(task);
-	source->counted = fixture_value(fixture, &fixture->context[0], fixture->second);
+		tasks->cause(task);
+	tasks->counted = fixture_value(fixture, &fixture->context[0], fixture->second);
 }
 
 static void stand_by(struct task *task)
 {
-	struct source *source = task->argument;
+	struct event_tasks *tasks = task->argument;
 
-	source->cause(task);
-	source->bystander = fixture_value(source->fixture, &source->fixture->context[1],
-					  source->fixture->counter);
+	tasks->cause(task);
+	tasks->bystander =
+		fixture_value(tasks->fixture, &tasks->fixture->context[1], tasks->fixture->counter);
 }
 
 static void expect_event(struct test_case *tc, struct soft_event *event,
@@ -38,7 +38,7 @@ static void expect_event(struct test_case *tc, struct soft_event *event,
 	struct context_fixture *fixture = fixture_open(tc, NULL);
 	struct sample_buffer *buffer = task_sample_buffer(tc->cpu);
 	struct context *context = &fixture->context[0];
-	struct source source = { fixture, cause, 0, 0 };
+	struct event_tasks tasks = { fixture, cause, 0, 0 };
 	struct task *task, *other;
 
 	if (!event->code)
@@ -46,8 +46,8 @@ static void expect_event(struct test_case *tc, struct soft_event *event,
 	fixture_need_second(fixture);
 	fixture->spec =
 		(struct event_spec){ EVENT_RAW, event->code, .levels = IN_KERNEL | IN_USER };
-	task = task_create(cause_events, &source);
-	other = task_create(stand_by, &source);
+	task = task_create(cause_events, &tasks);
+	other = task_create(stand_by, &tasks);
 	fixture_attach(fixture, context, &task->monitored,
 		       &(struct context_settings){ .buffer = buffer,
 						   .buffer_entries = EVENTS,
@@ -61,9 +61,9 @@ static void expect_event(struct test_case *tc, struct soft_event *event,
 	task_continue(other);
 	fixture_run_tasks();
 
-	expect_equal(tc, "events of the task", source.counted, EVENTS);
-	expect_equal(tc, "events of the other task", source.bystander, 1);
-	expect_equal(tc, "samples", buffer->count, EVENTS / PERIOD);
+	expect_equal(tc, "events of the task", tasks.counted, EVENTS);
+	expect_equal(tc, "events of the other task", tasks.bystander, 1);
+	expect_equal(tc, "samples taken", buffer->count, EVENTS / PERIOD);
 	for (unsigned int i = 0; i < EVENTS / PERIOD; i++) {
 		const struct sample_entry *entry = sample_buffer_entry(buffer, i);
 

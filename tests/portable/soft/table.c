@@ -1,4 +1,4 @@
-/* The table of software events, and the hook behind their sites. */
+/* The table of software events, and the hook that each event's call site uses. */
 #include <string.h>
 
 #include "kernel/perfmon/soft_events.h"
@@ -40,7 +40,8 @@ TEST(table, slots, .rule = "A freed slot is reused under a new code, and a full 
 				      .warn_full = count_warning };
 	strlcpy(event[0].name, "__clock__hard_", SOFT_NAME_SIZE);
 	soft_register(table, &event[0]);
-	expect_that(tc, "the name is cleaned", !strcmp(event[0].name, "CLOCK_HARD"));
+	expect_that(tc, "the event's name is normalised to CLOCK_HARD",
+		    !strcmp(event[0].name, "CLOCK_HARD"));
 	stale = event[0].code;
 	soft_deregister(table, &event[0]);
 	for (size_t i = 1; i < ARRAY_SIZE(small->event); i++)
@@ -51,14 +52,17 @@ TEST(table, slots, .rule = "A freed slot is reused under a new code, and a full 
 		     1);
 	expect_equal(tc, "the slot of the third event", field_get(SOFT_CODE_SLOT, event[2].code),
 		     0);
-	expect_that(tc, "its code names it", look_up(table, event[2].code) == &event[2]);
-	expect_that(tc, "the slot's old code names nothing", !look_up(table, stale));
-	expect_equal(tc, "the codes of events without room", event[3].code | event[4].code, 0);
-	expect_equal(tc, "warnings", small->warnings, 1);
+	expect_that(tc, "the third event's code finds that event",
+		    look_up(table, event[2].code) == &event[2]);
+	expect_that(tc, "the code of the deregistered event finds nothing", !look_up(table, stale));
+	expect_equal(tc, "the codes of events that did not fit the table",
+		     event[3].code | event[4].code, 0);
+	expect_equal(tc, "warnings that the table is full", small->warnings, 1);
 }
 
 TEST(table, stale_counter,
-     .rule = "A counter whose event has gone neither counts nor stops the slot's next tenant",
+     .rule = "A counter whose event was deregistered neither counts nor stops the next "
+	     "event in that slot",
      .pmus = "soft", .scope = SCOPE_ONE_CPU, .after = "table.slots,context.life_cycle")
 {
 	struct context_fixture *fixture = fixture_open(tc, NULL);
@@ -75,15 +79,17 @@ TEST(table, stale_counter,
 		soft_deregister(&soft_events, &test_step_event);
 		soft_register(&soft_events, &test_step_event);
 	}
-	expect_equal(tc, "the new tenant's slot", test_step_event.code & SOFT_CODE_SLOT, slot);
+	expect_equal(tc, "the slot of the newly registered event",
+		     test_step_event.code & SOFT_CODE_SLOT, slot);
 
 	fixture->spec.code = test_step_event.code;
 	fixture_count_on(fixture, context, fixture->second, 0);
 	fixture_steps(fixture, 2);
-	expect_equal(tc, "counters running on the new tenant", test_step_event.running, 1);
-	expect_total(fixture, "events of the old counter", context, 1);
-	expect_steps(fixture, "events of the new counter",
-		     fixture_value(fixture, context, fixture->second), 2);
+	expect_equal(tc, "counters running on the newly registered event", test_step_event.running,
+		     1);
+	expect_context_total(fixture, "events of the old counter", context, 1);
+	expect_events_of_steps(fixture, "events of the new counter",
+			       fixture_value(fixture, context, fixture->second), 2);
 }
 
 struct hooked {

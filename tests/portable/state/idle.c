@@ -1,4 +1,4 @@
-/* What stays as it was while pmutest does nothing to it. */
+/* The PMU's state must not change while pmutest leaves it alone. */
 #include "arch/timer.h"
 #include "tests/support/reg_descs.h"
 #include "tests/support/steps.h"
@@ -15,14 +15,15 @@ TEST(state, idle,
 {
 	const struct job *job = USER_JOB(SHORT_LOOPS);
 	uint64_t all = select_all(tc), running = all & random_next(&tc->random);
-	uint64_t values[COUNTER_LIMIT], controls[REGISTER_LIMIT];
+	uint64_t values[COUNTER_LIMIT];
+	struct reg_snapshot controls;
 	struct range adds[COUNTER_LIMIT];
 
 	for_each_bit(n, all) {
 		use_counter(tc, n);
 		adds[n] = calibrate_job(tc, job);
 	}
-	for (unsigned int round = 0; round < 2; round++, running ^= all) {
+	for (unsigned int pass = 0; pass < 2; pass++, running ^= all) {
 		for_each_bit(n, all) {
 			use_counter(tc, n);
 			values[n] = write_value(
@@ -31,10 +32,12 @@ TEST(state, idle,
 					~BIT(30));
 		}
 		tc->pmu->driver->start(tc->pmu, running);
-		read_reg_desc(tc, controls);
+		reg_snapshot_take(tc, &controls);
 		do_job(tc, job);
 		case_sleep(tc, IDLE_TIME, NULL, NULL);
-		/* No access between the sleep and the work: any would bring lost state back. */
+		/*
+		 * No PMU access between the sleep and the work, since one might restore lost state.
+		 */
 		do_job(tc, job);
 		for_each_bit(n, all) {
 			use_counter(tc, n);
@@ -44,29 +47,32 @@ TEST(state, idle,
 				     (read_value(tc) - values[n]) & counter_mask(tc, tc->counter),
 				     range_times(adds[n], running & BIT(n) ? 2 : 0));
 		}
-		expect_controls_kept(tc, controls, "a control after the idle time");
+		detail(tc, "after the CPU was idle; pmutest wrote no register meanwhile");
+		expect_controls_kept(tc, &controls);
 		tc->pmu->driver->stop(tc->pmu, running);
 	}
 }
 
 TEST(state, untouched,
-     .rule = "Nobody else programs the PMU: it is clean after a reset, and stays as it was set",
+     .rule = "Neither firmware nor a hypervisor programs the PMU: it is clear after "
+	     "pmutest resets it, and keeps the settings that pmutest writes",
      .topic = TOPIC_CONTROL, .covers = "kind:I6", .needs = NEEDS,
      .after = "register.controls,register.independent")
 {
-	uint64_t controls[REGISTER_LIMIT];
+	struct reg_snapshot controls;
 
 	for_each_bit(n, tc->counters) {
 		tc->counter = n;
-		expect_bits(tc, "a counter after a reset", read_value(tc), 0);
+		expect_bits(tc, "the counter's value after pmutest cleared it", read_value(tc), 0);
 	}
 	tc->counter = NO_COUNTER;
-	expect_bits(tc, "overflow flags after a reset", overflow_flags(tc), 0);
+	expect_bits(tc, "the overflow flags after pmutest cleared them", overflow_flags(tc), 0);
 	for (unsigned int programmed = 0; programmed < 2; programmed++) {
 		if (programmed)
 			tc->pmu->driver->start(tc->pmu, select_all(tc));
-		read_reg_desc(tc, controls);
+		reg_snapshot_take(tc, &controls);
 		do_job(tc, KERNEL_JOB(200 * SHORT_LOOPS));
-		expect_controls_kept(tc, controls, "a control that pmutest did not write");
+		detail(tc, "after a long loop; pmutest wrote no register meanwhile");
+		expect_controls_kept(tc, &controls);
 	}
 }

@@ -29,9 +29,12 @@ TEST(topology, place,
 
 	cpu_identify(&now);
 	expect_that(tc, "the CPU is active", cpuset_has(&topology.active, tc->cpu));
-	expect_equal(tc, "package", now.package, topology.place[tc->cpu].package);
-	expect_equal(tc, "core", now.core, topology.place[tc->cpu].core);
-	expect_bits(tc, "core type", now.core_type, topology.core_type[tc->cpu]);
+	expect_equal(tc, "the CPU's package, against that at start-up", now.package,
+		     topology.place[tc->cpu].package);
+	expect_equal(tc, "the CPU's core, against that at start-up", now.core,
+		     topology.place[tc->cpu].core);
+	expect_bits(tc, "the CPU's core type, against that at start-up", now.core_type,
+		    topology.core_type[tc->cpu]);
 
 	topology_siblings(&topology, tc->cpu, &siblings);
 	for_each_cpu(sibling, &siblings)

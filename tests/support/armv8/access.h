@@ -7,17 +7,20 @@ struct access {
 	const char *name;
 	reg_t reg;
 	bool writes;
-	uint64_t opened_by; /* bits of PMUSERENR, any of which lets EL0 make it */
+	uint64_t opened_by; /* any of these PMUSERENR bits allows it at EL0 */
 	bool always;	    /* EL0 needs no such bit */
 	unsigned int counter;
-	uint64_t value; /* that a write changes something with */
-	reg_t shows;	/* where the kernel sees what it reads or writes */
+	uint64_t value; /* for a write: a value that changes the register */
+	reg_t shows;	/* the register in which the kernel sees its effect */
 };
 
-/* Fills the counters, none of which moves by itself, and calls `visit` for each access. */
-void for_each_access(struct test_case *tc,
-		     void (*visit)(struct test_case *tc, const struct access *access,
-				   void *context),
-		     void *context);
-/* Makes it. If it traps, it must change nothing; if not, it must act as the kernel's does. */
-enum trap try_access(struct test_case *tc, const struct access *access, enum level level);
+/* Gives the counters values that stay still, and calls `callback` for each access. */
+void armv8_for_each_access(struct test_case *tc,
+			   void (*callback)(struct test_case *tc, const struct access *access,
+					    void *context),
+			   void *context);
+/*
+ * Makes the access at that level. If it traps, it must change nothing. If not, it must have the
+ * same effect as in the kernel.
+ */
+enum trap armv8_try_access(struct test_case *tc, const struct access *access, enum level level);

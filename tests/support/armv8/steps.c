@@ -1,43 +1,28 @@
 #include "tests/support/armv8/steps.h"
 
-void put_bits(struct test_case *tc, reg_t reg, uint64_t mask, uint64_t bits)
+void armv8_write_bits(struct test_case *tc, reg_t reg, uint64_t mask, uint64_t bits)
 {
 	pmu_write(tc->pmu, reg, (pmu_read(tc->pmu, reg) & ~mask) | (bits & mask));
 }
 
-void flip_bits(struct test_case *tc, reg_t reg, uint64_t mask)
+void armv8_flip_bits(struct test_case *tc, reg_t reg, uint64_t mask)
 {
 	pmu_write(tc->pmu, reg, pmu_read(tc->pmu, reg) ^ mask);
 }
 
-uint64_t get_count(struct test_case *tc, unsigned int n)
-{
-	return pmu_read(tc->pmu, armv8_count_register(n));
-}
-
-void put_count(struct test_case *tc, unsigned int n, uint64_t value)
-{
-	pmu_write(tc->pmu, armv8_count_register(n), value & counter_mask(tc, n));
-}
-
-uint64_t get_flags(struct test_case *tc)
-{
-	return pmu_read(tc->pmu, PMOVSSET_EL0) & ~tc->pmu->held;
-}
-
-uint64_t event_counters(const struct test_case *tc)
+uint64_t armv8_event_counters(const struct test_case *tc)
 {
 	return tc->counters & ~CYCLES_BIT;
 }
 
-uint64_t width_modes(const struct test_case *tc)
+uint64_t armv8_width_modes(const struct test_case *tc)
 {
 	const struct armv8 *arm = armv8_of(tc->pmu);
 
 	return (arm->has_aarch32 ? PMCR_LC : 0) | (arm->revision >= 5 ? PMCR_LP : 0);
 }
 
-const char *level_name(const struct test_case *tc, enum level level)
+const char *armv8_level_name(const struct test_case *tc, enum level level)
 {
 	if (level == LEVEL_USER)
 		return "EL0";
@@ -47,13 +32,13 @@ const char *level_name(const struct test_case *tc, enum level level)
 void need_whole_pmu(struct test_case *tc)
 {
 	if (tc->pmu->held)
-		skip(tc, "it would disturb the counters that firmware holds");
+		skip(tc, "the test would disturb the counters that firmware is using");
 }
 
 void need_event_counter(struct test_case *tc)
 {
-	if (!event_counters(tc))
-		skip(tc, "it needs an event counter");
+	if (!armv8_event_counters(tc))
+		skip(tc, "needs an event counter besides the cycle counter");
 }
 
 void need_increments(struct test_case *tc)

@@ -14,19 +14,19 @@
 #define LOW_HALF	   BITS(31, 0)
 
 /* Changes only the bits of `mask`. */
-void put_bits(struct test_case *tc, reg_t reg, uint64_t mask, uint64_t bits);
-void flip_bits(struct test_case *tc, reg_t reg, uint64_t mask);
-uint64_t get_count(struct test_case *tc, unsigned int n);
-void put_count(struct test_case *tc, unsigned int n, uint64_t value);
-uint64_t get_flags(struct test_case *tc);
+void armv8_write_bits(struct test_case *tc, reg_t reg, uint64_t mask, uint64_t bits);
+void armv8_flip_bits(struct test_case *tc, reg_t reg, uint64_t mask);
 
-/* Those that this case may use. */
-uint64_t event_counters(const struct test_case *tc);
-/* Those of PMCR.LC and PMCR.LP that can be changed. */
-uint64_t width_modes(const struct test_case *tc);
-const char *level_name(const struct test_case *tc, enum level level);
+/* The event counters that this case may use. */
+uint64_t armv8_event_counters(const struct test_case *tc);
+/* Whichever of PMCR.LC and PMCR.LP are writable on this PMU. */
+uint64_t armv8_width_modes(const struct test_case *tc);
+const char *armv8_level_name(const struct test_case *tc, enum level level);
 
-/* Each skips the case if it does not hold. */
+/*
+ * These skip the case unless firmware holds no counter, there is an event counter, or SW_INCR
+ * exists.
+ */
 void need_whole_pmu(struct test_case *tc);
 void need_event_counter(struct test_case *tc);
 void need_increments(struct test_case *tc);
