@@ -1,26 +1,29 @@
-/* model.armv8: the unit that ties the parts together. */
+/* Builds model.armv8, and routes each register access to the file that implements it. */
 #include "drivers/model/armv8/pmuv3.h"
+
+#include "drivers/model/armv8/faults/faults.h"
 
 static enum model_answer answer(struct model_unit *unit, reg_t reg, uint64_t *value, bool writes)
 {
 	struct pmuv3 *pmu = container_of(unit, struct pmuv3, unit);
 
 	if (field_get(REG_SPACE, reg) == SPACE_LINE)
-		return writes ? v3_line_write(pmu, reg, *value) : v3_line_read(pmu, reg, value);
+		return writes ? pmuv3_line_write(pmu, reg, *value)
+			      : pmu->impl.line_read(pmu, reg, value);
 
-	struct v3_access access = v3_decode(pmu, reg, writes);
+	struct pmuv3_access access = pmu->impl.decode(pmu, reg, writes);
 
-	if (access.name == V3_NO_REGISTER)
-		return v3_identity_access(pmu, reg, value, writes);
+	if (access.name == PMUV3_NO_REGISTER)
+		return pmuv3_identity_access(pmu, reg, value, writes);
 
-	enum model_answer permission = v3_permit(pmu, &access);
+	enum model_answer permission = pmu->impl.permit(pmu, &access);
 
 	if (permission != MODEL_DONE)
 		return permission;
 	if (writes)
-		v3_write(pmu, &access, *value);
+		pmu->impl.write(pmu, &access, *value);
 	else
-		*value = v3_read(pmu, &access);
+		*value = pmu->impl.read(pmu, &access);
 	return MODEL_DONE;
 }
 
@@ -34,54 +37,75 @@ static enum model_answer unit_write(struct model_unit *unit, reg_t reg, uint64_t
 	return answer(unit, reg, &value, true);
 }
 
-MODEL_FAULT(armv8_call_loses_select, "B2", "model.armv8.access.firmware_call",
-	    "A call to firmware or a hypervisor zeroes PMSELR");
-
-static void unit_retire(struct model_unit *unit, const struct model_stretch *stretch,
-			uint64_t instructions)
+static void counter_overflowed(struct model_bank *counters, unsigned int n, bool interrupts)
 {
-	struct pmuv3 *pmu = container_of(unit, struct pmuv3, unit);
+	struct pmuv3 *pmu = container_of(counters, struct pmuv3, counters);
 
-	(void)instructions;
-	if (v3_fault(pmu, armv8_call_loses_select) && stretch->work &&
-	    (stretch->work->traits & WORK_INTERCEPTED))
-		pmu->select = 0;
-}
-
-static void bank_overflowed(struct model_bank *bank, unsigned int n, bool interrupts)
-{
 	(void)interrupts;
-	v3_carry(container_of(bank, struct pmuv3, bank), n);
+	pmu->impl.carry(pmu, n);
 }
 
-static void bank_changed(struct model_bank *bank)
+static void flags_changed(struct model_bank *counters)
 {
-	struct pmuv3 *pmu = container_of(bank, struct pmuv3, bank);
+	struct pmuv3 *pmu = container_of(counters, struct pmuv3, counters);
 
-	v3_update_freeze(pmu);
-	v3_update_line(pmu);
+	pmuv3_update_freeze(pmu);
+	pmu->impl.update_line(pmu);
+}
+
+static const struct pmuv3_impl healthy = {
+	.decode = pmuv3_decode,
+	.user_bits = pmuv3_user_bits,
+	.el2_traps = pmuv3_el2_traps,
+	.permit = pmuv3_permit,
+	.reset = pmuv3_reset,
+	.requests_interrupt = pmuv3_requests_interrupt,
+	.update_line = pmuv3_update_line,
+	.line_read = pmuv3_line_read,
+	.event_number = pmuv3_event_number,
+	.setting_of = pmuv3_setting_of,
+	.counters_to_freeze = pmuv3_counters_to_freeze,
+	.increment = pmuv3_increment,
+	.carry = pmuv3_carry,
+	.visible = pmuv3_visible,
+	.read = pmuv3_read,
+	.write = pmuv3_write,
+	.pmcr_bits = pmuv3_pmcr_bits,
+	.zero_counters = pmuv3_zero_counters,
+	.apply_pmcr = pmuv3_apply_pmcr,
+	.set_enables = pmuv3_set_enables,
+};
+
+static void install_faults(struct pmuv3 *pmu)
+{
+	pmuv3_install_access_faults(pmu);
+	pmuv3_install_counting_faults(pmu);
+	pmuv3_install_identity_faults(pmu);
+	pmuv3_install_line_faults(pmu);
+	pmuv3_install_register_faults(pmu);
 }
 
 static void build(struct model_core *core)
 {
-	static const struct model_unit_ops unit_ops = { .read = unit_read,
-							.write = unit_write,
-							.retire = unit_retire };
-	static const struct model_bank_ops bank_ops = { .overflowed = bank_overflowed,
-							.changed = bank_changed };
+	static const struct model_unit_ops unit_ops = { .read = unit_read, .write = unit_write };
+	static const struct model_bank_ops counters_ops = { .overflowed = counter_overflowed,
+							    .changed = flags_changed };
 	struct pmuv3 *pmu = model_alloc(core, sizeof(*pmu));
 
-	model_bank_attach(core, &pmu->bank, &bank_ops);
+	model_bank_attach(core, &pmu->counters, &counters_ops);
 	model_attach(core, &pmu->unit, &unit_ops);
-	v3_choose_identity(pmu);
-	v3_choose_line(pmu);
-	model_bank_add_counters(&pmu->bank, low_bits(pmu->counters),
-				pmu->version >= V3_P5 ? 64 : 32, true);
-	model_bank_add_counters(&pmu->bank, BIT(V3_CYCLES), 64, false);
-	v3_set_entry_state(pmu);
-	model_bank_set_gates(&pmu->bank, pmu->enables);
-	v3_update_master(pmu);
-	v3_configure(pmu, pmu->bank.present);
+	pmu->impl = healthy;
+	if (core->fault)
+		install_faults(pmu);
+	pmuv3_choose_identity(pmu);
+	pmuv3_choose_line(pmu);
+	model_bank_add_counters(&pmu->counters, low_bits(pmu->event_counters),
+				pmu->version >= PMUV3_P5 ? 64 : 32, true);
+	model_bank_add_counters(&pmu->counters, BIT(PMUV3_CYCLES), 64, false);
+	pmu->impl.reset(pmu);
+	model_bank_set_gates(&pmu->counters, pmu->enables);
+	pmuv3_update_master(pmu);
+	pmuv3_configure(pmu, pmu->counters.present);
 }
 
 MODEL(armv8, build, BIT(SPACE_SYSREG) | BIT(SPACE_LINE));

@@ -3,43 +3,43 @@
 
 #include "arch/cpu.h"
 
-/* Tries before an interrupt that the controller never brings is given up. */
-#define PATIENCE 1000000
+/* How often to poll for an interrupt before concluding that the controller has lost it. */
+#define POLL_LIMIT 1000000
 
-static struct model_host *hosts[CPU_LIMIT];
-static unsigned int pauses; /* between tests, so far */
+static struct model_host *states[CPU_LIMIT];
+static unsigned int epoch; /* increases between tests */
 
-static void call_handler(struct model_host *host, const struct frame *frame, enum irq irq,
+static void call_handler(struct model_host *state, const struct frame *frame, enum irq irq,
 			 irq_handler *handler)
 {
-	if (handler && host->stepper)
-		host->stepper->handle(host->stepper, frame, irq, handler);
+	if (handler && state->stepper)
+		state->stepper->handle(state->stepper, frame, irq, handler);
 	else if (handler)
 		handler(frame, irq);
 }
 
 static void send_maskable(struct model_core *core)
 {
-	struct model_host *host = core->host;
-	unsigned int pending = host->pending;
+	struct model_host *state = core->host;
+	unsigned int pending = state->pending;
 
-	host->pending = 0;
-	if (core->line_has_risen && !host->line_sent_by && !host->in_irq) {
-		host->line_sent_by = core;
+	state->pending = 0;
+	if (core->line_has_risen && !state->line_sent_by && !state->in_irq) {
+		state->line_sent_by = core;
 		pending |= BIT(IRQ_PMU);
 	}
-	host->awaited |= pending;
+	state->awaited |= pending;
 	for_each_bit(irq, pending)
 		irq_send(core->cpu, (enum irq)irq);
 }
 
 /* Sends an NMI to this CPU and waits for it, inside `job` unless that is NULL. */
-static void await_nmi(struct model_host *host, const struct job *job)
+static void await_nmi(struct model_host *state, const struct job *job)
 {
-	unsigned int before = host->nmis;
+	unsigned int before = state->nmis;
 
 	irq_send(cpu_current(), IRQ_NMI);
-	for (unsigned int tries = 0; host->nmis == before && tries < PATIENCE; tries++) {
+	for (unsigned int tries = 0; state->nmis == before && tries < POLL_LIMIT; tries++) {
 		if (job)
 			job_enter(job, false);
 		else
@@ -47,165 +47,169 @@ static void await_nmi(struct model_host *host, const struct job *job)
 	}
 }
 
-static void take_nmi(struct model_host *host, const struct frame *frame, irq_handler *handler)
+static void take_nmi(struct model_host *state, const struct frame *frame, irq_handler *handler)
 {
-	const struct job *job = host->nmi_job;
+	const struct job *job = state->nmi_job;
 
-	host->nmis++;
+	state->nmis++;
 	if (job) {
-		/* Only an NMI can hold another back, until the return that enters the job. */
-		host->nmi_job = NULL;
-		await_nmi(host, job);
+		/*
+		 * An NMI cannot be masked, except by another. So we send the real one from inside
+		 * this one, and it arrives just after the interrupt return that enters the job.
+		 */
+		state->nmi_job = NULL;
+		await_nmi(state, job);
 		return;
 	}
-	/* The CPU's own blocking does not last: the return from each single step ends it. */
-	if (host->busy || host->in_nmi) {
-		host->nmi_held = true;
+	/* We block nested NMIs ourselves: the IRET after each single step unblocks the CPU. */
+	if (state->busy || state->in_nmi) {
+		state->nmi_held = true;
 		return;
 	}
-	host->in_nmi = true;
-	call_handler(host, frame, IRQ_NMI, handler);
-	host->in_nmi = false;
-	if (host->nmi_held && !host->delivering) {
-		host->nmi_held = false;
+	state->in_nmi = true;
+	call_handler(state, frame, IRQ_NMI, handler);
+	state->in_nmi = false;
+	if (state->nmi_held && !state->delivering) {
+		state->nmi_held = false;
 		irq_send(cpu_current(), IRQ_NMI);
 	}
 }
 
-static void take_maskable(struct model_host *host, const struct frame *frame, enum irq irq,
+static void take_maskable(struct model_host *state, const struct frame *frame, enum irq irq,
 			  irq_handler *handler)
 {
-	struct model_core *level = irq == IRQ_PMU ? host->line_sent_by : NULL;
+	struct model_core *level = irq == IRQ_PMU ? state->line_sent_by : NULL;
 
-	host->awaited &= ~BIT(irq);
+	state->awaited &= ~BIT(irq);
 	if (level) {
-		host->line_sent_by = NULL;
+		state->line_sent_by = NULL;
 		if (!level->line_has_risen)
 			return;
 	}
-	host->in_irq = true;
-	call_handler(host, frame, irq, handler);
-	host->in_irq = false;
+	state->in_irq = true;
+	call_handler(state, frame, irq, handler);
+	state->in_irq = false;
 	if (level)
 		send_maskable(level);
 }
 
 static void wrap_handler(const struct frame *frame, enum irq irq, irq_handler *handler)
 {
-	struct model_host *host = hosts[cpu_current()];
+	struct model_host *state = states[cpu_current()];
 
-	if (host && irq == IRQ_NMI)
-		take_nmi(host, frame, handler);
-	else if (host)
-		take_maskable(host, frame, irq, handler);
+	if (state && irq == IRQ_NMI)
+		take_nmi(state, frame, handler);
+	else if (state)
+		take_maskable(state, frame, irq, handler);
 	else if (handler)
 		handler(frame, irq);
 }
 
 void model_set_active(bool active)
 {
-	pauses++;
+	epoch++;
 	irq_set_wrapper(active ? wrap_handler : NULL);
 }
 
-struct model_host *model_host_create(struct model_core *core)
+struct model_host *model_irq_create(struct model_core *core)
 {
-	if (!hosts[core->cpu])
-		hosts[core->cpu] = model_alloc(core, sizeof(struct model_host));
+	if (!states[core->cpu])
+		states[core->cpu] = model_alloc(core, sizeof(struct model_host));
 	model_set_active(true);
-	return hosts[core->cpu];
+	return states[core->cpu];
 }
 
-void model_host_recover(struct model_core *core)
+void model_irq_recover(struct model_core *core)
 {
-	struct model_host *host = core->host;
+	struct model_host *state = core->host;
 
-	/* What the controller already holds will still come. */
-	*host = (struct model_host){ .awaited = host->awaited, .line_sent_by = host->line_sent_by };
+	/* Interrupts that were already sent to the controller will still arrive. */
+	*state = (struct model_host){ .awaited = state->awaited,
+				      .line_sent_by = state->line_sent_by };
 }
 
-static void set_busy(struct model_host *host, bool busy)
+static void set_busy(struct model_host *state, bool busy)
 {
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	host->busy = busy;
+	state->busy = busy;
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
 
-static void find_core(struct model_visit *visit)
+static void find_core(struct model_visit *access)
 {
-	visit->core = visit->family->core[cpu_current()];
+	access->core = access->family->core[cpu_current()];
 }
 
-static void deliver_nmi(struct model_host *host, const struct job *job)
+static void deliver_nmi(struct model_host *state, const struct job *job)
 {
-	host->nmi_held = false;
-	host->delivering = true;
-	host->nmi_job = job;
-	await_nmi(host, NULL);
-	host->delivering = false;
+	state->nmi_held = false;
+	state->delivering = true;
+	state->nmi_job = job;
+	await_nmi(state, NULL);
+	state->delivering = false;
 }
 
-/* Unmasks for a moment, and for longer if one of ours is on its way. */
-static void let_maskable_in(struct model_visit *visit, const struct job *job)
+/* Unmasks interrupts once, and then again until those that the model sent have arrived. */
+static void let_maskable_in(struct model_visit *access, const struct job *job)
 {
-	for (unsigned int tries = 0; tries < PATIENCE; tries++) {
-		if (job && visit->core->host->awaited) {
+	for (unsigned int tries = 0; tries < POLL_LIMIT; tries++) {
+		if (job && access->core->host->awaited) {
 			job_enter(job, true);
 		} else {
 			irq_restore(true);
 			irq_mask();
 		}
-		find_core(visit);
-		if (!visit->core->host->awaited)
+		find_core(access);
+		if (!access->core->host->awaited)
 			return;
 	}
-	visit->core->host->awaited = 0;
+	access->core->host->awaited = 0;
 }
 
-static void deliver(struct model_visit *visit, const struct job *job)
+static void deliver(struct model_visit *access, const struct job *job)
 {
 	do {
-		struct model_host *host = visit->core->host;
+		struct model_host *state = access->core->host;
 
-		if (host->nmi_held && !host->in_nmi)
-			deliver_nmi(host, job);
-		send_maskable(visit->core);
-		if (visit->unmasked)
-			let_maskable_in(visit, job);
-	} while (model_has_interrupt(visit->core));
+		if (state->nmi_held && !state->in_nmi)
+			deliver_nmi(state, job);
+		send_maskable(access->core);
+		if (access->unmasked)
+			let_maskable_in(access, job);
+	} while (model_has_interrupt(access->core));
 }
 
-void model_take_interrupts(struct model_visit *visit, const struct job *job)
+void model_take_interrupts(struct model_visit *access, const struct job *job)
 {
-	set_busy(visit->core->host, false);
-	deliver(visit, job);
-	set_busy(visit->core->host, true);
+	set_busy(access->core->host, false);
+	deliver(access, job);
+	set_busy(access->core->host, true);
 }
 
-/* Far more than any latency has passed since the last test, though the core saw none of it. */
-static void catch_up(struct model_core *core)
+/* A core's time stands still between tests, so run the timers that the last test left. */
+static void expire_timers(struct model_core *core)
 {
-	core->pauses = pauses;
+	core->epoch = epoch;
 	for (unsigned int left = core->timers; left && core->timers; left--)
 		model_fire_timer(core);
 }
 
-void model_enter(struct model_visit *visit, struct pmu_io *io)
+void model_enter(struct model_visit *access, struct pmu_io *io)
 {
-	visit->family = container_of(io, struct model_family, io);
-	visit->unmasked = irq_mask();
-	find_core(visit);
-	set_busy(visit->core->host, true);
-	if (visit->core->pauses != pauses)
-		catch_up(visit->core);
+	access->family = container_of(io, struct model_family, io);
+	access->unmasked = irq_mask();
+	find_core(access);
+	set_busy(access->core->host, true);
+	if (access->core->epoch != epoch)
+		expire_timers(access->core);
 }
 
-void model_leave(struct model_visit *visit)
+void model_leave(struct model_visit *access)
 {
-	set_busy(visit->core->host, false);
-	if (model_has_interrupt(visit->core))
-		deliver(visit, NULL);
-	if (visit->unmasked)
+	set_busy(access->core->host, false);
+	if (model_has_interrupt(access->core))
+		deliver(access, NULL);
+	if (access->unmasked)
 		irq_restore(true);
 }
 

@@ -1,63 +1,66 @@
-/* For the framework: the real CPU under a core, and how a core's interrupts reach it. */
+/* How the real CPU enters a model, runs its instructions and receives its interrupts. */
 #pragma once
 
 #include "arch/interpose.h"
 #include "drivers/model/core/core.h"
 
-/* Takes over the passing of time on one CPU, while a test steps through code. */
+/* Controls a model's time on one CPU while a test single-steps real code. */
 struct model_stepper {
-	bool pacing; /* an access retires nothing, and is reported */
+	bool pacing; /* if set, a register access retires nothing and calls accessed() */
 	void (*accessed)(struct model_stepper *stepper, reg_t reg, uint64_t value, bool wrote);
 	void (*handle)(struct model_stepper *stepper, const struct frame *frame, enum irq irq,
 		       irq_handler *handler);
 };
 
-/* One for each CPU, shared by its cores. Handlers change it too. */
+/* The interrupt state of one CPU, shared by all its cores. Interrupt handlers change it too. */
 struct model_host {
-	volatile bool busy;		    /* a core is in mid-update */
+	volatile bool busy;		    /* a core is being updated, so NMIs must wait */
 	volatile bool in_nmi, in_irq;	    /* a PMU's handler is running */
-	volatile bool delivering;	    /* a held NMI will be seen to */
-	volatile bool nmi_held;		    /* one waits here; more merge with it */
-	volatile unsigned int pending;	    /* BIT(irq) for each to be sent to the controller */
-	volatile unsigned int awaited;	    /* BIT(irq) for each that is there and not yet taken */
-	volatile unsigned int nmis;	    /* taken so far */
-	const struct job *volatile nmi_job; /* the next NMI is to land in it */
-	struct model_core *volatile line_sent_by; /* the awaited IRQ_PMU is this core's level */
+	volatile bool delivering;	    /* deliver() will send any NMI that is held */
+	volatile bool nmi_held;		    /* an NMI is waiting; further ones merge with it */
+	volatile unsigned int pending;	    /* BIT(irq): to be sent to the controller */
+	volatile unsigned int awaited;	    /* BIT(irq): sent, and not yet taken */
+	volatile unsigned int nmis;	    /* NMIs taken so far */
+	const struct job *volatile nmi_job; /* the next NMI must interrupt this job */
+	struct model_core *volatile line_sent_by; /* whose line raised the awaited IRQ_PMU */
 	struct model_stepper *stepper;
 };
 
-/* One call through the seam. Whenever interrupts come in, the thread may move to another CPU. */
+/* One call of the register interface. Any interrupt may move the thread to another CPU. */
 struct model_visit {
 	struct model_family *family;
 	struct model_core *core; /* of the current CPU */
-	bool unmasked;		 /* as the caller had interrupts */
+	bool unmasked;		 /* the caller had interrupts enabled */
 };
 
-/* The calling CPU's, made on first use. */
-struct model_host *model_host_create(struct model_core *core);
-void model_host_recover(struct model_core *core);
+/* Returns the state of the core's CPU, and allocates it on first use. */
+struct model_host *model_irq_create(struct model_core *core);
+/* Resets the state after a test was aborted, perhaps inside a handler. */
+void model_irq_recover(struct model_core *core);
 
-void model_enter(struct model_visit *visit, struct pmu_io *io);
-void model_leave(struct model_visit *visit);
+/* Bracket every use of a core. Between them, interrupts are masked and NMIs are deferred. */
+void model_enter(struct model_visit *access, struct pmu_io *io);
+void model_leave(struct model_visit *access);
 
 static inline bool model_has_interrupt(const struct model_core *core)
 {
-	const struct model_host *host = core->host;
+	const struct model_host *state = core->host;
 
-	return host->pending || (host->nmi_held && !host->in_nmi) ||
-	       (core->line_has_risen && !host->line_sent_by && !host->in_irq);
+	return state->pending || (state->nmi_held && !state->in_nmi) ||
+	       (core->line_has_risen && !state->line_sent_by && !state->in_irq);
 }
 
-/* Takes what is pending, inside `job` unless that is NULL, and lets other interrupts in. */
-void model_take_interrupts(struct model_visit *visit, const struct job *job);
+/* Takes the pending interrupts, the model's and any others; inside `job` unless it is NULL. */
+void model_take_interrupts(struct model_visit *access, const struct job *job);
 
-/* Retires the next `instructions` of a stretch, and takes interrupts where they fall. */
-void model_run(struct model_visit *visit, struct model_stretch *stretch, uint64_t instructions);
+/* Retires the next `instructions` of a stream, and takes each interrupt when it is due. */
+void model_run(struct model_visit *access, struct model_stretch *stream, uint64_t instructions);
 /* The same for instructions of model_plain_mix. */
-void model_run_plain(struct model_visit *visit, enum level level, uint64_t instructions);
-/* Runs the earliest timer, whether or not it is due. There is one. */
+void model_run_plain(struct model_visit *access, enum level level, uint64_t instructions);
+/* Runs the earliest timer, even if it is not yet due. At least one must be set. */
 void model_fire_timer(struct model_core *core);
 
-/* Sets the operations of the seam. */
-void model_seam_init(struct pmu_io *io);
-bool model_is_seam(const struct pmu_io *io);
+extern const struct model_core_impl model_core_healthy;
+
+/* Fills in the operations of the register interface. */
+void model_io_init(struct pmu_io *io);

@@ -60,7 +60,7 @@ static const char *parse_shapes(const struct option *option, const char *value)
 }
 
 OPTION(.name = "shape", .form = "NAME,...", .parse = parse_shapes,
-       .help = "Healthy variants of the models, such as an older version; by default none");
+       .help = "Choose healthy variants of the models, such as an older PMU version; by default none");
 
 void shape_describe(char *text, size_t size)
 {

@@ -1,7 +1,7 @@
 /* The toy pipeline, which says what events a workload causes. */
 #include "drivers/model/core/work.h"
 
-#define LOOPS_IN_ROUND	 16
+#define LOOPS_IN_BLOCK	 16
 #define PIPELINE_WIDTH	 4
 #define RETIRED_AT_ONCE	 2 /* in a cycle that retires anything */
 #define MISPREDICT_COST	 14
@@ -30,26 +30,26 @@ const struct model_mix model_plain_mix = { {
 
 void model_mix_of(struct model_mix *mix, const struct workload *work)
 {
-	uint32_t instructions = LOOPS_IN_ROUND * work->instructions;
-	uint32_t misses = work->traits & WORK_MISSES_CACHE ? LOOPS_IN_ROUND : 0;
-	uint32_t mispredicts = work->traits & WORK_MISPREDICTS ? LOOPS_IN_ROUND / 2 : 0;
+	uint32_t instructions = LOOPS_IN_BLOCK * work->instructions;
+	uint32_t misses = work->traits & WORK_MISSES_CACHE ? LOOPS_IN_BLOCK : 0;
+	uint32_t mispredicts = work->traits & WORK_MISPREDICTS ? LOOPS_IN_BLOCK / 2 : 0;
 	uint32_t stalls =
 		work->intercepts + !!(work->traits & (WORK_LOCKED | WORK_FAR | WORK_FAULTS));
-	/* One idle cycle in each loop, so that no counter mask sees all cycles alike. */
-	uint32_t cycles = instructions / RETIRED_AT_ONCE + LOOPS_IN_ROUND +
+	/* Each loop has an idle cycle, so that a threshold always excludes some cycles. */
+	uint32_t cycles = instructions / RETIRED_AT_ONCE + LOOPS_IN_BLOCK +
 			  mispredicts * MISPREDICT_COST + misses * CACHE_MISS_COST +
-			  stalls * LOOPS_IN_ROUND * SERIALISING_COST;
+			  stalls * LOOPS_IN_BLOCK * SERIALISING_COST;
 	uint32_t wasted = mispredicts * MISPREDICT_COST * PIPELINE_WIDTH;
 	uint32_t empty = cycles * PIPELINE_WIDTH - instructions - wasted;
 
 	*mix = (struct model_mix){ {
 		[MODEL_INSTRUCTIONS] = instructions,
-		[MODEL_BRANCHES] = LOOPS_IN_ROUND * work->branches,
-		[MODEL_CONDITIONAL_BRANCHES] = LOOPS_IN_ROUND * work->conditional_branches,
-		[MODEL_LOADS] = LOOPS_IN_ROUND * work->loads,
-		[MODEL_STORES] = LOOPS_IN_ROUND * work->stores,
-		[MODEL_LOADS_AND_STORES] = LOOPS_IN_ROUND * (work->loads + work->stores),
-		[MODEL_INTERCEPTS] = LOOPS_IN_ROUND * work->intercepts,
+		[MODEL_BRANCHES] = LOOPS_IN_BLOCK * work->branches,
+		[MODEL_CONDITIONAL_BRANCHES] = LOOPS_IN_BLOCK * work->conditional_branches,
+		[MODEL_LOADS] = LOOPS_IN_BLOCK * work->loads,
+		[MODEL_STORES] = LOOPS_IN_BLOCK * work->stores,
+		[MODEL_LOADS_AND_STORES] = LOOPS_IN_BLOCK * (work->loads + work->stores),
+		[MODEL_INTERCEPTS] = LOOPS_IN_BLOCK * work->intercepts,
 		[MODEL_CYCLES] = cycles,
 		[MODEL_REFERENCE_CYCLES] = cycles * 3 / 4,
 		[MODEL_CACHE_REFERENCES] = misses + misses / 4,
@@ -62,15 +62,15 @@ void model_mix_of(struct model_mix *mix, const struct workload *work)
 	} };
 }
 
-uint64_t model_instructions_until(const struct model_stretch *stretch, uint64_t rate,
+uint64_t model_instructions_until(const struct model_stretch *stream, uint64_t rate,
 				  uint64_t events, uint64_t limit)
 {
-	uint64_t round = stretch->mix->per_round[MODEL_INSTRUCTIONS];
+	uint64_t block = stream->mix->per_round[MODEL_INSTRUCTIONS];
 
-	if (!events || events > limit * rate || events > model_events_in(stretch, rate, limit))
+	if (!events || events > limit * rate || events > model_events_in(stream, rate, limit))
 		return limit;
-	events += stretch->phase * rate / round;
-	return DIVIDE_UP(events * round, rate) - stretch->phase;
+	events += stream->phase * rate / block;
+	return DIVIDE_UP(events * block, rate) - stream->phase;
 }
 
 uint64_t model_cycles_with(const struct model_mix *mix, enum model_event event,

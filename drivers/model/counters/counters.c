@@ -1,162 +1,261 @@
-/* A bank's counters, and reading and writing their values. */
-#include "drivers/model/counters/inside.h"
+/* Healthy counters: how they are read, written and gated, and how they count and overflow. */
+#include "drivers/model/counters/counters.h"
 
-MODEL_FAULT(counter_narrow, "A3", "model.*.register.width", "One counter lacks its top bit");
-MODEL_FAULT(counter_wide, "A3", "model.*.overflow.wrap",
-	    "One counter has a bit more than is advertised");
-MODEL_FAULT(fixed_counter_narrow, "A3", "model.*.register.width",
-	    "One fixed counter lacks its top eight bits");
-
-void model_bank_add_counters(struct model_bank *bank, uint64_t counters, unsigned int width,
-			     bool general)
+static struct model_bank *counters_of(struct model_unit *unit)
 {
-	bank->present |= counters;
+	return container_of(unit, struct model_bank, unit);
+}
+
+/* How many more increments the counter can take without overflowing. */
+static uint64_t room(const struct model_counter *counter)
+{
+	unsigned int width = counter->setting.overflow_width;
+
+	return ~(counter->value + counter->skew) & low_bits(width ? width : counter->width);
+}
+
+/* Adds events to the counter. Returns whether it overflowed. */
+static bool gain(struct model_counter *counter, uint64_t events)
+{
+	bool overflowed;
+
+	if (counter->setting.divisor) {
+		events += counter->undivided;
+		counter->undivided = (uint8_t)(events % counter->setting.divisor);
+		events /= counter->setting.divisor;
+	}
+	overflowed = events > room(counter);
+	model_counter_set(counter, counter->value + events);
+	return overflowed;
+}
+
+static void announce_change(struct model_bank *counters)
+{
+	if (counters->ops->changed)
+		counters->ops->changed(counters);
+}
+
+static void add(struct model_bank *counters, uint64_t mask, unsigned int width, bool general)
+{
+	counters->present |= mask;
 	if (general)
-		bank->general |= counters;
-	bank->victim = bank->general ? fault_counter(bank->general) : 0;
-	for_each_bit(n, counters) {
-		struct model_counter *counter = &bank->counter[n];
-
-		counter->width = (uint8_t)width;
-		if (fault_strikes(bank, n, counter_narrow))
-			counter->width--;
-		if (fault_strikes(bank, n, counter_wide) && width < 64)
-			counter->width++;
-		if (fault_strikes_fixed(bank, n, fixed_counter_narrow))
-			counter->width -= 8;
-	}
+		counters->general |= mask;
+	for_each_bit(n, mask)
+		counters->counter[n].width = (uint8_t)width;
 }
 
-MODEL_FAULT(all_read_zero, "A1", "model.*.count.holds_value,model.intel.measure.access",
-	    "Every counter reads 0");
-MODEL_FAULT(read_is_stale, "D13", "model.*.register.aliases",
-	    "A running counter shows what the read before should have");
-MODEL_FAULT(read_tears, "D13", "model.*.count.monotonic",
-	    "Just past a carry out of bit 31, a read has the old high half");
-MODEL_FAULT(read_goes_back, "D13", "model.*.count.monotonic",
-	    "One read in 50 of a running counter is 100 too low");
-MODEL_FAULT(read_loses_event, "C4", "model.*.program.random",
-	    "Each read of a running counter takes one from it");
-
-static uint64_t misread(struct model_bank *bank, unsigned int n, uint64_t value)
+static uint64_t read_value(struct model_bank *counters, unsigned int n)
 {
-	uint64_t before = bank->history.shown;
+	return counters->counter[n].value;
+}
 
-	if (has_fault(bank, all_read_zero))
+static void write_value(struct model_bank *counters, unsigned int n, uint64_t value)
+{
+	model_counter_set(&counters->counter[n], value);
+}
+
+static void update_running(struct model_bank *counters, enum model_gate changed)
+{
+	(void)changed;
+	counters->running = counters->master ? counters->enabled & counters->gates : 0;
+	counters->unit.asleep = !counters->running;
+}
+
+static void configure(struct model_bank *counters, unsigned int n,
+		      const struct model_setting *setting)
+{
+	bool interrupted = counters->counter[n].setting.interrupts;
+
+	counters->counter[n].setting = *setting;
+	counters->enabled = with_bit(counters->enabled, n, setting->enabled);
+	counters->impl.update_running(counters, MODEL_OWN_GATE);
+	if (interrupted != setting->interrupts)
+		announce_change(counters);
+}
+
+static void set_gates(struct model_bank *counters, uint64_t gates)
+{
+	counters->gates = gates;
+	counters->impl.update_running(counters, MODEL_SHARED_GATE);
+}
+
+void model_bank_set_master(struct model_bank *counters, bool open)
+{
+	counters->master = open;
+	counters->impl.update_running(counters, MODEL_MASTER_GATE);
+}
+
+void model_bank_set_flags(struct model_bank *counters, uint64_t flags)
+{
+	counters->flags |= flags;
+	announce_change(counters);
+}
+
+static void clear_flags(struct model_bank *counters, uint64_t flags)
+{
+	counters->flags &= ~flags;
+	announce_change(counters);
+}
+
+uint64_t model_bank_due(struct model_bank *counters)
+{
+	uint64_t due = 0;
+
+	for_each_bit(n, counters->flags & counters->present)
+		if (counters->counter[n].setting.interrupts)
+			due |= BIT(n);
+	return due;
+}
+
+static void signal_overflow(struct model_bank *counters, unsigned int n,
+			    const struct workload *work)
+{
+	bool interrupts = counters->counter[n].setting.interrupts;
+
+	(void)work;
+	model_bank_set_flags(counters, BIT(n));
+	if (counters->ops->overflowed)
+		counters->ops->overflowed(counters, n, interrupts);
+}
+
+void model_counters_wrapped(struct model_bank *counters, unsigned int n,
+			    const struct workload *work)
+{
+	for (struct model_unit *unit = counters->unit.core->top; unit; unit = unit->below)
+		if (unit->ops->overflow && unit->ops->overflow(unit, counters, n, work))
+			return;
+	counters->impl.signal_overflow(counters, n, work);
+}
+
+void model_bank_overflow(struct model_bank *counters, unsigned int n)
+{
+	counters->counter[n].value = 0;
+	model_counters_wrapped(counters, n, NULL);
+}
+
+void model_bank_count(struct model_bank *counters, unsigned int n, enum level level,
+		      uint64_t events)
+{
+	struct model_counter *counter = &counters->counter[n];
+
+	if ((counters->running & BIT(n)) && (counter->setting.levels & BIT(level)) &&
+	    gain(counter, events))
+		model_counters_wrapped(counters, n, NULL);
+}
+
+static uint64_t rate_of(struct model_bank *counters, unsigned int n,
+			const struct model_stretch *stream)
+{
+	const struct model_setting *setting = &counters->counter[n].setting;
+
+	if (!(setting->levels & BIT(stream->level)))
 		return 0;
-	if (n != bank->victim)
-		return value;
-	bank->history.shown = value;
-	bank->history.intercepts = 0;
-	bank_gates_see_read(bank);
-	bank_overflow_sees_read(bank);
-	if (!(bank->running & BIT(n)))
-		return value;
-	if (has_fault(bank, read_is_stale))
-		return before;
-	if (has_fault(bank, read_tears) && value >> 32 == (before >> 32) + 1)
-		return value - BIT(32);
-	if (has_fault(bank, read_goes_back) && value >= 100 && fault_rarely(bank->unit.core, 50))
-		return value - 100;
-	if (has_fault(bank, read_loses_event) && value)
-		bank->counter[n].value--;
-	return value;
+	if (setting->threshold || setting->edge)
+		return model_cycles_with(stream->mix, setting->event, setting->threshold,
+					 setting->invert, setting->edge);
+	return stream->mix->per_round[setting->event];
 }
 
-uint64_t model_bank_read(struct model_bank *bank, unsigned int n)
+static uint64_t events_in(struct model_bank *counters, unsigned int n,
+			  const struct model_stretch *stream, uint64_t instructions)
 {
-	uint64_t value = bank->counter[n].value;
+	uint64_t rate = counters->impl.rate(counters, n, stream);
 
-	return is_faulty(bank) ? misread(bank, n, value) : value;
+	return rate ? model_events_in(stream, rate, instructions) : 0;
 }
 
-MODEL_FAULT(last_counter_unwritable, "A2", "model.*.count.holds_value",
-	    "The last counter takes no value but 0");
-MODEL_FAULT(counter_bit_stuck, "A3", "model.*.register.width",
-	    "A write cannot set one bit of one counter");
-MODEL_FAULT(write_hits_neighbour, "B2", "model.*.register.independent",
-	    "A write to one counter reaches the next as well");
-MODEL_FAULT(running_write_ignored, "C6", "model.*.control.write_running",
-	    "A running counter ignores writes");
-MODEL_FAULT(running_write_adds, "C6", "model.*.control.write_running",
-	    "A write to a running counter keeps what it had counted");
-MODEL_FAULT(write_keeps_intercepts, "C6", "model.*.control.write_running",
-	    "Intercepted instructions from before a write are added after it");
-MODEL_FAULT(repeated_write_ignored, "C6", "model.*.control.write_running",
-	    "A running counter ignores a write of the value that was written last");
-MODEL_FAULT(write_reaches_other_cpu, "I1", "model.*.isolate.registers",
-	    "One CPU's counter takes the other CPUs' writes");
-
-MODEL_FAULT(
-	all_overflow_early, "E2",
-	"model.intel.sample.skid,model.intel.replay.skid,model.intel.measure.rate,model.intel.measure.sample_cost",
-	"Every counter overflows halfway through its period");
-
-static void miswrite(struct model_bank *bank, unsigned int n, uint64_t value)
+static uint64_t advance(struct model_bank *counters, const struct model_stretch *stream,
+			uint64_t instructions)
 {
-	struct model_counter *counter = &bank->counter[n];
-	uint64_t old = counter->value, written = bank->history.written;
-	bool running = bank->running & BIT(n);
+	uint64_t wrapped = 0;
 
-	set_value(counter, fault_strikes_last(bank, n, last_counter_unwritable) ? 0 : value);
-	if (has_fault(bank, all_overflow_early)) {
-		counter->skew = (-value & low_bits(counter->width)) / 2;
-		return;
+	for_each_bit(n, counters->running)
+		if (gain(&counters->counter[n],
+			 counters->impl.events_in(counters, n, stream, instructions)))
+			wrapped |= BIT(n);
+	return wrapped;
+}
+
+static void retire(struct model_bank *counters, const struct model_stretch *stream,
+		   uint64_t instructions)
+{
+	/* Advance all counters first, so that a freeze stops them at the same instruction. */
+	uint64_t wrapped = counters->impl.advance(counters, stream, instructions);
+
+	for_each_bit(n, wrapped)
+		model_counters_wrapped(counters, n, stream->work);
+}
+
+const struct model_counters_impl model_counters_healthy = {
+	.add = add,
+	.read = read_value,
+	.write = write_value,
+	.configure = configure,
+	.set_gates = set_gates,
+	.clear_flags = clear_flags,
+	.update_running = update_running,
+	.rate = rate_of,
+	.events_in = events_in,
+	.advance = advance,
+	.retire = retire,
+	.signal_overflow = signal_overflow,
+};
+
+/* A step ends at the first instruction that overflows a counter. */
+static uint64_t unit_max_step(struct model_unit *unit, const struct model_stretch *stream,
+			      uint64_t limit)
+{
+	struct model_bank *counters = counters_of(unit);
+
+	for_each_bit(n, counters->running) {
+		const struct model_counter *counter = &counters->counter[n];
+		uint64_t events = MIN(room(counter), BIT(55)) + 1;
+
+		if (counter->setting.divisor)
+			events = events * counter->setting.divisor - counter->undivided;
+		limit = model_instructions_until(stream, counters->impl.rate(counters, n, stream),
+						 events, limit);
 	}
-	if (n != bank->victim)
-		return;
-	if (has_fault(bank, counter_bit_stuck))
-		counter->value &= ~fault_bit(low_bits(counter->width));
-	if (has_fault(bank, write_hits_neighbour))
-		set_value(&bank->counter[victim_neighbour(bank)], value);
-	if (running && (has_fault(bank, running_write_ignored) ||
-			(has_fault(bank, repeated_write_ignored) && counter->value == written)))
-		counter->value = old;
-	if (running && has_fault(bank, running_write_adds))
-		set_value(counter, value + old - written);
-	if (running && has_fault(bank, write_keeps_intercepts))
-		set_value(counter, value + bank->history.intercepts);
-	bank->history.written = bank->history.shown = value & low_bits(counter->width);
-	bank->history.intercepts = 0;
-	bank->history.touched = true;
-	bank_overflow_sees_write(bank, old);
+	return limit;
 }
 
-void model_bank_write(struct model_bank *bank, unsigned int n, uint64_t value)
+static void unit_retire(struct model_unit *unit, const struct model_stretch *stream,
+			uint64_t instructions)
 {
-	struct model_bank *peer = faulty_peer(bank, write_reaches_other_cpu);
+	struct model_bank *counters = counters_of(unit);
 
-	if (is_faulty(bank))
-		miswrite(bank, n, value);
-	else
-		set_value(&bank->counter[n], value);
-	if (peer && n == peer->victim)
-		set_value(&peer->counter[n], value);
+	counters->impl.retire(counters, stream, instructions);
 }
 
-MODEL_FAULT(halt_zeroes_stopped, "J7", "model.*.state.idle", "A halt zeroes a stopped counter");
-MODEL_FAULT(halt_rewinds_running, "J7", "model.*.state.idle",
-	    "A halt undoes what a running counter has counted");
-MODEL_FAULT(halt_truncates, "J7", "model.*.state.idle",
-	    "A halt keeps only the low 32 bits of a counter");
-MODEL_FAULT(halt_stops_counter, "J7", "model.*.state.idle",
-	    "After a halt, a counter stands still until restarted");
-MODEL_FAULT(halt_clears_flags, "J7", "model.*.overflow.lasts", "A halt clears the overflow flags");
-
-void bank_halt(struct model_unit *unit)
+static void unit_halt(struct model_unit *unit)
 {
-	struct model_bank *bank = container_of(unit, struct model_bank, unit);
-	struct model_counter *counter = &bank->counter[bank->victim];
-	bool running = bank->running & BIT(bank->victim);
+	struct model_bank *counters = counters_of(unit);
 
-	if (!running && has_fault(bank, halt_zeroes_stopped))
-		counter->value = 0;
-	if (running && has_fault(bank, halt_rewinds_running))
-		counter->value = bank->history.written;
-	if (has_fault(bank, halt_truncates))
-		counter->value &= UINT32_MAX;
-	if (has_fault(bank, halt_stops_counter))
-		bank->running &= ~BIT(bank->victim);
-	if (has_fault(bank, halt_clears_flags))
-		model_bank_clear_flags(bank, bank->present);
+	if (counters->impl.halt)
+		counters->impl.halt(counters);
+}
+
+static const struct model_unit_ops unit_ops = {
+	.horizon = unit_max_step,
+	.retire = unit_retire,
+	.halt = unit_halt,
+};
+
+void model_bank_attach(struct model_core *core, struct model_bank *counters,
+		       const struct model_bank_ops *ops)
+{
+	model_attach(core, &counters->unit, &unit_ops);
+	counters->ops = ops;
+	counters->gates = UINT64_MAX;
+	counters->master = true;
+	counters->impl = model_counters_healthy;
+	for_each_registered(wrapper, model_counters_wrappers)
+		wrapper->install(counters);
+}
+
+struct model_bank *model_bank_of(struct model_core *core)
+{
+	struct model_unit *unit = model_find_unit(core, &unit_ops);
+
+	return unit ? counters_of(unit) : NULL;
 }

@@ -1,7 +1,7 @@
 /*
- * A bank of counters: what all core PMUs have in common, and the faults that any of them can
- * have. A model keeps its own registers, and tells the bank what they mean. Change a bank only
- * through these calls, or its faults pass the model by.
+ * The counters that every core PMU has. A model keeps its own registers, and translates them into
+ * these calls. counters.c is the healthy behaviour, and faults/ wraps it. A model that changes the
+ * state directly bypasses those faults.
  */
 #pragma once
 
@@ -12,12 +12,12 @@
 struct model_setting {
 	enum model_event event;
 	uint8_t levels;	   /* BIT(enum level) for each at which it counts */
-	bool enabled;	   /* the counter's own gate */
+	bool enabled;	   /* the counter's own gate, such as PERFEVTSEL.EN */
 	bool interrupts;   /* on overflow */
 	uint8_t threshold; /* not 0: counts the cycles that have at least this many events */
 	bool invert, edge;
-	uint8_t overflow_width; /* the carry out of so many bits overflows; 0: out of all */
-	uint8_t divisor;	/* counts one in so many events; 0: all */
+	uint8_t overflow_width; /* overflow is the carry out of this many bits; 0: of all */
+	uint8_t divisor;	/* increments once for this many events; 0: for each */
 };
 
 struct model_counter {
@@ -25,35 +25,75 @@ struct model_counter {
 	uint64_t skew; /* 0 without a fault: it overflows when value + skew wraps */
 	struct model_setting setting;
 	uint8_t width;
-	uint8_t undivided; /* events since the divisor last let one through */
+	uint8_t undivided; /* events since the last increment, if there is a divisor */
 };
 
 /* Either may be NULL. */
 struct model_bank_ops {
-	/* Counter `n` has overflowed, and its flag is set. Raise an edge here, if `interrupts`. */
-	void (*overflowed)(struct model_bank *bank, unsigned int n, bool interrupts);
-	/* A flag or an interrupt enable has changed. Set a level here, by model_bank_due(). */
-	void (*changed)(struct model_bank *bank);
+	/* Counter `n` has overflowed, and its flag is set. For edge-triggered interrupts. */
+	void (*overflowed)(struct model_bank *counters, unsigned int n, bool interrupts);
+	/* A flag or an interrupt enable has changed. For level-triggered interrupts. */
+	void (*changed)(struct model_bank *counters);
 };
 
-/* A counter runs while its own gate, its bit of `gates` and the master gate are all open. */
+/* A gate is an enable bit. A counter runs only while its three gates are all open. */
+enum model_gate {
+	MODEL_OWN_GATE,	   /* in the counter's own control register */
+	MODEL_SHARED_GATE, /* its bit in a register such as PERF_GLOBAL_CTRL or PMCNTENSET */
+	MODEL_MASTER_GATE, /* one for the whole PMU, such as PMCR.E or a freeze */
+};
+
+/* The operations that a fault may replace. The first six are the calls of the same name below. */
+struct model_counters_impl {
+	void (*add)(struct model_bank *counters, uint64_t mask, unsigned int width, bool general);
+	uint64_t (*read)(struct model_bank *counters, unsigned int n);
+	void (*write)(struct model_bank *counters, unsigned int n, uint64_t value);
+	void (*configure)(struct model_bank *counters, unsigned int n,
+			  const struct model_setting *setting);
+	void (*set_gates)(struct model_bank *counters, uint64_t gates);
+	void (*clear_flags)(struct model_bank *counters, uint64_t flags);
+	/* Recomputes `running` after a gate was written. */
+	void (*update_running)(struct model_bank *counters, enum model_gate changed);
+	/* The events that counter `n` sees in one block of the stream. */
+	uint64_t (*rate)(struct model_bank *counters, unsigned int n,
+			 const struct model_stretch *stream);
+	/* The events that it sees in the next `instructions`. */
+	uint64_t (*events_in)(struct model_bank *counters, unsigned int n,
+			      const struct model_stretch *stream, uint64_t instructions);
+	/* Adds those events to each running counter. Returns the counters that wrapped. */
+	uint64_t (*advance)(struct model_bank *counters, const struct model_stretch *stream,
+			    uint64_t instructions);
+	/* Advances the counters, and handles their overflows. */
+	void (*retire)(struct model_bank *counters, const struct model_stretch *stream,
+		       uint64_t instructions);
+	/* Sets the flag of counter `n`, and tells the model. `work` caused the wrap, or is NULL. */
+	void (*signal_overflow)(struct model_bank *counters, unsigned int n,
+				const struct workload *work);
+	/* The CPU halts. NULL if that changes nothing, as on healthy counters. */
+	void (*halt)(struct model_bank *counters);
+};
+
+/* Each mask has BIT(n) for counter `n`. */
 struct model_bank {
 	struct model_unit unit;
 	const struct model_bank_ops *ops;
+	struct model_counters_impl impl;
 	uint64_t present;
 	uint64_t general; /* those that take any event */
-	uint64_t gates;	  /* all open at first */
+	uint64_t gates;	  /* the shared gates; all open at first */
 	bool master;	  /* open at first */
 	uint64_t flags;	  /* overflow status; a model may keep other status bits here too */
 	struct model_counter counter[MODEL_COUNTER_LIMIT];
 
-	/* The bank's own. */
-	uint64_t enabled;
-	uint64_t open, running; /* those whose gates are all open; equal without a fault */
-	unsigned int victim;	/* the general counter that a fault would strike */
-	/* What faults remember of the victim. */
+	uint64_t enabled; /* the counters whose own gate is open */
+	uint64_t running;
+
+	/* Only faults use the rest. */
+	uint64_t open;	     /* the counters that should be running */
+	unsigned int victim; /* the general counter that has the fault, chosen by the seed */
+	/* What has happened to the victim. */
 	struct {
-		uint64_t written, shown; /* by the latest write, and read */
+		uint64_t written, shown; /* the last value written, and the last value read */
 		uint64_t events;	 /* counted so far */
 		uint64_t intercepts;	 /* counted since the latest access */
 		unsigned int changes, overflows;
@@ -62,54 +102,102 @@ struct model_bank {
 	} history;
 };
 
-/* While building: attaches an empty bank to the core. */
-void model_bank_attach(struct model_core *core, struct model_bank *bank,
+/* For a build function: attaches the unit, with no counters yet, to the core. */
+void model_bank_attach(struct model_core *core, struct model_bank *counters,
 		       const struct model_bank_ops *ops);
-/* While building. `general`: they take any event, unlike a fixed or a cycle counter. */
-void model_bank_add_counters(struct model_bank *bank, uint64_t counters, unsigned int width,
-			     bool general);
-
-static inline bool model_bank_has(const struct model_bank *bank, uint64_t n)
+/* For a build function. General counters take any event, unlike fixed or cycle counters. */
+static inline void model_bank_add_counters(struct model_bank *counters, uint64_t mask,
+					   unsigned int width, bool general)
 {
-	return n < MODEL_COUNTER_LIMIT && (bank->present & BIT(n));
+	counters->impl.add(counters, mask, width, general);
 }
 
-/* Whether the fault is on, and counter `n` is the general counter that has it. */
-static inline bool fault_strikes(const struct model_bank *bank, unsigned int n, const char *fault)
+static inline bool model_bank_has(const struct model_bank *counters, uint64_t n)
 {
-	return fault_on(bank->unit.core, fault) && n == bank->victim;
+	return n < MODEL_COUNTER_LIMIT && (counters->present & BIT(n));
+}
+
+static inline uint64_t model_bank_read(struct model_bank *counters, unsigned int n)
+{
+	return counters->impl.read(counters, n);
+}
+
+/* Bits above the counter's width are dropped. */
+static inline void model_bank_write(struct model_bank *counters, unsigned int n, uint64_t value)
+{
+	counters->impl.write(counters, n, value);
+}
+
+static inline void model_bank_configure(struct model_bank *counters, unsigned int n,
+					const struct model_setting *setting)
+{
+	counters->impl.configure(counters, n, setting);
+}
+
+static inline void model_bank_set_gates(struct model_bank *counters, uint64_t gates)
+{
+	counters->impl.set_gates(counters, gates);
+}
+
+void model_bank_set_master(struct model_bank *counters, bool open);
+void model_bank_set_flags(struct model_bank *counters, uint64_t flags);
+static inline void model_bank_clear_flags(struct model_bank *counters, uint64_t flags)
+{
+	counters->impl.clear_flags(counters, flags);
+}
+
+/* The counters that have both their flag and their interrupt enable. */
+uint64_t model_bank_due(struct model_bank *counters);
+
+/* Counts events that no workload causes, such as software increments. Gates and filters apply. */
+void model_bank_count(struct model_bank *counters, unsigned int n, enum level level,
+		      uint64_t events);
+/* For a test that single-steps: the counter wraps to 0 now, whether or not it is running. */
+void model_bank_overflow(struct model_bank *counters, unsigned int n);
+/* The core's topmost counters, or NULL. */
+struct model_bank *model_bank_of(struct model_core *core);
+/* Handles a wrap of counter `n` that has just happened. `work` caused it, or is NULL. */
+void model_counters_wrapped(struct model_bank *counters, unsigned int n,
+			    const struct workload *work);
+
+static inline void model_counter_set(struct model_counter *counter, uint64_t value)
+{
+	counter->value = value & low_bits(counter->width);
+}
+
+/* The rest is for the code of faults. */
+
+extern const struct model_counters_impl model_counters_healthy;
+
+/* `install` runs when counters are attached to a core, and may replace entries of their impl. */
+struct model_counters_wrapper {
+	void (*install)(struct model_bank *counters);
+};
+
+DECLARE_REGISTRY(model_counters_wrappers, struct model_counters_wrapper);
+
+#define MODEL_COUNTERS_WRAPPER(install_function) \
+	REGISTER(model_counters_wrappers,        \
+		 (&(const struct model_counters_wrapper){ install_function }))
+
+/* Whether the fault is on, and counter `n` is the general counter that has it. */
+static inline bool fault_strikes(const struct model_bank *counters, unsigned int n,
+				 const char *fault)
+{
+	return fault_on(counters->unit.core, fault) && n == counters->victim;
 }
 
 /* The same for a fault of the last general counter. */
-static inline bool fault_strikes_last(const struct model_bank *bank, unsigned int n,
+static inline bool fault_strikes_last(const struct model_bank *counters, unsigned int n,
 				      const char *fault)
 {
-	return fault_on(bank->unit.core, fault) && bank->general >> n == 1;
+	return fault_on(counters->unit.core, fault) && counters->general >> n == 1;
 }
 
 /* The same for a fault of one fixed counter, or of the cycle counter. */
-static inline bool fault_strikes_fixed(const struct model_bank *bank, unsigned int n,
+static inline bool fault_strikes_fixed(const struct model_bank *counters, unsigned int n,
 				       const char *fault)
 {
-	return fault_on(bank->unit.core, fault) &&
-	       n == fault_counter(bank->present & ~bank->general);
+	return fault_on(counters->unit.core, fault) &&
+	       n == fault_counter(counters->present & ~counters->general);
 }
-
-uint64_t model_bank_read(struct model_bank *bank, unsigned int n);
-/* Bits above the counter's width are dropped. */
-void model_bank_write(struct model_bank *bank, unsigned int n, uint64_t value);
-void model_bank_configure(struct model_bank *bank, unsigned int n,
-			  const struct model_setting *setting);
-void model_bank_set_gates(struct model_bank *bank, uint64_t gates);
-void model_bank_set_master(struct model_bank *bank, bool open);
-void model_bank_set_flags(struct model_bank *bank, uint64_t flags);
-void model_bank_clear_flags(struct model_bank *bank, uint64_t flags);
-/* The counters that have both their flag and their interrupt enable. */
-uint64_t model_bank_due(struct model_bank *bank);
-
-/* Events that no work causes, such as a software increment. Gates and the filter apply. */
-void model_bank_count(struct model_bank *bank, unsigned int n, enum level level, uint64_t events);
-/* For a test that steps: the counter wraps to 0 now, whether or not it is running. */
-void model_bank_overflow(struct model_bank *bank, unsigned int n);
-/* The core's topmost bank, or NULL. */
-struct model_bank *model_bank_of(struct model_core *core);

@@ -1,0 +1,222 @@
+/* Faults in events, filters, widths, freezing, software increments and chaining. */
+#include "drivers/model/armv8/faults/faults.h"
+
+MODEL_FAULT(armv8_code_bit_ignored, "D3", "model.armv8.events.code_bits",
+	    "One high bit of the event number reads back, but is ignored when counting");
+
+static uint64_t faulty_event_number(const struct pmuv3 *pmu, unsigned int n)
+{
+	uint64_t code = pmuv3_event_number(pmu, n);
+
+	if (fault_strikes(&pmu->counters, n, armv8_code_bit_ignored))
+		code &= ~fault_bit(BITS(15, 6));
+	return code;
+}
+
+MODEL_FAULT(armv8_unlisted_counts, "D3", "model.armv8.events.unlisted",
+	    "Event 0x15, which PMCEID does not list, counts cycles");
+MODEL_FAULT(armv8_cycles_event_dead, "A4", "model.armv8.platform.event_classes",
+	    "CPU_CYCLES is listed, and no event counter counts it");
+MODEL_FAULT(armv8_cycles_miscoded, "D2", "model.armv8.cycles.twin",
+	    "The cycle counter counts instructions");
+MODEL_FAULT(armv8_listed_event_dead, "A4", "model.armv8.events.listed",
+	    "BR_IMMED_RETIRED is listed, and one counter does not count it");
+MODEL_FAULT(armv8_accesses_lost, "A4", "model.armv8.events.memory_accesses",
+	    "MEM_ACCESS counts only stores on one counter");
+
+static void distort_event(const struct pmuv3 *pmu, unsigned int n, struct model_setting *setting)
+{
+	uint64_t code = pmuv3_event_number(pmu, n);
+
+	if (n == PMUV3_CYCLES && pmuv3_fault(pmu, armv8_cycles_miscoded))
+		setting->event = MODEL_INSTRUCTIONS;
+	if (code == PMUV3_CPU_CYCLES && pmuv3_fault(pmu, armv8_cycles_event_dead))
+		setting->event = MODEL_NOTHING;
+	if (code == PMUV3_L1D_CACHE_WB && fault_strikes(&pmu->counters, n, armv8_unlisted_counts))
+		setting->event = MODEL_CYCLES;
+	if (code == PMUV3_BR_IMMED_RETIRED &&
+	    fault_strikes(&pmu->counters, n, armv8_listed_event_dead))
+		setting->event = MODEL_NOTHING;
+	if (code == PMUV3_MEM_ACCESS && fault_strikes(&pmu->counters, n, armv8_accesses_lost))
+		setting->event = MODEL_STORES;
+}
+
+MODEL_FAULT(armv8_prohibition_ignored, "H4", "model.armv8.el2.prohibit",
+	    "MDCR_EL2.HPMD does not stop one counter");
+MODEL_FAULT(armv8_guest_follows_user, "H1", "model.armv8.el2.filter",
+	    "Under a kernel at EL2, one counter filters EL1 by the U bit");
+MODEL_FAULT(armv8_split_off_by_one, "H4", "model.armv8.el2.enable",
+	    "The counter numbered HPMN is enabled by PMCR.E instead of MDCR_EL2.HPME");
+
+static void distort_el2(const struct pmuv3 *pmu, unsigned int n, struct model_setting *setting)
+{
+	if (fault_strikes(&pmu->counters, n, armv8_prohibition_ignored) &&
+	    (pmu->type[n] & PMEVTYPER_NSH))
+		setting->levels |= BIT(LEVEL_KERNEL);
+	if (fault_strikes(&pmu->counters, n, armv8_guest_follows_user))
+		setting->levels =
+			with_bit(setting->levels, LEVEL_GUEST, setting->levels & BIT(LEVEL_USER));
+	if (pmuv3_fault(pmu, armv8_split_off_by_one) && pmuv3_is_el2_counter(pmu, n) &&
+	    n == (pmu->mdcr & MDCR_HPMN))
+		setting->enabled = !(pmu->frozen & BIT(n)) && (pmu->pmcr & PMCR_E);
+}
+
+MODEL_FAULT(armv8_long_mode_ignored, "E6", "model.armv8.width.overflow_bit",
+	    "One counter overflows at 64 bits whatever PMCR.LP says");
+MODEL_FAULT(armv8_modes_swapped, "E6", "model.armv8.width.overflow_bit",
+	    "The cycle counter's width follows PMCR.LP");
+MODEL_FAULT(armv8_overflow_at_63, "E6", "model.armv8.count.top_bit",
+	    "The cycle counter overflows at 2^63");
+MODEL_FAULT(armv8_split_width_ignored, "H4", "model.armv8.el2.width",
+	    "EL2's counters take their width from PMCR.LP");
+
+static void distort_width(const struct pmuv3 *pmu, unsigned int n, struct model_setting *setting)
+{
+	bool follows_lp =
+		(n == PMUV3_CYCLES && pmuv3_fault(pmu, armv8_modes_swapped)) ||
+		(pmuv3_is_el2_counter(pmu, n) && pmuv3_fault(pmu, armv8_split_width_ignored));
+
+	if (follows_lp && pmu->counters.counter[n].width > 32)
+		setting->overflow_width = pmu->pmcr & PMCR_LP ? 0 : 32;
+	if (n == PMUV3_CYCLES && !setting->overflow_width && pmuv3_fault(pmu, armv8_overflow_at_63))
+		setting->overflow_width = 63;
+	if (fault_strikes(&pmu->counters, n, armv8_long_mode_ignored))
+		setting->overflow_width = 0;
+}
+
+MODEL_FAULT(armv8_divider_ignored, "D7", "model.armv8.cycles.divider",
+	    "PMCR.D does not divide the cycle count by 64");
+MODEL_FAULT(armv8_divider_when_long, "D7", "model.armv8.cycles.long_undivided",
+	    "PMCR.D divides although PMCR.LC is set");
+
+static struct model_setting faulty_setting_of(const struct pmuv3 *pmu, unsigned int n)
+{
+	struct model_setting setting = pmuv3_setting_of(pmu, n);
+
+	distort_event(pmu, n, &setting);
+	distort_el2(pmu, n, &setting);
+	distort_width(pmu, n, &setting);
+	if (pmuv3_fault(pmu, armv8_divider_ignored))
+		setting.divisor = 0;
+	if (pmuv3_fault(pmu, armv8_divider_when_long) && n == PMUV3_CYCLES && (pmu->pmcr & PMCR_D))
+		setting.divisor = PMUV3_CYCLE_DIVISOR;
+	return setting;
+}
+
+MODEL_FAULT(armv8_freeze_spares, "C7", "model.armv8.freeze.on_overflow",
+	    "One counter runs on while the others are frozen");
+MODEL_FAULT(armv8_freeze_stays, "C7", "model.armv8.freeze.on_overflow",
+	    "Clearing the flags does not end a freeze");
+
+static uint64_t faulty_counters_to_freeze(const struct pmuv3 *pmu)
+{
+	uint64_t frozen = pmuv3_counters_to_freeze(pmu);
+
+	if (pmuv3_fault(pmu, armv8_freeze_spares))
+		frozen &= ~BIT(pmu->counters.victim);
+	if (pmuv3_fault(pmu, armv8_freeze_stays) && (pmu->pmcr & PMCR_FZO))
+		frozen |= pmu->frozen;
+	return frozen;
+}
+
+MODEL_FAULT(armv8_increment_doubles, "D1", "model.armv8.swinc.exact",
+	    "One software increment in 50 counts twice on one counter");
+MODEL_FAULT(armv8_increment_any_event, "D8", "model.armv8.swinc.named_only",
+	    "PMSWINC increments one counter whatever its event");
+MODEL_FAULT(armv8_increment_adds_instruction, "D8", "model.armv8.swinc.other_event",
+	    "PMSWINC increments one counter whose event is INST_RETIRED");
+MODEL_FAULT(armv8_increment_ungated, "C2", "model.armv8.swinc.gates",
+	    "Software increments count while PMCR.E is clear");
+MODEL_FAULT(armv8_increment_unfiltered, "H1", "model.armv8.swinc.filter",
+	    "Software increments ignore the exception level filter");
+MODEL_FAULT(armv8_increment_no_flag, "E1", "model.armv8.swinc.overflow",
+	    "A software increment that wraps one counter sets no overflow flag");
+MODEL_FAULT(armv8_increment_no_line, "F1", "model.armv8.swinc.interrupt",
+	    "An overflow by software increment does not raise the interrupt line");
+
+static bool takes_increments(const struct pmuv3 *pmu, unsigned int n)
+{
+	return pmu->impl.event_number(pmu, n) == PMUV3_SW_INCR ||
+	       fault_strikes(&pmu->counters, n, armv8_increment_any_event) ||
+	       (fault_strikes(&pmu->counters, n, armv8_increment_adds_instruction) &&
+		pmuv3_event_number(pmu, n) == PMUV3_INST_RETIRED);
+}
+
+static void faulty_increment(struct pmuv3 *pmu, unsigned int n, enum level level)
+{
+	struct model_bank *counters = &pmu->counters;
+	uint64_t flags = counters->flags;
+	bool twice;
+
+	if (!takes_increments(pmu, n))
+		return;
+	twice = fault_strikes(counters, n, armv8_increment_doubles) &&
+		fault_rarely(pmu->unit.core, 50);
+	if (pmuv3_fault(pmu, armv8_increment_ungated) && !counters->master &&
+	    (pmu->enables & BIT(n)))
+		model_bank_write(counters, n, counters->counter[n].value + 1);
+	else if (pmuv3_fault(pmu, armv8_increment_unfiltered))
+		pmuv3_count_unfiltered(pmu, n);
+	else
+		model_bank_count(counters, n, level, twice ? 2 : 1);
+	if (counters->flags == flags)
+		return;
+	if (fault_strikes(counters, n, armv8_increment_no_flag))
+		model_bank_clear_flags(counters, BIT(n));
+	if (pmuv3_fault(pmu, armv8_increment_no_line))
+		model_line_set(pmu->unit.core, false);
+}
+
+MODEL_FAULT(armv8_chain_hides_flag, "E7", "model.armv8.chain.carry",
+	    "The even half of a chained pair sets no flag");
+MODEL_FAULT(armv8_chain_pair_dead, "E7", "model.armv8.chain.carry",
+	    "In one chained pair, the odd counter never counts CHAIN");
+MODEL_FAULT(armv8_chain_ungated, "E7", "model.armv8.chain.one_half",
+	    "A disabled odd counter still counts CHAIN");
+MODEL_FAULT(armv8_chain_any_event, "E7", "model.armv8.chain.mid_count",
+	    "An odd counter set to EXC_TAKEN counts CHAIN too");
+MODEL_FAULT(armv8_chain_when_long, "E7", "model.armv8.chain.long_counters",
+	    "A counter that overflows at 64 bits still generates CHAIN");
+MODEL_FAULT(armv8_chain_from_odd, "E7", "model.armv8.chain.own_pair",
+	    "An odd counter's overflow generates CHAIN for the even counter above it");
+MODEL_FAULT(armv8_chain_silent, "E7", "model.armv8.chain.interrupt",
+	    "The even half of a chained pair does not interrupt");
+
+static bool carries(const struct pmuv3 *pmu, unsigned int n)
+{
+	uint64_t code;
+
+	if (!(pmu->counters.general & BIT(n + 1)) ||
+	    (n % 2 && !pmuv3_fault(pmu, armv8_chain_from_odd)) ||
+	    (pmuv3_overflows_at_64(pmu, n) && !pmuv3_fault(pmu, armv8_chain_when_long)) ||
+	    (pmuv3_fault(pmu, armv8_chain_pair_dead) && n / 2 == pmu->counters.victim / 2))
+		return false;
+	code = pmu->impl.event_number(pmu, n + 1);
+	return code == PMUV3_CHAIN ||
+	       (code == PMUV3_EXC_TAKEN && pmuv3_fault(pmu, armv8_chain_any_event));
+}
+
+static void faulty_carry(struct pmuv3 *pmu, unsigned int n)
+{
+	struct model_bank *counters = &pmu->counters;
+
+	if (!carries(pmu, n))
+		return;
+	if (pmuv3_fault(pmu, armv8_chain_hides_flag))
+		model_bank_clear_flags(counters, BIT(n));
+	if (pmuv3_fault(pmu, armv8_chain_silent))
+		model_line_set(pmu->unit.core, false);
+	if (pmuv3_fault(pmu, armv8_chain_ungated) && !(pmu->enables & BIT(n + 1)))
+		model_bank_write(counters, n + 1, counters->counter[n + 1].value + 1);
+	else
+		pmuv3_count_unfiltered(pmu, n + 1);
+}
+
+void pmuv3_install_counting_faults(struct pmuv3 *pmu)
+{
+	pmu->impl.event_number = faulty_event_number;
+	pmu->impl.setting_of = faulty_setting_of;
+	pmu->impl.counters_to_freeze = faulty_counters_to_freeze;
+	pmu->impl.increment = faulty_increment;
+	pmu->impl.carry = faulty_carry;
+}
