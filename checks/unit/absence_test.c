@@ -1,6 +1,6 @@
 /*
- * discovery.absence, on Intel CPUs that list no PMU. It looks at the machine itself, so no model
- * fault can reach it.
+ * discovery.absence, on Intel CPUs that list no PMU. That test accesses the hardware directly, so
+ * no fault of a model can show that it works.
  */
 #include <setjmp.h>
 #include <stdarg.h>
@@ -14,11 +14,12 @@
 
 #define FIRST_COUNTER MSR(0xc1)
 
-/* How the first counter's MSR answers. */
+/* How IA32_PMC0 responds. */
 struct cpu {
 	enum trap read, write;
 	bool keeps_writes;
-	uint64_t value, drift; /* each read adds the drift */
+	enum trap later_read, later_write; /* if set, they apply after the first write */
+	uint64_t value, drift;		   /* each read adds the drift */
 };
 
 static struct cpu cpu;
@@ -41,11 +42,15 @@ static enum trap fake_read(struct pmu_io *io, reg_t reg, uint64_t *value)
 
 static enum trap fake_write(struct pmu_io *io, reg_t reg, uint64_t value)
 {
+	enum trap trap = cpu.write;
+
 	(void)io;
 	assert_int_equal(reg, FIRST_COUNTER);
 	if (cpu.keeps_writes)
 		cpu.value = value;
-	return cpu.write;
+	cpu.read = cpu.later_read ?: cpu.read;
+	cpu.write = cpu.later_write ?: cpu.write;
+	return trap;
 }
 
 struct pmu_io hardware_io = { .read = fake_read, .write = fake_write };
@@ -58,6 +63,11 @@ void expect_that(struct test_case *tc, const char *what, bool holds)
 }
 
 void expect_bits(struct test_case *tc, const char *what, uint64_t observed, uint64_t expected)
+{
+	expect_that(tc, what, observed == expected);
+}
+
+void expect_trap(struct test_case *tc, const char *what, enum trap observed, enum trap expected)
 {
 	expect_that(tc, what, observed == expected);
 }
@@ -75,7 +85,7 @@ void skip(struct test_case *tc, const char *format, ...)
 	__builtin_trap();
 }
 
-/* The check that fails, or "". */
+/* Runs the test, and returns the text of the check that fails, or "". */
 static const char *failure_on(struct cpu machine)
 {
 	cpu = machine;
@@ -98,20 +108,30 @@ static void each_legal_answer_passes(void **state)
 
 static void another_exception_fails(void **state)
 {
+	const char *check = "any exception from an access to IA32_PMC0 is #GP";
+
 	(void)state;
-	assert_string_equal(failure_on((struct cpu){ .read = TRAP_UNDEFINED }), "any fault is #GP");
-	assert_string_equal(failure_on((struct cpu){ .write = TRAP_UNDEFINED }),
-			    "any fault is #GP");
+	assert_string_equal(failure_on((struct cpu){ .read = TRAP_UNDEFINED }), check);
+	assert_string_equal(failure_on((struct cpu){ .write = TRAP_UNDEFINED }), check);
 }
 
 static void an_invented_value_fails(void **state)
 {
-	const char *check = "the counter after a write that did not reach it";
+	const char *check = "IA32_PMC0 after a write that did not take effect";
 
 	(void)state;
 	assert_string_equal(failure_on((struct cpu){ .drift = 1000 }), check);
 	assert_string_equal(
 		failure_on((struct cpu){ .write = TRAP_PROTECTION, .keeps_writes = true }), check);
+}
+
+static void a_later_exception_fails(void **state)
+{
+	(void)state;
+	assert_string_equal(failure_on((struct cpu){ .later_read = TRAP_PROTECTION }),
+			    "a second read of IA32_PMC0, against the first");
+	assert_string_equal(failure_on((struct cpu){ .later_write = TRAP_PROTECTION }),
+			    "a write of IA32_PMC0's old value, against the first write");
 }
 
 int main(void)
@@ -120,6 +140,7 @@ int main(void)
 		cmocka_unit_test(each_legal_answer_passes),
 		cmocka_unit_test(another_exception_fails),
 		cmocka_unit_test(an_invented_value_fails),
+		cmocka_unit_test(a_later_exception_fails),
 	};
 
 	return cmocka_run_group_tests(cases, NULL, NULL);

@@ -1,6 +1,6 @@
 /*
- * One loop for each class of instruction. x87 has none: healthy CPUs count some of its forms
- * twice. Loads and stores are given only where all CPUs agree on them.
+ * One loop for each class of instruction. There is none for x87, because healthy CPUs count some
+ * x87 instructions twice. A loop states its loads and stores only if all CPUs agree on them.
  */
 #include "arch/x86_64/trap.h"
 #include "arch/x86_64/workload_asm.h"
@@ -16,7 +16,7 @@ WORKLOAD_KEEPING_RCX(locked_loop,
 		     .instructions = 5, .branches = 1, .conditional_branches = 1,
 		     .traits = WORK_LOCKED);
 
-/* Each counts once, however often it repeats. */
+/* A REP string instruction counts once, however often it repeats. */
 WORKLOAD(string_loop,
 	 "lea 1024(%rbp), %rdi; mov $5, %ecx; rep stosb\n"
 	 "lea 1152(%rbp), %rsi; mov $3, %ecx; rep movsq\n"
@@ -47,12 +47,12 @@ WORKLOAD_KEEPING_RCX(far_loop,
 WORKLOAD_KEEPING_RCX(fence_loop, "mfence; lfence; sfence", .instructions = 5, .branches = 1,
 		     .conditional_branches = 1);
 
-/* Of the serialising instructions, a move to CR2 is one that hypervisors leave alone. */
+/* A move to CR2 serialises and, unlike CPUID, is not intercepted by hypervisors. */
 WORKLOAD_KEEPING_RCX(serialising_loop, "mov %cr2, %rax; mov %rax, %cr2", .instructions = 4,
 		     .branches = 1, .conditional_branches = 1,
 		     .traits = WORK_KERNEL_ONLY | WORK_SLOW);
 
-/* None of these is an opcode that Nehalem takes for a conditional branch. */
+/* Nehalem miscounts some opcodes as conditional branches. This loop avoids them. */
 WORKLOAD_KEEPING_RCX(floating_loop,
 		     "xorps %xmm0, %xmm0; cvtsi2sd %r15, %xmm0; addsd %xmm0, %xmm0\n"
 		     "mulsd %xmm0, %xmm0; sqrtsd %xmm0, %xmm1",
@@ -63,7 +63,7 @@ WORKLOAD_KEEPING_RCX(floating_loop,
 
 static bool divide_errors_skipped(void);
 
-/* The division never retires. These numbers leave out the handler, which runs in ring 0. */
+/* The DIV raises #DE and never retires. The counts exclude the ring 0 exception handler. */
 WORKLOAD_KEEPING_RCX(faulting_loop, "xor %esi, %esi; div %esi", .instructions = 3, .branches = 1,
 		     .conditional_branches = 1, .traits = WORK_FAULTS | WORK_SLOW,
 		     .available = divide_errors_skipped);

@@ -26,7 +26,7 @@ WORKLOAD(msr_read_loop, READ_EFER, .instructions = 4, .branches = 1, .conditiona
 WORKLOAD(msr_write_loop, READ_EFER "wrmsr", .instructions = 5, .branches = 1,
 	 .conditional_branches = 1, .intercepts = 2, .traits = LEAVES_GUEST | WORK_KERNEL_ONLY);
 
-/* KVM hands the POST port to the program above it, and serves the PIC's mask itself. */
+/* KVM passes port 0x80 to user space, and emulates port 0x21 (the PIC's mask) in the kernel. */
 WORKLOAD_KEEPING_RCX(port_read_loop, "in $0x80, %al", .instructions = 3, .branches = 1,
 		     .conditional_branches = 1, .intercepts = 1, .traits = LEAVES_GUEST);
 
@@ -34,7 +34,7 @@ WORKLOAD_KEEPING_RCX(port_write_loop, "in $0x21, %al; out %al, $0x21", .instruct
 		     .branches = 1, .conditional_branches = 1, .intercepts = 2,
 		     .traits = LEAVES_GUEST);
 
-/* The I/O APIC's index register. */
+/* Reads the I/O APIC's index register. */
 WORKLOAD_KEEPING_RCX(mmio_loop, "mov $0xfec00000, %eax; mov (%rax), %eax", .instructions = 4,
 		     .branches = 1, .conditional_branches = 1, .intercepts = 1,
 		     .traits = LEAVES_GUEST);
@@ -53,7 +53,7 @@ WORKLOAD_KEEPING_RCX(emulated_loop, FORCED "add $1, %rax; add $1, %rdx\n" FORCED
 		     .instructions = 5, .branches = 1, .conditional_branches = 1, .intercepts = 2,
 		     .traits = LEAVES_GUEST, .available = emulation_can_be_forced);
 
-/* KVM adds these to instructions and branches only, so no other event has a number. */
+/* KVM counts emulated branches only as instructions and branches, so no other count is stated. */
 WORKLOAD_KEEPING_RCX(emulated_branch_loop,
 		     "   test %r15, %r15\n" FORCED "jz 1f\n" FORCED "jnz 2f\n"
 		     "1: ud2\n"

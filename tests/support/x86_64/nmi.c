@@ -2,7 +2,7 @@
 
 #include "tests/support/sampling.h"
 
-void send_foreign_nmi(struct test_case *tc)
+void nmi_send_to_self(struct test_case *tc)
 {
 	uint64_t taken = tc->interrupts->taken;
 
@@ -15,7 +15,7 @@ struct timing {
 	uint64_t latency, jitter;
 };
 
-static void give_back(struct test_case *tc, void *context)
+static void restore_timing(struct test_case *tc, void *context)
 {
 	const struct timing *timing = context;
 	struct model_core *core = model_core_of(tc->pmu->io);
@@ -24,13 +24,13 @@ static void give_back(struct test_case *tc, void *context)
 	core->jitter = timing->jitter;
 }
 
-struct model_core *borrow_latency(struct test_case *tc)
+struct model_core *nmi_control_latency(struct test_case *tc)
 {
 	struct model_core *core = model_core_of(tc->pmu->io);
 	struct timing *timing = case_scratch(tc, sizeof(*timing));
 
 	*timing = (struct timing){ core->latency, core->jitter };
-	case_defer(tc, give_back, timing);
+	case_defer(tc, restore_timing, timing);
 	core->jitter = 0;
 	return core;
 }

@@ -1,71 +1,75 @@
 #include "tests/support/x86_64/steps.h"
 
 #define HYPERVISOR_LEAF	      0x40000000
-#define NEXT_HYPERVISOR_LEAF  0x40000100 /* KVM's own, where it poses as another */
+#define NEXT_HYPERVISOR_LEAF  0x40000100 /* KVM's leaf, when it also poses as Hyper-V or Xen */
 #define KVM_SIGNATURE_START   0x4b4d564b /* "KVMK" */
 #define CLASSIC_GENERAL_LIMIT 10
 #define CLASSIC_FIXED_LIMIT   8
 #define AMD_ADDRESS_LIMIT     16
-#define FLAG_PATIENCE	      500 /* short jobs */
+#define FLAG_WAIT_JOBS	      500
 
-bool is_intel(const struct test_case *tc)
+bool x86_is_intel(const struct test_case *tc)
 {
 	return x86_of(tc->pmu)->model.vendor != VENDOR_AMD;
 }
 
-bool under_kvm(const struct test_case *tc)
+bool x86_under_kvm(const struct test_case *tc)
 {
 	return tc->pmu->in_guest &&
 	       (pmu_read(tc->pmu, CPUID_EBX(HYPERVISOR_LEAF)) == KVM_SIGNATURE_START ||
 		pmu_read(tc->pmu, CPUID_EBX(NEXT_HYPERVISOR_LEAF)) == KVM_SIGNATURE_START);
 }
 
-bool has_extended_leaf(const struct test_case *tc)
+bool x86_has_extended_leaf(const struct test_case *tc)
 {
 	return x86_cpuid(tc->pmu, CPUID(7, 1, 0)) & FEATURES_PERFMON_LEAF;
 }
 
-struct x86_counter counter_registers(const struct test_case *tc)
+struct x86_counter x86_counter_registers(const struct test_case *tc)
 {
 	return x86_of(tc->pmu)->layout[tc->counter];
 }
 
-uint64_t general_counters(const struct test_case *tc)
+uint64_t x86_usable_general(const struct test_case *tc)
 {
 	return tc->counters & GENERAL_COUNTERS;
 }
 
-reg_t usual_address(const struct test_case *tc, unsigned int n)
+reg_t x86_counter_address(const struct test_case *tc, unsigned int n)
 {
 	unsigned int fixed = n - FIRST_FIXED;
 
-	if (!is_intel(tc))
+	if (!x86_is_intel(tc))
 		return n < AMD_ADDRESS_LIMIT ? PERF_CTR(n) : 0;
 	if (n < FIRST_FIXED)
 		return n < CLASSIC_GENERAL_LIMIT ? IA32_PMC(n) : 0;
 	return fixed < CLASSIC_FIXED_LIMIT ? IA32_FIXED_CTR(fixed) : 0;
 }
 
-uint64_t unlisted_counters(const struct test_case *tc)
+uint64_t x86_unlisted_counters(const struct test_case *tc)
 {
 	uint64_t answering = 0;
 
 	for_each_bit(n, ~tc->pmu->present)
-		if (usual_address(tc, n) && try_read(tc, usual_address(tc, n)) == TRAP_NONE)
+		if (x86_counter_address(tc, n) &&
+		    x86_read_trap(tc, x86_counter_address(tc, n)) == TRAP_NONE)
 			answering |= BIT(n);
 	return answering;
 }
 
-enum trap try_read(const struct test_case *tc, reg_t reg)
+enum trap x86_read_trap(const struct test_case *tc, reg_t reg)
 {
 	uint64_t value;
 
 	return pmu_try_read(tc->pmu, reg, &value);
 }
 
-bool accepts_bits(struct test_case *tc, reg_t reg, uint64_t bits)
+bool x86_try_set_bits(struct test_case *tc, reg_t reg, uint64_t bits)
 {
-	return pmu_try_write(tc->pmu, reg, pmu_read(tc->pmu, reg) | bits) == TRAP_NONE &&
+	uint64_t value;
+
+	return pmu_try_read(tc->pmu, reg, &value) == TRAP_NONE &&
+	       pmu_try_write(tc->pmu, reg, value | bits) == TRAP_NONE &&
 	       (pmu_read(tc->pmu, reg) & bits) == bits;
 }
 
@@ -73,23 +77,23 @@ static uint64_t unsteady_status_bits(const struct test_case *tc)
 {
 	if (has_erratum(tc->pmu, ERRATUM_ZEN4_STATUS))
 		return ~tc->pmu->usable;
-	return tc->pmu->held | (is_intel(tc) ? STATUS_COND_CHGD : 0);
+	return tc->pmu->held | (x86_is_intel(tc) ? STATUS_COND_CHGD : 0);
 }
 
-uint64_t read_status(struct test_case *tc)
+uint64_t x86_read_status(struct test_case *tc)
 {
 	return pmu_read(tc->pmu, x86_of(tc->pmu)->status) & ~unsteady_status_bits(tc);
 }
 
-uint64_t filling_of(unsigned int n)
+uint64_t x86_marker_of(unsigned int n)
 {
 	return 0x1234500 + 0x10001 * n;
 }
 
-void fill_each_counter(struct test_case *tc)
+void x86_write_markers(struct test_case *tc)
 {
 	for_each_bit(n, tc->counters)
-		pmu_write(tc->pmu, x86_of(tc->pmu)->layout[n].count, filling_of(n));
+		pmu_write(tc->pmu, x86_of(tc->pmu)->layout[n].count, x86_marker_of(n));
 }
 
 void expect_as_dumped(struct test_case *tc, const struct register_dump *before)
@@ -102,12 +106,12 @@ void expect_as_dumped(struct test_case *tc, const struct register_dump *before)
 
 		if ((now ^ before->line[line].value) & steady)
 			detail(tc, "register 0x%x", (unsigned int)desc->reg);
-		expect_bits(tc, "a register that no write was meant to change", now & steady,
-			    before->line[line].value & steady);
+		expect_bits(tc, "a PMU register that the preceding accesses must not change",
+			    now & steady, before->line[line].value & steady);
 	}
 }
 
-uint64_t start_all(struct test_case *tc, uint64_t counters, unsigned int levels)
+uint64_t x86_start_counters(struct test_case *tc, uint64_t counters, unsigned int levels)
 {
 	uint64_t selected = select_each(tc, counters, levels);
 
@@ -115,29 +119,30 @@ uint64_t start_all(struct test_case *tc, uint64_t counters, unsigned int levels)
 	return selected;
 }
 
-void wrap_now(struct test_case *tc)
+void x86_force_overflow(struct test_case *tc)
 {
 	arm_counter(tc, QUICK_PERIOD);
 	work_past(tc, QUICK_PERIOD);
 }
 
-void await_flag(struct test_case *tc)
+void x86_await_overflow_flag(struct test_case *tc)
 {
-	for (unsigned int jobs = 0; jobs < FLAG_PATIENCE && !is_on(tc, CONTROL_FLAG); jobs++)
+	for (unsigned int jobs = 0; jobs < FLAG_WAIT_JOBS && !is_on(tc, CONTROL_FLAG); jobs++)
 		do_job(tc, USER_JOB(SHORT_LOOPS));
 }
 
-uint64_t raise_flags(struct test_case *tc, uint64_t counters)
+uint64_t x86_overflow_each(struct test_case *tc, uint64_t counters)
 {
 	uint64_t raised = 0;
 
 	for_each_bit(n, counters) {
-		if (!start_all(tc, BIT(n), IN_USER) || !use_counter(tc, n))
+		if (!x86_start_counters(tc, BIT(n), IN_USER) || !use_counter(tc, n))
 			continue;
-		wrap_now(tc);
-		await_flag(tc);
+		x86_force_overflow(tc);
+		x86_await_overflow_flag(tc);
 		stop_counter(tc);
-		expect_that(tc, "the wrap has set the overflow flag", is_on(tc, CONTROL_FLAG));
+		expect_that(tc, "the counter's overflow flag is set after the counter overflowed",
+			    is_on(tc, CONTROL_FLAG));
 		raised |= BIT(n);
 	}
 	tc->counter = NO_COUNTER;
@@ -145,7 +150,7 @@ uint64_t raise_flags(struct test_case *tc, uint64_t counters)
 	return raised;
 }
 
-uint64_t gain_over(struct test_case *tc, const struct job *job)
+uint64_t x86_count_during(struct test_case *tc, const struct job *job)
 {
 	uint64_t before = read_value(tc);
 

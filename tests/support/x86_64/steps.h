@@ -9,45 +9,52 @@
 /* For each_counter_of: only a general counter takes a raw code. */
 #define EACH_GENERAL BIT(EVENT_RAW)
 
-/* Above every erratum's least period, and soon over. */
+/* Longer than the minimum period of every erratum, yet quick to reach. */
 #define QUICK_PERIOD 500
 
 extern const struct workload cpuid_loop, cpuid_branch_loop;
 
-bool is_intel(const struct test_case *tc);
-/* For the limits that KVM is known to have, which are reported and do not fail. */
-bool under_kvm(const struct test_case *tc);
-/* Whether Intel's leaf 0x23 describes this PMU, whose registers may then have unknown bits. */
-bool has_extended_leaf(const struct test_case *tc);
+bool x86_is_intel(const struct test_case *tc);
+/* Known limits of KVM are reported as facts or skips, and do not fail a test. */
+bool x86_under_kvm(const struct test_case *tc);
+/*
+ * Whether Intel's CPUID leaf 0x23 exists. If so, the registers may have bits that we do not know.
+ */
+bool x86_has_extended_leaf(const struct test_case *tc);
 /* The registers of the counter under test. */
-struct x86_counter counter_registers(const struct test_case *tc);
-/* The counters that may be used and have a select of their own. */
-uint64_t general_counters(const struct test_case *tc);
-/* Those that CPUID does not list, but whose MSR answers: silicon may have more than it admits. */
-uint64_t unlisted_counters(const struct test_case *tc);
-/* Where counter n's value would be, whether or not it exists; 0 if it has no such address. */
-reg_t usual_address(const struct test_case *tc, unsigned int n);
+struct x86_counter x86_counter_registers(const struct test_case *tc);
+/* The usable general-purpose counters. */
+uint64_t x86_usable_general(const struct test_case *tc);
+/*
+ * The counters that CPUID does not list, but whose MSR can be read. Some CPUs have such counters.
+ */
+uint64_t x86_unlisted_counters(const struct test_case *tc);
+/* The architectural MSR of counter n, whether or not the counter exists; 0 if there is none. */
+reg_t x86_counter_address(const struct test_case *tc, unsigned int n);
 
-/* A read that may fault, and whose value does not matter. */
-enum trap try_read(const struct test_case *tc, reg_t reg);
-/* Whether the bits can be set and read back. They stay set, until the PMU is reset. */
-bool accepts_bits(struct test_case *tc, reg_t reg, uint64_t bits);
-/* The global status, without firmware's counters or the bit that changes by itself. */
-uint64_t read_status(struct test_case *tc);
+/* Reads the register, discards the value and returns the trap. */
+enum trap x86_read_trap(const struct test_case *tc, reg_t reg);
+/* Sets the bits, and returns whether they read back without a trap. The PMU's reset clears them. */
+bool x86_try_set_bits(struct test_case *tc, reg_t reg, uint64_t bits);
+/* The global status, without the bits of firmware's counters or Intel's CondChgd bit. */
+uint64_t x86_read_status(struct test_case *tc);
 
-/* The value that fill_each_counter() gives counter n. */
-uint64_t filling_of(unsigned int n);
-void fill_each_counter(struct test_case *tc);
-/* No register of the PMU has changed since the dump. */
+/* A value that identifies counter n. x86_write_markers() writes it to each usable counter. */
+uint64_t x86_marker_of(unsigned int n);
+void x86_write_markers(struct test_case *tc);
+/* Checks that no register of the PMU has changed since the dump. */
 void expect_as_dumped(struct test_case *tc, const struct register_dump *before);
 
-/* Starts each of these counters that has an event, from zero. Returns those. */
-uint64_t start_all(struct test_case *tc, uint64_t counters, unsigned int levels);
-/* Arms the counter under test, which is running in user mode, and works until it has wrapped. */
-void wrap_now(struct test_case *tc);
-/* Gives a hypervisor, which learns of a wrap only after the skid, time to set the flag. */
-void await_flag(struct test_case *tc);
-/* Wraps each of these counters that has an event, silently, and stops it. Returns those. */
-uint64_t raise_flags(struct test_case *tc, uint64_t counters);
-/* What a running counter gains over a job. No register is written. */
-uint64_t gain_over(struct test_case *tc, const struct job *job);
+/* Starts, from zero, each of these counters that has a known event. Returns those it started. */
+uint64_t x86_start_counters(struct test_case *tc, uint64_t counters, unsigned int levels);
+/* Arms the counter under test, which must be counting ring 3, and runs until it overflows. */
+void x86_force_overflow(struct test_case *tc);
+/* Waits for the overflow flag. A hypervisor sets it only when the host's interrupt arrives. */
+void x86_await_overflow_flag(struct test_case *tc);
+/*
+ * Overflows each of these counters that has a known event, with its interrupt off, and stops it.
+ * Returns the counters that overflowed.
+ */
+uint64_t x86_overflow_each(struct test_case *tc, uint64_t counters);
+/* Returns how much the running counter under test increases during a job. Writes no register. */
+uint64_t x86_count_during(struct test_case *tc, const struct job *job);

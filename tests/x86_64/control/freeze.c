@@ -1,9 +1,9 @@
-/* Intel's freeze of all counters at an overflow interrupt. */
+/* Intel's IA32_DEBUGCTL.FREEZE_PERFMON_ON_PMI, which stops all counters at an interrupt. */
 #include "tests/support/x86_64/steps.h"
 
 #define FIRST_STREAMLINED_VERSION 4
 
-/* Which of the counters move while the CPU works, at both levels. */
+/* Returns the counters that advance during a short workload. */
 static uint64_t moving(struct test_case *tc, uint64_t counters)
 {
 	struct pmu *pmu = tc->pmu;
@@ -24,73 +24,77 @@ static void overflow_and_wait(struct test_case *tc)
 
 	pmu_route(tc->pmu, tc->delivery);
 	arm_counter(tc, QUICK_PERIOD);
-	/* Not work_past(), which would wait for a count that a frozen counter never reaches. */
+	/* work_past() would wait for a count that a frozen counter never reaches. */
 	for (unsigned int jobs = 0; jobs < QUICK_PERIOD && !is_on(tc, CONTROL_FLAG); jobs++)
 		do_job(tc, USER_JOB(SHORT_LOOPS));
-	expect_that(tc, "the overflow interrupts", wait_for(tc, &tc->interrupts->taken, wanted));
+	expect_that(tc, "the overflow raises an interrupt",
+		    wait_for(tc, &tc->interrupts->taken, wanted));
 }
 
-/* Up to version 3 a freeze clears the global control; later it sets a status bit. */
+/* Up to version 3 a freeze clears IA32_PERF_GLOBAL_CTRL. Later ones set CTR_Frz in the status. */
 static void expect_frozen_until_released(struct test_case *tc, uint64_t running)
 {
 	bool streamlined = intel_of(tc->pmu)->version >= FIRST_STREAMLINED_VERSION;
 
-	expect_bits(tc, "counters that count while frozen", moving(tc, running), 0);
-	expect_bits(tc, "the global control while frozen", pmu_read(tc->pmu, IA32_PERF_GLOBAL_CTRL),
-		    streamlined ? running : 0);
-	expect_bits(tc, "the status while frozen", read_status(tc),
+	expect_bits(tc, "the mask of counters that count while frozen", moving(tc, running), 0);
+	expect_bits(tc, "IA32_PERF_GLOBAL_CTRL while frozen",
+		    pmu_read(tc->pmu, IA32_PERF_GLOBAL_CTRL), streamlined ? running : 0);
+	expect_bits(tc, "IA32_PERF_GLOBAL_STATUS while frozen", x86_read_status(tc),
 		    BIT(tc->counter) | (streamlined ? STATUS_CTR_FRZ : 0));
 	pmu_write(tc->pmu, IA32_PERF_GLOBAL_OVF_CTRL, BIT(tc->counter));
 	if (streamlined)
 		pmu_write(tc->pmu, IA32_PERF_GLOBAL_CTRL, running);
-	expect_bits(tc, "counters that writes other than the release have started",
+	expect_bits(tc, "the mask of counters that count after writes that must not end the freeze",
 		    moving(tc, running), 0);
 	if (streamlined)
 		pmu_write(tc->pmu, IA32_PERF_GLOBAL_OVF_CTRL, STATUS_CTR_FRZ);
 	else
 		pmu_write(tc->pmu, IA32_PERF_GLOBAL_CTRL, running);
-	expect_bits(tc, "counters that count after the release", moving(tc, running), running);
+	expect_bits(tc, "the mask of counters that count after software ends the freeze",
+		    moving(tc, running), running);
 }
 
 TEST(control, freeze,
-     .rule = "With freeze on interrupt set, an overflow interrupt stops all counters until their "
-	     "release",
+     .rule = "With IA32_DEBUGCTL.FREEZE_PERFMON_ON_PMI set, an overflow interrupt stops "
+	     "all counters until software ends the freeze",
      .manual = "Intel SDM vol. 3B, Freezing LBR and Performance Counters on PMI",
      .covers = "kind:C7", .pmus = "intel", .needs = CAN_STEP | CAN_FLAG | CAN_INTERRUPT,
      .each_counter = true, .each_delivery = true, .stage = STAGE_LAST,
      .after = "sample.lvt_mask,sample.disabled,register.clear_status,overflow.whole_status,"
 	      "count.together,sample.interrupt,sample.nmi,sample.once,sample.prompt")
 {
-	uint64_t debug_control = pmu_read(tc->pmu, IA32_DEBUGCTL), running;
+	uint64_t running;
 	bool accepted;
 
 	if (!(pmu_read(tc->pmu, CPUID_ECX(1)) & FEATURES_PDCM))
-		skip(tc, "the freeze comes with CPUID's PDCM bit");
+		skip(tc, "needs CPUID.1:ECX.PDCM");
 	if (tc->pmu->held)
-		skip(tc, "a freeze would stop firmware's counters");
-	accepted = accepts_bits(tc, IA32_DEBUGCTL, DEBUGCTL_FREEZE_PERFMON);
+		skip(tc, "a freeze would stop the counters that firmware is using");
+	accepted = x86_try_set_bits(tc, IA32_DEBUGCTL, DEBUGCTL_FREEZE_PERFMON);
 	if (!accepted && tc->pmu->in_guest)
-		skip(tc, "the hypervisor refuses the freeze bit, as KVM is known to");
-	expect_that(tc, "the freeze bit of IA32_DEBUGCTL can be set", accepted);
+		skip(tc, "the hypervisor refuses FREEZE_PERFMON_ON_PMI, as KVM is known to");
+	expect_that(tc, "IA32_DEBUGCTL.FREEZE_PERFMON_ON_PMI can be set", accepted);
 	intercept(tc, only_claim, NULL);
-	running = start_all(tc, tc->counters, IN_USER | IN_KERNEL);
+	running = x86_start_counters(tc, tc->counters, IN_USER | IN_KERNEL);
 	switch_control(tc, CONTROL_KERNEL, false);
 
 	detail(tc, "after an overflow with no interrupt");
-	wrap_now(tc);
-	expect_bits(tc, "counters that count", moving(tc, running), running);
+	x86_force_overflow(tc);
+	expect_bits(tc, "the mask of counters that count", moving(tc, running), running);
 	settle(tc);
 	pmu_write(tc->pmu, IA32_PERF_GLOBAL_OVF_CTRL, BIT(tc->counter));
 
 	switch_control(tc, CONTROL_INTERRUPT, true);
-	for (unsigned int round = 1; round <= 2; round++) {
-		detail(tc, "interrupt %u", round);
+	for (unsigned int number = 1; number <= 2; number++) {
+		detail(tc, "interrupt %u", number);
 		overflow_and_wait(tc);
 		expect_frozen_until_released(tc, running);
 	}
 
-	detail(tc, "with the freeze bit cleared again");
-	pmu_write(tc->pmu, IA32_DEBUGCTL, debug_control);
+	detail(tc, "with FREEZE_PERFMON_ON_PMI cleared again");
+	pmu_write(tc->pmu, IA32_DEBUGCTL,
+		  pmu_read(tc->pmu, IA32_DEBUGCTL) & ~DEBUGCTL_FREEZE_PERFMON);
 	overflow_and_wait(tc);
-	expect_bits(tc, "counters that count after an interrupt", moving(tc, running), running);
+	expect_bits(tc, "the mask of counters that count after an interrupt", moving(tc, running),
+		    running);
 }

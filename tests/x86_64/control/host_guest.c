@@ -1,14 +1,13 @@
-/* AMD's host-only and guest-only bits, seen from outside any guest of ours. */
+/* AMD's HostOnly and GuestOnly event select bits. The test itself starts no guest. */
 #include "tests/support/x86_64/steps.h"
 
 #define AMD_FEATURES_SVM BIT(2)
 #define EFER		 MSR(0xc0000080)
 #define EFER_SVME	 BIT(12)
 
-static bool switch_svm(struct test_case *tc, bool on)
+static void switch_svm(struct test_case *tc, bool on)
 {
-	return reg_field_switch(tc->pmu, (struct reg_field){ .reg = EFER, .mask = EFER_SVME },
-				on) == TRAP_NONE;
+	pmu_write(tc->pmu, EFER, (pmu_read(tc->pmu, EFER) & ~EFER_SVME) | (on ? EFER_SVME : 0));
 }
 
 static void leave_svm(struct test_case *tc, void *context)
@@ -21,18 +20,20 @@ static void expect_mode(struct test_case *tc, uint64_t bits, bool svm, struct ra
 {
 	const struct job *job = USER_JOB(SHORT_LOOPS);
 
-	detail(tc, "host-only %u, guest-only %u, EFER.SVME %u", !!(bits & EVTSEL_HOST_ONLY),
+	detail(tc, "HostOnly=%u, GuestOnly=%u, EFER.SVME=%u", !!(bits & EVTSEL_HOST_ONLY),
 	       !!(bits & EVTSEL_GUEST_ONLY), svm);
 	if (!bits || (svm && (bits & EVTSEL_HOST_ONLY)))
-		expect_count(tc, "events counted", gain_over(tc, job), range);
+		expect_count(tc, "events counted", x86_count_during(tc, job), range);
 	else
-		expect_equal(tc, "events counted by a counter that is filtered out",
-			     gain_over(tc, job), 0);
+		expect_equal(tc,
+			     "events counted by a counter that HostOnly or GuestOnly "
+			     "must keep from counting",
+			     x86_count_during(tc, job), 0);
 }
 
 TEST(control, host_guest,
-     .rule = "Outside a guest, a counter with a host or guest bit counts only with the host bit "
-	     "and SVM on",
+     .rule = "Outside a guest, a counter with HostOnly or GuestOnly set counts only if "
+	     "HostOnly and EFER.SVME are both set",
      .manual = "AMD APM vol. 2, Core Performance Event-Select Registers",
      .covers = "kind:C5 kind:H1 peer:R24 peer:R25 peer:R26", .pmus = "amd", .needs = CAN_STEP,
      .each_counter = true,
@@ -41,32 +42,39 @@ TEST(control, host_guest,
 	/* Each step changes one bit, and each change is made in both directions. */
 	static const uint8_t modes[] = { 1, 3, 2, 0, 2, 3, 1, 0 };
 	const uint64_t both = EVTSEL_HOST_ONLY | EVTSEL_GUEST_ONLY;
-	struct reg_field field = { .reg = counter_registers(tc).select, .mask = both };
+	reg_t select = x86_counter_registers(tc).select;
 	struct range range = calibrate_job(tc, USER_JOB(SHORT_LOOPS));
 	bool accepted, has_svm, svm = false;
 
 	if (x86_of(tc->pmu)->model.family < 0x10)
-		skip(tc, "the host and guest bits come with family 10h");
-	accepted = accepts_bits(tc, field.reg, both);
+		skip(tc, "HostOnly and GuestOnly need family 10h or later");
+	accepted = x86_try_set_bits(tc, select, both);
 	if (!accepted && tc->pmu->in_guest)
-		skip(tc, "the hypervisor drops the host and guest bits, as KVM is known to");
-	expect_that(tc, "the host and guest bits read back", accepted);
+		skip(tc, "the hypervisor drops HostOnly and GuestOnly, as KVM is known to");
+	expect_that(tc, "HostOnly and GuestOnly (event select bits 41:40) read back as written",
+		    accepted);
 
-	case_defer(tc, leave_svm, NULL);
-	has_svm = (x86_cpuid(tc->pmu, AMD_FEATURES) & AMD_FEATURES_SVM) && switch_svm(tc, true);
-	switch_svm(tc, false);
-	if (!has_svm)
+	/* If firmware has locked SVM off, setting EFER.SVME raises #GP. */
+	has_svm = (x86_cpuid(tc->pmu, AMD_FEATURES) & AMD_FEATURES_SVM) &&
+		  pmu_try_write(tc->pmu, EFER, pmu_read(tc->pmu, EFER) | EFER_SVME) == TRAP_NONE;
+	if (has_svm) {
+		case_defer(tc, leave_svm, NULL);
+		switch_svm(tc, false);
+	} else {
 		fact(tc,
 		     "SVM is absent or locked, so only the rules for EFER.SVME clear were checked");
+	}
 	start_counter(tc);
 	for (size_t step = 0; step < ARRAY_SIZE(modes); step++) {
 		uint64_t bits = field_put(both, modes[step]);
 
-		expect_trap(tc, "a write of the host and guest bits",
-			    reg_field_write(tc->pmu, field, bits), TRAP_NONE);
+		pmu_write(tc->pmu, select, (pmu_read(tc->pmu, select) & ~both) | bits);
 		expect_mode(tc, bits, svm, range);
-		/* The two halves of the list meet each mode with SVM going on, and going off. */
-		for (unsigned int turns = has_svm ? 2 + (step == 3) : 0; turns; turns--) {
+		/*
+		 * Toggle SVME once more half-way, so that each mode is entered with it set and
+		 * clear.
+		 */
+		for (unsigned int toggles = has_svm ? 2 + (step == 3) : 0; toggles; toggles--) {
 			svm = !svm;
 			switch_svm(tc, svm);
 			expect_mode(tc, bits, svm, range);

@@ -1,4 +1,4 @@
-/* An event with no exact value can still be compared between counters that watch the same work. */
+/* An event with no exact count can still be compared between counters that run together. */
 #include "tests/support/sources.h"
 #include "tests/support/x86_64/steps.h"
 
@@ -18,22 +18,25 @@ static void compare_counters(struct test_case *tc, uint64_t counters)
 		  JOB(*work, work->traits & WORK_MISSES_CACHE ? 400 : 2000, LEVEL_USER));
 	first = pmu->driver->read(pmu, lowest_bit(counters));
 	slack = first / 16 + 16;
-	detail(tc, "on %s, beside counter %u", work->name, lowest_bit(counters));
+	detail(tc, "on %s, against counter %u", work->name, lowest_bit(counters));
 	for_each_bit(n, counters) {
 		tc->counter = n;
-		expect_between(tc, "the count of one of several counters on one event",
+		expect_between(tc,
+			       "the count, against another counter that counted the "
+			       "same event at the same time",
 			       read_counter(tc), first - MIN(slack, first), first + slack);
 	}
 }
 
-TEST(count, alike, .rule = "General counters that watch one event over the same work count alike",
+TEST(count, alike,
+     .rule = "General counters that count the same event during the same workload agree",
      .topic = TOPIC_EVENTS, .covers = "kind:D4 kind:D3", .pmus = "intel,amd", .min_counters = 2,
      .after = "count.together,count.cycles,count.misses,count.memory,count.no_event")
 {
 	bool compared = false;
 
 	for_each_bit(event, INEXACT_EVENTS) {
-		uint64_t counters = general_counters(tc) & pmu_counters_of(tc->pmu, event);
+		uint64_t counters = x86_usable_general(tc) & pmu_counters_of(tc->pmu, event);
 
 		tc->event = event;
 		if (count_bits(counters) > 1) {
@@ -42,5 +45,6 @@ TEST(count, alike, .rule = "General counters that watch one event over the same 
 		}
 	}
 	if (!compared)
-		skip(tc, "no two general counters share such an event");
+		skip(tc,
+		     "no inexact event, such as cycles, can be counted by two general counters");
 }

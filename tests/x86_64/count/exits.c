@@ -1,4 +1,4 @@
-/* What the portable test of intercepted instructions must leave open on x86. */
+/* Rules for intercepted instructions that hold on x86 only, which the portable tests omit. */
 #include "tests/support/sources.h"
 #include "tests/support/x86_64/steps.h"
 
@@ -21,7 +21,7 @@ TEST(count, between_exits,
 
 enum { INSTRUCTIONS, BRANCHES };
 
-/* Instructions less branches, so that whatever adds to both drops out. */
+/* Returns instructions minus branches, which cancels whatever adds one to both. */
 static uint64_t difference_over(struct test_case *tc, const unsigned int pair[2],
 				const struct job *job)
 {
@@ -36,7 +36,7 @@ static uint64_t difference_over(struct test_case *tc, const unsigned int pair[2]
 static void compare_pair(struct test_case *tc, const unsigned int pair[2],
 			 const struct workload *work, enum level level, enum level counted)
 {
-	/* A host's interrupt may fall between the starts of the two counters, or their stops. */
+	/* A host interrupt may fall between the starts of the two counters, or their stops. */
 	const uint64_t slack = MORE_LOOPS / 2;
 	uint64_t expected =
 		level == counted ? MORE_LOOPS * (work->instructions - work->branches) : 0;
@@ -50,14 +50,15 @@ static void compare_pair(struct test_case *tc, const unsigned int pair[2],
 	       difference_over(tc, pair, JOB(*work, FEW_LOOPS, level));
 	detail(tc, "%s in ring %u, counting ring %u, with branches on counter %u", work->name,
 	       level == LEVEL_USER ? 3 : 0, counted == LEVEL_USER ? 3 : 0, pair[BRANCHES]);
-	/* Raised by 1000, since the rise may be negative. */
-	expect_between(tc, "1000 + instructions less branches, added by lengthening the loop",
-		       1000 + rise, 1000 + expected - slack, 1000 + expected + slack);
+	/* Add 1000, because the difference may be negative and the check is unsigned. */
+	expect_between(
+		tc, "1000 + (instructions minus branches) for 18 iterations, minus the same for 2",
+		1000 + rise, 1000 + expected - slack, 1000 + expected + slack);
 }
 
 TEST(count, guest_entries,
-     .rule = "An entry into a guest may add an instruction and a branch, but an intercepted "
-	     "instruction adds to neither alone",
+     .rule = "A VM entry may count as one instruction and one branch, but must not add "
+	     "to only one of those counts",
      .topic = TOPIC_EVENTS, .covers = "kind:D5 kind:H2", .pmus = "amd", .min_counters = 2,
      .each_counter_of = BIT(EVENT_INSTRUCTIONS),
      .after = "count.intercepted,count.intercepted_level,count.together,count.between_exits")
@@ -66,7 +67,7 @@ TEST(count, guest_entries,
 	const unsigned int pair[] = { tc->counter, lowest_bit(later ? later : others) };
 
 	if (!others)
-		skip(tc, "no second counter is left");
+		skip(tc, "needs a second working counter");
 	irq_mask();
 	for_each_registered(work, workloads) {
 		for (enum level level = LEVEL_KERNEL; level <= LEVEL_USER; level++) {

@@ -1,13 +1,13 @@
 /* Intel's fixed counters, against the general ones and against the TSC. */
 #include "arch/timer.h"
-#include "tests/support/x86_64/side_by_side.h"
+#include "tests/support/x86_64/counter_group.h"
 
 #define TSC		    MSR(0x10)
 #define FIXED_REFERENCE	    (FIRST_FIXED + 2)
 #define MANUAL		    "Intel SDM vol. 3B, Architectural Performance Monitoring Version 2"
 #define LOOPS_OF_MANY_TICKS 20000
 
-/* They differ widely in instructions, branches and slots for each cycle. */
+/* Workloads that differ widely in instructions, branches and slots per cycle. */
 static const struct {
 	const struct workload *work;
 	uint64_t loops;
@@ -17,25 +17,26 @@ static const struct {
 	{ &mispredict_loop, 2000 },
 };
 
-static bool compare_with_twin(struct test_case *tc)
+static bool compare_with_general(struct test_case *tc)
 {
 	enum { FIXED, GENERAL };
-	struct watchers watchers = { 0 };
+	struct counter_group group = { 0 };
 
-	if (!add_watcher(tc, &watchers, BIT(tc->counter), tc->event) ||
-	    !add_watcher(tc, &watchers, GENERAL_COUNTERS, tc->event))
+	if (!counter_group_add(tc, &group, BIT(tc->counter), tc->event) ||
+	    !counter_group_add(tc, &group, GENERAL_COUNTERS, tc->event))
 		return false;
 	for (size_t n = 0; n < ARRAY_SIZE(contrasts); n++) {
 		detail(tc, "on %s", contrasts[n].work->name);
-		watchers_measure(tc, &watchers, contrasts[n].work, contrasts[n].loops);
-		expect_near(tc, "the fixed counter, beside its general twin", watchers.gain[FIXED],
-			    watchers.gain[GENERAL]);
+		counter_group_measure(tc, &group, contrasts[n].work, contrasts[n].loops);
+		expect_near(tc, "the fixed counter, against a general counter with the same event",
+			    group.delta[FIXED], group.delta[GENERAL]);
 	}
-	dismiss_watchers(tc, &watchers);
+	counter_group_stop(tc, &group);
 	return true;
 }
 
-TEST(count, fixed_twins, .rule = "A fixed counter counts what a general one counts on its event",
+TEST(count, fixed_twins,
+     .rule = "A fixed counter agrees with a general counter that counts the same event",
      .manual = MANUAL, .covers = "kind:D2 peer:C13 peer:C14 peer:C10 peer:R16", .pmus = "intel",
      .feature = "fixed", .after = "count.cycles,count.together")
 {
@@ -43,9 +44,9 @@ TEST(count, fixed_twins, .rule = "A fixed counter counts what a general one coun
 
 	for_each_bit(n, tc->counters & FIXED_COUNTERS)
 		if (use_counter(tc, n) && tc->event != EVENT_REFERENCE_CYCLES)
-			compared |= compare_with_twin(tc);
+			compared |= compare_with_general(tc);
 	if (!compared)
-		skip(tc, "no fixed counter has a general twin");
+		skip(tc, "no fixed counter's event can also be counted by a general counter");
 }
 
 static void need_fixed_reference(struct test_case *tc)
@@ -59,39 +60,41 @@ static void need_fixed_reference(struct test_case *tc)
 enum { FIXED_CLOCK, GENERAL_CLOCK, CORE_CLOCK };
 
 /*
- * A core can run at the TSC's rate, so equal counts alone prove nothing. But the general event
- * ticks either at the TSC's rate or with a crystal or bus clock, many times slower.
+ * Detects a reference counter that counts core cycles. Equal counts alone prove nothing, because a
+ * core can run at the TSC's rate. But the general event ticks either at the TSC's rate, like the
+ * fixed counter, or many times slower, with a crystal or bus clock.
  */
-static void expect_no_core_clock(struct test_case *tc, const struct watchers *watchers)
+static void expect_no_core_clock(struct test_case *tc, const struct counter_group *group)
 {
-	uint64_t fixed = watchers->gain[FIXED_CLOCK], general = watchers->gain[GENERAL_CLOCK];
-	uint64_t core = watchers->gain[CORE_CLOCK];
+	uint64_t fixed = group->delta[FIXED_CLOCK], general = group->delta[GENERAL_CLOCK];
+	uint64_t core = group->delta[CORE_CLOCK];
 
-	if (watchers->count > CORE_CLOCK && (fixed == core || general == core) &&
-	    general > fixed / 2)
+	if (group->count > CORE_CLOCK && (fixed == core || general == core) && general > fixed / 2)
 		expect_near(tc,
-			    "one reference clock beside the other, where one equals core cycles",
+			    "fixed counter 2 against the reference-cycles event, when one of them "
+			    "equals core cycles",
 			    fixed, general);
 }
 
 TEST(count, reference_clocks,
-     .rule = "Fixed counter 2 and the reference-cycles event keep one ratio, whatever the work",
+     .rule = "The ratio of fixed counter 2 to the reference-cycles event is the same "
+	     "for every workload",
      .manual = MANUAL, .covers = "kind:D2 kind:D3 peer:C6 peer:C15", .pmus = "intel",
      .feature = "fixed", .after = "count.fixed_twins,count.cycles,count.together")
 {
 	/* The general clock may be a crystal, and the fixed one may rise in steps. */
 	const uint64_t rounding = 3, fixed_step = 256;
-	struct watchers watchers = { 0 };
+	struct counter_group group = { 0 };
 	uint64_t fixed, general;
 
 	need_fixed_reference(tc);
-	add_watcher(tc, &watchers, BIT(FIXED_REFERENCE), EVENT_REFERENCE_CYCLES);
-	if (!add_watcher(tc, &watchers, GENERAL_COUNTERS, EVENT_REFERENCE_CYCLES))
+	counter_group_add(tc, &group, BIT(FIXED_REFERENCE), EVENT_REFERENCE_CYCLES);
+	if (!counter_group_add(tc, &group, GENERAL_COUNTERS, EVENT_REFERENCE_CYCLES))
 		skip(tc, "no general counter has reference cycles");
-	add_watcher(tc, &watchers, UINT64_MAX, EVENT_CYCLES);
-	watchers_measure(tc, &watchers, &spin_loop, LOOPS_OF_MANY_TICKS);
-	fixed = watchers.gain[FIXED_CLOCK];
-	general = watchers.gain[GENERAL_CLOCK];
+	counter_group_add(tc, &group, UINT64_MAX, EVENT_CYCLES);
+	counter_group_measure(tc, &group, &spin_loop, LOOPS_OF_MANY_TICKS);
+	fixed = group.delta[FIXED_CLOCK];
+	general = group.delta[GENERAL_CLOCK];
 	expect_at_least(tc, "reference cycles on the fixed counter", fixed, 1);
 	expect_at_least(tc, "reference cycles on a general counter", general, 1);
 	measurement(tc, "fixed reference cycles for 100 of the general event",
@@ -100,27 +103,31 @@ TEST(count, reference_clocks,
 		uint64_t expected, slack;
 
 		detail(tc, "on %s", contrasts[n].work->name);
-		watchers_measure(tc, &watchers, contrasts[n].work, contrasts[n].loops);
-		expected = watchers.gain[GENERAL_CLOCK] * fixed / general;
+		counter_group_measure(tc, &group, contrasts[n].work, contrasts[n].loops);
+		expected = group.delta[GENERAL_CLOCK] * fixed / general;
 		slack = expected / 8 + rounding * fixed / general + fixed_step;
-		expect_between(tc, "the fixed counter, by the ratio of the first run",
-			       watchers.gain[FIXED_CLOCK], expected - MIN(slack, expected),
-			       expected + slack);
-		expect_no_core_clock(tc, &watchers);
+		expect_between(
+			tc,
+			"fixed counter 2, against the reference-cycles event times their ratio in "
+			"a plain loop",
+			group.delta[FIXED_CLOCK], expected - MIN(slack, expected),
+			expected + slack);
+		expect_no_core_clock(tc, &group);
 	}
 }
 
-/* A hypervisor that ignores unknown MSRs may offer the TSC by RDTSC alone. */
+/* A hypervisor may refuse RDMSR of the TSC, or return 0 for it, and offer only RDTSC. */
 static uint64_t read_tsc(struct test_case *tc)
 {
-	uint64_t ticks = pmu_read(tc->pmu, TSC);
+	uint64_t ticks;
 
-	return ticks ? ticks : clock_ticks();
+	return pmu_try_read(tc->pmu, TSC, &ticks) == TRAP_NONE && ticks ? ticks : clock_ticks();
 }
 
-TEST(count, reference_pace, .rule = "Outside a guest, fixed counter 2 keeps pace with the TSC",
-     .manual = MANUAL, .covers = "kind:D2 peer:C15 peer:C6", .pmus = "intel", .feature = "fixed",
-     .needs = CAN_STEP, .after = "count.reference_clocks,count.cycles,count.monotonic")
+TEST(count, reference_pace,
+     .rule = "Outside a guest, fixed counter 2 counts at the rate of the TSC", .manual = MANUAL,
+     .covers = "kind:D2 peer:C15 peer:C6", .pmus = "intel", .feature = "fixed", .needs = CAN_STEP,
+     .after = "count.reference_clocks,count.cycles,count.monotonic")
 {
 	/* The clock stops for a moment when the core changes its frequency. */
 	const unsigned int tries = 4;
@@ -129,7 +136,9 @@ TEST(count, reference_pace, .rule = "Outside a guest, fixed counter 2 keeps pace
 	need_fixed_reference(tc);
 	select_event(tc, IN_KERNEL);
 	start_counter(tc);
-	/* The TSC is read inside and outside the counter's reads, so no delay can mislead. */
+	/*
+	 * TSC reads inside and outside the counter's reads bound the count, whatever delays occur.
+	 */
 	for (unsigned int try = 0; try < tries && (!try || counted < inner - inner / 16); try++) {
 		outer = -read_tsc(tc);
 		counted = -read_value(tc);
@@ -145,5 +154,6 @@ TEST(count, reference_pace, .rule = "Outside a guest, fixed counter 2 keeps pace
 		    1000 * counted / MAX(inner, 1), "");
 	if (tc->pmu->in_guest)
 		skip(tc, "exits and TSC scaling change the ratio in a guest");
-	expect_between(tc, "reference cycles", counted, inner - inner / 16, outer + outer / 16);
+	expect_between(tc, "fixed counter 2, against the TSC ticks in the same interval", counted,
+		       inner - inner / 16, outer + outer / 16);
 }

@@ -1,5 +1,5 @@
-/* Firmware's own work, in system management mode. */
-#include "tests/support/x86_64/side_by_side.h"
+/* Instructions that firmware runs in system management mode (SMM). */
+#include "tests/support/x86_64/counter_group.h"
 
 #define RUNS	      320
 #define LOOPS	      200
@@ -7,7 +7,7 @@
 /* With counters frozen, entering and leaving SMM may still retire a few instructions. */
 #define FROZEN_SMI_ADDS 16
 
-/* AMD has no register for it, but an event, which takes a counter. */
+/* AMD has no MSR that counts SMIs. It has an event, which needs a second counter. */
 static bool start_smi_counter(struct test_case *tc, unsigned int *n)
 {
 	struct pmu *pmu = tc->pmu;
@@ -15,8 +15,8 @@ static bool start_smi_counter(struct test_case *tc, unsigned int *n)
 	uint64_t idle = tc->counters & ~BIT(tc->counter);
 
 	*n = lowest_bit(idle);
-	if (is_intel(tc) || x86_of(pmu)->model.family < 0x10 || !model_events_wanted() || !idle ||
-	    !pmu->driver->select(pmu, *n, &spec))
+	if (x86_is_intel(tc) || x86_of(pmu)->model.family < 0x10 || !model_events_wanted() ||
+	    !idle || !pmu->driver->select(pmu, *n, &spec))
 		return false;
 	pmu->driver->arm(pmu, *n, 0);
 	pmu->driver->start(pmu, BIT(*n));
@@ -25,8 +25,8 @@ static bool start_smi_counter(struct test_case *tc, unsigned int *n)
 
 static uint64_t smis_so_far(struct test_case *tc, unsigned int smi_counter)
 {
-	return is_intel(tc) ? pmu_read(tc->pmu, MSR_SMI_COUNT)
-			    : tc->pmu->driver->read(tc->pmu, smi_counter);
+	return x86_is_intel(tc) ? pmu_read(tc->pmu, MSR_SMI_COUNT)
+				: tc->pmu->driver->read(tc->pmu, smi_counter);
 }
 
 static void count_beside_smis(struct test_case *tc, unsigned int smi_counter, bool frozen)
@@ -34,7 +34,7 @@ static void count_beside_smis(struct test_case *tc, unsigned int smi_counter, bo
 	const uint64_t truth = LOOPS * spin_loop.instructions;
 	uint64_t quiet_runs = 0;
 
-	detail(tc, "%s the freeze in SMM", frozen ? "with" : "without");
+	detail(tc, "%s IA32_DEBUGCTL.FREEZE_WHILE_SMM", frozen ? "with" : "without");
 	for (unsigned int number = 0; number < RUNS; number++) {
 		uint64_t before = smis_so_far(tc, smi_counter);
 		uint64_t count = count_job(tc, KERNEL_JOB(LOOPS));
@@ -45,7 +45,10 @@ static void count_beside_smis(struct test_case *tc, unsigned int smi_counter, bo
 		note_sum(tc, "SMIs seen", smis);
 		quiet_runs += !smis;
 		if (!smis)
-			expect_count(tc, "instructions in a run that shows no SMI", count, range);
+			expect_count(
+				tc,
+				"instructions in a run during which the SMI count did not change",
+				count, range);
 		else if (frozen)
 			expect_count(tc, "instructions in a run with an SMI", count, range);
 	}
@@ -54,26 +57,27 @@ static void count_beside_smis(struct test_case *tc, unsigned int smi_counter, bo
 }
 
 TEST(count, firmware_work,
-     .rule = "An SMI handler's instructions are either not counted, or shown by the SMI count",
+     .rule = "If an SMI handler's instructions are counted, the CPU's SMI count shows that SMI",
      .manual = "Intel SDM vol. 4, MSR_SMI_COUNT and IA32_DEBUGCTL; AMD Processor Programming "
 	       "Reference, SMIs Received",
      .covers = "kind:D11", .pmus = "intel,amd", .needs = CAN_GATE, .after = "count.overhead")
 {
-	const struct reg_field freeze = { .reg = IA32_DEBUGCTL, .mask = DEBUGCTL_FREEZE_WHILE_SMM };
+	uint64_t debugctl;
 	uint64_t able = tc->counters & pmu_counters_of(tc->pmu, EVENT_INSTRUCTIONS);
 	unsigned int smi_counter;
 
 	if (!able || !use_counter(tc, lowest_bit(able)))
 		skip(tc, "no counter counts instructions");
 	if (!start_smi_counter(tc, &smi_counter) &&
-	    (!is_intel(tc) || try_read(tc, MSR_SMI_COUNT) != TRAP_NONE))
+	    (!x86_is_intel(tc) || x86_read_trap(tc, MSR_SMI_COUNT) != TRAP_NONE))
 		skip(tc, "this CPU does not count SMIs, so any count may include one");
 	select_event(tc, IN_KERNEL | IN_USER);
 	irq_mask();
-	/* The driver sets the bit wherever it is offered. */
-	if (is_intel(tc) && reg_field_is_on(tc->pmu, freeze)) {
+	/* The driver sets FREEZE_WHILE_SMM if the CPU has it. A hypervisor may lack the MSR. */
+	if (x86_is_intel(tc) && pmu_try_read(tc->pmu, IA32_DEBUGCTL, &debugctl) == TRAP_NONE &&
+	    (debugctl & DEBUGCTL_FREEZE_WHILE_SMM)) {
 		count_beside_smis(tc, smi_counter, true);
-		reg_field_switch(tc->pmu, freeze, false);
+		pmu_write(tc->pmu, IA32_DEBUGCTL, debugctl & ~DEBUGCTL_FREEZE_WHILE_SMM);
 	}
 	count_beside_smis(tc, smi_counter, false);
 }

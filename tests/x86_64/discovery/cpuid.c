@@ -1,4 +1,4 @@
-/* What CPUID and the capability registers say, against each other and against the registers. */
+/* Checks CPUID and the capability registers against each other and against the PMU's MSRs. */
 #include "arch/timer.h"
 #include "drivers/pmu/x86_64/lbr.h"
 #include "tests/support/x86_64/steps.h"
@@ -24,38 +24,40 @@ static void check_intel_leaves(struct test_case *tc)
 	uint64_t id = pmu_read(pmu, PERFMON_ID), fixed = pmu_read(pmu, PERFMON_FIXED);
 
 	if (pmu->present & GENERAL_COUNTERS)
-		expect_width(tc, "the width of the general counters",
+		expect_width(tc, "the width of the general counters in CPUID leaf 0xA",
 			     field_get(PERFMON_ID_WIDTH, id));
 	if (pmu->present & FIXED_COUNTERS)
-		expect_width(tc, "the width of the fixed counters",
+		expect_width(tc, "the width of the fixed counters in CPUID leaf 0xA",
 			     field_get(PERFMON_FIXED_WIDTH, fixed));
-	expect_at_most(tc, "general counters in leaf 0xA", field_get(PERFMON_ID_COUNTERS, id),
+	expect_at_most(tc, "general counters in CPUID leaf 0xA, against all that CPUID lists",
+		       field_get(PERFMON_ID_COUNTERS, id),
 		       count_bits(pmu->present & GENERAL_COUNTERS));
 	for (size_t n = 0; n < ARRAY_SIZE(intel_words); n++) {
-		detail(tc, "leaf 0x%x, word %u",
+		detail(tc, "CPUID leaf 0x%x, register %u (0 is EAX, 3 is EDX)",
 		       (unsigned int)field_get(CPUID_LEAF, intel_words[n]),
 		       (unsigned int)field_get(CPUID_WORD, intel_words[n]));
-		expect_bits(tc, "CPUID in ring 3",
+		expect_bits(tc, "CPUID in ring 3, against its value in ring 0",
 			    pmu_read(tc->pmu, AT_LEVEL(LEVEL_USER, intel_words[n])),
 			    pmu_read(tc->pmu, intel_words[n]));
 	}
 }
 
-TEST(discovery, consistent, .rule = "What CPUID says of the PMU agrees with itself",
+TEST(discovery, consistent,
+     .rule = "The CPUID fields that describe the PMU are consistent with each other",
      .topic = TOPIC_DISCOVERY, .covers = "kind:A6", .pmus = "intel,amd")
 {
-	if (is_intel(tc)) {
+	if (x86_is_intel(tc)) {
 		check_intel_leaves(tc);
 		return;
 	}
 	expect_at_least(tc, "counters that CPUID lists", count_bits(tc->pmu->present), 1);
-	/* The global registers come with counters at the extension's addresses. */
+	/* PerfMonV2's global registers control the counters at the PerfCtrExtCore addresses. */
 	if (x86_of(tc->pmu)->control)
-		expect_that(tc, "CPUID shows the core extension beside PerfMonV2",
+		expect_that(tc, "CPUID reports PerfCtrExtCore when it reports PerfMonV2",
 			    x86_cpuid(tc->pmu, AMD_FEATURES) & AMD_FEATURES_CORE_EXT);
-	/* Software that knows only the extension bit uses six counters. */
+	/* Software that knows only PerfCtrExtCore assumes six counters. */
 	if (x86_cpuid(tc->pmu, AMD_FEATURES) & AMD_FEATURES_CORE_EXT)
-		expect_at_least(tc, "counters beside the core extension's bit",
+		expect_at_least(tc, "counters that CPUID lists when it reports PerfCtrExtCore",
 				count_bits(tc->pmu->present), AMD_CORE_COUNTERS);
 }
 
@@ -65,12 +67,13 @@ TEST(discovery, available_bit,
 {
 	bool available = pmu_read(tc->pmu, IA32_MISC_ENABLE) & MISC_ENABLE_PERFMON;
 
-	if (!available && under_kvm(tc))
-		skip(tc, "a known limit of KVM: it leaves the bit to QEMU, which does not set it");
+	if (!available && x86_under_kvm(tc))
+		skip(tc, "a known limit of KVM: it leaves IA32_MISC_ENABLE bit 7 to QEMU, which "
+			 "does not set it");
 	expect_that(tc, "bit 7 of IA32_MISC_ENABLE is set", available);
 }
 
-/* KVM and Xen refuse it, and version 5 may withdraw it. */
+/* KVM and Xen refuse the AnyThread bit, and from version 5 CPUID may deprecate it. */
 static void use_any_thread(struct test_case *tc)
 {
 	if (intel_of(tc->pmu)->version < 3 ||
@@ -80,15 +83,16 @@ static void use_any_thread(struct test_case *tc)
 		uint64_t bit = n < FIRST_FIXED ? EVTSEL_ANY : FIXED_CTRL_ANY(n - FIRST_FIXED);
 		bool accepted;
 
-		if (!start_all(tc, BIT(n), IN_USER) || !use_counter(tc, n))
+		if (!x86_start_counters(tc, BIT(n), IN_USER) || !use_counter(tc, n))
 			continue;
-		accepted = accepts_bits(tc, counter_registers(tc).select, bit);
+		accepted = x86_try_set_bits(tc, x86_counter_registers(tc).select, bit);
 		if (!accepted && tc->pmu->in_guest)
-			fact(tc, "the hypervisor refuses the any-thread bit");
+			fact(tc, "the hypervisor refuses the AnyThread bit");
 		else
-			expect_that(tc, "the any-thread bit of version 3 can be set", accepted);
-		expect_at_least(tc, "events of its own thread",
-				gain_over(tc, USER_JOB(SHORT_LOOPS)),
+			expect_that(tc, "the AnyThread bit, which version 3 adds, can be set",
+				    accepted);
+		expect_at_least(tc, "events of the counter's own thread, after setting AnyThread",
+				x86_count_during(tc, USER_JOB(SHORT_LOOPS)),
 				MAX(SHORT_LOOPS * events_per_loop(tc, &spin_loop), 1));
 		stop_counter(tc);
 	}
@@ -105,8 +109,10 @@ static void use_intel_features(struct test_case *tc)
 	fact(tc, "full-width writes are %s",
 	     intel->capabilities & CAPABILITIES_FW_WRITE ? "offered" : "not offered");
 	if (intel->capabilities & CAPABILITIES_SMM_FREEZE)
-		expect_that(tc, "the advertised freeze in SMM can be switched on",
-			    accepts_bits(tc, IA32_DEBUGCTL, DEBUGCTL_FREEZE_WHILE_SMM));
+		expect_that(tc,
+			    "IA32_DEBUGCTL.FREEZE_WHILE_SMM can be set, as "
+			    "IA32_PERF_CAPABILITIES reports",
+			    x86_try_set_bits(tc, IA32_DEBUGCTL, DEBUGCTL_FREEZE_WHILE_SMM));
 	if (intel->capabilities & CAPABILITIES_METRICS)
 		pmu_read(tc->pmu, PERF_METRICS);
 	if (intel->version >= 4)
@@ -114,7 +120,8 @@ static void use_intel_features(struct test_case *tc)
 	use_any_thread(tc);
 }
 
-TEST(discovery, features, .rule = "Each version and capability bit brings its registers",
+TEST(discovery, features,
+     .rule = "The registers that the PMU's version and capability bits imply can be accessed",
      .topic = TOPIC_DISCOVERY, .covers = "kind:A5 kind:A6 peer:R22 peer:R14", .pmus = "intel,amd",
      .needs = CAN_STEP)
 {
@@ -132,35 +139,43 @@ TEST(discovery, features, .rule = "Each version and capability bit brings its re
 	}
 	if (x86->set_status)
 		pmu_write(tc->pmu, x86->set_status, 0);
-	if (is_intel(tc))
+	if (x86_is_intel(tc))
 		use_intel_features(tc);
 }
 
 TEST(discovery, absent_counters,
-     .rule = "The address past the last counter faults, or at least reaches no listed counter",
+     .rule = "The MSR after the last counter raises an exception, or at least is no "
+	     "alias of a counter that CPUID lists",
      .topic = TOPIC_DISCOVERY, .covers = "kind:A2 peer:R15 peer:R17", .pmus = "intel,amd",
      .needs = CAN_STEP, .after = "register.independent,register.aliases")
 {
 	uint64_t present = tc->pmu->present;
 	struct register_dump before;
 
-	fill_each_counter(tc);
+	x86_write_markers(tc);
 	pmu_dump(tc->pmu, tc->counters, &before);
-	if (try_read(tc, NO_SUCH_MSR) == TRAP_NONE)
-		fact(tc, "an MSR that no CPU has does not fault, as with KVM's ignore_msrs");
+	if (x86_read_trap(tc, NO_SUCH_MSR) == TRAP_NONE)
+		fact(tc, "reading an MSR that no CPU has raises no exception, as "
+			 "with KVM's ignore_msrs");
 	for_each_bit(n, ~present & (present << 1 | BIT(0) | BIT(FIRST_FIXED))) {
-		reg_t reg = usual_address(tc, n);
-		uint64_t value, marker = filling_of(n);
+		reg_t reg = x86_counter_address(tc, n);
+		uint64_t value, marker = x86_marker_of(n);
 
-		/* Only an address that can be read is written: it is a counter, or nothing. */
+		/* Write only to an MSR that can be read: it is then a counter, or is ignored. */
 		if (!reg || pmu_try_read(tc->pmu, reg, &value) != TRAP_NONE)
 			continue;
 		detail(tc, "MSR 0x%x", (unsigned int)reg);
 		for_each_bit(listed, tc->counters)
-			expect_that(tc, "the address does not read a listed counter",
-				    value != filling_of(listed));
-		pmu_write(tc->pmu, reg, marker);
-		fact(tc, "counter %u is not listed, and its MSR %s", n,
+			expect_that(
+				tc,
+				"the MSR does not return the value of a counter that CPUID lists",
+				value != x86_marker_of(listed));
+		/* A hypervisor may answer reads of an absent counter, and refuse writes. */
+		if (pmu_try_write(tc->pmu, reg, marker) != TRAP_NONE) {
+			fact(tc, "CPUID does not list counter %u, and its MSR is read-only", n);
+			continue;
+		}
+		fact(tc, "CPUID does not list counter %u, and its MSR %s", n,
 		     pmu_read(tc->pmu, reg) == marker ? "works" : "drops writes");
 		expect_as_dumped(tc, &before);
 		pmu_write(tc->pmu, reg, value);
@@ -168,17 +183,34 @@ TEST(discovery, absent_counters,
 	expect_as_dumped(tc, &before);
 }
 
+#define DESCRIPTION_WORDS (ARRAY_SIZE(intel_words) + 1)
+
 struct description {
 	uint32_t signature, core_type;
-	uint32_t word[ARRAY_SIZE(intel_words) + 1];
+	uint32_t word[DESCRIPTION_WORDS];
 };
+
+static const char *word_name(const struct test_case *tc, unsigned int n)
+{
+	static const char *const intel[DESCRIPTION_WORDS] = {
+		"CPUID.0xA:EAX",    "CPUID.0xA:EBX",	"CPUID.0xA:ECX",	  "CPUID.0xA:EDX",
+		"CPUID.0x23.1:EAX", "CPUID.0x23.1:EBX", "IA32_PERF_CAPABILITIES",
+	};
+	static const char *const amd[DESCRIPTION_WORDS] = {
+		"PerfCtrExtCore in CPUID.0x80000001:ECX",
+		"PerfMonV2 in CPUID.0x80000022:EAX",
+		"the number of counters in CPUID.0x80000022:EBX",
+	};
+
+	return (x86_is_intel(tc) ? intel[n] : amd[n]) ?: "unused";
+}
 
 static struct description describe(struct test_case *tc)
 {
 	struct pmu *pmu = tc->pmu;
 	struct description own = { .signature = pmu_read(pmu, SIGNATURE) };
 
-	if (!is_intel(tc)) {
+	if (!x86_is_intel(tc)) {
 		own.word[0] = x86_cpuid(pmu, AMD_FEATURES) & AMD_FEATURES_CORE_EXT;
 		own.word[1] = x86_cpuid(pmu, AMD_PERFMON) & AMD_PERFMON_V2;
 		own.word[2] = x86_cpuid(pmu, AMD_PERFMON_SHAPE) & AMD_PERFMON_COUNTERS;
@@ -191,7 +223,9 @@ static struct description describe(struct test_case *tc)
 	return own;
 }
 
-TEST(discovery, same_on_all_cpus, .rule = "CPUs of one model and core type describe the same PMU",
+TEST(discovery, same_on_all_cpus,
+     .rule = "CPUs of the same model and core type report the same PMU in CPUID and "
+	     "IA32_PERF_CAPABILITIES",
      .topic = TOPIC_DISCOVERY, .covers = "kind:A6 kind:I5", .pmus = "intel,amd", .min_cpus = 2,
      .scope = SCOPE_TOGETHER)
 {
@@ -202,54 +236,59 @@ TEST(discovery, same_on_all_cpus, .rule = "CPUs of one model and core type descr
 	if (tc->rank < room)
 		all[tc->rank] = own;
 	case_barrier(tc);
-	while (first < MIN(tc->rank, room - 1) &&
+	while (first < room &&
 	       (all[first].signature != own.signature || all[first].core_type != own.core_type))
 		first++;
+	if (first == room)
+		skip(tc, "only %u CPUs fit pmutest's table, and none is of this CPU's type", room);
 	for (unsigned int n = 0; n < ARRAY_SIZE(own.word); n++) {
-		detail(tc, "word %u of the description, against the first CPU of its type", n);
-		expect_bits(tc, "what CPUID or the capabilities say", own.word[n],
-			    all[first].word[n]);
+		detail(tc, "%s", word_name(tc, n));
+		expect_bits(tc, "the value on this CPU, against the first CPU of the same type",
+			    own.word[n], all[first].word[n]);
 	}
 }
 
-/* The driver may know more counters than leaf 0xA lists, from leaf 0x23, or fewer, of too many. */
+/* The driver's count may exceed leaf 0xA's if leaf 0x23 lists more, or be less if it is capped. */
 static void expect_as_probed(struct test_case *tc)
 {
 	struct pmu *pmu = tc->pmu;
 	uint64_t general = pmu->present & GENERAL_COUNTERS, id;
 
-	if (!is_intel(tc)) {
+	if (!x86_is_intel(tc)) {
 		if (x86_of(pmu)->control)
 			expect_equal(
-				tc, "counters that CPUID lists now",
+				tc, "counters that CPUID lists now, against the number at boot",
 				field_get(AMD_PERFMON_COUNTERS, pmu_read(pmu, AMD_PERFMON_SHAPE)),
 				count_bits(general));
 		return;
 	}
 	id = pmu_read(pmu, PERFMON_ID);
-	expect_equal(tc, "the version that CPUID gives now", field_get(PERFMON_ID_VERSION, id),
-		     intel_of(pmu)->version);
-	if (!has_extended_leaf(tc))
-		expect_at_least(tc, "general counters that CPUID lists now",
-				field_get(PERFMON_ID_COUNTERS, id), count_bits(general));
+	expect_equal(tc, "the version in CPUID leaf 0xA now, against the version at boot",
+		     field_get(PERFMON_ID_VERSION, id), intel_of(pmu)->version);
+	if (!x86_has_extended_leaf(tc))
+		expect_at_least(
+			tc, "general counters in CPUID leaf 0xA now, against the number at boot",
+			field_get(PERFMON_ID_COUNTERS, id), count_bits(general));
 }
 
-TEST(discovery, stable, .rule = "What CPUID says of the PMU stays the same, across work and idling",
+TEST(discovery, stable,
+     .rule = "The CPUID fields that describe the PMU do not change while the CPU works "
+	     "or idles",
      .topic = TOPIC_DISCOVERY, .covers = "kind:I5 kind:B6", .pmus = "intel,amd",
      .stage = STAGE_LAST)
 {
 	struct description first = describe(tc);
 
-	start_all(tc, tc->counters, IN_KERNEL);
-	for (unsigned int round = 0; round < 4; round++) {
+	x86_start_counters(tc, tc->counters, IN_KERNEL);
+	for (unsigned int sleeps = 0; sleeps < 4; sleeps++) {
 		struct description now;
 
 		do_job(tc, KERNEL_JOB(SHORT_LOOPS));
-		/* A hypervisor may wake the CPU on another of the host's. */
+		/* A hypervisor may resume this virtual CPU on a different host CPU. */
 		case_sleep(tc, 100 * MICROSECOND, NULL, NULL);
 		expect_as_probed(tc);
 		now = describe(tc);
 		for (unsigned int n = 0; n < ARRAY_SIZE(now.word); n++)
-			expect_bits(tc, "a word of the description", now.word[n], first.word[n]);
+			expect_bits(tc, word_name(tc, n), now.word[n], first.word[n]);
 	}
 }

@@ -1,4 +1,4 @@
-/* The registers as they were before our first write. */
+/* The PMU's registers as they were before pmutest first wrote to them. */
 #include "lib/options.h"
 #include "tests/support/reg_descs.h"
 #include "tests/support/x86_64/steps.h"
@@ -8,17 +8,17 @@ enum { ENTRY_ANY, ENTRY_RESET };
 static unsigned int entry_state;
 
 OPTION(.name = "entry", .form = "any|reset", .parse = option_choice, .store = &entry_state,
-       .help = "With reset, an x86 PMU must be found as a reset leaves it; by default any, since "
-	       "firmware may have used it");
+       .help = "With reset, fail unless the x86 PMU's registers have their reset values "
+	       "at boot; the default is any, because firmware may have used the PMU");
 
-/* Bits that no write can set, so that firmware is no excuse. */
+/* Bits that no write can set, so firmware cannot have left them set. */
 static uint64_t impossible_bits(struct test_case *tc, const struct reg_desc *desc)
 {
-	uint64_t no_counter = BITS(47, 0) & ~(tc->pmu->present | unlisted_counters(tc));
+	uint64_t no_counter = BITS(47, 0) & ~(tc->pmu->present | x86_unlisted_counters(tc));
 
 	if (desc->role == ROLE_COUNT)
 		return ~tc->pmu->counter[desc->counter].mask;
-	if (!is_intel(tc))
+	if (!x86_is_intel(tc))
 		return 0;
 	if (desc->reg == IA32_PERF_GLOBAL_CTRL || desc->reg == IA32_PERF_GLOBAL_STATUS)
 		return tc->pmu->in_guest ? no_counter : no_counter & ~BITS(7, 0);
@@ -33,7 +33,8 @@ static uint64_t value_at_reset(struct test_case *tc, const struct reg_desc *desc
 }
 
 TEST(discovery, entry_state,
-     .rule = "At entry no register has a reserved bit set; with entry=reset, each has its reset value",
+     .rule = "At boot no PMU register has a reserved bit set; with entry=reset, each "
+	     "has its reset value",
      .manual = "Intel SDM vol. 3A, Processor State After Reset; AMD APM vol. 2, Processor "
 	       "Initialization State",
      .covers = "kind:J1 peer:R20", .pmus = "intel,amd")
@@ -45,14 +46,17 @@ TEST(discovery, entry_state,
 		if (desc->role == ROLE_IDENTITY || desc->role == ROLE_ROUTE)
 			continue;
 		if (desc->role == ROLE_STATUS)
-			entry &= is_intel(tc) ? ~STATUS_COND_CHGD : tc->pmu->present;
+			entry &= x86_is_intel(tc) ? ~STATUS_COND_CHGD : tc->pmu->present;
 		detail(tc, "MSR 0x%x", (unsigned int)desc->reg);
-		expect_bits(tc, "reserved bits at entry",
+		expect_bits(tc, "reserved bits that were set at boot",
 			    entry ? entry & impossible_bits(tc, desc) : 0, 0);
 		if (entry_state == ENTRY_RESET)
-			expect_bits(tc, "the register at entry", entry, at_reset);
+			expect_bits(tc, "the register at boot, against its reset value", entry,
+				    at_reset);
 		else if (entry != at_reset && desc->reg == x86_of(tc->pmu)->control)
-			fact(tc, "the global control was 0x%lx, where a reset gives 0x%lx", entry,
-			     at_reset);
+			fact(tc,
+			     "the global control register was 0x%lx at boot; its "
+			     "reset value is 0x%lx",
+			     entry, at_reset);
 	}
 }

@@ -1,11 +1,11 @@
-/* Memory events of one hardware thread, in the counter of the same number on another. */
+/* Memory events of one hardware thread must not leak into the same counter of its sibling. */
 #include "kernel/cpus.h"
 #include "tests/support/x86_64/steps.h"
 
 #define COUNTERS_TRIED 8
-#define LOUD_LOOPS     4000
+#define LOADER_LOOPS   4000
 #define QUIET_JOBS     4
-/* A user job's way in and out makes a few accesses, and some events count speculation too. */
+/* Entering and leaving ring 3 makes a few accesses, and some events count speculative ones. */
 #define ACCESSES_AROUND_JOB 64
 
 static bool has_sibling(const struct test_case *tc)
@@ -21,7 +21,7 @@ static bool has_sibling(const struct test_case *tc)
 	return false;
 }
 
-/* The driver withholds the events that are known to leak; this is the test that wants them. */
+/* The driver does not offer the events that are known to leak, so give their codes here. */
 static uint64_t code_of(const struct test_case *tc, enum event_id event)
 {
 	if (has_erratum(tc->pmu, ERRATUM_SIBLING_LEAK))
@@ -29,28 +29,31 @@ static uint64_t code_of(const struct test_case *tc, enum event_id event)
 	return tc->pmu->code[event];
 }
 
-/* Returns what the counter gained while this CPU was quiet. */
-static uint64_t take_turn(struct test_case *tc, unsigned int n, bool loud)
+/*
+ * A loader counts loads while it runs a loop of memory accesses. The other CPUs count stores in a
+ * loop that has none, and return that count.
+ */
+static uint64_t measure_leak(struct test_case *tc, unsigned int n, bool loader)
 {
 	struct pmu *pmu = tc->pmu;
-	struct event_spec spec = { EVENT_RAW, code_of(tc, loud ? EVENT_LOADS : EVENT_STORES),
+	struct event_spec spec = { EVENT_RAW, code_of(tc, loader ? EVENT_LOADS : EVENT_STORES),
 				   .levels = IN_USER };
-	bool counting = (general_counters(tc) & BIT(n)) && pmu->driver->select(pmu, n, &spec);
+	bool counting = (x86_usable_general(tc) & BIT(n)) && pmu->driver->select(pmu, n, &spec);
 
 	if (counting) {
 		pmu->driver->arm(pmu, n, 0);
 		pmu->driver->start(pmu, BIT(n));
 	}
 	case_barrier(tc);
-	if (loud)
-		do_job(tc, JOB(memory_loop, LOUD_LOOPS, LEVEL_USER));
-	for (unsigned int jobs = 0; !loud && jobs < QUIET_JOBS; jobs++)
-		do_job(tc, USER_JOB(LOUD_LOOPS / 2));
+	if (loader)
+		do_job(tc, JOB(memory_loop, LOADER_LOOPS, LEVEL_USER));
+	for (unsigned int jobs = 0; !loader && jobs < QUIET_JOBS; jobs++)
+		do_job(tc, USER_JOB(LOADER_LOOPS / 2));
 	case_barrier(tc);
 	if (!counting)
 		return 0;
 	pmu->driver->stop(pmu, BIT(n));
-	return loud ? 0 : pmu->driver->read(pmu, n);
+	return loader ? 0 : pmu->driver->read(pmu, n);
 }
 
 TEST(isolate, siblings,
@@ -60,22 +63,24 @@ TEST(isolate, siblings,
      .after = "isolate.counts,count.memory,count.no_event,count.unit_masks")
 {
 	bool sibling = has_sibling(tc);
-	/* Virtual CPUs may share a core of the host without showing it, so all take part. */
+	/* Virtual CPUs may share a host core without CPUID showing it, so all CPUs take part. */
 	unsigned int side = (sibling ? cpus_identity(tc->cpu)->thread : tc->rank) % 2;
 	uint64_t gained[COUNTERS_TRIED] = { 0 };
 
 	if (!code_of(tc, EVENT_LOADS) || !code_of(tc, EVENT_STORES))
 		skip(tc, "no load and store events are known for this CPU");
 	if (!sibling)
-		fact(tc, "some CPUs show no sibling, and ran beside their neighbours instead");
+		fact(tc, "some CPUs report no sibling thread, so they were paired by CPU number");
 	for (unsigned int turn = 0; turn < 2 * COUNTERS_TRIED; turn++)
-		gained[turn / 2] += take_turn(tc, turn / 2, turn % 2 == side);
+		gained[turn / 2] += measure_leak(tc, turn / 2, turn % 2 == side);
 	if (!(tc->pmu->usable & low_bits(COUNTERS_TRIED)))
 		skip(tc, "firmware holds every general counter (see held=)");
 	expect_erratum(tc, ERRATUM_SIBLING_LEAK);
-	for_each_bit(n, general_counters(tc) & low_bits(COUNTERS_TRIED)) {
+	for_each_bit(n, x86_usable_general(tc) & low_bits(COUNTERS_TRIED)) {
 		tc->counter = n;
-		expect_at_most(tc, "stores counted in a loop that has none", gained[n],
-			       QUIET_JOBS * ACCESSES_AROUND_JOB);
+		expect_at_most(tc,
+			       "stores counted in a loop that has none, while the "
+			       "sibling thread counts loads",
+			       gained[n], QUIET_JOBS * ACCESSES_AROUND_JOB);
 	}
 }

@@ -13,7 +13,7 @@
 #define WRMSR_SIZE	 2
 #define DECREMENT_SIZE	 3
 #define LONG_CHAIN_LINKS 40
-/* An address that near to our code is ours, and no host's. */
+/* An address within this distance of our code is in this kernel, and not in a hypervisor. */
 #define KERNEL_REACH (4 * MIB)
 
 WORKLOAD_KEEPING_RCX(long_chain_loop, ".rept 40\n" LINK ".endr",
@@ -22,8 +22,8 @@ WORKLOAD_KEEPING_RCX(long_chain_loop, ".rept 40\n" LINK ".endr",
 WORKLOAD_KEEPING_RCX(short_chain_loop, LINK LINK, .instructions = 4, .branches = 3,
 		     .conditional_branches = 1);
 
-/* The branches that the jobs so far have taken. The newest is at `count - 1`, round the ring. */
-struct trail {
+/* The branches taken so far, in a ring. The newest is at (count - 1) % LBR_DEPTH_LIMIT. */
+struct branch_log {
 	struct lbr lbr;
 	unsigned int count;
 	struct branch taken[LBR_DEPTH_LIMIT];
@@ -35,61 +35,68 @@ static void reset_lbr(struct test_case *tc, void *lbr)
 	lbr_reset(lbr);
 }
 
-static struct trail *begin(struct test_case *tc)
+static struct branch_log *begin(struct test_case *tc)
 {
-	struct trail *trail = case_scratch(tc, sizeof(*trail));
-	struct lbr *lbr = &trail->lbr;
+	struct branch_log *history = case_scratch(tc, sizeof(*history));
+	struct lbr *lbr = &history->lbr;
 	const char *why_not = lbr_probe(lbr, tc->pmu);
 
 	if (why_not)
 		skip(tc, "%s", why_not);
 	case_defer(tc, reset_lbr, lbr);
-	/* CPUID does not cover it, and a hypervisor need not show itself. */
-	if (lbr->design == LBR_SINGLE && !accepts_bits(tc, lbr->enable.reg, lbr->enable.mask))
+	/* No CPUID bit reports this kind of LBR, and a hypervisor that lacks it may hide itself. */
+	if (lbr->design == LBR_SINGLE && !x86_try_set_bits(tc, lbr->enable.reg, lbr->enable.mask))
 		skip(tc, "DEBUGCTL does not keep its LBR bit, which a hypervisor may ignore");
-	expect_at_least(tc, "pairs of registers that can be read", lbr->depth, 1);
+	expect_at_least(tc, "pairs of LBR FROM and TO registers that can be read", lbr->depth, 1);
 	lbr_prepare(lbr);
-	return trail;
+	return history;
 }
 
 static void switch_on(struct test_case *tc, const struct lbr *lbr, bool on)
 {
-	expect_trap(tc, "a write of the LBR's enable bit",
-		    reg_field_switch(tc->pmu, lbr->enable, on), TRAP_NONE);
+	uint64_t rest = pmu_read(tc->pmu, lbr->enable.reg) & ~lbr->enable.mask;
+
+	pmu_write(tc->pmu, lbr->enable.reg, rest | (on ? lbr->enable.mask : 0));
 }
 
-static void note_chain(struct trail *trail, const struct workload *chain, uint64_t loops)
+static void note_chain(struct branch_log *history, const struct workload *chain, uint64_t loops)
 {
 	uint64_t start = (uintptr_t)chain->plain, links = chain->branches - 1;
 	uint64_t end = start + links * LINK_SIZE;
 
 	for (uint64_t loop = 1; loop <= loops; loop++) {
 		for (uint64_t at = start; at < end; at += LINK_SIZE)
-			trail->taken[trail->count++ % LBR_DEPTH_LIMIT] =
+			history->taken[history->count++ % LBR_DEPTH_LIMIT] =
 				(struct branch){ at, at + LINK_SIZE };
 		if (loop < loops)
-			trail->taken[trail->count++ % LBR_DEPTH_LIMIT] =
+			history->taken[history->count++ % LBR_DEPTH_LIMIT] =
 				(struct branch){ end + DECREMENT_SIZE, start };
 	}
 }
 
-/* With a filter, recording is on and sees ring 3 alone. Without, it is on just for the job. */
-static void run_chain(struct test_case *tc, struct trail *trail, const struct workload *chain,
-		      uint64_t loops)
+/*
+ * An LBR with a filter stays enabled and records ring 3 only. One without a filter is enabled just
+ * for the job.
+ */
+static void run_chain(struct test_case *tc, struct branch_log *history,
+		      const struct workload *chain, uint64_t loops)
 {
-	if (trail->lbr.filter) {
+	if (history->lbr.filter) {
 		do_job(tc, JOB(*chain, loops, LEVEL_USER));
 	} else {
-		struct gate gate = lbr_gate(&trail->lbr);
+		struct gate gate = lbr_gate(&history->lbr);
 		bool unmasked = irq_mask();
 
 		tc->pmu->io->window(tc->pmu->io, &gate, JOB(*chain, loops, LEVEL_KERNEL));
 		irq_restore(unmasked);
 	}
-	note_chain(trail, chain, loops);
+	note_chain(history, chain, loops);
 }
 
-/* An address in either form of a chain, as one in its plain form; 0 if it is in no chain. */
+/*
+ * A workload has a plain and a gated copy. Maps an address in either copy of a chain to the plain
+ * copy, and any other address to 0.
+ */
 static uint64_t in_chain(uint64_t address)
 {
 	const struct workload *chains[] = { &long_chain_loop, &short_chain_loop };
@@ -105,26 +112,29 @@ static uint64_t in_chain(uint64_t address)
 	return 0;
 }
 
-static void expect_trail(struct test_case *tc, const struct trail *trail, const char *when)
+static void expect_branches(struct test_case *tc, const struct branch_log *history,
+			    const char *when)
 {
-	unsigned int depth = trail->lbr.depth, matched = 0;
+	unsigned int depth = history->lbr.depth, matched = 0;
 
-	for (unsigned int age = 0; age < depth && matched < trail->count; age++) {
-		struct branch seen = lbr_read(&trail->lbr, age);
-		struct branch taken = trail->taken[(trail->count - 1 - matched) % LBR_DEPTH_LIMIT];
+	for (unsigned int age = 0; age < depth && matched < history->count; age++) {
+		struct branch seen = lbr_read(&history->lbr, age);
+		struct branch taken =
+			history->taken[(history->count - 1 - matched) % LBR_DEPTH_LIMIT];
 
 		/* Nehalem's filter lets some returns through with the jumps. */
-		if (trail->lbr.design == LBR_RING && seen.from && !in_chain(seen.from) &&
+		if (history->lbr.design == LBR_RING && seen.from && !in_chain(seen.from) &&
 		    seen.from - taken.from + KERNEL_REACH < 2 * KERNEL_REACH)
 			continue;
-		detail(tc, "%s: entry %u of %u, from the newest", when, age, depth);
-		expect_bits(tc, "the branch's source", in_chain(seen.from) ?: seen.from,
-			    taken.from);
-		expect_bits(tc, "the branch's target", in_chain(seen.to) ?: seen.to, taken.to);
+		detail(tc, "%s: LBR entry %u of %u, where 0 is the newest", when, age, depth);
+		expect_bits(tc, "the FROM address of the LBR entry",
+			    in_chain(seen.from) ?: seen.from, taken.from);
+		expect_bits(tc, "the TO address of the LBR entry", in_chain(seen.to) ?: seen.to,
+			    taken.to);
 		matched++;
 	}
-	expect_at_least(tc, "entries that hold the chain's branches", matched,
-			MIN(trail->count, (depth + 1) / 2));
+	expect_at_least(tc, "LBR entries that hold the workload's branches", matched,
+			MIN(history->count, (depth + 1) / 2));
 }
 
 /* A hypervisor may drop the records of a stopped LBR, so only new ones are looked for. */
@@ -138,10 +148,12 @@ static void expect_not_recording(struct test_case *tc, const struct lbr *lbr, co
 	expect_equal(tc, what, recorded, 0);
 }
 
-/* Threads of one Nehalem core share the filter, so CPUs take turns. */
+/* The threads of a Nehalem core share the LBR filter, so one CPU runs at a time. */
 #define LBR_TEST(id, ...) TEST(lbr, id, .manual = MANUAL, .scope = SCOPE_IN_TURN, __VA_ARGS__)
 
-LBR_TEST(registers, .rule = "An advertised LBR has its entries, and its controls take writes",
+LBR_TEST(registers,
+	 .rule = "The entries of an advertised LBR can be read, and its control registers "
+		 "can be written",
 	 .covers = "kind:A5 peer:L1 peer:L2", .pmus = "intel")
 {
 	const struct lbr *lbr = &begin(tc)->lbr;
@@ -152,100 +164,104 @@ LBR_TEST(registers, .rule = "An advertised LBR has its entries, and its controls
 		pmu_read(tc->pmu, lbr->to + n);
 	}
 	if (lbr->filter) {
-		expect_that(tc, "the filter keeps what was written",
+		expect_that(tc, "the LBR filter register is not 0 after a filter was written to it",
 			    pmu_read(tc->pmu, lbr->filter));
 		pmu_write(tc->pmu, lbr->filter, 0);
-		expect_bits(tc, "the filter after a write of 0", pmu_read(tc->pmu, lbr->filter), 0);
+		expect_bits(tc, "the LBR filter register after a write of 0",
+			    pmu_read(tc->pmu, lbr->filter), 0);
 	}
 	/* The CPUs that have no filter have a read-only index. */
 	for (uint64_t top = 0; lbr->top && lbr->filter && top < lbr->depth; top++) {
 		pmu_write(tc->pmu, lbr->top, top);
-		expect_equal(tc, "the index of the newest entry", pmu_read(tc->pmu, lbr->top), top);
+		expect_equal(tc, "the LBR top-of-stack register after a write",
+			     pmu_read(tc->pmu, lbr->top), top);
 	}
-	expect_that(tc, "the enable bit reads back",
-		    accepts_bits(tc, lbr->enable.reg, lbr->enable.mask));
+	expect_that(tc, "the LBR enable bit reads back as set",
+		    x86_try_set_bits(tc, lbr->enable.reg, lbr->enable.mask));
 }
 
 LBR_TEST(order,
 	 .rule = "The branch records hold the source and target of the last branches, in order",
 	 .covers = "kind:L3 peer:L3 peer:L4", .pmus = "intel,amd", .after = "lbr.registers")
 {
-	struct trail *trail = begin(tc);
+	struct branch_log *history = begin(tc);
 
-	if (trail->lbr.filter)
-		switch_on(tc, &trail->lbr, true);
-	run_chain(tc, trail, &long_chain_loop, 2);
-	expect_trail(tc, trail, "after a chain longer than the stack");
-	/* Five branches at a time, so that the newest entry comes to lie everywhere in the ring. */
-	for (unsigned int round = 0; round < trail->lbr.depth; round++) {
-		run_chain(tc, trail, &short_chain_loop, 2);
-		expect_trail(tc, trail, "after a few more branches");
+	if (history->lbr.filter)
+		switch_on(tc, &history->lbr, true);
+	run_chain(tc, history, &long_chain_loop, 2);
+	expect_branches(tc, history, "after more branches than the LBR holds");
+	/* Five branches at a time, so that the newest entry visits every position in the ring. */
+	for (unsigned int n = 0; n < history->lbr.depth; n++) {
+		run_chain(tc, history, &short_chain_loop, 2);
+		expect_branches(tc, history, "after a few more branches");
 	}
 }
 
 LBR_TEST(kept,
-	 .rule = "Exits from a guest, idling and work that is filtered out leave the records alone",
+	 .rule = "VM exits, halts and branches that the filter excludes do not change the "
+		 "LBR entries",
 	 .covers = "kind:L3 kind:J7", .pmus = "intel", .after = "lbr.order")
 {
-	struct trail *trail = begin(tc);
+	struct branch_log *history = begin(tc);
 
-	if (!trail->lbr.filter)
+	if (!history->lbr.filter)
 		skip(tc, "this LBR has no filter, so it would record the test itself");
-	switch_on(tc, &trail->lbr, true);
-	run_chain(tc, trail, &long_chain_loop, 2);
+	switch_on(tc, &history->lbr, true);
+	run_chain(tc, history, &long_chain_loop, 2);
 	do_job(tc, KERNEL_JOB(SHORT_LOOPS));
 	do_job(tc, JOB(short_chain_loop, SHORT_LOOPS, LEVEL_KERNEL));
-	expect_trail(tc, trail, "after branches in ring 0");
-	/* One loop takes no branch. */
+	expect_branches(tc, history, "after branches in ring 0");
+	/* A single iteration takes no branch. */
 	do_job(tc, JOB(cpuid_loop, 1, LEVEL_USER));
-	run_chain(tc, trail, &short_chain_loop, 1);
-	expect_trail(tc, trail, "across CPUID");
+	run_chain(tc, history, &short_chain_loop, 1);
+	expect_branches(tc, history, "across CPUID");
 	case_sleep(tc, MILLISECOND, NULL, NULL);
-	run_chain(tc, trail, &short_chain_loop, 1);
-	expect_trail(tc, trail, "across a halt");
+	run_chain(tc, history, &short_chain_loop, 1);
+	expect_branches(tc, history, "across a halt");
 }
 
 LBR_TEST(disabled, .rule = "With its enable bit clear, the LBR records nothing",
 	 .covers = "kind:L3 peer:L4", .pmus = "intel,amd", .after = "lbr.order")
 {
-	struct trail *trail = begin(tc);
+	struct branch_log *history = begin(tc);
 
-	if (trail->lbr.filter)
-		switch_on(tc, &trail->lbr, true);
-	run_chain(tc, trail, &long_chain_loop, 2);
-	switch_on(tc, &trail->lbr, false);
-	expect_not_recording(tc, &trail->lbr, "branches recorded while disabled");
+	if (history->lbr.filter)
+		switch_on(tc, &history->lbr, true);
+	run_chain(tc, history, &long_chain_loop, 2);
+	switch_on(tc, &history->lbr, false);
+	expect_not_recording(tc, &history->lbr, "branches recorded while disabled");
 }
 
-LBR_TEST(
-	freeze,
-	.rule = "With freeze on interrupt set, an overflow interrupt stops the LBR until its release",
-	.covers = "kind:L3", .pmus = "intel", .needs = CAN_STEP | CAN_FLAG | CAN_INTERRUPT,
-	.stage = STAGE_LAST, .after = "lbr.disabled,sample.lvt_mask,control.freeze")
+LBR_TEST(freeze,
+	 .rule = "With IA32_DEBUGCTL.FREEZE_LBRS_ON_PMI set, an overflow interrupt stops "
+		 "the LBR until software ends the freeze",
+	 .covers = "kind:L3", .pmus = "intel", .needs = CAN_STEP | CAN_FLAG | CAN_INTERRUPT,
+	 .stage = STAGE_LAST, .after = "lbr.disabled,sample.lvt_mask,control.freeze")
 {
-	struct trail *trail = begin(tc);
+	struct branch_log *history = begin(tc);
 	bool streamlined = intel_of(tc->pmu)->version >= 4;
 
 	if (!use_counter(tc, lowest_bit(tc->counters)))
 		skip(tc, "the first counter has no known event");
-	expect_that(tc, "the LBR's freeze bit can be set",
-		    accepts_bits(tc, IA32_DEBUGCTL, DEBUGCTL_FREEZE_LBRS));
+	expect_that(tc, "IA32_DEBUGCTL.FREEZE_LBRS_ON_PMI can be set",
+		    x86_try_set_bits(tc, IA32_DEBUGCTL, DEBUGCTL_FREEZE_LBRS));
 	intercept(tc, only_claim, NULL);
-	switch_on(tc, &trail->lbr, true);
+	switch_on(tc, &history->lbr, true);
 	arm_once(tc, IN_USER, QUICK_PERIOD);
 	start_counter(tc);
 	work_past(tc, QUICK_PERIOD);
-	expect_that(tc, "the overflow interrupts", wait_for(tc, &tc->interrupts->taken, 1));
+	expect_that(tc, "the overflow raises an interrupt",
+		    wait_for(tc, &tc->interrupts->taken, 1));
 
-	expect_not_recording(tc, &trail->lbr, "branches recorded while frozen");
-	expect_equal(tc, "the enable bit while frozen", reg_field_is_on(tc->pmu, trail->lbr.enable),
-		     streamlined);
-	expect_bits(tc, "the status while frozen", read_status(tc),
+	expect_not_recording(tc, &history->lbr, "branches recorded while frozen");
+	expect_equal(tc, "the LBR enable bit while frozen",
+		     reg_field_is_on(tc->pmu, history->lbr.enable), streamlined);
+	expect_bits(tc, "IA32_PERF_GLOBAL_STATUS while frozen", x86_read_status(tc),
 		    BIT(tc->counter) | (streamlined ? STATUS_LBR_FRZ : 0));
 	if (streamlined)
 		pmu_write(tc->pmu, IA32_PERF_GLOBAL_OVF_CTRL, STATUS_LBR_FRZ);
-	else if (trail->lbr.filter)
-		switch_on(tc, &trail->lbr, true);
-	run_chain(tc, trail, &long_chain_loop, 2);
-	expect_trail(tc, trail, "after the release");
+	else if (history->lbr.filter)
+		switch_on(tc, &history->lbr, true);
+	run_chain(tc, history, &long_chain_loop, 2);
+	expect_branches(tc, history, "after software ended the freeze");
 }

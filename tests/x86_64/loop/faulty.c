@@ -1,4 +1,4 @@
-/* The handler's status loop, in the cases that need a faulty or a stepped PMU. */
+/* The tests of the overflow handler's loop that need a model: a stuck status, or stepping. */
 #include "drivers/model/counters/counters.h"
 #include "drivers/model/x86_64/stuck_status.h"
 #include "drivers/model/x86_64/sweep.h"
@@ -11,22 +11,25 @@ static void unstick(struct test_case *tc, void *context)
 {
 	struct model_stuck_status *stuck = context;
 
-	/* We have caused it, so it is no news for the report. */
+	/* The test caused the warning on purpose, so keep it out of the report. */
 	tc->interrupts->warning = NULL;
 	stuck->status = stuck->acknowledge = stuck->reads = 0;
 }
 
-/* Counter 0 of the rig overflows, and its bit shows on so many reads. Both counters are running. */
+/*
+ * Overflows the fixture's first counter, and makes its status bit read as set for the next `reads`
+ * reads. Leaves both counters running.
+ */
 static struct model_stuck_status *stick(struct loop_fixture *fixture, struct test_case *tc,
 					uint64_t reads)
 {
 	struct model_stuck_status *stuck = model_stuck_status_of(model_core_of(tc->pmu->io));
 
 	loop_fixture_open(fixture, tc, false);
-	overflow_unseen(&fixture->tap[0]);
-	tap_arm(&fixture->tap[1], IN_USER, LOOP_PERIOD);
+	loop_overflow_masked(&fixture->listener[0]);
+	loop_listener_arm(&fixture->listener[1], IN_USER, LOOP_PERIOD);
 	tc->pmu->driver->start(tc->pmu, fixture->both);
-	tc->counter = fixture->tap[0].counter;
+	tc->counter = fixture->listener[0].counter;
 	case_defer(tc, unstick, stuck);
 	stuck->status = fixture->x86->status;
 	stuck->acknowledge = fixture->x86->acknowledge;
@@ -39,24 +42,26 @@ static struct model_stuck_status *stick(struct loop_fixture *fixture, struct tes
 static void expect_other_unharmed(struct loop_fixture *fixture)
 {
 	do_job(fixture->tc, USER_JOB(LOOP_PERIOD));
-	wait_for(fixture->tc, &fixture->tap[1].samples, 1);
-	expect_equal(fixture->tc, "samples of the other counter, which ran on",
-		     fixture->tap[1].samples, 1);
+	wait_for(fixture->tc, &fixture->listener[1].samples, 1);
+	expect_equal(fixture->tc, "samples of the other counter, which must keep running",
+		     fixture->listener[1].samples, 1);
 }
 
 TEST(loop, hundred_passes, ON_MODEL_LOOP, .scope = SCOPE_IN_TURN, .covers = "kind:F6",
-     .rule = "The handler serves 100 passes without a warning")
+     .rule = "The overflow handler serves a status bit that is set on 100 reads in a "
+	     "row, without a warning")
 {
 	struct loop_fixture fixture;
 	struct model_stuck_status *stuck = stick(&fixture, tc, PASSES);
 	uint64_t times_stuck = fixture.x86->times_stuck;
 
-	provoke_handler(&fixture);
-	expect_equal(tc, "times that the loop was stuck", fixture.x86->times_stuck - times_stuck,
-		     0);
+	loop_run_handler(&fixture);
+	expect_equal(tc, "times that the handler gave up after 100 passes",
+		     fixture.x86->times_stuck - times_stuck, 0);
 	expect_handler_run(&fixture, PASSES, PASSES);
-	expect_equal(tc, "acknowledges", stuck->acknowledges, PASSES);
-	expect_equal(tc, "samples", fixture.tap[0].samples, PASSES);
+	expect_equal(tc, "writes that clear the global status", stuck->acknowledges, PASSES);
+	expect_equal(tc, "samples of the counter whose status bit is stuck",
+		     fixture.listener[0].samples, PASSES);
 	expect_that(tc, "the counter is still enabled", is_on(tc, CONTROL_OWN_ENABLE));
 	expect_other_unharmed(&fixture);
 }
@@ -76,34 +81,37 @@ static void expect_stuck_run(struct loop_fixture *fixture, struct model_stuck_st
 
 	stuck->acknowledges = 0;
 	tc->interrupts->warning = NULL;
-	provoke_handler(fixture);
+	loop_run_handler(fixture);
 	reads = stuck->reads;
 	stuck->reads = 0;
 	expect_handler_run(fixture, PASSES, PASSES);
 	stuck->reads = reads;
-	expect_equal(tc, "times that the loop was stuck", fixture->x86->times_stuck - times_stuck,
-		     1);
-	expect_equal(tc, "acknowledges", stuck->acknowledges, PASSES + 1);
+	expect_equal(tc, "times that the handler gave up after 100 passes",
+		     fixture->x86->times_stuck - times_stuck, 1);
+	expect_equal(tc, "writes that clear the global status", stuck->acknowledges, PASSES + 1);
 	expect_that(tc, "the handler has warned", tc->interrupts->warning);
-	expect_that(tc, "its dump holds the global registers",
+	expect_that(tc, "the warning's register dump has the global status and control registers",
 		    dump_has(&tc->interrupts->warning_dump, fixture->x86->status) &&
 			    dump_has(&tc->interrupts->warning_dump, fixture->x86->control));
 	expect_that(tc, "the stuck counter is disabled", !is_on(tc, CONTROL_OWN_ENABLE));
-	expect_equal(tc, "samples in all", fixture->tap[0].samples, PASSES);
+	expect_equal(tc, "samples of the counter whose status bit is stuck",
+		     fixture->listener[0].samples, PASSES);
 }
 
 TEST(loop, hundred_and_one_passes, ON_MODEL_LOOP, .scope = SCOPE_IN_TURN, .covers = "kind:F6",
-     .rule = "On pass 101 the handler acknowledges, warns, dumps the registers and recovers")
+     .rule = "If the global status is still set on pass 101, the overflow handler "
+	     "clears it, warns, dumps the registers and recovers")
 {
 	struct loop_fixture fixture;
 
 	expect_stuck_run(&fixture, stick(&fixture, tc, PASSES + 1));
 	expect_other_unharmed(&fixture);
-	expect_still_samples(&fixture.tap[0]);
+	expect_still_samples(&fixture.listener[0]);
 }
 
 TEST(loop, never_clears, ON_MODEL_LOOP, .scope = SCOPE_IN_TURN, .covers = "kind:F6",
-     .rule = "A status bit that never clears costs each NMI 100 passes, and stops only its own counter")
+     .rule = "A status bit that never clears costs each NMI 100 "
+	     "passes, and stops only its own counter")
 {
 	struct loop_fixture fixture;
 	struct model_stuck_status *stuck = stick(&fixture, tc, STUCK_FOR_EVER);
@@ -125,7 +133,7 @@ static void overflow_first(void *argument)
 	struct handler_sweep *swept = argument;
 
 	swept->core->latency = 0;
-	model_bank_overflow(model_bank_of(swept->core), swept->fixture.tap[0].counter);
+	model_bank_overflow(model_bank_of(swept->core), swept->fixture.listener[0].counter);
 	do_job(swept->fixture.tc, KERNEL_JOB(1));
 }
 
@@ -135,7 +143,7 @@ static void overflow_second(struct model_sweep *sweep, const struct sweep_bounda
 
 	(void)boundary;
 	swept->core->latency = swept->latency;
-	model_bank_overflow(model_bank_of(swept->core), swept->fixture.tap[1].counter);
+	model_bank_overflow(model_bank_of(swept->core), swept->fixture.listener[1].counter);
 }
 
 static bool sweep_once(struct handler_sweep *swept)
@@ -144,36 +152,41 @@ static bool sweep_once(struct handler_sweep *swept)
 	struct test_case *tc = fixture->tc;
 	uint64_t control;
 
-	detail(tc, "an overflow at boundary %u of the handler, and its NMI %u later",
+	detail(tc,
+	       "a second overflow at step %u of the handler, with its NMI %u instructions later",
 	       (unsigned int)swept->sweep.at, (unsigned int)swept->latency);
 	for (unsigned int i = 0; i < 2; i++)
-		tap_arm(&fixture->tap[i], IN_USER, LOOP_PERIOD);
+		loop_listener_arm(&fixture->listener[i], IN_USER, LOOP_PERIOD);
 	tc->pmu->driver->start(tc->pmu, fixture->both);
 	control = pmu_read(tc->pmu, fixture->x86->control);
-	fixture->handler_runs = 1; /* so that the rig adds no register accesses of its own */
+	fixture->handler_runs = 1; /* the wrapper reads registers only in run 0 */
 	pmu_irq_expire_credits();
 	if (!model_sweep(tc->pmu->io, &swept->sweep, overflow_first, swept))
 		return false;
 	do_job(tc, KERNEL_JOB(swept->latency + 1));
 
 	for (unsigned int i = 0; i < 2; i++)
-		expect_equal(tc, "samples of each counter", fixture->tap[i].samples, 1);
-	expect_equal(tc, "unknown NMIs", unknown_interrupts(tc), 0);
-	expect_bits(tc, "the global control", pmu_read(tc->pmu, fixture->x86->control), control);
-	expect_bits(tc, "the status", overflow_flags(tc), 0);
-	expect_bits(tc, "LVTPC's mask", pmu_read(tc->pmu, APIC_LVTPC) & LVT_MASKED, 0);
+		expect_equal(tc, "samples of each counter", fixture->listener[i].samples, 1);
+	expect_equal(tc, "NMIs that no overflow explains", unknown_interrupts(tc), 0);
+	expect_bits(tc, "the global control register after the handler",
+		    pmu_read(tc->pmu, fixture->x86->control), control);
+	expect_bits(tc, "overflow bits in the global status register after the handler",
+		    overflow_flags(tc), 0);
+	expect_bits(tc, "the mask bit of LVTPC after the handler",
+		    pmu_read(tc->pmu, APIC_LVTPC) & LVT_MASKED, 0);
 	return true;
 }
 
 TEST(loop, every_boundary, ON_MODEL_LOOP, .scope = SCOPE_IN_TURN, .covers = "kind:F8 kind:F9",
-     .rule = "An overflow at any boundary of the handler is served once, whenever its NMI comes")
+     .rule = "An overflow at any step of the overflow handler is served once, whenever "
+	     "its NMI arrives")
 {
 	static const unsigned int latencies[] = { 0, 1, 2, 3, 5, 8, 40, 1000 };
 	struct handler_sweep swept = {
 		.sweep = { .scope = SWEEP_HANDLERS,
 			   .every_instruction = sweep_is_full(),
 			   .land = overflow_second },
-		.core = borrow_latency(tc),
+		.core = nmi_control_latency(tc),
 	};
 	uint64_t runs = 0;
 

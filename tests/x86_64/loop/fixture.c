@@ -16,17 +16,17 @@ static unsigned int watch_handler(void *context, const struct frame *frame, enum
 	return now.served;
 }
 
-static bool on_overflow(struct listener *listener, const struct sample *sample)
+static bool on_overflow(struct listener *base, const struct sample *sample)
 {
-	struct tap *tap = container_of(listener, struct tap, listener);
-	struct pmu *pmu = tap->fixture->pmu;
+	struct loop_listener *listener = container_of(base, struct loop_listener, base);
+	struct pmu *pmu = listener->fixture->pmu;
 
 	(void)sample;
-	pmu->driver->arm(pmu, tap->counter, tap->period);
-	tap->served_in = tap->fixture->handler_runs;
-	if (tap->on_sample)
-		tap->on_sample(tap);
-	return ++tap->samples != tap->limit;
+	pmu->driver->arm(pmu, listener->counter, listener->period);
+	listener->served_in = listener->fixture->handler_runs;
+	if (listener->on_sample)
+		listener->on_sample(listener);
+	return ++listener->samples != listener->limit;
 }
 
 void loop_fixture_open(struct loop_fixture *fixture, struct test_case *tc, bool swapped)
@@ -34,70 +34,71 @@ void loop_fixture_open(struct loop_fixture *fixture, struct test_case *tc, bool 
 	uint64_t counters = tc->counters & pmu_counters_of(tc->pmu, EVENT_INSTRUCTIONS);
 
 	if (count_bits(counters) < 2)
-		skip(tc, "it takes two working counters of instructions");
+		skip(tc, "needs two working counters that can count instructions");
 	*fixture = (struct loop_fixture){ .tc = tc, .pmu = tc->pmu, .x86 = x86_of(tc->pmu) };
 	for (unsigned int i = 0; i < 2; i++, counters &= counters - 1) {
-		fixture->tap[i ^ swapped] = (struct tap){ .listener = { on_overflow },
-							  .fixture = fixture,
-							  .counter = lowest_bit(counters) };
+		fixture->listener[i ^ swapped] = (struct loop_listener){
+			.base = { on_overflow }, .fixture = fixture, .counter = lowest_bit(counters)
+		};
 		fixture->both |= counters & -counters;
 	}
 	tc->pmu->driver->stop(tc->pmu, fixture->both);
 	intercept(tc, watch_handler, fixture);
 }
 
-void tap_arm(struct tap *tap, unsigned int levels, uint64_t period)
+void loop_listener_arm(struct loop_listener *listener, unsigned int levels, uint64_t period)
 {
-	struct pmu *pmu = tap->fixture->pmu;
+	struct pmu *pmu = listener->fixture->pmu;
 
-	pmu->driver->stop(pmu, BIT(tap->counter));
+	pmu->driver->stop(pmu, BIT(listener->counter));
 	pmu->driver->select(
-		pmu, tap->counter,
+		pmu, listener->counter,
 		&(struct event_spec){ EVENT_INSTRUCTIONS, .levels = levels, .interrupt = true });
-	pmu->driver->arm(pmu, tap->counter, period);
-	pmu->counter[tap->counter].listener = &tap->listener;
-	tap->period = pmu->counter[tap->counter].max_period;
-	tap->samples = 0;
+	pmu->driver->arm(pmu, listener->counter, period);
+	pmu->counter[listener->counter].listener = &listener->base;
+	listener->period = pmu->counter[listener->counter].max_period;
+	listener->samples = 0;
 }
 
-void overflow_unseen(struct tap *tap)
+void loop_overflow_masked(struct loop_listener *listener)
 {
-	struct test_case *tc = tap->fixture->tc;
+	struct test_case *tc = listener->fixture->tc;
 
 	pmu_route(tc->pmu, DELIVER_NONE);
-	tap_arm(tap, IN_USER, LOOP_PERIOD);
-	gated_job(tc, BIT(tap->counter), USER_JOB(LOOP_PERIOD));
+	loop_listener_arm(listener, IN_USER, LOOP_PERIOD);
+	gated_job(tc, BIT(listener->counter), USER_JOB(LOOP_PERIOD));
 	settle(tc);
 	pmu_route(tc->pmu, DELIVER_NMI);
 }
 
-void provoke_handler(struct loop_fixture *fixture)
+void loop_run_handler(struct loop_fixture *fixture)
 {
 	fixture->handler_runs = 0;
-	send_foreign_nmi(fixture->tc);
+	nmi_send_to_self(fixture->tc);
 }
 
 void expect_handler_run(struct loop_fixture *fixture, uint64_t served, uint64_t passes)
 {
 	struct test_case *tc = fixture->tc;
 
-	expect_equal(tc, "passes of the handler's loop", fixture->first.passes, passes);
+	expect_equal(tc, "passes of the handler's loop over the global status register",
+		     fixture->first.passes, passes);
 	expect_equal(tc, "overflows that the handler claimed", fixture->first.served, served);
-	expect_bits(tc, "the global control after the handler", fixture->first.control_after,
-		    fixture->first.control_before);
-	expect_bits(tc, "the status after the handler",
+	expect_bits(tc, "the global control register after the handler, against its value before",
+		    fixture->first.control_after, fixture->first.control_before);
+	expect_bits(tc, "overflow bits in the global status register after the handler",
 		    fixture->pmu->driver->overflowed(fixture->pmu), 0);
 }
 
-void expect_still_samples(struct tap *tap)
+void expect_still_samples(struct loop_listener *listener)
 {
-	struct test_case *tc = tap->fixture->tc;
+	struct test_case *tc = listener->fixture->tc;
 
-	tap_arm(tap, IN_USER, LOOP_PERIOD);
-	tap->limit = 0;
-	tc->pmu->driver->start(tc->pmu, BIT(tap->counter));
+	loop_listener_arm(listener, IN_USER, LOOP_PERIOD);
+	listener->limit = 0;
+	tc->pmu->driver->start(tc->pmu, BIT(listener->counter));
 	do_job(tc, USER_JOB(LOOP_PERIOD));
-	wait_for(tc, &tap->samples, 1);
-	tc->pmu->driver->stop(tc->pmu, BIT(tap->counter));
-	expect_equal(tc, "samples from one more period", tap->samples, 1);
+	wait_for(tc, &listener->samples, 1);
+	tc->pmu->driver->stop(tc->pmu, BIT(listener->counter));
+	expect_equal(tc, "samples from one more period of the counter", listener->samples, 1);
 }

@@ -1,4 +1,4 @@
-/* The handler's status loop, in the cases that a healthy PMU can show. */
+/* The tests of the overflow handler's loop that can run on a healthy PMU. */
 #include "tests/support/steps.h"
 #include "tests/x86_64/loop/fixture.h"
 
@@ -7,23 +7,24 @@
 	     swapped < 2 && (loop_fixture_open(fixture, tc, swapped), true); swapped++)
 
 TEST(loop, empty_status, ON_ANY_LOOP, .provokes_unknown_nmi = true, .covers = "kind:F9",
-     .rule = "With an empty status the handler claims nothing, and the counters run on")
+     .rule = "When no overflow bit is set, the handler does not claim the NMI, and the "
+	     "counters keep running")
 {
 	struct loop_fixture fixture;
 
 	loop_fixture_open(&fixture, tc, false);
 	for (unsigned int i = 0; i < 2; i++)
-		tap_arm(&fixture.tap[i], IN_USER, LOOP_PERIOD);
+		loop_listener_arm(&fixture.listener[i], IN_USER, LOOP_PERIOD);
 	tc->pmu->driver->start(tc->pmu, fixture.both);
-	provoke_handler(&fixture);
+	loop_run_handler(&fixture);
 	expect_handler_run(&fixture, 0, 0);
-	expect_equal(tc, "unknown NMIs", unknown_interrupts(tc), 1);
+	expect_equal(tc, "NMIs that no overflow explains", unknown_interrupts(tc), 1);
 
 	do_job(tc, USER_JOB(LOOP_PERIOD));
 	for (unsigned int i = 0; i < 2; i++) {
-		wait_for(tc, &fixture.tap[i].samples, 1);
+		wait_for(tc, &fixture.listener[i].samples, 1);
 		expect_equal(tc, "samples from a period that began before the NMI",
-			     fixture.tap[i].samples, 1);
+			     fixture.listener[i].samples, 1);
 	}
 }
 
@@ -33,8 +34,8 @@ TEST(loop, one_counter, ON_ANY_LOOP, .covers = "kind:F2 kind:F6",
 	struct loop_fixture fixture;
 
 	for_each_order(&fixture, tc) {
-		tc->counter = fixture.tap[0].counter;
-		expect_still_samples(&fixture.tap[0]);
+		tc->counter = fixture.listener[0].counter;
+		expect_still_samples(&fixture.listener[0]);
 		expect_handler_run(&fixture, 1, 1);
 		settle(tc);
 		expect_equal(tc, "runs of the handler", fixture.handler_runs, 1);
@@ -42,80 +43,87 @@ TEST(loop, one_counter, ON_ANY_LOOP, .covers = "kind:F2 kind:F6",
 }
 
 TEST(loop, both_counters, ON_ANY_LOOP, .covers = "kind:E3 kind:F8",
-     .rule = "Two overflows that are due together take one pass, and give a sample each")
+     .rule = "Two overflows that are pending together take one pass of the handler, and "
+	     "give one sample each")
 {
 	struct loop_fixture fixture;
 
 	for_each_order(&fixture, tc) {
-		overflow_unseen(&fixture.tap[0]);
-		overflow_unseen(&fixture.tap[1]);
+		loop_overflow_masked(&fixture.listener[0]);
+		loop_overflow_masked(&fixture.listener[1]);
 		tc->pmu->driver->start(tc->pmu, fixture.both);
-		provoke_handler(&fixture);
+		loop_run_handler(&fixture);
 		expect_handler_run(&fixture, 2, 1);
 		for (unsigned int i = 0; i < 2; i++)
-			expect_equal(tc, "samples of each counter", fixture.tap[i].samples, 1);
+			expect_equal(tc, "samples of each counter", fixture.listener[i].samples, 1);
 	}
 }
 
-/* The handler has stopped all counters, so the other one runs only between these two writes. */
-static void overflow_the_other(struct tap *tap)
+/* The handler has stopped all counters, so start the other one just for this workload. */
+static void overflow_the_other(struct loop_listener *listener)
 {
-	struct loop_fixture *fixture = tap->fixture;
-	struct gate gate = fixture->pmu->driver->gate(fixture->pmu, BIT(fixture->tap[1].counter));
+	struct loop_fixture *fixture = listener->fixture;
+	struct gate gate =
+		fixture->pmu->driver->gate(fixture->pmu, BIT(fixture->listener[1].counter));
 
 	fixture->pmu->io->window(fixture->pmu->io, &gate, KERNEL_JOB(LOOP_PERIOD));
 }
 
 TEST(loop, second_pass, ON_ANY_LOOP, .covers = "kind:F8",
-     .rule = "An overflow that comes after the acknowledge is served in a second pass")
+     .rule = "An overflow that happens after the handler has cleared the global status "
+	     "is served in a second pass")
 {
 	struct loop_fixture fixture;
 
 	for_each_order(&fixture, tc) {
-		overflow_unseen(&fixture.tap[0]);
-		tap_arm(&fixture.tap[1], IN_KERNEL, LOOP_PERIOD);
-		fixture.tap[0].on_sample = overflow_the_other;
-		provoke_handler(&fixture);
+		loop_overflow_masked(&fixture.listener[0]);
+		loop_listener_arm(&fixture.listener[1], IN_KERNEL, LOOP_PERIOD);
+		fixture.listener[0].on_sample = overflow_the_other;
+		loop_run_handler(&fixture);
 		expect_handler_run(&fixture, 2, 2);
 		settle(tc);
-		expect_equal(tc, "samples of the later counter", fixture.tap[1].samples, 1);
-		expect_equal(tc, "unknown NMIs", unknown_interrupts(tc), 0);
+		expect_equal(tc, "samples of the counter that overflowed inside the handler",
+			     fixture.listener[1].samples, 1);
+		expect_equal(tc, "NMIs that no overflow explains", unknown_interrupts(tc), 0);
 	}
 }
 
 TEST(loop, inactive_counter, ON_ANY_LOOP, .covers = "kind:E3 kind:F9",
-     .rule = "The status bit of an inactive counter is claimed and cleared, and gives no sample")
+     .rule = "The handler claims and clears the overflow bit of a disabled counter, and "
+	     "delivers no sample")
 {
 	struct loop_fixture fixture;
 
 	for_each_order(&fixture, tc) {
-		struct tap *tap = &fixture.tap[0];
+		struct loop_listener *listener = &fixture.listener[0];
 
-		tc->counter = tap->counter;
-		overflow_unseen(tap);
-		x86_silence(tc->pmu, tap->counter);
-		provoke_handler(&fixture);
+		tc->counter = listener->counter;
+		loop_overflow_masked(listener);
+		x86_silence(tc->pmu, listener->counter);
+		loop_run_handler(&fixture);
 		expect_handler_run(&fixture, 1, 1);
-		expect_equal(tc, "samples", tap->samples, 0);
+		expect_equal(tc, "samples of the disabled counter", listener->samples, 0);
 		expect_that(tc, "the counter is still disabled", !is_on(tc, CONTROL_OWN_ENABLE));
 	}
 }
 
 TEST(loop, throttled, ON_ANY_LOOP, .covers = "kind:F10",
-     .rule = "A counter that is throttled in mid-loop stays off, while the other is served and runs on")
+     .rule = "A counter that the handler throttles stays disabled, while the other "
+	     "counter is served and keeps running")
 {
 	struct loop_fixture fixture;
 
 	for_each_order(&fixture, tc) {
-		struct tap *throttled = &fixture.tap[0], *other = &fixture.tap[1];
+		struct loop_listener *throttled = &fixture.listener[0],
+				     *other = &fixture.listener[1];
 
 		tc->counter = throttled->counter;
-		overflow_unseen(throttled);
-		overflow_unseen(other);
+		loop_overflow_masked(throttled);
+		loop_overflow_masked(other);
 		throttled->limit = 1;
 		throttled->period = LOOP_PERIOD;
 		tc->pmu->driver->start(tc->pmu, fixture.both);
-		provoke_handler(&fixture);
+		loop_run_handler(&fixture);
 		expect_handler_run(&fixture, 2, 1);
 
 		do_job(tc, USER_JOB(LOOP_PERIOD));
@@ -129,7 +137,8 @@ TEST(loop, throttled, ON_ANY_LOOP, .covers = "kind:F10",
 }
 
 TEST(loop, globally_off, ON_ANY_LOOP, .provokes_unknown_nmi = true, .covers = "kind:C2 kind:F10",
-     .rule = "An NMI that finds the PMU globally off, in whole or in part, leaves it so")
+     .rule = "The handler does not start counters that the global control register had "
+	     "disabled")
 {
 	struct loop_fixture fixture;
 
@@ -137,20 +146,22 @@ TEST(loop, globally_off, ON_ANY_LOOP, .provokes_unknown_nmi = true, .covers = "k
 		bool due = way & 1, other_runs = way & 2;
 
 		loop_fixture_open(&fixture, tc, way & 4);
-		tc->counter = fixture.tap[0].counter;
-		detail(tc, "%s, with %s", due ? "one overflow due" : "an empty status",
+		tc->counter = fixture.listener[0].counter;
+		detail(tc, "%s, with %s", due ? "one overflow pending" : "no overflow pending",
 		       other_runs ? "the other counter on" : "all counters off");
-		tap_arm(&fixture.tap[1], IN_USER, 0);
+		loop_listener_arm(&fixture.listener[1], IN_USER, 0);
 		if (due)
-			overflow_unseen(&fixture.tap[0]);
+			loop_overflow_masked(&fixture.listener[0]);
 		else
-			tap_arm(&fixture.tap[0], IN_USER, LOOP_PERIOD);
+			loop_listener_arm(&fixture.listener[0], IN_USER, LOOP_PERIOD);
 		if (other_runs)
-			tc->pmu->driver->start(tc->pmu, BIT(fixture.tap[1].counter));
-		provoke_handler(&fixture);
+			tc->pmu->driver->start(tc->pmu, BIT(fixture.listener[1].counter));
+		loop_run_handler(&fixture);
 		expect_handler_run(&fixture, due, due);
 		do_job(tc, USER_JOB(SHORT_LOOPS));
-		expect_equal(tc, "events on a counter that was off", read_counter(tc), 0);
+		expect_equal(tc,
+			     "events on a counter that was disabled in the global control register",
+			     read_counter(tc), 0);
 	}
 }
 
@@ -160,19 +171,19 @@ static bool overflow_apart(struct loop_fixture *fixture, uint64_t distance)
 	struct test_case *tc = fixture->tc;
 
 	detail(tc, "the second overflow %u instructions after the first", (unsigned int)distance);
-	tap_arm(&fixture->tap[0], IN_KERNEL, LOOP_PERIOD / 4);
-	tap_arm(&fixture->tap[1], IN_KERNEL, LOOP_PERIOD / 4 + distance);
+	loop_listener_arm(&fixture->listener[0], IN_KERNEL, LOOP_PERIOD / 4);
+	loop_listener_arm(&fixture->listener[1], IN_KERNEL, LOOP_PERIOD / 4 + distance);
 	tc->pmu->driver->start(tc->pmu, fixture->both);
 	do_job(tc, KERNEL_JOB((LOOP_PERIOD / 4 + distance) / spin_loop.instructions + 1));
 	for (unsigned int i = 0; i < 2; i++) {
-		wait_for(tc, &fixture->tap[i].samples, 1);
-		expect_equal(tc, "samples of each counter", fixture->tap[i].samples, 1);
+		wait_for(tc, &fixture->listener[i].samples, 1);
+		expect_equal(tc, "samples of each counter", fixture->listener[i].samples, 1);
 	}
-	return fixture->tap[0].served_in == fixture->tap[1].served_in;
+	return fixture->listener[0].served_in == fixture->listener[1].served_in;
 }
 
 TEST(loop, overflow_in_handler, ON_ANY_LOOP, .covers = "kind:F8 kind:F9",
-     .rule = "An overflow at any instruction of the handler's way in or out is served once")
+     .rule = "An overflow at any instruction of the handler's entry or exit is served once")
 {
 	const uint64_t reach = 64;
 	struct loop_fixture fixture;
@@ -180,8 +191,10 @@ TEST(loop, overflow_in_handler, ON_ANY_LOOP, .covers = "kind:F8 kind:F9",
 	for_each_order(&fixture, tc) {
 		uint64_t together = 0, apart = reach;
 
-		/* The handler stops the counters at the greatest distance that it still serves at
-		 * once. */
+		/*
+		 * Find the greatest distance at which one handler run serves both overflows. That
+		 * is where the handler stops the counters.
+		 */
 		while (apart < skid_allowance(tc) && overflow_apart(&fixture, apart))
 			apart *= 2;
 		while (apart - together > 1) {
@@ -194,12 +207,13 @@ TEST(loop, overflow_in_handler, ON_ANY_LOOP, .covers = "kind:F8 kind:F9",
 			overflow_apart(&fixture, distance);
 		tc->pmu->driver->stop(tc->pmu, fixture.both);
 		settle(tc);
-		expect_equal(tc, "unknown NMIs", unknown_interrupts(tc), 0);
+		expect_equal(tc, "NMIs that no overflow explains", unknown_interrupts(tc), 0);
 	}
 }
 
 TEST(loop, shortest_periods, ON_ANY_LOOP, .covers = "kind:F7",
-     .rule = "The shortest periods, on one counter or two, never stick the loop or harm the PMU")
+     .rule = "The shortest periods, on one counter or two, neither keep the handler in "
+	     "its loop nor stop later sampling")
 {
 	const uint64_t samples = 16, steps = 3;
 	struct loop_fixture fixture;
@@ -207,28 +221,31 @@ TEST(loop, shortest_periods, ON_ANY_LOOP, .covers = "kind:F7",
 	loop_fixture_open(&fixture, tc, false);
 	expect_erratum(tc, ERRATUM_SHORT_PERIODS);
 	for (uint64_t way = 0; way < 2 * steps; way++) {
-		uint64_t period = tc->pmu->counter[fixture.tap[0].counter].min_period + way / 2;
+		uint64_t period =
+			tc->pmu->counter[fixture.listener[0].counter].min_period + way / 2;
 		uint64_t stuck = fixture.x86->times_stuck, counters = 0;
-		unsigned int taps = 1 + way % 2;
+		unsigned int used = 1 + way % 2;
 
-		detail(tc, "period %u on %u counters", (unsigned int)period, taps);
-		for (unsigned int i = 0; i < taps; i++) {
-			tap_arm(&fixture.tap[i], IN_KERNEL, period);
-			fixture.tap[i].period = period;
-			fixture.tap[i].limit = samples;
-			counters |= BIT(fixture.tap[i].counter);
+		detail(tc, "period %u on %u counters", (unsigned int)period, used);
+		for (unsigned int i = 0; i < used; i++) {
+			loop_listener_arm(&fixture.listener[i], IN_KERNEL, period);
+			fixture.listener[i].period = period;
+			fixture.listener[i].limit = samples;
+			counters |= BIT(fixture.listener[i].counter);
 		}
 		tc->pmu->driver->start(tc->pmu, counters);
-		for (unsigned int i = 0; i < taps; i++) {
-			for (uint64_t seen; (seen = fixture.tap[i].samples) < samples;)
-				expect_that(tc, "one more sample comes",
-					    wait_for(tc, &fixture.tap[i].samples, seen + 1));
+		for (unsigned int i = 0; i < used; i++) {
+			for (uint64_t seen; (seen = fixture.listener[i].samples) < samples;)
+				expect_that(
+					tc,
+					"the counter keeps interrupting at the shortest periods",
+					wait_for(tc, &fixture.listener[i].samples, seen + 1));
 		}
-		expect_equal(tc, "times that the loop was stuck", fixture.x86->times_stuck - stuck,
-			     0);
+		expect_equal(tc, "times that the handler gave up after 100 passes",
+			     fixture.x86->times_stuck - stuck, 0);
 	}
 	for (unsigned int i = 0; i < 2; i++)
-		expect_still_samples(&fixture.tap[i]);
+		expect_still_samples(&fixture.listener[i]);
 	settle(tc);
-	expect_equal(tc, "unknown NMIs", unknown_interrupts(tc), 0);
+	expect_equal(tc, "NMIs that no overflow explains", unknown_interrupts(tc), 0);
 }

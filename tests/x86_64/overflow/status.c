@@ -1,7 +1,7 @@
-/* What a wrap does to the whole status register. */
+/* What an overflow does to all 64 bits of the global status register. */
 #include "tests/support/x86_64/steps.h"
 
-/* With nothing left out, unlike read_status(). */
+/* Unlike x86_read_status(), this keeps CondChgd and the bits that an erratum sets. */
 static uint64_t whole_status(struct test_case *tc)
 {
 	return pmu_read(tc->pmu, x86_of(tc->pmu)->status) & ~tc->pmu->held;
@@ -10,35 +10,47 @@ static uint64_t whole_status(struct test_case *tc)
 static uint64_t status_after_wrap(struct test_case *tc, uint64_t others)
 {
 	pmu_write(tc->pmu, x86_of(tc->pmu)->acknowledge, BIT(tc->counter) | others);
-	wrap_now(tc);
-	await_flag(tc);
+	x86_force_overflow(tc);
+	x86_await_overflow_flag(tc);
 	return whole_status(tc);
 }
 
-TEST(overflow, whole_status, .rule = "A wrap sets one of the 64 bits of the status: its own",
+TEST(overflow, whole_status,
+     .rule = "An overflow sets the counter's own bit in the global status register, and "
+	     "no other bit",
      .topic = TOPIC_OVERFLOW, .covers = "kind:E1 peer:O4", .pmus = "intel,amd",
      .needs = CAN_STEP | CAN_FLAG, .each_counter = true,
      .after = "overflow.flag,overflow.sticky,count.together")
 {
-	uint64_t changed = is_intel(tc) ? STATUS_COND_CHGD : 0;
+	uint64_t changed = x86_is_intel(tc) ? STATUS_COND_CHGD : 0;
 
-	start_all(tc, tc->counters, IN_USER);
+	x86_start_counters(tc, tc->counters, IN_USER);
 	for (unsigned int interrupt = 0; interrupt < 2; interrupt++) {
 		uint64_t status;
 
-		detail(tc, "with the counter's interrupt %s", interrupt ? "on, and masked" : "off");
+		detail(tc, "with the counter's interrupt %s",
+		       interrupt ? "enabled, and LVTPC masked" : "disabled");
 		switch_control(tc, CONTROL_INTERRUPT, interrupt);
 		status = status_after_wrap(tc, 0);
-		/* Other things set this bit too, but not at every wrap. */
+		/*
+		 * CondChgd can be set for other reasons, so it fails only if a second overflow sets
+		 * it too.
+		 */
 		if (status & changed) {
-			fact(tc, "measured again, since the condition-changed bit was set");
+			fact(tc, "measured again, because CondChgd (bit 63 of the global "
+				 "status) was set");
 			status = status_after_wrap(tc, changed);
 		}
-		expect_bits(tc, "the counters' flags", status & tc->pmu->present, BIT(tc->counter));
-		/* A guest's status is the hypervisor's work, not the microcode's. */
+		expect_bits(tc, "the counters' overflow bits in the global status register",
+			    status & tc->pmu->present, BIT(tc->counter));
+		/*
+		 * In a guest the hypervisor emulates the status, so the CPU's erratum does not
+		 * apply.
+		 */
 		if (status != BIT(tc->counter) && !tc->pmu->in_guest)
 			expect_erratum(tc, ERRATUM_ZEN4_STATUS);
-		expect_bits(tc, "the status", status, BIT(tc->counter));
+		expect_bits(tc, "the global status register after one overflow", status,
+			    BIT(tc->counter));
 	}
 	settle(tc);
 }

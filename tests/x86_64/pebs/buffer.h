@@ -1,4 +1,4 @@
-/* What the PEBS tests share: a buffer between guards, and the steps that fill and read it. */
+/* What the PEBS tests share: a buffer between guard bytes, and steps that fill and read it. */
 #pragma once
 
 #include "drivers/pmu/x86_64/intel/pebs.h"
@@ -8,7 +8,7 @@
 #define GUARD_SIZE KIB
 #define ROOM	   (16 * KIB)
 
-struct buffer {
+struct pebs_buffer {
 	struct pebs pebs;
 	uint64_t counters; /* those that can be tested */
 	size_t record_size, size;
@@ -16,23 +16,29 @@ struct buffer {
 	_Alignas(64) uint8_t bytes[ROOM + GUARD_SIZE];
 };
 
-/* Skips the case without PEBS. It lives in case_scratch(), and is detached when the case ends. */
-struct buffer *open_buffer(struct test_case *tc);
-/* The counters whose records can be counted in advance. */
-uint64_t exact_counters(const struct buffer *buffer);
+/*
+ * Skips the case if there is no PEBS. The buffer is in case_scratch(), and is detached when the
+ * case ends.
+ */
+struct pebs_buffer *pebs_buffer_open(struct test_case *tc);
+/* The counters whose PEBS event is exact, so that the number of records is known in advance. */
+uint64_t pebs_buffer_exact_counters(const struct pebs_buffer *buffer);
 /* Makes counter n the one under test, with its PEBS event. */
-void use_pebs_counter(struct test_case *tc, const struct buffer *buffer, unsigned int n);
-void expect_pebs_write(struct test_case *tc, enum trap trap);
+void pebs_buffer_use_counter(struct test_case *tc, const struct pebs_buffer *buffer,
+			     unsigned int n);
+/* Fails the case if the write that `what` names has trapped. Does not count as a check. */
+void pebs_fail_on_trap(struct test_case *tc, const char *what, enum trap trap);
 
-/* Both are numbers of records. */
-void empty_buffer(struct test_case *tc, struct buffer *buffer, size_t room, size_t threshold);
-void start_pebs(struct test_case *tc, struct buffer *buffer, uint64_t counters);
-void stop_pebs(struct test_case *tc, struct buffer *buffer);
-/* Runs the counter under test, which is armed, until it has written one. */
-void write_one_record(struct test_case *tc, struct buffer *buffer);
+/* Empties the buffer and attaches it. `room` and `threshold` are numbers of records. */
+void pebs_buffer_reset(struct test_case *tc, struct pebs_buffer *buffer, size_t room,
+		       size_t threshold);
+void pebs_buffer_start(struct test_case *tc, struct pebs_buffer *buffer, uint64_t counters);
+void pebs_buffer_stop(struct test_case *tc, struct pebs_buffer *buffer);
+/* Runs the counter under test, which must be armed, until it has written a record. */
+void pebs_buffer_await_record(struct test_case *tc, struct pebs_buffer *buffer);
 
-/* Checks that the buffer holds whole records only. */
-uint64_t records_in(struct test_case *tc, const struct buffer *buffer);
-struct pebs_record record_at(const struct buffer *buffer, uint64_t n);
-/* Of the GUARD_SIZE bytes before the buffer, or after it. */
-uint64_t bytes_changed(const uint8_t *guard);
+/* Returns the number of records, and checks that the buffer holds only whole ones. */
+uint64_t pebs_buffer_count(struct test_case *tc, const struct pebs_buffer *buffer);
+struct pebs_record pebs_buffer_record(const struct pebs_buffer *buffer, uint64_t n);
+/* Returns how many of the GUARD_SIZE bytes at `guard` were overwritten. */
+uint64_t pebs_guard_bytes_changed(const uint8_t *guard);

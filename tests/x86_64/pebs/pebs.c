@@ -16,7 +16,8 @@ static void cause_events(struct test_case *tc, uint64_t events)
 
 static void expect_periods(struct test_case *tc, uint64_t records, uint64_t events, uint64_t period)
 {
-	expect_between(tc, "records", records, events / (period + ARMING_DELAY), events / period);
+	expect_between(tc, "PEBS records written", records, events / (period + ARMING_DELAY),
+		       events / period);
 }
 
 #define PEBS_TEST(id, ...) TEST(pebs, id, .manual = MANUAL, .pmus = "intel", __VA_ARGS__)
@@ -26,23 +27,23 @@ PEBS_TEST(periods, .rule = "A counter writes one PEBS record for each period",
 	  .after = "count.branches,overflow.wrap,overflow.sticky,control.enables")
 {
 	static const uint16_t periods[] = { 331, PERIOD, 2 * PERIOD + 1 };
-	struct buffer *buffer = open_buffer(tc);
+	struct pebs_buffer *buffer = pebs_buffer_open(tc);
 
-	for_each_bit(n, exact_counters(buffer)) {
-		use_pebs_counter(tc, buffer, n);
+	for_each_bit(n, pebs_buffer_exact_counters(buffer)) {
+		pebs_buffer_use_counter(tc, buffer, n);
 		for (size_t which = 0; which < ARRAY_SIZE(periods); which++) {
 			uint64_t period = periods[which], events = 4 * period + period * 3 / 4;
 
 			detail(tc, "a period of %u", periods[which]);
-			empty_buffer(tc, buffer, 32, 31);
+			pebs_buffer_reset(tc, buffer, 32, 31);
 			pebs_arm(&buffer->pebs, n, period, period);
-			start_pebs(tc, buffer, BIT(n));
+			pebs_buffer_start(tc, buffer, BIT(n));
 			cause_events(tc, events);
-			stop_pebs(tc, buffer);
-			/* The size of a record is another test's rule. */
+			pebs_buffer_stop(tc, buffer);
+			/* pebs.records checks the size of a record, so accept any size here. */
 			if (pebs_written(&buffer->pebs))
 				buffer->record_size =
-					MIN(MAX(record_at(buffer, 0).size, 1), ROOM / 32);
+					MIN(MAX(pebs_buffer_record(buffer, 0).size, 1), ROOM / 32);
 			expect_periods(tc, pebs_written(&buffer->pebs) / buffer->record_size,
 				       events, period);
 		}
@@ -50,67 +51,74 @@ PEBS_TEST(periods, .rule = "A counter writes one PEBS record for each period",
 }
 
 PEBS_TEST(records,
-	  .rule = "A PEBS record names its counter and an address in the code that caused it",
+	  .rule = "A PEBS record identifies its counter, and has an address in the code that "
+		  "caused it",
 	  .covers = "kind:L1 peer:P4 peer:P9", .needs = CAN_STEP, .after = "pebs.periods")
 {
-	struct buffer *buffer = open_buffer(tc);
+	struct pebs_buffer *buffer = pebs_buffer_open(tc);
 
 	for_each_bit(n, buffer->counters) {
 		struct pebs_record record;
 
-		use_pebs_counter(tc, buffer, n);
-		empty_buffer(tc, buffer, 4, 3);
+		pebs_buffer_use_counter(tc, buffer, n);
+		pebs_buffer_reset(tc, buffer, 4, 3);
 		pebs_arm(&buffer->pebs, n, QUICK_PERIOD / 4, 0);
-		write_one_record(tc, buffer);
-		expect_equal(tc, "records", records_in(tc, buffer), 1);
-		record = record_at(buffer, 0);
-		expect_equal(tc, "the record's size, by its own account", record.size,
+		pebs_buffer_await_record(tc, buffer);
+		expect_equal(tc, "PEBS records written", pebs_buffer_count(tc, buffer), 1);
+		record = pebs_buffer_record(buffer, 0);
+		expect_equal(tc, "the size field of the PEBS record", record.size,
 			     buffer->record_size);
-		expect_bits(tc, "the counters that it names", record.counters & tc->pmu->usable,
-			    BIT(n));
+		expect_bits(tc, "the applicable counters field of the PEBS record",
+			    record.counters & tc->pmu->usable, BIT(n));
 		if (is_retired_event(tc))
-			expect_between(tc, "its address", record.pc, (uintptr_t)spin_loop.begin,
-				       (uintptr_t)spin_loop.end);
+			expect_between(tc, "the instruction address in the PEBS record", record.pc,
+				       (uintptr_t)spin_loop.begin, (uintptr_t)spin_loop.end);
 	}
 }
 
-static void expect_no_branches(struct test_case *tc, const struct buffer *buffer)
+static void expect_no_branches(struct test_case *tc, const struct pebs_buffer *buffer)
 {
 	const uint64_t *end = (const uint64_t *)(buffer->bytes + buffer->record_size);
 
 	for (const uint64_t *entry = end - LBR_ENTRIES * PEBS_LBR_ENTRY_WORDS; entry < end;
 	     entry += PEBS_LBR_ENTRY_WORDS)
-		expect_bits(tc, "an address in the LBR group, with the LBR empty and off",
+		expect_bits(tc,
+			    "an address in the record's LBR group, with the LBR empty and disabled",
 			    entry[0] | entry[1], 0);
 }
 
-static void try_groups(struct test_case *tc, struct buffer *buffer, uint64_t chosen, bool adaptive)
+static void try_groups(struct test_case *tc, struct pebs_buffer *buffer, uint64_t chosen,
+		       bool adaptive)
 {
 	uint64_t groups = adaptive ? chosen : 0;
 	struct pebs_record record;
 
-	detail(tc, "groups 0x%lx, with the counter's adaptive bit %s", chosen,
+	detail(tc, "MSR_PEBS_DATA_CFG=0x%lx, with the counter's adaptive record bit %s", chosen,
 	       adaptive ? "set" : "clear");
 	buffer->record_size = pebs_record_size(&buffer->pebs, groups);
-	empty_buffer(tc, buffer, 2 * KIB / buffer->record_size, 1);
-	expect_pebs_write(tc, pebs_choose_groups(&buffer->pebs, chosen));
+	pebs_buffer_reset(tc, buffer, 2 * KIB / buffer->record_size, 1);
+	pebs_fail_on_trap(tc, "a write to MSR_PEBS_DATA_CFG",
+			  pebs_choose_groups(&buffer->pebs, chosen));
 	pebs_arm(&buffer->pebs, tc->counter, QUICK_PERIOD / 4, 0);
-	expect_pebs_write(tc, pebs_adapt(&buffer->pebs, tc->counter, adaptive));
-	write_one_record(tc, buffer);
-	expect_equal(tc, "bytes written", pebs_written(&buffer->pebs), buffer->record_size);
-	record = record_at(buffer, 0);
-	expect_equal(tc, "the record's size, by its own account", record.size, buffer->record_size);
-	expect_bits(tc, "the groups that it says it holds", record.groups, groups);
+	pebs_fail_on_trap(tc, "a write of the counter's adaptive record bit",
+			  pebs_adapt(&buffer->pebs, tc->counter, adaptive));
+	pebs_buffer_await_record(tc, buffer);
+	expect_equal(tc, "bytes written to the PEBS buffer for one record",
+		     pebs_written(&buffer->pebs), buffer->record_size);
+	record = pebs_buffer_record(buffer, 0);
+	expect_equal(tc, "the size field of the PEBS record", record.size, buffer->record_size);
+	expect_bits(tc, "the format field of the PEBS record", record.groups, groups);
 	if (groups & PEBS_LBR)
 		expect_no_branches(tc, buffer);
 }
 
 PEBS_TEST(groups,
-	  .rule = "An adaptive record holds the groups that were chosen, and a basic one none",
+	  .rule = "An adaptive PEBS record holds the groups that MSR_PEBS_DATA_CFG selects, "
+		  "and a basic record holds none",
 	  .covers = "kind:L1 peer:P5 peer:P6 peer:P7 peer:P8 peer:P9", .needs = CAN_STEP,
 	  .after = "pebs.records")
 {
-	struct buffer *buffer = open_buffer(tc);
+	struct pebs_buffer *buffer = pebs_buffer_open(tc);
 	struct lbr lbr;
 
 	if (!buffer->pebs.adaptive)
@@ -120,7 +128,7 @@ PEBS_TEST(groups,
 		lbr_reset(&lbr);
 	}
 	for_each_bit(n, buffer->counters) {
-		use_pebs_counter(tc, buffer, n);
+		pebs_buffer_use_counter(tc, buffer, n);
 		for (uint64_t groups = 0; groups <= PEBS_GROUPS; groups++) {
 			uint64_t entries = groups & PEBS_LBR ? LBR_ENTRIES - 1 : 0;
 
@@ -132,86 +140,94 @@ PEBS_TEST(groups,
 	}
 }
 
-PEBS_TEST(bounds, .rule = "PEBS writes nothing outside its buffer, also once that is full",
+PEBS_TEST(bounds, .rule = "PEBS writes nothing outside its buffer, even when the buffer is full",
 	  .covers = "kind:L2", .needs = CAN_STEP, .after = "pebs.records")
 {
 	const uint64_t room = 3;
-	struct buffer *buffer = open_buffer(tc);
+	struct pebs_buffer *buffer = pebs_buffer_open(tc);
 
-	for_each_bit(n, exact_counters(buffer)) {
-		use_pebs_counter(tc, buffer, n);
-		empty_buffer(tc, buffer, room, room - 1);
+	for_each_bit(n, pebs_buffer_exact_counters(buffer)) {
+		pebs_buffer_use_counter(tc, buffer, n);
+		pebs_buffer_reset(tc, buffer, room, room - 1);
 		pebs_arm(&buffer->pebs, n, QUICK_PERIOD, QUICK_PERIOD);
-		start_pebs(tc, buffer, BIT(n));
+		pebs_buffer_start(tc, buffer, BIT(n));
 		cause_events(tc, 2 * room * QUICK_PERIOD);
-		stop_pebs(tc, buffer);
-		expect_equal(tc, "bytes changed before the buffer", bytes_changed(buffer->before),
-			     0);
-		expect_equal(tc, "bytes changed past its end",
-			     bytes_changed(buffer->bytes + buffer->size), 0);
-		/* The manual asks for an end one byte past the last record. */
-		expect_at_least(tc, "records in the full buffer", records_in(tc, buffer), room - 1);
+		pebs_buffer_stop(tc, buffer);
+		expect_equal(tc, "bytes overwritten before the PEBS buffer",
+			     pebs_guard_bytes_changed(buffer->before), 0);
+		expect_equal(tc, "bytes overwritten after the PEBS buffer",
+			     pebs_guard_bytes_changed(buffer->bytes + buffer->size), 0);
+		/*
+		 * The SDM puts the absolute maximum one byte past the last record, so one may be
+		 * missing.
+		 */
+		expect_at_least(tc, "records in the full buffer", pebs_buffer_count(tc, buffer),
+				room - 1);
 	}
 }
 
 PEBS_TEST(threshold,
-	  .rule = "The record that reaches the threshold sets status bit 62 and interrupts, "
-		  "and no earlier one",
+	  .rule = "The PEBS record that reaches the interrupt threshold, and no earlier one, "
+		  "sets bit 62 of IA32_PERF_GLOBAL_STATUS and interrupts",
 	  .covers = "kind:L2 peer:P2 peer:P3", .needs = CAN_STEP | CAN_INTERRUPT,
 	  .each_delivery = true, .after = "pebs.records,sample.lvt_mask")
 {
-	struct buffer *buffer = open_buffer(tc);
+	struct pebs_buffer *buffer = pebs_buffer_open(tc);
 	uint64_t interrupts = 0;
 
 	intercept(tc, only_claim, NULL);
-	for_each_bit(n, exact_counters(buffer)) {
-		use_pebs_counter(tc, buffer, n);
+	for_each_bit(n, pebs_buffer_exact_counters(buffer)) {
+		pebs_buffer_use_counter(tc, buffer, n);
 		for (uint64_t threshold = 1; threshold <= 3; threshold += 2) {
 			detail(tc, "a threshold of %u records", (unsigned int)threshold);
-			empty_buffer(tc, buffer, 8, threshold);
+			pebs_buffer_reset(tc, buffer, 8, threshold);
 			pmu_route(tc->pmu, tc->delivery);
 			pebs_arm(&buffer->pebs, n, PERIOD, PERIOD);
-			start_pebs(tc, buffer, BIT(n));
+			pebs_buffer_start(tc, buffer, BIT(n));
 			cause_events(tc, threshold * PERIOD - PERIOD / 2);
 			settle(tc);
-			expect_equal(tc, "records", records_in(tc, buffer), threshold - 1);
-			expect_bits(tc, "the buffer's status bit, below the threshold",
-				    read_status(tc) & STATUS_OVF_BUF, 0);
+			expect_equal(tc, "PEBS records written", pebs_buffer_count(tc, buffer),
+				     threshold - 1);
+			expect_bits(tc, "IA32_PERF_GLOBAL_STATUS bit 62, below the threshold",
+				    x86_read_status(tc) & STATUS_OVF_BUF, 0);
 			expect_equal(tc, "interrupts below the threshold",
 				     tc->interrupts->taken - interrupts, 0);
 			cause_events(tc, PERIOD);
 			wait_for(tc, &tc->interrupts->taken, interrupts + 1);
 			expect_equal(tc, "interrupts at the threshold",
 				     tc->interrupts->taken - interrupts++, 1);
-			expect_bits(tc, "the buffer's status bit, at the threshold",
-				    read_status(tc) & STATUS_OVF_BUF, STATUS_OVF_BUF);
-			stop_pebs(tc, buffer);
-			expect_equal(tc, "records", records_in(tc, buffer), threshold);
+			expect_bits(tc, "IA32_PERF_GLOBAL_STATUS bit 62, at the threshold",
+				    x86_read_status(tc) & STATUS_OVF_BUF, STATUS_OVF_BUF);
+			pebs_buffer_stop(tc, buffer);
+			expect_equal(tc, "PEBS records written", pebs_buffer_count(tc, buffer),
+				     threshold);
 		}
 	}
 }
 
 PEBS_TEST(presets,
-	  .rule = "A counter close to its wrap writes one record, beside intercepted "
-		  "instructions too, and one at 0 none",
+	  .rule = "A counter that starts just short of overflow writes one PEBS record, even "
+		  "in a loop of CPUID, and one that starts at 0 writes none",
 	  .covers = "kind:L2 peer:P10 peer:P2", .needs = CAN_STEP, .after = "pebs.records")
 {
 	static const uint8_t distances[] = { 0, 16, 2, 1 };
-	struct buffer *buffer = open_buffer(tc);
+	struct pebs_buffer *buffer = pebs_buffer_open(tc);
 
 	for_each_bit(n, buffer->counters) {
-		use_pebs_counter(tc, buffer, n);
+		pebs_buffer_use_counter(tc, buffer, n);
 		for (size_t which = 0; which < ARRAY_SIZE(distances); which++) {
-			detail(tc, "a preset of -%u", distances[which]);
-			empty_buffer(tc, buffer, 4, 1);
+			detail(tc, "the counter starts at -%u", distances[which]);
+			pebs_buffer_reset(tc, buffer, 4, 1);
 			pebs_arm(&buffer->pebs, n, distances[which], 0);
-			start_pebs(tc, buffer, BIT(n));
-			/* A hypervisor writes no record for what it emulates, so native work
-			 * follows. */
+			pebs_buffer_start(tc, buffer, BIT(n));
+			/*
+			 * A hypervisor writes no record for an emulated instruction, so run others
+			 * too.
+			 */
 			do_job(tc, JOB(cpuid_loop, 24, LEVEL_USER));
 			do_job(tc, USER_JOB(SHORT_LOOPS));
-			stop_pebs(tc, buffer);
-			expect_between(tc, "records", records_in(tc, buffer),
+			pebs_buffer_stop(tc, buffer);
+			expect_between(tc, "PEBS records written", pebs_buffer_count(tc, buffer),
 				       distances[which] && !tc->pmu->in_guest,
 				       distances[which] != 0);
 		}
@@ -222,61 +238,69 @@ PEBS_TEST(together, .rule = "Several counters write their PEBS records into one 
 	  .covers = "kind:L2 peer:P9 peer:P4", .needs = CAN_STEP, .after = "pebs.records")
 {
 	const uint64_t loops = 3 * PERIOD;
-	struct buffer *buffer = open_buffer(tc);
-	uint64_t counters = exact_counters(buffer), named[COUNTER_LIMIT] = { 0 }, records;
+	struct pebs_buffer *buffer = pebs_buffer_open(tc);
+	uint64_t counters = pebs_buffer_exact_counters(buffer), named[COUNTER_LIMIT] = { 0 },
+		 records;
 
 	if (count_bits(counters) < 2)
 		skip(tc, "only one counter has PEBS");
-	empty_buffer(tc, buffer, 64, 63);
+	pebs_buffer_reset(tc, buffer, 64, 63);
 	for_each_bit(n, counters) {
 		uint64_t period;
 
-		use_pebs_counter(tc, buffer, n);
-		/* Apart, so that two records seldom fall on one instruction. */
+		pebs_buffer_use_counter(tc, buffer, n);
+		/* The periods differ, so that two records seldom fall on one instruction. */
 		period = (PERIOD + 37 * (n % FIRST_FIXED)) * events_per_loop(tc, &spin_loop);
 		pebs_arm(&buffer->pebs, n, period - (n >= FIRST_FIXED) * period / 2, period);
 	}
-	start_pebs(tc, buffer, counters);
+	pebs_buffer_start(tc, buffer, counters);
 	do_job(tc, USER_JOB(loops));
-	stop_pebs(tc, buffer);
+	pebs_buffer_stop(tc, buffer);
 	tc->counter = NO_COUNTER;
-	records = records_in(tc, buffer);
+	records = pebs_buffer_count(tc, buffer);
 	for (uint64_t at = 0; at < records; at++) {
-		uint64_t causes = record_at(buffer, at).counters & tc->pmu->usable;
+		uint64_t causes = pebs_buffer_record(buffer, at).counters & tc->pmu->usable;
 
-		expect_that(tc, "the record names counters that have PEBS on, and no other",
-			    causes && !(causes & ~counters));
+		expect_that(
+			tc,
+			"the PEBS record identifies only counters that have PEBS enabled, and at "
+			"least one",
+			causes && !(causes & ~counters));
 		for_each_bit(n, causes)
 			named[n]++;
 	}
 	for_each_bit(n, counters) {
-		use_pebs_counter(tc, buffer, n);
-		expect_between(tc, "records that name the counter", named[n], 1,
+		pebs_buffer_use_counter(tc, buffer, n);
+		expect_between(tc, "PEBS records that identify the counter", named[n], 1,
 			       buffer->pebs.format < 3 ? records : loops / PERIOD + 1);
 	}
 }
 
-PEBS_TEST(switched_off, .rule = "No record follows the write that turns PEBS, or the counter, off",
+PEBS_TEST(switched_off, .rule = "No PEBS record is written after PEBS or the counter is disabled",
 	  .covers = "kind:L2 peer:P11", .needs = CAN_STEP, .after = "pebs.records")
 {
-	struct buffer *buffer = open_buffer(tc);
+	struct pebs_buffer *buffer = pebs_buffer_open(tc);
 
-	for_each_bit(n, exact_counters(buffer)) {
-		use_pebs_counter(tc, buffer, n);
+	for_each_bit(n, pebs_buffer_exact_counters(buffer)) {
+		pebs_buffer_use_counter(tc, buffer, n);
 		for (unsigned int pebs_first = 0; pebs_first < 2; pebs_first++) {
-			detail(tc, "%s off first", pebs_first ? "PEBS" : "the global control");
-			empty_buffer(tc, buffer, 8, 7);
+			detail(tc, "%s cleared first",
+			       pebs_first ? "IA32_PEBS_ENABLE" : "IA32_PERF_GLOBAL_CTRL");
+			pebs_buffer_reset(tc, buffer, 8, 7);
 			pebs_arm(&buffer->pebs, n, PERIOD, PERIOD);
-			start_pebs(tc, buffer, BIT(n));
+			pebs_buffer_start(tc, buffer, BIT(n));
 			cause_events(tc, PERIOD + PERIOD / 2);
 			if (pebs_first)
-				expect_pebs_write(tc, pebs_enable(&buffer->pebs, 0));
+				pebs_fail_on_trap(tc, "a write to IA32_PEBS_ENABLE",
+						  pebs_enable(&buffer->pebs, 0));
 			else
 				stop_counter(tc);
 			cause_events(tc, 2 * PERIOD);
-			stop_pebs(tc, buffer);
-			expect_equal(tc, "records, after one period with both on",
-				     records_in(tc, buffer), 1);
+			pebs_buffer_stop(tc, buffer);
+			expect_equal(
+				tc,
+				"PEBS records, after 1.5 periods enabled and 2 periods disabled",
+				pebs_buffer_count(tc, buffer), 1);
 		}
 	}
 }

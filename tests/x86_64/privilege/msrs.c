@@ -1,4 +1,4 @@
-/* CR4.PCE opens RDPMC to ring 3, and nothing else. */
+/* CR4.PCE allows RDPMC in ring 3, but not RDMSR or WRMSR. */
 #include "tests/support/x86_64/steps.h"
 
 TEST(privilege, user_msrs,
@@ -10,18 +10,18 @@ TEST(privilege, user_msrs,
 {
 	struct register_dump before;
 
-	fill_each_counter(tc);
+	x86_write_markers(tc);
 	pmu_dump(tc->pmu, tc->counters, &before);
-	for (unsigned int open = 0; open < 2; open++) {
-		reg_field_switch(tc->pmu, (struct reg_field){ .reg = CR4, .mask = CR4_PCE }, open);
+	for (unsigned int pce = 0; pce < 2; pce++) {
+		pmu_write(tc->pmu, CR4, (pmu_read(tc->pmu, CR4) & ~CR4_PCE) | (pce ? CR4_PCE : 0));
 		for (unsigned int line = 0; line < before.count; line++) {
 			reg_t reg = before.line[line].desc->reg;
 
 			if (field_get(REG_SPACE, reg) != SPACE_MSR)
 				continue;
-			detail(tc, "MSR 0x%x, with CR4.PCE %u", (unsigned int)reg, open);
-			expect_trap(tc, "RDMSR in ring 3", try_read(tc, AT_LEVEL(LEVEL_USER, reg)),
-				    TRAP_PROTECTION);
+			detail(tc, "MSR 0x%x, with CR4.PCE=%u", (unsigned int)reg, pce);
+			expect_trap(tc, "RDMSR in ring 3",
+				    x86_read_trap(tc, AT_LEVEL(LEVEL_USER, reg)), TRAP_PROTECTION);
 			expect_trap(tc, "WRMSR in ring 3",
 				    pmu_try_write(tc->pmu, AT_LEVEL(LEVEL_USER, reg), 0),
 				    TRAP_PROTECTION);

@@ -20,17 +20,17 @@ static bool may_answer(const struct test_case *tc, uint32_t index, uint64_t unli
 
 	if (tc->pmu->in_guest && index == VMWARE_CLOCKS)
 		return true;
-	if (!is_intel(tc) && (x86_cpuid(tc->pmu, AMD_FEATURES) & AMD_FEATURES_UNCORE))
+	if (!x86_is_intel(tc) && (x86_cpuid(tc->pmu, AMD_FEATURES) & AMD_FEATURES_UNCORE))
 		return index < FIRST_SAFE_INDEX;
 	/* A hybrid CPU hides top-down metrics that its big cores have. */
-	if (is_intel(tc) && intel_of(tc->pmu)->version >= 5 &&
+	if (x86_is_intel(tc) && intel_of(tc->pmu)->version >= 5 &&
 	    (index & ~BITS(15, 0)) == RDPMC_METRICS)
 		return true;
 	return number < FIRST_FIXED &&
 	       (unlisted & BIT(number + (index & RDPMC_FIXED ? FIRST_FIXED : 0)));
 }
 
-static void try_index(struct test_case *tc, uint32_t index, uint64_t unlisted, reg_t way)
+static void try_index(struct test_case *tc, uint32_t index, uint64_t unlisted, reg_t flags)
 {
 	uint64_t value;
 	enum trap trap;
@@ -38,29 +38,31 @@ static void try_index(struct test_case *tc, uint32_t index, uint64_t unlisted, r
 	for_each_bit(n, tc->pmu->present)
 		if (index == index_of(n))
 			return;
-	trap = pmu_try_read(tc->pmu, RDPMC(index) | way, &value);
-	detail(tc, "index 0x%x, in ring %u", index, way & REG_LEVEL ? 3 : 0);
+	trap = pmu_try_read(tc->pmu, RDPMC(index) | flags, &value);
+	detail(tc, "index 0x%x, in ring %u", index, flags & REG_LEVEL ? 3 : 0);
 	if (trap != TRAP_NONE || !may_answer(tc, index, unlisted)) {
 		expect_trap(tc, "RDPMC of a counter that does not exist", trap, TRAP_PROTECTION);
 		return;
 	}
 	fact(tc, "RDPMC answers for some counters that CPUID does not list");
 	for_each_bit(n, tc->counters)
-		expect_that(tc, "an unlisted index is no second name of a listed counter",
-			    value != filling_of(n));
+		expect_that(
+			tc,
+			"an RDPMC index that CPUID does not list is no alias of a listed counter",
+			value != x86_marker_of(n));
 }
 
-static void try_bad_indices(struct test_case *tc, uint64_t unlisted, reg_t way)
+static void try_bad_indices(struct test_case *tc, uint64_t unlisted, reg_t flags)
 {
 	uint64_t present = tc->pmu->present;
 
 	for_each_bit(bit, BITS(30, 0)) {
-		try_index(tc, BIT(bit), unlisted, way);
-		try_index(tc, BIT(bit) | RDPMC_FIXED, unlisted, way);
+		try_index(tc, BIT(bit), unlisted, flags);
+		try_index(tc, BIT(bit) | RDPMC_FIXED, unlisted, flags);
 	}
-	/* The first index past each run of counters. */
+	/* Also try the first index after each range of counters. */
 	for_each_bit(n, ~present & present << 1)
-		try_index(tc, index_of(n), unlisted, way);
+		try_index(tc, index_of(n), unlisted, flags);
 }
 
 TEST(register, rdpmc_index, .rule = "RDPMC raises #GP for an index that names no counter",
@@ -68,9 +70,9 @@ TEST(register, rdpmc_index, .rule = "RDPMC raises #GP for an index that names no
      .needs = CAN_STEP, .after = "register.aliases,privilege.*")
 {
 	const reg_t in_user = AT_LEVEL(LEVEL_USER, 0);
-	uint64_t unlisted = unlisted_counters(tc);
+	uint64_t unlisted = x86_unlisted_counters(tc);
 
-	fill_each_counter(tc);
+	x86_write_markers(tc);
 	try_bad_indices(tc, unlisted, 0);
 	try_index(tc, FIRST_SAFE_INDEX, unlisted, in_user);
 	pmu_write(tc->pmu, CR4, pmu_read(tc->pmu, CR4) | CR4_PCE);
@@ -78,35 +80,37 @@ TEST(register, rdpmc_index, .rule = "RDPMC raises #GP for an index that names no
 }
 
 TEST(register, rdpmc_fast,
-     .rule = "RDPMC raises #GP with index bit 31, the fast read that only older CPUs have",
+     .rule = "RDPMC raises #GP if index bit 31 is set, which selects a fast read only "
+	     "on older CPUs",
      .manual = MANUAL, .covers = "kind:B7 peer:R11", .pmus = "intel,amd", .needs = CAN_STEP,
      .after = "register.rdpmc_index")
 {
 	for_each_bit(n, tc->counters) {
 		tc->counter = n;
 		expect_trap(tc, "RDPMC with index bit 31",
-			    try_read(tc, RDPMC(index_of(n) | RDPMC_FAST)), TRAP_PROTECTION);
+			    x86_read_trap(tc, RDPMC(index_of(n) | RDPMC_FAST)), TRAP_PROTECTION);
 	}
 }
 
 TEST(register, rdpmc_emulated,
-     .rule = "RDPMC gives the same values and faults when a hypervisor emulates it",
+     .rule = "RDPMC gives the same values and exceptions when a hypervisor emulates it",
      .manual = MANUAL, .covers = "kind:B3 kind:B7 peer:R13", .pmus = "intel,amd", .needs = CAN_STEP,
      .after = "register.aliases,privilege.*,register.rdpmc_index")
 {
-	if (try_read(tc, CPUID_EAX(0) | REG_FORCE) != TRAP_NONE)
-		skip(tc, "it needs KVM with force_emulation_prefix=1");
+	if (x86_read_trap(tc, CPUID_EAX(0) | REG_FORCE) != TRAP_NONE)
+		skip(tc, "needs KVM with force_emulation_prefix=1");
 	for_each_bit(n, tc->counters) {
 		reg_t forced = RDPMC(index_of(n)) | REG_FORCE;
 		uint64_t value;
 
 		tc->counter = n;
-		value = write_value(tc, ~filling_of(n) & counter_mask(tc, tc->counter));
-		expect_bits(tc, "the value by emulated RDPMC", pmu_read(tc->pmu, forced), value);
+		value = write_value(tc, ~x86_marker_of(n) & counter_mask(tc, tc->counter));
+		expect_bits(tc, "the counter's value as read by an emulated RDPMC",
+			    pmu_read(tc->pmu, forced), value);
 		expect_trap(tc, "emulated RDPMC in ring 3, with CR4.PCE clear",
-			    try_read(tc, AT_LEVEL(LEVEL_USER, forced)), TRAP_PROTECTION);
+			    x86_read_trap(tc, AT_LEVEL(LEVEL_USER, forced)), TRAP_PROTECTION);
 	}
 	tc->counter = NO_COUNTER;
-	fill_each_counter(tc);
-	try_bad_indices(tc, unlisted_counters(tc), REG_FORCE);
+	x86_write_markers(tc);
+	try_bad_indices(tc, x86_unlisted_counters(tc), REG_FORCE);
 }

@@ -10,7 +10,7 @@
 
 #define NEWEST_KNOWN_VERSION 6
 
-/* Left alone: on some CPUs it drives a pin. */
+/* The tests never set this bit, because on some CPUs it drives a pin. */
 #define EVTSEL_PIN BIT(19)
 
 static unsigned int version_of(const struct test_case *tc)
@@ -25,7 +25,7 @@ static bool may_be_adaptive(const struct test_case *tc)
 
 static bool may_have_new_bits(const struct test_case *tc)
 {
-	return version_of(tc) >= NEWEST_KNOWN_VERSION || has_extended_leaf(tc);
+	return version_of(tc) >= NEWEST_KNOWN_VERSION || x86_has_extended_leaf(tc);
 }
 
 static uint64_t reserved_in_select(const struct test_case *tc)
@@ -57,7 +57,7 @@ static uint64_t reserved_in_fixed_control(const struct test_case *tc, uint64_t p
 	return ~defined;
 }
 
-/* Each write carries `change`, which must not get through beside the reserved bit. */
+/* Each write also flips the valid bits in `change`, to show that none of the write takes effect. */
 static void expect_refused(struct test_case *tc, reg_t reg, uint64_t reserved, uint64_t change)
 {
 	uint64_t before = pmu_read(tc->pmu, reg);
@@ -67,14 +67,15 @@ static void expect_refused(struct test_case *tc, reg_t reg, uint64_t reserved, u
 		expect_trap(tc, "a write that sets a reserved bit",
 			    pmu_try_write(tc->pmu, reg, (before ^ change) | BIT(bit)),
 			    TRAP_PROTECTION);
-		expect_bits(tc, "the register after the fault", pmu_read(tc->pmu, reg), before);
+		expect_bits(tc, "the register after the write that raised #GP",
+			    pmu_read(tc->pmu, reg), before);
 	}
 }
 
 static void expect_still_counting(struct test_case *tc, struct range range)
 {
 	detail(tc, "after the writes of reserved bits");
-	expect_count(tc, "events counted", gain_over(tc, USER_JOB(SHORT_LOOPS)), range);
+	expect_count(tc, "events counted", x86_count_during(tc, USER_JOB(SHORT_LOOPS)), range);
 }
 
 static struct range start_counting(struct test_case *tc)
@@ -86,21 +87,21 @@ static struct range start_counting(struct test_case *tc)
 }
 
 TEST(register, reserved_select,
-     .rule = "A write that sets a reserved bit of a counter's control raises #GP and changes "
-	     "nothing",
+     .rule = "A write that sets a reserved bit of IA32_PERFEVTSELx or "
+	     "IA32_FIXED_CTR_CTRL raises #GP and changes nothing",
      .topic = TOPIC_REGISTERS, .covers = "kind:B5 peer:R18", .pmus = "intel", .needs = CAN_STEP,
      .each_counter = true,
      .after = "register.controls,control.enables,control.truth_table,control.new_filter")
 {
-	struct x86_counter counter = counter_registers(tc);
+	struct x86_counter counter = x86_counter_registers(tc);
 	struct range range = start_counting(tc);
 
-	expect_refused(
-		tc, counter.select,
-		tc->counter < FIRST_FIXED
-			? reserved_in_select(tc)
-			: reserved_in_fixed_control(tc, tc->pmu->present | unlisted_counters(tc)),
-		counter.user);
+	expect_refused(tc, counter.select,
+		       tc->counter < FIRST_FIXED
+			       ? reserved_in_select(tc)
+			       : reserved_in_fixed_control(tc, tc->pmu->present |
+								       x86_unlisted_counters(tc)),
+		       counter.user);
 	expect_still_counting(tc, range);
 }
 
@@ -111,23 +112,24 @@ TEST(register, reserved_global,
      .after = "register.controls,overflow.whole_status,register.clear_status")
 {
 	struct x86_pmu *x86 = x86_of(tc->pmu);
-	uint64_t absent = ~(tc->pmu->present | unlisted_counters(tc));
-	uint64_t raised = raise_flags(tc, tc->counters & -tc->counters);
-	uint64_t running = start_all(tc, tc->counters, IN_USER);
+	uint64_t absent = ~(tc->pmu->present | x86_unlisted_counters(tc));
+	uint64_t raised = x86_overflow_each(tc, tc->counters & -tc->counters);
+	uint64_t running = x86_start_counters(tc, tc->counters, IN_USER);
 
 	if (version_of(tc) > NEWEST_KNOWN_VERSION)
 		absent &= FIXED_COUNTERS | GENERAL_COUNTERS;
 	expect_refused(tc, x86->control, absent & ~GLOBAL_METRICS, running);
 	for_each_bit(bit, absent & ~STATUS_OTHER_SOURCES) {
 		detail(tc, "bit %u", bit);
-		expect_trap(tc, "a write of a reserved bit to the register that clears the status",
+		expect_trap(tc, "a write of a reserved bit to IA32_PERF_GLOBAL_OVF_CTRL",
 			    pmu_try_write(tc->pmu, x86->acknowledge, raised | BIT(bit)),
 			    TRAP_PROTECTION);
 		if (x86->set_status)
-			expect_trap(tc, "a write of a reserved bit to the register that sets it",
+			expect_trap(tc, "a write of a reserved bit to IA32_PERF_GLOBAL_STATUS_SET",
 				    pmu_try_write(tc->pmu, x86->set_status, running | BIT(bit)),
 				    TRAP_PROTECTION);
-		expect_bits(tc, "the status after the fault", read_status(tc), raised);
+		expect_bits(tc, "IA32_PERF_GLOBAL_STATUS after the write that raised #GP",
+			    x86_read_status(tc), raised);
 	}
 }
 
@@ -139,18 +141,20 @@ TEST(register, reserved_count,
 {
 	uint64_t tested = 0;
 
-	fill_each_counter(tc);
+	x86_write_markers(tc);
 	for_each_bit(n, tc->counters) {
 		reg_t count = x86_of(tc->pmu)->layout[n].count;
 
 		tc->counter = n;
 		if (count == IA32_PMC(n))
 			continue;
-		if (n >= FIRST_FIXED && under_kvm(tc) &&
+		if (n >= FIRST_FIXED && x86_under_kvm(tc) &&
 		    pmu_try_write(tc->pmu, count, BIT(63) | 1) == TRAP_NONE) {
-			fact(tc, "a known limit of KVM: a fixed counter drops such bits instead");
-			expect_bits(tc, "the counter after that write", pmu_read(tc->pmu, count),
-				    1);
+			fact(tc, "a known limit of KVM: a fixed counter ignores bits "
+				 "above its width, and "
+				 "raises no exception");
+			expect_bits(tc, "the fixed counter after a write of 0x8000000000000001",
+				    pmu_read(tc->pmu, count), 1);
 		} else {
 			expect_refused(tc, count, ~counter_mask(tc, tc->counter), BITS(7, 0));
 		}
@@ -160,7 +164,10 @@ TEST(register, reserved_count,
 		skip(tc, "no counter takes a full-width write");
 }
 
-/* Each write also turns `change` over, which must get through. Only `defined` is compared. */
+/*
+ * Each write also flips the bits in `change`, which must take effect. Only the bits in `defined`
+ * are compared.
+ */
 static void expect_ignored(struct test_case *tc, reg_t reg, uint64_t reserved, uint64_t defined,
 			   uint64_t change)
 {
@@ -171,14 +178,15 @@ static void expect_ignored(struct test_case *tc, reg_t reg, uint64_t reserved, u
 		detail(tc, "bit %u of MSR 0x%x", bit, (unsigned int)reg);
 		expect_trap(tc, "a write that sets a reserved bit",
 			    pmu_try_write(tc->pmu, reg, value | BIT(bit)), TRAP_NONE);
-		expect_bits(tc, "the defined bits after that write",
+		expect_bits(tc, "the defined bits after a write that also set a reserved bit",
 			    pmu_read(tc->pmu, reg) & defined, value);
 	}
 	pmu_write(tc->pmu, reg, before);
 }
 
 TEST(register, ignored_select,
-     .rule = "From Zen on, no bit of an event select faults, nor disturbs the defined bits",
+     .rule = "From Zen on, setting a reserved bit of an event select raises no "
+	     "exception and does not change the defined bits",
      .topic = TOPIC_REGISTERS, .covers = "kind:B5", .pmus = "amd", .needs = CAN_STEP,
      .each_counter = true,
      .after = "register.controls,register.select_aliases,control.enables,control.truth_table,"
@@ -188,16 +196,19 @@ TEST(register, ignored_select,
 	struct range range;
 
 	if (x86_of(tc->pmu)->model.family < FIRST_ZEN)
-		skip(tc, "before Zen, what a reserved bit does is not established");
+		skip(tc, "the effect of a reserved bit is not known for CPUs before Zen");
 	range = start_counting(tc);
-	/* The host and guest bits are among them, since a hypervisor may not offer those. */
-	expect_ignored(tc, counter_registers(tc).select, ~defined, defined, EVTSEL_USR);
+	/*
+	 * HostOnly and GuestOnly count as reserved here, because a hypervisor may not offer them.
+	 */
+	expect_ignored(tc, x86_counter_registers(tc).select, ~defined, defined, EVTSEL_USR);
 	if (tc->counter < AMD_LEGACY_COUNTERS)
 		expect_ignored(tc, PERF_LEGACY_CTL(tc->counter), ~defined, defined, EVTSEL_USR);
 	expect_still_counting(tc, range);
 }
 
-TEST(register, ignored_count, .rule = "A counter drops the bits above its 48, without a fault",
+TEST(register, ignored_count,
+     .rule = "A write to a counter ignores the bits above bit 47, and raises no exception",
      .topic = TOPIC_REGISTERS, .covers = "kind:B5 peer:R8", .pmus = "amd", .needs = CAN_STEP,
      .each_counter = true, .after = "register.aliases")
 {
@@ -211,7 +222,8 @@ TEST(register, ignored_count, .rule = "A counter drops the bits above its 48, wi
 }
 
 TEST(register, ignored_global,
-     .rule = "The global registers ignore their reserved bits, without a fault",
+     .rule = "The PerfMonV2 global registers ignore writes to their reserved bits, and "
+	     "raise no exception",
      .topic = TOPIC_REGISTERS, .covers = "kind:B5 kind:B9", .pmus = "amd",
      .needs = CAN_STEP | CAN_FLAG,
      .after = "register.controls,overflow.whole_status,register.clear_status,"
@@ -222,23 +234,27 @@ TEST(register, ignored_global,
 	uint64_t absent = ~tc->pmu->present & ~lbr_frozen;
 	uint64_t before;
 
-	/* Not read_status(), which leaves out the reserved bits where an erratum sets some. */
-	raise_flags(tc, tc->counters & -tc->counters);
+	/* x86_read_status() would hide the reserved bits on CPUs where an erratum sets some. */
+	x86_overflow_each(tc, tc->counters & -tc->counters);
 	before = pmu_read(tc->pmu, x86->status);
 	expect_ignored(tc, x86->control, absent, tc->pmu->present, tc->counters);
 	/* A hypervisor may hide counters whose bits are real. */
-	if (unlisted_counters(tc))
+	if (x86_unlisted_counters(tc))
 		absent &= BITS(63, 16);
 	for_each_bit(bit, absent) {
 		detail(tc, "bit %u", bit);
-		expect_trap(tc, "a write of a reserved bit to the register that sets the status",
+		expect_trap(tc, "a write of a reserved bit to PerfCntrGlobalStatusSet",
 			    pmu_try_write(tc->pmu, x86->set_status, BIT(bit)), TRAP_NONE);
-		expect_bits(tc, "the status after setting it", pmu_read(tc->pmu, x86->status),
-			    before);
-		expect_trap(tc, "a write of a reserved bit to the register that clears the status",
+		expect_bits(tc,
+			    "PerfCntrGlobalStatus after a write of a reserved bit to "
+			    "PerfCntrGlobalStatusSet",
+			    pmu_read(tc->pmu, x86->status), before);
+		expect_trap(tc, "a write of a reserved bit to PerfCntrGlobalStatusClr",
 			    pmu_try_write(tc->pmu, x86->acknowledge, BIT(bit)), TRAP_NONE);
 		before &= pmu_read(tc->pmu, x86->status) | ~BIT(bit);
-		expect_bits(tc, "the status after clearing it", pmu_read(tc->pmu, x86->status),
-			    before);
+		expect_bits(tc,
+			    "PerfCntrGlobalStatus after a write of a reserved bit to "
+			    "PerfCntrGlobalStatusClr",
+			    pmu_read(tc->pmu, x86->status), before);
 	}
 }

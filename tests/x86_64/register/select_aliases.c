@@ -7,9 +7,9 @@ static void each_with_two_addresses(struct test_case *tc, void (*check)(struct t
 {
 	uint64_t counters = 0;
 
-	if (is_intel(tc) && intel_of(tc->pmu)->version >= 6)
+	if (x86_is_intel(tc) && intel_of(tc->pmu)->version >= 6)
 		counters = tc->counters & low_bits(INTEL_CLASSIC_GENERAL);
-	else if (!is_intel(tc) && amd_of(tc->pmu)->extended)
+	else if (!x86_is_intel(tc) && amd_of(tc->pmu)->extended)
 		counters = tc->counters & low_bits(AMD_LEGACY_COUNTERS);
 	if (!counters)
 		skip(tc, "no event select here has a second address");
@@ -18,13 +18,13 @@ static void each_with_two_addresses(struct test_case *tc, void (*check)(struct t
 			check(tc);
 }
 
-/* The set that the driver does not use. */
+/* Returns the addresses that the driver does not use. */
 static struct x86_counter other_addresses(struct test_case *tc)
 {
-	struct x86_counter counter = counter_registers(tc);
+	struct x86_counter counter = x86_counter_registers(tc);
 	unsigned int n = tc->counter;
 
-	if (!is_intel(tc))
+	if (!x86_is_intel(tc))
 		return x86_general_counter(PERF_LEGACY_CTL(n), PERF_LEGACY_CTR(n), counter.event);
 	return x86_general_counter(IA32_PMC_GP_CFG_A(n), IA32_PMC_GP_CTR(n), counter.event);
 }
@@ -32,22 +32,22 @@ static struct x86_counter other_addresses(struct test_case *tc)
 static void walk(struct test_case *tc, reg_t written, reg_t read, uint64_t bits)
 {
 	for_each_bit(bit, bits) {
-		detail(tc, "bit %u, from MSR 0x%x to MSR 0x%x", bit, (unsigned int)written,
-		       (unsigned int)read);
+		detail(tc, "bit %u, written to MSR 0x%x and read from MSR 0x%x", bit,
+		       (unsigned int)written, (unsigned int)read);
 		pmu_write(tc->pmu, written, BIT(bit));
-		expect_bits(tc, "the select at its other address", pmu_read(tc->pmu, read),
-			    BIT(bit));
+		expect_bits(tc, "the event select, read at its other address",
+			    pmu_read(tc->pmu, read), BIT(bit));
 	}
 }
 
 static void compare_selects(struct test_case *tc)
 {
-	struct x86_counter own = counter_registers(tc), other = other_addresses(tc);
+	struct x86_counter own = x86_counter_registers(tc), other = other_addresses(tc);
 	uint64_t bits = own.event | EVTSEL_USR | EVTSEL_OS | EVTSEL_EDGE | EVTSEL_INT | EVTSEL_EN |
 			EVTSEL_INV | EVTSEL_CMASK;
 	struct register_dump rest;
 
-	fill_each_counter(tc);
+	x86_write_markers(tc);
 	pmu_dump(tc->pmu, tc->counters & ~BIT(tc->counter), &rest);
 	walk(tc, own.select, other.select, bits);
 	walk(tc, other.select, own.select, bits);
@@ -64,7 +64,7 @@ TEST(register, select_aliases, .rule = "Both addresses of an event select reach 
 static void control_both_ways(struct test_case *tc)
 {
 	const struct job *job = USER_JOB(SHORT_LOOPS);
-	struct x86_counter way[] = { other_addresses(tc), counter_registers(tc) };
+	struct x86_counter way[] = { other_addresses(tc), x86_counter_registers(tc) };
 	struct range range = calibrate_job(tc, job);
 	uint64_t on;
 
@@ -73,27 +73,28 @@ static void control_both_ways(struct test_case *tc)
 	for (unsigned int pair = 0; pair < 4; pair++) {
 		const struct x86_counter *first = &way[pair / 2], *second = &way[pair % 2];
 
-		detail(tc, "off at MSR 0x%x, and on at MSR 0x%x", (unsigned int)first->select,
-		       (unsigned int)second->select);
+		detail(tc, "disabled through MSR 0x%x, then enabled through MSR 0x%x",
+		       (unsigned int)first->select, (unsigned int)second->select);
 		pmu_write(tc->pmu, first->select, on & ~EVTSEL_EN);
-		expect_equal(tc, "events counted while disabled", gain_over(tc, job), 0);
+		expect_equal(tc, "events counted while disabled", x86_count_during(tc, job), 0);
 		pmu_write(tc->pmu, first->count, 0);
 		pmu_write(tc->pmu, second->select, on);
 		do_job(tc, job);
 		expect_count(tc, "events counted", pmu_read(tc->pmu, second->count), range);
 	}
-	detail(tc, "changed to branches at MSR 0x%x", (unsigned int)way[0].select);
+	detail(tc, "event changed to branches through MSR 0x%x", (unsigned int)way[0].select);
 	if (tc->pmu->counter[tc->counter].events & BIT(EVENT_BRANCHES)) {
 		tc->event = EVENT_BRANCHES;
 		pmu_write(tc->pmu, way[0].select, (on & ~way[0].event) | tc->pmu->code[tc->event]);
-		expect_count(tc, "events counted", gain_over(tc, job),
+		expect_count(tc, "events counted", x86_count_during(tc, job),
 			     (struct range){ SHORT_LOOPS, SHORT_LOOPS + LEVEL_CHANGE_ADDS });
 	}
 	stop_counter(tc);
 }
 
 TEST(control, select_aliases,
-     .rule = "A counter starts, stops and changes its event alike through both of its addresses",
+     .rule = "A counter can be started, stopped and given a new event through either "
+	     "address of its event select",
      .topic = TOPIC_CONTROL, .covers = "kind:B3 peer:C26", .pmus = "intel,amd", .needs = CAN_STEP,
      .after = "register.select_aliases,register.aliases,control.new_event,"
 	      "control.write_running,control.enables,control.truth_table")

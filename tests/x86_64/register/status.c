@@ -1,4 +1,4 @@
-/* The registers that software cannot simply write: status, its set and clear, and in-use. */
+/* The read-only registers, and the registers that set and clear the global status. */
 #include "tests/support/x86_64/steps.h"
 
 #define INUSE_PMI	BIT(63)
@@ -9,7 +9,7 @@ static void expect_read_only(struct test_case *tc, reg_t reg, uint64_t bits, enu
 	uint64_t unsteady = reg == x86_of(tc->pmu)->status ? tc->pmu->held | STATUS_COND_CHGD : 0;
 	uint64_t before = pmu_read(tc->pmu, reg);
 
-	detail(tc, "its own value, and 0, to MSR 0x%x", (unsigned int)reg);
+	detail(tc, "writing its current value, and then 0, to MSR 0x%x", (unsigned int)reg);
 	expect_trap(tc, "a write to a read-only register", pmu_try_write(tc->pmu, reg, before),
 		    trap);
 	expect_trap(tc, "a write to a read-only register", pmu_try_write(tc->pmu, reg, 0), trap);
@@ -25,7 +25,8 @@ static void expect_read_only(struct test_case *tc, reg_t reg, uint64_t bits, enu
 }
 
 TEST(register, read_only_status,
-     .rule = "A write to the status changes nothing: Intel raises #GP, and AMD ignores it",
+     .rule = "A write to the global status register changes nothing: Intel raises #GP, "
+	     "and AMD ignores it",
      .topic = TOPIC_REGISTERS, .covers = "kind:B6", .pmus = "intel,amd",
      .needs = CAN_STEP | CAN_FLAG, .after = "overflow.whole_status,register.clear_status")
 {
@@ -34,16 +35,17 @@ TEST(register, read_only_status,
 
 	for (unsigned int half = 0; half < 2; half++) {
 		pmu_write(tc->pmu, x86->acknowledge, tc->counters);
-		raise_flags(tc, tc->counters & (EVERY_OTHER_BIT << half));
+		x86_overflow_each(tc, tc->counters & (EVERY_OTHER_BIT << half));
 		pmu_dump(tc->pmu, tc->counters, &before);
 		expect_read_only(tc, x86->status, tc->counters,
-				 is_intel(tc) ? TRAP_PROTECTION : TRAP_NONE);
+				 x86_is_intel(tc) ? TRAP_PROTECTION : TRAP_NONE);
 		expect_as_dumped(tc, &before);
 	}
 }
 
 TEST(register, read_only_identity,
-     .rule = "Every write to the capabilities or the in-use register raises #GP and changes nothing",
+     .rule = "Every write to IA32_PERF_CAPABILITIES or IA32_PERF_GLOBAL_INUSE raises "
+	     "#GP and changes nothing",
      .topic = TOPIC_REGISTERS, .covers = "kind:B6 peer:R21", .pmus = "intel", .needs = CAN_STEP,
      .after = "discovery.features")
 {
@@ -51,7 +53,7 @@ TEST(register, read_only_identity,
 	bool has_in_use = intel_of(tc->pmu)->version >= 4;
 
 	if (!has_capabilities && !has_in_use)
-		skip(tc, "this PMU has neither register");
+		skip(tc, "this PMU has neither IA32_PERF_CAPABILITIES nor IA32_PERF_GLOBAL_INUSE");
 	if (has_capabilities)
 		expect_read_only(tc, IA32_PERF_CAPABILITIES, UINT64_MAX, TRAP_PROTECTION);
 	if (has_in_use)
@@ -63,17 +65,18 @@ static void write_and_compare(struct test_case *tc, reg_t reg, uint64_t value, u
 {
 	detail(tc, "writing 0x%lx to MSR 0x%x", value, (unsigned int)reg);
 	pmu_write(tc->pmu, reg, value);
-	expect_bits(tc, "the status", read_status(tc), status);
+	expect_bits(tc, "the global status register after the write", x86_read_status(tc), status);
 }
 
 TEST(register, clear_status,
-     .rule = "A write to the clear register clears the flags written as 1, once, and nothing else",
+     .rule = "A write to IA32_PERF_GLOBAL_OVF_CTRL or PerfCntrGlobalStatusClr clears "
+	     "the overflow bits written as 1, and has no other or lasting effect",
      .topic = TOPIC_OVERFLOW, .covers = "kind:B9 peer:O5", .pmus = "intel,amd",
      .needs = CAN_STEP | CAN_FLAG,
      .after = "overflow.flag,overflow.sticky,overflow.whole_status,overflow.write_is_silent")
 {
 	reg_t clear = x86_of(tc->pmu)->acknowledge;
-	uint64_t all = raise_flags(tc, tc->counters), left = all;
+	uint64_t all = x86_overflow_each(tc, tc->counters), left = all;
 	struct register_dump before;
 
 	write_and_compare(tc, clear, 0, all);
@@ -84,19 +87,22 @@ TEST(register, clear_status,
 		write_and_compare(tc, clear, flag, left);
 		write_and_compare(tc, clear, flag, left);
 	}
-	fill_each_counter(tc);
+	x86_write_markers(tc);
 	pmu_dump(tc->pmu, tc->counters, &before);
 	write_and_compare(tc, clear, all, 0);
 	expect_as_dumped(tc, &before);
 
-	/* The last write to the clear register holds no flag down, and can be repeated. */
-	detail(tc, "after a write of all the flags to the clear register");
-	raise_flags(tc, all);
+	/*
+	 * The last write must not keep the flags from being set again, and must work a second time.
+	 */
+	detail(tc, "overflowing again after all overflow bits were cleared");
+	x86_overflow_each(tc, all);
 	write_and_compare(tc, clear, all, 0);
 }
 
 TEST(register, set_status,
-     .rule = "A write to the set register sets the flags written as 1, and nothing else",
+     .rule = "A write to IA32_PERF_GLOBAL_STATUS_SET or PerfCntrGlobalStatusSet sets "
+	     "the overflow bits written as 1, and nothing else",
      .topic = TOPIC_OVERFLOW, .covers = "kind:B9 kind:A5", .pmus = "intel,amd",
      .needs = CAN_STEP | CAN_FLAG,
      .after = "register.clear_status,overflow.whole_status,discovery.features,"
@@ -107,8 +113,8 @@ TEST(register, set_status,
 	struct register_dump before;
 
 	if (!x86->set_status)
-		skip(tc, "the set register comes with version 4");
-	fill_each_counter(tc);
+		skip(tc, "IA32_PERF_GLOBAL_STATUS_SET needs version 4 or later");
+	x86_write_markers(tc);
 	pmu_dump(tc->pmu, all, &before);
 	write_and_compare(tc, x86->set_status, 0, 0);
 	for_each_bit(n, all) {
@@ -138,13 +144,14 @@ static void expect_in_use(struct test_case *tc, reg_t select, uint64_t value, ui
 }
 
 TEST(register, in_use,
-     .rule = "The in-use register shows each counter that has an event, and whether any interrupts",
+     .rule = "IA32_PERF_GLOBAL_INUSE shows each counter that has an event, and whether "
+	     "any counter has its interrupt enabled",
      .manual = "Intel SDM vol. 3B, IA32_PERF_GLOBAL_INUSE MSR", .covers = "kind:A5",
      .pmus = "intel", .needs = CAN_STEP,
      .after = "register.controls,discovery.features,register.reserved_select")
 {
 	if (intel_of(tc->pmu)->version < 4)
-		skip(tc, "the in-use register comes with version 4");
+		skip(tc, "IA32_PERF_GLOBAL_INUSE needs version 4 or later");
 	if (tc->pmu->held)
 		skip(tc, "firmware is using counters");
 	for_each_bit(n, tc->counters) {

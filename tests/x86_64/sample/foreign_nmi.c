@@ -1,9 +1,9 @@
-/* NMIs from elsewhere, among those of the PMU. */
+/* NMIs from another source, mixed with those of the PMU. */
 #include "tests/support/x86_64/steps.h"
 
-#define ROUNDS 12
+#define ATTEMPTS 12
 
-struct mixer {
+struct nmi_listener {
 	struct listener listener;
 	struct test_case *tc;
 	volatile uint64_t overflows;
@@ -12,59 +12,62 @@ struct mixer {
 
 static bool serve(struct listener *listener, const struct sample *sample)
 {
-	struct mixer *mixer = container_of(listener, struct mixer, listener);
-	struct test_case *tc = mixer->tc;
+	struct nmi_listener *state = container_of(listener, struct nmi_listener, listener);
+	struct test_case *tc = state->tc;
 
 	(void)sample;
 	arm_counter(tc, 0);
-	if (mixer->send_from_handler)
+	if (state->send_from_handler)
 		irq_send(tc->cpu, IRQ_NMI);
-	mixer->overflows++;
+	state->overflows++;
 	return true;
 }
 
-enum test_run { OVERFLOW = BIT(0), FOREIGN = BIT(1), BOTH = OVERFLOW | FOREIGN };
+enum nmi_causes { OVERFLOW = BIT(0), FOREIGN = BIT(1), BOTH = OVERFLOW | FOREIGN };
 
 TEST(sample, foreign_nmi,
-     .rule = "The PMU claims the NMI of each overflow, and no NMI from elsewhere",
+     .rule = "The PMU's handler claims the NMI of each overflow, and no NMI from "
+	     "another source",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F9", .pmus = "intel,amd,knc",
      .needs = CAN_INTERRUPT | CAN_NMI, .each_counter = true, .provokes_unknown_nmi = true,
      .after = "sample.lvt_target,overflow.whole_status,sample.many,sample.in_handler,"
 	      "sample.interrupt,sample.nmi,sample.once,sample.prompt")
 {
-	struct mixer *mixer = case_scratch(tc, sizeof(*mixer));
+	struct nmi_listener *state = case_scratch(tc, sizeof(*state));
 	volatile struct irq_stats *nmis = &tc->interrupts->stats[1];
 	uint64_t overflows = 0, foreign = 0;
 
-	*mixer = (struct mixer){ .listener.overflow = serve, .tc = tc };
+	*state = (struct nmi_listener){ .listener.overflow = serve, .tc = tc };
 	tc->delivery = DELIVER_NMI;
 	pmu_route(tc->pmu, DELIVER_NMI);
 	arm_once(tc, IN_USER, QUICK_PERIOD);
-	listen_with(tc, &mixer->listener);
+	listen_with(tc, &state->listener);
 	start_counter(tc);
-	for (unsigned int number = 0; number < ROUNDS; number++) {
-		enum test_run round =
+	for (unsigned int number = 0; number < ATTEMPTS; number++) {
+		enum nmi_causes causes =
 			1 + (number < BOTH ? number : random_below(&tc->random, BOTH));
 
-		/* A foreign NMI alone finds the counter armed and running, short of its wrap. */
-		mixer->send_from_handler = round == BOTH;
+		/* A foreign NMI on its own must find the counter running and not yet overflowed. */
+		state->send_from_handler = causes == BOTH;
 		arm_counter(tc, QUICK_PERIOD);
-		if (round == FOREIGN) {
+		if (causes == FOREIGN) {
 			irq_send(tc->cpu, IRQ_NMI);
 		} else {
 			for (unsigned int jobs = 0;
-			     jobs < QUICK_PERIOD && mixer->overflows == overflows &&
+			     jobs < QUICK_PERIOD && state->overflows == overflows &&
 			     !overflow_flags(tc);
 			     jobs++)
 				do_job(tc, USER_JOB(SHORT_LOOPS));
 			overflows++;
 		}
-		foreign += !!(round & FOREIGN);
+		foreign += !!(causes & FOREIGN);
 		wait_for(tc, &tc->interrupts->taken, overflows + foreign);
-		detail(tc, "after %u overflows and %u NMIs from elsewhere", (unsigned int)overflows,
+		detail(tc, "after %u overflows and %u self-sent NMIs", (unsigned int)overflows,
 		       (unsigned int)foreign);
-		expect_equal(tc, "NMIs that the PMU claimed", nmis->claimed, overflows);
-		expect_equal(tc, "NMIs that it left", nmis->late + nmis->unknown, foreign);
+		expect_equal(tc, "NMIs in which the handler found an overflow", nmis->claimed,
+			     overflows);
+		expect_equal(tc, "NMIs in which the handler found no overflow",
+			     nmis->late + nmis->unknown, foreign);
 	}
 	settle(tc);
 	expect_equal(tc, "NMIs in all", tc->interrupts->taken, overflows + foreign);

@@ -27,7 +27,7 @@ static struct arrivals *watch_arrivals(struct test_case *tc)
 
 	arrivals->pmu = tc->pmu;
 	intercept(tc, note_arrival, arrivals);
-	start_all(tc, BIT(tc->counter), IN_USER);
+	x86_start_counters(tc, BIT(tc->counter), IN_USER);
 	switch_control(tc, CONTROL_INTERRUPT, true);
 	return arrivals;
 }
@@ -35,11 +35,14 @@ static struct arrivals *watch_arrivals(struct test_case *tc)
 static void expect_arrival(struct test_case *tc, struct arrivals *arrivals, uint64_t number)
 {
 	wait_for(tc, &arrivals->count, number);
-	expect_equal(tc, "interrupts so far", arrivals->count, number);
+	expect_equal(
+		tc,
+		"overflow interrupts received, against the overflows caused with LVTPC unmasked",
+		arrivals->count, number);
 	acknowledge_counter(tc);
 }
 
-static uint64_t read_entry(struct test_case *tc)
+static uint64_t read_lvtpc(struct test_case *tc)
 {
 	return pmu_read(tc->pmu, APIC_LVTPC) & ~LVT_SEND_PENDING;
 }
@@ -53,20 +56,21 @@ TEST(sample, lvt_mask,
 	      "overflow.sticky,register.clear_status")
 {
 	struct arrivals *arrivals = watch_arrivals(tc);
-	uint64_t open = read_entry(tc), delivered = open | (is_intel(tc) ? LVT_MASKED : 0);
+	uint64_t open = read_lvtpc(tc), delivered = open | (x86_is_intel(tc) ? LVT_MASKED : 0);
 
 	for (uint64_t number = 1; number <= 3; number++) {
 		detail(tc, "interrupt %u", (unsigned int)number);
-		wrap_now(tc);
+		x86_force_overflow(tc);
 		expect_arrival(tc, arrivals, number);
 		expect_bits(tc, "LVTPC in the handler", arrivals->entry, delivered);
-		expect_bits(tc, "LVTPC after the handler", read_entry(tc), delivered);
-		if (!is_intel(tc))
+		expect_bits(tc, "LVTPC after the handler", read_lvtpc(tc), delivered);
+		if (!x86_is_intel(tc))
 			continue;
 		if (number == 2) {
-			wrap_now(tc);
+			x86_force_overflow(tc);
 			settle(tc);
-			expect_equal(tc, "interrupts through an entry that masked itself",
+			expect_equal(tc,
+				     "interrupts from an overflow after the CPU had masked LVTPC",
 				     arrivals->count - number, 0);
 			acknowledge_counter(tc);
 		}
@@ -74,17 +78,19 @@ TEST(sample, lvt_mask,
 	}
 	detail(tc, "an overflow with the counter's interrupt off");
 	switch_control(tc, CONTROL_INTERRUPT, false);
-	wrap_now(tc);
+	x86_force_overflow(tc);
 	settle(tc);
-	expect_bits(tc, "LVTPC", read_entry(tc), open);
+	expect_bits(tc, "LVTPC after an overflow that raised no interrupt", read_lvtpc(tc), open);
 }
 
-TEST(sample, lvt_target, .rule = "The interrupt has the vector and the mode that are now in LVTPC",
+TEST(sample, lvt_target,
+     .rule = "An overflow interrupt uses the vector and delivery mode that were last "
+	     "written to LVTPC",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F12 peer:O6", .pmus = "intel,amd,knc",
      .needs = CAN_STEP | CAN_INTERRUPT | CAN_NMI, .each_counter = true,
      .after = "sample.lvt_mask,sample.interrupt,sample.nmi,sample.once,sample.prompt")
 {
-	/* Every change from one of the three to another. An NMI ignores the vector. */
+	/* Covers each change between the two vectors and NMI. An NMI ignores the vector. */
 	static const enum irq targets[] = { IRQ_PMU, IRQ_PMU_SECOND, IRQ_NMI, IRQ_PMU,
 					    IRQ_NMI, IRQ_PMU_SECOND, IRQ_PMU };
 	static const char *const names[] = { [IRQ_PMU] = "the first vector",
@@ -105,7 +111,8 @@ TEST(sample, lvt_target, .rule = "The interrupt has the vector and the mode that
 		detail(tc, "LVTPC changed to %s", names[target]);
 		expect_arrival(tc, arrivals, step + 1);
 		detail(tc, "LVTPC asks for %s, and %s came", names[target], names[arrivals->irq]);
-		expect_that(tc, "the interrupt comes as LVTPC says", arrivals->irq == target);
+		expect_that(tc, "the interrupt has the vector and delivery mode that are in LVTPC",
+			    arrivals->irq == target);
 	}
 }
 
@@ -116,10 +123,10 @@ TEST(sample, masked_nmi,
      .after = "sample.nmi,sample.masked,sample.once,sample.ends")
 {
 	struct arrivals *arrivals = watch_arrivals(tc);
-	uint64_t open = read_entry(tc);
+	uint64_t open = read_lvtpc(tc);
 
 	pmu_write(tc->pmu, APIC_LVTPC, open | LVT_MASKED);
-	wrap_now(tc);
+	x86_force_overflow(tc);
 	settle(tc);
 	expect_equal(tc, "NMIs while masked", arrivals->count, 0);
 	acknowledge_counter(tc);
@@ -127,7 +134,7 @@ TEST(sample, masked_nmi,
 	settle(tc);
 	expect_equal(tc, "NMIs after unmasking, with the overflow acknowledged", arrivals->count,
 		     0);
-	wrap_now(tc);
+	x86_force_overflow(tc);
 	expect_arrival(tc, arrivals, 1);
 }
 
@@ -136,7 +143,7 @@ struct nesting {
 	volatile uint64_t entered, left;
 };
 
-/* The first time, it wraps the counter again and waits out the skid before it returns. */
+/* On its first run it overflows the counter again, and waits longer than the skid. */
 static unsigned int overflow_again(void *context, const struct frame *frame, enum irq irq)
 {
 	struct nesting *nesting = context;
@@ -156,8 +163,8 @@ static unsigned int overflow_again(void *context, const struct frame *frame, enu
 }
 
 TEST(sample, waits_for_handler,
-     .rule = "An overflow's interrupt or NMI that is sent while the handler runs waits for it, and "
-	     "then comes",
+     .rule = "An overflow interrupt or NMI that is raised while the handler runs is "
+	     "delivered after the handler returns",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F8", .pmus = "intel,amd,knc",
      .needs = CAN_INTERRUPT, .each_counter_of = BIT(EVENT_INSTRUCTIONS), .each_delivery = true,
      .after = "sample.lvt_target,sample.rewrite,sample.once,sample.nmi,count.kernel_filter")
@@ -169,5 +176,6 @@ TEST(sample, waits_for_handler,
 	arm_once(tc, IN_KERNEL, QUICK_PERIOD);
 	start_counter(tc);
 	wait_for(tc, &nesting->left, 2);
-	expect_equal(tc, "handler runs, for an overflow and one in its handler", nesting->left, 2);
+	expect_equal(tc, "handler runs for one overflow and a second one inside its handler",
+		     nesting->left, 2);
 }

@@ -1,16 +1,16 @@
-/* The code that an overflow interrupts. */
+/* An overflow interrupt must not disturb the code that it interrupts. */
 #include "arch/x86_64/local.h"
 #include "arch/x86_64/workload_asm.h"
 #include "tests/support/x86_64/steps.h"
 
-#define DAMAGE_AT 3072 /* in the workloads' scratch page */
-#define LANDINGS  16
-#define JOB_LOOPS 4000
-#define JOB_LIMIT 200
+#define DAMAGE_AT   3072 /* in the workloads' scratch page */
+#define HITS_WANTED 16
+#define JOB_LOOPS   4000
+#define JOB_LIMIT   200
 
 /*
- * Passes the loop number through every free register and the carry flag, and back to zero. An
- * instruction that is skipped or repeated, or a changed register, leaves bits at DAMAGE_AT.
+ * Passes the iteration number through every free register and the carry flag, and subtracts it
+ * again. A skipped or repeated instruction, or a changed register, sets bits at DAMAGE_AT.
  */
 WORKLOAD(checksum_loop,
 	 "lea 1(%r15), %rax; lea 2(%rax), %rbx; lea 3(%rbx), %rcx; lea 4(%rcx), %rdx\n"
@@ -19,53 +19,55 @@ WORKLOAD(checksum_loop,
 	 "or %r11, 3072(%rbp)",
 	 .instructions = 16, .branches = 1, .conditional_branches = 1);
 
-struct landings {
+struct hits {
 	struct event event;
 	volatile uint64_t inside, in_user;
 };
 
-static bool note_landing(struct event *event, const struct sample *sample)
+static bool note_hit(struct event *event, const struct sample *sample)
 {
-	struct landings *landings = event->context;
+	struct hits *hits = event->context;
 
 	if (workload_holds(&checksum_loop, sample->frame->pc)) {
-		landings->inside++;
-		landings->in_user += sample->frame->user;
+		hits->inside++;
+		hits->in_user += sample->frame->user;
 	}
 	return true;
 }
 
 TEST(sample, resumes,
-     .rule = "The interrupt shows the address and ring of the code that it stops, which resumes "
-	     "unharmed",
+     .rule = "An overflow interrupt reports the address and ring of the interrupted "
+	     "code, which then resumes with its registers intact",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F12", .pmus = "intel,amd,knc",
      .needs = CAN_INTERRUPT, .each_delivery = true,
      .after = "sample.lvt_target,sample.address,sample.balance,sample.interrupt,sample.nmi,"
 	      "sample.once,sample.prompt")
 {
 	volatile uint64_t *damage = (volatile uint64_t *)&this_cpu()->scratch[DAMAGE_AT];
-	struct landings *landings = case_scratch(tc, sizeof(*landings));
+	struct hits *hits = case_scratch(tc, sizeof(*hits));
 
 	if (!use_counter(tc, lowest_bit(tc->counters)))
 		skip(tc, "the first counter has no known event");
 	*damage = 0;
-	landings->event = (struct event){ .period = SAMPLE_PERIOD,
-					  .on_sample = note_landing,
-					  .context = landings };
-	open_event(tc, &landings->event, IN_KERNEL | IN_USER);
-	event_start(&landings->event);
+	hits->event =
+		(struct event){ .period = SAMPLE_PERIOD, .on_sample = note_hit, .context = hits };
+	open_event(tc, &hits->event, IN_KERNEL | IN_USER);
+	event_start(&hits->event);
 	for (enum level level = LEVEL_KERNEL; level <= LEVEL_USER; level++) {
-		landings->inside = landings->in_user = 0;
-		for (unsigned int jobs = 0; jobs < JOB_LIMIT && landings->inside < LANDINGS;
+		hits->inside = hits->in_user = 0;
+		for (unsigned int jobs = 0; jobs < JOB_LIMIT && hits->inside < HITS_WANTED;
 		     jobs++) {
 			case_extend(tc, JOB_LOOPS);
 			do_job(tc, JOB(checksum_loop, JOB_LOOPS, level));
 		}
 		detail(tc, "a workload in ring %u", level == LEVEL_USER ? 3 : 0);
-		expect_at_least(tc, "interrupts at an address in the workload", landings->inside,
-				LANDINGS);
-		expect_equal(tc, "those of them that came from ring 3", landings->in_user,
-			     level == LEVEL_USER ? landings->inside : 0);
-		expect_bits(tc, "the workload's checksum", *damage, 0);
+		expect_at_least(tc, "interrupts at an address in the workload", hits->inside,
+				HITS_WANTED);
+		expect_equal(tc, "interrupts in the workload whose saved CS shows ring 3",
+			     hits->in_user, level == LEVEL_USER ? hits->inside : 0);
+		expect_bits(tc,
+			    "the workload's checksum, which a changed register or a skipped "
+			    "instruction makes nonzero",
+			    *damage, 0);
 	}
 }

@@ -1,4 +1,4 @@
-/* The two IBS units stand apart, and share the one LVT entry that IBS_CTL names. */
+/* The two IBS units are independent, and share the one LVT entry that IBS_CTL names. */
 #include "tests/support/x86_64/ibs.h"
 
 #define LVT_OFFSETS 16
@@ -10,7 +10,7 @@ TEST(sample, lvt_offset, .pmus = "ibs", .stage = STAGE_FOUNDATION, .topic = TOPI
 
 	if (problem)
 		detail(tc, "%s", problem);
-	expect_that(tc, "IBS has an LVT entry", !problem);
+	expect_that(tc, "IBS_CTL names a usable extended LVT entry", !problem);
 }
 
 TEST(sample, lvt_agrees, .pmus = "ibs", .scope = SCOPE_TOGETHER, .min_cpus = 2,
@@ -30,23 +30,25 @@ TEST(sample, lvt_masked, ON_EACH_UNIT, .topic = TOPIC_INTERRUPTS,
      .rule = "A sample raises nothing while the IBS LVT entry is masked",
      .covers = "kind:K7 kind:F3")
 {
-	struct ibs_unit *unit = unit_under_test(tc);
+	struct ibs_unit *unit = ibs_unit_under_test(tc);
 	reg_t lvt = ibs_of(tc->pmu)->lvt;
 
 	for_each_mode(tc, unit) {
-		hold_sample(tc, unit);
+		ibs_hold_sample(tc, unit);
 		settle(tc);
-		expect_equal(tc, "interrupts from a masked NMI entry", tc->interrupts->taken, 0);
+		expect_equal(tc, "interrupts while the IBS LVT entry is masked and set to NMI",
+			     tc->interrupts->taken, 0);
 
 		pmu_write(tc->pmu, lvt, LVT_MASKED | VECTOR_PMU);
-		turn_on(unit, PLAIN_PERIOD, 0);
-		hop_until_valid(tc, unit, PLAIN_PERIOD);
+		ibs_raw_enable(unit, PLAIN_PERIOD, 0);
+		ibs_hop_until_valid(tc, unit, PLAIN_PERIOD);
 		settle(tc);
-		expect_equal(tc, "interrupts from a masked vector entry", tc->interrupts->taken, 0);
+		expect_equal(tc, "interrupts while the IBS LVT entry is masked and set to a vector",
+			     tc->interrupts->taken, 0);
 	}
 }
 
-/* The other entries that were masked, and what they held. */
+/* The other LVT entries that the test has unmasked, and their earlier values. */
 struct opened_entries {
 	unsigned int count;
 	struct {
@@ -63,7 +65,7 @@ static void close_entries(struct test_case *tc, void *context)
 		pmu_write(tc->pmu, opened->entry[i].reg, opened->entry[i].value);
 }
 
-/* Firmware's own entries are left alone. */
+/* Unmasks the other LVT entries, to detect misrouting. Leaves alone those that firmware uses. */
 static void open_other_entries(struct test_case *tc)
 {
 	struct opened_entries *opened = case_scratch(tc, sizeof(*opened));
@@ -93,10 +95,11 @@ static unsigned int count_by_kind(void *context, const struct frame *frame, enum
 }
 
 TEST(sample, lvt_entry, ON_EACH_UNIT, .after = "sample.valid_blocks", .topic = TOPIC_INTERRUPTS,
-     .rule = "A sample signals the stated LVT entry alone, as the NMI or the vector that is set there",
+     .rule = "An IBS sample signals only the LVT entry that IBS_CTL names, as the NMI "
+	     "or vector that is set there",
      .covers = "kind:K7 kind:F12")
 {
-	struct ibs_unit *unit = unit_under_test(tc);
+	struct ibs_unit *unit = ibs_unit_under_test(tc);
 	reg_t lvt = ibs_of(tc->pmu)->lvt;
 	volatile uint64_t taken[IRQ_COUNT] = { 0 };
 
@@ -108,16 +111,18 @@ TEST(sample, lvt_entry, ON_EACH_UNIT, .after = "sample.valid_blocks", .topic = T
 		tc->delivery = delivery;
 		taken[IRQ_PMU] = 0;
 		pmu_route(tc->pmu, delivery);
-		turn_on(unit, PLAIN_PERIOD, 0);
-		hop_until_valid(tc, unit, PLAIN_PERIOD);
+		ibs_raw_enable(unit, PLAIN_PERIOD, 0);
+		ibs_hop_until_valid(tc, unit, PLAIN_PERIOD);
 		wait_for(tc, &taken[irq], 1);
 		settle(tc);
-		expect_equal(tc, "interrupts of the kind that the entry names", taken[irq], 1);
-		expect_equal(tc, "interrupts through other entries", taken[IRQ_PMU_SECOND], 0);
-		expect_equal(tc, "interrupts of the other kind", taken[IRQ_PMU] + taken[IRQ_NMI],
-			     1);
-		expect_bits(tc, "the entry's mask afterwards", pmu_read(tc->pmu, lvt) & LVT_MASKED,
-			    0);
+		expect_equal(
+			tc, "interrupts of the type, NMI or vector, that the IBS LVT entry selects",
+			taken[irq], 1);
+		expect_equal(tc, "interrupts through other LVT entries", taken[IRQ_PMU_SECOND], 0);
+		expect_equal(tc, "NMIs plus vectored interrupts for one IBS sample",
+			     taken[IRQ_PMU] + taken[IRQ_NMI], 1);
+		expect_bits(tc, "the mask bit of the IBS LVT entry after the interrupt",
+			    pmu_read(tc->pmu, lvt) & LVT_MASKED, 0);
 	}
 }
 
@@ -127,81 +132,93 @@ static struct ibs_unit *other_unit(struct test_case *tc)
 
 	if (!(tc->counters & BIT(!tc->counter)))
 		skip(tc, "the other unit is absent, or failed an earlier test");
-	select_mode(tc, other, 0);
+	ibs_select_mode(tc, other, 0);
 	return other;
 }
 
 TEST(sample, units_apart, ON_EACH_UNIT, .after = "sample.data_holds,sample.both_units",
-     .rule = "Starting, sampling and stopping one IBS unit leave the other as it is",
+     .rule = "Starting, sampling and stopping one IBS unit do not change the other unit",
      .topic = TOPIC_CONTROL, .covers = "kind:K7")
 {
-	struct ibs_unit *other = other_unit(tc), *unit = unit_under_test(tc);
+	struct ibs_unit *other = other_unit(tc), *unit = ibs_unit_under_test(tc);
 	const uint64_t settings = ibs_period_bits(unit, UINT64_MAX) | unit->enable | unit->valid;
 	uint64_t record[IBS_RECORD_LIMIT] = { 0 }, control;
 
-	hold_sample(tc, other);
+	ibs_hold_sample(tc, other);
 	settle(tc);
-	expect_bits(tc, "a stopped unit's control, after the other's sample",
-		    read_control(unit) & settings, 0);
-	turn_off(other);
+	expect_bits(tc, "the control register of a stopped IBS unit, after the other unit sampled",
+		    ibs_read_control(unit) & settings, 0);
+	ibs_raw_disable(other);
 
-	hold_sample(tc, unit);
+	ibs_hold_sample(tc, unit);
 	for (unsigned int slot = 0; slot < unit->record_size; slot++)
 		record[slot] = pmu_read(tc->pmu, unit->record_regs[slot]);
-	turn_on(other, PLAIN_PERIOD, 0);
-	await_valid(tc, other, JOB(other_hop_loop, hops_for(other, PLAIN_PERIOD), LEVEL_KERNEL));
-	turn_off(other);
-	expect_bits(tc, "a valid unit's control, after the other's sample and stop",
-		    read_control(unit) & settings, record[IBS_SLOT_CONTROL] & settings);
+	ibs_raw_enable(other, PLAIN_PERIOD, 0);
+	ibs_await_valid(tc, other,
+			JOB(other_hop_loop, ibs_hops_for(other, PLAIN_PERIOD), LEVEL_KERNEL));
+	ibs_raw_disable(other);
+	expect_bits(tc,
+		    "the control register of an IBS unit that holds a sample, after the other "
+		    "unit sampled and stopped",
+		    ibs_read_control(unit) & settings, record[IBS_SLOT_CONTROL] & settings);
 	for (unsigned int slot = IBS_SLOT_ADDRESS; slot < unit->record_size; slot++)
-		expect_bits(tc, "a register of its record",
-			    pmu_read(tc->pmu, unit->record_regs[slot]), record[slot]);
+		expect_bits(
+			tc,
+			"a data register of an IBS unit that holds a sample, after the other unit "
+			"sampled and stopped",
+			pmu_read(tc->pmu, unit->record_regs[slot]), record[slot]);
 
-	/* Half-way, so that a count which is reset shows. */
-	turn_on(unit, BIT(19), BIT(18));
-	control = read_control(unit);
-	hold_sample(tc, other);
-	turn_off(other);
-	expect_bits(tc, "a running unit's control, after the other's sample and stop",
-		    read_control(unit) & settings, control & settings);
-	expect_at_least(tc, "its count", ibs_count_of(unit, read_control(unit)),
-			ibs_count_of(unit, control));
+	/* Start half-way through the period, so that a reset of the count would show. */
+	ibs_raw_enable(unit, BIT(19), BIT(18));
+	control = ibs_read_control(unit);
+	ibs_hold_sample(tc, other);
+	ibs_raw_disable(other);
+	expect_bits(tc,
+		    "the control register of a running IBS unit, after the other unit sampled "
+		    "and stopped",
+		    ibs_read_control(unit) & settings, control & settings);
+	expect_at_least(tc,
+			"the current count of a running IBS unit, after the other unit sampled and "
+			"stopped",
+			ibs_count_of(unit, ibs_read_control(unit)), ibs_count_of(unit, control));
 }
 
 TEST(sample, both_units, ON_EACH_UNIT, .after = "sample.every_sample_interrupts",
      .rule = "Both IBS units sample at once, and every NMI is accounted for",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:K7 kind:K3 kind:F9")
 {
-	/* The other never throttles, so its period must be longer than any handler. */
-	struct sampler other = { .unit = other_unit(tc), .period = 16384, .limit = UINT64_MAX };
-	struct sampler sampler = { .unit = unit_under_test(tc), .period = 512, .limit = 200 };
+	/* The other unit is never throttled, so its period must be longer than the handler. */
+	struct ibs_sampler other = { .unit = other_unit(tc), .period = 16384, .limit = UINT64_MAX };
+	struct ibs_sampler sampler = { .unit = ibs_unit_under_test(tc),
+				       .period = 512,
+				       .limit = 200 };
 
-	attach_sampler(&other);
-	start_unit(other.unit);
-	take_samples(tc, &sampler);
-	await_samples(tc, &other, other.samples + 1);
-	stop_unit(other.unit);
+	ibs_sampler_attach(&other);
+	ibs_driver_start(other.unit);
+	ibs_sampler_run(tc, &sampler);
+	ibs_sampler_await(tc, &other, other.samples + 1);
+	ibs_driver_stop(other.unit);
 	settle(tc);
-	expect_equal(tc, "NMIs without a sample", unknown_interrupts(tc), 0);
+	expect_equal(tc, "NMIs that no IBS sample explains", unknown_interrupts(tc), 0);
 }
 
 TEST(sample, interrupts_apart, ON_EACH_UNIT, .after = "sample.lvt_entry,sample.units_apart",
-     .rule = "A sample brings its NMI although the other unit is still valid",
+     .rule = "An IBS sample raises its NMI even while the other unit's valid bit is set",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:K7 kind:K3")
 {
-	struct ibs_unit *other = other_unit(tc), *unit = unit_under_test(tc);
+	struct ibs_unit *other = other_unit(tc), *unit = ibs_unit_under_test(tc);
 	volatile uint64_t taken[IRQ_COUNT] = { 0 };
 
-	learn_latency(tc, other);
-	hold_sample(tc, other);
+	ibs_measure_latency(tc, other);
+	ibs_hold_sample(tc, other);
 	settle(tc);
 	intercept(tc, count_by_kind, (void *)taken);
 	pmu_route(tc->pmu, DELIVER_NMI);
 	/* Unmasking may or may not signal the sample that is waiting. */
 	settle(tc);
 	taken[IRQ_NMI] = 0;
-	turn_on(unit, PLAIN_PERIOD, 0);
-	hop_until_valid(tc, unit, PLAIN_PERIOD);
+	ibs_raw_enable(unit, PLAIN_PERIOD, 0);
+	ibs_hop_until_valid(tc, unit, PLAIN_PERIOD);
 	wait_for(tc, &taken[IRQ_NMI], 1);
 	expect_at_least(tc, "NMIs for the second unit's sample", taken[IRQ_NMI], 1);
 }

@@ -1,4 +1,4 @@
-#include "tests/x86_64/race/ibs_trial.h"
+#include "tests/x86_64/ibs/race/trial.h"
 
 #include "drivers/model/core/irq.h"
 #include "drivers/model/counters/counters.h"
@@ -7,7 +7,7 @@
 
 #define AFTER_END (UINT64_MAX - 1)
 #define NEVER	  UINT64_MAX
-#define HELD_BACK BIT(40) /* a latency that lasts until the scene lets the NMI arrive */
+#define HELD_BACK BIT(40) /* a latency so long that only arrive() delivers the NMI */
 
 static const char *const source_names[] = { "fetch", "op", "core counter" };
 
@@ -19,10 +19,10 @@ static uint64_t delivered(const struct trial *trial)
 static void note_flags(struct trial *trial)
 {
 	for_each_bit(n, trial->units)
-		trial->told_flags[n] = atomic_load(unit_of(trial, n)->flags);
+		trial->logged_flags[n] = atomic_load(unit_of(trial, n)->flags);
 }
 
-static void tell_boundary(struct model_sweep *sweep, const struct sweep_boundary *boundary)
+static void log_boundary(struct model_sweep *sweep, const struct sweep_boundary *boundary)
 {
 	static const char *const flag_names[] = { "STARTED", "STOPPING", "STOPPED" };
 	struct trial *trial = container_of(sweep, struct trial, sweep);
@@ -33,14 +33,14 @@ static void tell_boundary(struct model_sweep *sweep, const struct sweep_boundary
 		uint64_t flags = atomic_load(unit->flags);
 		bool accessed = boundary->cause == SWEEP_READ || boundary->cause == SWEEP_WRITE;
 
-		for_each_bit(flag, flags ^ trial->told_flags[n])
-			tell(trial, "%s %s %s", actor, flags & BIT(flag) ? "sets" : "clears",
-			     flag_names[flag]);
+		for_each_bit(flag, flags ^ trial->logged_flags[n])
+			log_step(trial, "%s %s %s", actor, flags & BIT(flag) ? "sets" : "clears",
+				 flag_names[flag]);
 		if (accessed && boundary->reg == unit->control)
-			tell(trial, "%s %s enable=%d valid=%d", actor,
-			     boundary->cause == SWEEP_READ ? "reads" : "writes",
-			     (boundary->value & unit->enable) != 0,
-			     (boundary->value & unit->valid) != 0);
+			log_step(trial, "%s %s enable=%d valid=%d", actor,
+				 boundary->cause == SWEEP_READ ? "reads" : "writes",
+				 (boundary->value & unit->enable) != 0,
+				 (boundary->value & unit->valid) != 0);
 	}
 	note_flags(trial);
 }
@@ -61,12 +61,12 @@ static void raise(struct trial *trial, unsigned int i)
 	if (!trial->injection[i].raised)
 		trial->injection[i].arrive_at = NEVER;
 	else if (source <= FROM_CORE)
-		tell(trial, source == FROM_CORE ? "a %s overflows" : "the %s unit sets valid",
-		     source_names[source]);
+		log_step(trial, source == FROM_CORE ? "a %s overflows" : "the %s unit sets valid",
+			 source_names[source]);
 }
 
-static const char *outcome_of_nmi(const struct trial *trial, uint64_t samples, uint64_t unknown,
-				  uint64_t core_served)
+static const char *describe_nmi(const struct trial *trial, uint64_t samples, uint64_t unknown,
+				uint64_t core_served)
 {
 	const struct ibs_unit *unit = unit_of(trial, trial->scenario->source[0]);
 
@@ -78,22 +78,22 @@ static const char *outcome_of_nmi(const struct trial *trial, uint64_t samples, u
 			       : "nothing is found; it is claimed as late";
 	if (unit->throttled)
 		return "serves the sample, and throttles";
-	return read_control(unit) & unit->enable ? "serves the sample, and re-arms"
-						 : "serves the sample";
+	return ibs_read_control(unit) & unit->enable ? "serves the sample, and re-arms"
+						     : "serves the sample";
 }
 
-/* Any access lets the model deliver what is pending, as a real NMI. */
+/* The model delivers a pending NMI at any register access, so a dummy read takes it. */
 static void take_nmi(struct trial *trial, const char *whose)
 {
 	uint64_t samples = delivered(trial), unknown = unknown_interrupts(trial->tc);
 	uint64_t core_served = trial->core_served;
 
 	pmu_read(trial->tc->pmu, IBS_CTL);
-	tell(trial, "%s NMI: %s", whose, outcome_of_nmi(trial, samples, unknown, core_served));
+	log_step(trial, "%s NMI: %s", whose, describe_nmi(trial, samples, unknown, core_served));
 	note_flags(trial);
 }
 
-/* NMIs carry no source, so any one that is on its way stands for this one. */
+/* An NMI does not identify its source, so any pending one can stand for this injection's. */
 static void arrive(struct trial *trial, unsigned int i)
 {
 	static const char *const whose[] = { "the fetch sample's", "the op sample's",
@@ -117,7 +117,7 @@ static uint64_t next_injection(const struct trial *trial)
 		   MIN(trial->injection[1].raise_at, trial->injection[1].arrive_at));
 }
 
-static void land(struct model_sweep *sweep, const struct sweep_boundary *boundary)
+static void inject(struct model_sweep *sweep, const struct sweep_boundary *boundary)
 {
 	struct trial *trial = container_of(sweep, struct trial, sweep);
 
@@ -131,7 +131,7 @@ static void land(struct model_sweep *sweep, const struct sweep_boundary *boundar
 	for (unsigned int i = 0; i < 2; i++)
 		if (trial->injection[i].arrive_at == boundary->number)
 			arrive(trial, i);
-	/* A cue at the end keeps the sweep going, so that it counts all boundaries. */
+	/* An injection after the end keeps the sweep stepping, so that it counts all boundaries. */
 	if (next_injection(trial) != NEVER)
 		sweep->at = next_injection(trial);
 }
@@ -150,7 +150,7 @@ static void stop(struct trial *trial)
 	trial->tc->pmu->driver->stop(trial->tc->pmu, trial->units);
 }
 
-static void perform(void *argument)
+static void run_body(void *argument)
 {
 	struct trial *trial = argument;
 	enum body body = trial->scenario->body;
@@ -163,7 +163,7 @@ static void perform(void *argument)
 		stop(trial);
 }
 
-static void look_for_phantom(struct sampler *sampler, const struct sample *sample)
+static void look_for_phantom(struct ibs_sampler *sampler, const struct sample *sample)
 {
 	struct trial *trial = sampler->context;
 	const struct ibs_record *record = sample->record;
@@ -196,7 +196,7 @@ static void set_injections(struct trial *trial, uint64_t x, uint64_t y)
 	trial->injection[0] = injections[trial->scenario->pattern][0];
 	trial->injection[1] = injections[trial->scenario->pattern][1];
 	trial->sweep.at = next_injection(trial);
-	/* For an NMI that the scene does not place, such as that of erratum 420. */
+	/* The latency of an NMI that the scenario does not inject, such as erratum 420's. */
 	trial->core->latency = y - MIN(x, y);
 }
 
@@ -204,20 +204,20 @@ static void set_up(struct trial *trial)
 {
 	struct pmu *pmu = trial->tc->pmu;
 
-	use_protocol(pmu, trial->search->protocol);
+	ibs_use_protocol(pmu, trial->search->protocol);
 	for (unsigned int i = 0; i < 2; i++)
 		trial->units |= BIT(trial->scenario->source[i]) & low_bits(IBS_UNITS);
 	for_each_bit(n, trial->units) {
 		trial->sampler[n] =
-			(struct sampler){ .unit = unit_of(trial, n),
-					  .limit = trial->scenario->throttles ? 1 : UINT64_MAX,
-					  .on_sample = look_for_phantom,
-					  .context = trial };
-		attach_sampler(&trial->sampler[n]);
+			(struct ibs_sampler){ .unit = unit_of(trial, n),
+					      .limit = trial->scenario->throttles ? 1 : UINT64_MAX,
+					      .on_sample = look_for_phantom,
+					      .context = trial };
+		ibs_sampler_attach(&trial->sampler[n]);
 		trial->samples_before[n] = model_ibs_samples(trial->core, n);
 	}
 	if (trial->scenario->source[1] == FROM_CORE) {
-		trial->core_pmu = core_pmu(trial->tc, EVENT_INSTRUCTIONS, &trial->core_counter);
+		trial->core_pmu = ibs_core_pmu(trial->tc, EVENT_INSTRUCTIONS, &trial->core_counter);
 		trial->core_listener.overflow = serve_core_counter;
 		trial->core_pmu->counter[trial->core_counter].listener = &trial->core_listener;
 	}
@@ -227,7 +227,7 @@ static void set_up(struct trial *trial)
 	note_flags(trial);
 }
 
-static void let_all_arrive(struct trial *trial)
+static void deliver_pending_nmis(struct trial *trial)
 {
 	for (unsigned int i = 0; i < 2; i++)
 		if (trial->injection[i].raised && trial->injection[i].arrive_at != NEVER)
@@ -239,23 +239,23 @@ static void let_all_arrive(struct trial *trial)
 	}
 }
 
-/* Leaves nothing running, on its way or hooked. */
+/* Stops the units, delivers the pending NMIs and removes the listeners. */
 static void clear_up(struct trial *trial)
 {
 	trial->title = NULL;
-	use_protocol(trial->tc->pmu, &ibs_sound_protocol);
-	let_all_arrive(trial);
+	ibs_use_protocol(trial->tc->pmu, &ibs_sound_protocol);
+	deliver_pending_nmis(trial);
 	for_each_bit(n, trial->units)
 		trial->tc->pmu->counter[n].listener = NULL;
 	if (trial->core_pmu)
 		trial->core_pmu->counter[trial->core_counter].listener = NULL;
 }
 
-/* Which boundary can still move on. */
+/* Which of x and y the search should advance next. */
 enum next { NEXT_NONE, NEXT_X, NEXT_Y };
 
-static enum next trial_once(struct search *search, const struct scenario *scenario,
-			    const char *title)
+static enum next run_trial(struct search *search, const struct scenario *scenario,
+			   const char *title)
 {
 	struct test_case *tc = search->tc;
 	struct trial trial = {
@@ -264,8 +264,8 @@ static enum next trial_once(struct search *search, const struct scenario *scenar
 			   .watch = ibs_of(tc->pmu)->flags,
 			   .watch_size = sizeof(ibs_of(tc->pmu)->flags),
 			   .timeless = search->grain != GRAIN_COARSE,
-			   .land = land,
-			   .each = title ? tell_boundary : NULL },
+			   .land = inject,
+			   .each = title ? log_boundary : NULL },
 		.search = search,
 		.scenario = scenario,
 		.tc = tc,
@@ -275,27 +275,27 @@ static enum next trial_once(struct search *search, const struct scenario *scenar
 	uint64_t unknown = unknown_interrupts(tc), late = tc->interrupts->stats[1].late;
 	uint64_t boundaries;
 
-	/* Watching costs time at each step. */
+	/* Comparing the flags at each step is slow, and GRAIN_FINE stops at every step anyway. */
 	if (search->grain == GRAIN_FINE && !title)
 		trial.sweep.watch_size = 0;
 	set_up(&trial);
 	set_injections(&trial, search->x, search->y);
-	model_sweep(tc->pmu->io, &trial.sweep, perform, &trial);
+	model_sweep(tc->pmu->io, &trial.sweep, run_body, &trial);
 	boundaries = trial.sweep.boundaries;
-	let_all_arrive(&trial);
-	trial_judge(&trial, unknown_interrupts(tc) - unknown);
+	deliver_pending_nmis(&trial);
+	ibs_trial_find_violations(&trial, unknown_interrupts(tc) - unknown);
 	search->late += tc->interrupts->stats[1].late - late;
 	search->violations = trial.violations;
 	search->trials++;
 	clear_up(&trial);
 
-	/* Where the unit cannot sample, there is no NMI for y to move. */
+	/* If the unit could not sample at x there is no NMI, so other values of y add nothing. */
 	if (search->y < boundaries && (trial.injection[0].raised || trial.injection[1].raised))
 		return NEXT_Y;
 	return search->x < boundaries ? NEXT_X : NEXT_NONE;
 }
 
-bool scenario_search(struct search *search, const struct scenario *scenario, uint64_t wanted)
+bool ibs_search_run(struct search *search, const struct scenario *scenario, uint64_t wanted)
 {
 	enum next next = NEXT_X;
 
@@ -303,7 +303,7 @@ bool scenario_search(struct search *search, const struct scenario *scenario, uin
 		case_extend(search->tc, 0);
 		search->y = scenario->pattern == PATTERN_TWO_NMIS ? 0 : search->x;
 		for (;; search->y++) {
-			next = trial_once(search, scenario, NULL);
+			next = run_trial(search, scenario, NULL);
 			if (search->violations & wanted)
 				return true;
 			if (next != NEXT_Y)
@@ -313,20 +313,21 @@ bool scenario_search(struct search *search, const struct scenario *scenario, uin
 	return false;
 }
 
-void scenario_tell(struct search *search, const struct scenario *scenario, const char *title)
+void ibs_search_log_trial(struct search *search, const struct scenario *scenario, const char *title)
 {
-	trial_once(search, scenario, title);
+	run_trial(search, scenario, title);
 }
 
-void search_open(struct search *search, struct test_case *tc, const struct ibs_protocol *protocol)
+void ibs_search_open(struct search *search, struct test_case *tc,
+		     const struct ibs_protocol *protocol)
 {
 	unsigned int counter;
-	struct pmu *core = core_pmu(tc, EVENT_INSTRUCTIONS, &counter);
+	struct pmu *core = ibs_core_pmu(tc, EVENT_INSTRUCTIONS, &counter);
 
 	if (tc->counters != low_bits(IBS_UNITS))
-		skip(tc, "a unit failed an earlier test");
+		skip(tc, "needs both IBS units, and one failed an earlier test");
 	*search = (struct search){ .tc = tc, .protocol = protocol };
-	borrow_latency(tc);
+	nmi_control_latency(tc);
 	pmu_route(core, DELIVER_NMI);
 	core->driver->select(
 		core, counter,

@@ -1,10 +1,10 @@
-/* IBS through contexts. It has no filter and no exact count, so only its samples are checked. */
+/* IBS in perfmon contexts. It has no ring filter or exact count, so only samples are checked. */
 #include "drivers/pmu/x86_64/ibs/ibs.h"
 #include "tests/support/context_fixture.h"
 
 #define PERIOD	   4096
 #define ENTRIES	   3
-#define MOST_STEPS 2000 /* a fetch may bring many loops */
+#define MOST_STEPS 2000 /* one fetch may cover many iterations */
 
 static void fill_buffer(struct context_fixture *fixture, struct context *context)
 {
@@ -12,14 +12,17 @@ static void fill_buffer(struct context_fixture *fixture, struct context *context
 		uint64_t value, entries;
 
 		fixture_step(fixture);
-		/* By turns, the state leaves the registers and stays in them. */
+		/*
+		 * Alternate between a task with its own context, which evicts ours, and one
+		 * without.
+		 */
 		fixture_switch(fixture, &fixture->task[1 + i % 2]);
 		value = fixture_value(fixture, context, fixture->counter);
 		entries = context->settings.buffer->count;
 		fixture_step(fixture);
-		/* A sample that was on its way still belongs to the first task, and resets it. */
+		/* A sample that was pending belongs to the first task, and reloads its count. */
 		if (context->settings.buffer->count == entries)
-			expect_equal(fixture->tc, "the value while another task runs",
+			expect_equal(fixture->tc, "the IBS count of a task while another task runs",
 				     fixture_value(fixture, context, fixture->counter), value);
 		fixture_switch(fixture, &fixture->task[0]);
 	}
@@ -43,21 +46,21 @@ static void expect_samples(struct context_fixture *fixture)
 	fixture_start(fixture, context);
 	fixture_count(fixture, &fixture->context[1], &fixture->task[1], 0);
 	fixture_switch(fixture, task);
-	for (unsigned int round = 1; round <= 2; round++) {
+	for (unsigned int fills = 1; fills <= 2; fills++) {
 		fill_buffer(fixture, context);
 		expect_equal(tc, "entries in the buffer", buffer->count, ENTRIES);
-		expect_equal(tc, "notices", task->notices - notices, round);
+		expect_equal(tc, "buffer-full notifications", task->notices - notices, fills);
 		fixture_restart(fixture, context);
 	}
 	fixture_destroy(fixture, context);
 	fixture_destroy(fixture, &fixture->context[1]);
 	settle(tc);
-	expect_equal(tc, "NMIs that no sample explains", unknown_interrupts(tc), 0);
+	expect_equal(tc, "NMIs that no IBS sample explains", unknown_interrupts(tc), 0);
 }
 
 TEST(context, samples,
-     .rule = "A unit that is switched between tasks fills the sample buffer of each by its own "
-	     "work, and leaves no unknown NMI",
+     .rule = "An IBS unit that is switched between tasks fills a task's sample buffer "
+	     "only while that task runs, and causes no unexplained NMI",
      .topic = TOPIC_CONTROL, .covers = "kind:M2", .pmus = "ibs", .needs = CAN_NMI,
      .after = "sample.*,race.restart")
 {
@@ -68,7 +71,7 @@ TEST(context, samples,
 	if (!pmu_feature(tc->pmu, "op-count"))
 		units &= ~BIT(IBS_OP);
 	if (!units)
-		skip(tc, "this IBS has no count that can be read");
+		skip(tc, "no usable IBS unit has a readable current count");
 	for_each_bit(n, units) {
 		tc->counter = fixture->counter = n;
 		expect_samples(fixture);

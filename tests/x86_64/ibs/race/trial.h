@@ -1,8 +1,9 @@
-/* One play of a scene: what ibs_scenario.c stages, and ibs_judge.c looks at afterwards. */
+/* A trial is one run of a scenario. scenario.c runs it, and violations.c checks the result. */
 #pragma once
 
-#include "tests/x86_64/race/ibs_scenario.h"
+#include "tests/x86_64/ibs/race/scenario.h"
 
+/* The boundaries at which a sample or overflow is raised, and at which its NMI arrives. */
 struct injection {
 	uint64_t raise_at, arrive_at;
 	bool raised;
@@ -16,21 +17,23 @@ struct trial {
 	struct model_core *core;
 	struct injection injection[2];
 	uint64_t units;
-	struct sampler sampler[IBS_UNITS];
+	struct ibs_sampler sampler[IBS_UNITS];
 	uint64_t samples_before[IBS_UNITS];
 	struct pmu *core_pmu;
 	unsigned int core_counter;
 	struct listener core_listener;
 
 	volatile bool starting;
-	uint64_t starts, stops; /* that the body has made */
-	uint64_t core_due, core_served, foreign, violations;
+	uint64_t starts, stops;		/* calls of the driver's start and stop */
+	uint64_t core_due, core_served; /* overflows of the core counter */
+	uint64_t foreign;		/* NMIs injected that no PMU caused */
+	uint64_t violations;		/* BIT(VIOLATION_...) */
 
 	const char *title; /* of the timeline; NULL for none */
-	uint64_t told_flags[IBS_UNITS];
+	uint64_t logged_flags[IBS_UNITS];
 };
 
-#define tell(trial, ...)                                                    \
+#define log_step(trial, ...)                                                \
 	do {                                                                \
 		if ((trial)->title)                                         \
 			timeline((trial)->tc, (trial)->title, __VA_ARGS__); \
@@ -41,5 +44,5 @@ static inline struct ibs_unit *unit_of(const struct trial *trial, unsigned int n
 	return &ibs_of(trial->tc->pmu)->unit[n];
 }
 
-/* Adds to `flaws`. `unknown` counts the NMIs that nobody claimed. */
-void trial_judge(struct trial *trial, uint64_t unknown);
+/* Adds to trial->violations. `unknown` is the number of NMIs that no handler claimed. */
+void ibs_trial_find_violations(struct trial *trial, uint64_t unknown);

@@ -1,7 +1,7 @@
 /* On the IBS model: every interleaving of a sample and its NMI with start, stop and restart. */
-#include "tests/x86_64/race/ibs_scenario.h"
+#include "tests/x86_64/ibs/race/scenario.h"
 
-/* These judge the driver's code, which is the same on every CPU. */
+/* These tests check the driver's code, which is the same on every CPU. */
 #define ON_IBS_MODEL                                                                           \
 	.pmus = "model.ibs", .needs = CAN_NMI, .scope = SCOPE_ONE_CPU, .topic = TOPIC_CONTROL, \
 	.covers = "kind:K1 kind:K2", .after = "race.stop_window"
@@ -9,42 +9,48 @@
 #define SCENARIO(body, pattern, first, second, throttles) \
 	((struct scenario){ body, pattern, { first, second }, throttles })
 
-/* `grain` is for sweep=full. */
+/* `grain` applies with sweep=full; the default is GRAIN_COARSE. */
 static void expect_no_violation(struct search *search, struct scenario scenario, enum grain grain)
 {
 	search->grain = sweep_is_full() ? grain : GRAIN_COARSE;
-	if (scenario_search(search, &scenario, UINT64_MAX)) {
-		const char *violation = violation_names[lowest_bit(search->violations)];
+	if (ibs_search_run(search, &scenario, UINT64_MAX)) {
+		const char *violation = ibs_violation_names[lowest_bit(search->violations)];
 
-		detail(search->tc, "%s, at boundaries %u and %u", violation,
-		       (unsigned int)search->x, (unsigned int)search->y);
-		scenario_tell(search, &scenario, violation);
-		expect_that(search->tc, "no interleaving goes wrong", false);
+		detail(search->tc,
+		       "%s, with the sample and NMI injected at steps %u and %u of the driver",
+		       violation, (unsigned int)search->x, (unsigned int)search->y);
+		ibs_search_log_trial(search, &scenario, violation);
+		expect_that(search->tc,
+			    "the IBS driver handles every interleaving of sample and NMI correctly",
+			    false);
 	}
 }
 
-/* Takes the scene through start, stop and restart. */
+/* Runs the scenario in the driver's start, in its stop, and in a stop followed by a start. */
 static void sweep_bodies(struct search *search, struct scenario scenario, enum grain grain)
 {
 	for (scenario.body = BODY_START; scenario.body <= BODY_RESTART; scenario.body++)
 		expect_no_violation(search, scenario, grain);
 }
 
-/* A sweep that never wiped a sample never reached the race. */
-static void sum_up(struct search *search)
+/* A sweep in which no stop erased a sample has not reached the race, and proves nothing. */
+static void report_sweep(struct search *search)
 {
 	fact(search->tc, "%u interleavings: %u samples wiped by a stop, %u late NMIs claimed",
 	     (unsigned int)search->trials, (unsigned int)search->lost, (unsigned int)search->late);
-	expect_at_least(search->tc, "samples that a stop wiped", search->lost, 1);
-	expect_at_least(search->tc, "NMIs that came late", search->late, 1);
+	expect_at_least(search->tc, "interleavings in which the stop erased a sample", search->lost,
+			1);
+	expect_at_least(search->tc, "NMIs that arrived after their sample was gone", search->late,
+			1);
 }
 
 TEST(race, sweep_one_unit, ON_IBS_MODEL,
-     .rule = "Start, stop and restart hold for a sample at each boundary, at each NMI latency")
+     .rule = "The IBS driver starts, stops and restarts correctly wherever a sample and "
+	     "its NMI fall in that code")
 {
 	struct search search;
 
-	search_open(&search, tc, &ibs_sound_protocol);
+	ibs_search_open(&search, tc, &ibs_sound_protocol);
 	for (enum source unit = FROM_FETCH; unit <= FROM_OP; unit++) {
 		sweep_bodies(&search, SCENARIO(0, PATTERN_ALONE, unit, FROM_NOWHERE, false),
 			     GRAIN_FINE);
@@ -54,15 +60,16 @@ TEST(race, sweep_one_unit, ON_IBS_MODEL,
 				    SCENARIO(BODY_TWO_STOPS, PATTERN_BOTH_LATE, unit, unit, false),
 				    GRAIN_COARSE);
 	}
-	sum_up(&search);
+	report_sweep(&search);
 }
 
 TEST(race, sweep_both_units, ON_IBS_MODEL,
-     .rule = "They hold when both units sample at once, whether the two NMIs merge or not")
+     .rule = "The IBS driver starts and stops correctly when both units sample at once, "
+	     "whether or not the two NMIs merge")
 {
 	struct search search;
 
-	search_open(&search, tc, &ibs_sound_protocol);
+	ibs_search_open(&search, tc, &ibs_sound_protocol);
 	sweep_bodies(&search, SCENARIO(0, PATTERN_TOGETHER, FROM_FETCH, FROM_OP, false),
 		     GRAIN_FINE);
 	expect_no_violation(&search,
@@ -77,15 +84,16 @@ TEST(race, sweep_both_units, ON_IBS_MODEL,
 			sweep_bodies(&search, SCENARIO(0, pattern, way % 2, 1 - way % 2, way / 2),
 				     GRAIN_COARSE);
 	}
-	sum_up(&search);
+	report_sweep(&search);
 }
 
 TEST(race, sweep_core_nmi, ON_IBS_MODEL,
-     .rule = "They hold when a core counter's NMI comes before or after the sample's own")
+     .rule = "The IBS driver starts and stops correctly when a core counter's NMI "
+	     "arrives before or after the sample's NMI")
 {
 	struct search search;
 
-	search_open(&search, tc, &ibs_sound_protocol);
+	ibs_search_open(&search, tc, &ibs_sound_protocol);
 	for (enum source unit = sweep_is_full() ? FROM_FETCH : FROM_OP; unit <= FROM_OP; unit++) {
 		for (unsigned int throttles = 0; throttles < 2; throttles++) {
 			bool finest = unit == FROM_OP && !throttles;
@@ -103,26 +111,28 @@ TEST(race, sweep_core_nmi, ON_IBS_MODEL,
 					    GRAIN_COARSE);
 		}
 	}
-	sum_up(&search);
+	report_sweep(&search);
 }
 
 TEST(race, sweep_foreign_nmi, ON_IBS_MODEL,
-     .rule = "A foreign NMI at any boundary is swallowed only by a stop, and at most one by each")
+     .rule = "The IBS driver claims at most one NMI from another source for each stop, "
+	     "wherever that NMI arrives")
 {
 	struct search search;
 
-	search_open(&search, tc, &ibs_sound_protocol);
+	ibs_search_open(&search, tc, &ibs_sound_protocol);
 	sweep_bodies(&search, SCENARIO(0, PATTERN_TWO_NMIS, FROM_OP, FROM_ELSEWHERE, false),
 		     GRAIN_COARSE);
 	sweep_bodies(&search, SCENARIO(0, PATTERN_OVERTAKEN, FROM_OP, FROM_ELSEWHERE, false),
 		     GRAIN_FINE_Y);
-	fact(tc, "%u foreign NMIs swallowed", (unsigned int)search.swallowed);
-	sum_up(&search);
+	fact(tc, "%u NMIs from another source were claimed as late IBS NMIs",
+	     (unsigned int)search.swallowed);
+	report_sweep(&search);
 }
 
-struct weakness {
+struct known_race {
 	enum violation violation;
-	struct scenario scenario; /* one that the driver's own protocol passes above */
+	struct scenario scenario; /* the sweeps above run it on the driver's own protocol */
 };
 
 #define ALONE(body, throttles)                                            \
@@ -134,52 +144,54 @@ struct weakness {
 		body, pattern, { FROM_OP, FROM_CORE }, throttles \
 	}
 
-/* The default report has room for the timelines of the first `told`. */
+/* To keep the report short, only the first `timelines` get a timeline unless sweep=full is given.
+ */
 static void expect_violations(struct test_case *tc, const struct ibs_protocol *protocol,
-			      const struct weakness *weaknesses, size_t count, size_t told)
+			      const struct known_race *races, size_t count, size_t timelines)
 {
 	struct search search;
 
-	search_open(&search, tc, protocol);
+	ibs_search_open(&search, tc, protocol);
 	for (size_t i = 0; i < count; i++) {
-		const struct weakness *weakness = &weaknesses[i];
-		const char *violation = violation_names[weakness->violation];
+		const struct known_race *race = &races[i];
+		const char *violation = ibs_violation_names[race->violation];
 
 		detail(tc, "%s", violation);
-		expect_that(
-			tc, "the sweep finds the protocol's flaw",
-			scenario_search(&search, &weakness->scenario, BIT(weakness->violation)));
-		if (i < told || sweep_is_full())
-			scenario_tell(&search, &weakness->scenario, violation);
+		expect_that(tc, "the sweep detects this known race of the protocol",
+			    ibs_search_run(&search, &race->scenario, BIT(race->violation)));
+		if (i < timelines || sweep_is_full())
+			ibs_search_log_trial(&search, &race->scenario, violation);
 		else
 			fact(tc, "also caught: %s", violation);
 	}
 }
 
 TEST(race, protocol_a, ON_IBS_MODEL,
-     .rule = "The sweep catches protocol A, which clears STARTED before it sets STOPPING")
+     .rule = "The sweep detects the races of IBS protocol A, whose stop clears STARTED "
+	     "before it sets STOPPING")
 {
-	static const struct weakness weaknesses[] = {
+	static const struct known_race races[] = {
 		{ VIOLATION_UNKNOWN_NMI, ALONE(BODY_STOP, false) },
 		{ VIOLATION_DOUBLED, WITH_CORE(BODY_START, PATTERN_OVERTAKEN, true) },
 	};
 
-	expect_violations(tc, &protocol_a, weaknesses, ARRAY_SIZE(weaknesses), 1);
+	expect_violations(tc, &ibs_protocol_a, races, ARRAY_SIZE(races), 1);
 }
 
 TEST(race, protocol_b, ON_IBS_MODEL,
-     .rule = "The sweep catches protocol B, whose stop can nest and whose start forgets a late NMI")
+     .rule = "The sweep detects the races of IBS protocol B, whose stop can nest and "
+	     "whose start forgets a pending NMI")
 {
-	static const struct weakness weaknesses[] = {
+	static const struct known_race races[] = {
 		{ VIOLATION_STOPPED_TWICE, ALONE(BODY_STOP, true) },
 		{ VIOLATION_UNKNOWN_NMI, ALONE(BODY_RESTART, false) },
 	};
 
-	expect_violations(tc, &protocol_b, weaknesses, ARRAY_SIZE(weaknesses), 1);
+	expect_violations(tc, &ibs_protocol_b, races, ARRAY_SIZE(races), 1);
 }
 
-/* D has all but the last. */
-static const struct weakness weaknesses_of_c[] = {
+/* Protocol D has all of these but the last. */
+static const struct known_race races_of_c[] = {
 	{ VIOLATION_LEFT_RUNNING, ALONE(BODY_STOP, false) },
 	{ VIOLATION_DOUBLED, WITH_CORE(BODY_STOP, PATTERN_TWO_NMIS, false) },
 	{ VIOLATION_UNKNOWN_NMI,
@@ -188,33 +200,35 @@ static const struct weakness weaknesses_of_c[] = {
 };
 
 TEST(race, protocol_c, ON_IBS_MODEL,
-     .rule = "The sweep catches protocol C, whose stop writes a stale valid bit back")
+     .rule = "The sweep detects the races of IBS protocol C, whose stop writes a stale "
+	     "valid bit back")
 {
-	expect_violations(tc, &protocol_c, weaknesses_of_c, ARRAY_SIZE(weaknesses_of_c), 1);
+	expect_violations(tc, &ibs_protocol_c, races_of_c, ARRAY_SIZE(races_of_c), 1);
 }
 
 TEST(race, protocol_d, ON_IBS_MODEL,
-     .rule = "The sweep catches protocol D, whose start cures only the phantom sample of C")
+     .rule = "The sweep shows that IBS protocol D has the races of C, except for the "
+	     "phantom sample")
 {
-	const size_t shared = ARRAY_SIZE(weaknesses_of_c) - 1;
+	const size_t shared = ARRAY_SIZE(races_of_c) - 1;
 	struct search search;
 
-	search_open(&search, tc, &protocol_d);
+	ibs_search_open(&search, tc, &ibs_protocol_d);
 	for (size_t i = 0; i <= shared; i++) {
-		const struct weakness *weakness = &weaknesses_of_c[i];
+		const struct known_race *race = &races_of_c[i];
 
-		detail(tc, "%s", violation_names[weakness->violation]);
-		expect_equal(
-			tc, "whether the sweep finds the flaw",
-			scenario_search(&search, &weakness->scenario, BIT(weakness->violation)),
-			i < shared);
+		detail(tc, "%s", ibs_violation_names[race->violation]);
+		expect_equal(tc, "whether the sweep detects this race (1 is yes)",
+			     ibs_search_run(&search, &race->scenario, BIT(race->violation)),
+			     i < shared);
 	}
 }
 
 TEST(race, protocol_m, ON_IBS_MODEL,
-     .rule = "The sweep catches protocol M, the stop of C with the handler of A")
+     .rule = "The sweep detects the race of IBS protocol M, which pairs the stop of C "
+	     "with the handler of A")
 {
-	static const struct weakness weakness = { VIOLATION_UNKNOWN_NMI, ALONE(BODY_STOP, false) };
+	static const struct known_race race = { VIOLATION_UNKNOWN_NMI, ALONE(BODY_STOP, false) };
 
-	expect_violations(tc, &protocol_m, &weakness, 1, 1);
+	expect_violations(tc, &ibs_protocol_m, &race, 1, 1);
 }

@@ -1,8 +1,8 @@
-/* What can have gone wrong in one play. */
+/* Finds the violations in one trial. */
 #include "drivers/model/x86_64/ibs/ibs.h"
-#include "tests/x86_64/race/ibs_trial.h"
+#include "tests/x86_64/ibs/race/trial.h"
 
-#define STRAY_WORK 10000 /* more events than the few instructions of any play */
+#define STRAY_WORK 10000 /* more events than the instructions of one trial can cause */
 
 static void flag_if(struct trial *trial, bool happened, enum violation violation)
 {
@@ -10,9 +10,9 @@ static void flag_if(struct trial *trial, bool happened, enum violation violation
 		trial->violations |= BIT(violation);
 }
 
-static void judge_count(struct trial *trial, unsigned int n)
+static void check_counts(struct trial *trial, unsigned int n)
 {
-	const struct sampler *sampler = &trial->sampler[n];
+	const struct ibs_sampler *sampler = &trial->sampler[n];
 	struct ibs_unit *unit = sampler->unit;
 	uint64_t made = model_ibs_samples(trial->core, n) - trial->samples_before[n];
 	uint64_t lost = made - MIN(made, sampler->samples);
@@ -23,28 +23,28 @@ static void judge_count(struct trial *trial, unsigned int n)
 	flag_if(trial, sampler->events + unit->counted > made * unit->period + STRAY_WORK,
 		VIOLATION_MISCOUNTED);
 	trial->search->lost += lost;
-	tell(trial, "in the end: sampled=%u delivered=%u stops=%u", (unsigned int)made,
-	     (unsigned int)sampler->samples, (unsigned int)unit->stops);
+	log_step(trial, "in the end: sampled=%u delivered=%u stops=%u", (unsigned int)made,
+		 (unsigned int)sampler->samples, (unsigned int)unit->stops);
 }
 
-static void judge_enable(struct trial *trial, const struct ibs_unit *unit)
+static void check_enable(struct trial *trial, const struct ibs_unit *unit)
 {
-	bool enabled = read_control(unit) & unit->enable;
+	bool enabled = ibs_read_control(unit) & unit->enable;
 	bool should_run = trial->starts > trial->stops && !unit->throttled;
 
 	flag_if(trial, !enabled && should_run, VIOLATION_LEFT_STOPPED);
 	flag_if(trial, enabled && !should_run, VIOLATION_LEFT_RUNNING);
 	if (enabled && !should_run)
-		tell(trial, "the stopped unit is still enabled");
+		log_step(trial, "the stopped unit is still enabled");
 }
 
-/* Each stop of a unit may swallow a foreign one. */
-void trial_judge(struct trial *trial, uint64_t unknown)
+/* Each stop of a unit leaves a credit, which may claim one foreign NMI. */
+void ibs_trial_find_violations(struct trial *trial, uint64_t unknown)
 {
 	uint64_t swallowed = trial->foreign - MIN(unknown, trial->foreign), allowed = 0;
 
 	for_each_bit(n, trial->units) {
-		judge_count(trial, n);
+		check_counts(trial, n);
 		allowed += unit_of(trial, n)->stops *
 			   (1 + has_erratum(trial->tc->pmu, ERRATUM_IBS_420));
 	}
@@ -53,7 +53,9 @@ void trial_judge(struct trial *trial, uint64_t unknown)
 	flag_if(trial, trial->core_served < trial->core_due, VIOLATION_LOST);
 	flag_if(trial, trial->core_served > trial->core_due, VIOLATION_DOUBLED);
 	trial->search->swallowed += swallowed;
-	/* Last, since time passes in each access, and a running unit may sample again. */
+	/*
+	 * This comes last: each read advances the model's time, so a running unit may sample again.
+	 */
 	for_each_bit(n, trial->units)
-		judge_enable(trial, unit_of(trial, n));
+		check_enable(trial, unit_of(trial, n));
 }
