@@ -242,7 +242,7 @@ static bool throttle_while_stopped(struct listener *listener, const struct sampl
 	return false;
 }
 
-static void the_handler_serves_bit_31_and_forgives_one_echo(void **state)
+static void the_handler_serves_bit_31_and_allows_one_empty_interrupt(void **state)
 {
 	struct pmu *pmu = probe_core(1, 1);
 	struct listener listener = { throttle_while_stopped };
@@ -289,7 +289,7 @@ int main(void)
 		cmocka_unit_test(el2_takes_every_counter_and_clears_the_traps),
 		cmocka_unit_test(a_mask_with_a_missing_counter_is_refused_whole),
 		cmocka_unit_test(cycles_take_the_cycle_counter_first),
-		cmocka_unit_test(the_handler_serves_bit_31_and_forgives_one_echo),
+		cmocka_unit_test(the_handler_serves_bit_31_and_allows_one_empty_interrupt),
 		cmocka_unit_test(a_running_counter_is_left_to_firmware),
 	};
 

@@ -1,6 +1,6 @@
 /*
- * The rules of docs/contexts.md, written plainly: each counter is one 64-bit number, and there is
- * no hardware, no lap and no saved copy. Only "which CPU holds it" is kept, since that decides
+ * The rules of contexts, written plainly: each counter is one 64-bit number, and there is
+ * no hardware and no saved copy. Only "which CPU holds it" is kept, since that decides
  * when an overflow is noticed.
  */
 #pragma once

@@ -171,7 +171,7 @@ static struct register_rule control_rule(const struct pmu *pmu, unsigned int n)
 	if (n == WORLD_STATUS)
 		return (struct register_rule){ .kind = REGISTER_STATUS };
 	if (n != WORLD_MONITOR)
-		return portable_description.control(pmu, n);
+		return context_regs_portable.control(pmu, n);
 	return (struct register_rule){ REGISTER_MONITOR,   PLAIN(n),
 				       MONITOR_INITIAL,	   MONITOR_RESERVED,
 				       MONITOR_PRIVILEGED, .depends = WORLD_BUFFERS };
@@ -198,7 +198,7 @@ static enum context_error check_read(const struct pmu *pmu, unsigned int n, uint
 static struct register_rule data_rule(const struct pmu *pmu, unsigned int n)
 {
 	if (!(WORLD_BUFFERS & BIT(n)))
-		return portable_description.data(pmu, n);
+		return context_regs_portable.data(pmu, n);
 	return (struct register_rule){ REGISTER_BUFFER, PLAIN(n), .depends = WORLD_BUFFERS,
 				       .check_write = n == 7 ? check_write : NULL,
 				       .check_read = n == 7 ? check_read : NULL };
@@ -216,8 +216,8 @@ static bool needs_debug(const struct pmu *pmu, unsigned int n, uint64_t value)
 	return n == WORLD_MONITOR && (value & MONITOR_RANGE);
 }
 
-static struct pmu_description description;
-REGISTER(pmu_descriptions, &description);
+static struct pmu_description regs;
+REGISTER(context_reg_sets, &regs);
 
 void world_reset(void)
 {
@@ -229,14 +229,14 @@ void world_reset(void)
 						  .stop = fake_stop,
 						  .acknowledge = fake_acknowledge };
 
-	description = (struct pmu_description){ "fake",
-						control_rule,
-						data_rule,
-						portable_description.encode,
-						portable_description.decode,
-						2,
-						debug_rule,
-						needs_debug };
+	regs = (struct pmu_description){ "fake",
+					 control_rule,
+					 data_rule,
+					 context_regs_portable.encode,
+					 context_regs_portable.decode,
+					 2,
+					 debug_rule,
+					 needs_debug };
 	memset(world, 0, sizeof(world));
 	atomic_store(&world_sessions.counts, 0);
 	for (world_here = 0; world_here < WORLD_CPUS; world_here++) {

@@ -11,7 +11,7 @@
 #define MASK 0xfffU
 
 static struct pmu pmu;
-static struct random dice;
+static struct random generator;
 static uint64_t value, happened, latency, due_in;
 static bool pending, in_handler, busy_reads;
 
@@ -29,7 +29,7 @@ static void count_events(uint64_t events)
 		value = (value + 1) & MASK;
 		if (!value) {
 			pending = true;
-			due_in = random_below(&dice, latency + 1);
+			due_in = random_below(&generator, latency + 1);
 		}
 		if (pending && !due_in--) {
 			pending = false;
@@ -60,7 +60,7 @@ static uint64_t fake_read(struct pmu *unused, unsigned int n)
 
 	(void)unused;
 	if (busy_reads && !in_handler)
-		count_events(random_below(&dice, 40));
+		count_events(random_below(&generator, 40));
 	return (seen - pmu.counter[n].preset) & MASK;
 }
 
@@ -83,7 +83,7 @@ static void periods_and_remainder_balance(void **state)
 {
 	(void)state;
 	for (unsigned int round = 0; round < 50; round++) {
-		uint64_t period = 50 + random_below(&dice, 3 * MASK);
+		uint64_t period = 50 + random_below(&generator, 3 * MASK);
 		struct event event;
 
 		open_fresh(&event, period, 40);
@@ -94,7 +94,7 @@ static void periods_and_remainder_balance(void **state)
 	}
 }
 
-static void a_late_handler_drops_its_debt(void **state)
+static void a_late_handler_drops_whole_periods(void **state)
 {
 	struct event event;
 
@@ -139,7 +139,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(periods_and_remainder_balance),
-		cmocka_unit_test(a_late_handler_drops_its_debt),
+		cmocka_unit_test(a_late_handler_drops_whole_periods),
 		cmocka_unit_test(an_overflow_in_mid_read_loses_nothing),
 		cmocka_unit_test(the_narrowest_counter_is_allocated_first),
 	};

@@ -23,6 +23,7 @@ struct fake_word {
 static struct {
 	struct fake_word word[FAKE_REGISTERS];
 	struct fake_word write[FAKE_ACCESSES]; /* the first since fake_forget() */
+	reg_t unreadable, unwritable;	       /* these accesses raise #GP */
 	unsigned int writes, msr_reads, credits;
 	_Alignas(64) char memory[MIB];
 	size_t memory_used;
@@ -42,13 +43,15 @@ static enum trap fake_read(struct pmu_io *io, reg_t reg, uint64_t *value)
 {
 	(void)io;
 	fake.msr_reads += field_get(REG_SPACE, reg) == SPACE_MSR;
-	*value = *fake_register(reg);
-	return TRAP_NONE;
+	*value = reg == fake.unreadable ? 0 : *fake_register(reg);
+	return reg == fake.unreadable ? TRAP_PROTECTION : TRAP_NONE;
 }
 
 static enum trap fake_write(struct pmu_io *io, reg_t reg, uint64_t value)
 {
 	(void)io;
+	if (reg == fake.unwritable)
+		return TRAP_PROTECTION;
 	if (fake.writes < FAKE_ACCESSES)
 		fake.write[fake.writes++] = (struct fake_word){ reg, value };
 	*fake_register(reg) = value;
@@ -64,6 +67,7 @@ static void fake_forget(void)
 static void fake_cpu(const char *vendor, uint32_t signature)
 {
 	memset(fake.word, 0, sizeof(fake.word));
+	fake.unreadable = fake.unwritable = 0;
 	fake_forget();
 	memcpy(fake_register(CPUID_EBX(0)), vendor, 4);
 	memcpy(fake_register(CPUID_EDX(0)), vendor + 4, 4);

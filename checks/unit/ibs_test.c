@@ -181,7 +181,7 @@ static void a_restart_takes_up_the_remainder(void **state)
 }
 
 /* Shorter than the least, no multiple of 16, and longer than the most. */
-static void any_period_balances_with_the_hw_periods(void **state)
+static void any_period_is_the_sum_of_its_hardware_periods(void **state)
 {
 	struct random random = { 3 };
 
@@ -307,7 +307,7 @@ int main(void)
 		cmocka_unit_test(family_10h_gets_a_free_offset_on_each_node),
 		cmocka_unit_test(rearming_keeps_the_high_and_the_random_bits),
 		cmocka_unit_test(a_restart_takes_up_the_remainder),
-		cmocka_unit_test(any_period_balances_with_the_hw_periods),
+		cmocka_unit_test(any_period_is_the_sum_of_its_hardware_periods),
 		cmocka_unit_test(records_hold_what_the_capabilities_offer),
 		cmocka_unit_test(a_short_record_marks_an_invalid_rip),
 		cmocka_unit_test(a_throttled_unit_stays_off),

@@ -82,7 +82,7 @@ static void names_are_cleaned(void **state)
 }
 
 struct plain_table {
-	int tenant[SLOT_LIMIT];
+	int occupant[SLOT_LIMIT];
 	bool used[SLOT_LIMIT], overflowed;
 	unsigned int size;
 	/* Every code ever given, and whose it still is. */
@@ -93,10 +93,10 @@ struct plain_table {
 	unsigned int codes;
 };
 
-static int find_tenant(const struct plain_table *plain, int event)
+static int find_occupant(const struct plain_table *plain, int event)
 {
 	for (unsigned int slot = 0; slot < plain->size; slot++)
-		if (plain->tenant[slot] == event)
+		if (plain->occupant[slot] == event)
 			return (int)slot;
 	return EMPTY;
 }
@@ -105,10 +105,10 @@ static void check_register(struct soft_table *table, struct plain_table *plain,
 			   struct soft_event *event, int index)
 {
 	uint64_t before = event->code;
-	int slot = find_tenant(plain, EMPTY);
+	int slot = find_occupant(plain, EMPTY);
 
 	soft_register(table, event);
-	if (find_tenant(plain, index) != EMPTY) {
+	if (find_occupant(plain, index) != EMPTY) {
 		assert_int_equal(event->code, before);
 		return;
 	}
@@ -122,7 +122,7 @@ static void check_register(struct soft_table *table, struct plain_table *plain,
 	assert_int_equal(event->code & ~SOFT_CODE_GENERATION, 0x20000 + slot);
 	for (unsigned int i = 0; i < plain->codes; i++)
 		assert_int_not_equal(plain->given[i].code, event->code);
-	plain->tenant[slot] = index;
+	plain->occupant[slot] = index;
 	plain->used[slot] = true;
 	plain->given[plain->codes].code = event->code;
 	plain->given[plain->codes++].event = index;
@@ -133,8 +133,8 @@ static void check_deregister(struct soft_table *table, struct plain_table *plain
 {
 	soft_deregister(table, event);
 	assert_int_equal(event->code, 0);
-	if (find_tenant(plain, index) != EMPTY)
-		plain->tenant[find_tenant(plain, index)] = EMPTY;
+	if (find_occupant(plain, index) != EMPTY)
+		plain->occupant[find_occupant(plain, index)] = EMPTY;
 	for (unsigned int i = 0; i < plain->codes; i++)
 		if (plain->given[i].event == index)
 			plain->given[i].event = EMPTY;
@@ -160,7 +160,7 @@ static void the_table_agrees_with_the_reference(void **state)
 		struct soft_table table = { slots, plain.size, .warn_full = count_warning };
 		struct soft_event events[EVENTS] = { 0 };
 
-		memset(plain.tenant, EMPTY, sizeof(plain.tenant));
+		memset(plain.occupant, EMPTY, sizeof(plain.occupant));
 		warnings = 0;
 		for (unsigned int step = 0; step < OPERATIONS; step++) {
 			int index = (int)random_below(&random, EVENTS);

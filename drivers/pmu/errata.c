@@ -40,14 +40,16 @@ const struct erratum errata[ERRATUM_COUNT] = {
 		"Intel erratum AAJ80", VENDOR_INTEL, { NEHALEM },
 		.avoided = BIT(EVENT_BRANCH_MISSES) },
 	[ERRATUM_SHORT_PERIODS] = {
-		"short-periods", "periods below 32 storm", "Linux 44d3bbb6f5e5, 25dfc9e357af",
+		"short-periods", "periods below 32 cause an interrupt storm",
+		"Linux 44d3bbb6f5e5, 25dfc9e357af",
 		VENDOR_INTEL, { NEHALEM, HASWELL }, .min_period = 32 },
 	[ERRATUM_PRECISE_INSTRUCTIONS] = {
 		"precise-instructions", "event C0 with unit mask 01 needs a period of 128 or more",
 		"Intel errata HSW11, BDM11, BDM55", VENDOR_INTEL, { HASWELL, BROADWELL } },
 	[ERRATUM_SIBLING_LEAK] = {
 		"sibling-leak", "events D0 to D3 leak into the sibling thread's counter",
-		"Intel errata BJ122, BV98, HSD29", VENDOR_INTEL, { SANDY_BRIDGE, IVY_BRIDGE, HASWELL },
+		"Intel errata BJ122, BV98, HSD29",
+		VENDOR_INTEL, { SANDY_BRIDGE, IVY_BRIDGE, HASWELL },
 		.avoided = BIT(EVENT_LOADS) | BIT(EVENT_STORES) },
 	[ERRATUM_TSX_COUNTER_3] = {
 		"tsx-counter-3", "a transaction corrupts general counter 3",
@@ -57,7 +59,8 @@ const struct erratum errata[ERRATUM_COUNT] = {
 		VENDOR_INTEL, { INTEL(0x0f), SANDY_BRIDGE } },
 	[ERRATUM_ZEN_LOCKS] = {
 		"zen-locks", "work that is rolled back after a locked instruction is counted",
-		"rr issue 2034", VENDOR_AMD, { FAMILY(0x17), FAMILY(0x18), FAMILY(0x19), FAMILY(0x1a) } },
+		"rr issue 2034",
+		VENDOR_AMD, { FAMILY(0x17), FAMILY(0x18), FAMILY(0x19), FAMILY(0x1a) } },
 	[ERRATUM_ZEN4_STATUS] = {
 		"zen4-status", "old microcode sets reserved bits of the global status",
 		"Linux 599522d9d2e1", VENDOR_AMD, { { 0x19, 0x10, 0x1f }, { 0x19, 0x60, 0xaf } } },
@@ -103,11 +106,11 @@ static const char *parse_errata(const struct option *option, const char *value)
 }
 
 OPTION(.name = "errata", .form = "auto|none|NAME,...", .parse = parse_errata, .store = &assumed,
-       .help = "Errata to assume; auto goes by the model number, which a hypervisor may invent. "
+       .help = "Errata to assume; auto uses the CPU model number, which a hypervisor may invent. "
 	       "Default: auto");
 
 OPTION(.name = "catalog", .form = "model|architectural", .parse = option_choice, .store = &catalog,
-       .help = "Whether to test events that go by the CPU's model number too. Default: model");
+       .help = "Whether to also test events that are specific to the CPU model. Default: model");
 
 bool model_events_wanted(void)
 {

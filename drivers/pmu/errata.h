@@ -50,12 +50,12 @@ struct erratum {
 
 extern const struct erratum errata[ERRATUM_COUNT];
 
-/* In probe(), once counter[] is filled: sets pmu->errata, by the model or by errata=. */
+/* Sets pmu->errata from the CPU model or from errata=. Call it once counter[] is filled in. */
 void errata_apply(struct pmu *pmu, struct cpu_model model);
 bool errata_overcount(const struct pmu *pmu, enum event_id event);
-/* Whether drivers may offer events that go by the model number, which a hypervisor can invent. */
+/* Whether drivers may offer events chosen by CPU model number, which a hypervisor can invent. */
 bool model_events_wanted(void);
-/* In a list that ends at its size or at a zeroed entry. */
+/* The list ends after `size` entries, or at a zeroed entry. */
 bool cpu_model_in(const struct model_range *list, size_t size, struct cpu_model model);
 
 static inline bool has_erratum(const struct pmu *pmu, enum erratum_id id)

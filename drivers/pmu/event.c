@@ -12,13 +12,13 @@ int event_allocate(const struct pmu *pmu, enum event_id id, uint64_t taken)
 }
 
 /*
- * A lap is at most max_period, half of what a write can set, so that a late handler still finds
- * the counter short of lapping. A longer period takes several laps.
+ * A hardware period is at most max_period, half of what a write can set, so that the counter cannot
+ * wrap twice before a late handler reads it. A longer period takes several of them.
  */
-static inline void arm_hw_period(struct event *event, uint64_t wanted)
+static void arm_hw_period(struct event *event, uint64_t wanted)
 {
 	struct pmu *pmu = event->pmu;
-	const struct counter *counter = event->limits;
+	const struct counter *counter = &pmu->counter[event->counter];
 	uint64_t hw_period = MIN(wanted, counter->max_period);
 
 	if (counter->period_step > 1)
@@ -35,11 +35,7 @@ static bool on_overflow(struct listener *listener, const struct sample *sample)
 	uint64_t counted = pmu->driver->read(pmu, event->counter), armed = event->armed;
 	int64_t period = (int64_t)event->period, left = event->left - (int64_t)counted;
 
-	/* Only this handler writes it, so a plain store will do. */
-	atomic_store_explicit(&event->accumulated,
-			      atomic_load_explicit(&event->accumulated, memory_order_relaxed) +
-				      counted,
-			      memory_order_relaxed);
+	atomic_fetch_add(&event->accumulated, counted);
 	event->overflows++;
 	if (counted < armed)
 		event->early++;
@@ -83,7 +79,6 @@ bool event_open(struct event *event, struct pmu *pmu, unsigned int counter, stru
 	if (counter >= COUNTER_LIMIT || !(pmu->usable & BIT(counter)) ||
 	    !pmu->driver->select(pmu, counter, &spec))
 		return false;
-	event->limits = &pmu->counter[counter];
 	if (pmu->driver->acknowledge)
 		pmu->driver->acknowledge(pmu, BIT(counter));
 	arm_hw_period(event, event->period ? event->period : UINT64_MAX);
@@ -108,7 +103,7 @@ void event_close(struct event *event)
 	if (!event->listener.overflow || pmu->counter[event->counter].listener != &event->listener)
 		return;
 	event_stop(event);
-	/* A late interrupt must not bank the count a second time. */
+	/* A late interrupt must not add the count to the total a second time. */
 	__atomic_store_n(&pmu->counter[event->counter].listener, NULL, __ATOMIC_SEQ_CST);
 	atomic_store(&event->accumulated, event_total(event));
 	event->listener.overflow = NULL;
@@ -120,8 +115,8 @@ uint64_t event_total(const struct event *event)
 	uint64_t accumulated, live;
 
 	/*
-	 * An overflow between the two reads banks the live count and re-arms the counter, which
-	 * would lose a lap. It may come as an NMI, so we cannot mask it; read again instead.
+	 * An overflow between the two reads adds to the total and re-arms the counter, which would
+	 * lose a period. It may come as an NMI, so we cannot mask it; read again instead.
 	 */
 	do {
 		accumulated = atomic_load(&event->accumulated);

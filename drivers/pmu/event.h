@@ -9,21 +9,20 @@ struct event {
 	struct listener listener;
 	struct pmu *pmu;
 	unsigned int counter;
-	const struct counter *limits; /* that counter's */
 
-	/* The caller's. */
+	/* Set by the caller. */
 	uint64_t period; /* below 2^63; 0: only count */
-	/* In the handler, at the end of each period. False throttles. May be NULL. */
+	/* Optional. The handler calls it at the end of each period. Returning false throttles. */
 	bool (*on_sample)(struct event *event, const struct sample *sample);
 	void *context;
 
 	_Atomic uint64_t accumulated; /* events up to the latest arm() */
 	volatile int64_t left;	      /* of the period, at the latest arm() */
-	volatile uint64_t armed;      /* the length of this lap: at most the counter's max_period */
+	volatile uint64_t armed;      /* the current hardware period, at most max_period */
 	volatile uint64_t overflows, samples;
-	volatile uint64_t early; /* overflows that came before their lap was over */
+	volatile uint64_t early; /* overflows that came before the hardware period ended */
 	volatile uint64_t skid;	 /* events from the latest overflow to its handler */
-	/* Events written off, where a handler came a whole period late. */
+	/* Events that count towards no period, because the handler came a whole period late. */
 	volatile uint64_t dropped;
 	volatile bool throttled;
 };

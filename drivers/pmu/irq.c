@@ -6,17 +6,16 @@
 static struct pmu_irq *per_cpu[CPU_LIMIT];
 static void (*on_storm)(const struct frame *frame);
 
-RARE static void end_storm(struct pmu_irq *books, const struct frame *frame)
+static void end_storm(struct pmu_irq *state, const struct frame *frame)
 {
-	books->intercept = NULL;
-	books->limit = UINT64_MAX;
-	for_each_sibling(pmu, books->first)
+	state->intercept = NULL;
+	state->limit = UINT64_MAX;
+	for_each_sibling(pmu, state->first)
 		pmu_route(pmu, DELIVER_NONE);
 	on_storm(frame);
 }
 
-ALWAYS_INLINE unsigned int poll(struct pmu *first, const struct frame *frame,
-				enum delivery delivery)
+static unsigned int poll(struct pmu *first, const struct frame *frame, enum delivery delivery)
 {
 	unsigned int served = 0;
 
@@ -26,55 +25,46 @@ ALWAYS_INLINE unsigned int poll(struct pmu *first, const struct frame *frame,
 	return served;
 }
 
-ALWAYS_INLINE void dispatch(const struct frame *frame, enum irq irq, bool nmi)
+static void on_interrupt(const struct frame *frame, enum irq irq)
 {
-	struct pmu_irq *books = per_cpu[cpu_current()];
+	bool nmi = irq == IRQ_NMI;
+	struct pmu_irq *state = per_cpu[cpu_current()];
 	unsigned int served;
 
 	/* An NMI from elsewhere can reach a CPU that is still starting. */
-	if (!books)
+	if (!state)
 		return;
-	if (++books->taken > books->limit) {
-		end_storm(books, frame);
+	if (++state->taken > state->limit) {
+		end_storm(state, frame);
 		return;
 	}
-	served = books->intercept ? books->intercept(books->context, frame, irq)
-				  : poll(books->first, frame, nmi ? DELIVER_NMI : DELIVER_VECTOR);
+	served = state->intercept ? state->intercept(state->context, frame, irq)
+				  : poll(state->first, frame, nmi ? DELIVER_NMI : DELIVER_VECTOR);
 	if (served) {
-		books->served += served;
-		books->credits[nmi] += served - 1;
-		books->stats[nmi].claimed++;
-	} else if (books->credits[nmi]) {
-		books->credits[nmi]--;
-		books->stats[nmi].late++;
-	} else if (books->draining) {
-		books->stats[nmi].late++;
+		state->served += served;
+		state->credits[nmi] += served - 1;
+		state->stats[nmi].claimed++;
+	} else if (state->credits[nmi]) {
+		state->credits[nmi]--;
+		state->stats[nmi].late++;
+	} else if (state->draining) {
+		state->stats[nmi].late++;
 	} else {
-		books->stats[nmi].unknown++;
+		state->stats[nmi].unknown++;
 	}
-}
-
-static void on_vector(const struct frame *frame, enum irq irq)
-{
-	dispatch(frame, irq, false);
-}
-
-static void on_nmi(const struct frame *frame, enum irq irq)
-{
-	dispatch(frame, irq, true);
 }
 
 void pmu_irq_init(void (*storm_hook)(const struct frame *frame))
 {
 	unsigned int cpu = cpu_current();
-	struct pmu_irq *books = memory_alloc(sizeof(*books), 1, machine.cpu[cpu].domain);
+	struct pmu_irq *state = memory_alloc(sizeof(*state), 1, machine.cpu[cpu].domain);
 
-	books->limit = UINT64_MAX;
+	state->limit = UINT64_MAX;
 	on_storm = storm_hook;
-	__atomic_store_n(&per_cpu[cpu], books, __ATOMIC_RELEASE);
-	irq_set_handler(IRQ_PMU, on_vector);
-	irq_set_handler(IRQ_PMU_SECOND, on_vector);
-	irq_set_handler(IRQ_NMI, on_nmi);
+	__atomic_store_n(&per_cpu[cpu], state, __ATOMIC_RELEASE);
+	irq_set_handler(IRQ_PMU, on_interrupt);
+	irq_set_handler(IRQ_PMU_SECOND, on_interrupt);
+	irq_set_handler(IRQ_NMI, on_interrupt);
 }
 
 volatile struct pmu_irq *pmu_irq_of(unsigned int cpu)
@@ -84,15 +74,15 @@ volatile struct pmu_irq *pmu_irq_of(unsigned int cpu)
 
 void pmu_irq_attach(struct pmu *pmu, uint64_t limit)
 {
-	volatile struct pmu_irq *books = per_cpu[cpu_current()];
+	volatile struct pmu_irq *state = per_cpu[cpu_current()];
 
-	books->intercept = NULL;
-	books->first = pmu;
-	books->taken = books->served = 0;
-	books->limit = limit;
-	books->stats[0] = books->stats[1] = (struct irq_stats){ 0 };
+	state->intercept = NULL;
+	state->first = pmu;
+	state->taken = state->served = 0;
+	state->limit = limit;
+	state->stats[0] = state->stats[1] = (struct irq_stats){ 0 };
 	pmu_irq_expire_credits();
-	books->draining = false;
+	state->draining = false;
 }
 
 /* Atomic, since the handler changes the count too. */
@@ -104,15 +94,15 @@ void pmu_irq_add_credit(struct pmu *pmu)
 
 void pmu_irq_expire_credits(void)
 {
-	volatile struct pmu_irq *books = per_cpu[cpu_current()];
+	volatile struct pmu_irq *state = per_cpu[cpu_current()];
 
-	books->credits[0] = books->credits[1] = 0;
+	state->credits[0] = state->credits[1] = 0;
 }
 
 void pmu_irq_warn(struct pmu *pmu, const char *warning)
 {
-	struct pmu_irq *books = per_cpu[cpu_current()];
+	struct pmu_irq *state = per_cpu[cpu_current()];
 
-	pmu_dump(pmu, pmu->present, &books->warning_dump);
-	books->warning = warning;
+	pmu_dump(pmu, pmu->present, &state->warning_dump);
+	state->warning = warning;
 }

@@ -5,8 +5,9 @@
 
 /*
  * An interrupt names no source, and one handler run can serve several overflows. So each extra
- * overflow served leaves a credit, as does a stop that wipes a pending one. An interrupt that
- * finds nothing spends a credit and is late; with none, it is unknown.
+ * overflow served adds a credit, as does a stop that clears a pending overflow. An interrupt that
+ * finds no overflow uses up a credit and counts as late; if there is no credit, it counts as
+ * unknown.
  */
 struct irq_stats {
 	uint64_t claimed, late, unknown;
@@ -14,7 +15,7 @@ struct irq_stats {
 
 /* One for each CPU. Handlers write it, so the rest of that CPU reads it as volatile. */
 struct pmu_irq {
-	struct pmu *first; /* it and its siblings are polled, if routed that way */
+	struct pmu *first; /* the handler polls it and its siblings, if they are routed */
 	/* If set, it runs in place of the drivers, and returns how many overflows it served. */
 	unsigned int (*intercept)(void *context, const struct frame *frame, enum irq irq);
 	void *context;
@@ -24,19 +25,19 @@ struct pmu_irq {
 	uint64_t credits[2];
 	bool draining; /* between tests, an interrupt that finds nothing is late */
 
-	/* From a handler, for the report. */
+	/* Set by pmu_irq_warn(), for the report. */
 	const char *warning;
 	struct register_dump warning_dump;
 };
 
-/* On each CPU, while the boot CPU waits. The hook is called with the sources masked. */
+/* Call on each CPU while the boot CPU waits. After a storm, the hook runs with the PMUs masked. */
 void pmu_irq_init(void (*storm_hook)(const struct frame *frame));
 volatile struct pmu_irq *pmu_irq_of(unsigned int cpu);
-/* Starts this CPU's books afresh, for this PMU (or none) and at most `limit` interrupts. */
+/* Clears this CPU's statistics, and serves `pmu` (may be NULL) for at most `limit` interrupts. */
 void pmu_irq_attach(struct pmu *pmu, uint64_t limit);
-/* Before a write that may wipe an overflow whose interrupt is on its way. */
+/* Call before a write that may clear an overflow whose interrupt is still to arrive. */
 void pmu_irq_add_credit(struct pmu *pmu);
-/* Once the longest latency has passed. */
+/* Call once the longest interrupt latency has passed. */
 void pmu_irq_expire_credits(void);
 /* Has the report print the text and the registers as they are now. Safe in an NMI. */
 void pmu_irq_warn(struct pmu *pmu, const char *warning);

@@ -26,10 +26,10 @@ enum { HELD_LEAVE, HELD_TAKE };
 static unsigned int held_policy;
 
 OPTION(.name = "held", .form = "leave|take", .parse = option_choice, .store = &held_policy,
-       .help = "What to do with counters that are running at entry, as firmware's are. "
+       .help = "Whether to leave or take the counters that firmware has left running. "
 	       "Default: leave");
 
-/* Memory is never freed, so a probe that finds nothing leaves its pmu to the CPU's next. */
+/* Memory is never freed, so the struct pmu of a failed probe is kept for the CPU's next probe. */
 static struct pmu *spare[CPU_LIMIT];
 
 struct pmu *pmu_probe(const struct pmu_driver *driver, struct pmu_io *io, const char **why_not)
@@ -65,7 +65,7 @@ bool pmu_route(struct pmu *pmu, enum delivery delivery)
 {
 	bool routed;
 
-	/* The dispatcher must poll this PMU for as long as its interrupt can come. */
+	/* The handler in irq.c must poll this PMU for as long as its interrupt can come. */
 	if (delivery != DELIVER_NONE)
 		pmu->delivery = delivery;
 	routed = pmu->driver->route && pmu->driver->route(pmu, delivery);

@@ -1,4 +1,4 @@
-/* The one interface to a PMU. It speaks of events and periods; differences are data. */
+/* The one interface to a PMU. It works in events and periods, and describes each PMU with data. */
 #pragma once
 
 #include "arch/interrupt.h"
@@ -9,7 +9,7 @@
 #define FEATURE_LIMIT  20
 #define IO_ERROR_LIMIT 8
 
-/* From the steadiest to the least steady: a test that takes any event gets the first. */
+/* The most repeatable come first, and a test that can use any event gets the first offered. */
 enum event_id {
 	EVENT_INSTRUCTIONS,
 	EVENT_BRANCHES,
@@ -26,7 +26,7 @@ enum event_id {
 	EVENT_COUNT
 };
 
-/* Those with an exact value, and those that any code causes. */
+/* RETIRED_EVENTS have an exactly known count. STEADY_EVENTS occur in any code. */
 #define RETIRED_EVENTS BITS(EVENT_CONDITIONAL_BRANCHES, EVENT_INSTRUCTIONS)
 #define STEADY_EVENTS  BITS(EVENT_SLOTS, EVENT_INSTRUCTIONS)
 
@@ -46,14 +46,14 @@ struct event_spec {
 enum capability {
 	CAN_COUNT = BIT(0),	    /* counters that count a workload upward and wrap */
 	CAN_GATE = BIT(1),	    /* one write starts and one stops a counter */
-	CAN_GATE_MANY = BIT(2),	    /* or any set of them */
-	CAN_COUNT_EXACTLY = BIT(3), /* not one retired event too many in a single run */
-	CAN_FILTER = BIT(4),	    /* user and kernel apart */
+	CAN_GATE_MANY = BIT(2),	    /* one write starts or stops any set of counters */
+	CAN_COUNT_EXACTLY = BIT(3), /* a single run counts retired events exactly */
+	CAN_FILTER = BIT(4),	    /* counts user mode and kernel mode separately */
 	CAN_FLAG = BIT(5),	    /* a register shows which counters have wrapped */
 	CAN_INTERRUPT = BIT(6),	    /* by DELIVER_VECTOR, unless CAN_NMI alone works */
 	CAN_NMI = BIT(7),
 	CAN_READ_IN_USER = BIT(8),
-	CAN_STEP = BIT(9), /* knob() and aliases() describe its registers */
+	CAN_STEP = BIT(9), /* field() and aliases() let tests access single registers */
 };
 
 enum delivery { DELIVER_NONE, DELIVER_VECTOR, DELIVER_NMI };
@@ -80,11 +80,11 @@ struct sample {
 
 struct pmu;
 
-/* Whoever is using a counter. */
+/* Receives the overflows of one counter. */
 struct listener {
 	/*
-	 * Runs in the handler, with the counter stopped; it usually reads and arms it. False
-	 * throttles: the counter stays off until the next select().
+	 * Runs in the handler, with the counter stopped; it usually reads and arms it. Returning
+	 * false throttles the counter: it stays off until the next select().
 	 */
 	bool (*overflow)(struct listener *listener, const struct sample *sample);
 };
@@ -95,10 +95,10 @@ struct counter {
 	uint64_t preset; /* the driver's: the value that arm() wrote */
 	struct listener *listener;
 	unsigned int width;
-	uint64_t mask; /* of that width */
+	uint64_t mask; /* the low `width` bits */
 };
 
-/* What the report shows of a PMU, and require= asks for. */
+/* A property of a PMU that the report shows, and that require= can ask for. */
 struct feature {
 	const char *name;
 	uint64_t value;
@@ -125,11 +125,11 @@ struct pmu {
 	const struct pmu_driver *driver;
 	struct pmu_io *io;
 	void *state;	     /* the driver's, zeroed before probe() */
-	struct pmu *sibling; /* a ring of the PMUs behind the same regs on this CPU */
+	struct pmu *sibling; /* a circular list of this CPU's PMUs that share `io` */
 	uint64_t caps;	     /* CAN_... */
 	const char *why_not; /* why a capability or an event is missing, where that is unusual */
 	uint64_t present;    /* counters; may have holes */
-	uint64_t held;	     /* by firmware */
+	uint64_t held;	     /* counters that firmware is using */
 	uint64_t usable;     /* present and not held */
 	uint64_t errata;     /* BIT(ERRATUM_...) */
 	bool in_guest;
@@ -144,46 +144,46 @@ struct pmu {
 	bool resetting; /* in pmu_reset(), which a trap must not cut short */
 };
 
-/* From reset() down, each may run in an NMI: no locks, no allocation, no printing. */
+/* reset() and the operations after it may run in an NMI, so they never lock, allocate or print. */
 struct pmu_driver {
 	const char *name;
-	enum space space;     /* probed only behind regs that have it; SPACE_NONE: software */
+	enum space space;     /* probed only if the pmu_io has it; SPACE_NONE: software */
 	uint64_t caps;	      /* all that a PMU of this kind can have; other tests are not listed */
 	const char *features; /* every name that it may give to pmu_add_feature(), with commas */
 	size_t state_size;
 	const char *manual[TOPIC_COUNT];
 
 	/*
-	 * Only reads. Sets caps, present, counter[], code[] and, to the counters that are already
-	 * running, held; and describes its registers. Returns NULL if it is there, or why not.
+	 * Writes no register. Sets caps, present, counter[], code[] and held (the counters that are
+	 * already running), and describes the registers. Returns NULL, or why the PMU is absent.
 	 */
 	const char *(*probe)(struct pmu *pmu);
 	/* Optional: the first writes, once the state at entry is recorded. Returns as probe(). */
 	const char *(*claim)(struct pmu *pmu);
-	/* To stopped, zeroed and silent, from any state. Leaves held counters alone. */
+	/* Stops and zeroes all but the held counters, and disables their interrupts. */
 	void (*reset)(struct pmu *pmu);
 	/* Programs a stopped counter and leaves it stopped. False means only "unsupported". */
 	bool (*select)(struct pmu *pmu, unsigned int n, const struct event_spec *spec);
-	/* To overflow after min_period to max_period events. 0: only count, from zero. */
+	/* Overflow after `period` events (min_period to max_period); with 0, count from zero. */
 	void (*arm)(struct pmu *pmu, unsigned int n, uint64_t period);
 	uint64_t (*read)(struct pmu *pmu, unsigned int n); /* events since arm() */
 	void (*start)(struct pmu *pmu, uint64_t counters);
 	void (*stop)(struct pmu *pmu, uint64_t counters);
 	struct gate (*gate)(struct pmu *pmu, uint64_t counters); /* with CAN_GATE */
-	/* Counters whose overflow is not yet served; without CAN_FLAG, of those that interrupt. */
+	/* The counters with an unserved overflow. Without CAN_FLAG, only those that interrupt. */
 	uint64_t (*overflowed)(struct pmu *pmu);
 	/* Clears their flags. Without CAN_FLAG, only arm() ends an overflow. */
 	void (*acknowledge)(struct pmu *pmu, uint64_t counters);
 	/* Sets up or masks the interrupt at the controller. False if it cannot come that way. */
 	bool (*route)(struct pmu *pmu, enum delivery delivery);
-	/* Calls pmu_overflow() for each counter that is due. Returns how many; 0: not ours. */
+	/* Calls pmu_overflow() for each counter that has overflowed, and returns how many. */
 	unsigned int (*interrupt)(struct pmu *pmu, const struct frame *frame);
 	/* Optional: how often firmware has interrupted this CPU. False if that cannot be read. */
 	bool (*disturbances)(struct pmu *pmu, uint64_t *count);
 
 	/* With CAN_STEP. A control that counter n lacks has a mask of 0. */
 	struct reg_field (*field)(struct pmu *pmu, unsigned int n, enum control control);
-	/* Every address of counter n's value, the driver's own first. Returns how many. */
+	/* Lists the addresses of counter n's value, the driver's own first. Returns how many. */
 	unsigned int (*aliases)(struct pmu *pmu, unsigned int n, struct alias list[ALIAS_LIMIT]);
 };
 
@@ -199,11 +199,11 @@ void pmu_reset(struct pmu *pmu);
 /* Puts the state at entry back, for whatever boots next. */
 void pmu_restore(struct pmu *pmu);
 bool pmu_route(struct pmu *pmu, enum delivery delivery);
-/* Declares `each`, and takes it round the ring from `first`, which may be NULL. */
+/* Declares `each`, and visits `first` and its siblings. `first` may be NULL. */
 #define for_each_sibling(each, first)          \
 	for (struct pmu *each = (first); each; \
 	     (each) = (each)->sibling == (first) ? NULL : (each)->sibling)
-/* The PMU of that driver behind the same regs; NULL if there is none. */
+/* The sibling whose driver has that name, or NULL. */
 struct pmu *pmu_sibling(struct pmu *pmu, const char *name);
 /* The usable counters that can count the event. */
 uint64_t pmu_counters_of(const struct pmu *pmu, enum event_id event);

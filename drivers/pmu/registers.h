@@ -1,6 +1,6 @@
 /*
- * A PMU's registers as data. With it, one test takes single register steps on every PMU: a tidy
- * driver, which rewrites whole registers, would hide most of a hypervisor's faults.
+ * A PMU's registers as data. This lets one test change a single field at a time on every PMU. A
+ * driver rewrites whole registers, which hides most of a hypervisor's faults.
  */
 #pragma once
 
@@ -33,7 +33,7 @@ struct reg_desc {
 };
 
 void pmu_add_register(struct pmu *pmu, struct reg_desc desc);
-/* The same for one that belongs to no single counter. */
+/* Adds a register that belongs to no single counter. */
 void pmu_add_shared(struct pmu *pmu, const char *name, reg_t reg, enum register_role role,
 		    uint64_t writable);
 
@@ -51,10 +51,10 @@ struct register_dump {
 	} line[REGISTER_LIMIT];
 };
 
-/* The shared registers, and those of these counters. Safe in an NMI. */
+/* Reads the shared registers and those of `counters`. Safe in an NMI. */
 void pmu_dump(struct pmu *pmu, uint64_t counters, struct register_dump *dump);
 
-/* A counter counts when every one of the first three that it has is on. */
+/* A counter counts when each of the three enables is either on or absent. */
 enum control {
 	CONTROL_OWN_ENABLE,    /* in the counter's own register */
 	CONTROL_GLOBAL_ENABLE, /* its bit in a shared register */
@@ -76,7 +76,7 @@ extern const char *const control_names[CONTROL_COUNT];
 struct reg_field {
 	reg_t reg;
 	uint64_t mask;
-	/* If either is given, writing the mask there is the only way; 0: not in that direction. */
+	/* Write-1-to-set and write-1-to-clear addresses. If either is given, `reg` is only read. */
 	reg_t set, clear;
 	bool inverted; /* 0 means on */
 };
@@ -95,13 +95,13 @@ MUST_CHECK enum trap reg_field_try_write(struct pmu *pmu, struct reg_field field
 /* The two writes that turn it on and off, while the rest of its register stays as it is now. */
 struct gate reg_field_gate(struct pmu *pmu, struct reg_field field);
 
-/* One address of a counter's value. Each reads all of its width. */
+/* One address of a counter's value. A read of any alias returns the full width. */
 struct alias {
 	const char *name;
 	reg_t reg;
 	unsigned int write_bits; /* how many low bits a write takes; 0: read-only */
-	bool extends_sign;	 /* and copies the top one up to the width */
-	bool for_user;		 /* CONTROL_USER_READ opens it */
+	bool extends_sign;	 /* a write sign-extends those bits to the full width */
+	bool for_user;		 /* user mode may read it while CONTROL_USER_READ is on */
 	bool has_junk_above;	 /* bits above the width may read as anything */
 };
 

@@ -8,21 +8,21 @@ static enum context_error run_batch(struct context *context, void *batch, size_t
 				    entry_handler *handle, bool writes)
 {
 	enum context_error error;
-	struct visit visit;
+	struct context_lock lock;
 
 	if (!count)
 		return CONTEXT_INVALID;
 	if (!batch)
 		return CONTEXT_FAULT;
-	error = context_visit_enabled(&visit, context);
+	error = context_lock_enabled(&lock, context);
 	if (error)
 		return error;
 	/* An overflow that is due belongs to the settings under which it happened. */
-	if (writes && visit.cpu->owner == context)
-		context_serve(visit.cpu, 0, 0);
+	if (writes && lock.cpu->owner == context)
+		context_serve(lock.cpu, 0, 0);
 	for (size_t i = 0; i < count && !error; i++)
-		error = handle(visit.cpu, context, batch, i);
-	context_leave(&visit);
+		error = handle(lock.cpu, context, batch, i);
+	context_unlock(&lock);
 	return error;
 }
 

@@ -57,81 +57,81 @@ static void shut_down(struct context_cpu *cpu, struct context *context)
 
 enum context_error context_enable(struct context *context)
 {
-	struct visit visit;
-	enum context_error error = context_visit(&visit, context);
+	struct context_lock lock;
+	enum context_error error = context_lock(&lock, context);
 
 	if (error)
 		return error;
-	shut_down(visit.cpu, context);
+	shut_down(lock.cpu, context);
 	memset(context->data, 0, sizeof(context->data));
-	for_each_bit(n, visit.cpu->counters | visit.cpu->plain_controls)
-		context->control[n] = visit.cpu->description->control(visit.cpu->pmu, n).initial;
+	for_each_bit(n, lock.cpu->counters | lock.cpu->plain_controls)
+		context->control[n] = lock.cpu->description->control(lock.cpu->pmu, n).initial;
 	context->selected = context->notifying = context->randomised = context->refused = 0;
 	context->used = context->settings.recorded;
 	atomic_store(&context->enabled, true);
-	load_if_current(visit.cpu, context);
-	context_leave(&visit);
+	load_if_current(lock.cpu, context);
+	context_unlock(&lock);
 	return CONTEXT_OK;
 }
 
 enum context_error context_attach_task(struct context *context, struct context_task *task)
 {
 	enum context_error error = CONTEXT_BUSY;
-	struct visit visit;
+	struct context_lock lock;
 
 	if (!context->sessions || context->settings.cpu_wide || atomic_load(&task->gone))
 		return CONTEXT_INVALID;
 	if (context->task)
 		return CONTEXT_BUSY;
-	visit = context_enter();
-	if (context_hold(&visit, task) && !task->context) {
+	lock = context_lock_cpu();
+	if (context_hold(&lock, task) && !task->context) {
 		task->context = context;
 		context->task = task;
-		load_if_current(visit.cpu, context);
+		load_if_current(lock.cpu, context);
 		error = CONTEXT_OK;
 	}
-	context_leave(&visit);
+	context_unlock(&lock);
 	return error;
 }
 
 enum context_error context_attach_cpu(struct context *context)
 {
 	enum context_error error = CONTEXT_BUSY;
-	struct visit visit;
+	struct context_lock lock;
 
 	if (!context->sessions || !context->settings.cpu_wide)
 		return CONTEXT_INVALID;
-	visit = context_enter();
-	if (!context->cpu && !visit.cpu->cpu_wide) {
-		visit.cpu->cpu_wide = context;
-		context->cpu = visit.cpu;
-		load_if_current(visit.cpu, context);
+	lock = context_lock_cpu();
+	if (!context->cpu && !lock.cpu->cpu_wide) {
+		lock.cpu->cpu_wide = context;
+		context->cpu = lock.cpu;
+		load_if_current(lock.cpu, context);
 		error = CONTEXT_OK;
 	}
-	context_leave(&visit);
+	context_unlock(&lock);
 	return error;
 }
 
 enum context_error context_disable(struct context *context)
 {
-	struct visit visit;
-	enum context_error error = context_visit_enabled(&visit, context);
+	struct context_lock lock;
+	enum context_error error = context_lock_enabled(&lock, context);
 
 	if (error)
 		return error;
-	shut_down(visit.cpu, context);
-	context_leave(&visit);
+	shut_down(lock.cpu, context);
+	context_unlock(&lock);
 	return CONTEXT_OK;
 }
 
 enum context_error context_destroy(struct context *context)
 {
-	struct visit visit;
-	enum context_error error = context_visit(&visit, context);
+	struct context_lock lock;
+	enum context_error error = context_lock(&lock, context);
 
 	if (error)
 		return error;
-	shut_down(visit.cpu, context);
+	shut_down(lock.cpu, context);
 	context_drop_debug(context);
 	if (context->task)
 		context->task->context = NULL;
@@ -141,7 +141,7 @@ enum context_error context_destroy(struct context *context)
 	context->sessions = NULL;
 	context->task = NULL;
 	context->cpu = NULL;
-	context_leave(&visit);
+	context_unlock(&lock);
 	return CONTEXT_OK;
 }
 
@@ -165,20 +165,20 @@ enum context_error context_inherit(struct context *child, struct context *parent
 {
 	struct context_settings settings = parent->settings;
 	enum context_error error;
-	struct visit visit;
+	struct context_lock lock;
 
 	if (settings.inheritance == INHERIT_NEVER)
 		return CONTEXT_INVALID;
 	if (settings.inheritance == INHERIT_ONCE)
 		settings.inheritance = INHERIT_NEVER;
 	settings.buffer = NULL;
-	error = context_visit_enabled(&visit, parent);
+	error = context_lock_enabled(&lock, parent);
 	if (error)
 		return error;
 	error = context_create(child, &settings);
 	if (!error)
 		copy_registers(child, parent);
-	context_leave(&visit);
+	context_unlock(&lock);
 	if (error)
 		return error;
 	error = context_attach_task(child, task);
@@ -189,8 +189,8 @@ enum context_error context_inherit(struct context *child, struct context *parent
 
 static enum context_error set_started(struct context *context, bool started)
 {
-	struct visit visit;
-	enum context_error error = context_visit_enabled(&visit, context);
+	struct context_lock lock;
+	enum context_error error = context_lock_enabled(&lock, context);
 
 	if (error)
 		return error;
@@ -198,7 +198,7 @@ static enum context_error set_started(struct context *context, bool started)
 		context->started = started;
 	else
 		error = CONTEXT_INVALID;
-	context_leave(&visit);
+	context_unlock(&lock);
 	return error;
 }
 
@@ -210,4 +210,34 @@ enum context_error context_start(struct context *context)
 enum context_error context_stop(struct context *context)
 {
 	return set_started(context, false);
+}
+
+enum context_error context_restart(struct context *context)
+{
+	struct context_task *task = context->task;
+	enum context_error error;
+	struct context_lock lock;
+	uint32_t holder;
+
+	if (!atomic_load(&context->enabled) || !(task || context->cpu))
+		return CONTEXT_INVALID;
+	if (!task || task == context_this_cpu()->task) {
+		error = context_lock(&lock, context);
+		if (error)
+			return error;
+		context_thaw(lock.cpu);
+		context_unlock(&lock);
+		return CONTEXT_OK;
+	}
+	/*
+	 * Nobody resets another task's registers. It does so itself when it is next switched in,
+	 * or at this call if it is running, so even one that never leaves the kernel is restarted.
+	 */
+	atomic_fetch_or(&context->freeze, FREEZE_RESTART_ASKED);
+	holder = (uint32_t)field_get(PLACE_HOLDER, atomic_load(&context->place));
+	if (holder && holder != context_this_cpu()->number + 1)
+		irq_send(holder - 1, IRQ_CALL);
+	if (task->wake)
+		task->wake(task);
+	return CONTEXT_OK;
 }

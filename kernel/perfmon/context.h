@@ -1,10 +1,10 @@
 /*
- * Monitoring contexts: a PMU's registers, virtualised for one task or one CPU. The caller owns
- * all memory, and its CPU has called context_cpu_open(). docs/contexts.md gives the rules.
+ * Monitoring contexts: a PMU's registers, virtualised for one task or one CPU. The caller owns all
+ * memory, and its CPU has called context_cpu_open(). The manual's page on contexts has the rules.
  */
 #pragma once
 
-#include "drivers/pmu/description.h"
+#include "drivers/pmu/context_regs.h"
 #include "kernel/perfmon/buffer.h"
 #include "kernel/perfmon/scheduling.h"
 
@@ -13,7 +13,7 @@ enum inheritance { INHERIT_NEVER, INHERIT_ONCE, INHERIT_ALWAYS };
 struct context_settings {
 	bool cpu_wide;
 	bool without_idle;	       /* CPU-wide: count only while a task runs */
-	bool blocking;		       /* the task sleeps from a notice until the restart */
+	bool blocking;		       /* the task sleeps from a notification until the restart */
 	struct context_task *notified; /* may be NULL */
 	struct sample_buffer *buffer;  /* may be NULL */
 	unsigned int buffer_entries;
@@ -45,8 +45,8 @@ struct context {
 	uint64_t notifying, randomised; /* counters */
 	uint64_t unserved, to_restart;	/* counters that have overflowed */
 	uint64_t refused;		/* counters that some CPU could not select */
-	volatile uint64_t hw_periods,
-		overflows; /* wraps that interrupted; and those of all 64 bits */
+	volatile uint64_t hw_periods;	/* wraps of the hardware counter that interrupted */
+	volatile uint64_t overflows;	/* wraps of all 64 bits */
 
 	uint64_t control[CONTEXT_REGISTERS];
 	struct context_data data[CONTEXT_REGISTERS];
@@ -65,7 +65,7 @@ enum context_error context_enable(struct context *context);
 enum context_error context_attach_task(struct context *context, struct context_task *task);
 /* To the calling CPU. */
 enum context_error context_attach_cpu(struct context *context);
-/* After either of these, data[].value holds the totals. Neither sends a notice. */
+/* After either of these, data[].value holds the totals. Neither sends a notification. */
 enum context_error context_disable(struct context *context);
 enum context_error context_destroy(struct context *context);
 /*
@@ -129,7 +129,7 @@ enum context_error context_write_debug(struct context *context, struct debug_wri
 uint64_t context_encode(const struct context *context, unsigned int n,
 			const struct event_spec *spec);
 
-/* Before a debugger writes a task's debug registers. Reading them needs no leave. */
+/* Before a debugger writes a task's debug registers. Reading them needs no claim. */
 enum context_error debugger_claim(struct context_task *task);
-/* Invalid if it did not have them. */
+/* CONTEXT_INVALID if no debugger had claimed them. */
 enum context_error debugger_release(struct context_task *task);

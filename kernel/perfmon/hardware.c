@@ -18,7 +18,7 @@ uint64_t context_value(struct context_cpu *cpu, const struct context *context, u
 {
 	if (cpu->owner == context && (cpu->plain_data & BIT(n)))
 		return pmu_read(cpu->pmu, data_address(cpu, n));
-	/* Events since arm() take in a wrap whose interrupt is still to come. */
+	/* The events since arm() include a wrap whose interrupt is still to come. */
 	if (cpu->owner == context && (cpu->loaded & ~cpu->stale & BIT(n)))
 		return context->data[n].value + cpu->pmu->driver->read(cpu->pmu, n);
 	return context->data[n].value;
@@ -45,16 +45,16 @@ void context_collect(struct context_cpu *cpu, uint64_t wanted, uint64_t interrup
 	for_each_bit(n, cpu->loaded & ~cpu->stale) {
 		uint64_t events = pmu->driver->read(pmu, n);
 		uint64_t value = context->data[n].value + events;
-		bool lapped = events >= cpu->hw_period[n];
+		bool wrapped = events >= cpu->hw_period[n];
 
-		/* A lap is never below the least period, so 64 bits can wrap before it ends. */
+		/* A hardware period is at least min_period, so the 64-bit value can wrap first. */
 		if (value < events)
 			context->unserved |= BIT(n);
-		else if (!lapped && !((wanted | interrupting) & BIT(n)))
+		else if (!wrapped && !((wanted | interrupting) & BIT(n)))
 			continue;
-		if (lapped && interrupting)
+		if (wrapped && interrupting)
 			context->hw_periods++;
-		if (lapped && !(interrupting & BIT(n))) {
+		if (wrapped && !(interrupting & BIT(n))) {
 			pmu_irq_add_credit(pmu);
 			pmu->driver->acknowledge(pmu, BIT(n));
 		}
@@ -64,7 +64,7 @@ void context_collect(struct context_cpu *cpu, uint64_t wanted, uint64_t interrup
 }
 
 /* Leaves a stopped counter with no filter, no interrupt and nothing to read. */
-static void scrub(struct context_cpu *cpu, uint64_t counters)
+static void clear_counters(struct context_cpu *cpu, uint64_t counters)
 {
 	for_each_bit(n, counters) {
 		struct event_spec off = cpu->description->decode(cpu->owner->control[n]);
@@ -78,7 +78,7 @@ static void scrub(struct context_cpu *cpu, uint64_t counters)
 	cpu->stale &= ~counters;
 }
 
-static void take_up(struct context_cpu *cpu, uint64_t counters)
+static void claim_counters(struct context_cpu *cpu, uint64_t counters)
 {
 	cpu->owner->refused |= counters & ~cpu->counters;
 	counters &= cpu->counters;
@@ -95,12 +95,12 @@ void context_set_control(struct context_cpu *cpu, struct context *context, unsig
 	if (cpu->owner == context && (cpu->loaded & BIT(n))) {
 		context_collect(cpu, BIT(n), 0);
 		if (!counts)
-			scrub(cpu, BIT(n));
+			clear_counters(cpu, BIT(n));
 	}
 	context->control[n] = value;
 	context->selected = with_bit(context->selected, n, counts);
 	if (cpu->owner == context && counts)
-		take_up(cpu, BIT(n));
+		claim_counters(cpu, BIT(n));
 	if (cpu->owner == context && (cpu->plain_controls & BIT(n)))
 		pmu_write(cpu->pmu, cpu->description->control(cpu->pmu, n).reg, value);
 }
@@ -117,6 +117,11 @@ static uint64_t hw_period_for(const struct context *context, const struct counte
 		bits = MIN(bits, context->settings.hardware_bits);
 	hw_period = MAX(BIT(bits) - (value & low_bits(bits)), counter->min_period);
 	return ALIGN_UP(hw_period, step);
+}
+
+bool context_is_frozen(const struct context *context)
+{
+	return atomic_load(&context->freeze) & FREEZE_FROZEN;
 }
 
 static bool owner_counts(const struct context_cpu *cpu)
@@ -145,7 +150,7 @@ void context_reconcile(struct context_cpu *cpu)
 		if (!pmu->driver->select(pmu, n, &spec)) {
 			context->refused |= BIT(n);
 			context_collect(cpu, BIT(n), 0);
-			scrub(cpu, BIT(n));
+			clear_counters(cpu, BIT(n));
 		}
 	}
 	for_each_bit(n, cpu->stale) {
@@ -178,7 +183,7 @@ static void unload(struct context_cpu *cpu, uint64_t kept)
 	context_collect(cpu, UINT64_MAX, 0);
 	for_each_bit(n, cpu->plain_data & context->used)
 		context->data[n].value = context_value(cpu, context, n);
-	scrub(cpu, cpu->loaded & ~kept);
+	clear_counters(cpu, cpu->loaded & ~kept);
 	cpu->loaded = cpu->stale = 0;
 	cpu->owner = NULL;
 	if (context->uses_debug)
@@ -213,7 +218,7 @@ void context_save(struct context_cpu *cpu)
 	load_plain_registers(cpu);
 }
 
-void context_load(struct context_cpu *cpu, struct context *context)
+void context_load_registers(struct context_cpu *cpu, struct context *context)
 {
 	unload(cpu, context->selected);
 	cpu->owner = context;
@@ -222,7 +227,5 @@ void context_load(struct context_cpu *cpu, struct context *context)
 	load_plain_registers(cpu);
 	if (context->uses_debug)
 		context_load_debug(cpu);
-	take_up(cpu, context->selected);
-	if (context->unserved)
-		context_serve(cpu, 0, 0);
+	claim_counters(cpu, context->selected);
 }

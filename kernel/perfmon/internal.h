@@ -13,26 +13,26 @@ enum { DEBUG_FREE, DEBUG_FOR_DEBUGGER, DEBUG_FOR_CONTEXT };
 #define PLACE_HOLDER BITS(15, 0)
 #define PLACE_WAITER BITS(31, 16)
 
-/* One call into the layer. Interrupts are masked, and an NMI leaves its work to the end. */
-struct visit {
+/* Held during each call on a context. Interrupts are masked, and an NMI's work is deferred. */
+struct context_lock {
 	struct context_cpu *cpu;
 	struct context_task *held;
 	bool unmasked;
 };
 
-/* visit.c */
+/* lock.c */
 struct context_cpu *context_this_cpu(void);
 void context_set_this_cpu(struct context_cpu *cpu);
-struct visit context_enter(void);
-/* The same, with the context made ours and either saved or loaded here. Leave only if OK. */
-enum context_error context_visit(struct visit *visit, struct context *context);
-/* As context_visit(), for one that must be enabled. */
-enum context_error context_visit_enabled(struct visit *visit, struct context *context);
-/* Keeps a task that is not the caller stopped, until context_leave(). */
-bool context_hold(struct visit *visit, struct context_task *task);
-/* Brings the registers into line with whatever has changed. */
-void context_leave(struct visit *visit);
-/* Waits until no other CPU holds the state. Not inside a visit. */
+struct context_lock context_lock_cpu(void);
+/* Also takes the context, whose state is then saved or loaded here. Unlock only on success. */
+enum context_error context_lock(struct context_lock *lock, struct context *context);
+/* As context_lock(), for one that must be enabled. */
+enum context_error context_lock_enabled(struct context_lock *lock, struct context *context);
+/* Keeps a task that is not the caller stopped, until context_unlock(). */
+bool context_hold(struct context_lock *lock, struct context_task *task);
+/* Updates the registers with whatever has changed, and serves deferred overflows. */
+void context_unlock(struct context_lock *lock);
+/* Waits until no other CPU holds the state. Do not call it with the lock held. */
 void context_fetch(struct context *context);
 
 /* hardware.c. Where a context is given, it need not be loaded. */
@@ -41,20 +41,21 @@ void context_set_value(struct context_cpu *cpu, struct context *context, unsigne
 		       uint64_t value);
 void context_set_control(struct context_cpu *cpu, struct context *context, unsigned int n,
 			 uint64_t value);
-/* Stops the counters, and banks those that have ended their lap or are in `wanted`. */
+/* Stops the counters, and accumulates those that have wrapped or are in `wanted`. */
 void context_collect(struct context_cpu *cpu, uint64_t wanted, uint64_t interrupting);
 /* Arms, starts and stops counters, as the owner's state asks. */
 void context_reconcile(struct context_cpu *cpu);
-void context_load(struct context_cpu *cpu, struct context *context);
+void context_load_registers(struct context_cpu *cpu, struct context *context);
 void context_load_debug(struct context_cpu *cpu);
-/* Of the owner, if there is one. Afterwards it may be another CPU's at any moment. */
+/* Saves the owner, if there is one. Another CPU may then take it at any moment. */
 void context_save(struct context_cpu *cpu);
 
 /* overflow.c */
 /* Deals with every overflow of the owner that is due, interrupt or not. */
 void context_serve(struct context_cpu *cpu, uint64_t interrupting, uint64_t pc);
-bool context_overflow(struct listener *listener, const struct sample *sample);
-/* For the owner. */
+/* Makes the context the owner, and serves any overflow that was saved with it. */
+void context_load(struct context_cpu *cpu, struct context *context);
+/* Ends the owner's freeze, and gives its counters their long reset values. */
 void context_thaw(struct context_cpu *cpu);
 
 /* debug.c */

@@ -1,4 +1,4 @@
-/* What follows a wrap of all 64 bits: a sample, then a reset, or a notice and a freeze. */
+/* What follows a wrap of all 64 bits: a sample, then a reset, or a notification and a freeze. */
 #include "arch/timer.h"
 #include "kernel/perfmon/internal.h"
 
@@ -112,25 +112,11 @@ void context_serve(struct context_cpu *cpu, uint64_t interrupting, uint64_t pc)
 	reset(cpu, overflowed, RESET_SHORT);
 }
 
-bool context_overflow(struct listener *listener, const struct sample *sample)
+void context_load(struct context_cpu *cpu, struct context *context)
 {
-	struct context_listener *ours = container_of(listener, struct context_listener, listener);
-	struct context_cpu *cpu = ours->cpu;
-	uint64_t counter = BIT(ours - cpu->listener);
-
-	if (atomic_load(&cpu->busy)) {
-		atomic_fetch_or(&cpu->deferred, counter);
-	} else {
-		struct visit visit = context_enter();
-
-		context_serve(cpu, counter, sample->pc);
-		context_leave(&visit);
-		if (cpu->running & counter)
-			return true;
-	}
-	/* A counter that is throttled stays off until its next select(). */
-	atomic_fetch_or(&cpu->unselected, counter);
-	return false;
+	context_load_registers(cpu, context);
+	if (context->unserved)
+		context_serve(cpu, 0, 0);
 }
 
 void context_thaw(struct context_cpu *cpu)
@@ -143,42 +129,7 @@ void context_thaw(struct context_cpu *cpu)
 	if (context->settings.buffer)
 		atomic_store(&context->settings.buffer->count, 0);
 	atomic_store(&context->freeze, 0);
-	/* An overflow that this restart has overtaken still gets its sample and its notice. */
+	/* An overflow that this restart has overtaken still gets its sample and notification. */
 	if (context->unserved)
 		context_serve(cpu, 0, 0);
-}
-
-bool context_is_frozen(const struct context *context)
-{
-	return atomic_load(&context->freeze) & FREEZE_FROZEN;
-}
-
-enum context_error context_restart(struct context *context)
-{
-	struct context_task *task = context->task;
-	enum context_error error;
-	struct visit visit;
-	uint32_t holder;
-
-	if (!atomic_load(&context->enabled) || !(task || context->cpu))
-		return CONTEXT_INVALID;
-	if (!task || task == context_this_cpu()->task) {
-		error = context_visit(&visit, context);
-		if (error)
-			return error;
-		context_thaw(visit.cpu);
-		context_leave(&visit);
-		return CONTEXT_OK;
-	}
-	/*
-	 * Nobody resets another task's registers. It does so itself when it is next switched in,
-	 * or at this call if it is running, so even one that never leaves the kernel is restarted.
-	 */
-	atomic_fetch_or(&context->freeze, FREEZE_RESTART_ASKED);
-	holder = (uint32_t)field_get(PLACE_HOLDER, atomic_load(&context->place));
-	if (holder && holder != context_this_cpu()->number + 1)
-		irq_send(holder - 1, IRQ_CALL);
-	if (task->wake)
-		task->wake(task);
-	return CONTEXT_OK;
 }

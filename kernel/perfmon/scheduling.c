@@ -1,9 +1,31 @@
+/* What contexts do when a CPU opens or closes, a task switches, or a counter overflows. */
 #include "arch/cpu.h"
 #include "kernel/perfmon/internal.h"
 
+static bool on_overflow(struct listener *listener, const struct sample *sample)
+{
+	struct context_listener *ours = container_of(listener, struct context_listener, listener);
+	struct context_cpu *cpu = ours->cpu;
+	uint64_t counter = BIT(ours - cpu->listener);
+
+	if (atomic_load(&cpu->busy)) {
+		atomic_fetch_or(&cpu->deferred, counter);
+	} else {
+		struct context_lock lock = context_lock_cpu();
+
+		context_serve(cpu, counter, sample->pc);
+		context_unlock(&lock);
+		if (cpu->running & counter)
+			return true;
+	}
+	/* A counter that is throttled stays off until its next select(). */
+	atomic_fetch_or(&cpu->unselected, counter);
+	return false;
+}
+
 void context_cpu_open(struct context_cpu *cpu, struct pmu *pmu, struct sessions *sessions)
 {
-	const struct pmu_description *description = pmu_description_of(pmu);
+	const struct pmu_description *description = context_regs_of(pmu);
 
 	*cpu = (struct context_cpu){ .pmu = pmu,
 				     .description = description,
@@ -14,7 +36,7 @@ void context_cpu_open(struct context_cpu *cpu, struct pmu *pmu, struct sessions 
 
 		if (kind == REGISTER_COUNTING) {
 			cpu->counters |= BIT(n);
-			cpu->listener[n] = (struct context_listener){ { context_overflow }, cpu };
+			cpu->listener[n] = (struct context_listener){ { on_overflow }, cpu };
 			pmu->counter[n].listener = &cpu->listener[n].listener;
 		}
 		if (kind == REGISTER_MONITOR || kind == REGISTER_CONFIGURATION)
@@ -27,16 +49,16 @@ void context_cpu_open(struct context_cpu *cpu, struct pmu *pmu, struct sessions 
 
 void context_cpu_close(void)
 {
-	struct visit visit;
+	struct context_lock lock;
 
 	if (!context_this_cpu())
 		return;
-	visit = context_enter();
-	context_save(visit.cpu);
-	for_each_bit(n, visit.cpu->counters)
-		visit.cpu->pmu->counter[n].listener = NULL;
+	lock = context_lock_cpu();
+	context_save(lock.cpu);
+	for_each_bit(n, lock.cpu->counters)
+		lock.cpu->pmu->counter[n].listener = NULL;
 	context_set_this_cpu(NULL);
-	irq_restore(visit.unmasked);
+	irq_restore(lock.unmasked);
 }
 
 /* The running task's context, if it is in the registers. */
@@ -55,64 +77,64 @@ static void restart_if_asked(struct context_cpu *cpu)
 
 void context_answer(void)
 {
-	struct visit visit;
+	struct context_lock lock;
 
 	if (!context_this_cpu())
 		return;
-	visit = context_enter();
-	if (visit.cpu->owner && (atomic_load(&visit.cpu->owner->place) & PLACE_WAITER))
-		context_save(visit.cpu);
-	restart_if_asked(visit.cpu);
-	context_leave(&visit);
+	lock = context_lock_cpu();
+	if (lock.cpu->owner && (atomic_load(&lock.cpu->owner->place) & PLACE_WAITER))
+		context_save(lock.cpu);
+	restart_if_asked(lock.cpu);
+	context_unlock(&lock);
 }
 
 void context_switch_in(struct context_task *task)
 {
 	struct context *context = task->context;
-	struct visit visit;
+	struct context_lock lock;
 
 	if (context)
 		context_fetch(context);
-	visit = context_enter();
-	visit.cpu->task = task;
-	if (context && context == visit.cpu->owner)
-		visit.cpu->lazy_switches++;
+	lock = context_lock_cpu();
+	lock.cpu->task = task;
+	if (context && context == lock.cpu->owner)
+		lock.cpu->lazy_switches++;
 	else if (context && atomic_load(&context->enabled))
-		context_load(visit.cpu, context);
-	restart_if_asked(visit.cpu);
-	context_leave(&visit);
+		context_load(lock.cpu, context);
+	restart_if_asked(lock.cpu);
+	context_unlock(&lock);
 }
 
 void context_switch_out(void)
 {
-	struct visit visit = context_enter();
+	struct context_lock lock = context_lock_cpu();
 
-	visit.cpu->task = NULL;
-	context_leave(&visit);
+	lock.cpu->task = NULL;
+	context_unlock(&lock);
 }
 
 bool context_must_sleep(void)
 {
-	struct visit visit = context_enter();
-	const struct context *context = running_context(visit.cpu);
+	struct context_lock lock = context_lock_cpu();
+	const struct context *context = running_context(lock.cpu);
 	bool sleeps;
 
-	restart_if_asked(visit.cpu);
+	restart_if_asked(lock.cpu);
 	sleeps = context && context->settings.blocking && context_is_frozen(context) &&
 		 context->settings.notified != context->task &&
 		 !atomic_load(&context->settings.notified->gone);
-	context_leave(&visit);
+	context_unlock(&lock);
 	return sleeps;
 }
 
 void context_task_exit(void)
 {
-	struct visit visit = context_enter();
-	struct context_task *task = visit.cpu->task;
+	struct context_lock lock = context_lock_cpu();
+	struct context_task *task = lock.cpu->task;
 	struct context *context = task->context;
 
-	if (running_context(visit.cpu))
-		context_save(visit.cpu);
+	if (running_context(lock.cpu))
+		context_save(lock.cpu);
 	if (context) {
 		context_drop_debug(context);
 		context->started = false;
@@ -122,7 +144,7 @@ void context_task_exit(void)
 	}
 	debugger_release(task);
 	atomic_store(&task->gone, true);
-	context_leave(&visit);
+	context_unlock(&lock);
 }
 
 void context_task_stop(struct context_task *task)

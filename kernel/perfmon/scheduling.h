@@ -1,20 +1,23 @@
 /* What a kernel tells the contexts about its CPUs and tasks. */
 #pragma once
 
-#include "drivers/pmu/description.h"
+#include "drivers/pmu/context_regs.h"
 #include "kernel/perfmon/sessions.h"
 
 struct context;
 
-/* Embed it in the kernel's task, zeroed but for the first three. A new task is stopped. */
+/*
+ * Embed it in the kernel's task, with the first three fields set and the rest zeroed. It starts
+ * stopped.
+ */
 struct context_task {
 	uint32_t id; /* not 0 */
 	/* The hooks run in any handler, on any CPU, and must not call back. Either may be NULL. */
-	void (*wake)(struct context_task *task);  /* a notice or a restart has come for it */
+	void (*wake)(struct context_task *task);  /* it was notified or restarted */
 	void (*block)(struct context_task *task); /* context_must_sleep() has become true */
 
 	_Atomic uint64_t notices;
-	_Atomic uint64_t overflowed; /* the counters of the latest notice */
+	_Atomic uint64_t overflowed; /* the counters of the latest notification */
 
 	struct context *context;
 	_Atomic unsigned int state;	 /* TASK_... */
@@ -41,7 +44,7 @@ struct context_cpu {
 
 	/* Counters. */
 	uint64_t loaded, running;
-	uint64_t stale; /* to be armed anew; what the hardware holds no longer matters */
+	uint64_t stale; /* to be armed again; what the hardware holds no longer matters */
 	_Atomic uint64_t unselected, deferred;
 	_Atomic bool busy;
 	uint64_t hw_period[CONTEXT_REGISTERS];

@@ -1,11 +1,11 @@
-/* Who is using a set of CPUs' PMUs and debug registers, and whom that bars. Lock-free. */
+/* Counts the users of the PMUs and debug registers of a set of CPUs. Lock-free. */
 #pragma once
 
 #include <stdatomic.h>
 
 #include "lib/bits.h"
 
-/* Each bars the other of its pair. */
+/* The first two exclude each other, and so do the last two. */
 enum session_kind {
 	SESSION_TASK,
 	SESSION_CPU_WIDE,
@@ -20,7 +20,7 @@ struct sessions {
 	_Atomic uint64_t counts;
 };
 
-/* False if the other of the pair is there, or at the limit. */
+/* False if a session of the excluded kind exists, or at SESSION_LIMIT. */
 bool session_reserve(struct sessions *sessions, enum session_kind kind);
 /* False if there was none. */
 bool session_release(struct sessions *sessions, enum session_kind kind);

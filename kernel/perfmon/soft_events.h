@@ -4,5 +4,5 @@
 #include "drivers/pmu/soft/soft.h"
 
 extern struct soft_event page_fault_event, timer_tick_event, ipi_event, task_switch_event;
-/* Has no site in the kernel: the tests cause it, as often as they like. */
+/* The kernel never raises it: the tests do, as often as they like. */
 extern struct soft_event test_step_event;

@@ -128,7 +128,7 @@ uint64_t task_calls_taken(void)
 	return this_scheduler()->calls;
 }
 
-static void rouse(unsigned int cpu)
+static void wake_cpu(unsigned int cpu)
 {
 	if (cpu != cpu_current())
 		irq_send(cpu, IRQ_WAKE);
@@ -137,7 +137,7 @@ static void rouse(unsigned int cpu)
 void task_wake(struct task *task)
 {
 	atomic_store(&task->woken, true);
-	rouse(atomic_load(&task->cpu));
+	wake_cpu(atomic_load(&task->cpu));
 }
 
 static void wake_monitored(struct context_task *monitored)
@@ -145,7 +145,7 @@ static void wake_monitored(struct context_task *monitored)
 	task_wake(container_of(monitored, struct task, monitored));
 }
 
-/* An overflow handler cannot switch threads; the call that follows it can. */
+/* An overflow handler cannot switch threads; the IRQ_CALL that follows it can. */
 static void block_monitored(struct context_task *monitored)
 {
 	(void)monitored;
@@ -157,7 +157,7 @@ bool task_continue(struct task *task)
 	if (!atomic_load(&task->stopped) || !context_task_continue(&task->monitored))
 		return false;
 	atomic_store(&task->stopped, false);
-	rouse(atomic_load(&task->cpu));
+	wake_cpu(atomic_load(&task->cpu));
 	return true;
 }
 
@@ -187,7 +187,7 @@ struct task *task_create(void (*body)(struct task *task), void *argument)
 	struct task *task;
 
 	if (index >= TASKS_PER_CPU)
-		fatal("a test creates too many tasks");
+		fatal("a test creates more tasks than TASKS_PER_CPU");
 	task = &scheduler->task[index];
 	*task = (struct task){ .monitored = { .id = cpu_current() * TASKS_PER_CPU + index + 1,
 					      .wake = wake_monitored,
@@ -236,7 +236,7 @@ bool task_is_ready(void)
 	return *find_ready(this_scheduler());
 }
 
-static void send_off(struct task *task)
+static void migrate(struct task *task)
 {
 	unsigned int cpu = atomic_load(&task->cpu);
 	struct task *_Atomic *arrived = &schedulers[cpu]->arrived;
@@ -244,10 +244,10 @@ static void send_off(struct task *task)
 	task->next = atomic_load(arrived);
 	while (!atomic_compare_exchange_weak(arrived, &task->next, task))
 		;
-	rouse(cpu);
+	wake_cpu(cpu);
 }
 
-static void bury(struct task *task)
+static void finish_task(struct task *task)
 {
 	struct scheduler *home = task->home;
 
@@ -284,9 +284,9 @@ bool task_run_next(void)
 		atomic_store(&task->stopped, true);
 	}
 	if (task->request == TASK_EXITS)
-		bury(task);
+		finish_task(task);
 	else if (task->request == TASK_MOVES)
-		send_off(task);
+		migrate(task);
 	else
 		enqueue(scheduler, task);
 	irq_restore(unmasked);

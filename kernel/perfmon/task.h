@@ -38,15 +38,15 @@ bool task_is_ready(void);
 /* Runs the task that has waited longest, until it leaves the CPU. False if none is ready. */
 bool task_run_next(void);
 
-/* For anybody, on any CPU. */
+/* For any thread, on any CPU. */
 
 /* False unless it is stopped, and no call on its context is under way. */
 bool task_continue(struct task *task);
 /* Ends its present task_sleep(), or else its next. */
 void task_wake(struct task *task);
-/* How many of IRQ_CALL this CPU has served. */
+/* How many IRQ_CALL interrupts this CPU has served. */
 uint64_t task_calls_taken(void);
-/* That CPU's own, from its NUMA domain. */
+/* That CPU's buffer, allocated from its NUMA domain. */
 struct sample_buffer *task_sample_buffer(unsigned int cpu);
 
 /* For the running task. */

@@ -11,16 +11,7 @@ bool armv8_has_counters(const struct pmu *pmu, uint64_t counters)
 	return !(counters & ~pmu->usable);
 }
 
-uint64_t armv8_filter(const struct pmu *pmu, unsigned int levels)
-{
-	bool at_el2 = armv8_of(pmu)->at_el2;
-
-	return (levels & IN_USER ? 0 : PMEVTYPER_U) |
-	       (levels & (at_el2 ? IN_GUEST : IN_KERNEL) ? 0 : PMEVTYPER_P) |
-	       (at_el2 && (levels & IN_KERNEL) ? PMEVTYPER_NSH : 0);
-}
-
-/* Firmware's counters depend on PMCR, so beside them we live with the widths that it chose. */
+/* If firmware holds counters, the PMCR bits that set their widths keep firmware's values. */
 static const char *armv8_claim(struct pmu *pmu)
 {
 	struct armv8 *arm = armv8_of(pmu);
@@ -62,16 +53,8 @@ static void armv8_reset(struct pmu *pmu)
 		pmu->counter[n].preset = 0;
 	}
 	pmu_write(pmu, PMCR_EL0, arm->pmcr);
-	arm->throttled = arm->user_only = arm->counts_kernel = 0;
+	arm->throttled = 0;
 	arm->line_may_linger = false;
-}
-
-static void note_filter(struct pmu *pmu, unsigned int n, bool may_count_kernel)
-{
-	struct armv8 *arm = armv8_of(pmu);
-
-	arm->user_only = with_bit(arm->user_only, n, !may_count_kernel);
-	arm->counts_kernel = with_bit(arm->counts_kernel, n, may_count_kernel);
 }
 
 static bool armv8_select(struct pmu *pmu, unsigned int n, const struct event_spec *spec)
@@ -92,7 +75,6 @@ static bool armv8_select(struct pmu *pmu, unsigned int n, const struct event_spe
 	pmu_write(pmu, PMEVTYPER_EL0(n),
 		  armv8_filter(pmu, spec->levels) | (n == CYCLE_COUNTER ? 0 : code));
 	armv8_of(pmu)->throttled &= ~BIT(n);
-	note_filter(pmu, n, spec->levels & IN_KERNEL);
 	return true;
 }
 
@@ -101,14 +83,14 @@ static void armv8_arm(struct pmu *pmu, unsigned int n, uint64_t period)
 	struct counter *counter = &pmu->counter[n];
 
 	counter->preset = -period & counter->mask;
-	pmu_write(pmu, armv8_of(pmu)->count_register[n], counter->preset);
+	pmu_write(pmu, armv8_count_register(n), counter->preset);
 }
 
 static uint64_t armv8_read(struct pmu *pmu, unsigned int n)
 {
 	uint64_t preset = pmu->counter[n].preset, mask = pmu->counter[n].mask;
 
-	return (pmu_read(pmu, armv8_of(pmu)->count_register[n]) - preset) & mask;
+	return (pmu_read(pmu, armv8_count_register(n)) - preset) & mask;
 }
 
 bool armv8_read_counters(struct pmu *pmu, uint64_t counters, uint64_t *values)
@@ -188,8 +170,6 @@ static struct reg_field armv8_control_field(struct pmu *pmu, unsigned int n, enu
 	case CONTROL_MASTER_ENABLE:
 		return (struct reg_field){ .reg = PMCR_EL0, .mask = pmu->held ? 0 : PMCR_E };
 	case CONTROL_KERNEL:
-		/* Whoever asks may turn it without our knowledge. */
-		note_filter(pmu, n, true);
 		if (armv8_of(pmu)->at_el2)
 			return (struct reg_field){ .reg = type, .mask = PMEVTYPER_NSH };
 		return (struct reg_field){ .reg = type, .mask = PMEVTYPER_P, .inverted = true };

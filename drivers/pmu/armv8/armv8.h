@@ -40,7 +40,7 @@
 #define PMOVSSET_EL0		SYSREG(3, 3, 9, 14, 3)
 #define PMMIR_EL1		SYSREG(3, 0, 9, 14, 6)
 #define PMEVCNTR_EL0(n)		(SYSREG(3, 3, 14, 8, 0) + (n))
-/* The place of number 31 is PMCCFILTR_EL0, which has the same filter bits. */
+/* Number 31 is PMCCFILTR_EL0, which has the same filter bits. */
 #define PMEVTYPER_EL0(n)	(SYSREG(3, 3, 14, 12, 0) + (n))
 #define   PMEVTYPER_EVENT	BITS(15, 0)
 #define   PMEVTYPER_EVENT_V3	BITS(9, 0)
@@ -103,8 +103,8 @@ enum armv8_event {
 };
 
 /*
- * Two faults would each fail most tests. Where the driver finds one, pmu->regs leads round it,
- * and one test, which takes the direct way, reports it.
+ * Either of these two faults would fail most tests. If the driver finds one, it points pmu->io at
+ * `io`, which works around it. One test uses `direct` instead, and reports the fault.
  */
 struct armv8_workarounds {
 	struct pmu_io io, *direct;
@@ -113,9 +113,6 @@ struct armv8_workarounds {
 };
 
 struct armv8 {
-	/* Looked up, since a sample has no instructions to spare. */
-	reg_t count_register[CYCLE_COUNTER + 1];
-
 	unsigned int revision;	     /* the n of PMUv3pn; 0 for plain PMUv3 */
 	unsigned int event_counters; /* PMCR.N */
 	unsigned int line;	     /* as firmware names it; 0: none */
@@ -125,9 +122,7 @@ struct armv8 {
 	uint64_t pmcr;	    /* as reset() leaves it */
 	struct armv8_workarounds workarounds;
 	uint64_t throttled;
-	/* Selected since reset(): the counters that cannot count a handler, and the rest. */
-	uint64_t user_only, counts_kernel;
-	bool line_may_linger; /* a flag was cleared, which the controller may learn late */
+	bool line_may_linger; /* a flag was cleared, and the GIC may see the line fall late */
 };
 
 static inline struct armv8 *armv8_of(const struct pmu *pmu)
@@ -143,7 +138,7 @@ static inline reg_t armv8_count_register(unsigned int n)
 /* The driver's probe() and interrupt(). */
 const char *armv8_probe(struct pmu *pmu);
 unsigned int armv8_interrupt(struct pmu *pmu, const struct frame *frame);
-/* From claim(). */
+/* Called by claim(). */
 void armv8_find_workarounds(struct pmu *pmu);
 /* Whether PMCEID lists the event. */
 bool armv8_has_event(const struct pmu *pmu, unsigned int code);
@@ -151,7 +146,7 @@ bool armv8_has_event(const struct pmu *pmu, unsigned int code);
 uint64_t armv8_event_field(const struct pmu *pmu);
 /* The filter bits that count at these levels (IN_...) and no others. */
 uint64_t armv8_filter(const struct pmu *pmu, unsigned int levels);
-/* Whether every one of them is ours. start() and stop() refuse any other mask whole. */
+/* Whether all of them are usable. If not, start() and stop() ignore the whole mask. */
 bool armv8_has_counters(const struct pmu *pmu, uint64_t counters);
 /* One raw value for each counter, in rising order. False, with none read, for a refused mask. */
 bool armv8_read_counters(struct pmu *pmu, uint64_t counters, uint64_t *values);

@@ -6,7 +6,7 @@ enum { PMUVER_NONE = 0, PMUVER_V3P1 = 4, PMUVER_V3P4, PMUVER_V3P5, PMUVER_OTHER 
 
 #define IMPLEMENTER_ARM	 0x41
 #define EL0_WITH_AARCH32 2
-/* Beyond any run, and it leaves signed sums of periods room to spare. */
+/* Longer than any run, and small enough that signed sums of periods cannot overflow. */
 #define LONGEST_PERIOD BIT(62)
 
 /* PC_WRITE_RETIRED may leave out branches that are not taken, so it cannot stand in. */
@@ -31,6 +31,15 @@ bool armv8_has_event(const struct pmu *pmu, unsigned int code)
 uint64_t armv8_event_field(const struct pmu *pmu)
 {
 	return armv8_of(pmu)->revision >= 1 ? PMEVTYPER_EVENT : PMEVTYPER_EVENT_V3;
+}
+
+uint64_t armv8_filter(const struct pmu *pmu, unsigned int levels)
+{
+	bool at_el2 = armv8_of(pmu)->at_el2;
+
+	return (levels & IN_USER ? 0 : PMEVTYPER_U) |
+	       (levels & (at_el2 ? IN_GUEST : IN_KERNEL) ? 0 : PMEVTYPER_P) |
+	       (at_el2 && (levels & IN_KERNEL) ? PMEVTYPER_NSH : 0);
 }
 
 static unsigned int revision_of(unsigned int pmuver)
@@ -67,7 +76,6 @@ static uint64_t find_events(struct pmu *pmu)
 static void add_counter(struct pmu *pmu, unsigned int n, uint64_t events, unsigned int width)
 {
 	pmu->present |= BIT(n);
-	armv8_of(pmu)->count_register[n] = armv8_count_register(n);
 	pmu->counter[n] = (struct counter){ .events = events,
 					    .width = width,
 					    .min_period = 1,
@@ -146,7 +154,7 @@ static void add_features(struct pmu *pmu, unsigned int width)
 	pmu_add_feature(pmu, "chain", armv8_has_event(pmu, ARMV8_CHAIN));
 	pmu_add_feature(pmu, "freeze", arm->revision >= 7);
 	pmu_add_feature(pmu, "el2", arm->at_el2);
-	/* Not its number: with SPIs, that would put each CPU in a group of its own. */
+	/* Not the line's number: SPIs differ, and the report groups CPUs with equal features. */
 	pmu_add_feature(pmu, "interrupt", arm->line != 0);
 }
 
@@ -161,7 +169,7 @@ static const char *what_is_missing(const struct pmu *pmu)
 }
 
 /* One guarded read, which tells a CPU without a PMU from a hypervisor that hides one. */
-static const char *style_of_absence(struct pmu *pmu)
+static const char *why_absent(struct pmu *pmu)
 {
 	uint64_t pmcr;
 
@@ -177,7 +185,7 @@ const char *armv8_probe(struct pmu *pmu)
 	unsigned int pmuver = field_get(DFR0_PMUVER, pmu_read(pmu, ID_AA64DFR0_EL1));
 
 	if (pmuver == PMUVER_NONE)
-		return style_of_absence(pmu);
+		return why_absent(pmu);
 	if (pmuver == PMUVER_OTHER)
 		return "ID_AA64DFR0_EL1.PMUVer is 15: this PMU is the vendor's own, not PMUv3";
 

@@ -1,5 +1,4 @@
-/* Ways round the faults that struct armv8_workarounds names. They are found by trial, not by name.
- */
+/* Workarounds for the faults in struct armv8_workarounds, which are detected by trying them. */
 #include "drivers/pmu/armv8/armv8.h"
 
 #define TRIAL_LOOPS 1000
@@ -68,7 +67,7 @@ static void workaround_recover(struct pmu_io *io)
 		direct->recover(direct);
 }
 
-/* Kernel work after a plain start; user work after a write to the running counter. */
+/* Whether cycles count: in the kernel after a start, or at EL0 after a write to PMCCNTR_EL0. */
 static bool cycles_count(struct pmu *pmu, enum level level)
 {
 	for (unsigned int trial = 0; trial < TRIALS; trial++) {
@@ -85,7 +84,7 @@ static bool cycles_count(struct pmu *pmu, enum level level)
 	return true;
 }
 
-/* A detour is taken only if it helps. */
+/* A workaround stays on only if the counter fails without it and works with it. */
 static void try_workaround(struct pmu *pmu, bool *workaround, enum level level)
 {
 	if (cycles_count(pmu, level))

@@ -194,7 +194,7 @@ static unsigned int itanium_interrupt(struct pmu *pmu, const struct frame *frame
 	const struct sample sample = { .frame = frame, .pc = frame->pc };
 	uint64_t psr = pmu_read(pmu, PSR), due;
 
-	/* The freeze alone would not do: a listener may end it, and a late interrupt finds none. */
+	/* PMC0.fr is not enough: a listener may clear it, and a late interrupt finds it clear. */
 	pmu_write(pmu, PSR, psr & ~PSR_UP);
 	due = itanium_overflowed(pmu);
 	pmu_write(pmu, PMC(0), 0);

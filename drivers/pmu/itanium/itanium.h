@@ -1,6 +1,6 @@
 /*
  * The PMU of Itanium and Itanium 2. The layouts are those of Linux's perfmon and of libpfm;
- * docs/itanium.md says what is unconfirmed.
+ * pmutest's manual says what is unconfirmed.
  */
 #pragma once
 

@@ -7,7 +7,7 @@ void hook_install(struct hook *hook, hook_function *function)
 	atomic_store(&hook->function, function);
 }
 
-void hook_enter(struct hook *hook, void *argument, const struct frame *frame)
+void soft_hook_enter(struct hook *hook, void *argument, const struct frame *frame)
 {
 	bool unmasked = irq_mask();
 	hook_function *function;

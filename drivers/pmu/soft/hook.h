@@ -17,10 +17,10 @@ struct hook {
 void hook_install(struct hook *hook, hook_function *function);
 /* Returns once no CPU is in the function, or can still enter it. Not from the function itself. */
 void hook_remove(struct hook *hook);
-void hook_enter(struct hook *hook, void *argument, const struct frame *frame);
+void soft_hook_enter(struct hook *hook, void *argument, const struct frame *frame);
 
 static inline void hook_call(struct hook *hook, void *argument, const struct frame *frame)
 {
 	if (atomic_load_explicit(&hook->function, memory_order_relaxed))
-		hook_enter(hook, argument, frame);
+		soft_hook_enter(hook, argument, frame);
 }

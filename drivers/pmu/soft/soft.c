@@ -9,7 +9,7 @@ struct soft_counter {
 	uint64_t events, period;
 };
 
-/* Its sites run with interrupts masked, on this CPU alone. */
+/* Only its own CPU changes it, with interrupts masked. */
 struct soft {
 	uint64_t running, overflowed, throttled;
 	struct soft_counter counter[SOFT_COUNTERS];
@@ -30,7 +30,7 @@ static struct soft *soft_of(struct pmu *pmu)
 	return pmu->state;
 }
 
-/* By code, so that a counter whose event has gone never changes the count of its successor. */
+/* Looks events up by code, so that a deregistered event is not mistaken for its slot's next. */
 static void switch_counters(struct pmu *pmu, uint64_t counters, bool on)
 {
 	struct soft *soft = soft_of(pmu);
@@ -172,8 +172,8 @@ static void soft_acknowledge(struct pmu *pmu, uint64_t counters)
 }
 
 /*
- * It has no capability, since no workload causes its events; and no interrupt, since an event's
- * site calls the listeners itself.
+ * It has no capability, since no workload causes its events; and no interrupt, since raising an
+ * event calls the listeners directly.
  */
 const struct pmu_driver soft_driver = {
 	.name = "soft",

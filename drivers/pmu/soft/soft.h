@@ -10,12 +10,12 @@
 extern const struct pmu_driver soft_driver;
 /* Has its slots once the driver has been probed. */
 extern struct soft_table soft_events;
-/* How a site reaches the driver, which installs itself when it is probed. */
+/* Passes each event to the driver, which installs itself here when it is probed. */
 extern struct hook soft_hook;
 
 void soft_event_count(struct soft_event *event, const struct frame *frame);
 
-/* An event's site. Without a frame, it happened in the kernel, right here. */
+/* Raises the event. If `frame` is NULL, it is attributed to the caller, in kernel mode. */
 static inline void soft_event_happened(struct soft_event *event, const struct frame *frame)
 {
 	if (__builtin_expect(atomic_load_explicit(&event->running, memory_order_relaxed), 0))

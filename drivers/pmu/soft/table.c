@@ -32,7 +32,7 @@ void soft_clean_name(char *name)
 	*out = '\0';
 }
 
-/* NULL unless the code is that of the slot's present tenant. */
+/* NULL unless the code is that of the event now in the slot. */
 static struct soft_slot *slot_of(const struct soft_table *table, uint64_t code)
 {
 	uint64_t index = field_get(SOFT_CODE_SLOT, code);

@@ -11,9 +11,9 @@
 /* An event's code. 0 means that it is not registered. */
 #define SOFT_CODE_SLOT	     BITS(11, 0)
 #define SOFT_CODE_BASE	     BIT(17)
-#define SOFT_CODE_GENERATION BITS(47, 20) /* how many tenants the slot has had before */
+#define SOFT_CODE_GENERATION BITS(47, 20) /* how many events have used the slot before */
 
-/* The caller's, zeroed but for the name, and lasting for as long as its site can run. */
+/* The caller sets the name and zeroes the rest. It must outlive the code that raises it. */
 struct soft_event {
 	char name[SOFT_NAME_SIZE];
 	_Atomic uint64_t code;
@@ -25,7 +25,7 @@ struct soft_slot {
 	uint32_t generation;
 };
 
-/* Set the first three, with the slots zeroed, and zero the rest. */
+/* The caller sets the first three fields, and zeroes the slots and the other fields. */
 struct soft_table {
 	struct soft_slot *slot;
 	unsigned int size;
@@ -37,7 +37,7 @@ struct soft_table {
 	_Atomic bool locked;
 };
 
-/* Drops leading and trailing underscores, makes each run of them one, and letters capitals. */
+/* Removes leading, trailing and repeated underscores, and converts to upper case. */
 void soft_clean_name(char *name);
 /* Cleans the name and gives a code, unless the table is full. A second call changes nothing. */
 void soft_register(struct soft_table *table, struct soft_event *event);

@@ -98,7 +98,7 @@ static const char *probe(struct pmu *pmu)
 
 	x86_identify(pmu);
 	if (x86->model.vendor != VENDOR_AMD)
-		return "this is no AMD CPU";
+		return "this is not an AMD CPU";
 	amd->extended = x86_cpuid(pmu, AMD_FEATURES) & AMD_FEATURES_CORE_EXT;
 	counters = amd->extended ? AMD_CORE_COUNTERS : AMD_LEGACY_COUNTERS;
 	if (x86_cpuid(pmu, AMD_PERFMON) & AMD_PERFMON_V2) {

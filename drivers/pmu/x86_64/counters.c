@@ -62,7 +62,7 @@ void x86_reset(struct pmu *pmu)
 	struct x86_pmu *x86 = x86_of(pmu);
 
 	x86->paused = false;
-	x86->armed = x86->silenced = 0;
+	x86->armed = x86->throttled = 0;
 	if (x86->control && pmu->held)
 		pmu_modify(pmu, x86->control, ~pmu->held, 0);
 	else if (x86->control)
@@ -87,6 +87,10 @@ void x86_reset(struct pmu *pmu)
 bool x86_select(struct pmu *pmu, unsigned int n, const struct event_spec *spec)
 {
 	struct x86_pmu *x86 = x86_of(pmu);
+
+	if (n >= X86_COUNTER_LIMIT)
+		return false;
+
 	const struct x86_counter *counter = &x86->layout[n];
 	uint64_t raw_bits =
 		counter->event ? counter->event | EVTSEL_EDGE | EVTSEL_INV | EVTSEL_CMASK : 0;
@@ -103,7 +107,7 @@ bool x86_select(struct pmu *pmu, unsigned int n, const struct event_spec *spec)
 	/* Where there is a global control, that alone starts and stops the counter. */
 	if (x86->control)
 		bits |= counter->enable;
-	x86->silenced &= ~BIT(n);
+	x86->throttled &= ~BIT(n);
 	put_select(pmu, counter, bits);
 	return true;
 }
@@ -160,7 +164,7 @@ void x86_silence(struct pmu *pmu, unsigned int n)
 {
 	const struct x86_counter *counter = &x86_of(pmu)->layout[n];
 
-	x86_of(pmu)->silenced |= BIT(n);
+	x86_of(pmu)->throttled |= BIT(n);
 	reg_field_switch(
 		pmu, (struct reg_field){ .reg = counter->select, .mask = running_bits(counter) },
 		false);

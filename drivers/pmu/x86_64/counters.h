@@ -43,12 +43,12 @@ struct x86_pmu {
 	struct x86_counter layout[X86_COUNTER_LIMIT];
 	reg_t control, status, acknowledge, set_status; /* 0 where absent */
 	uint64_t status_extras; /* bits that are no overflow: acknowledged, never claimed */
-	bool unmask_lvt;	/* it masks itself on delivery, or may */
+	bool unmask_lvt;	/* LVTPC may mask itself on delivery */
 	struct cpu_model model;
 
 	uint64_t lvt;
-	uint64_t armed; /* with a period; without a status register, the counters to look at */
-	volatile uint64_t silenced; /* by x86_silence(), until the next select() */
+	uint64_t armed; /* without a status register: the counters that have a period */
+	volatile uint64_t throttled; /* by x86_throttle(), until the next select() */
 	/* While the handler holds all counters stopped, start() and stop() change `resume`. */
 	volatile bool paused;
 	volatile uint64_t resume;
@@ -64,7 +64,7 @@ static inline struct x86_pmu *x86_of(struct pmu *pmu)
 struct x86_counter x86_general_counter(reg_t select, reg_t count, uint64_t event);
 /* Reads the vendor, family, model and hypervisor bit. */
 void x86_identify(struct pmu *pmu);
-/* 0 past the highest leaf, where Intel would repeat that leaf instead. */
+/* Returns 0 for a leaf past the highest, for which Intel CPUs return the highest leaf's data. */
 uint64_t x86_cpuid(struct pmu *pmu, reg_t word);
 /* Adds counter n, of which a write can set `write_bits`, and notes whether it is running. */
 void x86_add_counter(struct pmu *pmu, unsigned int n, struct x86_counter layout, unsigned int width,

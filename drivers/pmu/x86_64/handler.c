@@ -24,7 +24,7 @@ static uint64_t read_status(struct pmu *pmu)
 	return pmu_read(pmu, x86_of(pmu)->status) & (pmu->usable | x86_of(pmu)->status_extras);
 }
 
-/* The counters whose bits keep coming back are throttled; all, if no counter's bit is to blame. */
+/* Throttles the counters whose status bits stay set, or all of them if some other bit does. */
 static void recover_from_stuck_status(struct pmu *pmu, uint64_t status)
 {
 	pmu_irq_warn(pmu, "the overflow handler's loop is stuck");
@@ -55,7 +55,7 @@ static unsigned int serve_until_clear(struct pmu *pmu, const struct frame *frame
 		}
 		x86->passes++;
 		served += count_bits(status & pmu->usable);
-		serve(pmu, status & pmu->usable & ~x86->silenced, frame);
+		serve(pmu, status & pmu->usable & ~x86->throttled, frame);
 		/*
 		 * After the reloads, or Haswell sends stray NMIs. Before the next read, so that an
 		 * overflow whose interrupt the mask has dropped shows in it.
@@ -77,7 +77,7 @@ static unsigned int serve_by_status(struct pmu *pmu, const struct frame *frame)
 	x86->paused = true;
 	served = serve_until_clear(pmu, frame);
 	x86->paused = false;
-	/* What it found, not all counters: the interrupted code may just have stopped them. */
+	/* Restore the value found on entry: the interrupted code may just have stopped counters. */
 	pmu_write(pmu, x86->control, x86->resume);
 	return served;
 }

@@ -65,7 +65,7 @@ static const char *knc_probe(struct pmu *pmu)
 	x86_identify(pmu);
 	if (x86->model.vendor != VENDOR_INTEL || x86->model.family != KNC_FAMILY ||
 	    x86->model.model != KNC_MODEL)
-		return "the CPU is no Knights Corner (Intel family 0xb, model 1)";
+		return "the CPU is not a Knights Corner (Intel family 0xb, model 1)";
 
 	x86->control = PERF_GLOBAL_CTRL;
 	x86->status = PERF_GLOBAL_STATUS;

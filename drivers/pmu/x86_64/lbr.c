@@ -51,7 +51,7 @@ static const char *probe_architectural(struct lbr *lbr)
 	return NULL;
 }
 
-/* Nothing lists the depth, so it is where the addresses begin to fault. */
+/* No register gives the depth, so it is the number of entries that can be read without #GP. */
 static const char *probe_ring(struct lbr *lbr)
 {
 	struct pmu *pmu = lbr->pmu;
@@ -60,7 +60,7 @@ static const char *probe_ring(struct lbr *lbr)
 	if (field_get(CAPABILITIES_LBR_FORMAT, intel_of(pmu)->capabilities) > NEWEST_RING_FORMAT)
 		return "the LBR's format is unknown";
 	if (pmu_can_read(pmu, NO_SUCH_MSR))
-		return "absent MSRs do not fault, as with KVM's ignore_msrs, so the depth is unknown";
+		return "absent MSRs raise no #GP, as with KVM's ignore_msrs, so the depth is unknown";
 	lbr->design = LBR_RING;
 	lbr->from = old ? OLD_RING_FROM : RING_FROM;
 	lbr->to = old ? OLD_RING_TO : RING_TO;

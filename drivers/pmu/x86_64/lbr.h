@@ -4,7 +4,7 @@
 #include "drivers/pmu/pmu.h"
 
 #define LBR_DEPTH_LIMIT 64
-/* If it can be read, a probe for other MSRs proves nothing. */
+/* No CPU has this MSR. If it can be read, reading another MSR does not show that it exists. */
 #define NO_SUCH_MSR MSR(0x7ab5e47)
 
 enum lbr_design { LBR_RING, LBR_ARCHITECTURAL, LBR_SINGLE };
@@ -23,7 +23,7 @@ struct branch {
 	uint64_t from, to;
 };
 
-/* Only reads. Returns NULL, or why there is none. */
+/* Writes no register. Returns NULL, or why there is no LBR. */
 const char *lbr_probe(struct lbr *lbr, struct pmu *pmu);
 /*
  * Stops it and empties it, as far as it can be written. With a filter, it will record only the

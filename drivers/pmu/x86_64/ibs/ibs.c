@@ -8,7 +8,7 @@
 #define AMD_FEATURES_IBS   BIT(10)
 
 #define FETCH_MIN_PERIOD 16
-#define OP_MIN_PERIOD	 144 /* above the 7 random bits with which a lap may start */
+#define OP_MIN_PERIOD	 144 /* above the 7 random bits with which a count may start */
 
 #define MANUAL(topic) ("AMD APM vol. 2, Instruction-Based Sampling" topic)
 
@@ -96,7 +96,7 @@ static const char *ibs_probe(struct pmu *pmu)
 
 	x86_identify(pmu);
 	if (ibs->x86.model.vendor != VENDOR_AMD)
-		return "the CPU is not AMD's";
+		return "this is not an AMD CPU";
 	if (!(pmu_read(pmu, AMD_FEATURES) & AMD_FEATURES_IBS))
 		return pmu->in_guest ? "CPUID shows no IBS, which most hypervisors hide"
 				     : "CPUID shows no IBS; firmware may have a setting for it";
@@ -173,7 +173,7 @@ static uint64_t ibs_read(struct pmu *pmu, unsigned int n)
 	struct ibs_unit *unit = &ibs_of(pmu)->unit[n];
 	uint64_t hw_periods, events;
 
-	/* A sample between the two reads moves the lap from one to the other. */
+	/* A sample between the two reads moves its events from the register to `counted`. */
 	do {
 		hw_periods = unit->hw_periods;
 		events = unit->counted;
@@ -211,7 +211,7 @@ static uint64_t ibs_overflowed(struct pmu *pmu)
 	return valid;
 }
 
-/* Valid falls only with the next lap, or with a stop. */
+/* The valid bit is cleared only by starting the next hardware period, or by a stop. */
 static void ibs_acknowledge(struct pmu *pmu, uint64_t counters)
 {
 	(void)pmu;

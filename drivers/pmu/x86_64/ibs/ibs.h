@@ -91,13 +91,16 @@ struct ibs_unit {
 	_Atomic uint64_t *flags;
 	volatile bool serving, throttled;
 
-	/* Hardware counts each lap afresh, so what is left of the period is kept here. */
+	/*
+	 * The hardware restarts its count at each sample, so what is left of the period is kept
+	 * here.
+	 */
 	volatile uint64_t period, counted, hw_period;
 	volatile int64_t left;
 	volatile uint64_t hw_periods, stops, dropped;
 };
 
-/* Enable and valid share a register, and the NMI comes late: these are right only as a set. */
+/* Enable and valid share a register and the NMI comes late, so these three must match. */
 struct ibs_protocol {
 	const char *name;
 	void (*start)(struct ibs_unit *unit);
@@ -105,7 +108,7 @@ struct ibs_protocol {
 	bool (*serve)(struct ibs_unit *unit, const struct frame *frame); /* true claims the NMI */
 };
 
-/* Protocol E of docs/races.md. reset() puts it back. */
+/* The race-free protocol, called E in the manual. Tests may swap it; reset() puts it back. */
 extern const struct ibs_protocol ibs_sound_protocol;
 
 struct ibs_pmu {
@@ -116,7 +119,7 @@ struct ibs_pmu {
 	const char *lvt_problem; /* and why not */
 	const struct ibs_protocol *protocol;
 	struct ibs_unit unit[IBS_UNITS];
-	_Atomic uint64_t flags[IBS_UNITS]; /* side by side, so that a sweep can watch both */
+	_Atomic uint64_t flags[IBS_UNITS]; /* side by side, so that a test can watch both */
 };
 
 static inline struct ibs_pmu *ibs_of(struct pmu *pmu)
@@ -140,7 +143,7 @@ static inline bool ibs_has_flag(struct ibs_unit *unit, uint64_t flag)
 	return atomic_load(unit->flags) & flag;
 }
 
-/* Between numbers of events and the fields of a control register. */
+/* Convert between numbers of events and the fields of a control register. */
 uint64_t ibs_period_bits(const struct ibs_unit *unit, uint64_t period);
 uint64_t ibs_period_of(const struct ibs_unit *unit, uint64_t control);
 uint64_t ibs_count_bits(const struct ibs_unit *unit, uint64_t count);
@@ -148,11 +151,11 @@ uint64_t ibs_count_of(const struct ibs_unit *unit, uint64_t control);
 
 /* The steps that a protocol is made of. `control` is a copy of the register. */
 
-/* Starts the next lap. `control` is that of the sample just served, or 0. */
+/* Starts the next hardware period. `control` is that of the sample just served, or 0. */
 void ibs_enable(struct ibs_unit *unit, uint64_t control);
 /* Writes `control`, in which enable and the maximum are clear, to a unit that may be running. */
 void ibs_disable(struct ibs_unit *unit, uint64_t control);
-/* Events of the current lap; none while its sample is being served, which has counted them. */
+/* Events in the current hardware period. 0 while its sample is served: they are counted then. */
 uint64_t ibs_progress(const struct ibs_unit *unit, uint64_t control);
 void ibs_account(struct ibs_unit *unit, uint64_t events);
 /* Hands a valid sample to the listener. False if that throttled the unit. */

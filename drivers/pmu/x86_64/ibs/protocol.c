@@ -20,7 +20,7 @@ static void stop(struct ibs_unit *unit)
 	hw_periods = unit->hw_periods;
 	control = pmu_read(unit->pmu, unit->control);
 	pmu_irq_add_credit(unit->pmu);
-	/* Not the copy: its valid bit may have been served since, and would be served again. */
+	/* Write 0, not `control`: its valid bit may have been served since, and must not return. */
 	ibs_disable(unit, 0);
 	ibs_clear_flag(unit, IBS_STARTED);
 
@@ -39,7 +39,7 @@ static bool serve(struct ibs_unit *unit, const struct frame *frame)
 	control = pmu_read(unit->pmu, unit->control);
 	if (!(control & unit->valid))
 		return false;
-	/* With no maximum it ends no period: the stop itself has caused it. */
+	/* A sample with a maximum count of 0 was caused by the stop itself, and ends no period. */
 	if (!ibs_period_of(unit, control)) {
 		pmu_write(unit->pmu, unit->control, 0);
 		return true;

@@ -33,7 +33,7 @@ void ibs_list_record(struct ibs_unit *unit, uint32_t capabilities)
 static bool read_record(struct ibs_unit *unit, uint64_t control, struct ibs_record *record)
 {
 	uint32_t capabilities = ibs_of(unit->pmu)->capabilities;
-	/* Only op data tells a bad address, so even a short record needs it. */
+	/* Only IBS_OP_DATA shows that the address is invalid, so even a short record needs it. */
 	bool has_flag = unit->id == IBS_OP && (capabilities & IBS_CAP_RIP_INVALID);
 	unsigned int short_size = (has_flag ? IBS_SLOT_OP_DATA : IBS_SLOT_ADDRESS) + 1;
 
@@ -61,7 +61,7 @@ bool ibs_deliver(struct ibs_unit *unit, uint64_t control, const struct frame *fr
 		unit->dropped++;
 	else if (!pmu_overflow(unit->pmu, unit->id, &sample))
 		unit->throttled = true;
-	/* Nobody has armed it anew, so the same period begins again. */
+	/* The listener has not re-armed it, so the same period begins again. */
 	if (unit->left <= 0)
 		unit->left = (int64_t)unit->period;
 	return !unit->throttled;

@@ -1,4 +1,4 @@
-/* One IBS unit's control register, and its count over laps. */
+/* One IBS unit's control register, and its count over several hardware periods. */
 #include "drivers/pmu/irq.h"
 #include "drivers/pmu/x86_64/ibs/ibs.h"
 

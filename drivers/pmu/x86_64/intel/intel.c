@@ -7,10 +7,10 @@
 #define PERFMON_LEAF_HAS_MASKS BIT(1)  /* leaf 0x23 EAX */
 #define IA32_LBR_CTL	       MSR(0x14ce)
 
-/* Counters below these have their first addresses in every version. */
+/* Counters below these keep their original MSR addresses in every version. */
 #define CLASSIC_GENERAL 8
 #define CLASSIC_FIXED	4
-/* Past these, the first addresses run into other MSRs. */
+/* Past these counters, the original address ranges run into other MSRs. */
 #define GENERAL_BEFORE_V6 BITS(9, 0)
 #define FIXED_IN_CONTROL  BITS(7, 0)
 
@@ -144,7 +144,7 @@ static void add_features(struct pmu *pmu)
 	pmu_add_feature(pmu, "arch_lbr", !!(leaf_7 & FEATURES_ARCH_LBR));
 }
 
-/* A width that no counter can have is taken as the nearest that one can; the tests then tell. */
+/* Clamps an impossible width to 32 to 64 bits. The tests then report the mismatch. */
 static unsigned int width_in(uint64_t field, uint64_t word)
 {
 	return MIN(MAX(field_get(field, word), 32U), 64U);

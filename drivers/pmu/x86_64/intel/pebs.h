@@ -32,13 +32,13 @@ struct pebs {
 };
 
 struct pebs_record {
-	uint64_t size, groups; /* by its own account, from format 4 */
+	uint64_t size, groups; /* from the record's header, in format 4 and later */
 	uint64_t pc;
 	/* Those that caused it. Format 0 does not say; formats 1 and 2 name all that overflowed. */
 	uint64_t counters;
 };
 
-/* Only reads. Returns NULL, or why it cannot be used. */
+/* Writes no register. Returns NULL, or why it cannot be used. */
 const char *pebs_probe(struct pebs *pebs, struct pmu *pmu);
 /* Hands an empty buffer to the CPU, which interrupts at `threshold` bytes. Both must last. */
 MUST_CHECK enum trap pebs_attach(struct pebs *pebs, void *buffer, size_t size, size_t threshold);
@@ -47,7 +47,7 @@ void pebs_detach(struct pebs *pebs);
 enum event_id pebs_event(const struct pebs *pebs, unsigned int n);
 /*
  * Programs a stopped counter for ring 3. It overflows after `first` events, and then after each
- * `period`; 0 is as good as never.
+ * `period`; a value of 0 means the counter's full range.
  */
 void pebs_arm(struct pebs *pebs, unsigned int n, uint64_t first, uint64_t period);
 MUST_CHECK enum trap pebs_enable(struct pebs *pebs, uint64_t counters);
@@ -56,6 +56,6 @@ MUST_CHECK enum trap pebs_choose_groups(struct pebs *pebs, uint64_t groups);
 MUST_CHECK enum trap pebs_adapt(struct pebs *pebs, unsigned int n, bool on);
 
 size_t pebs_record_size(const struct pebs *pebs, uint64_t groups);
-/* Bytes. */
+/* How many bytes the CPU has written to the buffer. */
 uint64_t pebs_written(const struct pebs *pebs);
 struct pebs_record pebs_parse(const struct pebs *pebs, const uint64_t *words);

@@ -14,18 +14,18 @@ void context_set_this_cpu(struct context_cpu *cpu)
 	open_cpus[cpu_current()] = cpu;
 }
 
-struct visit context_enter(void)
+struct context_lock context_lock_cpu(void)
 {
-	struct visit visit = { .unmasked = irq_mask() };
+	struct context_lock lock = { .unmasked = irq_mask() };
 
-	visit.cpu = context_this_cpu();
-	atomic_store(&visit.cpu->busy, true);
-	return visit;
+	lock.cpu = context_this_cpu();
+	atomic_store(&lock.cpu->busy, true);
+	return lock;
 }
 
-void context_leave(struct visit *visit)
+void context_unlock(struct context_lock *lock)
 {
-	struct context_cpu *cpu = visit->cpu;
+	struct context_cpu *cpu = lock->cpu;
 
 	for (;;) {
 		context_reconcile(cpu);
@@ -35,9 +35,9 @@ void context_leave(struct visit *visit)
 		atomic_store(&cpu->busy, true);
 		context_serve(cpu, atomic_exchange(&cpu->deferred, 0), 0);
 	}
-	if (visit->held)
-		atomic_store(&visit->held->state, TASK_STOPPED);
-	irq_restore(visit->unmasked);
+	if (lock->held)
+		atomic_store(&lock->held->state, TASK_STOPPED);
+	irq_restore(lock->unmasked);
 }
 
 void context_fetch(struct context *context)
@@ -58,21 +58,21 @@ void context_fetch(struct context *context)
 	irq_restore(unmasked);
 }
 
-bool context_hold(struct visit *visit, struct context_task *task)
+bool context_hold(struct context_lock *lock, struct context_task *task)
 {
 	unsigned int stopped = TASK_STOPPED;
 
-	if (task == visit->cpu->task)
+	if (task == lock->cpu->task)
 		return true;
 	if (!atomic_compare_exchange_strong(&task->state, &stopped, TASK_HELD))
 		return false;
-	visit->held = task;
+	lock->held = task;
 	return true;
 }
 
-enum context_error context_visit(struct visit *visit, struct context *context)
+enum context_error context_lock(struct context_lock *lock, struct context *context)
 {
-	struct visit before = { .cpu = context_this_cpu() };
+	struct context_lock before = { .cpu = context_this_cpu() };
 
 	if (!context->sessions)
 		return CONTEXT_INVALID;
@@ -81,12 +81,12 @@ enum context_error context_visit(struct visit *visit, struct context *context)
 	if (context->task && !context_hold(&before, context->task))
 		return CONTEXT_BUSY;
 	context_fetch(context);
-	*visit = context_enter();
-	visit->held = before.held;
+	*lock = context_lock_cpu();
+	lock->held = before.held;
 	return CONTEXT_OK;
 }
 
-enum context_error context_visit_enabled(struct visit *visit, struct context *context)
+enum context_error context_lock_enabled(struct context_lock *lock, struct context *context)
 {
-	return atomic_load(&context->enabled) ? context_visit(visit, context) : CONTEXT_INVALID;
+	return atomic_load(&context->enabled) ? context_lock(lock, context) : CONTEXT_INVALID;
 }

@@ -1,19 +1,19 @@
 /*
  * The registers that a context offers. Control and data register n belong to counter n; a PMU
- * may have others besides. One with no description of its own gets the portable one.
+ * may have others besides. A PMU whose driver registers no set of its own gets the portable set.
  */
 #pragma once
 
 #include "drivers/pmu/pmu.h"
 
-#define CONTEXT_REGISTERS	64 /* of each sort */
+#define CONTEXT_REGISTERS	64 /* control registers, and as many data registers */
 #define CONTEXT_DEBUG_REGISTERS 16
 
 enum context_error {
 	CONTEXT_OK,
 	CONTEXT_INVALID,
 	CONTEXT_BUSY,
-	CONTEXT_FAULT,	     /* a batch that is not there */
+	CONTEXT_FAULT,	     /* the batch pointer is NULL */
 	CONTEXT_UNSUPPORTED, /* from a checker: this register cannot do that */
 };
 
@@ -31,7 +31,7 @@ typedef enum context_error register_checker(const struct pmu *pmu, unsigned int 
 
 struct register_rule {
 	enum register_kind kind;
-	reg_t reg; /* unless it counts: those go through the driver's operations */
+	reg_t reg; /* unused for REGISTER_COUNTING, which the driver's operations reach */
 	uint64_t initial;
 	uint64_t reserved;   /* these bits keep their initial value */
 	uint64_t privileged; /* the bit that is 1 in a CPU-wide context, and 0 in a task's */
@@ -44,21 +44,21 @@ struct pmu_description {
 	const char *driver;
 	struct register_rule (*control)(const struct pmu *pmu, unsigned int n);
 	struct register_rule (*data)(const struct pmu *pmu, unsigned int n);
-	/* Between a counter's control value and what it selects. With no level, it is off. */
+	/* Convert between an event and a control value. A counter with no level set is off. */
 	uint64_t (*encode)(const struct pmu *pmu, const struct event_spec *spec);
 	struct event_spec (*decode)(uint64_t control);
 
 	/* The debug registers that the PMU borrows, if any. */
 	unsigned int debug_count;
-	/* Its reserved bits are those that would enable a breakpoint. */
+	/* A debug register's reserved bits are those that would enable a breakpoint. */
 	struct register_rule (*debug)(unsigned int n);
-	/* Whether that value in control register n puts them to use. May be NULL. */
+	/* Whether that value in control register n uses the debug registers. May be NULL. */
 	bool (*needs_debug)(const struct pmu *pmu, unsigned int n, uint64_t value);
 };
 
-DECLARE_REGISTRY(pmu_descriptions, struct pmu_description);
+DECLARE_REGISTRY(context_reg_sets, struct pmu_description);
 
-/* A control register of the portable description. */
+/* The fields of a control register in the portable set. */
 #define PORTABLE_CODE	    BITS(47, 0) /* for EVENT_RAW */
 #define PORTABLE_EVENT	    BITS(51, 48)
 #define PORTABLE_LEVELS	    BITS(54, 52)
@@ -66,6 +66,6 @@ DECLARE_REGISTRY(pmu_descriptions, struct pmu_description);
 #define PORTABLE_PRIVILEGED BIT(56)
 #define PORTABLE_RESERVED   BITS(63, 57)
 
-extern const struct pmu_description portable_description;
+extern const struct pmu_description context_regs_portable;
 
-const struct pmu_description *pmu_description_of(const struct pmu *pmu);
+const struct pmu_description *context_regs_of(const struct pmu *pmu);

@@ -1,5 +1,5 @@
 /* The Itanium's registers, as contexts offer them, with the defaults of Linux's perfmon. */
-#include "drivers/pmu/description.h"
+#include "drivers/pmu/context_regs.h"
 #include "drivers/pmu/itanium/itanium.h"
 
 #define INSTRUCTION_CAPTURE BITS(1, 0) /* the PMDs that PMC10 fills */
@@ -140,7 +140,7 @@ static bool uses_range(const struct pmu *pmu, unsigned int n, uint64_t value)
 	       (n == 14 && (~value & PMC14_UNCONSTRAINED));
 }
 
-static const struct pmu_description itanium_description = {
+static const struct pmu_description itanium_context_regs = {
 	.driver = "itanium",
 	.control = control_rule,
 	.data = data_rule,
@@ -151,4 +151,4 @@ static const struct pmu_description itanium_description = {
 	.needs_debug = uses_range,
 };
 
-REGISTER(pmu_descriptions, &itanium_description);
+REGISTER(context_reg_sets, &itanium_context_regs);

@@ -1,4 +1,4 @@
-#include "drivers/pmu/description.h"
+#include "drivers/pmu/context_regs.h"
 
 #include <string.h>
 
@@ -50,17 +50,17 @@ static struct register_rule portable_data(const struct pmu *pmu, unsigned int n)
 								    : REGISTER_ABSENT };
 }
 
-const struct pmu_description portable_description = {
+const struct pmu_description context_regs_portable = {
 	.control = portable_control,
 	.data = portable_data,
 	.encode = portable_encode,
 	.decode = portable_decode,
 };
 
-const struct pmu_description *pmu_description_of(const struct pmu *pmu)
+const struct pmu_description *context_regs_of(const struct pmu *pmu)
 {
-	for_each_registered(description, pmu_descriptions)
-		if (!strcmp(description->driver, pmu->driver->name))
-			return description;
-	return &portable_description;
+	for_each_registered(regs, context_reg_sets)
+		if (!strcmp(regs->driver, pmu->driver->name))
+			return regs;
+	return &context_regs_portable;
 }
