@@ -7,6 +7,7 @@
 #include "kernel/report/report.h"
 #include "kernel/runner/target.h"
 #include "lib/glob.h"
+#include "lib/memory.h"
 
 static const struct use {
 	const char *name;
@@ -32,7 +33,7 @@ static struct answers {
 	const char *failed[USES], *unfit;
 	unsigned int shown[USES]; /* a bit for each of shown_by */
 	unsigned int at_once;
-} answers[TARGET_LIMIT];
+} * answers; /* one for each target, allocated at the first result */
 
 /* From the test that is running; each CPU writes only its own count. */
 static uint8_t at_once[CPU_LIMIT];
@@ -51,10 +52,13 @@ void uses_unfit_for_replay(const char *reason)
 static void note_result(const struct test_result *result)
 {
 	const char *name = result->test->name;
-	struct answers *own = answers;
+	struct answers *own;
 
 	if (!(result->test->needs & CAN_COUNT))
 		return;
+	if (!answers)
+		answers = memory_alloc(target_count * sizeof(*answers), 1, ANY_DOMAIN);
+	own = answers;
 	while (own->pmu && own->pmu != result->pmu)
 		own++;
 	own->pmu = result->pmu;
@@ -96,7 +100,9 @@ static void report_use(const struct answers *own, unsigned int use)
 
 static void report_uses(void)
 {
-	for (const struct answers *own = answers; own < answers + TARGET_LIMIT && own->pmu; own++) {
+	if (!answers)
+		return;
+	for (const struct answers *own = answers; own < answers + target_count && own->pmu; own++) {
 		for (unsigned int use = 0; use < USES; use++)
 			report_use(own, use);
 		if (own->at_once)

@@ -116,17 +116,18 @@ TEST(control, others,
 	}
 }
 
+/* EVENT_RAW gives a case to each counter that has an event select. */
 TEST(control, new_event,
      .rule = "A new event applies at once on a running counter, which keeps its value",
      .topic = TOPIC_CONTROL, .covers = "kind:C5", .needs = NEEDS,
-     .after = "count.branches,control.enables", .each_counter_of = BIT(EVENT_INSTRUCTIONS))
+     .after = "count.branches,control.enables", .each_counter_of = BIT(EVENT_RAW))
 {
 	const struct job *job = JOB(branch_loop, few_loops(tc), LEVEL_USER);
 	uint64_t events = tc->pmu->counter[tc->counter].events & STEADY_EVENTS;
 	struct range adds[EVENT_COUNT];
 
-	if (!has_control(tc, CONTROL_EVENT) || count_bits(events) < 2)
-		skip(tc, "the counter counts only one event");
+	if (!(events & RETIRED_EVENTS) || count_bits(events) < 2)
+		skip(tc, "needs a counter with two events, one of them instructions or branches");
 	for_each_bit(event, events) {
 		tc->event = event;
 		adds[event] = calibrate_job(tc, job);

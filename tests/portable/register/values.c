@@ -2,6 +2,8 @@
 #include "tests/support/steps.h"
 
 #define NEEDS (CAN_COUNT | CAN_STEP)
+/* These have no 32-bit address. */
+#define INTEL_FIXED_COUNTERS BITS(63, 32)
 
 /* A walking one and a walking zero, then the values around the sign bit of a 32-bit write. */
 static bool pattern(unsigned int index, unsigned int width, uint64_t *value)
@@ -54,7 +56,7 @@ TEST(register, narrow_write,
      .rule = "A 32-bit counter address ignores the upper half of a write, and copies bit 31 up to "
 	     "the counter's width",
      .topic = TOPIC_REGISTERS, .covers = "kind:B4 peer:R3 peer:R4", .pmus = "intel", .needs = NEEDS,
-     .each_counter = true)
+     .each_counter = true, .except_counters = INTEL_FIXED_COUNTERS)
 {
 	struct alias list[ALIAS_LIMIT];
 	unsigned int count = aliases_of(tc, list), width = tc->pmu->counter[tc->counter].width;
