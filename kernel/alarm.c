@@ -3,28 +3,29 @@
 #include "arch/cpu.h"
 #include "lib/options.h"
 
-#define USUAL_WATCHDOG_SECONDS 10
-#define MOST_SHARING	       16U
+#define DEFAULT_WATCHDOG_SECONDS 10
+#define MAX_WATCHDOG_FACTOR	 16U
 
-static struct setting {
+static struct alarm_state {
 	volatile uint64_t deadline; /* 0: off */
-	void (*ring)(const struct frame *frame);
-} settings[CPU_LIMIT][ALARM_COUNT];
+	void (*handler)(const struct frame *frame);
+} alarms[CPU_LIMIT][ALARM_COUNT];
 
 static uint64_t watchdog_seconds;
 
 OPTION(.name = "watchdog", .form = "SECONDS", .parse = option_number, .store = &watchdog_seconds,
        .least = 1, .most = 86400,
-       .help = "How long one case of a test may take before it counts as hung. Default: 10 for each four CPUs up to 160, since a host may run them in turn");
+       .help = "How long one case of a test may take before it counts as hung. Default: 10 seconds for each four CPUs, and at most 160, since virtual CPUs may share one real CPU");
 
 uint64_t watchdog_period(void)
 {
 	if (watchdog_seconds)
 		return watchdog_seconds * SECOND;
-	return USUAL_WATCHDOG_SECONDS * SECOND * MIN(MAX(machine.cpu_count / 4, 1U), MOST_SHARING);
+	return DEFAULT_WATCHDOG_SECONDS * SECOND *
+	       MIN(MAX(machine.cpu_count / 4, 1U), MAX_WATCHDOG_FACTOR);
 }
 
-static void program_timer(const struct setting *own)
+static void program_timer(const struct alarm_state *own)
 {
 	uint64_t first = UINT64_MAX;
 
@@ -40,17 +41,17 @@ static void program_timer(const struct setting *own)
 static void on_timer(const struct frame *frame, enum irq irq)
 {
 	void (*due[ALARM_COUNT])(const struct frame *frame) = { 0 };
-	struct setting *own = settings[cpu_current()];
+	struct alarm_state *own = alarms[cpu_current()];
 	uint64_t now = clock_now();
 
 	(void)irq;
 	for (unsigned int alarm = 0; alarm < ALARM_COUNT; alarm++) {
 		if (own[alarm].deadline && own[alarm].deadline <= now) {
 			own[alarm].deadline = 0;
-			due[alarm] = own[alarm].ring;
+			due[alarm] = own[alarm].handler;
 		}
 	}
-	/* First, since a ring may escape or switch threads. */
+	/* Do this first: a handler may end the case or switch threads, and not return. */
 	program_timer(own);
 	for (unsigned int alarm = 0; alarm < ALARM_COUNT; alarm++)
 		if (due[alarm])
@@ -62,21 +63,21 @@ void alarm_init(void)
 	irq_set_handler(IRQ_TIMER, on_timer);
 }
 
-static void change(enum alarm alarm, uint64_t deadline, void (*ring)(const struct frame *frame))
+static void change(enum alarm alarm, uint64_t deadline, void (*handler)(const struct frame *frame))
 {
 	bool unmasked = irq_mask();
-	struct setting *own = settings[cpu_current()];
+	struct alarm_state *own = alarms[cpu_current()];
 
 	if (deadline || own[alarm].deadline) {
-		own[alarm] = (struct setting){ deadline, ring };
+		own[alarm] = (struct alarm_state){ deadline, handler };
 		program_timer(own);
 	}
 	irq_restore(unmasked);
 }
 
-void alarm_set(enum alarm alarm, uint64_t delay, void (*ring)(const struct frame *frame))
+void alarm_set(enum alarm alarm, uint64_t delay, void (*handler)(const struct frame *frame))
 {
-	change(alarm, clock_now() + MAX(delay, 1), ring);
+	change(alarm, clock_now() + MAX(delay, 1), handler);
 }
 
 void alarm_cancel(enum alarm alarm)
@@ -86,5 +87,5 @@ void alarm_cancel(enum alarm alarm)
 
 bool alarm_is_set(enum alarm alarm)
 {
-	return settings[cpu_current()][alarm].deadline;
+	return alarms[cpu_current()][alarm].deadline;
 }

@@ -27,7 +27,9 @@ static struct slot *slots[CPU_LIMIT];
 static void (*posted_work)(void *context);
 static void *posted_context;
 static atomic_uint unfinished;
-static const char *_Atomic handed_over;
+static const char *_Atomic fatal_cause;
+static atomic_bool boot_cpu_waits;
+static void (*_Atomic requested_call)(void);
 
 static const char *parse_cpus(const struct option *option, const char *value)
 {
@@ -58,7 +60,7 @@ uint64_t cpus_wakes(void)
 	return slots[cpu_current()]->wakes;
 }
 
-/* False if the boot CPU has given this one up, and counted it already. */
+/* Returns false if the boot CPU has already declared this CPU lost. */
 static bool finish(struct slot *slot, enum state next)
 {
 	enum state busy = STATE_BUSY;
@@ -70,7 +72,7 @@ static bool finish(struct slot *slot, enum state next)
 	return true;
 }
 
-static void serve(void)
+static void wait_for_work(void)
 {
 	struct slot *slot = slots[cpu_current()];
 
@@ -102,17 +104,25 @@ static void wait_for_others(const struct cpuset *others, struct cpuset *lost)
 {
 	uint64_t wakes = cpus_wakes();
 
-	if (atomic_fetch_sub(&unfinished, 1) == 1 && !handed_over)
+	if (atomic_fetch_sub(&unfinished, 1) == 1 && !fatal_cause)
 		return;
+	boot_cpu_waits = true;
 	while (unfinished || cpus_wakes() == wakes) {
-		if (handed_over)
-			fatal(atomic_exchange(&handed_over, NULL));
+		/* The requester waits, so the wake-up that ends this loop is still to come. */
+		if (requested_call && cpus_wakes() != wakes) {
+			requested_call();
+			wakes = cpus_wakes();
+			requested_call = NULL;
+		}
+		if (fatal_cause)
+			fatal(atomic_exchange(&fatal_cause, NULL));
 		if (!alarm_is_set(ALARM_SLEEP))
 			alarm_set(ALARM_SLEEP, 2 * watchdog_period(), NULL);
 		cpu_sleep();
 		if (!alarm_is_set(ALARM_SLEEP))
 			give_up_stalled(others, lost);
 	}
+	boot_cpu_waits = false;
 	alarm_cancel(ALARM_SLEEP);
 }
 
@@ -155,9 +165,23 @@ void cpus_show_progress(void)
 	atomic_fetch_add(&slots[cpu_current()]->progress, 1);
 }
 
+void cpus_call_on_boot_cpu(void (*function)(void))
+{
+	void (*none)(void) = NULL;
+
+	if (cpu_current() == 0) {
+		function();
+	} else if (boot_cpu_waits &&
+		   atomic_compare_exchange_strong(&requested_call, &none, function)) {
+		irq_send(0, IRQ_WAKE);
+		while (requested_call && boot_cpu_waits)
+			cpu_relax();
+	}
+}
+
 void cpus_hand_over_fatal(const char *cause)
 {
-	handed_over = cause;
+	fatal_cause = cause;
 	if (slots[cpu_current()])
 		atomic_store(&slots[cpu_current()]->state, STATE_LOST);
 	irq_send(0, IRQ_WAKE);
@@ -176,7 +200,7 @@ static void start_one(unsigned int cpu)
 	struct cpuset one = { 0 }, lost = { 0 };
 
 	slots[cpu] = slot;
-	slot->start_failure = cpu ? cpu_start(cpu, serve) : NULL;
+	slot->start_failure = cpu ? cpu_start(cpu, wait_for_work) : NULL;
 	cpuset_add(&one, cpu);
 	if (!slot->start_failure)
 		cpus_run(&one, identify, NULL, &lost);
@@ -223,7 +247,7 @@ const struct cpu_identity *cpus_identity(unsigned int cpu)
 	return slots[cpu] && !slots[cpu]->start_failure ? &slots[cpu]->identity : NULL;
 }
 
-static void leave(void *context)
+static void park(void *context)
 {
 	(void)context;
 	finish(slots[cpu_current()], STATE_LOST);
@@ -235,5 +259,5 @@ void cpus_stop(void)
 	struct cpuset others = cpus_tested, lost = { 0 };
 
 	cpuset_remove(&others, 0);
-	cpus_run(&others, leave, NULL, &lost);
+	cpus_run(&others, park, NULL, &lost);
 }

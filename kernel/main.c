@@ -1,5 +1,7 @@
 #include "kernel/main.h"
 
+#include <stdio.h>
+
 #include "drivers/console/console.h"
 #include "kernel/alarm.h"
 #include "kernel/cpus.h"
@@ -7,10 +9,10 @@
 #include "kernel/report/header.h"
 #include "kernel/report/observer.h"
 #include "kernel/report/report.h"
-#include "kernel/report/verdict.h"
-#include "kernel/runner/cpu_job.h"
+#include "kernel/report/summary.h"
+#include "kernel/runner/case.h"
 #include "kernel/runner/plan.h"
-#include "kernel/runner/soak.h"
+#include "kernel/runner/runner.h"
 #include "lib/fatal.h"
 #include "lib/memory.h"
 #include "lib/options.h"
@@ -34,12 +36,12 @@ static void end_report(enum verdict verdict, const char *cause)
 		report_line("Bail out! %s", cause);
 	report_close(verdict);
 	report_is_open = false;
-	notify(verdict, verdict, cause);
+	observers_notify(verdict, verdict, cause);
 }
 
-__attribute__((noreturn)) static void leave(void)
+__attribute__((noreturn)) static void shut_down(void)
 {
-	/* With no timer at all, QEMU warns under -icount while it powers off. */
+	/* Under -icount, QEMU prints a warning at power-off unless some timer is set. */
 	alarm_set(ALARM_SLEEP, 3600 * SECOND, NULL);
 	if (exit_choice == EXIT_POWER_OFF) {
 		if (firmware && firmware->power_off)
@@ -68,7 +70,19 @@ static void on_fatal(const char *cause)
 		if (report_is_open)
 			end_report(VERDICT_ERROR, cause);
 	}
-	leave();
+	shut_down();
+}
+
+static void on_exception(const struct frame *frame, const struct exception *exception)
+{
+	static char cause[160];
+
+	if (case_handle_exception(frame, exception))
+		return;
+	/* Only the boot CPU may use stdio, but the run ends here in any case. */
+	snprintf(cause, sizeof(cause), "%s outside any test, on CPU %u at kernel_main%+lld",
+		 exception->name, cpu_current(), (long long)(frame->pc - (uintptr_t)kernel_main));
+	fatal(cause);
 }
 
 static const char *either(const char *first, const char *second)
@@ -76,7 +90,7 @@ static const char *either(const char *first, const char *second)
 	return first ? first : second;
 }
 
-/* The command line comes last, so that it wins. */
+/* The command line is read last, so that it overrides the file. */
 static const char *read_options(const struct boot_info *boot)
 {
 	const char *error = NULL;
@@ -95,10 +109,7 @@ static const char *read_options(const struct boot_info *boot)
 
 static enum verdict test_machine(const char **cause)
 {
-	struct cpuset lost = { 0 }, cpus;
-
-	targets_list();
-	*cause = plan_make();
+	*cause = runner_plan();
 	if (*cause)
 		return VERDICT_ERROR;
 	if (only_list) {
@@ -106,35 +117,38 @@ static enum verdict test_machine(const char **cause)
 		report_line("1..0 # SKIP list runs no test");
 		return VERDICT_MODEL_PASS;
 	}
-	*cause = cpus_start();
+	*cause = plan_check_model_options();
+	if (!*cause)
+		*cause = runner_start_cpus();
 	if (*cause)
 		return VERDICT_ERROR;
-	cpus = cpus_tested;
-	cpuset_add(&cpus, 0);
-	cpus_run_in_turn(&cpus, cpu_job_init_cpu, NULL, &lost);
-	/* Firmware can trap an access to the PMU, and never come back. */
+	/* Firmware can trap an access to the PMU and never return; the log then ends here. */
 	report_comment("probe", "PMUs");
 	report_flush();
-	targets_probe();
+	*cause = targets_probe();
+	if (*cause)
+		return VERDICT_ERROR;
 	report_findings();
-	run_passes();
+	runner_run();
 	targets_restore();
-	return summarise(cause);
+	report_summary();
+	return verdict_decide(cause);
 }
 
 enum verdict kernel_main(struct boot_info *boot)
 {
-	const char *cause = either(boot->error, read_options(boot)), *unfit;
+	const char *cause = either(boot->error, read_options(boot)), *arch_error;
 	enum verdict verdict = VERDICT_ERROR;
 
 	firmware = boot->firmware;
 	memory_init(boot, &machine);
-	unfit = arch_init(boot);
-	cause = either(either(unfit, cause), console_init(&machine));
+	arch_error = arch_init(boot);
+	cause = either(either(arch_error, cause), console_init(&machine));
 	alarm_init();
-	case_init();
+	exception_set_hook(on_exception);
+	pmu_set_error_hook(case_handle_io_error);
 	fatal_set_hook(on_fatal);
-	notify(start, boot);
+	observers_notify(start, boot);
 	report_open(firmware);
 	report_is_open = true;
 	report_machine(boot);
@@ -142,7 +156,7 @@ enum verdict kernel_main(struct boot_info *boot)
 		verdict = test_machine(&cause);
 	end_report(verdict, cause);
 	if (exit_choice != EXIT_RETURN)
-		leave();
+		shut_down();
 	cpus_stop();
 	arch_leave();
 	return verdict;

@@ -47,3 +47,41 @@ def test_soak_prints_a_failure_once_and_with_its_seed():
     assert len(report.comments("pass")) == 5
     assert "soak: pass 5," in report.text and "5 failed" in report.text
     assert "seed=3 stretch=1 pmu=model" in report.failed["kernel.runner.drill"]
+
+
+def test_the_rerun_line_of_each_pass_reproduces_its_failure():
+    test = "model.intel.count.cycles"
+    report = boot_x86(f"pmu=model fault=cycles_dead run={test} repeat=4", cpus=4).expect("FAIL")
+    cases = re.findall(r'(  cpu: \d+\n  counter: \d+\n).*?rerun: "(.*?)"', report.text, re.S)
+    assert len(cases) == 4
+    for case, rerun in cases:
+        assert case in boot_x86(rerun, cpus=4).expect("FAIL").failed[test]
+
+
+def test_the_rerun_line_of_a_test_without_a_model_has_no_option_for_the_models():
+    report = boot_x86(f"{OPTIONS} drill=fail latency=3").expect("FAIL")
+    rerun = re.search(r'rerun: "(.*)"', report.failed["kernel.runner.drill"])[1]
+    assert "kernel.runner.drill" in boot_x86(rerun).expect("FAIL").failed
+
+
+def test_a_stretch_without_the_boot_cpu_prints_a_heartbeat():
+    test = "model.amd.soak.sampling"
+    report = boot_x86(f"pmu=model run={test} stretch=18 cpus=1", cpus=2).expect("MODEL-PASS")
+    assert f"# run: {test}\n# heartbeat: soak: pass 1," in report.text
+
+
+# With this fault, CPUID promises a register that traps.
+TRAPPING = "pmu=model fault=intel_global_control_absent"
+
+
+def test_an_unexpected_trap_fails_the_test_and_names_the_access():
+    test = "model.intel.count.alive"
+    block = boot_x86(f"{TRAPPING} run={test}").expect("FAIL").failed[test]
+    assert re.search(r'check: "(a read of|a write of 0x\w+ to) IA32_PERF_GLOBAL_\w+"', block)
+    assert 'observed: "a protection fault"' in block
+
+
+def test_a_trap_outside_any_test_is_printed():
+    report = boot_x86(f"{TRAPPING} run=model.intel.count.alive")
+    header = report.text.partition("# run: ")[0]
+    assert re.search(r"# note: model.intel: CPUs 0: .* IA32_PERF_GLOBAL_\w+ raised a prot", header)

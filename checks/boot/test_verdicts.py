@@ -1,7 +1,9 @@
 """The verdict on machines with and without a PMU, and on bad options."""
+import re
+
 import pytest
 
-from harness import boot_x86
+from harness import ROOT, boot_x86
 
 QUICK = "pmu=model run=model.intel.count.alive"
 
@@ -24,6 +26,10 @@ def test_stock_x86_has_no_pmu(cpu):
     (f"{QUICK} require=intel,counters:8,cpus:1", "MODEL-PASS"),
     (f"{QUICK} require=counters:9", "FAIL"),
     (f"{QUICK} require=cpus:2", "FAIL"),
+    (f"{QUICK} require=soft,softevents", "MODEL-PASS"),
+    ("run=kernel.* softevents=20 require=softevents:20", "MODEL-PASS"),
+    ("run=kernel.* softevents=20 require=softevents:21", "FAIL"),
+    ("run=kernel.* fault=none", "MODEL-PASS"),
 ])
 def test_verdict(options, verdict):
     boot_x86(options).expect(verdict)
@@ -44,11 +50,36 @@ def test_verdict(options, verdict):
     ("event=cycles", "expected numbers"),
     ("errata=aaj81", "names of errata"),
     ("exit=return exit=poweroff console=ttyS3", "not there"),
+    ("fault=slots_dead", "fault=slots_dead affects only the models, and pmu=native tests none"),
+    ("pmu=all run=soft.* shape=intel_v2", "shape=intel_v2 affects only the models, and run="),
     ("pmu=model run=model.intel.isolate.counts", "every test of model.intel was skipped"),
 ])
 def test_error_names_its_cause(options, cause):
     report = boot_x86(options).expect("ERROR")
     assert cause in report.text.split("Bail out! ")[1].splitlines()[0]
+
+
+MODEL_OPTIONS = {"fault": "slots_dead", "shape": "intel_v2", "latency": "1", "jitter": "1",
+                 "sweep": "full", "model-seed": "2"}
+
+
+@pytest.mark.parametrize("name", MODEL_OPTIONS)
+def test_an_option_for_the_models_is_an_error_without_them(name):
+    option = f"{name.upper()}={MODEL_OPTIONS[name]}"
+    report = boot_x86(f"run=soft.* {option}").expect("ERROR")
+    assert f"Bail out! {option} affects only the models" in report.text
+
+
+def test_every_option_of_the_models_is_tried_above():
+    declared = {name for path in (ROOT / "drivers/model").rglob("*.c")
+                for name in re.findall(r'OPTION\(\.name = "(.*?)"', path.read_text())}
+    assert declared == set(MODEL_OPTIONS) - {"model-seed"}
+
+
+def test_a_line_that_is_too_long_shows_that_it_was_cut():
+    report = boot_x86(f"{QUICK} drill=fail errata=none{' held=leave' * 100}").expect("FAIL")
+    assert report.comments("options")[0].endswith("...")
+    assert re.search(r'rerun: ".*\.\.\."', report.failed["kernel.runner.drill"])
 
 
 def test_a_test_that_failures_leave_no_counter_skips():

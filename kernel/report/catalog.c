@@ -1,5 +1,7 @@
 #include "kernel/report/catalog.h"
 
+#include "drivers/model/core/fault.h"
+#include "drivers/model/core/shape.h"
 #include "kernel/report/observer.h"
 #include "kernel/report/report.h"
 #include "kernel/runner/plan.h"
@@ -9,11 +11,11 @@ void report_catalog(void)
 {
 	char name[TEST_NAME_LIMIT];
 
-	for (const struct target *target = targets; target < targets + target_count; target++) {
-		for (unsigned int i = 0; i < plan_length; i++) {
-			const struct test *test = plan[i].test;
+	for_each_target(target) {
+		for (unsigned int i = 0; i < suite_size; i++) {
+			const struct test *test = suite_tests[plan_order[i]];
 
-			if (!test_is_listed(target, test))
+			if (!plan_lists(target, test))
 				continue;
 			report_comment("test", "%s: %s", test_name(name, target, test), test->rule);
 			if (test->covers)
@@ -26,5 +28,9 @@ void report_catalog(void)
 	for (unsigned int id = ERRATUM_NONE + 1; id < ERRATUM_COUNT; id++)
 		report_comment("erratum", "%s: %s (%s)", errata[id].name, errata[id].effect,
 			       errata[id].source);
-	notify(list);
+	for_each_registered(shape, model_shapes)
+		report_comment("shape", "%s", shape);
+	for_each_registered(fault, model_faults)
+		report_comment("fault", "%s", fault);
+	observers_notify(list);
 }

@@ -1,4 +1,4 @@
-/* What `list` prints: the tests with their rules, the options and the errata. */
+/* What `list` prints: the tests with their rules, the options, errata, shapes and faults. */
 #pragma once
 
 void report_catalog(void);

@@ -5,29 +5,37 @@
 #include <string.h>
 
 #include "kernel/report/report.h"
+#include "kernel/runner/models.h"
 #include "kernel/runner/soak.h"
 #include "lib/glob.h"
 #include "lib/options.h"
 
 #define VALUE_SIZE 56
 
-/* These choose the tests, or what happens around them, so a rerun leaves them out. */
-#define NOT_FOR_RERUN \
-	"run=*,skip=*,cpus=*,seed=*,repeat=*,soak=*,stretch=*,order=*,xfail=*,exit=*,console=*"
+/* These choose the tests, or what happens around them, so the rerun line omits or replaces them. */
+#define NOT_FOR_RERUN                                                                            \
+	"run=*,skip=*,cpus=*,seed=*,repeat=*,soak=*,stretch=*,order=*,xfail=*,exit=*,console=*," \
+	"model-seed=*"
 
-char *register_name(const struct reg_desc *desc, char *text, size_t size)
+char *report_register_name(const struct reg_desc *desc, char *text, size_t size)
 {
 	snprintf(text, size, desc->name, desc->index);
 	return text;
 }
 
-static void format_value(char *text, enum comparison comparison, uint64_t value)
+const char *report_trap_name(enum trap trap)
 {
-	static const char *const traps[] = { "no fault", "a protection fault",
+	static const char *const names[] = { "no trap", "a protection fault",
 					     "an undefined instruction" };
 
+	return trap < ARRAY_SIZE(names) ? names[trap] : "another kind of trap";
+}
+
+static void format_value(char *text, enum comparison comparison, uint64_t value)
+{
 	if (comparison == SHOW_TRAPS || comparison == SHOW_TRUTH)
-		strlcpy(text, comparison == SHOW_TRAPS ? traps[value] : (value ? "yes" : "no"),
+		strlcpy(text,
+			comparison == SHOW_TRAPS ? report_trap_name(value) : (value ? "yes" : "no"),
 			VALUE_SIZE);
 	else
 		snprintf(text, VALUE_SIZE, comparison == SHOW_BITS ? "0x%" PRIx64 : "%" PRIu64,
@@ -47,19 +55,40 @@ static void format_expected(char *text, const struct failure *failure)
 			 failure->most);
 }
 
-char *failure_summary(const struct failure *failure, char *text, size_t size)
+char *report_format_access(const struct io_error *error, char *text, size_t size)
 {
-	char expected[VALUE_SIZE], observed[VALUE_SIZE];
+	char name[64];
 
+	pmu_register_name(error->pmu, error->reg, name, sizeof(name));
+	if (error->is_write)
+		snprintf(text, size, "a write of 0x%" PRIx64 " to %s", error->value, name);
+	else
+		snprintf(text, size, "a read of %s", name);
+	return text;
+}
+
+/* For a trap that the test did not expect, the check is the register access itself. */
+static const char *format_check(const struct failure *failure, char *text, size_t size)
+{
+	return failure->io_error.pmu ? report_format_access(&failure->io_error, text, size)
+				     : failure->check;
+}
+
+char *report_format_failure(const struct failure *failure, char *text, size_t size)
+{
+	char expected[VALUE_SIZE], observed[VALUE_SIZE], access[128];
+	const char *check = format_check(failure, access, sizeof(access));
+
+	*text = '\0';
 	format_expected(expected, failure);
 	format_value(observed, failure->comparison, failure->observed);
 	if (failure->comparison == SHOW_NOTHING)
-		snprintf(text, size, "%s", failure->check);
+		report_append(text, size, "%s", check);
 	else if (failure->comparison == SHOW_TRUTH)
-		snprintf(text, size, "expected that %s", failure->check);
+		report_append(text, size, "expected that %s", check);
 	else
-		snprintf(text, size, "%s: expected %s, observed %s", failure->check, expected,
-			 observed);
+		report_append(text, size, "%s: expected %s, observed %s", check, expected,
+			      observed);
 	return text;
 }
 
@@ -71,15 +100,16 @@ static void report_value(const char *key, const char *text)
 		report_line("  %s: %s", key, text);
 }
 
-static void report_extent(const struct failure_group *group)
+static void report_failed_on(const struct test_result *result)
 {
+	const struct failure_group *group = &result->failures;
 	char failed[160], ran[160], text[700];
 	size_t length;
 
 	length = snprintf(text, sizeof(text), "CPU%s %s of %s",
-			  cpuset_count(group->failed_on) > 1 ? "s" : "",
-			  cpuset_format(group->failed_on, failed, sizeof(failed)),
-			  cpuset_format(group->ran_on, ran, sizeof(ran)));
+			  cpuset_count(result->failed_on) > 1 ? "s" : "",
+			  cpuset_format(result->failed_on, failed, sizeof(failed)),
+			  cpuset_format(result->ran_on, ran, sizeof(ran)));
 	if (group->counters_failed && group->counters_failed != UINT64_MAX)
 		snprintf(text + length, sizeof(text) - length, "; counter%s %s of %s",
 			 count_bits(group->counters_failed) > 1 ? "s" : "",
@@ -98,44 +128,51 @@ static void report_registers(const struct failure *failure)
 	if (failure->registers.count || failure->cpu_register_count)
 		report_line("  registers:");
 	for (unsigned int i = 0; i < failure->registers.count; i++)
-		report_line("    %s: \"0x%016" PRIx64 "\"",
-			    register_name(failure->registers.line[i].desc, name, sizeof(name)),
-			    failure->registers.line[i].value);
+		report_line(
+			"    %s: \"0x%016" PRIx64 "\"",
+			report_register_name(failure->registers.line[i].desc, name, sizeof(name)),
+			failure->registers.line[i].value);
 	for (unsigned int i = 0; i < failure->cpu_register_count; i++)
 		report_line("    %s: \"0x%016" PRIx64 "\"", failure->cpu_registers[i].name,
 			    failure->cpu_registers[i].value);
 }
 
-static void report_rerun(const char *name, const struct test *test,
-			 const struct failure_group *group)
+static void report_rerun(const struct test_result *result)
 {
-	char text[800], word[200];
+	bool on_model = result->target->kind == TARGET_MODEL;
+	char text[REPORT_LINE_LIMIT] = "", word[200];
 	size_t length;
 
-	if (test->scope == SCOPE_TOGETHER)
-		cpuset_format(group->ran_on, word, sizeof(word));
+	if (result->test->scope == SCOPE_TOGETHER)
+		cpuset_format(result->ran_on, word, sizeof(word));
 	else
-		snprintf(word, sizeof(word), "%u", group->cpu);
-	length = snprintf(text, sizeof(text), "run=%s cpus=%s seed=%" PRIu64, name, word,
-			  random_seed);
+		snprintf(word, sizeof(word), "%u", result->failures.cpu);
+	report_append(text, sizeof(text), "run=%s cpus=%s seed=%" PRIu64, result->name, word,
+		      random_seed);
+	/* In a later pass the tests have a new seed, but the models still have their first. */
+	if (on_model && models_seed() != random_seed)
+		report_append(text, sizeof(text), " model-seed=%" PRIu64, models_seed());
 	if (soak_stretch())
-		snprintf(text + length, sizeof(text) - length, " stretch=%" PRIu64, soak_stretch());
+		report_append(text, sizeof(text), " stretch=%" PRIu64, soak_stretch());
 	for (const char *given = options_given(); *given;
 	     given += length + (given[length] == ' ')) {
 		length = strcspn(given, " ");
-		snprintf(word, sizeof(word), " %.*s", (int)length, given);
-		if (!globs_match(NOT_FOR_RERUN, word + 1))
-			strlcat(text, word, sizeof(text));
+		strlcpy(word, given, MIN(length + 1, sizeof(word)));
+		if (!globs_match(NOT_FOR_RERUN, word) &&
+		    (on_model || !models_own_option(given, length)))
+			report_append(text, sizeof(text), " %.*s", (int)length, given);
 	}
 	report_yaml_text("rerun", text);
 }
 
-void failure_report(const char *name, const struct target *target, const struct test *test,
-		    const struct failure_group *group)
+void report_failure(const struct test_result *result)
 {
+	const struct failure_group *group = &result->failures;
+	const struct target *target = result->target;
+	const struct test *test = result->test;
 	const struct failure *failure = group->shown;
 	const char *manual = test->manual;
-	char text[400];
+	char text[REPORT_LINE_LIMIT];
 
 	if (!manual && target->driver)
 		manual = target->driver->manual[test->topic];
@@ -143,7 +180,7 @@ void failure_report(const char *name, const struct target *target, const struct 
 	report_yaml_text("rule", test->rule);
 	if (manual)
 		report_yaml_text("manual", manual);
-	report_yaml_text("check", failure->check);
+	report_yaml_text("check", format_check(failure, text, sizeof(text)));
 	if (failure->detail.format)
 		report_yaml_text("detail",
 				 deferred_format_print(&failure->detail, text, sizeof(text)));
@@ -161,8 +198,8 @@ void failure_report(const char *name, const struct target *target, const struct 
 	if (failure->delivery != DELIVER_NONE)
 		report_yaml_text("delivery",
 				 failure->delivery == DELIVER_NMI ? "NMI" : "interrupt");
-	report_extent(group);
+	report_failed_on(result);
 	report_registers(failure);
-	report_rerun(name, test, group);
+	report_rerun(result);
 	report_line("  ...");
 }

@@ -1,21 +1,14 @@
-/* A failure, in words that can go to a vendor as they are. */
+/* Describes a failure, in words that can go to a vendor as they are. */
 #pragma once
 
-#include "kernel/runner/case.h"
-#include "kernel/runner/target.h"
-
-/* One test's failures over all CPUs. */
-struct failure_group {
-	const struct failure *shown;
-	unsigned int cpu; /* of that one */
-	const struct cpuset *ran_on, *failed_on;
-	uint64_t counters_run, counters_failed;
-	unsigned int others; /* cases that failed another check */
-};
+#include "kernel/runner/result.h"
 
 /* The check and its values, on one line. Returns `text`. */
-char *failure_summary(const struct failure *failure, char *text, size_t size);
-void failure_report(const char *name, const struct target *target, const struct test *test,
-		    const struct failure_group *group);
+char *report_format_failure(const struct failure *failure, char *text, size_t size);
 /* The register's name with its index. Returns `text`. */
-char *register_name(const struct reg_desc *desc, char *text, size_t size);
+char *report_register_name(const struct reg_desc *desc, char *text, size_t size);
+/* Such as "a write of 0x1 to PMCR_EL0". Returns `text`. */
+char *report_format_access(const struct io_error *error, char *text, size_t size);
+const char *report_trap_name(enum trap trap);
+/* The YAML block of a test that failed. */
+void report_failure(const struct test_result *result);

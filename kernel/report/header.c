@@ -12,10 +12,10 @@
 #include "lib/options.h"
 
 #define TEXT_SIZE 700
-/* Different descriptions of one thing that are printed, so that the header stays short. */
+/* At most this many groups of CPUs get a line of each kind, so that the header stays short. */
 #define GROUP_LIMIT 8
 
-#define append(text, ...) snprintf((text) + strlen(text), TEXT_SIZE - strlen(text), __VA_ARGS__)
+#define append(text, ...) report_append(text, TEXT_SIZE, __VA_ARGS__)
 
 void report_machine(const struct boot_info *boot)
 {
@@ -38,7 +38,6 @@ static void describe_features(const struct pmu *pmu, char *text)
 {
 	for (unsigned int i = 0; i < pmu->feature_count; i++)
 		append(text, " %s=%" PRIu64, pmu->feature[i].name, pmu->feature[i].value);
-	append(text, " ");
 }
 
 /* Counts are left out: they differ from CPU to CPU, and say nothing once a counter is stopped. */
@@ -49,8 +48,8 @@ static void describe_entry(const struct pmu *pmu, char *text)
 	for (const struct reg_desc *desc = pmu->desc; desc < pmu->desc + pmu->register_count;
 	     desc++)
 		if (desc->entry && desc->role != ROLE_COUNT)
-			append(text, " %s=0x%" PRIx64, register_name(desc, name, sizeof(name)),
-			       desc->entry);
+			append(text, " %s=0x%" PRIx64,
+			       report_register_name(desc, name, sizeof(name)), desc->entry);
 }
 
 static void describe_held(const struct pmu *pmu, char *text)
@@ -68,7 +67,8 @@ static void describe_errata(const struct pmu *pmu, char *text)
 	for_each_bit(id, pmu->errata)
 		append(text, " %s", errata[id].name);
 	if (pmu->errata && pmu->in_guest)
-		append(text, " (a hypervisor may invent the model number; errata= overrides it)");
+		append(text,
+		       " (chosen by a CPU model number that a hypervisor may invent; errata= overrides this)");
 }
 
 static void describe_limits(const struct pmu *pmu, char *text)
@@ -77,7 +77,21 @@ static void describe_limits(const struct pmu *pmu, char *text)
 		append(text, " %s", pmu->why_not);
 }
 
-/* One line for each group of CPUs that `describe` finds equal, and has something to say of. */
+static void describe_traps(const struct pmu *pmu, char *text)
+{
+	const struct io_error_log *log = &pmu->error_log;
+	char access[128];
+
+	for (unsigned int i = 0; i < log->count; i++)
+		append(text, "%s %s raised %s",
+		       i ? ";" : " while the PMU was probed, reset or restored,",
+		       report_format_access(&log->error[i], access, sizeof(access)),
+		       report_trap_name(log->error[i].trap));
+	if (log->overflowed)
+		append(text, "; accesses to further registers trapped too");
+}
+
+/* One line for each group of CPUs for which `describe` gives the same text, if it gives any. */
 static void report_groups(const char *key, const struct target *target,
 			  void (*describe)(const struct pmu *pmu, char *text))
 {
@@ -89,8 +103,9 @@ static void report_groups(const char *key, const struct target *target,
 		struct cpuset equal = { 0 };
 
 		if (groups == GROUP_LIMIT) {
-			report_comment("note", "%s: more CPUs differ in %s than are shown",
-				       target->name, key);
+			report_comment("note",
+				       "%s: the %s lines leave out CPUs %s, which differ further",
+				       target->name, key, cpuset_format(&left, list, sizeof(list)));
 			return;
 		}
 		describe(target->pmu[first], text);
@@ -125,6 +140,22 @@ static void report_target(const struct target *target)
 	report_groups("note", target, describe_limits);
 }
 
+void report_logged_traps(void)
+{
+	static unsigned int reported;
+	unsigned int logged = 0;
+
+	for_each_target(target)
+		for_each_cpu(cpu, &target->cpus)
+			if (target->driver)
+				logged += target->pmu[cpu]->error_log.count +
+					  target->pmu[cpu]->error_log.overflowed;
+	for_each_target(target)
+		if (target->driver && logged != reported)
+			report_groups("note", target, describe_traps);
+	reported = logged;
+}
+
 void report_findings(void)
 {
 	char list[400];
@@ -132,8 +163,9 @@ void report_findings(void)
 	report_comment("cpus", "%s", cpuset_format(&cpus_tested, list, sizeof(list)));
 	if (machine.cpu_list_problem)
 		report_comment("note", "only the boot CPU is tested: %s", machine.cpu_list_problem);
-	for (const struct target *target = targets; target < targets + target_count; target++)
+	for_each_target(target)
 		if (target->driver)
 			report_target(target);
-	notify(header);
+	report_logged_traps();
+	observers_notify(header);
 }

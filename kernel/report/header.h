@@ -3,7 +3,9 @@
 
 #include "lib/boot_info.h"
 
-/* Needs only the boot CPU. */
+/* Prints what the boot CPU alone can tell. */
 void report_machine(const struct boot_info *boot);
-/* Once the CPUs are up and their PMUs probed. */
+/* Prints the CPUs and their PMUs, once these are probed. */
 void report_findings(void);
+/* Prints the traps in the PMUs' error logs, if any were added since the last call. */
+void report_logged_traps(void);

@@ -9,6 +9,8 @@
 #include "kernel/report/observer.h"
 #include "lib/crc32.h"
 
+#define CUT_MARK "..."
+
 const char *const verdict_names[] = {
 	[VERDICT_ERROR] = "ERROR",	     [VERDICT_FAIL] = "FAIL",
 	[VERDICT_NO_PMU] = "NO-PMU",	     [VERDICT_PASS] = "PASS",
@@ -49,7 +51,7 @@ static void emit(char *line)
 	for (char *at = line; *at; at++)
 		if (*at < ' ' || *at > '~')
 			*at = '?';
-	notify(line, line);
+	observers_notify(line, line);
 	line[length++] = '\n';
 	console_crc = crc32_add(console_crc, line, length);
 	console_write(line, length);
@@ -59,12 +61,31 @@ static void emit(char *line)
 	}
 }
 
+static void append_formatted(char *text, size_t size, const char *format, va_list arguments)
+{
+	size_t length = strlen(text);
+
+	if (length + vsnprintf(text + length, size - length, format, arguments) >= size)
+		memcpy(text + size - sizeof(CUT_MARK), CUT_MARK, sizeof(CUT_MARK));
+}
+
+void report_append(char *text, size_t size, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	append_formatted(text, size, format, arguments);
+	va_end(arguments);
+}
+
 static void emit_formatted(const char *key, const char *format, va_list arguments)
 {
 	char line[REPORT_LINE_LIMIT + 2];
-	size_t length = key ? snprintf(line, sizeof(line), "# %s: ", key) : 0;
 
-	vsnprintf(line + length, REPORT_LINE_LIMIT + 1 - length, format, arguments);
+	*line = '\0';
+	if (key)
+		snprintf(line, sizeof(line), "# %s: ", key);
+	append_formatted(line, REPORT_LINE_LIMIT + 1, format, arguments);
 	emit(line);
 }
 
@@ -97,13 +118,13 @@ void report_yaml_text(const char *key, const char *text)
 		quoted[length++] = *text;
 	}
 	quoted[length] = '\0';
-	report_line("  %s: \"%s\"", key, quoted);
+	report_line("  %s: \"%s%s\"", key, quoted, *text ? CUT_MARK : "");
 }
 
 void report_open(const struct firmware *firmware)
 {
 	save = firmware ? firmware->save : NULL;
-	/* The firmware or the loader may have left its last line open. */
+	/* The firmware or the loader may not have ended its last line. */
 	console_write("\n", 1);
 	report_line("TAP version 13");
 	report_comment("pmutest", "format %d", REPORT_FORMAT);
@@ -144,7 +165,7 @@ void report_close(enum verdict verdict)
 
 	saving = true;
 	report_flush();
-	/* The file first: whoever sees the verdict on a console may cut the power at once. */
+	/* Write the file first: whoever sees the verdict on a console may cut the power at once. */
 	to_file(ending, format_ending(ending, sizeof(ending), saved_crc, verdict));
 	report_flush();
 	console_write(ending, format_ending(ending, sizeof(ending), console_crc, verdict));

@@ -1,7 +1,8 @@
-/* The report's lines, as docs/report-format.md describes them. Boot CPU only. */
+/* Writes the report's lines to the consoles and the saved file. Boot CPU only. */
 #pragma once
 
-#include "kernel/main.h"
+#include "kernel/runner/verdict.h"
+#include "lib/boot_info.h"
 
 #define REPORT_FORMAT	  1
 #define REPORT_LINE_LIMIT 1000
@@ -10,9 +11,11 @@ extern const char *const verdict_names[];
 
 /* Prints the first two lines. With `firmware`, every line is also saved. */
 void report_open(const struct firmware *firmware);
-/* Cut at the limit; anything but printable ASCII becomes a question mark. */
+/* A line that is too long ends in "...". Anything but printable ASCII becomes a question mark. */
 PRINTF(1, 2) void report_line(const char *format, ...);
 PRINTF(2, 3) void report_comment(const char *key, const char *format, ...);
+/* Adds to the string in `text`. If that is then too long, it ends in "...". */
+PRINTF(3, 4) void report_append(char *text, size_t size, const char *format, ...);
 /* One line of a YAML block, with the text quoted. */
 void report_yaml_text(const char *key, const char *text);
 /* Whether the next lines go to the saved file too, which a soak run must keep bounded. */
@@ -21,5 +24,5 @@ void report_save_lines(bool wanted);
 void report_flush(void);
 /* Why the report could not be saved; NULL if it could, or if nothing saves it. */
 const char *report_save_error(void);
-/* The checksum and the verdict. */
+/* Prints the checksum and the verdict. */
 void report_close(enum verdict verdict);

@@ -10,6 +10,13 @@
 
 struct topology topology;
 
+static void report_left_out(unsigned int count, const char *what)
+{
+	if (count > LINES_SHOWN)
+		report_comment("note", "only the first %u of %u %s are shown", LINES_SHOWN, count,
+			       what);
+}
+
 static void report_sets(void)
 {
 	char list[3][LIST_SIZE];
@@ -92,6 +99,8 @@ static void header(void)
 		report_core_types();
 	if (domains > 1)
 		report_domains(domains);
+	report_left_out(topology.core_types, "core types");
+	report_left_out(domains, "NUMA domains");
 }
 
 OBSERVER(.header = header);

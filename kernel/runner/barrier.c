@@ -8,7 +8,7 @@
 #include "lib/memory.h"
 
 static atomic_uint arrived, generation;
-static atomic_bool deserted;
+static atomic_bool a_cpu_left;
 static void *shared;
 
 void barrier_reset(void)
@@ -17,7 +17,7 @@ void barrier_reset(void)
 		shared = memory_alloc(SHARED_SIZE, PAGE_SIZE, ANY_DOMAIN);
 	memset(shared, 0, SHARED_SIZE);
 	arrived = 0;
-	deserted = false;
+	a_cpu_left = false;
 }
 
 void *case_shared(struct test_case *tc)
@@ -35,7 +35,7 @@ static void wake(const struct cpuset *cpus)
 
 void barrier_leave(const struct cpuset *cpus)
 {
-	if (!atomic_exchange(&deserted, true) && arrived)
+	if (!atomic_exchange(&a_cpu_left, true) && arrived)
 		wake(cpus);
 }
 
@@ -50,7 +50,7 @@ void case_barrier(struct test_case *tc)
 		generation++;
 		wake(tc->cpus);
 	} else {
-		while (generation == entered ? !deserted : cpus_wakes() == wakes)
+		while (generation == entered ? !a_cpu_left : cpus_wakes() == wakes)
 			cpu_sleep();
 	}
 	irq_restore(unmasked);

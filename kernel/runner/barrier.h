@@ -3,7 +3,7 @@
 
 #include "lib/cpuset.h"
 
-/* On the boot CPU, before a test of SCOPE_TOGETHER. */
+/* Call it on the boot CPU, before a test of SCOPE_TOGETHER. */
 void barrier_reset(void);
-/* This CPU will come to no more barriers. */
+/* Tells the other CPUs that this one will reach no more barriers. */
 void barrier_leave(const struct cpuset *cpus);

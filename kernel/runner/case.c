@@ -1,17 +1,16 @@
 #include "kernel/runner/case.h"
 
-#include <stdio.h>
+#include <string.h>
 
 #include "kernel/alarm.h"
 #include "kernel/cpus.h"
-#include "kernel/main.h"
 #include "lib/fatal.h"
 #include "lib/memory.h"
 
-/* No healthy case takes more, unless it says so through case_extend(). */
+/* No healthy case takes more interrupts, unless it says so through case_extend(). */
 #define INTERRUPT_LIMIT 20000
 #define RENEWAL_LIMIT	100
-/* Instructions. rr has seen skid of this order on AMD and Arm cores. */
+/* In instructions. rr has seen skid of this order on AMD and Arm cores. */
 #define LEAST_SKID_ALLOWANCE 20000
 #define MOST_SKID_ALLOWANCE  2000000
 
@@ -22,7 +21,7 @@ struct worker {
 };
 
 static struct worker *workers[CPU_LIMIT];
-static void (*on_provoked_fault)(const struct frame *frame);
+static void (*page_fault_hook)(const struct frame *frame);
 
 struct irq_stats case_nmis(unsigned int cpu)
 {
@@ -32,7 +31,8 @@ struct irq_stats case_nmis(unsigned int cpu)
 				   sum.unknown + now.unknown };
 }
 
-static void open_books(struct worker *worker, struct pmu *pmu, uint64_t limit)
+/* pmu_irq_attach() zeroes the interrupt statistics, so add the NMIs to the totals first. */
+static void attach_interrupts(struct worker *worker, struct pmu *pmu, uint64_t limit)
 {
 	worker->nmis = case_nmis(cpu_current());
 	pmu_irq_attach(pmu, limit);
@@ -45,10 +45,10 @@ void case_fail(struct test_case *tc, const char *check, enum comparison comparis
 	struct failure *failure = &state->failure;
 
 	irq_mask();
-	/* Trouble while cleaning up does not replace the failure that came first. */
-	if (state->ending == ENDING_FAILED)
+	/* A second failure, during the clean-up, does not replace the first. */
+	if (state->status == CASE_FAILED)
 		guarded_escape();
-	state->ending = ENDING_FAILED;
+	state->status = CASE_FAILED;
 	failure->check = check;
 	failure->comparison = comparison;
 	failure->counter = tc->counter;
@@ -65,7 +65,7 @@ void case_fail(struct test_case *tc, const char *check, enum comparison comparis
 	guarded_escape();
 }
 
-static struct test_case *current_run(void)
+static struct test_case *current_case(void)
 {
 	struct worker *worker = workers[cpu_current()];
 
@@ -74,29 +74,30 @@ static struct test_case *current_run(void)
 
 static void on_hang(const struct frame *frame)
 {
-	if (current_run())
-		case_fail(current_run(), "the test hung, and the watchdog ended it", SHOW_NOTHING,
+	if (current_case())
+		case_fail(current_case(), "the test hung, and the watchdog ended it", SHOW_NOTHING,
 			  frame);
 }
 
 static void on_storm(const struct frame *frame)
 {
-	if (current_run())
-		case_fail(current_run(), "interrupts stormed, and their source was masked",
+	if (current_case())
+		case_fail(current_case(), "interrupts stormed, and their source was masked",
 			  SHOW_NOTHING, frame);
 }
 
-static void on_fault(const struct frame *frame, const struct exception *exception)
+bool case_handle_exception(const struct frame *frame, const struct exception *exception)
 {
-	static char cause[160];
-	struct test_case *tc = current_run();
+	struct test_case *tc = current_case();
 
 	if (exception->is_page_fault && exception->address == PAGE_FAULT_PROVOKED_AT) {
-		if (on_provoked_fault)
-			on_provoked_fault(frame);
-		return;
+		if (page_fault_hook)
+			page_fault_hook(frame);
+		return true;
 	}
-	if (tc && case_state_of(tc)->ending != ENDING_FAILED) {
+	if (!tc)
+		return false;
+	if (case_state_of(tc)->status != CASE_FAILED) {
 		struct failure *failure = &case_state_of(tc)->failure;
 
 		failure->cpu_registers[0] = (struct named_value){ "fault_code", exception->code };
@@ -104,34 +105,30 @@ static void on_fault(const struct frame *frame, const struct exception *exceptio
 			(struct named_value){ "fault_address", exception->address };
 		failure->cpu_register_count = 2;
 	}
-	if (tc)
-		case_fail(tc, exception->name, SHOW_NOTHING, frame);
-	/* The run is over, so it no longer matters whose stdio this is. */
-	snprintf(cause, sizeof(cause), "%s outside any test, on CPU %u at kernel_main%+lld",
-		 exception->name, cpu_current(), (long long)(frame->pc - (uintptr_t)kernel_main));
-	fatal(cause);
+	case_fail(tc, exception->name, SHOW_NOTHING, frame);
 }
 
-static void on_io_error(const struct io_error *error)
+void case_handle_io_error(const struct io_error *error)
 {
-	struct test_case *tc = current_run();
+	struct test_case *tc = current_case();
 
 	if (!tc)
 		return;
-	detail(tc, "register 0x%lx", error->reg);
-	expect_trap(tc, error->is_write ? "a write of a PMU register" : "a read of a PMU register",
-		    error->trap, TRAP_NONE);
+	if (case_state_of(tc)->status != CASE_FAILED) {
+		struct failure *failure = &case_state_of(tc)->failure;
+
+		failure->io_error = *error;
+		failure->observed = error->trap;
+		failure->least = failure->most = TRAP_NONE;
+		/* expect_erratum() speaks of the test's own checks, and this is none of them. */
+		failure->erratum = ERRATUM_NONE;
+	}
+	case_fail(tc, "an access to a PMU register", SHOW_TRAPS, NULL);
 }
 
 void provoked_fault_set_hook(void (*hook)(const struct frame *frame))
 {
-	on_provoked_fault = hook;
-}
-
-void case_init(void)
-{
-	exception_set_hook(on_fault);
-	pmu_set_error_hook(on_io_error);
+	page_fault_hook = hook;
 }
 
 void case_init_cpu(void)
@@ -158,7 +155,7 @@ void case_extend(struct test_case *tc, uint64_t interrupts)
 	set_watchdog(tc);
 }
 
-void case_show_life(struct test_case *tc)
+void case_renew_watchdog(struct test_case *tc)
 {
 	struct case_state *state = case_state_of(tc);
 
@@ -172,14 +169,61 @@ uint64_t skid_allowance(const struct test_case *tc)
 	return MIN(MAX(4 * tc->pmu->longest_skid, LEAST_SKID_ALLOWANCE), MOST_SKID_ALLOWANCE);
 }
 
-ALWAYS_INLINE void stop_dispatch(struct test_case *tc)
+void skip(struct test_case *tc, const char *format, ...)
+{
+	struct case_state *state = case_state_of(tc);
+	va_list arguments;
+
+	va_start(arguments, format);
+	deferred_format_capture(&state->skip_reason, format, arguments);
+	va_end(arguments);
+	if (state->status == CASE_OK)
+		state->status = CASE_SKIPPED;
+	guarded_escape();
+}
+
+void case_defer(struct test_case *tc, void (*undo)(struct test_case *tc, void *context),
+		void *context)
+{
+	struct case_state *state = case_state_of(tc);
+
+	if (state->cleanup_count == CLEANUP_LIMIT)
+		fatal("a test calls case_defer() more than CLEANUP_LIMIT times in one case");
+	state->cleanup[state->cleanup_count++] = (struct cleanup){ undo, context };
+}
+
+void *case_scratch(struct test_case *tc, size_t size)
+{
+	if (size > SCRATCH_SIZE)
+		fatal("a test asks case_scratch() for more than SCRATCH_SIZE");
+	return memset(case_state_of(tc)->scratch, 0, size);
+}
+
+bool case_sleep(struct test_case *tc, uint64_t nanoseconds, bool (*done)(void *context),
+		void *context)
+{
+	bool unmasked = irq_mask(), finished;
+
+	alarm_set(ALARM_SLEEP, nanoseconds, NULL);
+	while (!(finished = done && done(context)) && alarm_is_set(ALARM_SLEEP)) {
+		if (tc->pmu)
+			tc->pmu->io->halt(tc->pmu->io, NULL);
+		else
+			cpu_sleep();
+	}
+	alarm_cancel(ALARM_SLEEP);
+	irq_restore(unmasked);
+	return finished;
+}
+
+ALWAYS_INLINE void stop_handlers(struct test_case *tc)
 {
 	tc->interrupts->draining = true;
 	tc->interrupts->intercept = NULL;
 	tc->interrupts->first = NULL;
 }
 
-static void enter(void *context)
+static void run_body(void *context)
 {
 	struct test_case *tc = context;
 
@@ -187,17 +231,17 @@ static void enter(void *context)
 		skip(tc, "the overflow interrupt cannot be routed");
 	irq_restore(true);
 	tc->test->body(tc);
-	/* Before any call, which would overwrite the listeners on the body's stack. */
-	stop_dispatch(tc);
+	/* Inline, because a call would overwrite the listeners on the body's stack. */
+	stop_handlers(tc);
 	irq_mask();
 }
 
-static void undo_deferred(void *context)
+static void run_cleanups(void *context)
 {
 	struct case_state *state = context;
 
-	while (state->deferred_count) {
-		struct deferred *last = &state->deferred[--state->deferred_count];
+	while (state->cleanup_count) {
+		struct cleanup *last = &state->cleanup[--state->cleanup_count];
 
 		last->undo(&state->tc, last->context);
 	}
@@ -210,7 +254,7 @@ static void reset_pmus(void *context)
 
 	for_each_sibling(pmu, tc->pmu)
 		pmu_reset(pmu);
-	/* An interrupt that is on its way, even to a masked entry, must not reach the next case. */
+	/* An interrupt that is on its way, even a masked one, must not reach the next case. */
 	irq_restore(true);
 	io->window(io, NULL,
 		   &(struct job){ &spin_loop, skid_allowance(tc) / spin_loop.instructions,
@@ -224,10 +268,10 @@ static void recover(struct test_case *tc)
 		tc->pmu->io->recover(tc->pmu->io);
 }
 
-/* The body's stack is dead by now, so nothing that it left hooked may run again. */
-static void unhook(struct test_case *tc)
+/* The body's stack is gone by now, so no listener that it registered may run again. */
+static void remove_listeners(struct test_case *tc)
 {
-	stop_dispatch(tc);
+	stop_handlers(tc);
 	for_each_sibling(pmu, tc->pmu)
 		for_each_bit(n, pmu->present)
 			pmu->counter[n].listener = NULL;
@@ -240,27 +284,28 @@ struct case_state *case_attempt(const struct test_case *start)
 	struct test_case *tc = &state->tc;
 
 	*tc = *start;
-	state->ending = ENDING_OPEN;
+	state->status = CASE_OK;
 	state->checks = 0;
 	state->failure.detail.format = NULL;
 	state->failure.erratum = ERRATUM_NONE;
+	state->failure.io_error.pmu = NULL;
 	state->failure.registers.count = state->failure.cpu_register_count = 0;
-	open_books(worker, tc->pmu, INTERRUPT_LIMIT);
+	attach_interrupts(worker, tc->pmu, INTERRUPT_LIMIT);
 	case_extend(tc, 0);
 	worker->in_case = true;
-	if (!guarded_call(enter, tc)) {
-		unhook(tc);
+	if (!guarded_call(run_body, tc)) {
+		remove_listeners(tc);
 		recover(tc);
 		case_extend(tc, 0);
 	}
-	unhook(tc);
-	while (state->deferred_count && !guarded_call(undo_deferred, state))
+	remove_listeners(tc);
+	while (state->cleanup_count && !guarded_call(run_cleanups, state))
 		case_extend(tc, 0);
 	alarm_cancel(ALARM_TICK);
 	alarm_cancel(ALARM_SLEEP);
 	if (tc->pmu && !guarded_call(reset_pmus, tc))
 		recover(tc);
 	worker->in_case = false;
-	open_books(worker, NULL, UINT64_MAX);
+	attach_interrupts(worker, NULL, UINT64_MAX);
 	return state;
 }

@@ -1,52 +1,41 @@
-/* Running one case, so that no fault, hang or storm gets past it. */
+/* Runs one case, so that no exception, trap, hang or interrupt storm in it ends the run. */
 #pragma once
 
-#include "kernel/runner/test.h"
-#include "lib/deferred_format.h"
+#include "kernel/runner/result.h"
 
-enum comparison { SHOW_NOTHING, SHOW_NUMBERS, SHOW_BITS, SHOW_TRUTH, SHOW_TRAPS };
-
-struct failure {
-	const char *check;
-	enum comparison comparison; /* SHOW_NOTHING: a fault, a hang or a storm */
-	uint64_t observed, least, most;
-	struct deferred_format detail;
-	unsigned int counter;
-	enum event_id event;
-	enum delivery delivery;
-	enum erratum_id erratum;
-	struct register_dump registers;
-	struct named_value cpu_registers[FRAME_REGISTERS + 2];
-	unsigned int cpu_register_count;
-};
-
-/* Once, on the boot CPU, before any other starts. */
-void case_init(void);
-/* On each CPU, while the boot CPU waits. */
+/* Call it on each CPU, while the boot CPU waits. */
 void case_init_cpu(void);
 /* The NMIs that a CPU has taken so far. */
 struct irq_stats case_nmis(unsigned int cpu);
 
-/* Called for each fault of page_fault_provoke(). */
+/*
+ * Fails the case that this CPU is running, and then does not return. Otherwise it returns true for
+ * the page fault of page_fault_provoke(), and false for an exception outside any case.
+ */
+bool case_handle_exception(const struct frame *frame, const struct exception *exception);
+/* Fails the case that this CPU is running. It returns only if there is none. */
+void case_handle_io_error(const struct io_error *error);
+/* The hook is called for each page fault of page_fault_provoke(). */
 void provoked_fault_set_hook(void (*hook)(const struct frame *frame));
 
-enum ending { ENDING_OPEN, ENDING_FAILED, ENDING_SKIPPED };
+enum case_status { CASE_OK, CASE_FAILED, CASE_SKIPPED };
 
-#define DEFERRED_LIMIT 8
+#define CLEANUP_LIMIT 8
 
 struct case_state {
 	struct test_case tc;
-	enum ending ending;
+	enum case_status status;
 	uint64_t checks;
 	uint64_t watched_since; /* when the watchdog was last set */
-	unsigned int renewals;	/* of the watchdog, by checks */
+	unsigned int renewals;	/* how often checks have restarted the watchdog */
 	struct failure failure; /* its detail and erratum are set ahead of any failure */
 	struct deferred_format skip_reason;
-	struct deferred {
+	/* From case_defer(). */
+	struct cleanup {
 		void (*undo)(struct test_case *tc, void *context);
 		void *context;
-	} deferred[DEFERRED_LIMIT];
-	unsigned int deferred_count;
+	} cleanup[CLEANUP_LIMIT];
+	unsigned int cleanup_count;
 	void *scratch;
 };
 
@@ -57,8 +46,8 @@ static inline struct case_state *case_state_of(struct test_case *tc)
 
 /* Runs the body once, and resets the PMU. The result lasts until this CPU's next attempt. */
 struct case_state *case_attempt(const struct test_case *start);
-/* A case that still makes checks is slow, not hung; but it is not given for ever. */
-void case_show_life(struct test_case *tc);
+/* A case that still makes checks is slow, not hung. This works a limited number of times. */
+void case_renew_watchdog(struct test_case *tc);
 /* Ends the case. `frame` adds the CPU's registers, and may be NULL. */
 __attribute__((noreturn)) void case_fail(struct test_case *tc, const char *check,
 					 enum comparison comparison, const struct frame *frame);

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "kernel/cpus.h"
+#include "kernel/runner/cpu_job.h"
 #include "kernel/runner/plan.h"
-#include "lib/glob.h"
 #include "lib/options.h"
 
 static unsigned int avoid_unknown_nmis;
@@ -15,33 +15,34 @@ OPTION(.name = "unknown-nmi", .form = "provoke|avoid", .parse = option_choice,
        .help = "Whether to run the tests that provoke an unknown NMI, on which some servers "
 	       "reboot. Default: provoke");
 
-/* By bit of enum capability. */
-static const char *const lacks[] = {
+/* For "needs ...", by bit of enum capability. */
+static const char *const capability_names[] = {
 	"counting",
-	"a gate",
-	"a global control",
+	"a way to start and stop a counter with one write",
+	"a way to start and stop several counters with one write",
 	"exact counts",
 	"privilege filters",
 	"overflow flags",
 	"an overflow interrupt",
 	"NMIs",
 	"user-mode reads",
-	"single register steps",
+	"a driver that describes its register fields",
 };
 
-/* The counters that failed a test which this one depends on, directly or through others. */
-static void find_ruled_out(const struct target *target, const struct test *test,
-			   struct history *own)
+/* Finds the counters that failed a test which this one depends on, directly or through others. */
+static void find_ruled_out(const struct target *target, unsigned int index)
 {
+	struct test_history *own = &target->history[index];
+
 	own->ruled_out = 0;
-	for (unsigned int i = 0; target->failures && i < plan_length && plan[i].test != test; i++) {
-		const struct test *earlier = plan[i].test;
-		const struct history *past = &target->history[plan[i].index];
+	for (unsigned int i = 0; target->any_case_failed && plan_order[i] != index; i++) {
+		const struct test *earlier = suite_tests[plan_order[i]];
+		const struct test_history *past = &target->history[plan_order[i]];
 		bool for_all =
 			earlier->stage == STAGE_FOUNDATION || earlier->stage == STAGE_EXACTNESS;
 
 		if (!(past->failed_on | past->ruled_out) ||
-		    !(for_all || globs_match(test->after, earlier->name)))
+		    !(for_all || suite_depends_on(index, plan_order[i])))
 			continue;
 		if (!own->ruled_out)
 			own->cause = past->failed_on ? earlier : past->cause;
@@ -56,7 +57,7 @@ static uint64_t counters_with_cases(const struct test *test, const struct pmu *p
 	if (!test->each_counter && !test->each_counter_of)
 		return pmu->usable;
 	for_each_bit(n, pmu->usable & ~test->except_counters)
-		if (events_under_test(test, &pmu->counter[n]))
+		if (cpu_job_events(test, &pmu->counter[n]))
 			counters |= BIT(n);
 	return counters;
 }
@@ -69,7 +70,7 @@ static void explain_lack(const struct test *test, const struct pmu *pmu, char *r
 
 	*reason = '\0';
 	if (missing) {
-		snprintf(reason, size, "needs %s", lacks[lowest_bit(missing)]);
+		snprintf(reason, size, "needs %s", capability_names[lowest_bit(missing)]);
 		unusual = missing & CAN_INTERRUPT;
 	} else if (test->feature && !pmu_feature(pmu, test->feature)) {
 		snprintf(reason, size, "this PMU has no %s", test->feature);
@@ -86,11 +87,11 @@ static void explain_lack(const struct test *test, const struct pmu *pmu, char *r
 		snprintf(reason + strlen(reason), size - strlen(reason), ": %s", pmu->why_not);
 }
 
-void find_eligible(struct cpu_job *cpu_job, struct cpuset *cpus, char *reason, size_t size)
+void eligibility_find(const struct target *target, unsigned int index, struct cpuset *cpus,
+		      char *reason, size_t size)
 {
-	const struct target *target = cpu_job->target;
-	const struct test *test = cpu_job->test;
-	struct history *history = cpu_job->history;
+	const struct test *test = suite_tests[index];
+	const struct test_history *history = &target->history[index];
 	char name[TEST_NAME_LIMIT], lack[256];
 
 	*cpus = (struct cpuset){ 0 };
@@ -100,8 +101,7 @@ void find_eligible(struct cpu_job *cpu_job, struct cpuset *cpus, char *reason, s
 			 "it provokes an unknown NMI, and unknown-nmi=avoid was given");
 		return;
 	}
-	find_ruled_out(target, test, history);
-	cpu_job->ruled_out = history->ruled_out;
+	find_ruled_out(target, index);
 	for_each_cpu(cpu, &cpus_tested) {
 		const struct pmu *pmu = target->pmu[cpu];
 		uint64_t wanted = pmu ? counters_with_cases(test, pmu) : UINT64_MAX;
@@ -114,11 +114,11 @@ void find_eligible(struct cpu_job *cpu_job, struct cpuset *cpus, char *reason, s
 			strlcpy(reason, lack, size);
 			continue;
 		}
-		if (wanted & cpu_job->ruled_out) {
+		if (wanted & history->ruled_out) {
 			snprintf(reason, size, "%s failed",
 				 test_name(name, target, history->cause));
-			if (!pmu || !(wanted & ~cpu_job->ruled_out) ||
-			    count_bits(pmu->usable & ~cpu_job->ruled_out) < test->min_counters)
+			if (!pmu || !(wanted & ~history->ruled_out) ||
+			    count_bits(pmu->usable & ~history->ruled_out) < test->min_counters)
 				continue;
 		}
 		cpuset_add(cpus, cpu);

@@ -1,10 +1,11 @@
-/* Whether a test can run on a CPU, decided before it starts. */
+/* Decides, before a test starts, on which CPUs and counters it can run. */
 #pragma once
 
-#include "kernel/runner/cpu_job.h"
+#include "kernel/runner/target.h"
 
 /*
- * Fills `cpus` with the CPUs that can run the assignment's test, and sets its ruled_out. Where a
- * CPU or a counter is left out, `reason` says why; else it is empty.
+ * Fills `cpus` with the CPUs that can run suite_tests[index], and sets `ruled_out` in its history.
+ * If a CPU or a counter is left out, `reason` says why; otherwise it is empty.
  */
-void find_eligible(struct cpu_job *cpu_job, struct cpuset *cpus, char *reason, size_t size);
+void eligibility_find(const struct target *target, unsigned int index, struct cpuset *cpus,
+		      char *reason, size_t size);

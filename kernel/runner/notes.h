@@ -1,25 +1,30 @@
-/* What a test adds to the report besides its result. Each CPU keeps its own. */
+/* Notes are what a test adds to the report besides its result. Each CPU keeps its own. */
 #pragma once
 
 #include "lib/cpuset.h"
 #include "lib/deferred_format.h"
 
-#define FACT_LIMIT	24
-#define FIGURE_LIMIT	16
-#define HISTOGRAM_LIMIT 4
-#define TIMELINE_LIMIT	96
-#define BUCKETS		65 /* 0, then one for each power of two */
+#define FACT_LIMIT	  64
+#define FIGURE_LIMIT	  16
+#define HISTOGRAM_LIMIT	  4
+#define TIMELINE_LIMIT	  96
+#define HISTOGRAM_BUCKETS 65 /* one for 0, then one for each power of two */
 
 struct notes {
 	unsigned int facts, figures, histograms, steps;
+	/* The tables that were full when there was more to add. */
+	struct notes_overflow {
+		bool facts, figures, histograms, steps;
+	} overflow;
 	struct deferred_format fact[FACT_LIMIT];
+	/* A measurement or a sum. A sum has no unit, and keeps its value in `least`. */
 	struct figure {
-		const char *title, *unit; /* a total has no unit, and keeps its sum in `least` */
+		const char *title, *unit;
 		uint64_t least, most;
 	} figure[FIGURE_LIMIT];
 	struct histogram {
 		const char *title;
-		uint32_t bucket[BUCKETS];
+		uint32_t bucket[HISTOGRAM_BUCKETS];
 	} histogram[HISTOGRAM_LIMIT];
 	struct step {
 		const char *title;
@@ -27,6 +32,11 @@ struct notes {
 	} step[TIMELINE_LIMIT];
 };
 
+/* Call it once for each CPU, while the boot CPU waits. */
+void notes_init_cpu(unsigned int cpu);
+/* The notes of that CPU's latest test. */
+struct notes *notes_of(unsigned int cpu);
 void notes_clear(struct notes *notes);
-/* Prints the notes of these CPUs as one. `shown_cpu`'s timeline goes before any other's. */
-void notes_report(const char *test, const struct cpuset *cpus, unsigned int shown_cpu);
+bool notes_have_fact(const struct notes *notes, const struct deferred_format *text);
+/* Adds the facts, figures and histograms. Timelines cannot be merged. */
+void notes_merge(struct notes *into, const struct notes *from);

@@ -1,30 +1,19 @@
-/* Which tests run on which target, and in what order. */
+/* Which tests the options select for each target, and the order in which a pass runs them. */
 #pragma once
 
-#include "kernel/runner/target.h"
-#include "kernel/runner/test.h"
+#include "kernel/runner/suite.h"
 
-#define TEST_NAME_LIMIT 96
+/* The indexes of all of suite_tests[], with each test after those that its `after` names. */
+extern unsigned int *plan_order;
 
-struct planned {
-	const struct test *test;
-	unsigned int index; /* its place in an order that no pass changes */
-};
-
-/* Every registered test: by stage and source, each after those that it names in `after`. */
-extern struct planned *plan;
-extern unsigned int plan_length;
-
-/* Marks the targets that are selected. Returns NULL, or what is wrong with the options. */
+/* Marks the selected targets and orders the tests. Returns NULL, or which option is wrong. */
 const char *plan_make(void);
-/* Puts the tests in this pass's order. */
-void plan_order(void);
+/* Returns NULL, or the complaint about an option for the models when no model will be tested. */
+const char *plan_check_model_options(void);
+/* Orders the tests again, for the current seed. */
+void plan_reorder(void);
 
-/* Returns `name`. */
-char *test_name(char name[TEST_NAME_LIMIT], const struct target *target, const struct test *test);
-/* Whether the test exists for this target at all. */
-bool test_applies(const struct target *target, const struct test *test);
-/* Whether pmu=, run= and skip= take it in. */
-bool test_is_listed(const struct target *target, const struct test *test);
-/* And, if it needs an option of its own, whether that was given. */
-bool test_is_selected(const struct target *target, const struct test *test);
+/* Whether pmu=, run= and skip= include the test. */
+bool plan_lists(const struct target *target, const struct test *test);
+/* The same, and a test that needs an option of its own has been given it. */
+bool plan_selects(const struct target *target, const struct test *test);

@@ -1,25 +1,21 @@
 #include "kernel/runner/soak.h"
 
-#include <inttypes.h>
 #include <string.h>
 
-#include "arch/cpu.h"
 #include "arch/timer.h"
-#include "kernel/report/observer.h"
-#include "kernel/report/report.h"
-#include "kernel/runner/plan.h"
-#include "kernel/runner/runner.h"
+#include "kernel/cpus.h"
 #include "lib/options.h"
 
 #define HEARTBEAT	(15 * SECOND)
 #define LONGEST_SOAK	(UINT64_C(365) * 24 * 3600)
 #define PASS_LIMIT	1000000000
-#define USUAL_STRETCH	10
+#define DEFAULT_STRETCH 10
 #define LONGEST_STRETCH 300
 
 static uint64_t repeat = 1, soak_passes, soak_seconds, stretch;
-static uint64_t started, last_heartbeat, last_saved_heartbeat, tests_run, failures;
-static unsigned int pass;
+static uint64_t started;
+static _Atomic uint64_t last_heartbeat;
+static struct progress progress;
 
 static const char *parse_soak(const struct option *option, const char *value)
 {
@@ -40,21 +36,21 @@ static const char *parse_soak(const struct option *option, const char *value)
 
 OPTION(.name = "repeat", .form = "N", .parse = option_number, .store = &repeat, .least = 1,
        .most = PASS_LIMIT,
-       .help = "Passes over the chosen tests, each with the next seed and printed in full. "
+       .help = "Run the chosen tests N times, adding 1 to the seed for each pass. "
 	       "Default: 1");
 OPTION(.name = "soak", .form = "PASSES|TIME", .parse = parse_soak,
        .help = "Like repeat, or for a time such as 30m or 8h, with long stretches of sampling; after "
 	       "the first pass only new failures are printed. Default: off");
 OPTION(.name = "stretch", .form = "SECONDS", .parse = option_number, .store = &stretch, .least = 1,
        .most = 86400,
-       .help = "Unbroken sampling on each PMU in each pass. Default: none; in a soak run a tenth "
-	       "of its time up to 300, or 10");
+       .help = "Sample without a break for this long, on each PMU in each pass. Default: none; with "
+	       "soak=TIME a tenth of that time, at most 300; with soak=PASSES 10");
 
 uint64_t soak_stretch(void)
 {
 	if (stretch || !soak_passes)
 		return stretch;
-	return soak_seconds ? MIN(MAX(soak_seconds / 10, 1), LONGEST_STRETCH) : USUAL_STRETCH;
+	return soak_seconds ? MIN(MAX(soak_seconds / 10, 1), LONGEST_STRETCH) : DEFAULT_STRETCH;
 }
 
 bool soak_stretch_is_set(void)
@@ -62,60 +58,60 @@ bool soak_stretch_is_set(void)
 	return soak_stretch();
 }
 
-static void count_result(const struct test_result *result)
+bool soak_is_on(void)
 {
-	tests_run += result->result != RESULT_SKIP;
-	failures += result->result == RESULT_FAIL;
+	return soak_passes;
 }
 
-OBSERVER(.test_ended = count_result);
-
-static void report_progress(const char *key)
+void soak_count(enum result result)
 {
-	report_comment(key,
-		       "soak: pass %u, %" PRIu64 " s, %" PRIu64 " tests run, %" PRIu64 " failed",
-		       pass, (clock_now() - started) / SECOND, tests_run, failures);
+	progress.tests_run += result != RESULT_SKIP;
+	progress.failures += result == RESULT_FAIL;
 }
 
+struct progress soak_progress(void)
+{
+	progress.seconds = (clock_now() - started) / SECOND;
+	return progress;
+}
+
+static bool heartbeat_is_due(void)
+{
+	return clock_now() - last_heartbeat >= HEARTBEAT;
+}
+
+static void send_heartbeat(void)
+{
+	struct progress now = soak_progress();
+
+	/* Several CPUs may have asked for the same heartbeat. */
+	if (!heartbeat_is_due())
+		return;
+	last_heartbeat = clock_now();
+	observers_notify(heartbeat, &now);
+}
+
+/*
+ * The boot CPU does not wake up by itself to print: where CPUs count each other's work, that would
+ * spoil a measurement. The CPU that measures asks it at a moment that suits.
+ */
 void soak_heartbeat(void)
 {
-	uint64_t elapsed;
-	bool saved;
-
-	if (!soak_stretch() || cpu_current() != 0)
-		return;
-	elapsed = clock_now() - started;
-	if (elapsed - last_heartbeat < HEARTBEAT)
-		return;
-	last_heartbeat = elapsed;
-	/* Gaps in the saved copy grow with the run, so a year leaves about 600 lines there. */
-	saved = elapsed - last_saved_heartbeat >= elapsed / 50;
-	if (saved)
-		last_saved_heartbeat = elapsed;
-	report_save_lines(saved);
-	report_progress("heartbeat");
-	report_save_lines(pass == 1 || !soak_passes);
+	if (soak_stretch() && heartbeat_is_due())
+		cpus_call_on_boot_cpu(send_heartbeat);
 }
 
-void run_passes(void)
+bool soak_next_pass(struct pass *pass)
 {
 	uint64_t passes = soak_passes ? soak_passes : repeat;
 
-	started = clock_now();
-	for (pass = 1;; pass++) {
-		bool quiet = soak_passes && pass > 1;
-
-		report_save_lines(!quiet);
-		if (passes > 1)
-			report_comment("pass", "%u seed=%" PRIu64, pass, random_seed);
-		runner_pass(pass, quiet);
-		if (pass == passes ||
-		    (soak_seconds && clock_now() - started >= soak_seconds * SECOND))
-			break;
-		random_seed++;
-		plan_order();
-	}
-	report_save_lines(true);
-	if (soak_passes)
-		report_progress("note");
+	if (!pass->number)
+		last_heartbeat = started = clock_now();
+	else if (pass->number == passes ||
+		 (soak_seconds && clock_now() - started >= soak_seconds * SECOND))
+		return false;
+	progress.pass = ++pass->number;
+	pass->is_one_of_several = passes > 1;
+	pass->quiet = soak_passes && pass->number > 1;
+	return true;
 }

@@ -5,11 +5,12 @@
 #include <string.h>
 
 #include "kernel/cpus.h"
-#include "lib/fatal.h"
+#include "kernel/runner/models.h"
+#include "lib/glob.h"
 #include "lib/memory.h"
 #include "lib/options.h"
 
-struct target targets[TARGET_LIMIT];
+struct target *targets;
 unsigned int target_count;
 
 enum { PMU_NATIVE, PMU_MODEL, PMU_ALL };
@@ -20,14 +21,12 @@ OPTION(.name = "pmu", .form = "native|model|all", .parse = option_choice, .store
 
 static void add(enum target_kind kind, const struct pmu_driver *driver, const struct model *model)
 {
-	struct target *target = &targets[target_count];
+	struct target *target = &targets[target_count++];
 
-	if (target_count++ == TARGET_LIMIT)
-		fatal("there are more drivers and models than TARGET_LIMIT");
 	*target = (struct target){ .kind = kind, .driver = driver, .model = model };
 	target->asked_for = !(kind == TARGET_NATIVE && pmu_choice == PMU_MODEL) &&
 			    !(kind == TARGET_MODEL && pmu_choice == PMU_NATIVE);
-	snprintf(target->name, sizeof(target->name), "%s%s", model ? "model." : "",
+	snprintf(target->name, sizeof(target->name), "%s%s", model ? MODEL_PREFIX : "",
 		 driver ? driver->name : "kernel");
 }
 
@@ -41,6 +40,9 @@ static int by_kind_and_name(const void *a, const void *b)
 
 void targets_list(void)
 {
+	unsigned int most = 1 + registered_count(pmu_drivers) + registered_count(models);
+
+	targets = memory_alloc(most * sizeof(*targets), 1, ANY_DOMAIN);
 	add(TARGET_KERNEL, NULL, NULL);
 	for_each_registered(driver, pmu_drivers) {
 		if (driver->space == SPACE_NONE)
@@ -54,6 +56,7 @@ void targets_list(void)
 	qsort(targets, target_count, sizeof(targets[0]), by_kind_and_name);
 }
 
+/* Adds the PMU to a ring of siblings: PMUs that share one register interface. */
 static void join(struct pmu **ring, struct pmu *pmu)
 {
 	if (*ring) {
@@ -80,7 +83,7 @@ static struct pmu *probe(struct target *target, struct pmu_io *io)
 /* A model may hold a second PMU, as IBS comes with AMD's core counters. */
 static void probe_model(struct target *target)
 {
-	struct pmu_io *io = target->model->create();
+	struct pmu_io *io = models_create(target->model);
 	struct pmu *ring = probe(target, io), *other;
 	const char *why_not;
 
@@ -95,7 +98,7 @@ static void probe_here(void *context)
 	struct pmu *hardware = NULL, *pmu;
 
 	(void)context;
-	for (struct target *target = targets; target < targets + target_count; target++) {
+	for_each_target(target) {
 		if (target->kind == TARGET_KERNEL)
 			cpuset_add(&target->cpus, cpu_current());
 		else if (target->kind == TARGET_MODEL && target->selected)
@@ -108,21 +111,41 @@ static void probe_here(void *context)
 	}
 }
 
-void targets_probe(void)
+/* require= and a test's .feature accept only the names in a driver's .features. */
+static const char *check_features(const struct pmu *pmu)
+{
+	static char error[160];
+
+	for (unsigned int i = 0; i < pmu->feature_count; i++) {
+		if (globs_match(pmu->driver->features, pmu->feature[i].name))
+			continue;
+		snprintf(error, sizeof(error), "driver %s: its .features does not list \"%s\"",
+			 pmu->driver->name, pmu->feature[i].name);
+		return error;
+	}
+	return NULL;
+}
+
+const char *targets_probe(void)
 {
 	struct cpuset lost = { 0 }, cpus = cpus_tested;
+	const char *error = NULL;
 
-	for (struct target *target = targets; target < targets + target_count; target++)
+	for_each_target(target)
 		target->pmu = memory_alloc(machine.cpu_count * sizeof(void *), 1, ANY_DOMAIN);
 	cpus_run_in_turn(&cpus, probe_here, NULL, &lost);
 	if (cpuset_count(&lost))
-		fatal("a CPU stopped answering while its PMU was probed");
+		return "a CPU stopped answering while its PMU was probed";
+	for_each_target(target)
+		if (!error && target->driver && cpuset_count(&target->cpus))
+			error = check_features(target->pmu[cpuset_next(&target->cpus, 0)]);
+	return error;
 }
 
 static void restore_here(void *context)
 {
 	(void)context;
-	for (struct target *target = targets; target < targets + target_count; target++)
+	for_each_target(target)
 		if (target->kind == TARGET_NATIVE && cpuset_has(&target->cpus, cpu_current()))
 			pmu_restore(target->pmu[cpu_current()]);
 }

@@ -1,45 +1,58 @@
-/* What tests run on: one kind of PMU, on hardware or on a model, over all CPUs. */
+/* A target is what tests run on: one kind of PMU, on hardware or on a model, over all CPUs. */
 #pragma once
 
 #include "drivers/model/model.h"
 #include "drivers/pmu/pmu.h"
 #include "lib/cpuset.h"
 
-#define TARGET_LIMIT 24
+#define TARGET_LIMIT	  24
+#define TARGET_NAME_LIMIT 24
+#define MODEL_PREFIX	  "model."
 
 enum target_kind { TARGET_KERNEL, TARGET_NATIVE, TARGET_SOFTWARE, TARGET_MODEL };
 
-/* Of one test on one target. The masks are of counters, in this pass. */
-struct history {
-	uint64_t failed_on, ruled_out;
-	const struct test *cause; /* of the first that was ruled out */
-	bool reported_bad;
+/* What is known of one test on one target. The masks are of counters, in the current pass. */
+struct test_history {
+	uint64_t failed_on;
+	uint64_t ruled_out;	  /* they failed a test that this one depends on */
+	const struct test *cause; /* the first such test */
+	bool has_failed;	  /* in any pass */
 };
 
 struct target {
-	char name[24]; /* "intel", "model.intel", "soft" or "kernel" */
+	char name[TARGET_NAME_LIMIT]; /* such as "intel", "model.intel", "soft" or "kernel" */
 	enum target_kind kind;
 	const struct pmu_driver *driver; /* NULL for the kernel */
 	const struct model *model;
 	bool asked_for; /* by pmu= */
-	bool selected;	/* by run= and skip=: at least one of its tests */
+	bool selected;	/* run= and skip= leave it at least one test */
 
-	struct cpuset cpus;  /* where it was found */
+	struct cpuset cpus;  /* those on which the PMU was found */
 	struct pmu **pmu;    /* by CPU number */
-	const char *why_not; /* where it was not */
+	const char *why_not; /* why it was not found on the other CPUs */
 
-	/* What the tests have shown so far. */
-	bool cpus_interfere;
-	struct history *history; /* by planned.index */
-	unsigned int tried, decided, passed, failures;
+	/* What the tests have shown so far, over all passes. */
+	bool cpus_interfere;		/* one CPU's counters count another's work */
+	struct test_history *history;	/* indexed as suite_tests[] */
+	const struct test *first_empty; /* the first test that checked nothing */
+	bool any_case_failed;		/* known failures included */
+	bool tried, decided;		/* some test had a result; some test was not skipped */
+	bool passed, failed;		/* some test passed; some test failed */
 };
 
-extern struct target targets[TARGET_LIMIT];
+/* The kernel, the native PMUs, the software PMUs and the models, in that order. */
+extern struct target *targets;
 extern unsigned int target_count;
 
-/* Lists every target that this kernel knows. It touches no PMU. */
+#define for_each_target(each) \
+	for (struct target *each = targets; (each) < targets + target_count; (each)++)
+
+/* Makes a target for each driver and model in this kernel. It touches no PMU. */
 void targets_list(void);
-/* On each CPU under test, for those targets that are selected, or that the header needs. */
-void targets_probe(void);
+/*
+ * Probes on each CPU under test: the selected models, and the other PMUs that pmu= asks for.
+ * Returns NULL, or why the run cannot go on.
+ */
+const char *targets_probe(void);
 /* Leaves the native PMUs as they were found. */
 void targets_restore(void);

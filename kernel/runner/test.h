@@ -1,4 +1,4 @@
-/* What a built-in test is, and what it can say. */
+/* How to register a built-in test, and what its body can call. */
 #pragma once
 
 #include "drivers/pmu/errata.h"
@@ -16,7 +16,7 @@ enum scope {
 enum stage {
 	STAGE_FOUNDATION = -3, /* a counter that fails here is left out of every later test */
 	STAGE_ISOLATION,       /* if it fails, later tests run on one CPU at a time */
-	STAGE_EXACTNESS,       /* as a foundation, but it needs the answer on isolation */
+	STAGE_EXACTNESS,       /* as STAGE_FOUNDATION, but it needs the isolation test's answer */
 	STAGE_NORMAL,
 	STAGE_LAST, /* may upset the machine, or takes long */
 };
@@ -35,31 +35,34 @@ struct test {
 	const char *covers; /* ids in docs/coverage.md, such as "kind:C1 peer:C18" */
 
 	/*
-	 * Globs of PMU names, with commas. "intel" takes in "model.intel" too; "kernel" is no PMU.
-	 * NULL: every PMU whose driver can have the needs.
+	 * Comma-separated globs of PMU names. "intel" includes "model.intel"; "kernel" runs the
+	 * test without a PMU. NULL: every PMU whose driver can have all of `needs`.
+	 *
+	 * Here and in `after`, the kernel refuses to start if an entry matches nothing. Outside an
+	 * architecture's folders, write an entry that only it has as "x86_64:intel".
 	 */
 	const char *pmus;
-	uint64_t needs;		   /* CAN_... With CAN_INTERRUPT, the runner routes it */
+	uint64_t needs;		   /* CAN_... With CAN_INTERRUPT, the runner routes the interrupt */
 	const char *feature;	   /* one that the PMU must list */
 	unsigned int min_counters; /* usable ones */
 	unsigned int min_cpus;
 	/*
-	 * Globs of other tests' area.case, which then run earlier.
-	 * Counters on which one failed are left out here, so that one fault fails one test.
+	 * Comma-separated globs of other tests' area.case, which then run earlier. A counter that
+	 * failed one of them is left out of this test.
 	 */
 	const char *after;
 
 	/* Without either of the first two, there is one case on each CPU. */
-	uint64_t each_counter_of; /* BIT(EVENT_...): a case for each counter and event it takes */
+	uint64_t each_counter_of; /* BIT(EVENT_...): a case for each of these on each counter */
 	bool each_counter;	  /* a case for each counter, with its steadiest event */
 	uint64_t except_counters; /* those that get no case of their own */
-	bool each_delivery;	  /* each case again as an NMI, with CAN_NMI */
+	bool each_delivery;	  /* repeat each case with an NMI, if the PMU has CAN_NMI */
 	enum scope scope;
 	enum stage stage;
 
 	bool provokes_unknown_nmi; /* on hardware: announced, and skipped by unknown-nmi=avoid */
 	bool (*wanted)(void);	   /* if given, the test exists only when this says so */
-	bool ignores_run_option;   /* its own option asked for it */
+	bool ignores_run_option;   /* it runs whenever `wanted` says so, whatever run= says */
 };
 
 DECLARE_REGISTRY(tests, struct test);
@@ -113,25 +116,28 @@ void expect_at_most(struct test_case *tc, const char *what, uint64_t observed, u
 void expect_that(struct test_case *tc, const char *what, bool holds);
 void expect_trap(struct test_case *tc, const char *what, enum trap observed, enum trap expected);
 
-/* The formats below are kept for later, as lib/deferred_format.h describes. */
+/* The formats below are printed later, so each %s must name a string that lasts. */
 
-/* Ends the case as undecidable, whatever it has checked so far. */
+/* Ends the case as skipped, whatever it has checked so far. */
 __attribute__((noreturn)) PRINTF(2, 3) void skip(struct test_case *tc, const char *format, ...);
 /* Says which step the next checks belong to. Cheap enough for any loop. */
 PRINTF(2, 3) void detail(struct test_case *tc, const char *format, ...);
 /* From here on, if this PMU has the erratum, a failure is a TODO that names it. */
 void expect_erratum(struct test_case *tc, enum erratum_id erratum);
 
-/* For the report. Each is merged over CPUs and cases, so that the report does not grow. */
+/*
+ * Notes for the report. Each is merged over CPUs and cases, so that the report does not grow with
+ * them. kernel/runner/notes.h gives the limits; the report says when a test exceeds one.
+ */
 
-/* A legal choice. Equal ones are printed once. */
+/* States a legal choice that the machine made. Equal facts are printed once. */
 PRINTF(2, 3) void fact(struct test_case *tc, const char *format, ...);
 /* Printed as "title: least to greatest unit". */
 void measurement(struct test_case *tc, const char *title, uint64_t value, const char *unit);
 /* Printed as "title: sum". */
 void note_sum(struct test_case *tc, const char *title, uint64_t value);
 void histogram(struct test_case *tc, const char *title, uint64_t value);
-/* One step. The report shows one CPU's steps: the first that failed, else the first with any. */
+/* Adds a step. The report shows the steps of the CPU that failed, or of the first with any. */
 PRINTF(3, 4) void timeline(struct test_case *tc, const char *title, const char *format, ...);
 bool timeline_is_empty(const struct test_case *tc);
 
@@ -141,13 +147,14 @@ bool timeline_is_empty(const struct test_case *tc);
  */
 void case_defer(struct test_case *tc, void (*undo)(struct test_case *tc, void *context),
 		void *context);
-/* This CPU's own, page-aligned and zeroed at each call; at most SCRATCH_SIZE. */
+/* Memory of this CPU's own, page-aligned and zeroed at each call; at most SCRATCH_SIZE. */
 void *case_scratch(struct test_case *tc, size_t size);
 /* Gives a long case a fresh watchdog period, and room for this many more interrupts. */
 void case_extend(struct test_case *tc, uint64_t interrupts);
-/* Instructions within which an interrupt that is on its way is taken to have come. */
+/* How many instructions to wait for a pending interrupt before it counts as lost. */
 uint64_t skid_allowance(const struct test_case *tc);
-/* Sleeps, serving interrupts, until `done` (if given) or the time is up. Returns `done`. */
+/* Sleeps with interrupts on until `done` (if given) or the time is up. Returns whether it is done.
+ */
 bool case_sleep(struct test_case *tc, uint64_t nanoseconds, bool (*done)(void *context),
 		void *context);
 

@@ -1,120 +1,169 @@
 #include "kernel/runner/test_run.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
-#include "kernel/report/report.h"
-#include "kernel/runner/notes.h"
+#include "kernel/cpus.h"
+#include "kernel/report/observer.h"
+#include "kernel/runner/barrier.h"
+#include "kernel/runner/cpu_job.h"
+#include "kernel/runner/eligibility.h"
+#include "kernel/runner/models.h"
+#include "kernel/runner/plan.h"
 #include "lib/glob.h"
 #include "lib/options.h"
 
-unsigned int result_counts[RESULT_COUNT];
+/* The result while it is being collected, and the memory that it points to. */
+struct test_run {
+	struct cpu_job job;
+	struct test_result result;
+	char name[TEST_NAME_LIMIT];
+	struct cpuset asked, answered, ran_on, failed_on;
+	unsigned int passed, empty; /* cases */
+	bool a_case_skipped;
+	char skip_reason[400];
+};
 
 static const char *xfail_globs;
-static unsigned int printed;
-static char empty_test[TEST_NAME_LIMIT];
 
 OPTION(.name = "xfail", .form = "GLOB,...", .parse = option_list, .store = &xfail_globs,
        .help = "Tests that are known to fail; they are reported as TODO. Default: none");
 
-static enum result result_of(const struct test_run *test_run)
+static const struct failure lost_cpu = {
+	.check = "the CPU was lost: it hung with interrupts masked",
+	.counter = NO_COUNTER,
+	.event = EVENT_COUNT,
+};
+
+/* The first failure is shown, but one that no erratum explains replaces one that an erratum does.
+ */
+static void add_failure(struct test_run *run, unsigned int cpu, const struct failure *failure)
 {
-	const struct failure *shown = test_run->failures.shown;
+	struct failure_group *group = &run->result.failures;
+
+	cpuset_add(&run->ran_on, cpu);
+	cpuset_add(&run->failed_on, cpu);
+	if (!group->shown || (group->shown->erratum && !failure->erratum)) {
+		group->shown = failure;
+		group->cpu = cpu;
+	} else if (strcmp(group->shown->check, failure->check) != 0) {
+		group->others++;
+	}
+}
+
+static void add_cpu_result(struct test_run *run, unsigned int cpu)
+{
+	const struct cpu_result *own = cpu_job_result(cpu);
+	struct failure_group *group = &run->result.failures;
+	/* Earlier failures may have left a test nothing to check, which is no error of its own. */
+	unsigned int empty = run->job.ruled_out && *run->skip_reason ? 0 : own->empty;
+
+	cpuset_add(&run->answered, cpu);
+	if (own->passed || empty)
+		cpuset_add(&run->ran_on, cpu);
+	if (own->failed || own->known)
+		add_failure(run, cpu, &own->failure);
+	if (own->skipped && !run->a_case_skipped) {
+		run->a_case_skipped = true;
+		deferred_format_print(&own->skip_reason, run->skip_reason,
+				      sizeof(run->skip_reason));
+	}
+	run->passed += own->passed;
+	run->empty += empty;
+	run->result.retries += own->retries;
+	group->counters_run |= own->ran_on;
+	group->counters_failed |= own->failed_on;
+	group->others += own->other_failures;
+}
+
+static void run_on_cpus(struct test_run *run)
+{
+	const struct test *test = run->job.test;
+	struct cpuset lost = { 0 };
+
+	if (test->scope == SCOPE_TOGETHER) {
+		barrier_reset();
+		cpus_run(&run->asked, cpu_job_run, &run->job, &lost);
+	} else if (test->scope == SCOPE_IN_TURN || test->stage == STAGE_FOUNDATION ||
+		   run->job.target->cpus_interfere) {
+		/* Foundation tests come before we know whether CPUs count each other's work. */
+		cpus_run_in_turn(&run->asked, cpu_job_run, &run->job, &lost);
+	} else {
+		cpus_run(&run->asked, cpu_job_run, &run->job, &lost);
+	}
+	for_each_cpu(cpu, &lost)
+		add_failure(run, cpu, &lost_cpu);
+	for_each_cpu(cpu, &run->asked)
+		if (!cpuset_has(&lost, cpu))
+			add_cpu_result(run, cpu);
+}
+
+static enum result judge(const struct test_run *run)
+{
+	const struct failure *shown = run->result.failures.shown;
 
 	if (shown)
-		return shown->erratum || globs_match(xfail_globs, test_run->name) ? RESULT_KNOWN
-										  : RESULT_FAIL;
-	if (test_run->empty)
+		return shown->erratum || run->result.in_xfail ? RESULT_KNOWN : RESULT_FAIL;
+	if (run->empty)
 		return RESULT_ERROR;
-	return test_run->passed ? RESULT_PASS : RESULT_SKIP;
+	return run->passed ? RESULT_PASS : RESULT_SKIP;
 }
 
-/* The registers at a handler's warning, from the first CPU that has one. */
-static void report_warnings(const struct test_run *test_run)
+static void record(struct target *target, struct test_history *history, struct test_result *result)
 {
-	static const char *last_warning;
-	bool dumped = false;
+	bool bad = result->result == RESULT_FAIL || result->result == RESULT_ERROR;
 
-	for_each_cpu(cpu, &test_run->answered) {
-		struct pmu_irq *books = (struct pmu_irq *)pmu_irq_of(cpu);
-		char text[REPORT_LINE_LIMIT - 200] = "", name[48];
+	result->is_new_failure = bad && !history->has_failed;
+	history->has_failed |= bad;
+	history->failed_on = result->failures.counters_failed;
+	target->any_case_failed |= result->failures.shown != NULL;
+	target->tried = true;
+	target->decided |= result->result != RESULT_SKIP;
+	target->passed |= result->result == RESULT_PASS;
+	target->failed |= result->result == RESULT_FAIL;
+	if (result->result == RESULT_ERROR && !target->first_empty)
+		target->first_empty = result->test;
+}
 
-		if (books->warning && books->warning != last_warning)
-			report_comment("note", "warning: %s", last_warning = books->warning);
-		for (unsigned int i = 0; books->warning && i < books->warning_dump.count; i++)
-			snprintf(
-				text + strlen(text), sizeof(text) - strlen(text), " %s=0x%" PRIx64,
-				register_name(books->warning_dump.line[i].desc, name, sizeof(name)),
-				books->warning_dump.line[i].value);
-		if (books->warning && !dumped)
-			report_comment("fact", "%s: registers of CPU %u at the warning:%s",
-				       test_run->name, cpu, text);
-		dumped |= books->warning != NULL;
-		books->warning = NULL;
+static void prepare(struct test_run *run, const struct target *target, const struct test *test)
+{
+	*run = (struct test_run){
+		.job = { .target = target, .test = test, .cpus = &run->asked },
+		.result = { .name = run->name,
+			    .pmu = target->name,
+			    .target = target,
+			    .test = test,
+			    .ran_on = &run->ran_on,
+			    .failed_on = &run->failed_on,
+			    .answered = &run->answered,
+			    .skip_reason = run->skip_reason },
+	};
+	test_name(run->name, target, test);
+	run->result.in_xfail = globs_match(xfail_globs, run->name);
+}
+
+const struct test_result *test_run(struct target *target, unsigned int index)
+{
+	static struct test_run run;
+	const struct test *test = suite_tests[index];
+	bool selected = plan_selects(target, test);
+
+	/* An isolation test runs even if it is not selected: the other tests need its answer. */
+	if (!selected && !(test->stage == STAGE_ISOLATION && test_applies(target, test)))
+		return NULL;
+	prepare(&run, target, test);
+	eligibility_find(target, index, &run.asked, run.skip_reason, sizeof(run.skip_reason));
+	run.job.ruled_out = target->history[index].ruled_out;
+	if (cpuset_count(&run.asked)) {
+		models_set_active(target->kind == TARGET_MODEL);
+		observers_notify(test_starts,
+				 &(struct test_start){ run.name, target, test, selected });
+		run_on_cpus(&run);
 	}
-}
-
-static void report_result(const struct test_run *test_run, enum result result)
-{
-	const struct failure *shown = test_run->failures.shown;
-	const char *status = shown || result == RESULT_ERROR ? "not ok" : "ok";
-	char directive[sizeof(test_run->reason) + 16] = "";
-
-	if (result == RESULT_SKIP)
-		snprintf(directive, sizeof(directive), " # SKIP %s", test_run->reason);
-	else if (shown && shown->erratum)
-		snprintf(directive, sizeof(directive), " # TODO erratum %s: %s (%s)",
-			 errata[shown->erratum].name, errata[shown->erratum].effect,
-			 errata[shown->erratum].source);
-	else if (result != RESULT_ERROR && globs_match(xfail_globs, test_run->name))
-		strlcpy(directive, " # TODO listed in xfail", sizeof(directive));
-	report_line("%s %u - %s%s", status, ++printed, test_run->name, directive);
-	result_counts[result]++;
-	if (shown)
-		failure_report(test_run->name, test_run->target, test_run->test,
-			       &test_run->failures);
-	if (result == RESULT_PASS && *test_run->reason)
-		report_comment("fact", "%s: partly skipped: %s", test_run->name, test_run->reason);
-	notes_report(test_run->name, &test_run->answered,
-		     shown ? test_run->failures.cpu : CPU_LIMIT);
-	report_warnings(test_run);
-}
-
-void test_run_conclude(struct test_run *test_run, struct history *history, bool quiet)
-{
-	struct target *target = test_run->target;
-	enum result result = result_of(test_run);
-	bool bad = result == RESULT_FAIL || result == RESULT_ERROR;
-	char summary[300];
-
-	history->failed_on = test_run->failures.counters_failed;
-	target->failures += test_run->failures.shown != NULL;
-	target->tried++;
-	target->decided += result != RESULT_SKIP;
-	target->passed += result == RESULT_PASS;
-	if (result == RESULT_ERROR && !*empty_test)
-		strlcpy(empty_test, test_run->name, sizeof(empty_test));
-	if (!quiet || (bad && !history->reported_bad)) {
-		report_save_lines(true);
-		report_result(test_run, result);
-	}
-	history->reported_bad |= bad;
-	report_save_lines(!quiet);
-	if (test_run->retries)
-		report_comment("retry",
-			       "%s: an SMI came in mid-measurement; measured again %u times",
-			       test_run->name, test_run->retries);
-	notify(test_ended,
-	       &(struct test_result){
-		       test_run->name, target->name, test_run->test, result, &test_run->ran_on,
-		       &test_run->failed_on,
-		       test_run->failures.shown
-			       ? failure_summary(test_run->failures.shown, summary, sizeof(summary))
-			       : test_run->reason });
-}
-
-const char *first_empty_test(void)
-{
-	return *empty_test ? empty_test : NULL;
+	if (test->stage == STAGE_ISOLATION && run.result.failures.shown)
+		target->cpus_interfere = true;
+	if (!selected)
+		return NULL;
+	run.result.result = judge(&run);
+	record(target, &target->history[index], &run.result);
+	return &run.result;
 }

@@ -37,7 +37,7 @@ struct tiling {
 	unsigned int cpus_in_cell, cell_width;
 };
 
-/* The last slot takes any that do not fit. */
+/* The last row, "others", collects the areas for which the table has no room. */
 static struct area *area_of(const char *test_name)
 {
 	char name[NAME_WIDTH];
@@ -65,7 +65,7 @@ static bool merge(struct cpuset *into, const struct cpuset *cpus)
 	return added;
 }
 
-bool grid_add(const struct test_result *result)
+bool screen_grid_add(const struct test_result *result)
 {
 	/* An area gets its row only once something has run in it, since rows are scarce. */
 	if (result->result == RESULT_SKIP)
@@ -89,7 +89,7 @@ static unsigned int tiles_that_fit(unsigned int columns, unsigned int cells)
 	return MAX((columns - MARGIN) / (NAME_WIDTH + cells + TILE_GAP), 1);
 }
 
-unsigned int grid_rows(unsigned int columns, unsigned int most)
+unsigned int screen_grid_rows(unsigned int columns, unsigned int most)
 {
 	unsigned int cpus = cpuset_count(&cpus_tested);
 	unsigned int roomy =
@@ -157,7 +157,7 @@ static void draw_area(unsigned int left, unsigned int row, const struct tiling *
 	screen_text(column, row, left + tiling->width - column, "", INK(GREY, BLACK));
 }
 
-void grid_draw(struct band band)
+void screen_grid_draw(struct band band)
 {
 	if (!band.rows)
 		return;

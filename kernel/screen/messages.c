@@ -2,35 +2,36 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "kernel/report/report.h"
 #include "kernel/screen/screen.h"
 
-#define KEPT	  8 /* of each kind */
 #define TEXT_SIZE 240
 #define INDENT	  2
 
 static struct {
 	struct message {
 		char text[TEXT_SIZE], more[TEXT_SIZE];
-	} kept[KEPT];
+	} kept[MESSAGES_KEPT];
 	unsigned int count;
 } messages[MESSAGE_KINDS];
 
 static const uint8_t colours[MESSAGE_KINDS] = {
-	[MESSAGE_CAUSE] = YELLOW, [MESSAGE_FOR_NOW] = YELLOW, [MESSAGE_FAILURE] = LIGHT_RED,
+	[MESSAGE_CAUSE] = YELLOW, [MESSAGE_TEMPORARY] = YELLOW, [MESSAGE_FAILURE] = LIGHT_RED,
 	[MESSAGE_NO_PMU] = GREY,  [MESSAGE_NOTE] = GREY,
 };
 
-void messages_add(enum message_kind kind, const char *text, const char *more)
+void screen_messages_add(enum message_kind kind, const char *text, const char *more)
 {
 	unsigned int n = messages[kind].count++;
 
-	if (n >= KEPT)
+	if (n >= MESSAGES_KEPT)
 		return;
-	strlcpy(messages[kind].kept[n].text, text, TEXT_SIZE);
-	strlcpy(messages[kind].kept[n].more, more, TEXT_SIZE);
+	messages[kind].kept[n] = (struct message){ 0 };
+	report_append(messages[kind].kept[n].text, TEXT_SIZE, "%s", text);
+	report_append(messages[kind].kept[n].more, TEXT_SIZE, "%s", more);
 }
 
-bool messages_drop(enum message_kind kind)
+bool screen_messages_drop(enum message_kind kind)
 {
 	bool any = messages[kind].count;
 
@@ -74,13 +75,14 @@ static unsigned int rows_of(const struct message *message, unsigned int columns)
 	       wrap(nowhere, INDENT, message->more, INK(GREY, BLACK));
 }
 
-/* Names the failures among them, as far as there is room. */
+/* Says how many messages were left out, and names the failures among them if there is room. */
 static void put_rest(struct band *band, unsigned int left_out, unsigned int failures_shown)
 {
 	char text[TEXT_SIZE];
 
 	snprintf(text, sizeof(text), "%u more in the report:", left_out);
-	for (unsigned int n = failures_shown; n < MIN(messages[MESSAGE_FAILURE].count, KEPT); n++) {
+	for (unsigned int n = failures_shown;
+	     n < MIN(messages[MESSAGE_FAILURE].count, MESSAGES_KEPT); n++) {
 		const char *failure = messages[MESSAGE_FAILURE].kept[n].text;
 		size_t used = strlen(text);
 
@@ -92,14 +94,14 @@ static void put_rest(struct band *band, unsigned int left_out, unsigned int fail
 	put(band, 0, text, WHITE);
 }
 
-void messages_draw(struct band band)
+void screen_messages_draw(struct band band)
 {
 	unsigned int top = band.top, left_out = 0, failures_shown = 0;
 
 	for (enum message_kind kind = 0; kind < MESSAGE_KINDS; kind++) {
 		unsigned int n = 0;
 
-		for (; !left_out && n < MIN(messages[kind].count, KEPT); n++) {
+		for (; !left_out && n < MIN(messages[kind].count, MESSAGES_KEPT); n++) {
 			const struct message *message = &messages[kind].kept[n];
 
 			/* One row is kept for the count of the rest, but the first always shows. */

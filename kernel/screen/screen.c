@@ -1,9 +1,10 @@
-/* The screen follows the report: summary, progress, grid, messages, verdict. */
+/* The screen shows the run, from the top: the machine, progress, grid, messages, verdict. */
 #include "kernel/screen/screen.h"
 
 #include <stdio.h>
 #include <string.h>
 
+#include "kernel/report/failure.h"
 #include "kernel/report/report.h"
 #include "lib/options.h"
 
@@ -23,8 +24,8 @@ static const struct firmware *firmware;
 static char title[LINE_SIZE], machine_facts[LINE_SIZE], pmus[LINE_SIZE];
 static unsigned int pmu_count, results[RESULT_COUNT], done_in_pass, tests_in_pass;
 static bool cpus_are_named;
-/* Why each driver found nothing. It matters only if all of them did. */
-static char absent[4][LINE_SIZE];
+/* Why each driver found nothing. This is shown only if the verdict is NO-PMU. */
+static char absent[MESSAGES_KEPT][LINE_SIZE];
 static unsigned int absent_count;
 
 OPTION(.name = "screen", .form = "on|off", .parse = option_choice, .store = &choice,
@@ -87,7 +88,7 @@ static void show_hypervisor(const char *text)
 /* A lone PMU has the whole row. Of several, each shows its first words, and a model its name. */
 static void show_pmu(const char *text)
 {
-	unsigned int words = strncmp(text, "model.", strlen("model.")) != 0 ? PMU_WORDS : 1;
+	unsigned int words = strncmp(text, MODEL_PREFIX, strlen(MODEL_PREFIX)) != 0 ? PMU_WORDS : 1;
 	char shortened[LINE_SIZE];
 	size_t length = 0;
 
@@ -104,7 +105,8 @@ static void show_pmu(const char *text)
 static void keep_no_pmu(const char *text)
 {
 	if (absent_count < ARRAY_SIZE(absent))
-		strlcpy(absent[absent_count++], text, LINE_SIZE);
+		strlcpy(absent[absent_count], text, LINE_SIZE);
+	absent_count++;
 }
 
 /* Until there is a verdict, the messages have the banner's rows too. */
@@ -113,24 +115,26 @@ static void show_body(bool with_banner)
 	unsigned int gap = size.rows > DISPLAY_LEAST_ROWS, top = ROW_BODY + gap;
 	unsigned int room = size.rows - BANNER_ROWS - top - 2 * gap;
 	unsigned int most = MAX(room - LEAST_MESSAGES, 2);
-	struct band grid = { top, grid_rows(size.columns, MIN(most, room * 2 / 3)), size.columns };
+	struct band grid = { top, screen_grid_rows(size.columns, MIN(most, room * 2 / 3)),
+			     size.columns };
 	struct band between = { top + grid.rows, grid.rows ? gap : 0, size.columns };
 	unsigned int start = between.top + between.rows;
 
-	grid_draw(grid);
+	screen_grid_draw(grid);
 	screen_clear(between);
-	messages_draw((struct band){ start, size.rows - (with_banner ? BANNER_ROWS : 0) - start,
-				     size.columns });
+	screen_messages_draw((struct band){
+		start, size.rows - (with_banner ? BANNER_ROWS : 0) - start, size.columns });
 }
 
-/* During start-up a note says how far that has come, and among the tests it warns of the next. */
+/* During start-up a note is the status. Between tests it is shown until the next test ends. */
 static void keep_note(const char *text)
 {
 	if (!cpus_are_named) {
 		show(ROW_STATUS, "Running", text, WHITE);
 		return;
 	}
-	messages_add(done_in_pass < tests_in_pass ? MESSAGE_FOR_NOW : MESSAGE_NOTE, text, "");
+	screen_messages_add(done_in_pass < tests_in_pass ? MESSAGE_TEMPORARY : MESSAGE_NOTE, text,
+			    "");
 	show_body(false);
 }
 
@@ -186,25 +190,26 @@ static void start(const struct boot_info *boot)
 	show(ROW_STATUS, "Running", "start-up", WHITE);
 }
 
-static void begin_pass(unsigned int number, unsigned int tests)
+static void pass_starts(const struct pass *pass)
 {
-	(void)number;
 	done_in_pass = 0;
-	tests_in_pass = tests;
+	tests_in_pass = pass->tests;
 }
 
-/* If the machine dies in a test, this is what the screen is left saying. */
-static void test_starts(const char *name)
+/* If the machine dies in a test, the screen still shows its name. */
+static void test_starts(const struct test_start *test)
 {
-	if (size.rows)
-		show(ROW_STATUS, "Running", name, WHITE);
+	if (size.rows && test->selected)
+		show(ROW_STATUS, "Running", test->name, WHITE);
 }
 
 static void keep_failure(const struct test_result *result)
 {
-	const char *reason = result->reason ? result->reason : "";
-	char text[2 * LINE_SIZE], more[2 * LINE_SIZE], cpus[32];
+	const char *reason = result->skip_reason;
+	char text[2 * LINE_SIZE], more[2 * LINE_SIZE], check[300], cpus[32];
 
+	if (result->failures.shown)
+		reason = report_format_failure(result->failures.shown, check, sizeof(check));
 	if (result->result == RESULT_ERROR)
 		snprintf(text, sizeof(text), "%s could not be carried out", result->name);
 	else
@@ -215,7 +220,7 @@ static void keep_failure(const struct test_result *result)
 			 cpuset_format(result->failed_on, cpus, sizeof(cpus)), reason);
 		reason = more;
 	}
-	messages_add(MESSAGE_FAILURE, text, reason);
+	screen_messages_add(MESSAGE_FAILURE, text, reason);
 }
 
 static void test_ended(const struct test_result *result)
@@ -230,9 +235,9 @@ static void test_ended(const struct test_result *result)
 		keep_failure(result);
 	show_progress();
 
-	bool warned = messages_drop(MESSAGE_FOR_NOW);
+	bool warned = screen_messages_drop(MESSAGE_TEMPORARY);
 
-	if (grid_add(result) || failed || warned)
+	if (screen_grid_add(result) || failed || warned)
 		show_body(false);
 }
 
@@ -247,7 +252,7 @@ static void show_where_saved(void)
 		snprintf(text, sizeof(text), "not saved: %s", error);
 	else if (name && strlen(name) <= room)
 		snprintf(text, sizeof(text), "saved as %s", name);
-	else if (name) /* its end, with the time, tells it from the others */
+	else if (name) /* the end of the name has the time, which tells the files apart */
 		snprintf(text, sizeof(text), "saved as ...%s",
 			 name + strlen(name) - room + strlen("..."));
 	show(ROW_STATUS, "Report", error || name ? text : "sent to the serial console; not saved",
@@ -264,9 +269,9 @@ static void show_verdict(enum verdict verdict, const char *cause)
 	if (!size.rows)
 		return;
 	if (cause)
-		messages_add(MESSAGE_CAUSE, cause, "");
+		screen_messages_add(MESSAGE_CAUSE, cause, "");
 	for (unsigned int i = 0; verdict == VERDICT_NO_PMU && i < absent_count; i++)
-		messages_add(MESSAGE_NO_PMU, absent[i], "");
+		screen_messages_add(MESSAGE_NO_PMU, i < ARRAY_SIZE(absent) ? absent[i] : "", "");
 	if (!pmu_count)
 		show(ROW_PMU, "PMU", "none", WHITE);
 	show_where_saved();
@@ -275,5 +280,5 @@ static void show_verdict(enum verdict verdict, const char *cause)
 		      verdict_names[verdict], INK(WHITE, backgrounds[verdict]));
 }
 
-OBSERVER(.start = start, .line = follow_line, .pass = begin_pass, .test_starts = test_starts,
-	 .test_ended = test_ended, .verdict = show_verdict);
+OBSERVER(.start = start, .line = follow_line, .pass_starts = pass_starts,
+	 .test_starts = test_starts, .test_ended = test_ended, .verdict = show_verdict);

@@ -12,25 +12,27 @@ struct band {
 	unsigned int top, rows, columns;
 };
 
-/* How much of the text goes on a line. It breaks at a blank if it can. */
+/* How many characters of the text go on one line. It breaks at a blank if it can. */
 size_t screen_fit(const char *text, size_t width);
 /* Fills `width` cells, with blanks after the text. */
 void screen_text(unsigned int column, unsigned int row, unsigned int width, const char *text,
 		 struct ink ink);
 void screen_clear(struct band band);
-/* A word in letters as high as the band, which is BANNER_ROWS. */
+/* Draws a word in letters as high as the band, which is BANNER_ROWS. */
 void screen_banner(struct band band, const char *word, struct ink ink);
 
 /* Returns whether the grid has changed. */
-bool grid_add(const struct test_result *result);
-/* How many rows it would like, if it may have at most `most`. */
-unsigned int grid_rows(unsigned int columns, unsigned int most);
-void grid_draw(struct band band);
+bool screen_grid_add(const struct test_result *result);
+/* How many rows the grid needs. It exceeds `most` only if the areas cannot fit otherwise. */
+unsigned int screen_grid_rows(unsigned int columns, unsigned int most);
+void screen_grid_draw(struct band band);
+
+#define MESSAGES_KEPT 8 /* of each kind; further ones are only counted */
 
 /* In the order in which they are shown. */
 enum message_kind {
 	MESSAGE_CAUSE,
-	MESSAGE_FOR_NOW,
+	MESSAGE_TEMPORARY,
 	MESSAGE_FAILURE,
 	MESSAGE_NO_PMU,
 	MESSAGE_NOTE,
@@ -38,7 +40,7 @@ enum message_kind {
 };
 
 /* `more` goes on a line of its own, and may be empty. */
-void messages_add(enum message_kind kind, const char *text, const char *more);
+void screen_messages_add(enum message_kind kind, const char *text, const char *more);
 /* Returns whether there were any. */
-bool messages_drop(enum message_kind kind);
-void messages_draw(struct band band);
+bool screen_messages_drop(enum message_kind kind);
+void screen_messages_draw(struct band band);

@@ -1,4 +1,4 @@
-/* Small text and large. */
+/* Draws text, and the large letters of the verdict. */
 #include <string.h>
 
 #include "kernel/screen/screen.h"

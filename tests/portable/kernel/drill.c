@@ -3,13 +3,21 @@
 #include "lib/options.h"
 #include "tests/support/sampling.h"
 
-enum { DRILL_NONE, DRILL_FAIL, DRILL_FAULT, DRILL_HANG, DRILL_STORM, DRILL_FREEZE, DRILL_EMPTY };
+enum {
+	DRILL_NONE,
+	DRILL_FAIL,
+	DRILL_EXCEPTION,
+	DRILL_HANG,
+	DRILL_STORM,
+	DRILL_FREEZE,
+	DRILL_EMPTY
+};
 static unsigned int drill;
 
 OPTION(.name = "drill", .form = "none|fail|fault|hang|storm|freeze|empty", .parse = option_choice,
        .store = &drill,
        .help = "Make kernel.runner.drill go wrong in this way on the last CPU, to try the runner or "
-	       "a CI job; freeze hangs with interrupts masked. Default: none");
+	       "a CI job; fault raises a CPU exception, and freeze hangs with interrupts masked. Default: none");
 
 static bool drill_asked_for(void)
 {
@@ -31,7 +39,7 @@ TEST(runner, drill, .rule = "A test ends by itself, having checked something", .
 
 	if (last && drill == DRILL_EMPTY)
 		return;
-	if (last && drill == DRILL_FAULT)
+	if (last && drill == DRILL_EXCEPTION)
 		__builtin_trap();
 	if (last && drill == DRILL_STORM) {
 		intercept(tc, interrupt_again, NULL);

@@ -1,4 +1,4 @@
-/* require=: a feature that goes missing fails, where its tests would only skip. */
+/* require=: a missing feature fails the run, where its tests would only skip. */
 #include <string.h>
 #include <strings.h>
 
@@ -54,10 +54,12 @@ static bool anything_required(void)
 	return requirement_count;
 }
 
-/* A model stands in for the machine only when no native PMU was asked for. */
-static bool answers_for_machine(const struct target *target)
+/* Whether this PMU can meet a requirement. A model can only if no native PMU was asked for. */
+static bool counts_for_require(const struct target *target)
 {
-	for (const struct target *other = targets; other < targets + target_count; other++)
+	if (target->kind == TARGET_SOFTWARE)
+		return true;
+	for_each_target(other)
 		if (other->kind == TARGET_NATIVE && other->asked_for)
 			return target->kind == TARGET_NATIVE;
 	return target->kind == TARGET_MODEL;
@@ -69,14 +71,14 @@ static uint64_t amount_here(unsigned int cpu, const char *name)
 
 	if (!strcasecmp(name, "cpus"))
 		return cpuset_count(&cpus_tested);
-	for (const struct target *target = targets; target < targets + target_count; target++) {
+	for_each_target(target) {
 		const struct pmu *pmu = target->pmu[cpu];
 
-		if (pmu && !strcasecmp(name, target->driver->name) &&
-		    (answers_for_machine(target) || target->kind == TARGET_SOFTWARE))
+		if (!pmu || !counts_for_require(target))
+			continue;
+		if (!strcasecmp(name, target->driver->name))
 			return 1;
-		for (unsigned int i = 0;
-		     pmu && answers_for_machine(target) && i < pmu->feature_count; i++)
+		for (unsigned int i = 0; i < pmu->feature_count; i++)
 			if (!strcasecmp(name, pmu->feature[i].name))
 				most = MAX(most, pmu->feature[i].value);
 	}
