@@ -16,6 +16,8 @@ static void append(struct boot_info *boot, uint64_t base, uint64_t size)
 	for (unsigned int i = 1; i < MEMORY_RANGE_LIMIT; i++)
 		if (boot->memory[i].size < slot->size)
 			slot = &boot->memory[i];
+	/* Less than a page is only the padding that an aligned allocation left. */
+	boot->memory_dropped += MIN(slot->size, size) / PAGE_SIZE * PAGE_SIZE;
 	if (slot->size < size)
 		*slot = (struct memory_range){ base, size };
 }

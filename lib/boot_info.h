@@ -3,6 +3,7 @@
 
 #include "lib/bits.h"
 
+#define PAGE_SIZE	   4096
 #define MEMORY_RANGE_LIMIT 128
 
 struct memory_range {
@@ -39,14 +40,15 @@ struct boot_info {
 	/* Free for the kernel to use: it holds neither the kernel nor anything named here. */
 	struct memory_range memory[MEMORY_RANGE_LIMIT];
 	unsigned int memory_ranges;
-	uint64_t low_page; /* a free page below 1 MiB for starting x86 CPUs; 0 if none */
+	uint64_t memory_dropped; /* bytes in whole pages that memory[] had no room for */
+	uint64_t low_page;	 /* a free page below 1 MiB for starting x86 CPUs; 0 if none */
 
 	const void *acpi_rsdp, *device_tree, *smbios; /* NULL where absent */
 	struct display display;
 	const struct firmware *firmware; /* NULL unless the kernel can return to its loader */
 };
 
-/* Adds free memory. A full list keeps the largest ranges. */
+/* Adds free memory. A full list keeps the largest ranges, and counts the rest as dropped. */
 void boot_add_memory(struct boot_info *boot, uint64_t base, uint64_t size);
 /* Takes a range out of the free memory added so far. */
 void boot_reserve_memory(struct boot_info *boot, uint64_t base, uint64_t size);

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#define ELLIPSIS "..."
+
 enum { KIND_NARROW, KIND_WIDE, KIND_TEXT };
 
 static bool is_modifier(char letter)
@@ -92,12 +94,17 @@ char *deferred_format_print(const struct deferred_format *deferred, char *text, 
 			text[length++] = *format;
 			continue;
 		}
-		if (count == DEFERRED_FORMAT_ARGUMENTS)
+		if (count == DEFERRED_FORMAT_ARGUMENTS) {
+			length += snprintf(text + length, size - length, ELLIPSIS);
+			format = "";
 			break;
+		}
 		snprintf(conversion, sizeof(conversion), "%.*s", (int)(format - start + 1), start);
 		length += format_one(text + length, size - length, conversion, wide,
 				     deferred->argument[count++]);
 	}
 	text[MIN(length, size - 1)] = '\0';
+	if ((*format || length >= size) && size >= sizeof(ELLIPSIS))
+		memcpy(text + size - sizeof(ELLIPSIS), ELLIPSIS, sizeof(ELLIPSIS));
 	return text;
 }

@@ -22,5 +22,5 @@ void deferred_format_capture(struct deferred_format *deferred, const char *forma
 			     va_list arguments);
 PRINTF(2, 3) void deferred_format_set(struct deferred_format *deferred, const char *format, ...);
 bool deferred_format_equal(const struct deferred_format *a, const struct deferred_format *b);
-/* Returns `text`, cut to fit. */
+/* Returns `text`. It ends in "..." if it does not fit, or if the format has too many arguments. */
 char *deferred_format_print(const struct deferred_format *deferred, char *text, size_t size);

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#define TEXT_OF(number)	    #number
+#define FULL(limit, things) "only the first " TEXT_OF(limit) " " things " are used"
+
 struct machine machine;
 
 struct machine_cpu *machine_add_cpu(struct machine *info, uint64_t id)
@@ -30,8 +33,13 @@ void machine_set_boot_cpu(struct machine *info, uint64_t id)
 
 void machine_add_domain_range(struct machine *info, struct domain_range range)
 {
-	if (range.base + range.size > range.base && info->domain_range_count < DOMAIN_RANGE_LIMIT)
+	if (range.base + range.size <= range.base)
+		return;
+	if (info->domain_range_count < DOMAIN_RANGE_LIMIT)
 		info->domain_range[info->domain_range_count++] = range;
+	else
+		info->table_full[TABLE_DOMAIN_RANGES] =
+			FULL(DOMAIN_RANGE_LIMIT, "NUMA memory ranges");
 }
 
 void machine_add_uart(struct machine *info, const struct uart *uart)
@@ -42,4 +50,19 @@ void machine_add_uart(struct machine *info, const struct uart *uart)
 			return;
 	if (info->uart_count < UART_LIMIT)
 		info->uart[info->uart_count++] = *uart;
+	else
+		info->table_full[TABLE_UARTS] = FULL(UART_LIMIT, "UARTs");
+}
+
+void machine_add_redistributors(struct machine *info, uint64_t base, uint64_t size)
+{
+	struct gic *gic = &info->gic;
+
+	if (gic->redistributor_count == REDISTRIBUTOR_LIMIT) {
+		info->table_full[TABLE_REDISTRIBUTORS] =
+			FULL(REDISTRIBUTOR_LIMIT, "GIC redistributor ranges");
+		return;
+	}
+	gic->redistributors[gic->redistributor_count].base = base;
+	gic->redistributors[gic->redistributor_count++].size = size;
 }

@@ -52,6 +52,14 @@ struct acpi_register {
 	bool is_port;
 };
 
+enum machine_table {
+	TABLE_DOMAIN_RANGES,
+	TABLE_UARTS,
+	TABLE_REDISTRIBUTORS,
+	TABLE_TREE_DEPTH,
+	MACHINE_TABLES
+};
+
 struct machine {
 	char name[64]; /* from SMBIOS or the device tree; may be empty */
 
@@ -66,6 +74,9 @@ struct machine {
 
 	struct uart uart[UART_LIMIT];
 	unsigned int uart_count;
+
+	/* For the report: what did not fit in each table, or NULL if everything did. */
+	const char *table_full[MACHINE_TABLES];
 
 	/* Arm */
 	struct gic gic;
@@ -86,7 +97,11 @@ extern struct machine machine;
 struct machine_cpu *machine_add_cpu(struct machine *info, uint64_t id);
 /* Makes the CPU with this id number 0 and enabled; the rest keep their order. */
 void machine_set_boot_cpu(struct machine *info, uint64_t id);
-/* Drops one that is empty or wraps round, and any past DOMAIN_RANGE_LIMIT. */
+
+/* Each of these sets its entry in table_full[] if there is no room. */
+
+/* Ignores a range that is empty or wraps past the last address. */
 void machine_add_domain_range(struct machine *info, struct domain_range range);
-/* Drops duplicates, and any past UART_LIMIT. */
+/* Ignores a UART that is already listed. */
 void machine_add_uart(struct machine *info, const struct uart *uart);
+void machine_add_redistributors(struct machine *info, uint64_t base, uint64_t size);

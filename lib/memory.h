@@ -7,7 +7,6 @@
 #include "lib/boot_info.h"
 #include "lib/machine.h"
 
-#define PAGE_SIZE  4096
 #define ANY_DOMAIN UINT32_MAX
 
 /* Keeps both pointers; the machine's domains may be filled in later. */

@@ -1,5 +1,4 @@
 /* Setting the machine up. */
-#include "arch/aarch64/device_tree/device_tree.h"
 #include "arch/aarch64/firmware_state.h"
 #include "arch/aarch64/gic/gic.h"
 #include "arch/aarch64/identify.h"
@@ -8,6 +7,7 @@
 #include "arch/aarch64/timer.h"
 #include "arch/cpu.h"
 #include "lib/acpi/acpi.h"
+#include "lib/fdt/device_tree.h"
 #include "lib/smbios.h"
 
 const char arch_name[] = "aarch64";

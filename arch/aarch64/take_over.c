@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "arch/aarch64/device_tree/device_tree.h"
 #include "arch/aarch64/local.h"
 #include "arch/aarch64/mmu.h"
 #include "arch/cpu.h"
+#include "lib/fdt/device_tree.h"
 #include "lib/memory.h"
 
 void take_over_cpu(void)

@@ -10,8 +10,8 @@
 #include <libfdt.h>
 #include <stdio.h>
 
-#include "arch/aarch64/device_tree/device_tree.h"
 #include "checks/unit/damage.h"
+#include "lib/fdt/device_tree.h"
 
 #define CELLS(...) \
 	(const uint32_t[]){ __VA_ARGS__ }, ARRAY_SIZE(((const uint32_t[]){ __VA_ARGS__ }))
@@ -154,6 +154,18 @@ static void bad_pmu_lines_are_refused_whole(void **state)
 	expect_lines(0, 0, 0, "of the GIC");
 }
 
+static void nodes_that_are_too_deep_are_reported(void **state)
+{
+	int node = 0;
+
+	(void)state;
+	for (unsigned int depth = 1; depth <= 32; depth++) {
+		node = fdt_add_subnode(tree, node, "bus");
+		assert_null(describe());
+		assert_int_equal(found.table_full[TABLE_TREE_DEPTH] != NULL, depth == 32);
+	}
+}
+
 static void random_damage_stays_in_bounds(void **state)
 {
 	static struct cpu_place places[CPU_LIMIT];
@@ -195,6 +207,7 @@ int main(void)
 		cmocka_unit_test_setup(the_console_follows_stdout_path, load_board),
 		cmocka_unit_test_setup(pmu_lines_reach_their_cpus, load_board),
 		cmocka_unit_test_setup(bad_pmu_lines_are_refused_whole, load_board),
+		cmocka_unit_test_setup(nodes_that_are_too_deep_are_reported, load_board),
 		cmocka_unit_test_setup(random_damage_stays_in_bounds, load_board),
 	};
 

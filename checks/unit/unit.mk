@@ -7,8 +7,6 @@ build/checks/unit/ibs_test: build/checks/unit/drivers/pmu/x86_64/ibs/ibs.o
 build/checks/unit/knc_test: build/checks/unit/drivers/pmu/x86_64/knc.o
 # The device-tree reader is plain C, so it runs on the host against a made-up board.
 build/checks/unit/device_tree_test: LDLIBS += -lfdt
-build/checks/unit/device_tree_test: \
-	$(patsubst %.c,build/checks/unit/%.o,$(wildcard arch/aarch64/device_tree/*.c))
 unit-tests: build/checks/board.dtb
 
 build/checks/board.dtb: checks/unit/board.dts

@@ -78,17 +78,6 @@ static void read_gicc(struct machine *info, struct bytes entry)
 		info->gic.cpu_interface = bytes_field(entry, GICC_BASE, 8);
 }
 
-static void read_gicr(struct gic *gic, struct bytes entry)
-{
-	unsigned int n = gic->redistributor_count;
-
-	if (n == REDISTRIBUTOR_LIMIT)
-		return;
-	gic->redistributors[n].base = bytes_field(entry, GICR_BASE, 8);
-	gic->redistributors[n].size = bytes_field(entry, GICR_LENGTH, 4);
-	gic->redistributor_count++;
-}
-
 void acpi_read_madt(struct machine *info, struct bytes madt)
 {
 	struct gic *gic = &info->gic;
@@ -110,7 +99,8 @@ void acpi_read_madt(struct machine *info, struct bytes madt)
 			gic->version = bytes_field(entry, GICD_VERSION, 1);
 			break;
 		case GICR:
-			read_gicr(gic, entry);
+			machine_add_redistributors(info, bytes_field(entry, GICR_BASE, 8),
+						   bytes_field(entry, GICR_LENGTH, 4));
 			break;
 		default:
 			break;

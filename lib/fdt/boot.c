@@ -2,23 +2,23 @@
 #include <libfdt.h>
 #include <string.h>
 
-#include "arch/aarch64/device_tree/node.h"
+#include "lib/fdt/node.h"
 
-static void add_memory(const struct node *node, void *boot)
+static void add_memory(const struct dt_node *node, void *boot)
 {
 	struct memory_range range;
 
-	if (node_is(node, "memory"))
-		for (unsigned int i = 0; node_range(node, i, &range); i++)
+	if (dt_node_is(node, "memory"))
+		for (unsigned int i = 0; dt_node_range(node, i, &range); i++)
 			boot_add_memory(boot, range.base, range.size);
 }
 
-static void read_chosen(struct boot_info *boot, const struct node *node)
+static void read_chosen(struct boot_info *boot, const struct dt_node *node)
 {
-	uint64_t start = node_number(node, "linux,initrd-start", 0);
-	uint64_t end = node_number(node, "linux,initrd-end", 0);
+	uint64_t start = dt_node_number(node, "linux,initrd-start", 0);
+	uint64_t end = dt_node_number(node, "linux,initrd-end", 0);
 
-	boot->command_line = node_text(node, "bootargs");
+	boot->command_line = dt_node_text(node, "bootargs");
 	if (start && end > start) {
 		boot->options_file = (const void *)start;
 		boot->options_file_size = end - start;
@@ -26,7 +26,7 @@ static void read_chosen(struct boot_info *boot, const struct node *node)
 	}
 }
 
-static void read_framebuffer(struct boot_info *boot, const struct node *node)
+static void read_framebuffer(struct boot_info *boot, const struct dt_node *node)
 {
 	static const struct {
 		const char *names[2];
@@ -37,10 +37,10 @@ static void read_framebuffer(struct boot_info *boot, const struct node *node)
 		{ { "r8g8b8", "r8g8b8" }, 24, 0xff0000, 0xff00, 0xff },
 		{ { "r5g6b5", "r5g6b5" }, 16, 0xf800, 0x7e0, 0x1f },
 	};
-	const char *format = node_text(node, "format");
+	const char *format = dt_node_text(node, "format");
 	struct memory_range range;
 
-	if (!node_range(node, 0, &range))
+	if (!dt_node_range(node, 0, &range))
 		return;
 	boot_reserve_memory(boot, range.base, range.size);
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
@@ -50,9 +50,9 @@ static void read_framebuffer(struct boot_info *boot, const struct node *node)
 		boot->display = (struct display){
 			.kind = DISPLAY_FRAMEBUFFER,
 			.base = range.base,
-			.width = node_number(node, "width", 0),
-			.height = node_number(node, "height", 0),
-			.stride = node_number(node, "stride", 0),
+			.width = dt_node_number(node, "width", 0),
+			.height = dt_node_number(node, "height", 0),
+			.stride = dt_node_number(node, "stride", 0),
 			.bits_per_pixel = formats[i].bits,
 			.red_mask = formats[i].red,
 			.green_mask = formats[i].green,
@@ -61,16 +61,16 @@ static void read_framebuffer(struct boot_info *boot, const struct node *node)
 	}
 }
 
-static void read_rest(const struct node *node, void *boot)
+static void read_rest(const struct dt_node *node, void *boot)
 {
 	struct memory_range range;
 
-	if (node_is_top(node->parent, "reserved-memory"))
-		for (unsigned int i = 0; node_range(node, i, &range); i++)
+	if (dt_node_is_top(node->parent, "reserved-memory"))
+		for (unsigned int i = 0; dt_node_range(node, i, &range); i++)
 			boot_reserve_memory(boot, range.base, range.size);
-	else if (node_is_top(node, "chosen"))
+	else if (dt_node_is_top(node, "chosen"))
 		read_chosen(boot, node);
-	else if (node_is_compatible(node, NAMES("simple-framebuffer")))
+	else if (dt_node_is_compatible(node, NAMES("simple-framebuffer")))
 		read_framebuffer(boot, node);
 }
 
@@ -78,8 +78,8 @@ void device_tree_read_boot(struct boot_info *boot, const void *tree)
 {
 	uint64_t base, size;
 
-	tree_walk(tree, add_memory, boot);
-	tree_walk(tree, read_rest, boot);
+	dt_walk(tree, add_memory, boot);
+	dt_walk(tree, read_rest, boot);
 	for (int i = 0; i < fdt_num_mem_rsv(tree); i++)
 		if (!fdt_get_mem_rsv(tree, i, &base, &size))
 			boot_reserve_memory(boot, base, size);

@@ -2,7 +2,7 @@
 #include <libfdt.h>
 #include <string.h>
 
-#include "arch/aarch64/device_tree/parts.h"
+#include "lib/fdt/readers.h"
 
 enum { TYPE_SPI, TYPE_PPI };
 enum { CELL_TYPE, CELL_NUMBER, CELL_FLAGS, CELL_PARTITION };
@@ -25,21 +25,17 @@ struct line {
 	bool is_edge;
 };
 
-static void read_gic_v3(struct gic *gic, const struct node *node)
+static void read_gic_v3(struct machine *info, const struct dt_node *node)
 {
-	uint64_t regions = node_number(node, "#redistributor-regions", 1);
+	uint64_t regions = dt_node_number(node, "#redistributor-regions", 1);
 	struct memory_range range;
 
-	gic->version = 3;
-	for (unsigned int i = 0;
-	     i < MIN(regions, REDISTRIBUTOR_LIMIT) && node_range(node, 1 + i, &range); i++) {
-		gic->redistributors[i].base = range.base;
-		gic->redistributors[i].size = range.size;
-		gic->redistributor_count = i + 1;
-	}
+	info->gic.version = 3;
+	for (unsigned int i = 0; i < regions && dt_node_range(node, 1 + i, &range); i++)
+		machine_add_redistributors(info, range.base, range.size);
 }
 
-static void find_gic(const struct node *node, void *context)
+static void find_gic(const struct dt_node *node, void *context)
 {
 	struct reader *reader = context;
 	struct gic *gic = &reader->info->gic;
@@ -47,47 +43,47 @@ static void find_gic(const struct node *node, void *context)
 
 	if (gic->version)
 		return;
-	if (node_is_compatible(node, NAMES("arm,gic-v3"))) {
-		read_gic_v3(gic, node);
-	} else if (node_is_compatible(node, NAMES("arm,gic-400", "arm,cortex-a15-gic",
-						  "arm,cortex-a7-gic", "qcom,msm-qgic2"))) {
+	if (dt_node_is_compatible(node, NAMES("arm,gic-v3"))) {
+		read_gic_v3(reader->info, node);
+	} else if (dt_node_is_compatible(node, NAMES("arm,gic-400", "arm,cortex-a15-gic",
+						     "arm,cortex-a7-gic", "qcom,msm-qgic2"))) {
 		gic->version = 2;
-		gic->cpu_interface = node_range(node, 1, &range) ? range.base : 0;
+		gic->cpu_interface = dt_node_range(node, 1, &range) ? range.base : 0;
 	} else {
 		return;
 	}
-	gic->distributor = node_range(node, 0, &range) ? range.base : 0;
-	reader->gic_phandle = node_phandle(node);
-	reader->cells = node_number(node, "#interrupt-cells", 3) == 4 ? 4 : 3;
+	gic->distributor = dt_node_range(node, 0, &range) ? range.base : 0;
+	reader->gic_phandle = dt_node_phandle(node);
+	reader->cells = dt_node_number(node, "#interrupt-cells", 3) == 4 ? 4 : 3;
 }
 
-static uint32_t interrupt_parent(const struct node *node)
+static uint32_t interrupt_parent(const struct dt_node *node)
 {
 	uint32_t parent = 0;
 
 	for (; node && !parent; node = node->parent)
-		parent = node_number(node, "interrupt-parent", 0);
+		parent = dt_node_number(node, "interrupt-parent", 0);
 	return parent;
 }
 
 /* False past the node's last interrupt. */
-static bool read_line(const struct reader *reader, const struct node *node, unsigned int index,
+static bool read_line(const struct reader *reader, const struct dt_node *node, unsigned int index,
 		      struct line *line)
 {
-	struct cells cells = node_cells(node, "interrupts-extended");
+	struct dt_cells cells = dt_node_cells(node, "interrupts-extended");
 	bool extended = cells.count;
 	unsigned int at = index * (reader->cells + extended) + extended;
 
 	if (!extended)
-		cells = node_cells(node, "interrupts");
+		cells = dt_node_cells(node, "interrupts");
 	if (at - extended >= cells.count)
 		return false;
 
-	uint32_t parent = extended ? cells_number(cells, at - 1, 1) : interrupt_parent(node);
-	uint64_t type = cells_number(cells, at + CELL_TYPE, 1);
-	uint64_t number = cells_number(cells, at + CELL_NUMBER, 1);
+	uint32_t parent = extended ? dt_cells_number(cells, at - 1, 1) : interrupt_parent(node);
+	uint64_t type = dt_cells_number(cells, at + CELL_TYPE, 1);
+	uint64_t number = dt_cells_number(cells, at + CELL_NUMBER, 1);
 
-	*line = (struct line){ .is_edge = cells_number(cells, at + CELL_FLAGS, 1) & FLAGS_EDGE };
+	*line = (struct line){ .is_edge = dt_cells_number(cells, at + CELL_FLAGS, 1) & FLAGS_EDGE };
 	if (parent != reader->gic_phandle || at + reader->cells > cells.count)
 		return true;
 	if (type == TYPE_PPI && number < FIRST_SPI - FIRST_PPI)
@@ -95,11 +91,11 @@ static bool read_line(const struct reader *reader, const struct node *node, unsi
 	else if (type == TYPE_SPI && number < LINE_LIMIT - FIRST_SPI)
 		line->number = FIRST_SPI + number;
 	if (reader->cells > CELL_PARTITION)
-		line->partition = cells_number(cells, at + CELL_PARTITION, 1);
+		line->partition = dt_cells_number(cells, at + CELL_PARTITION, 1);
 	return true;
 }
 
-static const char *give_line(struct machine_cpu *cpu, const struct line *line)
+static const char *assign_line(struct machine_cpu *cpu, const struct line *line)
 {
 	if (!cpu)
 		return "the device tree gives a PMU interrupt to a CPU that it does not list";
@@ -110,38 +106,39 @@ static const char *give_line(struct machine_cpu *cpu, const struct line *line)
 	return NULL;
 }
 
-static const char *give_ppi(struct machine *info, const void *tree, const struct line *line)
+static const char *assign_ppi(struct machine *info, const void *tree, const struct line *line)
 {
 	const char *problem = NULL;
 
 	if (!line->partition) {
 		for (unsigned int n = 0; n < info->cpu_count && !problem; n++)
-			problem = give_line(&info->cpu[n], line);
+			problem = assign_line(&info->cpu[n], line);
 		return problem;
 	}
 
-	struct node partition = { tree, fdt_node_offset_by_phandle(tree, line->partition), NULL };
-	struct cells cpus = node_cells(&partition, "affinity");
+	struct dt_node partition = { tree, fdt_node_offset_by_phandle(tree, line->partition),
+				     NULL };
+	struct dt_cells cpus = dt_node_cells(&partition, "affinity");
 
 	if (!cpus.count)
 		return "the device tree limits the PMU's PPI to a partition without CPUs";
 	for (unsigned int i = 0; i < cpus.count && !problem; i++)
-		problem = give_line(tree_cpu_by_phandle(info, cells_number(cpus, i, 1)), line);
+		problem = assign_line(dt_cpu_by_phandle(info, dt_cells_number(cpus, i, 1)), line);
 	return problem;
 }
 
 /* Without "interrupt-affinity", the SPIs are in the order of the CPUs. */
-static struct machine_cpu *owner_of_spi(struct machine *info, const struct node *node,
+static struct machine_cpu *owner_of_spi(struct machine *info, const struct dt_node *node,
 					unsigned int index)
 {
-	struct cells affinity = node_cells(node, "interrupt-affinity");
+	struct dt_cells affinity = dt_node_cells(node, "interrupt-affinity");
 
 	if (affinity.count)
-		return tree_cpu_by_phandle(info, cells_number(affinity, index, 1));
+		return dt_cpu_by_phandle(info, dt_cells_number(affinity, index, 1));
 	return index < info->cpu_count ? &info->cpu[index] : NULL;
 }
 
-static const char *read_pmu(const struct reader *reader, const struct node *node)
+static const char *read_pmu(const struct reader *reader, const struct dt_node *node)
 {
 	unsigned int ppis = 0, spis = 0;
 	const char *problem = NULL;
@@ -158,28 +155,28 @@ static const char *read_pmu(const struct reader *reader, const struct node *node
 	if (ppis && spis)
 		return "the device tree gives the PMU both a PPI and SPIs";
 	for (unsigned int i = 0; !problem && read_line(reader, node, i, &line); i++)
-		problem = ppis ? give_ppi(reader->info, node->tree, &line)
-			       : give_line(owner_of_spi(reader->info, node, i), &line);
+		problem = ppis ? assign_ppi(reader->info, node->tree, &line)
+			       : assign_line(owner_of_spi(reader->info, node, i), &line);
 	return problem;
 }
 
 /* Each core has a name of its own. Those of bus and cache PMUs begin otherwise. */
-static bool is_cpu_pmu(const struct node *node)
+static bool is_cpu_pmu(const struct dt_node *node)
 {
 	static const char *const families[] = {
 		"arm,cortex-",	 "arm,neoverse-",    "arm,c1-",	       "arm,rainier",
 		"apm,potenza",	 "brcm,vulcan",	     "cavium,thunder", "nvidia,denver",
 		"nvidia,carmel", "samsung,mongoose",
 	};
-	const char *name = node_text(node, "compatible"), *ending = strrchr(name, '-');
+	const char *name = dt_node_text(node, "compatible"), *ending = strrchr(name, '-');
 
 	for (size_t i = 0; ending && !strcmp(ending, "-pmu") && i < ARRAY_SIZE(families); i++)
 		if (!strncmp(name, families[i], strlen(families[i])))
 			return true;
-	return node_is_compatible(node, NAMES("arm,armv8-pmuv3"));
+	return dt_node_is_compatible(node, NAMES("arm,armv8-pmuv3"));
 }
 
-static void read_timer(const struct reader *reader, const struct node *node)
+static void read_timer(const struct reader *reader, const struct dt_node *node)
 {
 	struct line line;
 
@@ -189,23 +186,23 @@ static void read_timer(const struct reader *reader, const struct node *node)
 		reader->info->hypervisor_timer_line = line.number;
 }
 
-static void find_users(const struct node *node, void *context)
+static void read_timer_or_pmu(const struct dt_node *node, void *context)
 {
 	struct reader *reader = context;
 
-	if (node_is_compatible(node, NAMES("arm,armv8-timer", "arm,armv7-timer")))
+	if (dt_node_is_compatible(node, NAMES("arm,armv8-timer", "arm,armv7-timer")))
 		read_timer(reader, node);
 	else if (is_cpu_pmu(node) && !reader->info->pmu_line_problem)
 		reader->info->pmu_line_problem = read_pmu(reader, node);
 }
 
-void tree_read_interrupts(struct machine *info, const void *tree)
+void dt_read_gic(struct machine *info, const void *tree)
 {
 	struct reader reader = { .info = info };
 
-	tree_walk(tree, find_gic, &reader);
+	dt_walk(tree, find_gic, &reader);
 	if (reader.cells)
-		tree_walk(tree, find_users, &reader);
+		dt_walk(tree, read_timer_or_pmu, &reader);
 	for (unsigned int n = 0; info->pmu_line_problem && n < info->cpu_count; n++)
 		info->cpu[n].pmu_line = 0;
 }

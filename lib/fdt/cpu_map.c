@@ -2,25 +2,25 @@
 #include <libfdt.h>
 #include <string.h>
 
-#include "arch/aarch64/device_tree/node.h"
+#include "lib/fdt/node.h"
 
 struct placing {
 	const struct machine *info;
 	struct cpu_place *places;
 };
 
-static bool is_named(const struct node *node, const char *start)
+static bool is_named(const struct dt_node *node, const char *start)
 {
 	const char *name = fdt_get_name(node->tree, node->offset, NULL);
 
 	return node->parent && name && !strncmp(name, start, strlen(start));
 }
 
-static void visit(const struct node *node, void *context)
+static void visit(const struct dt_node *node, void *context)
 {
 	const struct placing *placing = context;
-	const struct node *core = is_named(node, "thread") ? node->parent : node, *socket = node;
-	uint32_t phandle = is_named(core, "core") ? node_number(node, "cpu", 0) : 0;
+	const struct dt_node *core = is_named(node, "thread") ? node->parent : node, *socket = node;
+	uint32_t phandle = is_named(core, "core") ? dt_node_number(node, "cpu", 0) : 0;
 
 	if (!phandle)
 		return;
@@ -34,5 +34,5 @@ static void visit(const struct node *node, void *context)
 void device_tree_place_cpus(const struct machine *info, const void *tree, struct cpu_place *places)
 {
 	if (info->cpu_count > 1)
-		tree_walk(tree, visit, &(struct placing){ info, places });
+		dt_walk(tree, visit, &(struct placing){ info, places });
 }

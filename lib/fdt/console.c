@@ -5,7 +5,7 @@
 #include <libfdt.h>
 #include <string.h>
 
-#include "arch/aarch64/device_tree/parts.h"
+#include "lib/fdt/readers.h"
 #include "lib/options.h"
 
 #define SHIFT_LIMIT 4
@@ -16,33 +16,33 @@ struct search {
 	struct uart uart;
 };
 
-static bool read_uart(struct uart *uart, const struct node *node)
+static bool read_uart(struct uart *uart, const struct dt_node *node)
 {
 	struct memory_range range;
 
-	if (node_is_compatible(node, NAMES("arm,pl011"))) {
+	if (dt_node_is_compatible(node, NAMES("arm,pl011"))) {
 		*uart = (struct uart){ .kind = UART_PL011, .access = 4 };
-	} else if (node_is_compatible(node, NAMES("arm,sbsa-uart"))) {
+	} else if (dt_node_is_compatible(node, NAMES("arm,sbsa-uart"))) {
 		*uart = (struct uart){ .kind = UART_SBSA, .access = 4 };
-	} else if (node_is_compatible(node, NAMES("ns16550a", "ns16550", "ns16450", "ns8250",
-						  "snps,dw-apb-uart"))) {
+	} else if (dt_node_is_compatible(node, NAMES("ns16550a", "ns16550", "ns16450", "ns8250",
+						     "snps,dw-apb-uart"))) {
 		*uart = (struct uart){
 			.kind = UART_16550_MEMORY,
-			.shift = node_number(node, "reg-shift", 0),
-			.access = node_number(node, "reg-io-width", 1),
-			.clock_hz = node_number(node, "clock-frequency", 0),
+			.shift = dt_node_number(node, "reg-shift", 0),
+			.access = dt_node_number(node, "reg-io-width", 1),
+			.clock_hz = dt_node_number(node, "clock-frequency", 0),
 		};
 	} else {
 		return false;
 	}
-	if (!node_range(node, 0, &range) || uart->shift > SHIFT_LIMIT ||
+	if (!dt_node_range(node, 0, &range) || uart->shift > SHIFT_LIMIT ||
 	    (uart->access != 1 && uart->access != 2 && uart->access != 4))
 		return false;
-	uart->base = range.base + node_number(node, "reg-offset", 0);
+	uart->base = range.base + dt_node_number(node, "reg-offset", 0);
 	return true;
 }
 
-static void visit(const struct node *node, void *context)
+static void visit(const struct dt_node *node, void *context)
 {
 	struct search *search = context;
 	struct uart uart;
@@ -75,14 +75,14 @@ static uint32_t leading_number(const char *text)
 	return parse_number(text, strspn(text, "0123456789"), &number) ? number : 0;
 }
 
-void tree_read_console(struct machine *info, const void *tree)
+void dt_read_console(struct machine *info, const void *tree)
 {
-	struct node chosen = { .tree = tree, .offset = fdt_path_offset(tree, "/chosen") };
-	const char *path = node_text(&chosen, "stdout-path");
+	struct dt_node chosen = { .tree = tree, .offset = fdt_path_offset(tree, "/chosen") };
+	const char *path = dt_node_text(&chosen, "stdout-path");
 	size_t length = strcspn(path, ":");
 	struct search search = { .wanted = length ? find_path(tree, path, length) : -1 };
 
-	tree_walk(tree, visit, &search);
+	dt_walk(tree, visit, &search);
 	if (!search.found)
 		return;
 	if (path[length])

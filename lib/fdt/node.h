@@ -1,0 +1,40 @@
+/* Nodes and their properties, as in the Devicetree Specification. */
+#pragma once
+
+#include "lib/fdt/device_tree.h"
+
+#define DT_DEPTH_LIMIT 32 /* dt_walk() passes over nodes at this depth and below */
+
+struct dt_node {
+	const void *tree;
+	int offset;
+	const struct dt_node *parent; /* NULL for the root */
+};
+
+/* A property as 32-bit cells. */
+struct dt_cells {
+	const void *data;
+	unsigned int count;
+};
+
+/* Visits each node that is not disabled, parents first. CPUs are visited even if they are. */
+void dt_walk(const void *tree, void (*visit)(const struct dt_node *node, void *context),
+	     void *context);
+
+struct dt_cells dt_node_cells(const struct dt_node *node, const char *name);
+/* `width` cells from `index` on, as one number; 0 past the end. */
+uint64_t dt_cells_number(struct dt_cells cells, unsigned int index, unsigned int width);
+/* A property of one or two cells. */
+uint64_t dt_node_number(const struct dt_node *node, const char *name, uint64_t otherwise);
+/* Empty if it is absent or no text. */
+const char *dt_node_text(const struct dt_node *node, const char *name);
+bool dt_node_is(const struct dt_node *node, const char *device_type);
+/* With any name of a list that ends in NULL. */
+bool dt_node_is_compatible(const struct dt_node *node, const char *const *names);
+/* Whether it is the child of the root with that name. NULL is not. */
+bool dt_node_is_top(const struct dt_node *node, const char *name);
+uint32_t dt_node_phandle(const struct dt_node *node);
+/* One entry of "reg", as the CPU addresses it. False if there is none. */
+bool dt_node_range(const struct dt_node *node, unsigned int index, struct memory_range *range);
+
+#define NAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
