@@ -33,7 +33,7 @@ void port_write(uint16_t port, uint8_t value);
  * `run` with interrupts masked. Returns NULL, or why it did not start. Boot CPU only.
  */
 const char *cpu_start(unsigned int cpu, void (*run)(void));
-/* Leaves this CPU for good, in a state from which firmware or a later kernel can start it. */
+/* Stops this CPU, in a state from which firmware or a later kernel can start it. */
 __attribute__((noreturn)) void cpu_park(void);
 /* The boot CPU is 0. Works in any handler. */
 unsigned int cpu_current(void);
@@ -44,12 +44,12 @@ void cpu_relax(void);
 
 struct cpu_identity {
 	char name[96];	     /* vendor, model numbers and brand */
-	char hypervisor[16]; /* its signature; empty if none shows itself */
+	char hypervisor[16]; /* its signature; empty if none is detected */
 	char mode[48];	     /* such as "x2APIC, 5-level paging" or "EL2, GICv3" */
 	uint64_t microcode;  /* REVIDR_EL1 on Arm */
 	uint32_t package, core, thread;
 	uint32_t core_type; /* equal on CPUs of one design */
 };
 
-/* Of the calling CPU. */
+/* Describes the calling CPU. */
 void cpu_identify(struct cpu_identity *identity);

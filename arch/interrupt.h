@@ -1,13 +1,13 @@
-/* Interrupts, NMIs and faults. The layers above take them through hooks. */
+/* Interrupts, NMIs and exceptions. The layers above receive them through hooks. */
 #pragma once
 
 #include "lib/bits.h"
 
-/* For the way of an interrupt, where every instruction disturbs what is measured. */
+/* For interrupt handlers, where every instruction disturbs what is measured. */
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define RARE	      __attribute__((cold, noinline))
 
-/* The interrupted code. Each architecture keeps the rest of its registers around this. */
+/* The interrupted code. Each architecture embeds this in a frame that holds all its registers. */
 struct frame {
 	uint64_t pc;
 	bool user;
@@ -30,12 +30,15 @@ enum irq {
 typedef void irq_handler(const struct frame *frame, enum irq irq);
 
 /*
- * For all CPUs. A handler runs with interrupts masked. The controller hears of the end after
- * the handler returns, except that IRQ_TIMER, IRQ_WAKE and IRQ_CALL are ended first, so that
- * their handlers may switch threads.
+ * Sets the handler for all CPUs. It runs with interrupts masked. The EOI is sent after it returns,
+ * except for IRQ_TIMER, IRQ_WAKE and IRQ_CALL: theirs is sent first, so that the handler may switch
+ * threads.
  */
 void irq_set_handler(enum irq irq, irq_handler *handler);
-/* To any CPU, this one too; any source but IRQ_TIMER and IRQ_OTHER. Orders earlier stores. */
+/*
+ * Sends an IPI to any CPU, this one included, after all earlier stores are visible. It cannot send
+ * IRQ_TIMER or IRQ_OTHER.
+ */
 void irq_send(unsigned int cpu, enum irq irq);
 /* Masks interrupts on this CPU. Returns whether they were unmasked, for irq_restore(). */
 bool irq_mask(void);
@@ -59,17 +62,17 @@ struct exception {
 };
 
 /*
- * For a fault that no guarded register access expects. The hook leaves by guarded_escape(), or
- * returns to go on after a fault of page_fault_provoke().
+ * The hook gets every exception but the traps that struct pmu_io returns as values. It must leave
+ * by guarded_escape(), except that it may return from the page fault of page_fault_provoke().
  */
 void exception_set_hook(void (*hook)(const struct frame *frame, const struct exception *exception));
 
 #define PAGE_FAULT_PROVOKED_AT UINT64_C(0x00007ffffffff000)
 
-/* Loads from that unmapped address: one real page fault, which calls the hook and is skipped. */
+/* Takes one real page fault at that address. The exception hook runs, and the load is skipped. */
 void page_fault_provoke(void);
 
-/* Calls `body`. False if it ended through guarded_escape(). Calls nest. */
+/* Calls `body`, like setjmp(): returns false if guarded_escape() ended it. Calls may nest. */
 bool guarded_call(void (*body)(void *argument), void *argument);
 bool guarded_call_active(void);
 /*

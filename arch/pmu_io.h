@@ -1,6 +1,6 @@
 /*
- * The seam. All that a driver or a test learns from or does to a PMU passes here. Hardware is
- * one struct pmu_io, and each model another.
+ * The register interface. Everything that a driver or a test reads from or does to a PMU goes
+ * through it. The hardware is one struct pmu_io, and each model is another.
  */
 #pragma once
 
@@ -55,18 +55,27 @@ enum space {
 /* Interrupt lines, as this CPU sees them at the controller. */
 #define LINE_REGISTER	    BITS(19, 16)
 #define LINE_NUMBER	    BITS(15, 0)
-#define LINE_OF_PMU	    REG(SPACE_LINE, 0x00000)	      /* what firmware names; 0: none */
+#define LINE_OF_PMU	    REG(SPACE_LINE, 0x00000)	      /* from firmware; 0: none */
 #define LINE_COUNT	    REG(SPACE_LINE, 0x10000)	      /* one past the highest line */
 #define LINE_ENABLED(line)  REG(SPACE_LINE, 0x20000 | (line)) /* 1: to this CPU, as IRQ_PMU */
 #define LINES_PENDING(word) REG(SPACE_LINE, 0x30000 | (word)) /* lines 32 * word and up */
 #define LINE_TAKEN	    REG(SPACE_LINE, 0x40000)	      /* of the latest IRQ_PMU */
 
-/* A fault is a value. On Arm, TRAP_PROTECTION is a trapped access (class 0x18). */
+/*
+ * The result of an access. TRAP_PROTECTION is #GP on x86, and a trapped MRS or MSR (ESR class 0x18)
+ * on Arm. TRAP_UNDEFINED is #UD, or an undefined instruction.
+ *
+ * An access that is a firmware call reports its error the same way: the call is an address in a
+ * space of its own, and read() or write() turns its error code into an enum trap. "Not supported"
+ * is TRAP_UNDEFINED; any other refusal is TRAP_PROTECTION. Callers then handle it like any other
+ * trap.
+ */
 enum trap { TRAP_NONE, TRAP_PROTECTION, TRAP_UNDEFINED };
 
 /*
- * The one register write that starts counting, and the one that stops it. Hardware takes one
- * MSR for both; or PMCR_EL0 for both; or PMCNTENSET_EL0 and PMCNTENCLR_EL0.
+ * A gate is the one register write that starts counting (opens it), and the one that stops it
+ * (shuts it). On x86 both must go to one MSR. On Arm only PMCR_EL0, or PMCNTENSET_EL0 with
+ * PMCNTENCLR_EL0, is written from the workload's own assembly.
  */
 struct gate {
 	reg_t open_reg, shut_reg;
@@ -74,29 +83,33 @@ struct gate {
 };
 
 struct pmu_io {
-	/* A read that traps gives 0. A space or level that is not there is TRAP_UNDEFINED. */
+	/*
+	 * The caller must check the result. A read that traps stores 0. An address in a space, or
+	 * at a level, that this interface lacks gives TRAP_UNDEFINED.
+	 */
 	enum trap (*read)(struct pmu_io *io, reg_t reg, uint64_t *value);
 	enum trap (*write)(struct pmu_io *io, reg_t reg, uint64_t value);
 	/*
-	 * Open, work, shut; only work if `gate` is NULL. On hardware a gated job at kernel level
-	 * is one piece of assembly, so the compiler adds nothing. A model sees no other work.
+	 * Opens the gate, runs the job and shuts the gate; `gate` may be NULL. On hardware, a gated
+	 * job at kernel level is one piece of assembly, so the compiler adds nothing to the count,
+	 * and a gate write that traps goes to the exception hook. A model counts only the work that
+	 * is run through this call.
 	 */
 	void (*window)(struct pmu_io *io, const struct gate *gate, const struct job *job);
-	/* Open if there is a gate, and halt in the very next instruction; else as cpu_sleep(). */
+	/* Like cpu_sleep(), but opens the gate, if there is one, just before it halts. */
 	void (*halt)(struct pmu_io *io, const struct gate *gate);
-	/* Drops whatever a case that was cut short left half done. May be NULL. */
+	/* Discards the state that an aborted test case left half changed. May be NULL. */
 	void (*recover)(struct pmu_io *io);
 	uint64_t spaces; /* BIT(SPACE_...) for each that it has */
 };
 
-/* Of whichever CPU calls it. */
+/* Reaches the registers of the CPU that calls it. */
 extern struct pmu_io hardware_io;
 
-/* CPUID never traps. */
+/* CPUID never traps. An interface that has no CPUID space gives 0. */
 static inline uint64_t cpuid_read(struct pmu_io *io, reg_t reg)
 {
 	uint64_t value;
 
-	io->read(io, reg, &value);
-	return value;
+	return io->read(io, reg, &value) == TRAP_NONE ? value : 0;
 }

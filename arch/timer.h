@@ -1,4 +1,4 @@
-/* A clock and a one-shot timer. Nothing ticks unless it is asked to. */
+/* A clock and a one-shot timer. There is no periodic tick. */
 #pragma once
 
 #include "lib/bits.h"
@@ -13,8 +13,8 @@ uint64_t clock_now(void);
 uint64_t clock_ticks(void);
 
 /*
- * One IRQ_TIMER on this CPU at about that time, in place of any earlier request. It may come
- * early where the hardware cannot wait so long.
+ * Requests one IRQ_TIMER on this CPU at about that time, and cancels any earlier request. It comes
+ * early if the hardware cannot wait so long.
  */
 void timer_set(uint64_t deadline);
 void timer_cancel(void);

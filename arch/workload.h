@@ -18,10 +18,12 @@ enum workload_trait {
 
 struct workload {
 	const char *name;
-	/* What one loop retires, its own decrement and branch included. 0 loads, stores or
-	 * conditional branches means that there is no sure number. */
+	/*
+	 * What one iteration retires, with the loop's own decrement and branch. For loads, stores
+	 * and conditional branches, 0 means that the number is not known.
+	 */
 	unsigned int instructions, branches, conditional_branches, loads, stores;
-	unsigned int intercepts; /* instructions of one loop that may leave a guest */
+	unsigned int intercepts; /* instructions per iteration that may cause a VM exit */
 	unsigned int traits;
 	bool (*available)(void); /* NULL: on every CPU */
 
@@ -29,7 +31,7 @@ struct workload {
 	const char *begin, *end;  /* every form of its code lies between them */
 	const void *plain;	  /* the loop as a function, for any level */
 	const void *gated[2];	  /* the loop between two writes to a gate */
-	unsigned int window_adds; /* instructions that a kernel-level window counts besides */
+	unsigned int window_adds; /* extra instructions counted in a kernel-level window */
 };
 
 DECLARE_REGISTRY(workloads, struct workload);
@@ -41,19 +43,22 @@ enum level {
 };
 
 /*
- * Leaving for another level and coming back retires at most this many instructions there, and
- * the same number each time.
+ * Entering another level and returning retires at most this many extra instructions at that level,
+ * and the same number each time.
  */
 #define LEVEL_CHANGE_ADDS 4
 
-/* Interrupts are masked during a job only if they were masked before, at any level. */
+/*
+ * A workload, its number of iterations and the level to run it at. The job keeps the caller's
+ * interrupt mask at any level.
+ */
 struct job {
 	const struct workload *work;
 	uint64_t loops; /* at least 1 */
 	enum level level;
 };
 
-/* Both architectures have these. They use plain integer instructions and no lock. */
+/* Every architecture defines these. They use plain integer instructions and no lock. */
 extern const struct workload spin_loop;	      /* 4 instructions, of which 1 branches */
 extern const struct workload branch_loop;     /* taken, untaken and unconditional branches */
 extern const struct workload memory_loop;     /* 3 loads and 2 stores */

@@ -53,7 +53,7 @@ static inline unsigned int count_bits(uint64_t mask)
 	return count;
 }
 
-/* For a `fraction` of 2^32. */
+/* Returns value * fraction / 2^32. */
 static inline uint64_t times_fraction(uint64_t value, uint64_t fraction)
 {
 	return (uint64_t)((unsigned __int128)value * fraction >> FRACTION_BITS);

@@ -1,4 +1,4 @@
-/* What every way into the kernel hands over. All addresses are physical and mapped one to one. */
+/* What every loader's entry code passes to the kernel. All addresses are identity-mapped. */
 #pragma once
 
 #include "lib/bits.h"
@@ -32,7 +32,7 @@ struct firmware {
 
 struct boot_info {
 	const char *loader;	  /* "multiboot", "UEFI" and so on, for the report */
-	const char *error;	  /* what the loader could not make sense of; ends the run */
+	const char *error;	  /* why the loader's data is unusable; ends the run */
 	const char *command_line; /* may be NULL */
 	const void *options_file; /* the bytes of pmutest.cfg in any encoding; may be NULL */
 	size_t options_file_size;

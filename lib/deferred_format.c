@@ -13,7 +13,7 @@ static bool is_modifier(char letter)
 	       letter == '+' || letter == '.' || letter == 'l' || letter == 'z';
 }
 
-/* From a percent sign to its conversion letter. */
+/* Returns the conversion letter that belongs to this percent sign. */
 static const char *conversion_end(const char *percent, bool *wide)
 {
 	*wide = false;
@@ -41,7 +41,7 @@ static void learn_format(struct deferred_format *deferred, const char *format)
 void deferred_format_capture(struct deferred_format *deferred, const char *format,
 			     va_list arguments)
 {
-	/* A loop captures the same phrase thousands of times, with counters running. */
+	/* Test loops capture one format thousands of times while counters run, so parse it once. */
 	if (deferred->format != format)
 		learn_format(deferred, format);
 	for (unsigned int i = 0; i < deferred->count; i++) {

@@ -1,6 +1,7 @@
 /*
- * A printf call kept for later. Any CPU or handler may make one; the boot CPU, which owns
- * stdio, turns it into text. So each %s must name a string that lasts.
+ * A printf format with its arguments, kept to be printed later. Any CPU or handler may capture one;
+ * only the boot CPU, which owns stdio, prints it. So each %s must point to a string that outlives
+ * the call.
  */
 #pragma once
 
@@ -11,13 +12,16 @@
 #define DEFERRED_FORMAT_ARGUMENTS 6
 
 struct deferred_format {
-	const char *format; /* NULL: an empty phrase */
+	const char *format; /* NULL: prints as "" */
 	uint64_t argument[DEFERRED_FORMAT_ARGUMENTS];
 	uint8_t count,
 		kind[DEFERRED_FORMAT_ARGUMENTS]; /* of the arguments, as the format gives them */
 };
 
-/* Takes integer conversions and %s, without `*`. The phrase is empty, or an earlier one. */
+/*
+ * Supports integer conversions and %s, but not `*`. `deferred` must be zeroed, or hold an earlier
+ * capture.
+ */
 void deferred_format_capture(struct deferred_format *deferred, const char *format,
 			     va_list arguments);
 PRINTF(2, 3) void deferred_format_set(struct deferred_format *deferred, const char *format, ...);

@@ -1,4 +1,4 @@
-/* A fault of pmutest's own, or a machine on which it cannot go on. */
+/* Ends the run after a bug in pmutest itself, or on a machine where it cannot go on. */
 #pragma once
 
 #include "lib/bits.h"

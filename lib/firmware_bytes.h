@@ -17,10 +17,10 @@ struct bytes firmware_bytes(uint64_t address, size_t size);
 
 /* A little-endian field. One that reaches past the end is 0, as in an older, shorter table. */
 uint64_t bytes_field(struct bytes bytes, size_t offset, size_t width);
-/* Absent unless the whole part is there. */
+/* Returns size 0 unless the whole part lies within `bytes`. */
 struct bytes bytes_part(struct bytes bytes, size_t offset, size_t size);
 bool bytes_match(struct bytes bytes, size_t offset, const char *text);
-/* The checksum of ACPI and SMBIOS. Absent bytes have none. */
+/* Checks an ACPI or SMBIOS checksum. False for size 0. */
 bool bytes_sum_to_zero(struct bytes bytes);
-/* Adds the bytes to a string, after a blank if it is not empty; '?' stands for all but ASCII. */
+/* Appends the bytes to `text`, after a space if it is not empty. Unprintable bytes become '?'. */
 void bytes_append_word(struct bytes word, char *text, size_t size);

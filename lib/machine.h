@@ -26,7 +26,7 @@ struct uart {
 	unsigned int shift;  /* 16550: register n is at base + (n << shift) */
 	unsigned int access; /* bytes in one access */
 	uint32_t clock_hz;   /* 0: unknown, so the firmware's divisor stays */
-	uint32_t baud;	     /* 0: as it is */
+	uint32_t baud;	     /* 0: keep the current rate */
 	unsigned int unit;   /* the n of ttySn or ttyAMAn */
 };
 

@@ -7,7 +7,7 @@
 #include <strings.h>
 
 static char given[OPTIONS_TEXT_LIMIT + 1];
-/* Values live here for good. A list that is given again is copied, hence the spare room. */
+/* Holds the values for the whole boot. Repeating a list option copies the list, hence the room. */
 static char kept[3 * OPTIONS_TEXT_LIMIT];
 static size_t kept_length;
 static char first_error[256], complaint[160];
@@ -112,7 +112,10 @@ static const char *apply(const char *word)
 	return "unknown option; `list` prints them all";
 }
 
-/* Copies the next word to the free end of `kept`, without its quotes. NULL if one is open. */
+/*
+ * Copies the next word to the free end of `kept`, without its quotes. Returns what follows the
+ * word, or NULL if a quote is not closed.
+ */
 static const char *copy_word(const char *words)
 {
 	char *out = kept + kept_length;
@@ -128,7 +131,7 @@ static const char *copy_word(const char *words)
 	return quoted ? NULL : words;
 }
 
-/* A file name is told from a mistyped option by a dot or a slash before any equals sign. */
+/* A leading word with a dot or a slash before any '=' is the kernel's file name, not an option. */
 static bool belongs_to_loader(const char *word, bool first)
 {
 	if (!strncmp(word, "BOOT_IMAGE=", strlen("BOOT_IMAGE=")))

@@ -23,7 +23,7 @@ struct line {
 	const char *problem;
 };
 
-/* Without a byte order mark, UTF-16 shows by the zero half of its first character. */
+/* Without a byte order mark, UTF-16 is recognised by the zero byte in its first character. */
 static enum encoding encoding_of(const uint8_t *bytes, size_t size)
 {
 	if (size < 2)
@@ -35,7 +35,7 @@ static enum encoding encoding_of(const uint8_t *bytes, size_t size)
 	return UTF8;
 }
 
-/* A byte that starts no sequence of two or three stands for itself, as in a code page. */
+/* A byte that starts no valid two- or three-byte sequence is taken as a code page character. */
 static uint32_t next_utf8(struct reader *reader)
 {
 	uint32_t first = *reader->at++, code;

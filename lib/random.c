@@ -4,7 +4,7 @@
 
 uint64_t random_seed = 1;
 
-OPTION(.name = "seed", .form = "N", .help = "Seed of every random choice. Default: 1",
+OPTION(.name = "seed", .form = "N", .help = "Seed every random choice with N. Default: 1",
        .parse = option_number, .store = &random_seed);
 
 uint64_t random_next(struct random *random)

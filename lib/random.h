@@ -10,7 +10,7 @@ struct random {
 /* seed=, or the seed of the current pass where there are several. */
 extern uint64_t random_seed;
 
-/* A stream that depends on the seed and on `purpose`, and on no other stream's use. */
+/* Returns a stream that depends only on the seed, `purpose` and `instance`. */
 struct random random_stream(const char *purpose, uint64_t instance);
 uint64_t random_next(struct random *random);
 /* From 0 to limit - 1; the limit is not 0. */

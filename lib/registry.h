@@ -10,7 +10,7 @@
 	extern list##_entry *const __start_##list[] __attribute__((weak, visibility("hidden"))); \
 	extern list##_entry *const __stop_##list[] __attribute__((weak, visibility("hidden")))
 
-/* The section holds pointers: the compiler may pad larger objects. */
+/* The section holds pointers, since the compiler may put padding between larger objects. */
 #define REGISTER(list, pointer)                                                         \
 	__attribute__((used, section(#list))) static list##_entry *const REGISTRY_JOIN( \
 		list##_registered_, __COUNTER__) = (pointer)

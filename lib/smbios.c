@@ -63,7 +63,7 @@ static struct bytes find_structure(struct bytes table, uint8_t type)
 	return (struct bytes){ 0 };
 }
 
-/* The string that the field at `offset` numbers, without the blanks that pad it. */
+/* Returns the string whose number is in the field at `offset`, without its padding. */
 static struct bytes string_of(struct bytes structure, size_t offset)
 {
 	size_t at = bytes_field(structure, 1, 1), size = 0;
@@ -82,8 +82,8 @@ static struct bytes string_of(struct bytes structure, size_t offset)
 	return bytes_part(structure, at, size);
 }
 
-/* Makers of boards for self-built machines leave the system's name as their template has it. */
-static bool names_nothing(struct bytes product)
+/* Retail motherboards often leave the firmware vendor's placeholder as the product name. */
+static bool is_placeholder(struct bytes product)
 {
 	return !product.size || bytes_match(product, 0, "To Be Filled") ||
 	       bytes_match(product, 0, "To be filled") ||
@@ -96,13 +96,13 @@ void smbios_describe(struct machine *info, const void *entry)
 	struct bytes table = find_table((uintptr_t)entry);
 	struct bytes structure = find_structure(table, TYPE_SYSTEM);
 
-	if (names_nothing(string_of(structure, PRODUCT)))
+	if (is_placeholder(string_of(structure, PRODUCT)))
 		structure = find_structure(table, TYPE_BASEBOARD);
 
 	struct bytes maker = string_of(structure, MANUFACTURER);
 	struct bytes product = string_of(structure, PRODUCT);
 
-	if (names_nothing(product))
+	if (is_placeholder(product))
 		return;
 	info->name[0] = '\0';
 	bytes_append_word(maker, info->name, sizeof(info->name));

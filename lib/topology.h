@@ -4,14 +4,14 @@
 #include "lib/boot_info.h"
 #include "lib/machine.h"
 
-/* The numbers mean nothing, except that they are equal where the thing is shared. */
+/* These are arbitrary ids: CPUs that share a package or a core have the same one. */
 struct cpu_place {
 	uint32_t package;
 	uint32_t core; /* within its package */
 };
 
 struct topology {
-	unsigned int limit;	/* one past the highest CPU number; not a count of anything */
+	unsigned int limit;	/* the highest CPU number plus 1 */
 	struct cpuset present;	/* the firmware says that it is there */
 	struct cpuset active;	/* present and running */
 	struct cpuset disabled; /* listed and not active */

@@ -92,7 +92,7 @@ static struct exception read_syndrome(void)
 	return (struct exception){ .code = read_sysreg(esr_el1), .address = read_sysreg(far_el1) };
 }
 
-/* Makes an exception that EL1 handed up look as if it had come straight to EL2. */
+/* Makes an exception that EL1's vectors forwarded by HVC look as if it was taken to EL2. */
 static struct exception unwrap_guest_exception(struct exception_frame *saved)
 {
 	saved->frame.pc = read_guest_sysreg(ELR);

@@ -5,7 +5,7 @@
 
 #define GENERAL_REGISTERS 31
 
-/* vectors.S knows the layout. Changes to x19 to x29 have no effect. */
+/* vectors.S depends on this layout. It does not restore x19 to x29 from here. */
 struct exception_frame {
 	struct frame frame;
 	uint64_t x[GENERAL_REGISTERS];

@@ -46,14 +46,15 @@ void firmware_state_keep_gic(void)
 {
 	gic_save(&firmware_side.gic);
 	/*
-	 * Another CPU's SGI may come while firmware runs, which crashes EDK II. A GICv2 need not
-	 * let SGIs be disabled, but no mask lets the lowest priority through.
+	 * An SGI from another CPU crashes EDK II if it arrives while firmware runs. A GICv2 may not
+	 * allow SGIs to be disabled, so give them the lowest priority, which every priority mask
+	 * blocks.
 	 */
 	memset(firmware_side.gic.private_priority, LOWEST_PRIORITY, IRQ_COUNT);
 	gic_is_shared = true;
 }
 
-/* Only the kernel's page tables are sure to map the whole GIC, so it changes hands under them. */
+/* The GIC is switched under the kernel's page tables: the firmware's may not map all of it. */
 void firmware_state_enter(void)
 {
 	save(&kernel_side);

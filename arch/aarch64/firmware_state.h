@@ -1,10 +1,10 @@
 /* Sharing the boot CPU with firmware that stays resident. Boot CPU only, with interrupts masked. */
 #pragma once
 
-/* Before take_over_memory(): notes the firmware's vectors, page tables and timer. */
+/* Saves the firmware's vectors, page tables and timer. Call it before take_over_memory(). */
 void firmware_state_keep(void);
-/* Notes its interrupt controller too, once that is found and before it is changed. */
+/* Saves the firmware's GIC state. Call it after gic_find() and before gic_init(). */
 void firmware_state_keep_gic(void);
-/* Swaps the firmware's state in, or back out. The PMU is no part of it. */
+/* These load the firmware's state, and the kernel's again. Neither touches the PMU. */
 void firmware_state_enter(void);
 void firmware_state_leave(void);

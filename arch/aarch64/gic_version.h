@@ -20,7 +20,7 @@
 
 struct gic_version {
 	size_t distributor_size;
-	/* Finds this CPU's registers, and changes nothing that firmware would miss. */
+	/* Finds this CPU's registers, without changing any state that firmware relies on. */
 	const char *(*attach)(struct cpu_local *local);
 	void (*start_distributor)(void);
 	void (*start_cpu)(struct cpu_local *local);
@@ -28,7 +28,7 @@ struct gic_version {
 	void (*save_interface)(struct gic_state *state);
 	void (*load_interface)(const struct gic_state *state);
 	void (*route)(unsigned int spi, const struct cpu_local *to);
-	/* Waits until a line that was disabled can no longer come. May be NULL. */
+	/* Waits until disabling the line has taken effect. May be NULL. */
 	void (*settle)(unsigned int line);
 	void (*send)(const struct cpu_local *to, unsigned int sgi);
 };

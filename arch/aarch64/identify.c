@@ -1,4 +1,4 @@
-/* What a CPU says of itself. Any CPU may ask, so there is no stdio here. */
+/* Names a CPU from its ID registers. This runs on any CPU, so it uses no stdio. */
 #include "arch/aarch64/identify.h"
 
 #include <string.h>

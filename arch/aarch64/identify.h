@@ -2,5 +2,5 @@
 
 #include "lib/topology.h"
 
-/* What the firmware says, which wins over MPIDR_EL1. Core 0: it says nothing of that CPU. */
+/* Each CPU's package and core from firmware. Where `core` is 0, MPIDR_EL1 is used instead. */
 extern struct cpu_place firmware_places[CPU_LIMIT];

@@ -64,11 +64,11 @@ const char *arch_init(const struct boot_info *boot)
 	return problem;
 }
 
-/* The way in that returns to its loader swaps the firmware's state back itself. */
+/* The UEFI entry code restores the firmware's state itself. */
 void arch_leave(void)
 {
 	smp_wait_until_parked();
-	/* Takes their last SGIs, so that the next owner of the machine finds none. */
+	/* Take the last SGIs that they sent, so that none is pending for the firmware. */
 	irq_restore(true);
 	irq_mask();
 }

@@ -1,4 +1,4 @@
-/* Taking interrupts to their handlers. */
+/* Acknowledges each interrupt and calls its handler. */
 #include "arch/aarch64/exception.h"
 #include "arch/aarch64/gic/gic.h"
 #include "arch/aarch64/timer.h"

@@ -29,7 +29,7 @@ void cpu_adopt(struct cpu_local *local)
 	instruction("isb");
 }
 
-/* These are unknown at reset, and some would trap a lower level's use of the PMU. */
+/* The FEAT_FGT controls are UNKNOWN at reset, and some would trap a lower level's PMU accesses. */
 static void clear_fine_grained_traps(void)
 {
 	if (!field_get(MMFR0_FGT, read_sysreg(id_aa64mmfr0_el1)))
@@ -81,7 +81,7 @@ uint64_t level_call(const struct level_call *call)
 			: call->level == LEVEL_GUEST ? MODE_EL1
 						     : kernel_mode();
 	bool lower = mode != kernel_mode();
-	/* A lower level cannot mask what goes to EL2, so interrupts go to EL1 meanwhile. */
+	/* A lower level cannot mask IRQs that target EL2, so clear HCR_EL2.IMO during the call. */
 	bool reroute = lower && at_el2() && !call->unmasked;
 
 	if (reroute) {

@@ -12,7 +12,7 @@ extern const char vectors_el1[], vectors_el2[], vectors_guest[], vectors_guest_e
 struct level_call {
 	const void *code; /* a function that uses no stack and keeps x18 to x29 */
 	uint64_t argument[3];
-	enum level level; /* without EL2, LEVEL_GUEST is the kernel's */
+	enum level level; /* in a kernel at EL1, LEVEL_GUEST is the kernel's own level */
 	bool unmasked;
 };
 
@@ -21,7 +21,10 @@ static inline uint64_t kernel_mode(void)
 	return at_el2() ? MODE_EL2 : MODE_EL1;
 }
 
-/* Enters the code by an exception return, and gives its result. Call it masked; it returns so. */
+/*
+ * Enters the code by an exception return, and returns its result. Call it with interrupts masked;
+ * it returns with them masked.
+ */
 uint64_t level_call(const struct level_call *call);
-/* Tidies up after a level_call() that will never return. */
+/* Restores HCR_EL2 after a level_call() that will never return. */
 void level_recover(void);

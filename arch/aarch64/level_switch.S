@@ -13,8 +13,8 @@ function level_enter
 	eret
 
 /*
- * EL1's vectors under a kernel at EL2, which only hand the exception up. Those for AArch32 are
- * never used. The linker script makes them the second half of a page.
+ * EL1's vectors under a kernel at EL2. They only forward the exception by HVC. The AArch32 entries
+ * are never used. The linker script puts them in the second half of a page.
  */
 	.section .text.guest_vectors, "ax"
 	.balign	2048
@@ -27,9 +27,10 @@ label vectors_guest_end
 	.org	2048 - 4
 
 /*
- * The way back from a lower level. An SVC from EL0 would pass through EL1, whose counts a kernel
- * at EL2 must not disturb; this read traps straight to the kernel's level. It ends its page,
- * since a translator that counts whole blocks would sometimes count the next instruction too.
+ * Code at a lower level returns here. An SVC from EL0 would pass through EL1, and a kernel at EL2
+ * must not disturb EL1's counts; this read of CTR_EL0 traps straight to the kernel's level. It is
+ * the last instruction of its page, since an emulator that counts whole translation blocks would
+ * sometimes count the next instruction too.
  */
 label level_leave
 	mrs	xzr, ctr_el0

@@ -17,11 +17,11 @@ struct cpu_local {
 
 	volatile void *gic_interface; /* NULL with GICv3, which has system registers */
 	volatile void *private_lines; /* the registers of its SGIs and PPIs */
-	uint32_t in_service;	      /* as the controller gave it, or NO_LINE */
+	uint32_t in_service;	      /* the value read from IAR, or NO_LINE */
 	uint32_t line_taken;
 	uint8_t gic_target; /* GICv2 */
 
-	bool timer_is_silent; /* it only ends cpu_sleep() */
+	bool timer_is_silent; /* the timer ends cpu_sleep(), and calls no handler */
 	unsigned int number;
 	void *scratch; /* a page for workloads */
 	struct guard *guard;

@@ -21,8 +21,9 @@
 #define ENTRY_ADDRESS	BITS(47, 12)
 #define ENTRY_XN	BIT(54)
 /*
- * EL0 may reach everything. That makes one entry right for both regimes: EL2's wants ENTRY_EL0
- * set, and in EL1's whatever EL0 may write cannot run at EL1.
+ * Every page is open to EL0, which makes one entry valid in both translation regimes. In EL2's,
+ * AP[1] (ENTRY_EL0) is RES1. In EL1's, a page that EL0 may write cannot be executed at EL1, so code
+ * is mapped read-only.
  */
 #define ENTRY_COMMON (ENTRY_VALID | ENTRY_EL0 | ENTRY_SHARED | ENTRY_ACCESSED)
 
@@ -66,7 +67,7 @@ static uint64_t *new_table(void)
 {
 	uint64_t *table = memory_alloc(PAGE_SIZE, PAGE_SIZE, ANY_DOMAIN);
 
-	/* Stores with the MMU off pass the cache by, so it must hold nothing stale. */
+	/* Stores bypass the cache while the MMU is off, so it must hold no stale lines. */
 	cache_flush(table, PAGE_SIZE);
 	return table;
 }

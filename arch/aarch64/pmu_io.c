@@ -1,4 +1,4 @@
-/* The seam, on the machine's own registers. */
+/* The register interface on Arm hardware. */
 #include "arch/pmu_io.h"
 
 #include "arch/aarch64/gic/gic.h"

@@ -71,7 +71,7 @@ bool psci_cpu_is_off(uint64_t mpidr)
 	return state != AFFINITY_ON && state != AFFINITY_ON_PENDING;
 }
 
-/* An unknown call is safe only where PSCI vouches for the SMCCC. */
+/* Calling an unknown function is safe only if PSCI_FEATURES reports SMCCC_VERSION. */
 const char *smccc_hypervisor(void)
 {
 	if (call(PSCI_VERSION, 0, 0) < VERSION_1_0 || call(PSCI_FEATURES, SMCCC_VERSION, 0) < 0)

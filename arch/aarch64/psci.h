@@ -7,7 +7,7 @@
 const char *psci_cpu_on(uint64_t mpidr, void (*entry)(void));
 /* Returns only if it failed. */
 void psci_cpu_off(void);
-/* True as well where there is no way to ask. */
+/* Also true if the firmware cannot be asked. */
 bool psci_cpu_is_off(uint64_t mpidr);
-/* Empty if none answers. */
+/* The hypervisor's name, or "" if none answers the UID call. */
 const char *smccc_hypervisor(void);

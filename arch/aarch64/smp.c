@@ -25,13 +25,13 @@ void cpu_park(void)
 	irq_mask();
 	timer_cancel();
 	gic_stop_cpu();
-	/* A machine with every CPU off may look switched off, which exit=wait did not ask for. */
+	/* CPU 0 stays on: with every CPU off, the machine may look powered off under exit=wait. */
 	if (cpu_current())
 		psci_cpu_off();
 	cpu_halt();
 }
 
-/* False if the other side, the CPU itself or the boot CPU giving up, came first. */
+/* The starting CPU and the boot CPU, when it gives up, both try this. Only the first succeeds. */
 static bool claim_start(struct cpu_local *local)
 {
 	return __sync_bool_compare_and_swap(&smp_starting_cpu, local, NULL);
@@ -61,17 +61,17 @@ __attribute__((noreturn)) static void secondary_main(struct cpu_local *local)
 }
 
 /* Sleeps until an interrupt or the deadline, and leaves the timer as its user set it. */
-static void nap_until(uint64_t deadline)
+static void sleep_until(uint64_t deadline)
 {
 	bool unmasked = irq_mask();
-	struct timer_state users;
+	struct timer_state saved;
 
-	timer_save(&users);
+	timer_save(&saved);
 	this_cpu()->timer_is_silent = true;
 	timer_set(deadline);
 	cpu_sleep();
 	this_cpu()->timer_is_silent = false;
-	timer_load(&users);
+	timer_load(&saved);
 	irq_restore(unmasked);
 }
 
@@ -81,7 +81,7 @@ static bool wait_for_start(void)
 	bool unmasked = irq_mask();
 
 	while (!__atomic_load_n(&start_done, __ATOMIC_ACQUIRE) && clock_now() < deadline)
-		nap_until(deadline);
+		sleep_until(deadline);
 	irq_restore(unmasked);
 	return __atomic_load_n(&start_done, __ATOMIC_ACQUIRE);
 }
@@ -140,5 +140,5 @@ void smp_wait_until_parked(void)
 	for (unsigned int cpu = 1; cpu < machine.cpu_count; cpu++)
 		while (cpu_locals[cpu] && !psci_cpu_is_off(machine.cpu[cpu].id) &&
 		       clock_now() < deadline)
-			nap_until(clock_now() + PARK_POLL);
+			sleep_until(clock_now() + PARK_POLL);
 }

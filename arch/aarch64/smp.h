@@ -1,4 +1,4 @@
-/* The other CPUs. */
+/* Starting and stopping the other CPUs. */
 #pragma once
 
 /* Waits, for a bounded time, until every CPU that was started has switched itself off. */

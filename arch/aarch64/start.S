@@ -16,7 +16,7 @@ label smp_starting_cpu
 function smp_secondary_entry
 	msr	daifset, #0xf
 	msr	spsel, #1
-	/* The translation suits one level only. At another, the CPU stays out and times out. */
+	/* The page table settings suit only the kernel's level. A CPU at another level halts. */
 	address	x0, kernel_translation
 	ldr	x1, [x0, #32]
 	cmp	x1, #0

@@ -38,7 +38,7 @@ void thread_init(struct thread *thread, void *stack, size_t size, void (*body)(v
 	thread->stack_pointer = saved;
 }
 
-/* An interrupt may escape through the guard as soon as it is published, so that comes last. */
+/* An interrupt may escape to the guard once it is set, so set it after saving the registers. */
 static void run_guarded(void *argument)
 {
 	struct guard *guard = argument;
@@ -69,7 +69,7 @@ void guarded_escape(void)
 
 	irq_mask();
 	if (!local->guard)
-		fatal("an escape from no guarded call");
+		fatal("guarded_escape() was called outside any guarded call");
 	level_recover();
 	gic_end(local);
 	thread_resume(&local->guard->caller);

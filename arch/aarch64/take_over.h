@@ -1,4 +1,4 @@
-/* What a way in does before kernel_main(), so that all portable code runs with caches on. */
+/* What the entry code calls before kernel_main(), so that all portable code runs with caches on. */
 #pragma once
 
 #include "lib/boot_info.h"
@@ -7,7 +7,7 @@
 extern char _start[], image_data[], image_end[];
 #pragma GCC visibility pop
 
-/* First of all: makes the calling CPU number 0, and lets libfdt use vector registers. */
+/* Call this first. It makes the calling CPU number 0, and lets libfdt use vector registers. */
 void take_over_cpu(void);
 /*
  * Switches to the kernel's own vectors and page tables, from an MMU that is off or maps one to
@@ -15,5 +15,5 @@ void take_over_cpu(void);
  */
 void take_over_memory(struct boot_info *boot, const struct memory_range *ram,
 		      unsigned int ram_ranges);
-/* Sleeps for good. */
+/* Masks interrupts and halts forever. */
 __attribute__((noreturn)) void cpu_halt(void);

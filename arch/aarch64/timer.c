@@ -12,7 +12,7 @@
 #define LONGEST_WAIT (3600 * SECOND)
 #define LOWEST_RATE  1000
 
-static uint64_t origin, nanoseconds_per_tick, ticks_per_nanosecond; /* the rates are fractions */
+static uint64_t origin, nanoseconds_per_tick, ticks_per_nanosecond; /* scaled by 2^32 */
 
 uint64_t clock_ticks(void)
 {
@@ -25,7 +25,7 @@ uint64_t clock_now(void)
 	return times_fraction(clock_ticks() - origin, nanoseconds_per_tick);
 }
 
-/* The hypervisor's timer compares with the physical count. */
+/* The EL2 timer compares with the physical count, so make the virtual count equal to it. */
 static void align_counts(void)
 {
 	if (at_el2())
@@ -75,7 +75,9 @@ void timer_set(uint64_t deadline)
 	uint64_t elapsed = times_fraction(now - origin, nanoseconds_per_tick);
 	uint64_t wait = deadline > elapsed ? MIN(deadline - elapsed, LONGEST_WAIT) : 0;
 
-	/* Rounding up twice, so that the handler finds the deadline passed. */
+	/*
+	 * Add a tick for each of the two roundings, so that the handler finds the deadline passed.
+	 */
 	timer_load(&(struct timer_state){ CTL_ENABLE,
 					  now + times_fraction(wait, ticks_per_nanosecond) + 2 });
 }

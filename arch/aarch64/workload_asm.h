@@ -16,7 +16,7 @@
 
 #include "arch/workload.h"
 
-/* The ISB after the opening write, and one of the two writes. */
+/* A window also counts the ISB after the opening write, and one of the two writes. */
 #define WINDOW_ADDS 2
 
 #define WORKLOAD_FORM(label, open, body, shut)  \

@@ -6,7 +6,7 @@ WORKLOAD(spin_loop,
 	 "eor x2, x2, x3",
 	 .instructions = 4, .branches = 1, .conditional_branches = 1);
 
-/* Each jump passes over an instruction, so that it is taken in every sense. */
+/* Each taken branch skips an instruction, so that its target is never the next instruction. */
 WORKLOAD(branch_loop,
 	 "cbz x0, 1f\n"
 	 "cbnz x0, 2f\n"
@@ -32,8 +32,8 @@ WORKLOAD(cache_miss_loop,
 	 .traits = WORK_MISSES_CACHE);
 
 /*
- * Marsaglia's xorshift. Both ways on are two instructions long, and both end in a jump, so that
- * every loop retires the same.
+ * Branches on a bit of Marsaglia's xorshift. Both paths are two instructions long and end in a
+ * jump, so that every iteration retires the same.
  */
 WORKLOAD(mispredict_loop,
 	 "eor x2, x2, x2, lsl #13\n"

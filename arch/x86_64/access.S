@@ -1,4 +1,4 @@
-/* Register accesses that may fault. None uses the stack, so a fault can simply return. */
+/* Register accesses that may raise #GP or #UD. None uses the stack, so one RET serves them all. */
 #include "arch/x86_64/asm.h"
 
 /* KVM, with force_emulation_prefix set, emulates the next instruction. Elsewhere it is #UD. */

@@ -29,7 +29,8 @@ static uint64_t window = BASE_AT_RESET;
 static uint32_t task_priority;
 
 OPTION(.name = "x2apic", .parse = option_flag, .store = &x2_wanted,
-       .help = "x86: switch to x2APIC mode. By default the firmware's mode stays, unless an APIC id needs x2APIC.");
+       .help = "On x86, switch the local APICs to x2APIC mode. "
+	       "Default: keep the firmware's mode, unless an APIC id needs x2APIC");
 
 static volatile uint32_t *mapped(unsigned int offset)
 {
@@ -106,7 +107,7 @@ void apic_init_cpu(void)
 {
 	uint64_t base = msr_read(MSR_APIC_BASE);
 
-	/* INIT keeps the mode, and the only way round is x2APIC, off, xAPIC, x2APIC. */
+	/* INIT keeps the APIC mode. The only legal changes are x2APIC to off to xAPIC to x2APIC. */
 	if (!x2 && (base & BASE_X2)) {
 		base &= ~(BASE_X2 | BASE_ENABLED);
 		msr_write(MSR_APIC_BASE, base);
@@ -156,7 +157,7 @@ void apic_send(uint32_t id, uint32_t command)
 		return;
 	}
 
-	/* An NMI or a debug trap may send between the two writes, so each puts the target back. */
+	/* This may be an NMI or #DB handler that interrupted a send, so restore ICR's high half. */
 	unmasked = irq_mask();
 	wait_until_sent();
 	interrupted_target = *mapped(APIC_COMMAND_HIGH);

@@ -30,8 +30,8 @@
 /* Learns the mode in which the boot CPU was handed over. False if there is no APIC. */
 bool apic_find(void);
 /*
- * Chooses the mode for all CPUs. Under resident firmware the mode stays, and the firmware's
- * interrupts are held back for it. Returns NULL, or what is wrong.
+ * Chooses the mode for all CPUs. Under resident firmware the mode is kept, and the TPR holds the
+ * firmware's interrupts pending. Returns NULL, or what is wrong.
  */
 const char *apic_choose_mode(bool firmware_resident);
 void apic_init_cpu(void);
@@ -41,7 +41,7 @@ bool apic_can_reach(uint64_t id);
 
 uint32_t apic_read(unsigned int offset);
 void apic_write(unsigned int offset, uint32_t value);
-/* For any offset, so also for one that faults in x2APIC mode. */
+/* Takes any offset, and returns the trap if x2APIC mode has no MSR for it. */
 enum trap apic_access(unsigned int offset, uint64_t *value, bool write);
 
 void apic_send(uint32_t id, uint32_t command);

@@ -5,7 +5,7 @@
 #define READS_PER_SAMPLE 4
 #define PRECISION	 256
 #define LEAST_COUNTS	 2048
-/* Bounds in samples, not in time, since a stall may take any time. */
+/* These limits count samples and not time, since a stall can be of any length. */
 #define STILL_SAMPLES 500
 #define MOST_SAMPLES  200000
 
@@ -14,7 +14,7 @@ struct sample {
 	uint32_t count;
 };
 
-/* The reading that two clock readings bracket most tightly. */
+/* Reads the counter several times, and keeps the reading whose time is known most exactly. */
 static struct sample take_sample(uint32_t (*read)(void))
 {
 	struct sample best = { .uncertainty = UINT64_MAX };
@@ -44,7 +44,10 @@ struct ratio calibrate_counter(uint32_t (*read)(void), unsigned int width)
 		if (ratio.counts >= LEAST_COUNTS &&
 		    ratio.ticks / PRECISION > first.uncertainty + last.uncertainty)
 			break;
-		/* A first sample that was held up would take long to outweigh. */
+		/*
+		 * If a stall made the first sample inexact, starting again is quicker than going
+		 * on.
+		 */
 		if (next.uncertainty < first.uncertainty / 4) {
 			first = next;
 			ratio = (struct ratio){ 0 };

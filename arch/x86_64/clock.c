@@ -27,7 +27,7 @@
 #define MEGAHERTZ	 UINT64_C(1000000)
 #define GUESSED_HZ	 (3000 * MEGAHERTZ)
 
-/* Both are fractions of 2^32. */
+/* Both rates are scaled by 2^32. */
 static uint64_t ns_per_tick = (SECOND << FRACTION_BITS) / GUESSED_HZ;
 static uint64_t timer_counts_per_ns;
 static uint64_t boot_ticks;
@@ -193,7 +193,7 @@ void timer_cancel(void)
 	apic_write(APIC_TIMER_INITIAL, 0);
 }
 
-void clock_nap(uint64_t duration)
+void clock_sleep(uint64_t duration)
 {
 	timer_cancel();
 	timer_start(duration, VECTOR_WAKE);

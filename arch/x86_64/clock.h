@@ -9,6 +9,6 @@ void clock_init_cpu(void);
 /* What the TSC's rate came from, such as "PM timer". */
 const char *clock_source(void);
 /* Sleeps until an interrupt comes, or at most about that long. Cancels timer_set(). */
-void clock_nap(uint64_t duration);
+void clock_sleep(uint64_t duration);
 /* Spins. Before clock_init() the time is a guess. */
 void clock_delay(uint64_t duration);

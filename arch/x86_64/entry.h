@@ -40,7 +40,7 @@ void launch_in_user_with(const struct launch *launch, uint64_t flags);
 extern const char launch_user_return[];
 
 /*
- * access.S: one instruction each, for either ring. #GP or #UD between access_begin and
+ * access.S: each runs one instruction, in ring 0 or 3. A #GP or #UD between access_begin and
  * access_end resumes at access_failed, with the enum trap as the result.
  */
 typedef enum trap register_access(uint64_t index, uint64_t *value);

@@ -1,7 +1,7 @@
 /* Halting until an interrupt comes. */
 #include "arch/x86_64/asm.h"
 
-/* An interrupt that comes just before either HLT steps over it; see trap_handle(). */
+/* If an interrupt is taken just before either HLT, trap_handle() skips the HLT. */
 global cpu_sleep
 	sti
 global sleep_instruction

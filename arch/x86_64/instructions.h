@@ -1,4 +1,4 @@
-/* Privileged instructions, unguarded. Drivers and tests go through struct pmu_io instead. */
+/* Privileged instructions that catch no exception. Drivers and tests use struct pmu_io instead. */
 #pragma once
 
 #include "lib/bits.h"

@@ -44,8 +44,8 @@ global launch_in_kernel_with
 	ret
 
 /*
- * The user stack is a piece of the caller's, and entries from ring 3 land just below it. So a
- * thread can be switched out there, and go on on another CPU.
+ * The user stack is part of the caller's stack, and entries from ring 3 push just below it. So a
+ * thread can be switched out while in ring 3, and resume on another CPU.
  */
 global launch_in_user
 	pushfq

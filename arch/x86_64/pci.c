@@ -12,7 +12,7 @@
 #define PCI_OFFSET_LOW	 BITS(7, 2)
 #define PCI_OFFSET_HIGH	 BITS(11, 8)
 #define PORT_FUNCTION	 BITS(15, 8)
-/* AMD's way past offset 0xff: BKDG for family 10h, "Northbridge Configuration Register". */
+/* AMD's extension past offset 0xff: BKDG for family 10h, "Northbridge Configuration Register". */
 #define PORT_OFFSET_HIGH   BITS(27, 24)
 #define MSR_NB_CFG	   0xc001001f
 #define NB_CFG_CF8_EXTENDS BIT(46)

@@ -1,4 +1,4 @@
-/* The hardware side of the seam. */
+/* The register interface on x86 hardware. */
 #include "arch/cpu.h"
 #include "arch/interpose.h"
 #include "arch/x86_64/apic.h"
@@ -8,7 +8,7 @@
 
 #define SEED_STEP UINT64_C(0x9e3779b97f4a7c15)
 
-/* By space, then whether it writes, then whether it is forced. */
+/* Indexed by the space, then by whether it is a write, then by REG_FORCE. */
 static register_access *const instructions[SPACE_CONTROL + 1][2][2] = {
 	[SPACE_MSR] = { { access_rdmsr, forced_rdmsr }, { access_wrmsr, forced_wrmsr } },
 	[SPACE_CPUID] = { { access_cpuid, forced_cpuid } },

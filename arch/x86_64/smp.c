@@ -12,9 +12,9 @@
 #include "arch/x86_64/local.h"
 #include "arch/x86_64/paging.h"
 
-#define INIT_DELAY  (10 * MICROSECOND)
-#define FIRST_NAP   (300 * MICROSECOND)
-#define LONGEST_NAP (50 * MILLISECOND)
+#define INIT_DELAY    (10 * MICROSECOND)
+#define FIRST_SLEEP   (300 * MICROSECOND)
+#define LONGEST_SLEEP (50 * MILLISECOND)
 /* A busy host may leave a virtual CPU waiting for seconds. */
 #define START_LIMIT (under_hypervisor() ? 20 * SECOND : SECOND)
 
@@ -75,8 +75,8 @@ static const char *prepare(unsigned int cpu)
 }
 
 /*
- * The start-up IPI is repeated until the CPU shows itself, which also suits old CPUs that need
- * 10 ms after INIT. We sleep meanwhile, since virtual CPUs may share one host thread.
+ * The start-up IPI is repeated until the CPU answers, which also suits old CPUs that need 10 ms
+ * after INIT. The boot CPU sleeps meanwhile, since virtual CPUs may share one host thread.
  */
 static bool wake(uint32_t id)
 {
@@ -85,12 +85,13 @@ static bool wake(uint32_t id)
 
 	apic_send(id, APIC_SEND_INIT);
 	clock_delay(INIT_DELAY);
-	for (uint64_t nap = FIRST_NAP; progress != CPU_READY; nap = MIN(2 * nap, LONGEST_NAP)) {
+	for (uint64_t wait = FIRST_SLEEP; progress != CPU_READY;
+	     wait = MIN(2 * wait, LONGEST_SLEEP)) {
 		if (clock_now() - start > limit)
 			return false;
 		if (progress == CPU_SILENT)
 			apic_send(id, APIC_SEND_STARTUP | (uintptr_t)start_page / PAGE_SIZE);
-		clock_nap(nap);
+		clock_sleep(wait);
 	}
 	return true;
 }
@@ -109,7 +110,7 @@ const char *cpu_start(unsigned int cpu, void (*run)(void))
 	if (wake(id)) {
 		cpuset_add(&started, cpu);
 	} else {
-		/* Or it might come late, and take the next CPU's stack. */
+		/* Reset it, or it might start late and take the next CPU's stack. */
 		apic_send(id, APIC_SEND_INIT);
 		problem = "it did not answer INIT and start-up IPIs";
 	}

@@ -1,7 +1,7 @@
-/* Leaving one flow of control for another: threads, guarded calls and segments. */
+/* Switching stacks for threads and guarded calls, and reloading the segment registers. */
 #include "arch/x86_64/asm.h"
 
-/* The stack for entries from ring 3 belongs to the thread that went there. */
+/* TSS.RSP0 is saved too, since it points into the stack of the thread that entered ring 3. */
 .macro save_registers at
 	push_callee_saved
 	push %gs:LOCAL_RING0_STACK
@@ -32,7 +32,7 @@ global guard_enter
 	mov $1, %eax
 1:	restore_registers
 
-/* By IRET, which unblocks NMIs. */
+/* Returns by IRET, which unblocks NMIs. */
 global guard_leave
 	lea 1b(%rip), %rcx
 	xor %eax, %eax

@@ -36,7 +36,7 @@ struct guarded_body {
 	void *argument;
 };
 
-/* The guard is in force only while its stack holds a context to escape to. */
+/* The guard is set only while its stack holds the saved registers that an escape restores. */
 static void run_guarded(void *argument)
 {
 	struct guarded_body *call = argument;
@@ -65,7 +65,7 @@ void guarded_escape(void)
 
 	__builtin_ia32_writeeflags_u64(FLAGS_FIXED);
 	if (!guard)
-		fatal("an escape from no guarded call");
+		fatal("guarded_escape() was called outside any guarded call");
 	local->guard = guard->outer;
 	apic_end_all_interrupts();
 	local->nmi_running = false;

@@ -24,12 +24,12 @@ static inline struct trap_frame *trap_frame_of(const struct frame *frame)
 	return container_of(frame, struct trap_frame, frame);
 }
 
-/* True to resume at trap->rip; false to treat it as any other fault. */
+/* Returns true to resume at trap->rip, or false to treat it as an unexpected exception. */
 typedef bool exception_hook(struct trap_frame *trap);
 
 /*
- * For all CPUs and one vector below 32; NULL removes it. The hook runs on the interrupted stack
- * with interrupts masked, and never sees a fault that a guarded register access expects.
+ * Sets the hook of one vector below 32, for all CPUs; NULL removes it. The hook runs on the
+ * interrupted stack with interrupts masked. It never sees a trap that struct pmu_io returns.
  */
 void trap_set_hook(unsigned int vector, exception_hook *hook);
 

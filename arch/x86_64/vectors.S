@@ -17,9 +17,9 @@ global vector_stubs
 	.endr
 
 /*
- * Any IRET in the handler unblocks NMIs, and the next one would overwrite a frame on the IST
- * stack. So that stack is only a landing place: the frame moves to the NMI stack at once, below
- * whatever is already running there. Nothing up to the move can fault or trap.
+ * Any IRET in the handler unblocks NMIs, and the next NMI would overwrite a frame on the IST stack.
+ * So the frame is copied to the NMI stack at once, below whatever is already running there. No
+ * instruction before the copy can raise an exception.
  */
 global nmi_entry
 	push_all rax, rcx

@@ -5,11 +5,11 @@
  * followed by the loop's own DEC and JNZ, which the counts must include. It is assembled twice,
  * so its labels must be numbers, below 90.
  *
- *   RAX RBX RCX RDX RSI RDI R8-R11   the body's; they last from one loop to the next
+ *   RAX RBX RCX RDX RSI RDI R8-R11   free for the body; kept from one iteration to the next
  *   R8       starts as a number that differs for each job
  *   RBP      this CPU's scratch page of 4 KiB, open to both rings; do not change it
  *   R15      the loops left, this one included; do not change it
- *   R12-R14  the gate's; do not touch them
+ *   R12-R14  hold the write that shuts the gate; do not change them
  *   RSP      has 256 bytes of room
  *
  * Ring 3 may use I/O ports. x87 and SSE are switched on, but nothing saves their registers.

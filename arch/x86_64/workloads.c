@@ -1,4 +1,4 @@
-/* The workloads that both architectures have. */
+/* The workloads that every architecture has. */
 #include "arch/x86_64/workload_asm.h"
 
 WORKLOAD_KEEPING_RCX(spin_loop, "add $1, %rax; add $1, %rdx", .instructions = 4, .branches = 1,
@@ -27,7 +27,7 @@ WORKLOAD_KEEPING_RCX(cache_miss_loop,
 		     .instructions = 7, .branches = 1, .conditional_branches = 1, .loads = 1,
 		     .traits = WORK_MISSES_CACHE);
 
-/* Follows the top bit of a linear congruential generator. Both ways are equally long. */
+/* Branches on the top bit of a linear congruential generator. Both paths are equally long. */
 WORKLOAD_KEEPING_RCX(mispredict_loop,
 		     "   imul $1664525, %r8, %r8\n"
 		     "   add $1013904223, %r8\n"

@@ -10,8 +10,9 @@
 #include "lib/options.h"
 
 /*
- * A UART is stuck once both have passed. The polls keep a paused virtual machine from losing its
- * console; ten times as many end the wait where there is no clock.
+ * A UART counts as stuck only after both this time and this many polls, so that a virtual machine
+ * that was paused keeps its console. If the clock does not run, ten times as many polls end the
+ * wait.
  */
 #define STUCK_TIME  (5 * SECOND)
 #define STUCK_POLLS 2000000
@@ -20,7 +21,7 @@ static struct console_choice choices[UART_LIMIT];
 static unsigned int choice_count;
 static struct serial_port ports[UART_LIMIT];
 static unsigned int port_count;
-static char names[UART_LIMIT * 32];
+static char names[UART_LIMIT * sizeof("ttyAMA4294967295@0xffffffffffffffff")];
 
 static const char *parse_console(const struct option *option, const char *value)
 {
@@ -35,8 +36,9 @@ static const char *parse_console(const struct option *option, const char *value)
 }
 
 OPTION(.name = "console", .form = "NAME[,RATE]", .parse = parse_console,
-       .help = "Serial console in Linux's spelling, such as ttyS1,115200 or uart,mmio32,ADDRESS; "
-	       "may be repeated. Default: every one found");
+       .help = "Print on this serial port, named as in Linux, such as ttyS1,115200 or "
+	       "uart,mmio32,ADDRESS; "
+	       "may be repeated. Default: every port that is found");
 
 static const struct uart_driver *driver_for(const struct uart *uart)
 {
@@ -95,7 +97,10 @@ const char *console_init(const struct machine *info)
 		       : NULL;
 }
 
-/* The room that it has, once it has any (or is idle); 0 if it is stuck, which drops it. */
+/*
+ * Waits until the UART has room or, with `idle`, has sent everything. Returns the room, or 1 for
+ * idle. A UART that is stuck is dropped, and 0 is returned.
+ */
 static unsigned int wait_for(struct serial_port *port, bool idle)
 {
 	uint64_t deadline = 0;

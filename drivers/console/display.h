@@ -40,5 +40,5 @@ struct display_size {
 
 /* Clears the screen. The size is 0 by 0 if there is none, or it is too small or makes no sense. */
 struct display_size display_open(const struct display *display);
-/* Costs little if the cell is like that already, and nothing is ever read from the device. */
+/* Draws a cell only if it has changed. It never reads from the device. */
 void display_put(unsigned int column, unsigned int row, uint8_t glyph, struct ink ink);

@@ -6,7 +6,7 @@
 #define FONT_WIDTH  8
 #define FONT_HEIGHT 16
 
-/* Besides printable ASCII. They have the codes that VGA text gives them. */
+/* The glyphs beyond printable ASCII. They have their codes from VGA text mode. */
 #define GLYPH_FULL	 0xdb
 #define GLYPH_LOWER_HALF 0xdc
 #define GLYPH_UPPER_HALF 0xdf

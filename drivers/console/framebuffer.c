@@ -25,7 +25,7 @@ static uint32_t channel(uint32_t mask, uint8_t level)
 	return mask ? field_put(mask, field_get(mask, mask) * level / UINT8_MAX) : 0;
 }
 
-/* Returns where the run ends. */
+/* Writes `count` equal pixels, and returns the address after them. */
 static volatile uint8_t *put_run(volatile uint8_t *at, uint32_t pixel, unsigned int count)
 {
 	if (pixel_size == sizeof(pixel) && !((uintptr_t)at % sizeof(pixel))) {

@@ -54,7 +54,7 @@ static bool open(struct serial_port *port)
 {
 	const struct uart *uart = &port->uart;
 
-	/* Only I/O ports are guessed at, and some memory-mapped clones have no scratch register. */
+	/* Only I/O ports need probing. Some memory-mapped clones have no scratch register. */
 	if (!port->registers && !(scratch_holds(port, 0x5a) && scratch_holds(port, 0xa5)))
 		return false;
 	if (uart->clock_hz && uart->baud) {

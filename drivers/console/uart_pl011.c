@@ -50,7 +50,7 @@ static void put(struct serial_port *port, char character)
 	*at(port, UARTDR) = (uint8_t)character;
 }
 
-/* Not BUSY, which sticks on Qualcomm's QDF2400. */
+/* Tests UARTFR.TXFE, since UARTFR.BUSY sticks on Qualcomm's QDF2400. */
 static bool idle(struct serial_port *port)
 {
 	return *at(port, UARTFR) & FR_TXFE;

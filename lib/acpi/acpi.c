@@ -1,4 +1,4 @@
-/* Finding the ACPI tables. */
+/* Finds the ACPI tables, and passes each to its reader. */
 #include "lib/acpi/tables.h"
 
 #define RSDP_REVISION 15

@@ -24,7 +24,7 @@ enum { AML_ZERO, AML_ONE, AML_NAME = 8, AML_BYTE = 0xa, AML_WORD, AML_DWORD, AML
 #define AML_LENGTH_BYTES BITS(7, 6)
 #define SLEEP_TYPE	 BITS(2, 0)
 
-/* The 64-bit form wins over the old port number. */
+/* The 64-bit X_ field takes precedence over the legacy port number. */
 static struct acpi_register fixed_register(struct bytes fadt, size_t old_at, size_t extended_at)
 {
 	struct acpi_register extended = acpi_register_at(fadt, extended_at);

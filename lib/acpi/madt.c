@@ -106,7 +106,7 @@ void acpi_read_madt(struct machine *info, struct bytes madt)
 			break;
 		}
 	}
-	/* Firmware may leave the version open. Only version 3 and later have redistributors. */
+	/* The MADT may give version 0, "unspecified". Only GICv3 and later have redistributors. */
 	if (gic->distributor && !gic->version)
 		gic->version = gic->redistributor_count || info->cpu[0].redistributor ? 3 : 2;
 }

@@ -18,7 +18,7 @@ static bool is_processor(struct bytes entry)
 	return entry.size >= NODE_SIZE && entry.data[0] == PROCESSOR;
 }
 
-/* Revision 1 has no flag for it. */
+/* Revision 1 has no leaf flag, so there a leaf is a node that is nobody's parent. */
 static bool is_leaf(struct bytes pptt, size_t node)
 {
 	size_t offset = ACPI_HEADER_SIZE;

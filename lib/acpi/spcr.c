@@ -39,7 +39,7 @@ static void describe_16550(struct uart *uart, struct bytes spcr, bool is_port)
 		return;
 	if (bit_width == 16 || bit_width == 32)
 		uart->shift = lowest_bit(bit_width / 8);
-	/* Sizes 1 to 3 are 1, 2 and 4 bytes; 0 leaves it open. */
+	/* Access sizes 1 to 3 mean 1, 2 and 4 bytes; 0 means unspecified. */
 	uart->access = BIT(access_size >= 1 && access_size <= 3 ? access_size - 1 : uart->shift);
 	uart->shift = MAX(uart->shift, lowest_bit(uart->access));
 }

@@ -14,11 +14,13 @@
 #define GAS_SPACE_MEMORY 0
 #define GAS_SPACE_PORT	 1
 
-/* The table at that address, if it has that signature and a believable length. */
+/*
+ * Returns the table at that address if it has that signature and a plausible length; else size 0.
+ */
 struct bytes acpi_table_at(uint64_t address, const char *signature);
-/* The type-and-length entry at `*offset`, which it advances. Absent at the end or at damage. */
+/* Returns the subtable at `*offset` and steps past it. Size 0 at the end, or if it is damaged. */
 struct bytes acpi_next_entry(struct bytes table, size_t *offset);
-/* Absent unless it is in memory or at a port. */
+/* Reads a Generic Address Structure. The address is 0 unless it is in memory or I/O port space. */
 struct acpi_register acpi_register_at(struct bytes table, size_t offset);
 
 void acpi_read_madt(struct machine *info, struct bytes madt);

@@ -1,4 +1,4 @@
-/* What a loader tells the kernel through the tree. */
+/* The memory, command line, initrd and framebuffer that a loader passes in the tree. */
 #include <libfdt.h>
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /*
- * The UART that stdout-path names, or else the first one. A board's other UARTs stay untouched:
- * they may have no clock, or lead to a radio.
+ * Finds the UART that stdout-path names, or else the first one. Other UARTs are never touched,
+ * since they may have no clock, or may be wired to a device such as a radio.
  */
 #include <libfdt.h>
 #include <string.h>
@@ -53,7 +53,10 @@ static void visit(const struct dt_node *node, void *context)
 	}
 }
 
-/* libfdt follows an alias without asking whether it is text, or names another alias. */
+/*
+ * Resolves aliases itself, since libfdt does not check that one is a terminated string, or that it
+ * does not name another alias.
+ */
 static int find_path(const void *tree, const char *path, size_t length)
 {
 	if (*path != '/') {

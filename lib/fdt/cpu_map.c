@@ -1,4 +1,4 @@
-/* Sockets, cores and threads. A node's offset serves as its number. */
+/* Reads sockets, cores and threads from the cpu-map. A node's offset serves as its id. */
 #include <libfdt.h>
 #include <string.h>
 

@@ -1,4 +1,4 @@
-/* The GIC, and the lines that the timer and the PMU have on it. */
+/* The bindings of Arm's GIC, and of the timer and the PMU whose interrupts it carries. */
 #include <libfdt.h>
 #include <string.h>
 
@@ -66,7 +66,7 @@ static uint32_t interrupt_parent(const struct dt_node *node)
 	return parent;
 }
 
-/* False past the node's last interrupt. */
+/* Reads the node's interrupt number `index`. Returns false if it has no such interrupt. */
 static bool read_line(const struct reader *reader, const struct dt_node *node, unsigned int index,
 		      struct line *line)
 {
@@ -160,7 +160,7 @@ static const char *read_pmu(const struct reader *reader, const struct dt_node *n
 	return problem;
 }
 
-/* Each core has a name of its own. Those of bus and cache PMUs begin otherwise. */
+/* Each CPU design has a compatible string of its own. Bus and cache PMUs have other prefixes. */
 static bool is_cpu_pmu(const struct dt_node *node)
 {
 	static const char *const families[] = {

@@ -99,7 +99,7 @@ static unsigned int size_width(const struct dt_node *bus)
 	return width_of(bus, "#size-cells", 1);
 }
 
-/* From the addresses of a bus to those of its parent. Without "ranges" they are the same. */
+/* Translates a bus address to the parent's address space. Without "ranges" the two are equal. */
 static bool translate(const struct dt_node *bus, uint64_t *address)
 {
 	struct dt_cells ranges = dt_node_cells(bus, "ranges");

@@ -17,21 +17,21 @@ struct dt_cells {
 	unsigned int count;
 };
 
-/* Visits each node that is not disabled, parents first. CPUs are visited even if they are. */
+/* Visits each node that is not disabled, parents first. Disabled CPUs are visited too. */
 void dt_walk(const void *tree, void (*visit)(const struct dt_node *node, void *context),
 	     void *context);
 
 struct dt_cells dt_node_cells(const struct dt_node *node, const char *name);
 /* `width` cells from `index` on, as one number; 0 past the end. */
 uint64_t dt_cells_number(struct dt_cells cells, unsigned int index, unsigned int width);
-/* A property of one or two cells. */
+/* Reads a property of one or two cells. Returns `otherwise` for any other. */
 uint64_t dt_node_number(const struct dt_node *node, const char *name, uint64_t otherwise);
-/* Empty if it is absent or no text. */
+/* Returns "" if the property is absent or is not a string. */
 const char *dt_node_text(const struct dt_node *node, const char *name);
 bool dt_node_is(const struct dt_node *node, const char *device_type);
-/* With any name of a list that ends in NULL. */
+/* Whether "compatible" holds any of `names`, a list that ends in NULL. */
 bool dt_node_is_compatible(const struct dt_node *node, const char *const *names);
-/* Whether it is the child of the root with that name. NULL is not. */
+/* Whether the node is a child of the root and has that name. False for NULL. */
 bool dt_node_is_top(const struct dt_node *node, const char *name);
 uint32_t dt_node_phandle(const struct dt_node *node);
 /* One entry of "reg", as the CPU addresses it. False if there is none. */

@@ -6,7 +6,7 @@
 void dt_read_cpus(struct machine *info, const void *tree);
 void dt_read_console(struct machine *info, const void *tree);
 void dt_read_psci(struct machine *info, const void *tree);
-/* The GIC, and the lines of the timer and the PMU. */
+/* Reads the GIC, and the interrupt lines of the timer and the PMU. */
 void dt_read_gic(struct machine *info, const void *tree);
 /* NULL if no CPU has that phandle. */
 struct machine_cpu *dt_cpu_by_phandle(struct machine *info, uint32_t phandle);

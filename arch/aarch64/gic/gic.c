@@ -1,4 +1,4 @@
-/* The lines of the GIC, which all versions treat alike. */
+/* Enabling, routing and sending interrupts: the part that is the same in every GIC version. */
 #include <string.h>
 
 #include "arch/aarch64/gic_version.h"
@@ -32,7 +32,7 @@ static void settle(unsigned int line)
 		version->settle(line);
 }
 
-static void quiet_word(unsigned int word)
+static void disable_and_deactivate(unsigned int word)
 {
 	*word_of(GICD_ICENABLER, word) = UINT32_MAX;
 	settle(word * LINES_IN_WORD);
@@ -72,7 +72,7 @@ const char *gic_find(void)
 void gic_init(void)
 {
 	for (unsigned int word = 1; word < line_words(); word++)
-		quiet_word(word);
+		disable_and_deactivate(word);
 	version->start_distributor();
 }
 
@@ -93,11 +93,11 @@ const char *gic_init_cpu(void)
 	if (problem)
 		return problem;
 	memset(local->irq_of_line, IRQ_OTHER, sizeof(local->irq_of_line));
-	quiet_word(0);
+	disable_and_deactivate(0);
 	version->start_cpu(local);
 	if (cpu->pmu_line >= FIRST_PPI && cpu->pmu_line < gic_line_count())
 		set_trigger(cpu->pmu_line, cpu->pmu_line_is_edge);
-	/* An SGI has its source's number, which keeps it below those that secure firmware takes. */
+	/* An SGI's INTID is its enum irq, which keeps it below the SGIs of secure firmware. */
 	for (enum irq irq = 0; irq < IRQ_OTHER; irq++)
 		if (irq != IRQ_TIMER)
 			gic_enable(irq, irq);
@@ -111,7 +111,7 @@ void gic_stop_cpu(void)
 	if (!local->private_lines)
 		return;
 	gic_end(local);
-	quiet_word(0);
+	disable_and_deactivate(0);
 	*word_of(GICD_ICPENDR, 0) = UINT32_MAX;
 	version->stop_cpu(local);
 }

@@ -13,7 +13,7 @@
 #define GICC_IAR  0x0c
 #define GICC_EOIR 0x10
 
-/* What firmware and the kernel each set their own way, as the boot CPU sees it. */
+/* The boot CPU's GIC settings that differ between the firmware and the kernel. */
 struct gic_state {
 	uint32_t enabled[LINE_WORDS];
 	uint32_t private_priority[FIRST_SPI / 4];
@@ -25,13 +25,13 @@ static inline volatile uint32_t *gic_register(volatile void *frame, size_t offse
 	return (volatile uint32_t *)((volatile char *)frame + offset);
 }
 
-/* Each returns NULL, or why the controller cannot be used. Maps what the boot CPU needs. */
+/* Finds the GIC and maps it for the boot CPU. Returns NULL, or why it cannot be used. */
 const char *gic_find(void);
-/* On the boot CPU, before that CPU starts. */
+/* Maps a CPU's redistributor. Call it on the boot CPU before it starts that CPU. */
 void gic_map_cpu(const struct machine_cpu *cpu);
-/* Quiets the shared lines. */
+/* Disables and deactivates every SPI, and enables the distributor. */
 void gic_init(void);
-/* On each CPU, one at a time. */
+/* Call it on each CPU, one at a time. Returns NULL, or why the GIC cannot be used. */
 const char *gic_init_cpu(void);
 void gic_stop_cpu(void);
 void gic_save(struct gic_state *state);

@@ -24,7 +24,7 @@ static const char *attach(struct cpu_local *local)
 	local->gic_interface = interface;
 	local->private_lines = gic_distributor;
 
-	/* Each private line names this CPU as its target; with one CPU, none names any. */
+	/* GICD_ITARGETSR0-7 read as this CPU's own target bit, or as 0 on a uniprocessor. */
 	uint32_t targets = 0;
 
 	for (unsigned int i = 0; i < FIRST_SPI / 4; i++)
@@ -33,7 +33,7 @@ static const char *attach(struct cpu_local *local)
 	return NULL;
 }
 
-/* The groups stay as they are: the enable bit means the group that this world's lines are in. */
+/* GICD_IGROUPR is left alone: bit 0 of GICD_CTLR enables the group of our security state. */
 static void start_distributor(void)
 {
 	*gic_register(gic_distributor, GICD_CTLR) |= CTLR_ENABLE;

@@ -1,7 +1,7 @@
 /* GICv3 and GICv4: a redistributor for each CPU, and system registers for the CPU interface. */
 #include "arch/aarch64/gic_version.h"
 
-#define GICD_ENABLE_GROUP_1 BITS(1, 0) /* whichever view of the register this world has */
+#define GICD_ENABLE_GROUP_1 BITS(1, 0) /* in either security state's view of GICD_CTLR */
 #define GICD_ARE	    BIT(4)
 #define GICD_RWP	    BIT(31)
 #define GICD_IROUTER	    0x6000
