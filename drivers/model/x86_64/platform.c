@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "drivers/model/core/fault.h"
 #include "lib/fatal.h"
 
 #define SIGNATURE		  CPUID_EAX(1)
@@ -22,11 +21,6 @@
 #define EFER		   MSR(0xc0000080)
 #define EFER_LONG_MODE	   (BIT(8) | BIT(10))
 #define CR4_PAE		   BIT(5)
-#define CR4_PCE		   BIT(8)
-#define RDPMC_FIXED	   BIT(30)
-#define RDPMC_FAST	   BIT(31)
-#define INTEL_PERFMON_ID   CPUID_EAX(0xa)
-#define INTEL_ONE_COUNTER  BIT(8)
 
 #define APIC_VERSION		APIC(0x30)
 #define APIC_VERSION_INTEGRATED 0x50014
@@ -41,34 +35,15 @@ static struct model_x86 *x86_of(struct model_unit *unit)
 	return container_of(unit, struct model_x86, unit);
 }
 
-MODEL_FAULT(user_rdpmc_always_allowed, "H3", "model.*.privilege.user_read",
-	    "User mode may use RDPMC with CR4.PCE clear");
-MODEL_FAULT(user_rdpmc_never_allowed, "H3", "model.*.privilege.user_read",
-	    "User mode may not use RDPMC with CR4.PCE set");
-MODEL_FAULT(user_rdpmc_stays_allowed, "H3", "model.*.privilege.user_read",
-	    "Clearing CR4.PCE does not take RDPMC away again");
-MODEL_FAULT(user_rdpmc_of_fixed_allowed, "H3", "model.*.privilege.user_read",
-	    "User mode may always read the fixed counters");
-MODEL_FAULT(user_msr_allowed, "H3", "model.*.privilege.user_msrs",
-	    "With CR4.PCE set, user mode may reach the PMU's MSRs");
-
-bool model_x86_allows(struct model_x86 *x86, reg_t reg)
+bool model_x86_has_privilege(struct model_x86 *x86, reg_t reg)
 {
-	struct model_core *core = x86->unit.core;
 	enum space space = (enum space)field_get(REG_SPACE, reg);
 
-	if (core->access_level == LEVEL_KERNEL || space == SPACE_CPUID)
-		return true;
-	if (space != SPACE_RDPMC)
-		return fault_on(core, user_msr_allowed) && (x86->cr4 & CR4_PCE);
-	if (x86->cr4 & CR4_PCE)
-		return !fault_on(core, user_rdpmc_never_allowed);
-	return fault_on(core, user_rdpmc_always_allowed) ||
-	       (fault_on(core, user_rdpmc_stays_allowed) && x86->user_reads_were_allowed) ||
-	       (fault_on(core, user_rdpmc_of_fixed_allowed) && (reg & RDPMC_FIXED));
+	return x86->unit.core->access_level == LEVEL_KERNEL || space == SPACE_CPUID ||
+	       (space == SPACE_RDPMC && (x86->cr4 & CR4_PCE));
 }
 
-static struct model_lvt *lvt_at(struct model_x86 *x86, reg_t reg)
+struct model_lvt *model_x86_lvt_at(struct model_x86 *x86, reg_t reg)
 {
 	if (reg == LVTPC)
 		return &x86->lvtpc;
@@ -119,48 +94,20 @@ static enum model_answer refuse(reg_t reg)
 	return space == SPACE_MSR || space == SPACE_RDPMC ? MODEL_PROTECTION : MODEL_UNDEFINED;
 }
 
-MODEL_FAULT(rdpmc_never_faults, "B7", "model.*.register.rdpmc_index",
-	    "RDPMC of an index that is no counter reads 0");
-MODEL_FAULT(rdpmc_ignores_index_bit, "B7", "model.*.register.rdpmc_index",
-	    "RDPMC ignores one bit of its index");
-
-MODEL_FAULT(rdpmc_has_fast_mode, "B7", "model.intel.register.rdpmc_fast",
-	    "RDPMC answers with index bit 31 set");
-
-static enum model_answer read_absent_counter(struct model_core *core, reg_t reg, uint64_t *value)
-{
-	uint64_t ignored = fault_on(core, rdpmc_ignores_index_bit) ? fault_bit(BITS(28, 6)) : 0;
-
-	if (fault_on(core, rdpmc_has_fast_mode))
-		ignored = RDPMC_FAST;
-	if (reg & ignored)
-		return model_ask_read(core->top, reg & ~ignored, value);
-	return fault_on(core, rdpmc_never_faults) ? MODEL_DONE : MODEL_PROTECTION;
-}
-
-MODEL_FAULT(cpuid_changes_with_host, "I5", "model.intel.discovery.stable",
-	    "Once work has run, CPUID lists one counter fewer");
-
 static uint64_t read_cpuid(const struct model_x86 *x86, reg_t word)
 {
 	unsigned int slot = cpuid_slot(x86, word);
-	uint64_t value = slot < x86->cpuid_words ? x86->cpuid[slot].value : 0;
 
-	if (fault_on(x86->unit.core, cpuid_changes_with_host) && x86->unit.core->jobs && value &&
-	    word == INTEL_PERFMON_ID)
-		value -= INTEL_ONE_COUNTER;
-	return value;
+	return slot < x86->cpuid_words ? x86->cpuid[slot].value : 0;
 }
 
 static enum model_answer platform_read(struct model_unit *unit, reg_t reg, uint64_t *value)
 {
 	struct model_x86 *x86 = x86_of(unit);
-	struct model_lvt *lvt = lvt_at(x86, reg);
+	struct model_lvt *lvt = model_x86_lvt_at(x86, reg);
 
 	if (!model_x86_allows(x86, reg))
 		return refuse(reg);
-	if (field_get(REG_SPACE, reg) == SPACE_RDPMC)
-		return read_absent_counter(unit->core, reg, value);
 	if (field_get(REG_SPACE, reg) == SPACE_CPUID) {
 		*value = read_cpuid(x86, reg);
 	} else if (lvt) {
@@ -187,19 +134,18 @@ static enum model_answer platform_read(struct model_unit *unit, reg_t reg, uint6
 static enum model_answer platform_write(struct model_unit *unit, reg_t reg, uint64_t value)
 {
 	struct model_x86 *x86 = x86_of(unit);
-	struct model_lvt *lvt = lvt_at(x86, reg);
+	struct model_lvt *lvt = model_x86_lvt_at(x86, reg);
 
 	if (!model_x86_allows(x86, reg))
 		return refuse(reg);
 	if (lvt)
-		model_lvt_write(x86, lvt, value);
+		model_lvt_write(lvt, value);
 	else if (reg == CR4)
 		x86->cr4 = value;
 	else if (reg == EFER)
 		x86->efer = value;
 	else
 		return refuse(reg);
-	x86->user_reads_were_allowed |= (x86->cr4 & CR4_PCE) != 0;
 	return MODEL_DONE;
 }
 
@@ -215,6 +161,7 @@ struct model_x86 *model_x86_attach(struct model_core *core,
 	uint32_t vendor[3];
 
 	model_attach(core, &x86->unit, &platform_ops);
+	x86->allows = model_x86_has_privilege;
 	x86->cr4 = CR4_PAE;
 	x86->efer = EFER_LONG_MODE;
 	model_lvt_reset(&x86->lvtpc);
@@ -231,11 +178,4 @@ struct model_x86 *model_x86_attach(struct model_core *core,
 			    identity->last_extended_leaf);
 	model_x86_set_signature(x86, identity->family, identity->model, identity->stepping);
 	return x86;
-}
-
-struct model_x86 *model_x86_of(struct model_core *core)
-{
-	struct model_unit *unit = model_find_unit(core, &platform_ops);
-
-	return unit ? x86_of(unit) : NULL;
 }

@@ -1,20 +1,17 @@
 /*
  * The x86 CPU around a PMU, as the lowest unit of a core: CPUID, CR4, EFER, the TSC, the SMI count
  * and the LVT entries. It refuses with #GP every MSR and RDPMC that no unit above it has claimed.
+ * So a unit answers MODEL_NOT_MINE to an access that lacks the privilege.
  */
 #pragma once
 
 #include "drivers/model/counters/counters.h"
+#include "drivers/model/x86_64/lvt.h"
+
+#define CR4_PCE BIT(8)
 
 #define MODEL_CPUID_LIMIT   48
 #define MODEL_EXTENDED_LVTS 4
-
-struct model_lvt {
-	uint32_t entry;
-	uint32_t route; /* the vector and mode in force */
-	bool masks_itself;
-	bool missed; /* a signal came while it was masked */
-};
 
 struct model_x86 {
 	struct model_unit unit;
@@ -30,7 +27,9 @@ struct model_x86 {
 		reg_t reg;
 		uint32_t value;
 	} cpuid[MODEL_CPUID_LIMIT];
-	bool user_reads_were_allowed;
+
+	/* model_x86_has_privilege(), unless faults.c has wrapped it. */
+	bool (*allows)(struct model_x86 *x86, reg_t reg);
 };
 
 /* The `space_mask` of an x86 model. Add BIT(SPACE_PCI) if a unit serves that. */
@@ -44,25 +43,25 @@ struct model_x86_identity {
 	uint32_t last_leaf, last_extended_leaf;
 };
 
-/* Attach it first. It shows no hypervisor. */
+/* Attach the platform before any other unit. Its CPUID does not report a hypervisor. */
 struct model_x86 *model_x86_attach(struct model_core *core,
 				   const struct model_x86_identity *identity);
-struct model_x86 *model_x86_of(struct model_core *core);
-/* While building: shows another family and model. */
+/* While building: changes the family, model and stepping in CPUID leaf 1. */
 void model_x86_set_signature(struct model_x86 *x86, unsigned int family, unsigned int model,
 			     unsigned int stepping);
 /* While building: sets the bits `field` of a CPUID word to `value`. The rest read 0. */
 void model_x86_set_cpuid(struct model_x86 *x86, reg_t word, uint32_t field, uint32_t value);
 
-/*
- * Each unit that serves MSRs or RDPMC asks this first, and answers MODEL_NOT_MINE if it is false:
- * whether the access in progress has the privilege. The platform then raises #GP.
- */
-bool model_x86_allows(struct model_x86 *x86, reg_t reg);
+/* For a unit's read and write: whether the access in progress has the privilege that it needs. */
+static inline bool model_x86_allows(struct model_x86 *x86, reg_t reg)
+{
+	return x86->allows(x86, reg);
+}
 
-/* Signals an entry after the latency. It then gives its vector or an NMI, unless it is masked. */
-void model_lvt_raise(struct model_x86 *x86, struct model_lvt *lvt);
-bool model_lvt_masked(const struct model_lvt *lvt);
-/* For the platform. */
-void model_lvt_reset(struct model_lvt *lvt);
-void model_lvt_write(struct model_x86 *x86, struct model_lvt *lvt, uint64_t value);
+/* The healthy rule: user mode may use CPUID, and RDPMC if CR4.PCE is set. */
+bool model_x86_has_privilege(struct model_x86 *x86, reg_t reg);
+/* The LVT entry at an APIC address, or NULL. */
+struct model_lvt *model_x86_lvt_at(struct model_x86 *x86, reg_t reg);
+
+/* In faults.c. Call it straight after model_x86_attach(), before any other unit is attached. */
+void model_x86_add_faults(struct model_x86 *x86);

@@ -17,5 +17,5 @@
 #define SELECT_INVERT	  BIT(23)
 #define SELECT_COUNT_MASK BITS(31, 24)
 
-/* What they mean to the bank. The model decodes the event itself. */
+/* Turns these bits into a counter's setting. The caller decodes the event. */
 struct model_setting model_x86_setting(uint64_t select, enum model_event event);

@@ -26,19 +26,11 @@ static enum model_event zen_event(const struct amd *amd, uint64_t event, uint64_
 	}
 }
 
-MODEL_FAULT(amd_high_event_bits_ignored, "D3", "model.amd.count.high_code_bits",
-	    "One counter ignores bits 35:32 of its select");
-MODEL_FAULT(amd_unit_mask_ignored, "D3", "model.amd.count.unit_masks",
-	    "One counter counts with every unit mask bit set");
-
 static enum model_event event_of(const struct amd *amd, unsigned int n, uint64_t select)
 {
-	uint64_t event = field_get(SELECT_EVENT, select);
+	uint64_t event =
+		field_get(SELECT_EVENT_HIGH, select) * 0x100 + field_get(SELECT_EVENT, select);
 
-	if (!fault_strikes(&amd->bank, n, amd_high_event_bits_ignored))
-		event += field_get(SELECT_EVENT_HIGH, select) * 0x100;
-	if (fault_strikes(&amd->bank, n, amd_unit_mask_ignored))
-		select |= SELECT_UNIT_MASK;
 	switch (event) {
 	case 0x76:
 		return amd->design->family == FAMILY_BULLDOZER && n > 2 ? MODEL_NOTHING
@@ -57,31 +49,22 @@ static enum model_event event_of(const struct amd *amd, unsigned int n, uint64_t
 	}
 }
 
-MODEL_FAULT(amd_guest_only_ignored, "H1", "model.amd.control.host_guest",
-	    "A guest-only counter counts the host");
-MODEL_FAULT(amd_host_only_ignores_svm, "H1", "model.amd.control.host_guest",
-	    "A host-only counter counts with EFER.SVME clear");
-
-/* The model runs no guest, and is a host only while SVM is on. */
+/* The HostGuestOnly bits. The model runs no guest, and is a host only while EFER.SVME is set. */
 static bool counts_here(const struct amd *amd, uint64_t select)
 {
-	bool is_host = (amd->x86->efer & EFER_SVME) || has_fault(amd, amd_host_only_ignores_svm);
+	bool is_host = amd->x86->efer & EFER_SVME;
 
-	if (amd->switched_off)
-		return false;
-	if (has_fault(amd, amd_guest_only_ignored))
-		select &= ~SELECT_GUEST_ONLY;
 	if (!(select & (SELECT_GUEST_ONLY | SELECT_HOST_ONLY)))
 		return true;
 	return is_host && (select & SELECT_HOST_ONLY);
 }
 
-void amd_apply_select(struct amd *amd, unsigned int n)
+void model_amd_apply_select(struct amd *amd, unsigned int n)
 {
-	uint64_t select = amd->select[n];
+	uint64_t select = amd->alter_select ? amd->alter_select(amd, n) : amd->select[n];
 	struct model_setting setting = model_x86_setting(select, event_of(amd, n, select));
 
 	if (!counts_here(amd, select))
 		setting.levels = 0;
-	model_bank_configure(&amd->bank, n, &setting);
+	model_bank_configure(&amd->counters, n, &setting);
 }

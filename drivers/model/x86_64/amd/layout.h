@@ -4,6 +4,22 @@
 #include "drivers/model/x86_64/platform.h"
 #include "drivers/model/x86_64/select.h"
 
+#define FEATURES	       CPUID_ECX(0x80000001)
+#define FEATURES_SVM	       BIT(2)
+#define FEATURES_EXTENDED_APIC BIT(3)
+#define FEATURES_CORE_COUNTERS BIT(23)
+#define PERFMON_FEATURES       CPUID_EAX(0x80000022)
+#define PERFMON_V2	       BIT(0)
+#define PERFMON_SIZES	       CPUID_EBX(0x80000022)
+#define PERFMON_COUNTERS       BITS(3, 0)
+
+#define EFER		    MSR(0xc0000080)
+#define GLOBAL_STATUS	    MSR(0xc0000300)
+#define GLOBAL_CONTROL	    MSR(0xc0000301)
+#define GLOBAL_STATUS_CLEAR MSR(0xc0000302)
+#define GLOBAL_STATUS_SET   MSR(0xc0000303)
+#define VM_CR		    MSR(0xc0010114)
+
 #define SELECT_EVENT_HIGH BITS(35, 32)
 #define SELECT_GUEST_ONLY BIT(40)
 #define SELECT_HOST_ONLY  BIT(41)
@@ -26,23 +42,36 @@ struct design {
 struct amd {
 	struct model_unit unit;
 	struct model_x86 *x86;
-	struct model_bank bank;
+	struct model_bank counters;
 	const struct design *design;
 	uint64_t select[CORE_COUNTERS];
 	uint64_t global_control;
-	bool switched_off; /* by a fault: the registers keep their values, and nothing counts */
+
+	/* NULL unless faults.c has set it: the select that counter `n` obeys in place of its own.
+	 */
+	uint64_t (*alter_select)(const struct amd *amd, unsigned int n);
 };
 
-static inline bool has_fault(const struct amd *amd, const char *fault)
-{
-	return fault_on(amd->bank.unit.core, fault);
-}
+/* A register of one counter. */
+struct place {
+	unsigned int n;
+	bool is_select, is_legacy;
+};
 
-enum model_answer amd_read_counter(struct amd *amd, reg_t reg, uint64_t *value);
-enum model_answer amd_write_counter(struct amd *amd, reg_t reg, uint64_t value);
+/* False unless `reg` is the select or the count of a counter that exists. */
+bool model_amd_find_counter(const struct amd *amd, reg_t reg, struct place *place);
+/* Whether `reg` is a register of PerfMonV2, and this CPU has it. */
+bool model_amd_is_global(const struct amd *amd, reg_t reg);
 
-/* Gives the registers their behaviour. The rest of `amd` is filled in, but for its bank. */
-void amd_attach_registers(struct model_core *core, struct amd *amd);
+enum model_answer model_amd_read_counter(struct amd *amd, reg_t reg, uint64_t *value);
+enum model_answer model_amd_write_counter(struct amd *amd, reg_t reg, uint64_t value);
 
-/* Tells the bank what a select, as it now stands, means. */
-void amd_apply_select(struct amd *amd, unsigned int n);
+/* Attaches the counters and the registers to the core. Fill in the rest of `amd` first. */
+void model_amd_attach_registers(struct model_core *core, struct amd *amd);
+
+/* Configures counter `n` from the present value of its event select. */
+void model_amd_apply_select(struct amd *amd, unsigned int n);
+
+/* In faults.c. */
+bool model_amd_fault_needs_legacy_shape(void);
+void model_amd_add_faults(struct amd *amd);

@@ -1,136 +1,71 @@
-/* How an engine of the IBS model counts, tags and waits. */
+/* How the fetch and op engines of the IBS model count, tag and interrupt. */
 #include "drivers/model/x86_64/ibs/engine.h"
 
-#include "drivers/model/core/irq.h"
 #include "drivers/model/core/shape.h"
-#include "drivers/model/x86_64/ibs/ibs.h"
 
 #define OP_RANDOM_STARTS    128
 #define FETCH_RANDOM_STARTS 16
 #define LINGER		    12 /* instructions from a tag to its end */
 #define FLUSHED_ONE_IN	    16
-#define STUCK_INTERRUPTS    8 /* stand for the one that erratum 420 leaves for good */
-#define ECHO_DELAY	    300
-#define RARE_SAMPLE	    700
-#define FADE_DELAY	    20000
+#define STUCK_INTERRUPTS    8 /* in place of the endless interrupt of erratum 420 */
 
 MODEL_SHAPE(ibs_lingering, "A tagged op ends later, even after a stop, and some are flushed");
-
-MODEL_FAULT(ibs_dead, "A1", "model.ibs.sample.valid_rises,model.ibs.context.samples",
-	    "One unit never counts");
-MODEL_FAULT(ibs_stop_echoes, "K1", "model.ibs.race.stop_window",
-	    "A stop that wipes a sample whose NMI is on its way brings two more");
-MODEL_FAULT(ibs_stop_always_echoes, "K1", "model.ibs.race.foreign_nmi",
-	    "Every stop of a running unit brings two NMIs");
-MODEL_FAULT(ibs_nmi_before_valid, "K1", "model.ibs.sample.valid_before_nmi",
-	    "One sample in 50 raises its NMI before valid is set");
-MODEL_FAULT(ibs_ignores_disable, "K2", "model.ibs.race.stays_silent",
-	    "A unit whose enable bit is clear counts on while it has a maximum");
-MODEL_FAULT(ibs_enable_sticks, "K2", "model.ibs.race.throttle",
-	    "A write in the NMI handler cannot clear enable");
-MODEL_FAULT(ibs_restart_samples, "K2", "model.ibs.race.restart",
-	    "A unit that was stopped in mid-count samples as soon as it starts again");
-MODEL_FAULT(ibs_loses_nmi, "K3", "model.ibs.sample.every_sample_interrupts",
-	    "Each 700th sample raises no NMI");
-MODEL_FAULT(ibs_doubles_nmi, "K3", "model.ibs.sample.every_sample_interrupts",
-	    "Each 700th sample raises two NMIs");
-MODEL_FAULT(ibs_silent_after_idle, "K3", "model.ibs.sample.interrupts_after_idle",
-	    "The first sample after idling raises no NMI");
-MODEL_FAULT(ibs_valid_fades, "K4", "model.ibs.sample.valid_holds", "Valid clears by itself");
-MODEL_FAULT(ibs_read_clears_valid, "K4", "model.ibs.sample.valid_holds",
-	    "Reading the control register clears valid");
-MODEL_FAULT(ibs_overwrites_record, "K4", "model.ibs.sample.data_holds",
-	    "A valid unit counts on, and overwrites its record");
-MODEL_FAULT(ibs_valid_does_not_block, "K4", "model.ibs.sample.valid_blocks",
-	    "A valid unit counts on, and interrupts again");
-MODEL_FAULT(ibs_period_bit_ignored, "K6", "model.ibs.sample.period_bits",
-	    "One bit of the maximum reads back, and has no effect");
-MODEL_FAULT(ibs_period_bit_lost, "K6", "model.ibs.sample.control_bits",
-	    "One high bit of the maximum is not stored");
-MODEL_FAULT(ibs_count_not_reset, "K6", "model.ibs.sample.follows_work",
-	    "Without an enable edge, a new lap starts half-way");
-MODEL_FAULT(ibs_cycle_laps_short, "K6", "model.ibs.sample.follows_cycles",
-	    "Counting cycles, and without an enable edge, a new lap starts half-way");
-MODEL_FAULT(ibs_rearm_drops_high_bits, "K6", "model.ibs.sample.long_rearm",
-	    "Without an enable edge, the op maximum loses its 7 high bits");
-MODEL_FAULT(ibs_half_rate, "K6", "model.ibs.sample.count_rate",
-	    "The op unit counts every other event");
-MODEL_FAULT(ibs_count_reads_zero, "K6", "model.ibs.sample.remainder",
-	    "One unit's count always reads 0");
-MODEL_FAULT(ibs_shared_valid, "K7", "model.ibs.sample.units_apart",
-	    "A write to one unit's control clears the other's valid bit");
-MODEL_FAULT(ibs_shared_line, "K7", "model.ibs.sample.interrupts_apart",
-	    "A sample raises no NMI while the other unit is valid");
-MODEL_FAULT(ibs_one_at_a_time, "K7", "model.ibs.sample.both_units",
-	    "One unit stands still while the other is enabled");
 
 static struct model_core *core_of(const struct ibs_engine *engine)
 {
 	return engine->ibs->unit.core;
 }
 
-static bool op_fault(const struct ibs_engine *engine, const char *fault)
+struct model_lvt *model_ibs_lvt(struct model_ibs *ibs)
 {
-	return engine->n == ENGINE_OP && fault_on(core_of(engine), fault);
+	uint64_t offset = field_get(OFFSET, ibs->data[LVT_CONTROL]);
+
+	if (!(ibs->data[LVT_CONTROL] & OFFSET_VALID) || offset >= MODEL_EXTENDED_LVTS)
+		return NULL;
+	return &ibs->x86->extended_lvt[offset];
 }
 
-static void echo(struct model_core *core, void *engine)
+static void interrupt(struct ibs_engine *engine)
 {
+	struct model_lvt *lvt = model_ibs_lvt(engine->ibs);
+
+	if (lvt)
+		model_lvt_raise(core_of(engine), lvt);
+}
+
+static void repeat_interrupt(struct model_core *core, void *argument)
+{
+	struct ibs_engine *engine = argument;
+
 	(void)core;
-	engine_interrupt(engine);
+	engine->ops->interrupt(engine);
 }
 
-static void interrupt_again(struct ibs_engine *engine, unsigned int times)
+void model_ibs_interrupt_again(struct ibs_engine *engine, unsigned int times)
 {
 	for (uint64_t i = 1; i <= times; i++)
-		model_after(core_of(engine), i * ECHO_DELAY, echo, engine);
+		model_after(core_of(engine), i * REPEAT_DELAY, repeat_interrupt, engine);
 }
 
-static void fade(struct model_core *core, void *argument)
+static void complete(struct ibs_engine *engine)
 {
-	struct ibs_engine *engine = argument;
-
-	(void)core;
-	engine->control.valid = false;
-	engine->control.count = 0;
-}
-
-static void set_valid(struct model_core *core, void *argument)
-{
-	struct ibs_engine *engine = argument;
-
+	engine->samples++;
+	engine->ops->record(engine);
 	engine->tagged = false;
 	engine->control.valid = true;
-	if (engine_fault(engine, ibs_valid_fades)) {
-		model_cancel(core, fade, engine);
-		model_after(core, FADE_DELAY, fade, engine);
-	}
-}
-
-static bool loses_nmi(const struct ibs_engine *engine, bool rare)
-{
-	return (rare && engine_fault(engine, ibs_loses_nmi)) ||
-	       (engine->has_idled && engine_fault(engine, ibs_silent_after_idle)) ||
-	       (engine->ibs->engine[!engine->n].control.valid &&
-		engine_fault(engine, ibs_shared_line));
+	engine->ops->interrupt(engine);
+	engine->has_idled = false;
 }
 
 static void end_tag(struct model_core *core, void *argument)
 {
 	struct ibs_engine *engine = argument;
-	bool rare = ++engine->samples % RARE_SAMPLE == 0;
-	bool early = engine_fault(engine, ibs_nmi_before_valid) && engine->samples % 50 == 0;
 
-	engine_record(engine);
-	model_after(core, early ? core->latency + core->jitter + ECHO_DELAY : 0, set_valid, engine);
-	if (!loses_nmi(engine, rare))
-		engine_interrupt(engine);
-	if (rare && engine_fault(engine, ibs_doubles_nmi))
-		interrupt_again(engine, 1);
-	engine->has_idled = false;
+	(void)core;
+	engine->ops->complete(engine);
 }
 
-static uint32_t random_start(struct ibs_engine *engine)
+uint32_t model_ibs_random_start(struct ibs_engine *engine)
 {
 	if (engine->n == ENGINE_OP)
 		return random_below(&core_of(engine)->random, OP_RANDOM_STARTS);
@@ -147,13 +82,9 @@ static void tag(struct ibs_engine *engine, const struct workload *work)
 		engine->control.l3_misses_only && !(work && work->traits & WORK_MISSES_CACHE);
 
 	engine->tagged_in = work;
-	if (engine->n == ENGINE_OP || filtered || engine->control.valid)
-		engine->control.count = random_start(engine);
-	if (engine->control.valid && engine_fault(engine, ibs_overwrites_record)) {
-		engine_record(engine);
-	} else if (engine->control.valid) {
-		engine_interrupt(engine);
-	} else if (!filtered && !(lingers && fault_rarely(core, FLUSHED_ONE_IN))) {
+	if (engine->n == ENGINE_OP || filtered)
+		engine->control.count = model_ibs_random_start(engine);
+	if (!filtered && !(lingers && random_below(&core->random, FLUSHED_ONE_IN) == 0)) {
 		engine->tagged = true;
 		model_after(core, lingers ? LINGER : 0, end_tag, engine);
 	}
@@ -163,15 +94,7 @@ static bool is_counting(const struct ibs_engine *engine)
 {
 	const struct ibs_control *control = &engine->control;
 
-	if (!control->maximum || engine->tagged || engine_fault(engine, ibs_dead))
-		return false;
-	if (engine_fault(engine, ibs_one_at_a_time) &&
-	    engine->ibs->engine[!engine->n].control.enabled)
-		return false;
-	if (control->valid && !engine_fault(engine, ibs_overwrites_record) &&
-	    !engine_fault(engine, ibs_valid_does_not_block))
-		return false;
-	return control->enabled || engine_fault(engine, ibs_ignores_disable);
+	return control->enabled && control->maximum && !control->valid && !engine->tagged;
 }
 
 /* A fetch ends at each branch. */
@@ -188,65 +111,50 @@ static uint64_t events_to_go(const struct ibs_engine *engine)
 {
 	uint64_t maximum = engine->control.maximum;
 
-	if (engine_fault(engine, ibs_period_bit_ignored))
-		maximum &= ~fault_bit(engine->n == ENGINE_OP ? BITS(26, 4) : BITS(19, 4));
 	return maximum > engine->control.count ? maximum - engine->control.count : 1;
 }
 
-uint64_t engine_horizon(struct ibs_engine *engine, const struct model_stretch *stretch,
-			uint64_t limit)
+uint64_t model_ibs_horizon(struct ibs_engine *engine, const struct model_stretch *stretch,
+			   uint64_t limit)
 {
-	if (!is_counting(engine))
+	if (!engine->ops->is_counting(engine))
 		return limit;
-	return model_instructions_until(stretch, rate(engine, stretch), events_to_go(engine),
-					limit);
+	return model_instructions_until(stretch, rate(engine, stretch),
+					engine->ops->events_to_go(engine), limit);
 }
 
-void engine_retire(struct ibs_engine *engine, const struct model_stretch *stretch,
-		   uint64_t instructions)
+static void count(struct ibs_engine *engine, uint64_t events, const struct workload *work)
 {
-	uint64_t events, to_go;
+	uint64_t to_go = engine->ops->events_to_go(engine);
 
-	if (!is_counting(engine))
-		return;
-	events = model_events_in(stretch, rate(engine, stretch), instructions);
-	if (op_fault(engine, ibs_half_rate)) {
-		events += engine->odd;
-		engine->odd = events % 2;
-		events /= 2;
-	}
-	to_go = events_to_go(engine);
 	engine->control.count += MIN(events, to_go);
 	if (events >= to_go)
-		tag(engine, stretch->work);
+		engine->ops->tag(engine, work);
 }
 
-bool model_ibs_sample(struct model_core *core, unsigned int n)
+void model_ibs_retire(struct ibs_engine *engine, const struct model_stretch *stretch,
+		      uint64_t instructions)
 {
-	struct ibs_engine *engine = &model_ibs_of(core)->engine[n];
+	if (engine->ops->is_counting(engine))
+		engine->ops->count(engine,
+				   model_events_in(stretch, rate(engine, stretch), instructions),
+				   stretch->work);
+}
 
-	if (!is_counting(engine) || engine->control.valid)
+bool model_ibs_force_sample(struct ibs_engine *engine)
+{
+	if (!engine->ops->is_counting(engine) || engine->control.valid)
 		return false;
 	engine->tagged_in = NULL;
-	engine->control.count = n == ENGINE_OP ? random_start(engine) : engine->control.maximum;
-	end_tag(core, engine);
+	engine->control.count =
+		engine->n == ENGINE_OP ? model_ibs_random_start(engine) : engine->control.maximum;
+	engine->ops->complete(engine);
 	return true;
 }
 
-uint64_t model_ibs_samples(struct model_core *core, unsigned int n)
+static struct ibs_control read_control(struct ibs_engine *engine)
 {
-	return model_ibs_of(core)->engine[n].samples;
-}
-
-struct ibs_control engine_read(struct ibs_engine *engine)
-{
-	struct ibs_control control = engine->control;
-
-	if (engine_fault(engine, ibs_read_clears_valid) && control.valid)
-		fade(core_of(engine), engine);
-	if (engine_fault(engine, ibs_count_reads_zero))
-		control.count = 0;
-	return control;
+	return engine->control;
 }
 
 /* What a write does to the count of a unit that is already enabled. */
@@ -254,11 +162,9 @@ static uint32_t count_without_edge(struct ibs_engine *engine, const struct ibs_c
 {
 	unsigned int family = engine->ibs->x86->family;
 
+	/* On these families, only setting the enable bit anew resets the fetch count. */
 	if (engine->n == ENGINE_FETCH && family >= 0x16 && family <= 0x18)
 		return engine->control.count;
-	if (engine_fault(engine, ibs_count_not_reset) ||
-	    (op_fault(engine, ibs_cycle_laps_short) && !written->mode))
-		return written->maximum / 2;
 	return written->count;
 }
 
@@ -266,43 +172,40 @@ static void note_stop(struct ibs_engine *engine)
 {
 	const struct ibs_control *was = &engine->control;
 
+	/* Erratum 420: the maximum must be cleared before the enable bit. */
 	if (engine->ibs->x86->family == 0x10 && was->maximum && !was->valid)
-		interrupt_again(engine, STUCK_INTERRUPTS);
-	if (engine_fault(engine, ibs_stop_always_echoes) ||
-	    (engine_fault(engine, ibs_stop_echoes) && was->valid && core_of(engine)->timers))
-		interrupt_again(engine, 2);
-	engine->has_stopped = !was->valid;
+		model_ibs_interrupt_again(engine, STUCK_INTERRUPTS);
 	engine->has_idled = false;
 }
 
-void engine_write(struct ibs_engine *engine, struct ibs_control written)
+static void write_control(struct ibs_engine *engine, struct ibs_control written)
 {
 	const struct ibs_control was = engine->control;
-
-	if (engine_fault(engine, ibs_enable_sticks) && core_of(engine)->host->in_nmi)
-		written.enabled |= was.enabled;
-	if (engine_fault(engine, ibs_period_bit_lost))
-		written.maximum &= ~fault_bit(BITS(19, 16));
-	if (op_fault(engine, ibs_rearm_drops_high_bits) && was.enabled)
-		written.maximum &= BITS(19, 0);
-	if (engine_fault(engine, ibs_shared_valid))
-		engine->ibs->engine[!engine->n].control.valid = false;
 
 	if (was.enabled && !written.enabled)
 		note_stop(engine);
 	else if (was.enabled)
 		written.count = count_without_edge(engine, &written);
-	else if (written.enabled && engine->has_stopped &&
-		 engine_fault(engine, ibs_restart_samples))
-		written.count = written.maximum;
 	engine->control = written;
 	if (engine->n == ENGINE_FETCH && written.enabled)
-		engine->control.count += random_start(engine);
+		engine->control.count += model_ibs_random_start(engine);
 
-	/* On family 10h, the count is past a maximum of 0 at once. */
+	/* On family 10h, writing a maximum of 0 to a running unit gives a sample at once. */
 	if (engine->ibs->x86->family == 0x10 && was.enabled && was.maximum && written.enabled &&
 	    !written.maximum && !written.valid && !engine->tagged) {
 		engine->control.valid = true;
-		engine_interrupt(engine);
+		engine->ops->interrupt(engine);
 	}
 }
+
+const struct ibs_engine_ops model_ibs_healthy = {
+	.read = read_control,
+	.write = write_control,
+	.is_counting = is_counting,
+	.events_to_go = events_to_go,
+	.count = count,
+	.tag = tag,
+	.complete = complete,
+	.record = model_ibs_record,
+	.interrupt = interrupt,
+};

@@ -1,4 +1,6 @@
-/* The IBS model's registers and its way to the APIC. It stands on the AMD model. */
+/* The IBS model's registers and shapes. It is built on top of the AMD model. */
+#include "drivers/model/x86_64/ibs/ibs.h"
+
 #include "drivers/model/core/shape.h"
 #include "drivers/model/x86_64/amd/amd.h"
 #include "drivers/model/x86_64/ibs/engine.h"
@@ -8,7 +10,6 @@
 #define CAPABILITIES	   CPUID_EAX(0x8000001b)
 #define FIRST_CAPABILITIES BITS(2, 0)
 
-#define FIRST_MSR     MSR(0xc0011030)
 #define MAXIMUM_LOW   BITS(15, 0)
 #define FETCH_COUNT   BITS(31, 16)
 #define FETCH_ENABLE  BIT(48)
@@ -21,8 +22,6 @@
 #define OP_COUNT_OPS  BIT(19)
 #define OP_MAX_HIGH   BITS(26, 20)
 #define OP_COUNT      BITS(58, 32)
-#define OFFSET	      BITS(3, 0)
-#define OFFSET_VALID  BIT(8)
 
 #define NODE_ID		 PCI_CONFIG(0x18, 3, 0)
 #define NODE_IBS_CONTROL PCI_CONFIG(0x18, 3, 0x1cc)
@@ -34,19 +33,6 @@ MODEL_SHAPE(ibs_erratum_fetch_count,
 	    "IBS of family 17h: only an enable edge resets the fetch count");
 MODEL_SHAPE(ibs_erratum_1197, "IBS of Zen 3: a fetch sample after idling has address 0");
 MODEL_SHAPE(ibs_first, "IBS as it first was: fetch and op sampling, and no capability flags");
-
-MODEL_FAULT(ibs_offset_invalid, "K7", "model.ibs.sample.lvt_offset",
-	    "Firmware has set no LVT offset on one CPU");
-MODEL_FAULT(ibs_offset_differs, "K7", "model.ibs.sample.lvt_agrees",
-	    "One CPU has another LVT offset than the rest");
-MODEL_FAULT(ibs_wrong_lvt, "K7", "model.ibs.sample.nmi_arrives",
-	    "One unit signals the LVT entry after the stated one");
-MODEL_FAULT(ibs_second_lvt, "K7", "model.ibs.sample.lvt_entry",
-	    "One unit signals the next LVT entry as well");
-MODEL_FAULT(ibs_ignores_mask, "K7", "model.ibs.sample.lvt_masked",
-	    "One unit raises its NMI although the LVT entry is masked");
-MODEL_FAULT(ibs_register_missing, "A5", "model.ibs.sample.full_records",
-	    "Op data 4 is advertised, and reading it faults");
 
 static const struct {
 	const char *shape;
@@ -63,25 +49,19 @@ static struct model_ibs *ibs_of(struct model_unit *unit)
 	return container_of(unit, struct model_ibs, unit);
 }
 
-void engine_interrupt(struct ibs_engine *engine)
+static struct ibs_control read_control(struct ibs_engine *engine)
 {
-	struct model_ibs *ibs = engine->ibs;
-	struct model_lvt *entries = ibs->x86->extended_lvt;
-	uint64_t offset = field_get(OFFSET, ibs->data[LVT_CONTROL]);
+	return engine->ops->read(engine);
+}
 
-	if (!(ibs->data[LVT_CONTROL] & OFFSET_VALID) || offset >= MODEL_EXTENDED_LVTS)
-		return;
-	if (engine_fault(engine, ibs_wrong_lvt) || engine_fault(engine, ibs_second_lvt))
-		model_lvt_raise(ibs->x86, &entries[(offset + 1) % MODEL_EXTENDED_LVTS]);
-	if (engine_fault(engine, ibs_ignores_mask) && model_lvt_masked(&entries[offset]))
-		model_interrupt(ibs->unit.core, IRQ_NMI);
-	if (!engine_fault(engine, ibs_wrong_lvt))
-		model_lvt_raise(ibs->x86, &entries[offset]);
+static void write_control(struct ibs_engine *engine, struct ibs_control written)
+{
+	engine->ops->write(engine, written);
 }
 
 static uint64_t read_fetch_control(struct model_ibs *ibs)
 {
-	struct ibs_control control = engine_read(&ibs->engine[ENGINE_FETCH]);
+	struct ibs_control control = read_control(&ibs->engine[ENGINE_FETCH]);
 
 	return ibs->data[FETCH_CONTROL] | field_put(MAXIMUM_LOW, control.maximum / 16) |
 	       field_put(FETCH_COUNT, control.count / 16) |
@@ -92,23 +72,23 @@ static uint64_t read_fetch_control(struct model_ibs *ibs)
 
 static void write_fetch_control(struct model_ibs *ibs, uint64_t value)
 {
-	engine_write(&ibs->engine[ENGINE_FETCH],
-		     (struct ibs_control){
-			     .enabled = value & FETCH_ENABLE,
-			     .valid = value & FETCH_VALID,
-			     .mode = value & FETCH_RANDOM,
-			     .l3_misses_only =
-				     (value & FETCH_L3_ONLY) && (ibs->capabilities & HAS_L3_FILTER),
-			     .maximum = field_get(MAXIMUM_LOW, value) * 16,
-			     .count = field_get(FETCH_COUNT, value) * 16,
-		     });
+	write_control(&ibs->engine[ENGINE_FETCH],
+		      (struct ibs_control){
+			      .enabled = value & FETCH_ENABLE,
+			      .valid = value & FETCH_VALID,
+			      .mode = value & FETCH_RANDOM,
+			      .l3_misses_only = (value & FETCH_L3_ONLY) &&
+						(ibs->capabilities & HAS_L3_FILTER),
+			      .maximum = field_get(MAXIMUM_LOW, value) * 16,
+			      .count = field_get(FETCH_COUNT, value) * 16,
+		      });
 	if (!(value & FETCH_VALID))
 		ibs->data[FETCH_CONTROL] = 0;
 }
 
 static uint64_t read_op_control(struct model_ibs *ibs)
 {
-	struct ibs_control control = engine_read(&ibs->engine[ENGINE_OP]);
+	struct ibs_control control = read_control(&ibs->engine[ENGINE_OP]);
 
 	return field_put(MAXIMUM_LOW, control.maximum / 16) | (control.maximum & OP_MAX_HIGH) |
 	       field_put(OP_COUNT, ibs->capabilities & HAS_OP_COUNT ? control.count : 0) |
@@ -127,15 +107,15 @@ static void write_op_control(struct model_ibs *ibs, uint64_t value)
 		value &= ~OP_MAX_HIGH;
 	if (!(ibs->capabilities & HAS_L3_FILTER))
 		value &= ~OP_L3_ONLY;
-	engine_write(&ibs->engine[ENGINE_OP],
-		     (struct ibs_control){
-			     .enabled = value & OP_ENABLE,
-			     .valid = value & OP_VALID,
-			     .mode = value & OP_COUNT_OPS,
-			     .l3_misses_only = value & OP_L3_ONLY,
-			     .maximum = field_get(MAXIMUM_LOW, value) * 16 | (value & OP_MAX_HIGH),
-			     .count = field_get(OP_COUNT, value),
-		     });
+	write_control(&ibs->engine[ENGINE_OP],
+		      (struct ibs_control){
+			      .enabled = value & OP_ENABLE,
+			      .valid = value & OP_VALID,
+			      .mode = value & OP_COUNT_OPS,
+			      .l3_misses_only = value & OP_L3_ONLY,
+			      .maximum = field_get(MAXIMUM_LOW, value) * 16 | (value & OP_MAX_HIGH),
+			      .count = field_get(OP_COUNT, value),
+		      });
 }
 
 static bool has_msr(const struct model_ibs *ibs, reg_t reg)
@@ -145,8 +125,6 @@ static bool has_msr(const struct model_ibs *ibs, reg_t reg)
 						       [OP_DATA4] = HAS_OP_DATA4 };
 	uint64_t n = reg - FIRST_MSR;
 
-	if (n == OP_DATA4 && fault_on(ibs->unit.core, ibs_register_missing))
-		return false;
 	return n < IBS_REGISTERS && !(needs[n] & ~ibs->capabilities) &&
 	       model_x86_allows(ibs->x86, reg);
 }
@@ -188,7 +166,7 @@ static uint64_t ibs_horizon(struct model_unit *unit, const struct model_stretch 
 			    uint64_t limit)
 {
 	for (unsigned int n = 0; n < ENGINES; n++)
-		limit = engine_horizon(&ibs_of(unit)->engine[n], stretch, limit);
+		limit = model_ibs_horizon(&ibs_of(unit)->engine[n], stretch, limit);
 	return limit;
 }
 
@@ -196,7 +174,7 @@ static void ibs_retire(struct model_unit *unit, const struct model_stretch *stre
 		       uint64_t instructions)
 {
 	for (unsigned int n = 0; n < ENGINES; n++)
-		engine_retire(&ibs_of(unit)->engine[n], stretch, instructions);
+		model_ibs_retire(&ibs_of(unit)->engine[n], stretch, instructions);
 }
 
 static void ibs_halt(struct model_unit *unit)
@@ -213,12 +191,22 @@ static const struct model_unit_ops ibs_ops = {
 	.halt = ibs_halt,
 };
 
-struct model_ibs *model_ibs_of(struct model_core *core)
+static struct ibs_engine *engine_of(struct model_core *core, unsigned int n)
 {
-	return ibs_of(model_find_unit(core, &ibs_ops));
+	return &ibs_of(model_find_unit(core, &ibs_ops))->engine[n];
 }
 
-/* The errata go with the family, whether a shape of ours or of the AMD model chose that. */
+bool model_ibs_sample(struct model_core *core, unsigned int n)
+{
+	return model_ibs_force_sample(engine_of(core, n));
+}
+
+uint64_t model_ibs_samples(struct model_core *core, unsigned int n)
+{
+	return engine_of(core, n)->samples;
+}
+
+/* The errata follow from the CPU family, which an IBS shape or an AMD shape may have chosen. */
 static void identify(struct model_ibs *ibs)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(signatures); i++)
@@ -239,18 +227,17 @@ static void build(struct model_core *core)
 {
 	struct model_ibs *ibs = model_alloc(core, sizeof(*ibs));
 
-	model_amd_build(core);
+	ibs->x86 = model_amd_build(core);
 	model_attach(core, &ibs->unit, &ibs_ops);
-	ibs->x86 = model_x86_of(core);
-	ibs->victim = fault_counter(low_bits(ENGINES));
 	for (unsigned int n = 0; n < ENGINES; n++)
-		ibs->engine[n] = (struct ibs_engine){ .ibs = ibs, .n = n };
+		ibs->engine[n] =
+			(struct ibs_engine){ .ibs = ibs, .n = n, .ops = &model_ibs_healthy };
 	identify(ibs);
 	model_x86_set_cpuid(ibs->x86, FEATURES, FEATURES_IBS, 1);
 	model_x86_set_cpuid(ibs->x86, CAPABILITIES, UINT32_MAX, ibs->capabilities);
-	if (ibs->x86->family != 0x10 && !fault_on(core, ibs_offset_invalid))
-		ibs->data[LVT_CONTROL] =
-			OFFSET_VALID | (fault_on(core, ibs_offset_differs) ? 2 : 0);
+	if (ibs->x86->family != 0x10)
+		ibs->data[LVT_CONTROL] = OFFSET_VALID;
+	model_ibs_add_faults(ibs);
 }
 
 MODEL(ibs, build, MODEL_X86_SPACES | BIT(SPACE_PCI));

@@ -1,6 +1,8 @@
-/* The CPUs that the Intel model can be, and how each describes itself. */
+/* The CPUs that the Intel model can be, what CPUID says of each, and how one is put together. */
 #include "drivers/model/core/shape.h"
-#include "drivers/model/x86_64/intel/layout.h"
+#include "drivers/model/x86_64/intel/faults/faults.h"
+#include "drivers/model/x86_64/intel/pebs.h"
+#include "drivers/model/x86_64/lbr/lbr.h"
 
 #define STRUCTURED_SUBLEAVES CPUID(7, 0, 0)
 #define STRUCTURED_FEATURES  CPUID(7, 0, 3)
@@ -16,7 +18,7 @@
 #define EXTENDED_FIXED	     CPUID(0x23, 1, 1)
 #define EXTENDED_EVENTS	     CPUID(0x23, 3, 0)
 
-/* Leaf 0xA has room for no more. */
+/* Leaf 0xA reports at most this many general counters; leaf 0x23 reports the rest. */
 #define MOST_COUNTERS_IN_LEAF_A 8U
 
 MODEL_SHAPE(intel_v1, "Version 1: two 40-bit counters, and no global registers");
@@ -63,8 +65,8 @@ static const struct design *design_of(const struct model_core *core)
 	return design->shape == intel_hybrid && core->cpu % 2 ? &small_core : design;
 }
 
-/* How many there are before the first gap. */
-static unsigned int unbroken(uint64_t mask)
+/* The number of counters below the first gap in `mask`. */
+static unsigned int contiguous(uint64_t mask)
 {
 	return lowest_bit(~mask);
 }
@@ -72,20 +74,20 @@ static unsigned int unbroken(uint64_t mask)
 static bool needs_leaf_23(const struct design *design)
 {
 	return design->core_type || design->version >= 6 ||
-	       design->general != low_bits(unbroken(design->general));
+	       design->general != low_bits(contiguous(design->general));
 }
 
-static void describe_in_leaf_a(struct model_x86 *x86, const struct design *design)
+static void fill_leaf_a(struct model_x86 *x86, const struct design *design)
 {
 	unsigned int listed = design->version >= 6 ? 12 : design->version == 5 ? 8 : 7;
 
 	model_x86_set_cpuid(x86, PERFMON_ID, PERFMON_VERSION, design->version);
 	model_x86_set_cpuid(x86, PERFMON_ID, PERFMON_COUNTERS,
-			    MIN(unbroken(design->general), MOST_COUNTERS_IN_LEAF_A));
+			    MIN(contiguous(design->general), MOST_COUNTERS_IN_LEAF_A));
 	model_x86_set_cpuid(x86, PERFMON_ID, PERFMON_WIDTH, design->width);
 	model_x86_set_cpuid(x86, PERFMON_ID, PERFMON_EVENTS_LISTED, listed);
 	model_x86_set_cpuid(x86, PERFMON_EVENTS_MISSING, low_bits(listed), ~design->events);
-	model_x86_set_cpuid(x86, PERFMON_FIXED, PERFMON_FIXED_COUNTERS, unbroken(design->fixed));
+	model_x86_set_cpuid(x86, PERFMON_FIXED, PERFMON_FIXED_COUNTERS, contiguous(design->fixed));
 	model_x86_set_cpuid(x86, PERFMON_FIXED, PERFMON_FIXED_WIDTH, design->fixed_width);
 	if (design->version >= 5) {
 		model_x86_set_cpuid(x86, PERFMON_FIXED_MAP, UINT32_MAX, design->fixed);
@@ -93,9 +95,9 @@ static void describe_in_leaf_a(struct model_x86 *x86, const struct design *desig
 	}
 }
 
-static void describe(struct model_x86 *x86, const struct design *design)
+static void fill_cpuid(struct model_x86 *x86, const struct design *design)
 {
-	describe_in_leaf_a(x86, design);
+	fill_leaf_a(x86, design);
 	model_x86_set_cpuid(x86, FEATURES, FEATURES_PDCM, design->version >= 2);
 	if (design->core_type) {
 		model_x86_set_cpuid(x86, STRUCTURED_FEATURES, STRUCTURED_HYBRID, 1);
@@ -136,45 +138,6 @@ static void define_bits(struct model_intel *intel, const struct design *design)
 	}
 }
 
-MODEL_FAULT(intel_says_unavailable, "A6", "model.intel.discovery.available_bit",
-	    "IA32_MISC_ENABLE denies the PMU that CPUID offers");
-MODEL_FAULT(intel_width_overstated, "A3", "model.intel.register.width",
-	    "CPUID gives the general counters a bit too many");
-MODEL_FAULT(intel_fixed_overstated, "A2", "model.intel.register.controls",
-	    "CPUID lists one fixed counter too many");
-MODEL_FAULT(intel_global_starts_clear, "J1", "model.intel.discovery.entry_state",
-	    "At entry, one CPU's global control is 0");
-MODEL_FAULT(intel_starts_sampling, "J1", "model.intel.discovery.entry_state",
-	    "At entry, one counter is still set to sample");
-
-MODEL_FAULT(intel_starts_with_stray_flag, "J1", "model.intel.discovery.entry_state",
-	    "At entry, the status has the flag of a counter that is not there");
-MODEL_FAULT(intel_one_cpu_differs, "I5", "model.intel.discovery.same_on_all_cpus",
-	    "One CPU lists an event fewer than the others");
-
-static void misdescribe(struct model_intel *intel, const struct design *design)
-{
-	const uint64_t sampling_instructions = 0x5300c0;
-
-	if (has_fault(intel, intel_says_unavailable))
-		intel->misc_enable &= ~MISC_PERFMON_AVAILABLE;
-	if (has_fault(intel, intel_width_overstated))
-		model_x86_set_cpuid(intel->x86, PERFMON_ID, PERFMON_WIDTH, design->width + 1);
-	if (has_fault(intel, intel_fixed_overstated))
-		model_x86_set_cpuid(intel->x86, PERFMON_FIXED, PERFMON_FIXED_COUNTERS,
-				    unbroken(design->fixed) + 1);
-	if (has_fault(intel, intel_one_cpu_differs))
-		model_x86_set_cpuid(intel->x86, PERFMON_EVENTS_MISSING, fault_bit(BITS(6, 3)), 1);
-	if (has_fault(intel, intel_starts_with_stray_flag))
-		intel->bank.flags = fault_bit(BITS(31, 20));
-	if (has_fault(intel, intel_global_starts_clear))
-		intel_set_global_control(intel, 0);
-	if (has_fault(intel, intel_starts_sampling)) {
-		intel->select[intel->bank.victim] = sampling_instructions;
-		intel_apply_select(intel, intel->bank.victim);
-	}
-}
-
 static void intel_build(struct model_core *core)
 {
 	const struct design *design = design_of(core);
@@ -189,6 +152,9 @@ static void intel_build(struct model_core *core)
 	struct model_intel *intel = model_alloc(core, sizeof(*intel));
 
 	intel->x86 = model_x86_attach(core, &identity);
+	model_x86_add_faults(intel->x86);
+	intel->event_of = model_intel_event_of;
+	intel->request_pmi = model_intel_request_pmi;
 	intel->x86->lvtpc.masks_itself = true;
 	intel->x86->has_smi_count = design->version >= 3;
 	intel->version = design->version;
@@ -196,15 +162,22 @@ static void intel_build(struct model_core *core)
 	intel->width = design->width;
 	intel->fixed_width = design->fixed_width;
 	intel->events = design->events;
-	describe(intel->x86, design);
+	fill_cpuid(intel->x86, design);
 	define_bits(intel, design);
 
-	intel_attach_registers(core, intel);
-	model_bank_add_counters(&intel->bank, design->general, design->width, true);
-	model_bank_add_counters(&intel->bank, field_put(FIXED_COUNTERS, design->fixed),
+	model_intel_attach_registers(core, intel);
+	model_bank_add_counters(&intel->counters, design->general, design->width, true);
+	model_bank_add_counters(&intel->counters, field_put(FIXED_COUNTERS, design->fixed),
 				design->fixed_width, false);
-	intel_set_global_control(intel, design->general);
-	misdescribe(intel, design);
+	model_intel_set_global_control(intel, design->general);
+	model_intel_add_faults(intel);
+
+	model_intel_attach_firmware(intel);
+	model_intel_add_pebs_faults(model_intel_attach_pebs(intel));
+	model_intel_attach_transactions(intel);
+	model_intel_add_transaction_faults(intel);
+	intel->lbr = model_lbr_attach_intel(intel);
+	model_lbr_add_faults(intel->lbr);
 }
 
 MODEL(intel, intel_build, MODEL_X86_SPACES);

@@ -1,16 +1,9 @@
-/* The Intel model's select bits for transactions. Every transaction aborts. */
+/* The Intel model's IN_TX and IN_TXCP event select bits (TSX). Every transaction aborts. */
 #include "drivers/model/x86_64/intel/layout.h"
 
-#define SELECT_IN_TRANSACTION BIT(32)
-#define SELECT_CHECKPOINTED   BIT(33)
-#define CHECKPOINTED_COUNTER  2
-#define STRUCTURED_FEATURES   CPUID(7, 0, 1)
-#define STRUCTURED_RTM	      BIT(11)
-
-MODEL_FAULT(transaction_bit_ignored, "D7", "model.intel.count.transactions",
-	    "One counter ignores its in-transaction bit");
-MODEL_FAULT(checkpoint_drops_events, "D7", "model.intel.count.transactions",
-	    "A checkpointed counter that has a period counts nothing");
+#define CHECKPOINTED_COUNTER 2
+#define STRUCTURED_FEATURES  CPUID(7, 0, 1)
+#define STRUCTURED_RTM	     BIT(11)
 
 struct transactions {
 	struct model_unit unit;
@@ -30,25 +23,22 @@ static enum model_answer write_select(struct model_unit *unit, reg_t reg, uint64
 	struct model_setting silent;
 	enum model_answer answer;
 	uint64_t n = reg - IA32_PERFEVTSEL0;
-	bool inside, dropped;
+	bool inside;
 
-	if (n >= MODEL_INTEL_GENERAL_LIMIT || !(intel->bank.general & BIT(n)))
+	if (n >= MODEL_INTEL_GENERAL_LIMIT || !(intel->counters.general & BIT(n)))
 		return MODEL_NOT_MINE;
 	if ((value & SELECT_CHECKPOINTED) && n != CHECKPOINTED_COUNTER)
 		return MODEL_PROTECTION;
 	answer = model_ask_write(unit->below, reg, value);
 	if (answer != MODEL_DONE)
 		return answer;
-	inside = (value & SELECT_IN_TRANSACTION) &&
-		 !fault_strikes(&intel->bank, n, transaction_bit_ignored);
-	dropped = has_fault(intel, checkpoint_drops_events) && (value & SELECT_CHECKPOINTED) &&
-		  (value & SELECT_INTERRUPT);
+	inside = value & SELECT_IN_TRANSACTION;
 	transactions->inside &= ~BIT(n);
 	if (inside && !(value & SELECT_CHECKPOINTED))
 		transactions->inside |= BIT(n);
-	if (inside || dropped) {
+	if (inside) {
 		silent = model_x86_setting(value, MODEL_NOTHING);
-		model_bank_configure(&intel->bank, n, &silent);
+		model_bank_configure(&intel->counters, n, &silent);
 	}
 	return MODEL_DONE;
 }
@@ -60,14 +50,14 @@ static void retire(struct model_unit *unit, const struct model_stretch *stretch,
 
 	if (stretch->work && (stretch->work->traits & WORK_TRANSACTION))
 		for_each_bit(n, transactions->inside)
-			model_bank_count(&transactions->intel->bank, n, stretch->level,
+			model_bank_count(&transactions->intel->counters, n, stretch->level,
 					 instructions);
 }
 
-static void build(struct model_core *core)
+void model_intel_attach_transactions(struct model_intel *intel)
 {
 	static const struct model_unit_ops ops = { .write = write_select, .retire = retire };
-	struct model_intel *intel = model_intel_of(core);
+	struct model_core *core = intel->unit.core;
 	struct transactions *transactions;
 
 	if (intel->version != 5 || intel->small_core)
@@ -78,5 +68,3 @@ static void build(struct model_core *core)
 	intel->select_bits |= SELECT_IN_TRANSACTION | SELECT_CHECKPOINTED;
 	model_x86_set_cpuid(intel->x86, STRUCTURED_FEATURES, STRUCTURED_RTM, 1);
 }
-
-MODEL_EXTENSION(intel, build);

@@ -2,16 +2,17 @@
  * Last branch records for the Intel and AMD models. The unit reads a workload's code: it records
  * the short jumps with which the loop begins, and the branch that closes it.
  */
-#include "drivers/model/x86_64/lbr.h"
+#include "drivers/model/x86_64/lbr/lbr.h"
 
 #include <string.h>
 
 #include "drivers/model/x86_64/intel/layout.h"
 #include "drivers/model/x86_64/workload_code.h"
 
-#define DEBUG_CONTROL	     MSR(0x1d9)
+#define DEBUG_CONTROL MSR(0x1d9)
+/* The model-specific LBR, a ring buffer: MSR_LBR_SELECT and MSR_LASTBRANCH_TOS. */
 #define RING_SELECT	     MSR(0x1c8)
-#define RING_SELECT_BITS     BITS(8, 0) /* each leaves something out */
+#define RING_SELECT_BITS     BITS(8, 0) /* each bit excludes a kind of branch */
 #define RING_NO_KERNEL	     BIT(0)
 #define RING_NO_USER	     BIT(1)
 #define RING_NO_JCC	     BIT(2)
@@ -19,6 +20,7 @@
 #define RING_TOP	     MSR(0x1c9)
 #define RING_PREDICTED_WRONG BIT(63) /* in the source, in format 3 */
 
+/* The architectural LBR, a stack: IA32_LBR_CTL and IA32_LBR_DEPTH. */
 #define STACK_CONTROL	    MSR(0x14ce)
 #define STACK_CONTROL_BITS  (BITS(2, 0) | BITS(22, 16))
 #define STACK_ON	    BIT(0)
@@ -33,69 +35,35 @@
 #define STACK_FILTERS	    CPUID_EBX(0x1c)
 #define CAPABLE_OF_LBR	    BITS(5, 0)
 
-#define DEPTH_LIMIT 32
-#define HOST_BRANCH ((struct model_branch){ 0xffffffff81001230, 0xffffffff81004560 })
-
-MODEL_FAULT(lbr_loses_entry, "L3", "model.intel.lbr.order",
-	    "One entry of the LBR is never written");
-MODEL_FAULT(lbr_target_is_source, "L3", "model.*.lbr.order",
-	    "A branch record gives its source as the target too");
-MODEL_FAULT(lbr_shows_host, "L3", "model.intel.lbr.kept",
-	    "An intercepted instruction leaves a branch of the host in the LBR");
-MODEL_FAULT(lbr_ignores_ring, "L3", "model.intel.lbr.kept",
-	    "The LBR records ring 0 against its filter");
-MODEL_FAULT(lbr_stays_on, "L3", "model.*.lbr.disabled", "Once enabled, the LBR never stops");
-MODEL_FAULT(lbr_never_freezes, "L3", "model.intel.lbr.freeze", "A frozen LBR goes on recording");
-MODEL_FAULT(lbr_filter_reads_zero, "A5", "model.intel.lbr.registers", "The LBR's filter reads 0");
-
-struct design {
-	uint8_t format, depth;
-	bool is_stack, has_select; /* a stack keeps its newest entry at 0 */
-	reg_t from, to;
-};
-
 /* By the version of the PMU. */
-static const struct design intel_designs[] = {
+static const struct lbr_design intel_designs[] = {
 	[2] = { 1, 4, false, false, MSR(0x40), MSR(0x60) },
 	[3] = { 3, 16, false, true, MSR(0x680), MSR(0x6c0) },
 	[4] = { 5, 32, false, true, MSR(0x680), MSR(0x6c0) },
 	[5] = { 0x3f, 32, true, false, MSR(0x1500), MSR(0x1600) },
 };
 
-static const struct design amd_design = { 0, 1, false, false, MSR(0x1db), MSR(0x1dc) };
-
-struct lbr {
-	struct model_unit unit;
-	const struct design *design;
-	struct model_x86 *x86;
-	struct model_intel *intel; /* NULL on AMD */
-	uint64_t control;	   /* the ring's select, the stack's control, or AMD's DEBUGCTL */
-	bool has_been_on;
-	unsigned int top;
-	struct model_branch entry[DEPTH_LIMIT];
-};
+static const struct lbr_design amd_design = { 0, 1, false, false, MSR(0x1db), MSR(0x1dc) };
 
 static struct lbr *lbr_of(struct model_unit *unit)
 {
 	return container_of(unit, struct lbr, unit);
 }
 
-static bool is_recording(struct lbr *lbr)
+static bool is_enabled(struct lbr *lbr)
 {
-	struct model_core *core = lbr->unit.core;
-	bool on = lbr->intel && !lbr->design->is_stack ? lbr->intel->debug_control & DEBUG_LBR
-						       : lbr->control & STACK_ON;
+	return lbr->intel && !lbr->design->is_stack ? lbr->intel->debug_control & DEBUG_LBR
+						    : lbr->control & STACK_ON;
+}
 
-	if (lbr->intel && (lbr->intel->bank.flags & STATUS_LBR_FROZEN) &&
-	    !fault_on(core, lbr_never_freezes))
-		return false;
-	lbr->has_been_on |= on;
-	return on || (lbr->has_been_on && fault_on(core, lbr_stays_on));
+static bool is_frozen(const struct lbr *lbr)
+{
+	return lbr->intel && (lbr->intel->counters.flags & STATUS_LBR_FROZEN);
 }
 
 static bool passes_filter(const struct lbr *lbr, enum level level, bool conditional)
 {
-	bool kernel = level == LEVEL_KERNEL && !fault_on(lbr->unit.core, lbr_ignores_ring);
+	bool kernel = level == LEVEL_KERNEL;
 
 	if (lbr->design->is_stack)
 		return (lbr->control & (kernel ? STACK_KERNEL : STACK_USER)) &&
@@ -107,20 +75,13 @@ static bool passes_filter(const struct lbr *lbr, enum level level, bool conditio
 
 static void record(struct lbr *lbr, struct model_branch branch)
 {
-	struct model_core *core = lbr->unit.core;
-
 	lbr->top = (lbr->top + 1) % lbr->design->depth;
-	if (lbr->intel && fault_on(core, lbr_loses_entry) &&
-	    lbr->top == fault_counter(low_bits(lbr->design->depth)))
-		return;
-	if (fault_on(core, lbr_target_is_source))
-		branch.to = branch.from;
 	if (lbr->design->format == 3 && lbr->top % 2)
 		branch.from |= RING_PREDICTED_WRONG;
 	lbr->entry[lbr->top] = branch;
 }
 
-/* False unless the loop's instructions up to that one are all short jumps. */
+/* Finds instruction `number` of the loop. False unless it and all before it are short jumps. */
 static bool leading_jump(const struct workload *work, uint64_t number, struct model_branch *jump)
 {
 	jump->to = (uintptr_t)work->plain;
@@ -131,34 +92,53 @@ static bool leading_jump(const struct workload *work, uint64_t number, struct mo
 	return jump->to;
 }
 
-static void lbr_retire(struct model_unit *unit, const struct model_stretch *stretch,
-		       uint64_t instructions)
+static void record_loops(struct lbr *lbr, const struct model_stretch *stretch,
+			 uint64_t instructions)
 {
-	struct lbr *lbr = lbr_of(unit);
 	const struct workload *work = stretch->work;
 	uint64_t end = stretch->done + instructions;
 	struct model_branch closing, jump;
 
-	if (!work || !is_recording(lbr))
-		return;
 	closing = (struct model_branch){ model_closing_branch(work), (uintptr_t)work->plain };
 	/* Earlier loops would only be overwritten. */
-	for (uint64_t at = end - MIN(instructions, (uint64_t)DEPTH_LIMIT * work->instructions);
+	for (uint64_t at = end - MIN(instructions, (uint64_t)LBR_DEPTH_LIMIT * work->instructions);
 	     at < end; at++) {
-		/* That the last loop's branch was taken shows only when the next loop begins. */
-		if (at && at % work->instructions == 0 && passes_filter(lbr, stretch->level, true))
-			record(lbr, closing);
+		/* The closing branch is known to be taken only once the next loop begins. */
+		if (at && at % work->instructions == 0 &&
+		    lbr->ops->passes_filter(lbr, stretch->level, true))
+			lbr->ops->record(lbr, closing);
 		if (leading_jump(work, at % work->instructions, &jump) &&
-		    passes_filter(lbr, stretch->level, false))
-			record(lbr, jump);
+		    lbr->ops->passes_filter(lbr, stretch->level, false))
+			lbr->ops->record(lbr, jump);
 	}
-	if (work->intercepts && lbr->intel && fault_on(unit->core, lbr_shows_host))
-		record(lbr, HOST_BRANCH);
+}
+
+static uint64_t read_control(const struct lbr *lbr)
+{
+	return lbr->control;
+}
+
+const struct lbr_ops model_lbr_healthy = {
+	.is_enabled = is_enabled,
+	.is_frozen = is_frozen,
+	.passes_filter = passes_filter,
+	.record = record,
+	.record_loops = record_loops,
+	.read_control = read_control,
+};
+
+static void lbr_retire(struct model_unit *unit, const struct model_stretch *stretch,
+		       uint64_t instructions)
+{
+	struct lbr *lbr = lbr_of(unit);
+
+	if (stretch->work && !lbr->ops->is_frozen(lbr) && lbr->ops->is_enabled(lbr))
+		lbr->ops->record_loops(lbr, stretch, instructions);
 }
 
 static uint64_t *address_at(struct lbr *lbr, reg_t reg)
 {
-	const struct design *design = lbr->design;
+	const struct lbr_design *design = lbr->design;
 	bool is_target = reg - design->to < design->depth;
 	uint64_t n = reg - (is_target ? design->to : design->from);
 
@@ -184,8 +164,7 @@ static enum model_answer lbr_read(struct model_unit *unit, reg_t reg, uint64_t *
 	if (address)
 		*value = *address;
 	else if (reg == control_register(lbr))
-		*value = lbr->intel && fault_on(unit->core, lbr_filter_reads_zero) ? 0
-										   : lbr->control;
+		*value = lbr->ops->read_control(lbr);
 	else if (lbr->intel && reg == (lbr->design->is_stack ? STACK_DEPTH : RING_TOP))
 		*value = lbr->design->is_stack ? lbr->design->depth : lbr->top;
 	else
@@ -196,7 +175,7 @@ static enum model_answer lbr_read(struct model_unit *unit, reg_t reg, uint64_t *
 static enum model_answer lbr_write(struct model_unit *unit, reg_t reg, uint64_t value)
 {
 	struct lbr *lbr = lbr_of(unit);
-	const struct design *design = lbr->design;
+	const struct lbr_design *design = lbr->design;
 	uint64_t *address = address_at(lbr, reg);
 	uint64_t control_bits = !lbr->intel	   ? DEBUG_LBR
 				: design->is_stack ? STACK_CONTROL_BITS
@@ -221,39 +200,39 @@ static enum model_answer lbr_write(struct model_unit *unit, reg_t reg, uint64_t 
 	return MODEL_DONE;
 }
 
-static const struct model_unit_ops lbr_ops = { .read = lbr_read,
-					       .write = lbr_write,
-					       .retire = lbr_retire };
+static const struct model_unit_ops unit_ops = { .read = lbr_read,
+						.write = lbr_write,
+						.retire = lbr_retire };
 
-struct model_branch model_lbr_entry(struct model_core *core, unsigned int age)
+struct model_branch model_lbr_entry(const struct lbr *lbr, unsigned int age)
 {
-	struct model_unit *unit = model_find_unit(core, &lbr_ops);
-	const struct lbr *lbr = unit ? lbr_of(unit) : NULL;
-
 	if (!lbr || age >= lbr->design->depth)
 		return (struct model_branch){ 0 };
 	return lbr->entry[(lbr->top + lbr->design->depth - age) % lbr->design->depth];
 }
 
-static struct lbr *attach(struct model_core *core, const struct design *design)
+static struct lbr *attach(struct model_x86 *x86, const struct lbr_design *design)
 {
+	struct model_core *core = x86->unit.core;
 	struct lbr *lbr = model_alloc(core, sizeof(*lbr));
 
-	model_attach(core, &lbr->unit, &lbr_ops);
+	model_attach(core, &lbr->unit, &unit_ops);
 	lbr->design = design;
-	lbr->x86 = model_x86_of(core);
+	lbr->x86 = x86;
+	lbr->ops = &model_lbr_healthy;
 	return lbr;
 }
 
-static void build_on_intel(struct model_core *core)
+struct lbr *model_lbr_attach_intel(struct model_intel *intel)
 {
-	struct model_intel *intel = model_intel_of(core);
-	const struct design *design =
+	const struct lbr_design *design =
 		&intel_designs[MIN(intel->version, ARRAY_SIZE(intel_designs) - 1)];
+	struct lbr *lbr;
 
 	if (!design->depth)
-		return;
-	attach(core, design)->intel = intel;
+		return NULL;
+	lbr = attach(intel->x86, design);
+	lbr->intel = intel;
 	intel->capabilities |= field_put(CAPABLE_OF_LBR, design->format);
 	if (design->is_stack) {
 		model_x86_set_cpuid(intel->x86, STRUCTURED_FEATURES, STRUCTURED_STACK, 1);
@@ -263,12 +242,10 @@ static void build_on_intel(struct model_core *core)
 	} else {
 		intel->debug_control_bits |= DEBUG_LBR;
 	}
+	return lbr;
 }
 
-static void build_on_amd(struct model_core *core)
+struct lbr *model_lbr_attach_amd(struct model_x86 *x86)
 {
-	attach(core, &amd_design);
+	return attach(x86, &amd_design);
 }
-
-MODEL_EXTENSION(intel, build_on_intel);
-MODEL_EXTENSION(amd, build_on_amd);
