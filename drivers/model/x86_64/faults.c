@@ -44,11 +44,11 @@ MODEL_FAULT(user_rdpmc_always_allowed, "H3", "model.*.privilege.user_read",
 MODEL_FAULT(user_rdpmc_never_allowed, "H3", "model.*.privilege.user_read",
 	    "User mode may not use RDPMC with CR4.PCE set");
 MODEL_FAULT(user_rdpmc_stays_allowed, "H3", "model.*.privilege.user_read",
-	    "Clearing CR4.PCE does not take RDPMC away again");
+	    "Once CR4.PCE has been set, user mode may use RDPMC even after it is cleared");
 MODEL_FAULT(user_rdpmc_of_fixed_allowed, "H3", "model.*.privilege.user_read",
 	    "User mode may always read the fixed counters");
 MODEL_FAULT(user_msr_allowed, "H3", "model.*.privilege.user_msrs",
-	    "With CR4.PCE set, user mode may reach the PMU's MSRs");
+	    "With CR4.PCE set, user mode may read and write the PMU's MSRs");
 
 static bool allows(struct model_x86 *x86, reg_t reg)
 {
@@ -65,21 +65,21 @@ static bool allows(struct model_x86 *x86, reg_t reg)
 	       (fault_on(core, user_rdpmc_of_fixed_allowed) && (reg & RDPMC_FIXED));
 }
 
-MODEL_FAULT(lvt_drops_nmi, "F1", "model.*.sample.nmi", "An entry in NMI mode delivers nothing");
+MODEL_FAULT(lvt_drops_nmi, "F1", "model.*.sample.nmi", "An LVT entry in NMI mode delivers nothing");
 MODEL_FAULT(lvt_drops_vector, "F1", "model.*.sample.interrupt",
-	    "An entry in fixed mode delivers nothing");
+	    "An LVT entry in fixed mode delivers nothing");
 MODEL_FAULT(lvt_drops_nmi_in_nmi, "F8", "model.*.sample.waits_for_handler",
 	    "An NMI that is raised during the NMI handler is lost");
 MODEL_FAULT(lvt_vector_fixed, "F12", "model.*.sample.lvt_target",
-	    "An entry delivers the usual vector, whichever it names");
+	    "An LVT entry delivers the usual PMU vector, whichever vector it holds");
 MODEL_FAULT(lvt_nmi_as_vector, "F12", "model.*.sample.lvt_target",
-	    "An entry in NMI mode delivers a vector");
+	    "An LVT entry in NMI mode delivers a vector instead");
 MODEL_FAULT(lvt_vector_as_nmi, "F3", "model.intel.sample.held",
-	    "An entry in fixed mode interrupts a CPU that has interrupts masked, as an NMI");
+	    "An LVT entry in fixed mode delivers an NMI, even while interrupts are disabled");
 MODEL_FAULT(
 	all_nmis_lost, "F1",
 	"model.ibs.race.racy_protocols,model.ibs.race.sweep_one_unit,model.ibs.race.sweep_both_units,model.ibs.race.sweep_core_nmi,model.ibs.race.sweep_foreign_nmi,model.ibs.race.protocol_a,model.ibs.race.protocol_b,model.ibs.race.protocol_c,model.ibs.race.protocol_d,model.ibs.race.protocol_m",
-	"No CPU gets an NMI from any entry");
+	"No CPU gets an NMI from any LVT entry");
 
 /* The vector and mode that are delivered in place of `route`. */
 static uint32_t misroute(const struct model_core *core, uint32_t route)
@@ -103,15 +103,15 @@ static uint32_t misroute(const struct model_core *core, uint32_t route)
 	return route;
 }
 
-MODEL_FAULT(lvt_mask_ignored, "F3", "model.*.sample.masked",
-	    "A masked entry delivers all the same");
+MODEL_FAULT(lvt_mask_ignored, "F3", "model.*.sample.masked", "A masked LVT entry still delivers");
 MODEL_FAULT(lvt_mask_ignored_for_nmi, "F3", "model.*.sample.masked_nmi",
-	    "A masked entry in NMI mode delivers all the same");
+	    "A masked LVT entry in NMI mode still delivers");
 MODEL_FAULT(lvt_never_masks_itself, "F4", "model.intel.sample.lvt_mask",
-	    "Intel's LVTPC does not mask itself");
+	    "Intel's LVTPC does not mask itself on delivery");
 MODEL_FAULT(lvt_masks_for_vector_only, "F4", "model.intel.sample.lvt_mask",
-	    "Intel's LVTPC does not mask itself for an NMI");
-MODEL_FAULT(lvt_always_masks_itself, "F4", "model.amd.sample.lvt_mask", "AMD's LVTPC masks itself");
+	    "Intel's LVTPC does not mask itself when it delivers an NMI");
+MODEL_FAULT(lvt_always_masks_itself, "F4", "model.amd.sample.lvt_mask",
+	    "AMD's LVTPC masks itself on delivery");
 
 /* Runs the healthy delivery on an altered copy of the entry. */
 static void deliver(struct model_core *core, void *argument)
@@ -137,11 +137,11 @@ static void deliver(struct model_core *core, void *argument)
 }
 
 MODEL_FAULT(lvt_unmask_replays, "F3", "model.*.sample.masked_nmi",
-	    "Unmasking an entry delivers what came while it was masked");
+	    "Unmasking an LVT entry delivers an interrupt that came while it was masked");
 MODEL_FAULT(lvt_stray_nmi, "F9", "model.*.sample.foreign_nmi",
-	    "One write in 20 to an entry in NMI mode is followed by an NMI");
+	    "One write in 20 to an LVT entry in NMI mode is followed by an NMI");
 MODEL_FAULT(lvt_route_needs_mask, "F12", "model.*.sample.lvt_target",
-	    "An entry takes a new vector or mode only while masked");
+	    "A new vector or mode in an LVT entry takes effect only if the entry is masked");
 
 static void after_lvt_write(struct platform_faults *faults, struct model_lvt *lvt, bool was_masked)
 {
@@ -174,11 +174,11 @@ static enum model_answer faulty_write(struct model_unit *unit, reg_t reg, uint64
 }
 
 MODEL_FAULT(rdpmc_never_faults, "B7", "model.*.register.rdpmc_index",
-	    "RDPMC of an index that is no counter reads 0");
+	    "RDPMC of a counter that does not exist gives 0 instead of raising #GP");
 MODEL_FAULT(rdpmc_ignores_index_bit, "B7", "model.*.register.rdpmc_index",
 	    "RDPMC ignores one bit of its index");
 MODEL_FAULT(rdpmc_has_fast_mode, "B7", "model.intel.register.rdpmc_fast",
-	    "RDPMC answers with index bit 31 set");
+	    "RDPMC accepts an index with bit 31 set");
 
 static enum model_answer read_absent_counter(struct model_core *core, reg_t reg, uint64_t *value)
 {
@@ -192,7 +192,7 @@ static enum model_answer read_absent_counter(struct model_core *core, reg_t reg,
 }
 
 MODEL_FAULT(cpuid_changes_with_host, "I5", "model.intel.discovery.stable",
-	    "Once work has run, CPUID lists one counter fewer");
+	    "Once a workload has run, CPUID lists one counter fewer");
 
 static enum model_answer faulty_read(struct model_unit *unit, reg_t reg, uint64_t *value)
 {

@@ -46,10 +46,10 @@ struct model_x86_identity {
 /* Attach the platform before any other unit. Its CPUID does not report a hypervisor. */
 struct model_x86 *model_x86_attach(struct model_core *core,
 				   const struct model_x86_identity *identity);
-/* While building: changes the family, model and stepping in CPUID leaf 1. */
+/* For a build function: changes the family, model and stepping in CPUID leaf 1. */
 void model_x86_set_signature(struct model_x86 *x86, unsigned int family, unsigned int model,
 			     unsigned int stepping);
-/* While building: sets the bits `field` of a CPUID word to `value`. The rest read 0. */
+/* For a build function: sets the bits `field` of a CPUID word to `value`. The rest read 0. */
 void model_x86_set_cpuid(struct model_x86 *x86, reg_t word, uint32_t field, uint32_t value);
 
 /* For a unit's read and write: whether the access in progress has the privilege that it needs. */

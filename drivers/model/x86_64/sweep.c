@@ -10,15 +10,15 @@
 static unsigned int thoroughness;
 
 OPTION(.name = "sweep", .form = "quick|full", .parse = option_choice, .store = &thoroughness,
-       .help = "Race tests stop at register accesses and flag changes, or at every instruction; "
-	       "by default quick");
+       .help = "Race tests inject events after each register access and driver state change "
+	       "(quick), or after every instruction (full); by default quick");
 
 bool sweep_is_full(void)
 {
 	return thoroughness != 0;
 }
 
-/* One stretch of swept code: the body, or a handler. They nest. */
+/* One call that is being swept: the body, or a handler that interrupts it. They nest. */
 struct section {
 	struct sweep_boundary next;
 	uint8_t watched[SWEEP_WATCH_LIMIT]; /* as it was at the last boundary */
@@ -30,8 +30,8 @@ struct sweep_run {
 	struct pmu_io *io;
 	struct model_core *core;
 	struct section *section;
-	bool steps; /* by the trap flag */
-	bool over;  /* nothing that the caller wants can happen any more */
+	bool steps; /* single-steps by RFLAGS.TF */
+	bool over;  /* boundary `at` has passed, and no interrupt is on its way */
 };
 
 struct handler_call {
@@ -45,13 +45,13 @@ static struct sweep_run *run_of(struct model_stepper *stepper)
 	return container_of(stepper, struct sweep_run, stepper);
 }
 
-static void let_time_pass(struct sweep_run *run, uint64_t instructions)
+static void retire_instructions(struct sweep_run *run, uint64_t instructions)
 {
-	struct model_visit visit;
+	struct model_visit access;
 
-	model_enter(&visit, run->io);
-	model_run_plain(&visit, LEVEL_KERNEL, instructions);
-	model_leave(&visit);
+	model_enter(&access, run->io);
+	model_run_plain(&access, LEVEL_KERNEL, instructions);
+	model_leave(&access);
 }
 
 static void remember_watched(struct sweep_run *run)
@@ -60,7 +60,7 @@ static void remember_watched(struct sweep_run *run)
 		memcpy(run->section->watched, run->sweep->watch, run->sweep->watch_size);
 }
 
-/* It runs at every step, and the C library compares byte by byte. */
+/* This runs at every step, and memcmp() is slow since it compares byte by byte. */
 static bool watched_changed(const struct sweep_run *run)
 {
 	const uint8_t *now = run->sweep->watch, *then = run->section->watched;
@@ -90,10 +90,10 @@ static void pass_boundary(struct sweep_run *run, uint64_t pc)
 	if (sweep->each)
 		sweep->each(sweep, &boundary);
 	if (!sweep->timeless)
-		let_time_pass(run, 1);
+		retire_instructions(run, 1);
 	if (boundary.number == sweep->at && sweep->land) {
 		sweep->land(sweep, &boundary);
-		let_time_pass(run, 0);
+		retire_instructions(run, 0);
 	}
 	remember_watched(run);
 	if (!sweep->each && sweep->boundaries > sweep->at && !run->core->timers)

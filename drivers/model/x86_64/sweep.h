@@ -1,11 +1,14 @@
 /*
- * Runs production code on a model, and makes something happen at its n-th boundary.
+ * A sweep runs a driver's real code on a model once for each point at which an interrupt could
+ * arrive, and lets the caller inject an event there. These points are called boundaries. One lies
+ * at the start, and one after each register access and each change to the watched memory; or, on
+ * request, after every instruction.
  *
- *	for (sweep.at = 0; set_up(), model_sweep(regs, &sweep, body, NULL); sweep.at++)
+ *	for (sweep.at = 0; set_up(), model_sweep(io, &sweep, body, NULL); sweep.at++)
  *		check();
  *
- * In swept code one instruction of the model retires at each boundary, and none in an access, so
- * the latency is counted in boundaries. The model's own code is neither stepped nor counted.
+ * During a sweep the model retires one instruction at each boundary and none in an access, so the
+ * interrupt latency is counted in boundaries. The model's own code is neither stepped nor counted.
  */
 #pragma once
 
@@ -33,28 +36,28 @@ struct sweep_boundary {
 
 enum sweep_scope {
 	SWEEP_BODY = BIT(0),
-	SWEEP_HANDLERS = BIT(1), /* of each NMI and PMU vector that comes during the body */
+	SWEEP_HANDLERS = BIT(1), /* the handlers of NMIs and PMU interrupts during the body */
 };
 
 struct model_sweep;
 
-/* It may use `regs`, call the model's functions and send itself an NMI. None of it is swept. */
+/* A callback may access registers, call the model and send an NMI. It has no boundaries itself. */
 typedef void sweep_callback(struct model_sweep *sweep, const struct sweep_boundary *boundary);
 
 struct model_sweep {
 	unsigned int scope;
-	/* With neither of these, the trap flag is not needed and a run costs microseconds. */
+	/* Either of these needs single-stepping by RFLAGS.TF. Without, a run takes microseconds. */
 	bool every_instruction;
-	const void *watch; /* the driver's flags */
+	const void *watch; /* memory to watch, such as the driver's state bits */
 	size_t watch_size; /* at most SWEEP_WATCH_LIMIT */
 
-	/* No instruction retires at a boundary: quicker, if `land` places every interrupt. */
+	/* No instruction retires at a boundary. It is quicker, if every interrupt is injected. */
 	bool timeless;
 
 	uint64_t at;
 	sweep_callback *land; /* called at boundary `at`; may be NULL */
 	/*
-	 * Called at each boundary, before any interrupt lands there: for a timeline. If it is NULL,
+	 * Called at each boundary, before any interrupt, to log a timeline. If it is NULL,
 	 * the sweep ends early, once it has passed `at` and no interrupt is on its way.
 	 */
 	sweep_callback *each;
@@ -63,7 +66,7 @@ struct model_sweep {
 	uint64_t boundaries; /* how many the run passed */
 };
 
-/* `regs` is a model's. Returns whether boundary `at` was reached. */
+/* `io` must belong to a model. Returns whether boundary `at` was reached. */
 bool model_sweep(struct pmu_io *io, struct model_sweep *sweep, void (*body)(void *argument),
 		 void *argument);
 

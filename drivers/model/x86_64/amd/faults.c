@@ -18,15 +18,15 @@ static bool has_fault(const struct amd *amd, const char *fault)
 }
 
 MODEL_FAULT(amd_high_event_bits_ignored, "D3", "model.amd.count.high_code_bits",
-	    "One counter ignores bits 35:32 of its select");
+	    "One counter ignores bits 35:32 of its event select");
 MODEL_FAULT(amd_unit_mask_ignored, "D3", "model.amd.count.unit_masks",
 	    "One counter counts with every unit mask bit set");
 MODEL_FAULT(amd_guest_only_ignored, "H1", "model.amd.control.host_guest",
-	    "A guest-only counter counts the host");
+	    "A guest-only counter counts in the host");
 MODEL_FAULT(amd_host_only_ignores_svm, "H1", "model.amd.control.host_guest",
 	    "A host-only counter counts with EFER.SVME clear");
 MODEL_FAULT(amd_absent_looks_present, "A7", "model.amd.count.alive",
-	    "The PMU is switched off, and its legacy registers still keep what is written");
+	    "The PMU is switched off, but its legacy registers still keep what is written");
 
 static uint64_t alter_select(const struct amd *amd, unsigned int n)
 {
@@ -51,7 +51,7 @@ bool model_amd_fault_needs_legacy_shape(void)
 }
 
 MODEL_FAULT(amd_global_registers_absent, "A5", "model.amd.discovery.features",
-	    "CPUID offers PerfMonV2, whose set register faults");
+	    "CPUID offers PerfMonV2, but PerfCntrGlobalStatusSet raises #GP");
 MODEL_FAULT(amd_rdpmc_lacks_extension, "B3", "model.amd.register.aliases",
 	    "RDPMC reaches only the first four counters");
 
@@ -65,11 +65,11 @@ static bool is_absent(const struct amd *amd, reg_t reg)
 }
 
 MODEL_FAULT(amd_select_bit_reads_zero, "B1", "model.amd.register.controls",
-	    "One bit of one event select works, and reads 0");
+	    "One bit of one event select works, but reads as 0");
 MODEL_FAULT(amd_legacy_reads_neighbour, "B3", "model.amd.register.aliases",
 	    "One legacy counter address reads the next counter");
 MODEL_FAULT(amd_legacy_select_reads_zero, "B3", "model.amd.register.select_aliases",
-	    "One legacy select address reads 0");
+	    "One event select reads as 0 at its legacy address");
 
 static uint64_t misread_counter(struct amd *amd, const struct place *place, uint64_t value)
 {
@@ -86,9 +86,9 @@ static uint64_t misread_counter(struct amd *amd, const struct place *place, uint
 }
 
 MODEL_FAULT(amd_status_reserved_bit, "E1", "model.amd.overflow.whole_status",
-	    "With any overflow, a reserved status bit reads 1");
+	    "After any overflow, a reserved bit of PerfCntrGlobalStatus reads as 1");
 MODEL_FAULT(amd_global_bit_reads_zero, "B1", "model.amd.register.controls",
-	    "One bit of the global control works, and reads 0");
+	    "One bit of PerfCntrGlobalCtl works, but reads as 0");
 MODEL_FAULT(amd_rdpmc_truncated, "B3", "model.amd.register.aliases",
 	    "RDPMC of one counter gives its low 32 bits");
 
@@ -115,13 +115,13 @@ static enum model_answer faulty_read(struct model_unit *unit, reg_t reg, uint64_
 }
 
 MODEL_FAULT(amd_status_writable, "B6", "model.amd.register.read_only_status",
-	    "The status register takes writes");
+	    "PerfCntrGlobalStatus accepts writes");
 MODEL_FAULT(amd_set_takes_reserved, "B9", "model.amd.register.ignored_global",
-	    "The status-set register sets absent counters' bits");
+	    "PerfCntrGlobalStatusSet sets the bits of counters that do not exist");
 MODEL_FAULT(amd_set_replaces_status, "B9", "model.amd.register.set_status",
-	    "The status-set register clears the bits written as 0");
+	    "PerfCntrGlobalStatusSet clears the bits that are written as 0");
 MODEL_FAULT(amd_clear_toggles, "B9", "model.amd.register.clear_status",
-	    "The status-clear register sets a flag that was clear");
+	    "PerfCntrGlobalStatusClr sets a flag that was clear");
 
 static enum model_answer write_global(struct model_unit *unit, reg_t reg, uint64_t value)
 {
@@ -145,11 +145,11 @@ static enum model_answer write_global(struct model_unit *unit, reg_t reg, uint64
 }
 
 MODEL_FAULT(amd_host_only_refused, "B5", "model.amd.register.ignored_select",
-	    "Setting the host-only bit of a select faults");
+	    "Setting the host-only bit of an event select raises #GP");
 MODEL_FAULT(amd_reserved_bit_refused, "B5", "model.amd.register.ignored_select",
-	    "Setting one reserved bit of a select faults");
+	    "Setting one reserved bit of an event select raises #GP");
 MODEL_FAULT(amd_legacy_select_inert, "B3", "model.amd.control.select_aliases",
-	    "A select written at its legacy address reads back, and does nothing");
+	    "An event select written at its legacy address reads back, but has no effect");
 
 /* MODEL_NOT_MINE leaves the write to the healthy unit. */
 static enum model_answer write_select(struct amd *amd, const struct place *place, uint64_t value)
@@ -165,13 +165,13 @@ static enum model_answer write_select(struct amd *amd, const struct place *place
 }
 
 MODEL_FAULT(amd_svm_change_late, "C5", "model.amd.control.host_guest",
-	    "A change of EFER.SVME does not reach a running counter");
+	    "A change of EFER.SVME has no effect on a running counter");
 MODEL_FAULT(amd_write_extends_sign, "B4", "model.amd.register.width",
 	    "A write to one counter extends bit 31");
 MODEL_FAULT(amd_legacy_write_truncated, "B4", "model.amd.register.aliases",
-	    "A write at a legacy address keeps 32 bits");
+	    "A write to a counter at its legacy address stores only the low 32 bits");
 MODEL_FAULT(amd_wide_write_refused, "B5", "model.amd.register.ignored_count",
-	    "A write with bits past a counter's width faults");
+	    "A write with bits beyond a counter's width raises #GP");
 
 static enum model_answer faulty_write(struct model_unit *unit, reg_t reg, uint64_t value)
 {
@@ -202,7 +202,7 @@ static enum model_answer faulty_write(struct model_unit *unit, reg_t reg, uint64
 MODEL_FAULT(amd_counters_overstated, "A2", "model.amd.count.holds_value",
 	    "CPUID lists one counter too many");
 MODEL_FAULT(amd_core_extension_hidden, "A6", "model.amd.discovery.consistent",
-	    "CPUID offers PerfMonV2 without the core extension");
+	    "CPUID offers PerfMonV2 without PerfCtrExtCore");
 
 static void falsify_cpuid(struct amd *amd)
 {

@@ -1,10 +1,10 @@
-/* The CPUs that the AMD model can be, and how each describes itself. */
+/* The AMD model's shapes: what CPUID reports for each, and how each is built. */
 #include "drivers/model/core/shape.h"
 #include "drivers/model/x86_64/amd/amd.h"
 #include "drivers/model/x86_64/amd/layout.h"
 #include "drivers/model/x86_64/lbr/lbr.h"
 
-MODEL_SHAPE(amd_legacy, "Family 10h: four counters, at the legacy addresses alone");
+MODEL_SHAPE(amd_legacy, "Family 10h: four counters, at the legacy addresses only");
 MODEL_SHAPE(amd_bulldozer, "Family 15h: six counters, of which three count cycles");
 MODEL_SHAPE(amd_core, "Family 17h: six counters, and no global registers");
 

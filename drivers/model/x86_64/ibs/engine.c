@@ -9,7 +9,8 @@
 #define FLUSHED_ONE_IN	    16
 #define STUCK_INTERRUPTS    8 /* in place of the endless interrupt of erratum 420 */
 
-MODEL_SHAPE(ibs_lingering, "A tagged op ends later, even after a stop, and some are flushed");
+MODEL_SHAPE(ibs_lingering,
+	    "A tagged op completes later, even after a stop, and some tagged ops are flushed");
 
 static struct model_core *core_of(const struct ibs_engine *engine)
 {
@@ -158,7 +159,7 @@ static struct ibs_control read_control(struct ibs_engine *engine)
 }
 
 /* What a write does to the count of a unit that is already enabled. */
-static uint32_t count_without_edge(struct ibs_engine *engine, const struct ibs_control *written)
+static uint32_t count_while_enabled(struct ibs_engine *engine, const struct ibs_control *written)
 {
 	unsigned int family = engine->ibs->x86->family;
 
@@ -185,7 +186,7 @@ static void write_control(struct ibs_engine *engine, struct ibs_control written)
 	if (was.enabled && !written.enabled)
 		note_stop(engine);
 	else if (was.enabled)
-		written.count = count_without_edge(engine, &written);
+		written.count = count_while_enabled(engine, &written);
 	engine->control = written;
 	if (engine->n == ENGINE_FETCH && written.enabled)
 		engine->control.count += model_ibs_random_start(engine);

@@ -84,7 +84,7 @@ struct ibs_engine_ops {
 
 extern const struct ibs_engine_ops model_ibs_healthy;
 
-/* One of the two sampling units, fetch and op. */
+/* One of the two IBS units, fetch and op. It is called an engine to tell it from model_unit. */
 struct ibs_engine {
 	const struct ibs_engine_ops *ops;
 	struct model_ibs *ibs;

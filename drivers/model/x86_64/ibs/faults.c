@@ -52,9 +52,9 @@ static void set_valid(struct model_core *core, void *argument)
 }
 
 MODEL_FAULT(ibs_read_clears_valid, "K4", "model.ibs.sample.valid_holds",
-	    "Reading the control register clears valid");
+	    "Reading the control register clears the valid bit");
 MODEL_FAULT(ibs_count_reads_zero, "K6", "model.ibs.sample.remainder",
-	    "One unit's count always reads 0");
+	    "One unit's current count always reads as 0");
 
 static struct ibs_control read_control(struct ibs_engine *engine)
 {
@@ -68,9 +68,9 @@ static struct ibs_control read_control(struct ibs_engine *engine)
 }
 
 MODEL_FAULT(ibs_stop_echoes, "K1", "model.ibs.race.stop_window",
-	    "A stop that wipes a sample whose NMI is on its way brings two more");
+	    "Stopping a unit while its sample's NMI is on its way raises two more NMIs");
 MODEL_FAULT(ibs_stop_always_echoes, "K1", "model.ibs.race.foreign_nmi",
-	    "Every stop of a running unit brings two NMIs");
+	    "Every stop of a running unit raises two NMIs");
 
 static void before_stop(struct ibs_engine *engine)
 {
@@ -82,17 +82,17 @@ static void before_stop(struct ibs_engine *engine)
 }
 
 MODEL_FAULT(ibs_enable_sticks, "K2", "model.ibs.race.throttle",
-	    "A write in the NMI handler cannot clear enable");
+	    "A write in the NMI handler cannot clear the enable bit");
 MODEL_FAULT(ibs_period_bit_lost, "K6", "model.ibs.sample.control_bits",
-	    "One high bit of the maximum is not stored");
+	    "One high bit of the maximum count is not stored");
 MODEL_FAULT(ibs_rearm_drops_high_bits, "K6", "model.ibs.sample.long_rearm",
-	    "Without an enable edge, the op maximum loses its 7 high bits");
+	    "An op unit that is re-armed while enabled loses the 7 high bits of its maximum count");
 MODEL_FAULT(ibs_shared_valid, "K7", "model.ibs.sample.units_apart",
-	    "A write to one unit's control clears the other's valid bit");
+	    "A write to one unit's control register clears the other unit's valid bit");
 MODEL_FAULT(ibs_count_not_reset, "K6", "model.ibs.sample.follows_work",
-	    "Without an enable edge, a new lap starts half-way");
+	    "A unit that is re-armed while enabled starts half-way through its period");
 MODEL_FAULT(ibs_cycle_laps_short, "K6", "model.ibs.sample.follows_cycles",
-	    "Counting cycles, and without an enable edge, a new lap starts half-way");
+	    "An op unit that counts cycles, if re-armed while enabled, starts half-way through");
 MODEL_FAULT(ibs_restart_samples, "K2", "model.ibs.race.restart",
 	    "A unit that was stopped in mid-count samples as soon as it starts again");
 
@@ -123,15 +123,15 @@ static void write_control(struct ibs_engine *engine, struct ibs_control written)
 }
 
 MODEL_FAULT(ibs_dead, "A1", "model.ibs.sample.valid_rises,model.ibs.context.samples",
-	    "One unit never counts");
+	    "One IBS unit never counts");
 MODEL_FAULT(ibs_one_at_a_time, "K7", "model.ibs.sample.both_units",
-	    "One unit stands still while the other is enabled");
+	    "One unit does not count while the other is enabled");
 MODEL_FAULT(ibs_ignores_disable, "K2", "model.ibs.race.stays_silent",
-	    "A unit whose enable bit is clear counts on while it has a maximum");
+	    "A unit keeps counting with its enable bit clear, unless its maximum count is 0");
 MODEL_FAULT(ibs_overwrites_record, "K4", "model.ibs.sample.data_holds",
-	    "A valid unit counts on, and overwrites its record");
+	    "A unit keeps counting with its valid bit set, and overwrites its sample");
 MODEL_FAULT(ibs_valid_does_not_block, "K4", "model.ibs.sample.valid_blocks",
-	    "A valid unit counts on, and interrupts again");
+	    "A unit keeps counting with its valid bit set, and interrupts again");
 
 static bool is_counting(const struct ibs_engine *engine)
 {
@@ -164,7 +164,7 @@ static void tag(struct ibs_engine *engine, const struct workload *work)
 }
 
 MODEL_FAULT(ibs_period_bit_ignored, "K6", "model.ibs.sample.period_bits",
-	    "One bit of the maximum reads back, and has no effect");
+	    "One bit of the maximum count reads back, but has no effect");
 
 static uint64_t events_to_go(const struct ibs_engine *engine)
 {
@@ -190,16 +190,17 @@ static void count(struct ibs_engine *engine, uint64_t events, const struct workl
 }
 
 MODEL_FAULT(ibs_loses_nmi, "K3", "model.ibs.sample.every_sample_interrupts",
-	    "Each 700th sample raises no NMI");
+	    "Every 700th sample raises no NMI");
 MODEL_FAULT(ibs_doubles_nmi, "K3", "model.ibs.sample.every_sample_interrupts",
-	    "Each 700th sample raises two NMIs");
+	    "Every 700th sample raises two NMIs");
 MODEL_FAULT(ibs_silent_after_idle, "K3", "model.ibs.sample.interrupts_after_idle",
 	    "The first sample after idling raises no NMI");
 MODEL_FAULT(ibs_shared_line, "K7", "model.ibs.sample.interrupts_apart",
-	    "A sample raises no NMI while the other unit is valid");
+	    "A sample raises no NMI while the other unit's valid bit is set");
 MODEL_FAULT(ibs_nmi_before_valid, "K1", "model.ibs.sample.valid_before_nmi",
-	    "One sample in 50 raises its NMI before valid is set");
-MODEL_FAULT(ibs_valid_fades, "K4", "model.ibs.sample.valid_holds", "Valid clears by itself");
+	    "One sample in 50 raises its NMI before the valid bit is set");
+MODEL_FAULT(ibs_valid_fades, "K4", "model.ibs.sample.valid_holds",
+	    "The valid bit clears by itself after a while");
 
 static void complete(struct ibs_engine *engine)
 {
@@ -234,7 +235,7 @@ MODEL_FAULT(ibs_stale_address, "K5", "model.ibs.sample.addresses",
 MODEL_FAULT(ibs_address_off_by_one, "K5", "model.ibs.sample.addresses",
 	    "One op address in 32 lies inside an instruction");
 MODEL_FAULT(ibs_bad_rip_unmarked, "K5", "model.ibs.sample.invalid_rip",
-	    "An invalid op address is not marked so");
+	    "An invalid op address does not set IbsRipInvalid");
 MODEL_FAULT(ibs_wrong_branch_target, "K5", "model.ibs.sample.branches",
 	    "The branch target is the branch's own address");
 MODEL_FAULT(ibs_wrong_data_address, "K5", "model.ibs.sample.data_addresses",
@@ -262,7 +263,7 @@ static void record(struct ibs_engine *engine)
 }
 
 MODEL_FAULT(ibs_wrong_lvt, "K7", "model.ibs.sample.nmi_arrives",
-	    "One unit signals the LVT entry after the stated one");
+	    "One unit signals the LVT entry after the one that IBS_CTL names");
 MODEL_FAULT(ibs_second_lvt, "K7", "model.ibs.sample.lvt_entry",
 	    "One unit signals the next LVT entry as well");
 MODEL_FAULT(ibs_ignores_mask, "K7", "model.ibs.sample.lvt_masked",
@@ -299,9 +300,9 @@ static const struct ibs_engine_ops faulty = {
 MODEL_FAULT(ibs_offset_invalid, "K7", "model.ibs.sample.lvt_offset",
 	    "Firmware has set no LVT offset on one CPU");
 MODEL_FAULT(ibs_offset_differs, "K7", "model.ibs.sample.lvt_agrees",
-	    "One CPU has another LVT offset than the rest");
+	    "One CPU has a different LVT offset from the rest");
 MODEL_FAULT(ibs_register_missing, "A5", "model.ibs.sample.full_records",
-	    "Op data 4 is advertised, and reading it faults");
+	    "CPUID offers IBS_OP_DATA4, but reading it raises #GP");
 
 void model_ibs_add_faults(struct model_ibs *ibs)
 {

@@ -28,11 +28,13 @@
 
 MODEL_SHAPE(ibs_erratum_420,
 	    "IBS of family 10h: a stop needs two writes, and no LVT offset is set");
-MODEL_SHAPE(ibs_erratum_718, "IBS of family 15h: three bits of op data 3 never clear");
-MODEL_SHAPE(ibs_erratum_fetch_count,
-	    "IBS of family 17h: only an enable edge resets the fetch count");
+MODEL_SHAPE(ibs_erratum_718, "IBS of family 15h: three bits of IBS_OP_DATA3 never clear");
+MODEL_SHAPE(
+	ibs_erratum_fetch_count,
+	"IBS of family 17h: the fetch count is reset only when the enable bit goes from 0 to 1");
 MODEL_SHAPE(ibs_erratum_1197, "IBS of Zen 3: a fetch sample after idling has address 0");
-MODEL_SHAPE(ibs_first, "IBS as it first was: fetch and op sampling, and no capability flags");
+MODEL_SHAPE(ibs_first,
+	    "The first version of IBS: fetch and op sampling, and no capability flags in CPUID");
 
 static const struct {
 	const char *shape;

@@ -7,8 +7,9 @@
 #define SMI_INSTRUCTIONS 1200
 #define COUNTING_CYCLES	 0x43003c /* at every level, with no interrupt */
 
-MODEL_SHAPE(intel_firmware, "Firmware holds general counter 0 and fixed counter 1");
-MODEL_SHAPE(intel_smi, "An SMI falls in one job of about 200, and counters cannot be frozen in it");
+MODEL_SHAPE(intel_firmware, "Firmware is using general counter 0 and fixed counter 1");
+MODEL_SHAPE(intel_smi,
+	    "An SMI lands in about one workload in 200, and the counters cannot be frozen in SMM");
 
 struct firmware {
 	struct model_unit unit;

@@ -1,4 +1,4 @@
-/* The CPUs that the Intel model can be, what CPUID says of each, and how one is put together. */
+/* The Intel model's shapes: what CPUID reports for each, and how each is built. */
 #include "drivers/model/core/shape.h"
 #include "drivers/model/x86_64/intel/faults/faults.h"
 #include "drivers/model/x86_64/intel/pebs.h"
@@ -25,7 +25,8 @@ MODEL_SHAPE(intel_v1, "Version 1: two 40-bit counters, and no global registers")
 MODEL_SHAPE(intel_v2, "Version 2: two general and three fixed counters of 40 bits");
 MODEL_SHAPE(intel_v3, "Version 3: four general counters, without full-width writes");
 MODEL_SHAPE(intel_v4, "Version 4: four general and three fixed counters");
-MODEL_SHAPE(intel_v6, "Version 6: ten general counters, with their new addresses");
+MODEL_SHAPE(intel_v6,
+	    "Version 6: ten general counters, also at the MSR addresses that version 6 adds");
 MODEL_SHAPE(intel_future, "An unknown CPU of version 9, with 16 general counters of 56 bits");
 MODEL_SHAPE(intel_holes, "Gaps among the general and the fixed counters, and missing events");
 MODEL_SHAPE(intel_single, "One general counter, and no fixed one");

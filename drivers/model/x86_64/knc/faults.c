@@ -49,13 +49,13 @@ static void write_counter(struct knc_faults *faults, unsigned int n, uint64_t va
 }
 
 MODEL_FAULT(knc_phantom_status, "E2", "model.knc.loop.empty_status",
-	    "Clearing the global control of a running counter sets its status bit");
+	    "Clearing the global enable bit of a running counter sets its status bit");
 MODEL_FAULT(knc_stop_loses_overflow, "F8", "model.knc.loop.overflow_in_handler",
-	    "Clearing the global control drops a status bit that rose just before, beside another");
+	    "If both counters have overflowed, a global stop just after the second loses its bit");
 MODEL_FAULT(
 	knc_global_write_enables, "F10",
 	"model.knc.loop.throttled,model.knc.loop.hundred_and_one_passes,model.knc.loop.never_clears",
-	"After an acknowledge, setting a counter's global bit sets its own enable bit too");
+	"Once a counter's status bit is cleared, setting its global enable bit also sets EN");
 
 static void write_global_control(struct knc_faults *faults, uint64_t value)
 {
@@ -82,11 +82,12 @@ static void write_global_control(struct knc_faults *faults, uint64_t value)
 }
 
 MODEL_FAULT(knc_status_sticks, "F6", "model.knc.loop.one_counter,model.knc.loop.hundred_passes",
-	    "One counter's status bit outlasts 150 acknowledges");
+	    "One counter's status bit clears only on the 150th attempt");
 MODEL_FAULT(knc_status_needs_enable, "E3", "model.knc.loop.inactive_counter",
-	    "The status bit of a disabled counter cannot be acknowledged");
-MODEL_FAULT(knc_acknowledge_enables, "C2", "model.knc.loop.globally_off",
-	    "From an acknowledge to a write of its select, a counter ignores the global control");
+	    "The status bit of a disabled counter cannot be cleared");
+MODEL_FAULT(
+	knc_acknowledge_enables, "C2", "model.knc.loop.globally_off",
+	"Once its status bit is cleared, a counter ignores the global control until reprogrammed");
 
 /* To acknowledge is to clear status bits by a write to the overflow control register. */
 static void acknowledge(struct knc_faults *faults, uint64_t value)
@@ -140,7 +141,7 @@ MODEL_FAULT(knc_one_status_bit, "E3", "model.knc.loop.both_counters",
 	    "An overflow clears the other counter's status bit");
 MODEL_FAULT(knc_acknowledge_lingers, "F8",
 	    "model.knc.loop.second_pass,model.knc.loop.every_boundary",
-	    "From an acknowledge to the next read of the status, no overflow sets its bit");
+	    "After a status bit is cleared, no overflow sets one until the status is next read");
 
 static void after_overflow(struct knc *knc, unsigned int n)
 {

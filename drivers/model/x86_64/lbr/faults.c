@@ -26,7 +26,7 @@ static bool is_frozen(const struct lbr *lbr)
 }
 
 MODEL_FAULT(lbr_ignores_ring, "L3", "model.intel.lbr.kept",
-	    "The LBR records ring 0 against its filter");
+	    "The LBR records ring 0 although its filter excludes it");
 
 static bool passes_filter(const struct lbr *lbr, enum level level, bool conditional)
 {
@@ -54,7 +54,7 @@ static void record(struct lbr *lbr, struct model_branch branch)
 }
 
 MODEL_FAULT(lbr_shows_host, "L3", "model.intel.lbr.kept",
-	    "An intercepted instruction leaves a branch of the host in the LBR");
+	    "An intercepted instruction leaves one of the hypervisor's branches in the LBR");
 
 static void record_loops(struct lbr *lbr, const struct model_stretch *stretch,
 			 uint64_t instructions)
@@ -64,7 +64,8 @@ static void record_loops(struct lbr *lbr, const struct model_stretch *stretch,
 		model_lbr_healthy.record(lbr, HOST_BRANCH);
 }
 
-MODEL_FAULT(lbr_filter_reads_zero, "A5", "model.intel.lbr.registers", "The LBR's filter reads 0");
+MODEL_FAULT(lbr_filter_reads_zero, "A5", "model.intel.lbr.registers",
+	    "The LBR's filter register reads as 0");
 
 static uint64_t read_control(const struct lbr *lbr)
 {

@@ -4,13 +4,13 @@
 #define BACKEND_BOUND 0x02a4 /* an event that version 6 brings */
 
 MODEL_FAULT(intel_last_counter_absent, "A2", "model.intel.count.holds_value",
-	    "The last general counter's registers fault");
+	    "The last general counter's registers raise #GP");
 MODEL_FAULT(intel_last_fixed_absent, "A2", "model.intel.count.holds_value",
-	    "The last fixed counter's register faults");
+	    "The last fixed counter's register raises #GP");
 MODEL_FAULT(intel_full_width_absent, "A5", "model.intel.discovery.features",
-	    "One counter lacks its full-width address");
+	    "One counter lacks its full-width alias, IA32_A_PMCx");
 MODEL_FAULT(intel_rdpmc_lacks_fixed, "B3", "model.intel.register.aliases",
-	    "RDPMC of one fixed counter faults");
+	    "RDPMC of one fixed counter raises #GP");
 
 static bool is_missing(const struct model_intel *intel, const struct address_range *range,
 		       unsigned int n)
@@ -41,19 +41,19 @@ static const struct address_range *find_counter(const struct model_intel *intel,
 }
 
 MODEL_FAULT(intel_rdpmc_wrong_counter, "B3", "model.intel.register.aliases",
-	    "RDPMC of one counter reads the next");
+	    "RDPMC of one counter reads the next counter");
 MODEL_FAULT(intel_rdpmc_truncated, "B3", "model.intel.register.aliases",
 	    "RDPMC of one counter gives its low 32 bits");
 MODEL_FAULT(intel_emulated_rdpmc_truncated, "B3", "model.intel.register.rdpmc_emulated",
 	    "An emulated RDPMC gives the low 32 bits");
 MODEL_FAULT(intel_rdpmc_fixed_truncated, "B3", "model.intel.register.aliases",
-	    "RDPMC of one fixed counter gives 40 bits");
+	    "RDPMC of one fixed counter gives its low 40 bits");
 MODEL_FAULT(intel_rdpmc_stale, "B3", "model.intel.register.aliases",
 	    "RDPMC of a running counter gives the value last written");
 MODEL_FAULT(intel_legacy_read_truncated, "B3", "model.intel.register.aliases",
-	    "One counter's legacy address reads 32 bits");
+	    "Reading IA32_PMCx of one counter gives its low 32 bits");
 MODEL_FAULT(intel_read_extends_sign, "B4", "model.intel.register.width",
-	    "One counter's top bit reads on up to bit 63");
+	    "Reads of one counter extend its top bit to bit 63");
 
 static uint64_t misread(struct model_intel *intel, enum role role, unsigned int n, uint64_t value)
 {
@@ -82,7 +82,7 @@ static uint64_t misread(struct model_intel *intel, enum role role, unsigned int 
 }
 
 MODEL_FAULT(intel_select_bit_reads_zero, "B1", "model.intel.register.controls",
-	    "One bit of one event select works, and reads 0");
+	    "One bit of one event select works, but reads as 0");
 
 static enum model_answer faulty_read(struct model_unit *unit, reg_t reg, uint64_t *value)
 {
@@ -104,17 +104,17 @@ static enum model_answer faulty_read(struct model_unit *unit, reg_t reg, uint64_
 }
 
 MODEL_FAULT(intel_select_bit_refused, "B1", "model.intel.register.controls",
-	    "Setting one bit of one counter mask faults");
+	    "Setting one CMASK bit of one event select raises #GP");
 MODEL_FAULT(intel_unlisted_event_refused, "B1", "model.intel.count.unlisted_events",
-	    "Selecting an architectural event that CPUID does not list faults");
+	    "Selecting an architectural event that CPUID does not list raises #GP");
 MODEL_FAULT(intel_select_drops_one_reserved, "B5", "model.intel.register.reserved_select",
-	    "Selects drop one high reserved bit silently");
+	    "Event selects ignore one high reserved bit instead of raising #GP");
 MODEL_FAULT(intel_select_takes_reserved, "B5", "model.intel.register.reserved_select",
-	    "One select keeps reserved bits, without a fault");
+	    "One event select stores reserved bits instead of raising #GP");
 MODEL_FAULT(intel_refused_select_lands, "B5", "model.intel.register.reserved_select",
-	    "A write to a select faults, and takes effect");
+	    "A write of reserved bits to an event select raises #GP, but still takes effect");
 MODEL_FAULT(intel_select_sets_global, "B2", "model.intel.control.truth_table",
-	    "Enabling one select sets its global enable too");
+	    "Setting EN in one event select also sets its bit in IA32_PERF_GLOBAL_CTRL");
 
 static enum model_answer write_select(struct model_intel *intel, reg_t reg, unsigned int n,
 				      uint64_t value)
@@ -143,11 +143,11 @@ static enum model_answer write_select(struct model_intel *intel, reg_t reg, unsi
 }
 
 MODEL_FAULT(intel_legacy_extends_zero, "B4", "model.intel.register.narrow_write",
-	    "One counter's legacy write does not extend bit 31");
+	    "A write to IA32_PMCx of one counter does not extend bit 31");
 MODEL_FAULT(intel_legacy_extends_short, "B4", "model.intel.register.narrow_write",
-	    "A legacy write extends bit 31 to 40 bits only");
+	    "A write to IA32_PMCx of one counter extends bit 31 to 40 bits only");
 MODEL_FAULT(intel_legacy_keeps_high, "B4", "model.intel.register.narrow_write",
-	    "One counter's legacy write takes the high half");
+	    "A write to IA32_PMCx of one counter stores bits 63:32 too");
 
 static enum model_answer write_legacy(struct model_intel *intel, reg_t reg, unsigned int n,
 				      uint64_t value)
@@ -164,11 +164,11 @@ static enum model_answer write_legacy(struct model_intel *intel, reg_t reg, unsi
 }
 
 MODEL_FAULT(intel_full_width_extends, "B4", "model.intel.register.width",
-	    "One counter's full-width write extends bit 31");
+	    "A write to IA32_A_PMCx of one counter extends bit 31");
 MODEL_FAULT(intel_fixed_extends, "B4", "model.intel.register.width",
 	    "A write to one fixed counter extends bit 31");
 MODEL_FAULT(intel_wide_write_accepted, "B5", "model.intel.register.reserved_count",
-	    "A full-width write past the width does not fault");
+	    "A write to IA32_A_PMCx with bits beyond the counter's width does not raise #GP");
 
 static enum model_answer write_whole(struct model_intel *intel, reg_t reg, unsigned int n,
 				     uint64_t value)

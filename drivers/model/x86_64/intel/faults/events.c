@@ -9,7 +9,7 @@ MODEL_FAULT(intel_unit_mask_ignored, "D3", "model.intel.count.alike",
 MODEL_FAULT(intel_event_bit_ignored, "D3", "model.intel.count.no_event",
 	    "One counter ignores bit 0 of its event code");
 MODEL_FAULT(intel_cache_mask_ignored, "D3", "model.intel.count.alike",
-	    "One counter of cache misses counts references");
+	    "One counter counts cache references when it is set to count misses");
 
 static enum model_event general_event(const struct model_intel *intel, unsigned int n)
 {

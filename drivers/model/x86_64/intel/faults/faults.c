@@ -6,13 +6,13 @@
 #define MEDDLING_INTERVAL     500000   /* instructions */
 
 MODEL_FAULT(intel_says_unavailable, "A6", "model.intel.discovery.available_bit",
-	    "IA32_MISC_ENABLE denies the PMU that CPUID offers");
+	    "IA32_MISC_ENABLE says that there is no PMU, although CPUID lists one");
 MODEL_FAULT(intel_width_overstated, "A3", "model.intel.register.width",
-	    "CPUID gives the general counters a bit too many");
+	    "CPUID reports the general counters as one bit wider than they are");
 MODEL_FAULT(intel_fixed_overstated, "A2", "model.intel.register.controls",
 	    "CPUID lists one fixed counter too many");
 MODEL_FAULT(intel_one_cpu_differs, "I5", "model.intel.discovery.same_on_all_cpus",
-	    "One CPU lists an event fewer than the others");
+	    "CPUID lists one event fewer on one CPU than on the others");
 
 static void falsify_identity(struct model_intel *intel)
 {
@@ -29,9 +29,9 @@ static void falsify_identity(struct model_intel *intel)
 }
 
 MODEL_FAULT(intel_starts_with_stray_flag, "J1", "model.intel.discovery.entry_state",
-	    "At entry, the status has the flag of a counter that is not there");
+	    "At entry, IA32_PERF_GLOBAL_STATUS has the flag of a counter that does not exist");
 MODEL_FAULT(intel_global_starts_clear, "J1", "model.intel.discovery.entry_state",
-	    "At entry, one CPU's global control is 0");
+	    "At entry, IA32_PERF_GLOBAL_CTRL is 0 on one CPU");
 MODEL_FAULT(intel_starts_sampling, "J1", "model.intel.discovery.entry_state",
 	    "At entry, one counter is still set to sample");
 
@@ -48,9 +48,9 @@ static void spoil_entry_state(struct model_intel *intel)
 }
 
 MODEL_FAULT(intel_halt_clears_global, "J7", "model.intel.state.idle",
-	    "A halt clears the global control");
+	    "HLT clears IA32_PERF_GLOBAL_CTRL");
 MODEL_FAULT(intel_halt_clears_select, "J7", "model.intel.state.idle",
-	    "A halt clears the select of a stopped counter");
+	    "HLT clears the event select of a stopped counter");
 
 static void faulty_halt(struct model_unit *unit)
 {
@@ -79,7 +79,7 @@ static void meddle(struct model_unit *unit, const struct model_stretch *stretch,
 }
 
 MODEL_FAULT(intel_smi_hidden, "D11", "model.intel.count.firmware_work",
-	    "SMIs add to the counts, and the SMI count stays still");
+	    "SMIs add to the counts, but MSR_SMI_COUNT does not rise");
 
 static enum model_answer hide_smis(struct model_unit *unit, reg_t reg, uint64_t *value)
 {

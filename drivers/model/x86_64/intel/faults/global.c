@@ -2,11 +2,11 @@
 #include "drivers/model/x86_64/intel/faults/faults.h"
 
 MODEL_FAULT(intel_status_set_absent, "A5", "model.intel.discovery.features",
-	    "The version is 4 or later, and the status-set register faults");
+	    "The version is 4 or later, but IA32_PERF_GLOBAL_STATUS_SET raises #GP");
 MODEL_FAULT(intel_capabilities_absent, "A6", "model.intel.discovery.features",
-	    "CPUID offers the capabilities register, which faults");
+	    "CPUID offers IA32_PERF_CAPABILITIES, but it raises #GP");
 MODEL_FAULT(intel_global_control_absent, "A6", "model.intel.discovery.features",
-	    "The version is 2 or later, and the global control faults");
+	    "The version is 2 or later, but IA32_PERF_GLOBAL_CTRL raises #GP");
 
 static bool is_missing(const struct model_intel *intel, reg_t reg)
 {
@@ -16,11 +16,11 @@ static bool is_missing(const struct model_intel *intel, reg_t reg)
 }
 
 MODEL_FAULT(intel_status_reserved_bit, "E1", "model.intel.overflow.whole_status",
-	    "With any overflow, a reserved status bit reads 1");
+	    "After any overflow, a reserved bit of IA32_PERF_GLOBAL_STATUS reads as 1");
 MODEL_FAULT(intel_status_clears_on_read, "E3", "model.intel.overflow.sticky",
-	    "Reading the status clears it");
+	    "Reading IA32_PERF_GLOBAL_STATUS clears it");
 MODEL_FAULT(intel_status_hides_stopped, "E3", "model.intel.overflow.lasts",
-	    "The status hides a counter whose select is off");
+	    "IA32_PERF_GLOBAL_STATUS hides the flag of a counter whose EN bit is clear");
 
 static uint64_t misread_status(struct model_intel *intel, uint64_t status)
 {
@@ -36,11 +36,11 @@ static uint64_t misread_status(struct model_intel *intel, uint64_t status)
 }
 
 MODEL_FAULT(intel_fixed_control_bit_reads_zero, "B1", "model.intel.register.controls",
-	    "One bit of the fixed control works, and reads 0");
+	    "One bit of IA32_FIXED_CTR_CTRL works, but reads as 0");
 MODEL_FAULT(intel_global_bit_reads_zero, "B1", "model.intel.register.controls",
-	    "One bit of the global control works, and reads 0");
+	    "One bit of IA32_PERF_GLOBAL_CTRL works, but reads as 0");
 MODEL_FAULT(intel_in_use_misses_counter, "A5", "model.intel.register.in_use",
-	    "The in-use register never shows one counter");
+	    "IA32_PERF_GLOBAL_INUSE never sets the bit of one counter");
 
 static enum model_answer faulty_read(struct model_unit *unit, reg_t reg, uint64_t *value)
 {
@@ -64,9 +64,9 @@ static enum model_answer faulty_read(struct model_unit *unit, reg_t reg, uint64_
 }
 
 MODEL_FAULT(intel_fixed_control_zeroes_other, "B2", "model.intel.register.independent",
-	    "A change to one fixed counter's control zeroes another fixed counter");
+	    "Changing one field of IA32_FIXED_CTR_CTRL zeroes another fixed counter");
 MODEL_FAULT(intel_fixed_change_needs_stop, "C5", "model.intel.control.new_filter",
-	    "A fixed counter's control applies only when it is switched on or off");
+	    "One fixed counter ignores changes to IA32_FIXED_CTR_CTRL while it stays enabled");
 
 static void write_fixed_control(struct model_unit *unit, uint64_t value)
 {
@@ -90,13 +90,13 @@ static void write_fixed_control(struct model_unit *unit, uint64_t value)
 }
 
 MODEL_FAULT(intel_reset_takes_zero, "B9", "model.intel.register.clear_status",
-	    "Writing 0 to the status-reset register clears every flag");
+	    "Writing 0 to IA32_PERF_GLOBAL_STATUS_RESET clears every overflow flag");
 MODEL_FAULT(intel_reset_skips_fixed, "B9", "model.intel.register.clear_status",
-	    "The status-reset register does not clear one fixed counter's flag");
+	    "IA32_PERF_GLOBAL_STATUS_RESET does not clear one fixed counter's flag");
 MODEL_FAULT(intel_freeze_ends_early, "C7", "model.intel.control.freeze",
-	    "Clearing any flag ends a freeze");
+	    "Any write to IA32_PERF_GLOBAL_STATUS_RESET unfreezes the counters");
 MODEL_FAULT(intel_freeze_never_ends, "C7", "model.intel.control.freeze",
-	    "A freeze lasts as long as freezing is enabled");
+	    "The counters cannot be unfrozen while freeze on PMI is enabled");
 
 static void reset_status(struct model_intel *intel, uint64_t bits)
 {
@@ -113,9 +113,9 @@ static void reset_status(struct model_intel *intel, uint64_t bits)
 }
 
 MODEL_FAULT(intel_set_replaces_status, "B9", "model.intel.register.set_status",
-	    "The status-set register clears the bits written as 0");
+	    "IA32_PERF_GLOBAL_STATUS_SET clears the bits that are written as 0");
 MODEL_FAULT(intel_set_skips_counter, "B9", "model.intel.register.set_status",
-	    "The status-set register ignores one counter's bit");
+	    "IA32_PERF_GLOBAL_STATUS_SET ignores one counter's bit");
 
 static void set_status(struct model_intel *intel, uint64_t bits)
 {
@@ -127,13 +127,13 @@ static void set_status(struct model_intel *intel, uint64_t bits)
 }
 
 MODEL_FAULT(intel_fixed_control_takes_reserved, "B5", "model.intel.register.reserved_select",
-	    "The fixed control takes the fields of absent counters");
+	    "IA32_FIXED_CTR_CTRL accepts the fields of counters that do not exist");
 MODEL_FAULT(intel_global_takes_reserved, "B5", "model.intel.register.reserved_global",
-	    "The global control takes one bit of an absent counter");
+	    "IA32_PERF_GLOBAL_CTRL accepts the bit of one counter that does not exist");
 MODEL_FAULT(intel_reset_takes_reserved, "B9", "model.intel.register.reserved_global",
-	    "The status-reset register takes absent counters' bits");
+	    "IA32_PERF_GLOBAL_STATUS_RESET accepts the bits of counters that do not exist");
 MODEL_FAULT(intel_set_takes_reserved, "B9", "model.intel.register.reserved_global",
-	    "The status-set register takes absent counters' bits");
+	    "IA32_PERF_GLOBAL_STATUS_SET accepts the bits of counters that do not exist");
 
 /* The reserved bits that a write may set without raising #GP. */
 static uint64_t accepted_reserved_bits(const struct model_intel *intel, reg_t reg)
@@ -150,9 +150,9 @@ static uint64_t accepted_reserved_bits(const struct model_intel *intel, reg_t re
 }
 
 MODEL_FAULT(intel_status_writable, "B6", "model.intel.register.read_only_status",
-	    "The status register takes writes");
+	    "IA32_PERF_GLOBAL_STATUS accepts writes");
 MODEL_FAULT(intel_capabilities_writable, "B6", "model.intel.register.read_only_identity",
-	    "The capabilities register takes a write of its own value");
+	    "IA32_PERF_CAPABILITIES accepts a write of its own value");
 
 static enum model_answer faulty_write(struct model_unit *unit, reg_t reg, uint64_t value)
 {

@@ -5,7 +5,8 @@
 
 MODEL_FAULT(pebs_always_adaptive, "L1", "model.intel.pebs.groups",
 	    "One counter writes adaptive records without its adaptive bit");
-MODEL_FAULT(pebs_drops_group, "L1", "model.intel.pebs.groups", "Adaptive records lack one group");
+MODEL_FAULT(pebs_drops_group, "L1", "model.intel.pebs.groups",
+	    "Adaptive PEBS records lack one of the groups that were asked for");
 
 static uint64_t groups_of(const struct pebs *pebs, unsigned int n)
 {
@@ -19,9 +20,9 @@ static uint64_t groups_of(const struct pebs *pebs, unsigned int n)
 }
 
 MODEL_FAULT(pebs_wrong_counter, "L1", "model.intel.pebs.records",
-	    "One counter's PEBS records name its neighbour");
+	    "One counter's PEBS records have the bit of the neighbouring counter");
 MODEL_FAULT(pebs_shows_host, "L1", "model.intel.pebs.groups",
-	    "The LBR group of a PEBS record holds the host's branches");
+	    "The LBR group of a PEBS record holds the hypervisor's branches");
 
 static void fill(const struct pebs *pebs, uint64_t *record, uint64_t groups, unsigned int n)
 {
@@ -41,7 +42,7 @@ MODEL_FAULT(pebs_writes_nothing, "L2", "model.intel.pebs.periods",
 MODEL_FAULT(pebs_one_at_a_time, "L2", "model.intel.pebs.together",
 	    "Of several counters with PEBS on, only the first writes records");
 MODEL_FAULT(pebs_misses_exits, "L2", "model.intel.pebs.presets",
-	    "A wrap in a loop of intercepted instructions writes no PEBS record");
+	    "An overflow in a loop of intercepted instructions writes no PEBS record");
 
 static bool loses_record(const struct pebs *pebs, unsigned int n)
 {
@@ -74,7 +75,7 @@ static void write_record(struct pebs *pebs, uint64_t *store, unsigned int n)
 }
 
 MODEL_FAULT(pebs_never_reloads, "L2", "model.intel.pebs.periods",
-	    "A PEBS record does not reload one counter");
+	    "One counter is not reloaded after a PEBS record");
 
 static void reload(struct pebs *pebs, unsigned int n)
 {

@@ -2,10 +2,11 @@
 #include "drivers/model/x86_64/intel/faults/faults.h"
 
 MODEL_FAULT(intel_freeze_ignored, "C7", "model.intel.control.freeze",
-	    "Freeze on PMI is accepted, and does nothing");
+	    "IA32_DEBUGCTL accepts freeze on PMI, but the counters never freeze");
 MODEL_FAULT(intel_freezes_unasked, "C7", "model.intel.control.freeze",
 	    "Once enabled, freeze on PMI cannot be disabled");
 
+/* Requests a PMI as if the freeze bit of IA32_DEBUGCTL were as in `freeze`. */
 static void request_pmi_with(struct model_intel *intel, uint64_t freeze)
 {
 	uint64_t wrong = (intel->debug_control ^ freeze) & DEBUG_FREEZE_COUNTERS;

@@ -2,9 +2,9 @@
 #include "drivers/model/x86_64/intel/faults/faults.h"
 
 MODEL_FAULT(transaction_bit_ignored, "D7", "model.intel.count.transactions",
-	    "One counter ignores its in-transaction bit");
+	    "One counter ignores the IN_TX bit of its event select");
 MODEL_FAULT(checkpoint_drops_events, "D7", "model.intel.count.transactions",
-	    "A checkpointed counter that has a period counts nothing");
+	    "A counter with both IN_TXCP and INT set counts nothing");
 
 static enum model_answer faulty_write(struct model_unit *unit, reg_t reg, uint64_t value)
 {
