@@ -1,4 +1,4 @@
-/* Calls from the kernel to a loader that stays resident, and needs the firmware's CPU state. */
+/* Calls from the kernel to a resident loader, which must run in the firmware's CPU state. */
 #pragma once
 
 #include "lib/boot_info.h"

@@ -23,7 +23,7 @@ SECTIONS {
 	} :data
 	.rela.dyn : ALIGN(8) {
 		__relocations_start = .;
-		*(.rela*) /* those of a registry have no second dot */
+		*(.rela*) /* a registry's relocation section has no second dot in its name */
 		__relocations_end = .;
 	}
 

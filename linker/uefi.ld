@@ -1,6 +1,6 @@
 /*
  * The UEFI application, laid out as a PE file whose offsets are its addresses. No section is both
- * writable and executable, and there are no gaps, which signing tools dislike. The kernel's code
+ * writable and executable, and signing tools require that there are no gaps. The kernel's code
  * ends one section and its data opens the next, so the distance between them stays as linked.
  *
  * The build defines PE_MACHINE, KERNEL_ENTRY and KERNEL_SIZE.
@@ -63,7 +63,7 @@ SECTIONS
 		QUAD(0) LONG(0) LONG(WRITABLE_DATA)
 	}
 
-	/* Both programs relocate themselves, but some firmware wants a table: one block of padding. */
+	/* Both programs relocate themselves, but some firmware needs a table. This one is empty. */
 	.reloc ALIGN(PAGE) : { LONG(PAGE) LONG(12) LONG(0) }
 	.sbat ALIGN(PAGE) : { KEEP(*(.sbat)) }
 

@@ -21,7 +21,7 @@ MULTIBOOT2_MAGIC = 0xe85250d6;
 SECTIONS
 {
 	. = 0;
-	/* The headers are here since an object of a PIE cannot hold a 32-bit address. */
+	/* The multiboot headers hold 32-bit addresses, which an object file of a PIE cannot. */
 	.text : {
 		image_start = .;
 		LONG(MULTIBOOT1_MAGIC) LONG(MULTIBOOT1_FLAGS)
@@ -43,7 +43,7 @@ SECTIONS
 		LONG(2) LONG(0)
 		SHORT(5) SHORT(1) LONG(20) /* framebuffer: any mode */
 		LONG(0) LONG(0) LONG(0) LONG(0)
-		SHORT(10) SHORT(1) LONG(24) /* relocatable: any page, as low as may be */
+		SHORT(10) SHORT(1) LONG(24) /* relocatable: any page, as low as possible */
 		LONG(LOAD_AT) LONG(0xffffffff) LONG(4096) LONG(1)
 		SHORT(0) SHORT(0) LONG(8)
 		multiboot2_end = .;

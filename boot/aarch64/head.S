@@ -27,7 +27,7 @@ linux_entry:
 	bl	prepare_image
 	b	linux_main
 
-/* See boot/uefi/handover.h. The firmware's MMU is on, and its interrupts may come. */
+/* See boot/uefi/handover.h. The firmware's MMU is on, and interrupts may be unmasked. */
 	.globl	uefi_entry
 uefi_entry:
 	stp	x29, x30, [sp, #-16]!

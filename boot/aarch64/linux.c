@@ -1,4 +1,4 @@
-/* The way in for QEMU's -kernel, U-Boot's booti and other loaders of Linux images. */
+/* The entry point for QEMU's -kernel, U-Boot's booti and other loaders of Linux images. */
 #include "arch/aarch64/device_tree/device_tree.h"
 #include "arch/aarch64/take_over.h"
 #include "arch/cpu.h"
@@ -12,7 +12,7 @@ void linux_main(const void *device_tree)
 
 	take_over_cpu();
 	boot.loader = "Linux image";
-	/* Without a tree there is neither memory nor a console on which to say so. */
+	/* Without a device tree we know of no memory, and of no console to report that on. */
 	if (device_tree_size(device_tree)) {
 		boot.device_tree = device_tree;
 		device_tree_read_boot(&boot, device_tree);

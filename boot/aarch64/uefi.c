@@ -1,4 +1,4 @@
-/* The way in from the UEFI loader, which stays in boot services. */
+/* The entry point for the UEFI loader, which stays in boot services. */
 #include "arch/aarch64/firmware_state.h"
 #include "arch/aarch64/sysreg.h"
 #include "arch/aarch64/take_over.h"

@@ -47,8 +47,8 @@ static bool is_console(EFI_HANDLE handle)
 	return BS->HandleProtocol(handle, &(EFI_GUID)CONSOLE_DEVICE_GUID, &unused) == EFI_SUCCESS;
 }
 
-/* There may be several, some with no hardware behind them. One that is a console has some. */
-struct display display_find(void)
+/* Firmware may list displays that have no hardware. Prefer a console device, which always has. */
+struct display uefi_display_find(void)
 {
 	struct display best = { DISPLAY_NONE };
 	EFI_HANDLE *handles;

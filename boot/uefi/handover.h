@@ -18,10 +18,10 @@ struct handover {
 	/*
 	 * The functions of boot.firmware are the loader's. They need the firmware's own vectors,
 	 * page tables, timer and interrupt mask, and 64 KiB of stack. So uefi_entry() wraps
-	 * them in a swap of that state, with firmware_calls_wrap().
+	 * them with firmware_calls_wrap(), which switches to that state and back.
 	 */
 	struct boot_info boot;
-	/* All RAM, the firmware's code and tables among it; more than boot.memory may use. */
+	/* All RAM, including the firmware's. The kernel maps it, but allocates only boot.memory. */
 	const struct memory_range *ram;
 	unsigned int ram_ranges;
 };

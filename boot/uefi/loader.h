@@ -7,15 +7,15 @@
 #include "boot/uefi/handover.h"
 
 /* memory.c. Claims memory for the kernel, and lists all RAM. Returns false if there is none. */
-bool memory_claim(struct handover *handover);
-void memory_release(struct handover *handover);
+bool uefi_memory_claim(struct handover *handover);
+void uefi_memory_release(struct handover *handover);
 
 /* display.c */
-struct display display_find(void);
+struct display uefi_display_find(void);
 
-/* options.c. `root` is of the volume that the loader came from, or NULL. */
-void options_load(struct boot_info *boot, const EFI_LOADED_IMAGE *image, EFI_FILE_HANDLE root);
-void options_release(struct boot_info *boot);
+/* options.c. `root` is the root folder of the volume that the loader came from, or NULL. */
+void uefi_options_load(struct boot_info *boot, const EFI_LOADED_IMAGE *image, EFI_FILE_HANDLE root);
+void uefi_options_release(struct boot_info *boot);
 
 /* report_file.c */
 void report_file_init(EFI_FILE_HANDLE root);

@@ -11,7 +11,7 @@
 
 /* Hidden, so that their addresses do not come from the GOT, which is not yet relocated. */
 __attribute__((visibility("hidden"))) extern char loader_start[], loader_dynamic[];
-/* From linker/uefi.ld, like those two. */
+/* linker/uefi.ld defines this and the two symbols above. */
 enum verdict kernel_entry(struct handover *handover);
 EFI_STATUS gnu_efi_relocate(void *base, void *dynamic) asm("_relocate");
 
@@ -62,18 +62,18 @@ static EFI_STATUS run_kernel(const EFI_LOADED_IMAGE *image, EFI_FILE_HANDLE root
 
 	firmware.save = root ? report_file_append : NULL;
 	report_file_init(root);
-	options_load(&handover.boot, image, root);
+	uefi_options_load(&handover.boot, image, root);
 	find_tables(&handover.boot);
-	handover.boot.display = display_find();
+	handover.boot.display = uefi_display_find();
 
-	if (memory_claim(&handover))
+	if (uefi_memory_claim(&handover))
 		status = statuses[kernel_entry(&handover)];
 	else
 		Print(L"Bail out! the firmware has no memory to spare\n# result: ERROR\n");
 
 	report_file_close();
-	memory_release(&handover);
-	options_release(&handover.boot);
+	uefi_memory_release(&handover);
+	uefi_options_release(&handover.boot);
 	return status;
 }
 
@@ -86,7 +86,7 @@ EFI_STATUS EFIAPI loader_entry(EFI_HANDLE handle, EFI_SYSTEM_TABLE *system)
 	if (status != EFI_SUCCESS)
 		return status;
 	InitializeLib(handle, system);
-	/* The boot manager gives a loader five minutes. */
+	/* The boot manager's watchdog would reset the machine after five minutes. */
 	BS->SetWatchdogTimer(0, 0, 0, NULL);
 	status = BS->HandleProtocol(handle, &LoadedImageProtocol, (void **)&image);
 	if (status != EFI_SUCCESS)

@@ -1,12 +1,12 @@
 #include "boot/uefi/loader.h"
 
-/* Enough for CPU_LIMIT CPUs. A share of every range leaves some memory near each of them. */
+/* Enough for CPU_LIMIT CPUs. Claiming part of every range gives memory on each NUMA node. */
 #define LARGEST_SHARE	 (512 * MIB)
 #define SMALLEST_SHARE	 (256 * KIB)
 #define LOW_PAGE_LIMIT	 0x9ffff
 #define SPECIFIC_PURPOSE 0x40000
 
-/* The kernel uses up boot.memory, so what to give back is kept here. */
+/* The kernel's allocator shrinks boot.memory, so the ranges to free are recorded here. */
 static struct memory_range claimed[MEMORY_RANGE_LIMIT];
 static unsigned int claimed_count;
 
@@ -18,7 +18,7 @@ static bool is_ram(const EFI_MEMORY_DESCRIPTOR *range)
 	       range->Type != EfiUnusableMemory;
 }
 
-/* The lower half: firmware allocates from the top, and needs memory of its own to save. */
+/* Claims the lower half. Firmware allocates from the top, and needs memory to save the report. */
 static void claim_share(struct boot_info *boot, const EFI_MEMORY_DESCRIPTOR *range)
 {
 	EFI_PHYSICAL_ADDRESS base = range->PhysicalStart;
@@ -47,7 +47,7 @@ static uint64_t claim_low_page(void)
 	return page;
 }
 
-bool memory_claim(struct handover *handover)
+bool uefi_memory_claim(struct handover *handover)
 {
 	UINTN count, key, stride;
 	UINT32 version;
@@ -73,7 +73,7 @@ bool memory_claim(struct handover *handover)
 	return claimed_count;
 }
 
-void memory_release(struct handover *handover)
+void uefi_memory_release(struct handover *handover)
 {
 	for (unsigned int n = 0; n < claimed_count; n++)
 		BS->FreePages(claimed[n].base, claimed[n].size / EFI_PAGE_SIZE);

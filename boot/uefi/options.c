@@ -3,24 +3,24 @@
 
 #include "lib/options_file.h"
 
-static bool is_plain(CHAR16 character)
+static bool is_ascii_text(CHAR16 character)
 {
 	return (character >= ' ' && character <= '~') || character == '\t' || character == '\r' ||
 	       character == '\n';
 }
 
-/* Some firmware keeps binary data of its own in a boot entry's options, which is not for us. */
+/* Some firmware keeps binary data in a boot entry's options, so ignore any that are not text. */
 static const char *command_line(const EFI_LOADED_IMAGE *image)
 {
 	const CHAR16 *wide = image->LoadOptions;
 	size_t length = wide ? image->LoadOptionsSize / sizeof(*wide) : 0;
 	char *line;
 
-	if (length < 2 || !is_plain(wide[0]) || !is_plain(wide[1]))
+	if (length < 2 || !is_ascii_text(wide[0]) || !is_ascii_text(wide[1]))
 		return NULL;
 	line = AllocateZeroPool(length + 1);
 	for (size_t n = 0; line && n < length && wide[n]; n++)
-		line[n] = (char)(is_plain(wide[n]) ? wide[n] : '?');
+		line[n] = (char)(is_ascii_text(wide[n]) ? wide[n] : '?');
 	return line;
 }
 
@@ -37,9 +37,9 @@ static void read_file(struct boot_info *boot, EFI_FILE_HANDLE file)
 		boot->error = "the firmware cannot read pmutest.cfg";
 }
 
-void options_load(struct boot_info *boot, const EFI_LOADED_IMAGE *image, EFI_FILE_HANDLE root)
+void uefi_options_load(struct boot_info *boot, const EFI_LOADED_IMAGE *image, EFI_FILE_HANDLE root)
 {
-	/* Notepad's "Save as" leaves the edited copy beside the first. grub.cfg has this list. */
+	/* Notepad's "Save as" can add .txt, so those names come first, as in grub.cfg. */
 	static CHAR16 *const names[] = { L"pmutest.cfg.txt", L"pmutest.txt", L"pmutest.cfg" };
 	EFI_FILE_HANDLE file;
 
@@ -53,7 +53,7 @@ void options_load(struct boot_info *boot, const EFI_LOADED_IMAGE *image, EFI_FIL
 	}
 }
 
-void options_release(struct boot_info *boot)
+void uefi_options_release(struct boot_info *boot)
 {
 	if (boot->command_line)
 		FreePool((void *)boot->command_line);

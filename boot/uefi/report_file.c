@@ -21,7 +21,7 @@ static bool is_alphanumeric(char c)
 	return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
-/* From the header's own line, with a dash for each run of anything but letters and digits. */
+/* Copies the report's `# machine:` value, with a dash for each run of other characters. */
 static void machine_name(CHAR16 *name, const char *header, size_t length)
 {
 	static const char key[] = "\n# machine: ";
@@ -42,7 +42,7 @@ static void machine_name(CHAR16 *name, const char *header, size_t length)
 		StrCpy(name, L"machine");
 }
 
-/* Opening with CREATE would take an earlier report too, so look first, read-only. */
+/* CREATE also opens an existing report, so first find an unused name by opening read-only. */
 static EFI_STATUS create_in(EFI_FILE_HANDLE folder, const char *header, size_t length)
 {
 	CHAR16 machine[MACHINE_NAME_LIMIT + 1], name[sizeof(path) - sizeof(FOLDER)];
@@ -106,7 +106,7 @@ static EFI_STATUS append(const char *text, size_t length)
 	return status;
 }
 
-/* After a failure nothing more is written: a report with a hole would mislead. */
+/* After a failure nothing more is written: a report with a gap would mislead. */
 const char *report_file_append(const char *text, size_t length)
 {
 	if (first_failure == EFI_SUCCESS)

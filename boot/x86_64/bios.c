@@ -10,27 +10,27 @@
 #define VGA_TEXT	  0xb8000
 #define PARAGRAPH	  16 /* the unit of a segment, and the alignment of both tables */
 
-static const void *search(struct bytes area, bool (*is_it)(const void *candidate, size_t size))
+static const void *search(struct bytes area, bool (*is_table)(const void *candidate, size_t size))
 {
 	for (size_t at = 0; at < area.size; at += PARAGRAPH)
-		if (is_it(area.data + at, area.size - at))
+		if (is_table(area.data + at, area.size - at))
 			return area.data + at;
 	return NULL;
 }
 
 void bios_search(struct boot_info *boot, const struct physical_memory *memory)
 {
-	uint64_t ebda = bytes_field(physical(memory, BIOS_EBDA_SEGMENT, 2), 0, 2) * PARAGRAPH;
-	struct bytes rom = physical(memory, BIOS_ROM, MIB - BIOS_ROM);
+	uint64_t ebda = bytes_field(physical_bytes(memory, BIOS_EBDA_SEGMENT, 2), 0, 2) * PARAGRAPH;
+	struct bytes rom = physical_bytes(memory, BIOS_ROM, MIB - BIOS_ROM);
 
 	if (!boot->acpi_rsdp)
-		boot->acpi_rsdp = search(physical(memory, ebda, KIB), acpi_is_rsdp);
+		boot->acpi_rsdp = search(physical_bytes(memory, ebda, KIB), acpi_is_rsdp);
 	if (!boot->acpi_rsdp)
 		boot->acpi_rsdp = search(rom, acpi_is_rsdp);
 	if (!boot->smbios)
 		boot->smbios = search(rom, smbios_is_entry);
 	if (boot->display.kind == DISPLAY_NONE &&
-	    bytes_field(physical(memory, BIOS_VIDEO_MODE, 1), 0, 1) == BIOS_COLOR_TEXT)
+	    bytes_field(physical_bytes(memory, BIOS_VIDEO_MODE, 1), 0, 1) == BIOS_COLOR_TEXT)
 		boot->display = (struct display){ .kind = DISPLAY_VGA_TEXT,
 						  .base = VGA_TEXT,
 						  .width = 80,

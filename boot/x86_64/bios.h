@@ -1,4 +1,4 @@
-/* What a PC's BIOS leaves in the first megabyte. */
+/* Searches the first megabyte for the tables of a PC's BIOS. */
 #pragma once
 
 #include "boot/x86_64/physical_memory.h"

@@ -7,7 +7,7 @@
 #define LARGE_FLAGS   0x83
 #define LARGE_PAGE    0x200000
 #define DIRECTORIES   4 /* of 1 GiB each */
-/* 64 KiB for the kernel, and the 128 KiB that UEFI's services may count on. */
+/* 64 KiB for the kernel, and the 128 KiB that UEFI promises to its services. */
 #define STACK_SIZE    (192 * 1024)
 
 	.code32
@@ -15,7 +15,7 @@ global multiboot_entry
 	cli
 	cld
 	mov %eax, %esi
-	/* There is no stack yet, so borrow a word of the loader's structure to find ourselves. */
+	/* Find the load address with a CALL, using one word of the boot information as stack. */
 	mov (%ebx), %edx
 	lea 4(%ebx), %esp
 	call here
@@ -30,7 +30,7 @@ here:	pop %ebp
 	rep stosl
 	lea AT(stack_top), %esp
 
-	/* The low 4 GiB, until paging_init(). */
+	/* Identity-map the low 4 GiB. paging_init() replaces these tables. */
 	lea AT(directories), %edi
 	mov $LARGE_FLAGS, %eax
 1:	mov %eax, (%edi)
@@ -78,7 +78,7 @@ here:	pop %ebp
 	push %eax
 	lret
 
-/* Says so on COM1 and in VGA text. Each read of the UART's status takes about a microsecond. */
+/* Prints the error on COM1 and in VGA text. It polls the UART for up to about 10 ms a byte. */
 no_long_mode:
 	lea AT(needs_64_bits), %esi
 	mov $0xb8000, %edi
@@ -116,7 +116,8 @@ global uefi_entry
 
 /*
  * Relocates the image, which is linked at 0. The relocations are in ELF's DT_RELR form: an even
- * entry is the offset of a pointer, an odd one a bitmap of the next 63 words. Preserves RDI and RSI.
+ * entry is the offset of a pointer, an odd one a bitmap of the next 63 words. It preserves RDI
+ * and RSI.
  */
 relocate_image:
 	lea image_start(%rip), %r8

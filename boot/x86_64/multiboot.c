@@ -1,4 +1,4 @@
-/* The way in from a multiboot loader. */
+/* The entry point for multiboot loaders. */
 #include "arch/cpu.h"
 #include "arch/x86_64/local.h"
 #include "arch/x86_64/paging.h"
@@ -14,15 +14,15 @@ void multiboot_main(uint32_t magic, uint32_t info)
 {
 	static const struct physical_memory mapped = { .size = BIT(32) };
 	static struct boot_info boot;
-	/* With no memory map, this is enough for the page tables that it takes to say so. */
-	static _Alignas(PAGE_SIZE) char last_resort[16 * PAGE_SIZE];
+	/* If the loader gives no memory, this holds the page tables needed to report that. */
+	static _Alignas(PAGE_SIZE) char fallback_memory[16 * PAGE_SIZE];
 	struct memory_range kernel = { (uintptr_t)image_start,
 				       (uintptr_t)image_end - (uintptr_t)image_start };
 
 	boot_cpu_load_tables();
 	paging_note_ram(multiboot_parse(&boot, &mapped, magic, info, kernel));
 	if (!boot.memory_ranges)
-		boot_add_memory(&boot, (uintptr_t)last_resort, sizeof(last_resort));
+		boot_add_memory(&boot, (uintptr_t)fallback_memory, sizeof(fallback_memory));
 	kernel_main(&boot);
 	cpu_park();
 }

@@ -46,7 +46,7 @@ enum framebuffer_field {
 	FRAMEBUFFER_HEIGHT = 16,
 	FRAMEBUFFER_DEPTH = 20,
 	FRAMEBUFFER_TYPE = 21,
-	/* GRUB puts them here under both versions, whatever the first one's text says. */
+	/* GRUB uses this offset in both versions, although version 1 specifies another. */
 	FRAMEBUFFER_COLORS = 24,
 };
 
@@ -76,7 +76,7 @@ struct parser {
 	bool under_efi;
 };
 
-/* As much of it as is there. */
+/* Returns the given part of `whole`, cut short where `whole` ends. */
 static struct bytes part(struct bytes whole, uint64_t offset, uint64_t size)
 {
 	if (offset >= whole.size)
@@ -84,15 +84,15 @@ static struct bytes part(struct bytes whole, uint64_t offset, uint64_t size)
 	return (struct bytes){ whole.data + offset, MIN(size, whole.size - offset) };
 }
 
-static void keep(const struct parser *parser, struct bytes bytes)
+static void reserve(const struct parser *parser, struct bytes bytes)
 {
 	if (bytes.size)
 		boot_reserve_memory(parser->boot, (uintptr_t)bytes.data - parser->memory->offset,
 				    bytes.size);
 }
 
-/* Maps overlap at times, so all that is free goes in before all that is not comes out. */
-static void take_range(struct parser *parser, struct bytes entry, bool free_pass)
+/* Entries can overlap, so one pass adds the free ranges and a second reserves all others. */
+static void parse_range(struct parser *parser, struct bytes entry, bool free_pass)
 {
 	uint64_t base = bytes_field(entry, RANGE_BASE, 8), size = bytes_field(entry, RANGE_SIZE, 8);
 	uint64_t type = bytes_field(entry, RANGE_TYPE, 4);
@@ -105,17 +105,17 @@ static void take_range(struct parser *parser, struct bytes entry, bool free_pass
 	(free_pass ? boot_add_memory : boot_reserve_memory)(parser->boot, base, size);
 }
 
-/* With no `stride`, each entry follows its own size. */
-static void take_map(struct parser *parser, struct bytes map, uint64_t stride)
+/* A `stride` of 0 means version 1's format, where a 4-byte size precedes each entry. */
+static void parse_map(struct parser *parser, struct bytes map, uint64_t stride)
 {
 	for (int free_pass = 1; free_pass >= 0; free_pass--)
 		for (uint64_t at = 0; at < map.size;
 		     at += stride ? stride : bytes_field(map, at, 4) + 4)
-			take_range(parser, part(map, stride ? at : at + 4, MAP_ENTRY_SIZE),
-				   free_pass);
+			parse_range(parser, part(map, stride ? at : at + 4, MAP_ENTRY_SIZE),
+				    free_pass);
 }
 
-static void take_command_line(const struct parser *parser, struct bytes text)
+static void parse_command_line(const struct parser *parser, struct bytes text)
 {
 	const uint8_t *end = text.size ? memchr(text.data, 0, text.size) : NULL;
 
@@ -124,11 +124,14 @@ static void take_command_line(const struct parser *parser, struct bytes text)
 		return;
 	}
 	parser->boot->command_line = (const char *)text.data;
-	keep(parser, part(text, 0, (uint64_t)(end - text.data) + 1));
+	reserve(parser, part(text, 0, (uint64_t)(end - text.data) + 1));
 }
 
-/* Copied, since GRUB may put it at address 0. One byte more shows a file that is too large. */
-static void take_module(const struct parser *parser, struct bytes module)
+/*
+ * Copies the options file, since GRUB may put it at address 0. The extra byte lets the kernel see
+ * that a file is too large.
+ */
+static void parse_module(const struct parser *parser, struct bytes module)
 {
 	static uint8_t copy[OPTIONS_FILE_LIMIT + 1];
 	uint64_t start = bytes_field(module, 0, 4), end = bytes_field(module, 4, 4);
@@ -152,7 +155,7 @@ static uint32_t color_mask(struct bytes info, uint64_t offset)
 	return position + width <= 32 ? (uint32_t)(low_bits((unsigned int)width) << position) : 0;
 }
 
-static void take_framebuffer(const struct parser *parser, struct bytes info)
+static void parse_framebuffer(const struct parser *parser, struct bytes info)
 {
 	uint64_t type = bytes_field(info, FRAMEBUFFER_TYPE, 1);
 
@@ -173,33 +176,35 @@ static void take_framebuffer(const struct parser *parser, struct bytes info)
 
 static void parse_v1(struct parser *parser, uint32_t address)
 {
-	struct bytes info = physical(parser->memory, address, V1_SIZE + 2);
+	struct bytes info = physical_bytes(parser->memory, address, V1_SIZE + 2);
 	uint64_t flags = bytes_field(info, 0, 4), command = bytes_field(info, V1_COMMAND, 4);
 
 	if (flags & V1_HAS_MAP) {
-		take_map(parser,
-			 physical(parser->memory, bytes_field(info, V1_MAP, 4),
-				  bytes_field(info, V1_MAP_SIZE, 4)),
-			 0);
+		parse_map(parser,
+			  physical_bytes(parser->memory, bytes_field(info, V1_MAP, 4),
+					 bytes_field(info, V1_MAP_SIZE, 4)),
+			  0);
 	} else if (flags & V1_HAS_SIZES) {
 		boot_add_memory(parser->boot, 0, bytes_field(info, V1_LOW_KIB, 4) * KIB);
 		boot_add_memory(parser->boot, MIB, bytes_field(info, V1_HIGH_KIB, 4) * KIB);
 		parser->ram_end = MIB + bytes_field(info, V1_HIGH_KIB, 4) * KIB;
 	}
 	if ((flags & V1_HAS_COMMAND) && command)
-		take_command_line(
-			parser, physical(parser->memory, command, parser->memory->size - command));
+		parse_command_line(parser, physical_bytes(parser->memory, command,
+							  parser->memory->size - command));
 	if ((flags & V1_HAS_MODULES) && bytes_field(info, V1_MODULE_COUNT, 4))
-		take_module(parser, physical(parser->memory, bytes_field(info, V1_MODULES, 4), 8));
+		parse_module(parser,
+			     physical_bytes(parser->memory, bytes_field(info, V1_MODULES, 4), 8));
 	if (flags & V1_HAS_FRAMEBUFFER)
-		take_framebuffer(parser, part(info, V1_FRAMEBUFFER, V1_SIZE));
+		parse_framebuffer(parser, part(info, V1_FRAMEBUFFER, V1_SIZE));
 }
 
-static void take_efi_tables(struct parser *parser, uint64_t address)
+static void parse_efi_tables(struct parser *parser, uint64_t address)
 {
-	struct bytes system = physical(parser->memory, address, EFI_TABLES + 8);
-	struct bytes tables = physical(parser->memory, bytes_field(system, EFI_TABLES, 8),
-				       bytes_field(system, EFI_TABLE_COUNT, 2) * EFI_TABLE_ENTRY);
+	struct bytes system = physical_bytes(parser->memory, address, EFI_TABLES + 8);
+	struct bytes tables =
+		physical_bytes(parser->memory, bytes_field(system, EFI_TABLES, 8),
+			       bytes_field(system, EFI_TABLE_COUNT, 2) * EFI_TABLE_ENTRY);
 
 	parser->under_efi = true;
 	for (uint64_t at = 0; at < tables.size && !parser->boot->smbios; at += EFI_TABLE_ENTRY) {
@@ -207,31 +212,31 @@ static void take_efi_tables(struct parser *parser, uint64_t address)
 
 		if (guid == EFI_SMBIOS_GUID_HEAD || guid == EFI_SMBIOS3_GUID_HEAD)
 			parser->boot->smbios =
-				physical(parser->memory, bytes_field(tables, at + 16, 8),
-					 SMBIOS_ENTRY_SIZE)
+				physical_bytes(parser->memory, bytes_field(tables, at + 16, 8),
+					       SMBIOS_ENTRY_SIZE)
 					.data;
 	}
 }
 
-/* What other tags depend on comes in a pass of its own. */
-static void take_first_tag(struct parser *parser, uint64_t type, struct bytes body)
+/* The first pass reads the tags that other tags depend on. */
+static void parse_early_tag(struct parser *parser, uint64_t type, struct bytes body)
 {
 	if (type == TAG_MAP && bytes_field(body, 0, 4) >= MAP_ENTRY_SIZE)
-		take_map(parser, part(body, 8, body.size), bytes_field(body, 0, 4));
+		parse_map(parser, part(body, 8, body.size), bytes_field(body, 0, 4));
 	else if (type == TAG_EFI_SYSTEM_TABLE)
-		take_efi_tables(parser, bytes_field(body, 0, 8));
+		parse_efi_tables(parser, bytes_field(body, 0, 8));
 }
 
-static void take_later_tag(struct parser *parser, uint64_t type, struct bytes body)
+static void parse_late_tag(struct parser *parser, uint64_t type, struct bytes body)
 {
 	struct boot_info *boot = parser->boot;
 
 	if (type == TAG_COMMAND)
-		take_command_line(parser, body);
+		parse_command_line(parser, body);
 	else if (type == TAG_MODULE)
-		take_module(parser, body);
+		parse_module(parser, body);
 	else if (type == TAG_FRAMEBUFFER)
-		take_framebuffer(parser, body);
+		parse_framebuffer(parser, body);
 	else if (type == TAG_SMBIOS && body.size >= 8 + SMBIOS_ENTRY_SIZE)
 		boot->smbios = body.data + 8;
 	else if ((type == TAG_NEW_RSDP && body.size >= NEW_RSDP_SIZE) ||
@@ -240,7 +245,7 @@ static void take_later_tag(struct parser *parser, uint64_t type, struct bytes bo
 }
 
 static void walk_tags(struct parser *parser, struct bytes info,
-		      void (*take)(struct parser *parser, uint64_t type, struct bytes body))
+		      void (*parse)(struct parser *parser, uint64_t type, struct bytes body))
 {
 	for (uint64_t at = TAG_HEADER; bytes_field(info, at, 4) != TAG_END;) {
 		uint64_t size = bytes_field(info, at + 4, 4);
@@ -249,20 +254,21 @@ static void walk_tags(struct parser *parser, struct bytes info,
 			parser->boot->error = "a tag from the multiboot2 loader has a bad size";
 			return;
 		}
-		take(parser, bytes_field(info, at, 4),
-		     part(info, at + TAG_HEADER, size - TAG_HEADER));
+		parse(parser, bytes_field(info, at, 4),
+		      part(info, at + TAG_HEADER, size - TAG_HEADER));
 		at += ALIGN_UP(size, 8);
 	}
 }
 
 static void parse_v2(struct parser *parser, uint32_t address)
 {
-	struct bytes info = physical(parser->memory, address,
-				     bytes_field(physical(parser->memory, address, 4), 0, 4));
+	struct bytes info =
+		physical_bytes(parser->memory, address,
+			       bytes_field(physical_bytes(parser->memory, address, 4), 0, 4));
 
-	walk_tags(parser, info, take_first_tag);
-	walk_tags(parser, info, take_later_tag);
-	keep(parser, info);
+	walk_tags(parser, info, parse_early_tag);
+	walk_tags(parser, info, parse_late_tag);
+	reserve(parser, info);
 }
 
 static void claim_low_page(struct boot_info *boot)

@@ -1,4 +1,4 @@
-/* Reads what a multiboot loader and a BIOS leave in memory. Portable, and trusts none of it. */
+/* Parses a multiboot loader's boot information, checking every address and size. */
 #pragma once
 
 #include "boot/x86_64/physical_memory.h"

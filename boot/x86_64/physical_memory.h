@@ -1,4 +1,4 @@
-/* What a loader or a BIOS leaves in memory, read without trusting its addresses. */
+/* Bounds-checked access to the physical addresses that a loader or a BIOS gives. */
 #pragma once
 
 #include "lib/firmware_bytes.h"
@@ -9,9 +9,9 @@ struct physical_memory {
 	uint64_t size;
 };
 
-/* Absent at address 0, or unless all of it is there. */
-static inline struct bytes physical(const struct physical_memory *memory, uint64_t address,
-				    uint64_t size)
+/* Returns no bytes if the address is 0, or if any part of the range cannot be read. */
+static inline struct bytes physical_bytes(const struct physical_memory *memory, uint64_t address,
+					  uint64_t size)
 {
 	if (!address || address > memory->size || size > memory->size - address)
 		return (struct bytes){ 0 };

@@ -1,4 +1,4 @@
-/* The way in from the UEFI loader, and the swap between the firmware's CPU state and ours. */
+/* The entry point for the UEFI loader, and the switch between the firmware's CPU state and ours. */
 #include <string.h>
 
 #include "arch/cpu.h"
@@ -14,12 +14,12 @@
 #define KIND_FREE_TSS	0x09
 #define TSS_BUSY	BIT(41)
 
-/* In the order of restoring: the count comes last, since it starts the timer. */
+/* Restored in this order. APIC_TIMER_INITIAL comes last, since writing it starts the timer. */
 static const uint16_t apic_registers[] = { APIC_SPURIOUS,     APIC_TASK_PRIORITY, APIC_LVT_LINT0,
 					   APIC_LVT_PMU,      APIC_LVT_TIMER,	  APIC_TIMER_DIVIDE,
 					   APIC_TIMER_INITIAL };
 
-struct controllers {
+struct interrupt_controllers {
 	uint32_t apic[ARRAY_SIZE(apic_registers)];
 	uint8_t pic[2];
 };
@@ -29,13 +29,13 @@ static struct {
 	uint64_t cr0, cr3, cr4, pat, gs_base;
 	struct table_pointer gdt, idt;
 	uint16_t code, stack, data, task;
-	struct controllers controllers;
+	struct interrupt_controllers controllers;
 } firmware;
 
-static struct controllers kernel_controllers;
+static struct interrupt_controllers kernel_controllers;
 static bool kernel_unmasked, has_apic;
 
-static void controllers_save(struct controllers *saved)
+static void controllers_save(struct interrupt_controllers *saved)
 {
 	for (size_t n = 0; has_apic && n < ARRAY_SIZE(apic_registers); n++)
 		saved->apic[n] = apic_read(apic_registers[n]);
@@ -43,9 +43,9 @@ static void controllers_save(struct controllers *saved)
 	saved->pic[1] = port_read(PIC_MASK_SECOND);
 }
 
-static void controllers_restore(const struct controllers *saved)
+static void controllers_restore(const struct interrupt_controllers *saved)
 {
-	/* Or the other side's timer could fire on this side's vector. */
+	/* Stop the timer first, or it could expire on the vector that is being restored. */
 	if (has_apic)
 		apic_write(APIC_TIMER_INITIAL, 0);
 	for (size_t n = 0; has_apic && n < ARRAY_SIZE(apic_registers); n++)
@@ -68,7 +68,7 @@ static void save_firmware_state(void)
 		       "=m"(firmware.task));
 }
 
-/* LTR wants a descriptor that is not busy, and the firmware's GDT may be read-only: use a copy. */
+/* LTR needs a TSS descriptor that is not busy. The firmware's GDT may be read-only, so copy it. */
 static void restore_task_register(void)
 {
 	static uint64_t copy[64];
@@ -110,8 +110,8 @@ __attribute__((interrupt)) static void drop_nmi(void *frame)
 }
 
 /*
- * Another CPU's wake-up call, or a late overflow, may still be on its way, and firmware stops
- * dead at a vector that it does not know. So it runs on a copy of its IDT that drops ours.
+ * A wake-up IPI or a late PMU interrupt may still arrive, and firmware hangs on a vector that it
+ * does not know. So it runs on a copy of its IDT in which our vectors and the NMI are ignored.
  */
 static void enter_firmware(void)
 {
@@ -127,7 +127,7 @@ static void enter_firmware(void)
 	idt[VECTOR_NMI] = interrupt_gate(firmware.code, (uintptr_t)drop_nmi);
 
 	controllers_save(&kernel_controllers);
-	/* Our timer is one-shot, and goes on with what it had left. */
+	/* Our timer is one-shot, so restart it later from its current count. */
 	if (has_apic)
 		kernel_controllers.apic[ARRAY_SIZE(apic_registers) - 1] =
 			apic_read(APIC_TIMER_CURRENT);

@@ -145,14 +145,14 @@ static void damaged_structures_stay_in_bounds(void **state)
 	struct random random = { 1 };
 
 	(void)state;
-	for (unsigned int round = 0; round < 2000; round++) {
+	for (unsigned int trial = 0; trial < 2000; trial++) {
 		memset(ram + INFO, 0, INFO_END - INFO);
-		(round % 2 ? write_v1 : write_v2)();
+		(trial % 2 ? write_v1 : write_v2)();
 		for (uint64_t n = random_below(&random, 24); n--;)
 			PUT32(INFO + 4 * random_below(&random, (INFO_END - INFO) / 4 >> n % 3),
 			      n % 2 ? telling[random_below(&random, ARRAY_SIZE(telling))]
 				    : (uint32_t)random_next(&random));
-		parse(round % 2 ? MULTIBOOT1_LOADER_MAGIC : MULTIBOOT2_LOADER_MAGIC);
+		parse(trial % 2 ? MULTIBOOT1_LOADER_MAGIC : MULTIBOOT2_LOADER_MAGIC);
 		expect_inside(boot.command_line, boot.command_line ? strlen(boot.command_line) : 0);
 		expect_inside(boot.acpi_rsdp, 20);
 		assert_false(overlaps_free(kernel.base, kernel.size) || overlaps_free(0, MIB));

@@ -1,4 +1,4 @@
-/* The UEFI loader under firmware with habits that OVMF and AAVMF lack. */
+/* The UEFI loader under firmware that behaves in ways that OVMF and AAVMF do not. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
