@@ -1,5 +1,5 @@
 # `make test`, and clang-tidy with the flags that each file is built with.
-.PHONY: test test-inputs unit-tests tidy
+.PHONY: test test-hypervisors test-inputs unit-tests tidy
 
 host_sources := $(filter-out lib/newlib/%,$(filter lib/%.c drivers/%.c,$(all_sources)))
 host_sources := $(filter-out drivers/model/%,$(host_sources)) \
@@ -31,9 +31,14 @@ unit-tests: $$($(1)_programs)
 endef
 $(foreach kind,unit unit/threads,$(eval $(call host_rules,$(kind))))
 
+pytest = $(PYTHON) -m pytest -c checks/pytest.ini -n $(shell nproc) checks
 test-inputs: all unit-tests
 test: test-inputs
-	$(PYTHON) -m pytest -c checks/pytest.ini -n $(shell nproc) checks $(PYTEST_FLAGS)
+	$(pytest) -m 'not hypervisor' $(PYTEST_FLAGS)
+
+# These boot Linux on an emulator, and pmutest as its KVM guest. Each takes minutes.
+test-hypervisors: kernels machines
+	$(pytest) -m hypervisor $(PYTEST_FLAGS)
 
 # The emulated PMUs compile only inside the source trees of QEMU and Bochs.
 TIDY_FILES ?= $(sort $(shell find lib arch drivers kernel tests boot checks \

@@ -6,14 +6,11 @@ import tempfile
 import zlib
 from pathlib import Path
 
-import pytest
-
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 X86_KERNEL = BUILD / "pmutest-x86_64.elf"
 ARM_KERNEL = BUILD / "pmutest-aarch64.img"
-# Emulated PMUs that others wrote. The checks that need them skip where they are absent.
-OUTSIDE = ROOT.parent / "shared" / "machines"
+MACHINES = ROOT / "checks" / "machines"
 CORE_PROFILES = ["intel-v1", "intel-v2", "intel-v3", "intel-v4", "intel-v5", "amd-k8", "amd-core",
                  "amd-v2"]
 PROFILES = [*CORE_PROFILES, "knc"]
@@ -30,7 +27,9 @@ class Report:
         self.text = text[max(text.rfind("TAP version 13"), 0):]
         self.verdict = next(iter(self.comments("result")), None)
         self.passed, self.failed, self.known, self.skipped = set(), {}, {}, {}
+        self.results = []  # in the order of the report
         for status, name, directive, reason, block in RESULT.findall(self.text):
+            self.results.append(f"{status} {name} {directive}".strip())
             if directive == "SKIP":
                 self.skipped[name] = reason
             elif status == "ok":
@@ -50,6 +49,14 @@ class Report:
         """The lines that explain a verdict, for an assertion's message."""
         failures = [f"{name}\n{block}" for name, block in self.failed.items()]
         return "\n".join(failures + self.text.splitlines()[-8:])
+
+    def expect_results_of(self, earlier):
+        """Each test of the earlier report has the same result and order. New tests may be added."""
+        names = {result.removeprefix("not ").split()[1] for result in earlier.results}
+        assert names
+        assert [result for result in self.results
+                if result.removeprefix("not ").split()[1] in names] == earlier.results
+        return self.expect(earlier.verdict)
 
     def expect(self, verdict):
         """The verdict is this one, the checksum holds, and prove agrees."""
@@ -90,18 +97,19 @@ def boot_arm(options="", *extra, cpu="max", cpus=1, machine="virt", icount=True,
 
 
 @functools.lru_cache
-def outside_qemu(script, *arguments):
-    """The QEMU binary that one of the outside scripts provides; skips if there is none."""
-    if not (OUTSIDE / script).exists():
-        pytest.skip("the emulated PMUs are not beside this checkout")
-    return subprocess.run([OUTSIDE / script, *arguments], check=True, stdout=subprocess.PIPE,
+def emulator(script, *arguments):
+    """The binary that a script in checks/machines/ provides. The first use builds or fetches it."""
+    return subprocess.run([MACHINES / script, *arguments], check=True, stdout=subprocess.PIPE,
                           text=True).stdout.strip()
+
+
+outside_qemu = emulator
 
 
 def reference_command(profile):
     """The start of a command for the emulated x86 PMU, with its serial port on stdout."""
-    outside_qemu("x86-reference/build")
-    return [OUTSIDE / "x86-reference" / "run", profile, "-no-reboot"]
+    emulator("x86-reference/build")
+    return [MACHINES / "x86-reference" / "run", profile, "-no-reboot"]
 
 
 def boot_reference(profile, options="", *extra, cpus=1, timeout=300):

@@ -1,4 +1,4 @@
-"""Measures pmutest beside its targets. Times are taken in turn with their baselines, in one run."""
+"""Measures pmutest against its limits. Each timed run alternates with a run of its baseline."""
 import argparse
 import os
 import re
@@ -13,7 +13,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 import harness  # noqa: E402
-from harness import BUILD, ICOUNT, OUTSIDE, PROFILES, QUIET, ROOT  # noqa: E402
+from harness import BUILD, ICOUNT, PROFILES, QUIET, ROOT  # noqa: E402
 from harness import boot_arm, boot_reference, boot_x86  # noqa: E402
 
 LINE_BYTES_A_SECOND = 115200 / 10
@@ -82,7 +82,7 @@ def bench_arm(arguments):
 
 def bench_x86(arguments):
     empty = ["-kernel", BUILD / "bench/empty-x86_64.bin"]
-    for profile in PROFILES if OUTSIDE.exists() else []:
+    for profile in PROFILES:
         beside_empty(f"emulated PMU {profile}", arguments.rounds, lambda: boot_reference(profile),
                      [*harness.reference_command(profile), *empty], 2)
     beside_empty("all models, stock x86 QEMU", arguments.rounds, lambda: boot_x86("pmu=model"),
@@ -100,11 +100,9 @@ def bench_instructions(_):
             row(f"one sample of {counted}, arm64, GICv{gic}",
                 f"{cost} instructions, {cost / LINUX_SAMPLE_INSTRUCTIONS:.2f} of Linux's",
                 f"<= {SAMPLE_LIMIT}", cost <= SAMPLE_LIMIT)
-    # The least: one of the two writes, and an ISB or a change of WRMSR's operand.
+    # The minimum is 2: the start or stop write, and an ISB or the load of WRMSR's operand.
     tests = "run=*.count.overhead,*.count.instructions"
-    reports = {"armv8": boot_arm(tests)}
-    if OUTSIDE.exists():
-        reports["intel"] = boot_reference("intel-v4", tests)
+    reports = {"armv8": boot_arm(tests), "intel": boot_reference("intel-v4", tests)}
     for pmu, report in reports.items():
         added = number(report, r"added by the window: (\d+) instructions")
         constant = f"{pmu}.count.instructions" in report.passed
@@ -122,9 +120,7 @@ def cpu_seconds_of(action):
 
 def bench_scale(_):
     def boot(cpus, memory):
-        if OUTSIDE.exists():
-            return boot_reference("intel-v4", "", "-m", memory, cpus=cpus, timeout=1200)
-        return boot_x86("pmu=model run=model.intel.*", "-m", memory, cpus=cpus, timeout=1200)
+        return boot_reference("intel-v4", "", "-m", memory, cpus=cpus, timeout=1200)
 
     few_time, few = cpu_seconds_of(lambda: boot(4, 64))
     many_time, many = cpu_seconds_of(lambda: boot(64, 128))
@@ -146,8 +142,7 @@ def bench_scale(_):
 
 def bench_serial(_):
     # The emulated Arm PMU has faults, so no run on it passes.
-    reports = [boot_reference(profile, cpus=2) for profile in PROFILES if OUTSIDE.exists()]
-    reports = reports or [boot_x86("pmu=model run=model.intel.*", cpus=2)]
+    reports = [boot_reference(profile, cpus=2) for profile in PROFILES]
     longest = max(len(report.text) + report.text.count("\n") for report in map(finished, reports))
     row("the longest passing report at 115,200 baud", f"{longest / LINE_BYTES_A_SECOND:.2f} s",
         "< 3 s", longest < 3 * LINE_BYTES_A_SECOND)

@@ -1,4 +1,11 @@
-# Unit tests of sources that lie outside the portable folders.
+test-inputs: build/checks/board-firmware.bin
+
+build/checks/board-firmware.bin: checks/boot/firmware.S
+	@mkdir -p $(@D)
+	$(quiet)$(CROSS_aarch64)gcc -c -o $@.o $<
+	$(quiet)$(CROSS_aarch64)objcopy -O binary $@.o $@
+
+# The unit tests of boot code link sources that are not in the archive of checks/checks.mk.
 unit_build := build/checks/unit
 $(unit_build)/multiboot_info_test: $(addprefix $(unit_build)/boot/x86_64/,multiboot_info.o bios.o)
 $(unit_build)/calibrate_test: $(unit_build)/arch/x86_64/calibrate.o

@@ -4,7 +4,7 @@ import struct
 import pytest
 
 from boot.media import PC, SHORT, Machine
-from harness import BUILD, X86_KERNEL, outside_qemu
+from harness import BUILD, X86_KERNEL, emulator
 
 FLAT_IMAGE = BUILD / "x86_64" / "kernel.bin"
 FIVE_LEVELS = bytes.fromhex("0f20e1" "0fbae90c" "0f22e1")  # CR4 |= LA57, by way of ECX
@@ -17,7 +17,7 @@ def run(*hardware, options="", kernel=X86_KERNEL, qemu=PC[0]):
 
 
 def qemu_with_x2apic():
-    return outside_qemu("get-qemu", "10.0", "x86_64")
+    return emulator("get-qemu", "10.0", "x86_64")
 
 
 def test_five_level_paging_left_on(tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from boot.board import Board
 from boot.media import FIRMWARE, Stick
 from harness import ARM_KERNEL, QUIET, X86_KERNEL
-from boot.reading import Watched, banner
+from boot.screen_reader import Watched, banner
 
 SCREENS = {"seabios": "VGA", "ovmf": "VGA", "aavmf": "ramfb"}
 

@@ -91,16 +91,16 @@ def test_a_dead_machine_leaves_evidence_and_spares_earlier_reports(tmp_path):
     assert saved.startswith(seen[seen.index("TAP version 13"):seen.rindex("\nok 2")])
 
 
-@pytest.mark.parametrize("trouble", ["full", "read-only"])
-def test_a_stick_that_takes_no_report_gets_a_message(tmp_path, trouble):
+@pytest.mark.parametrize("problem", ["full", "read-only"])
+def test_a_stick_that_takes_no_report_gets_a_message(tmp_path, problem):
     stick = Stick(tmp_path, QUICK)
-    if trouble == "full":
+    if problem == "full":
         free = re.search(rb"([\d ]+) bytes free", stick.mtools("mdir", "::"))[1]
         stick.write("filler", bytes(int(free.replace(b" ", b"")) - 2048))
     with Machine(*FIRMWARE["ovmf"],
-                 *stick.plugged(",readonly=on" if trouble == "read-only" else "")) as machine:
+                 *stick.plugged(",readonly=on" if problem == "read-only" else "")) as machine:
         report = machine.choose("t").last_report().expect("MODEL-PASS")
-    assert f"the boot medium is {trouble}" in report.text
+    assert f"the boot medium is {problem}" in report.text
 
 
 @pytest.mark.parametrize("firmware", FIRMWARE)

@@ -26,7 +26,7 @@ def listing():
 
 
 def healthy_tests():
-    """The tests of the default run that pass on a model. A catch means nothing unless all do."""
+    """The tests of the default run that pass on a model. The score is valid only if all do."""
     report = boot_x86("pmu=model", cpus=CPUS).expect("MODEL-PASS")
     return [name for name in report.passed if name.startswith("model.")]
 
@@ -44,7 +44,7 @@ def try_fault(fault, seed, whole_run):
     options = f"pmu=model fault={fault.name} seed={seed}"
     if fault.kind == "J1":
         options += " entry=reset"  # by default, a state that firmware can leave is no failure
-    # A boot for each named test: one that fails would rule its counter out of the next.
+    # A boot for each named test: a test that fails could exclude its counter from the next test.
     choices = [""] if whole_run else [f" run={tests}" for tests in fault.tests.split(",")]
     failed, caught = [], True
     for choice in choices:
@@ -73,10 +73,10 @@ def print_score(trials, tests, whole_run):
     if whole_run:
         named = sum(map(failed_as_named, trials))
         print(f"Runs in which the test named for the fault failed: {named} of {len(trials)}")
-    catcher = "the default run" if whole_run else "the test named for them"
+    caught_by = "the default run" if whole_run else "the test named for them"
     caught = sum(trial.caught for trial in trials)
     faults = {trial.fault for trial in trials}
-    print(f"Fault score: {caught} of {len(trials)} caught by {catcher} "
+    print(f"Fault score: {caught} of {len(trials)} caught by {caught_by} "
           f"({len(faults)} faults of {len({fault.kind for fault in faults})} kinds)")
 
 

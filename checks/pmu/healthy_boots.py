@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-from harness import BUILD, OUTSIDE, PROFILES, boot_reference, boot_x86  # noqa: E402
+from harness import BUILD, PROFILES, boot_reference, boot_x86  # noqa: E402
 
 MODELS = ["intel", "amd", "ibs", "knc", "armv8", "itanium"]
 
@@ -22,7 +22,7 @@ def boot_one(seed):
     cpus = dice.choice([1, 1, 1, 2])
     skid, jitter = dice.choice([0, 1, 7, 40, 300]), dice.choice([0, 0, 5, 100])
     options = f"seed={seed} order={dice.choice(['fixed', 'shuffled'])}"
-    if OUTSIDE.exists() and dice.random() < 0.7:
+    if dice.random() < 0.7:
         machine = dice.choice(PROFILES)
         profile = f"{machine},x-pmu-skid={skid},x-pmu-jitter={jitter},x-pmu-seed={seed}"
         report = boot_reference(profile, options, cpus=cpus)

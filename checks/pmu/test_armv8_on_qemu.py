@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from harness import ROOT, boot_arm, outside_qemu
+from harness import ROOT, boot_arm, emulator
 
 LISTS = ROOT / "tools" / "known-faults"
 MUST_PASS = {f"armv8.{name}" for name in (
@@ -52,7 +52,7 @@ def test_installed_release(cpu, cpus, el2, gic):
 @pytest.mark.parametrize("machine", [("max", 2, True, 3), ("cortex-a57", 1, False, 2)], ids=str)
 @pytest.mark.parametrize("release", ["5.2", "10.0"])
 def test_other_release(release, machine):
-    expect_listed_faults(release, outside_qemu("get-qemu", release), *machine)
+    expect_listed_faults(release, emulator("get-qemu", release), *machine)
 
 
 def test_without_icount_what_needs_instructions_skips():

@@ -1,4 +1,4 @@
-"""The IBS races and the status loop, natively, on an emulated PMU that others wrote."""
+"""The IBS races and the status loop, natively, on the x86 reference machine."""
 import re
 
 import pytest

@@ -8,7 +8,7 @@ from harness import ROOT, boot_x86
 
 OURS = "run=model.ibs.*,*.loop.*"
 SWEEPS = ["sweep_one_unit", "sweep_both_units", "sweep_core_nmi", "sweep_foreign_nmi"]
-FLAWS = {
+VIOLATIONS = {
     "a": {"unknown NMI", "doubled sample"},
     "b": {"stopped twice", "unknown NMI"},
     "c": {"unit left running", "doubled sample", "unknown NMI", "phantom sample"},
@@ -78,15 +78,15 @@ def timelines(protocol):
     report = boot_models("run=model.ibs.race.protocol_* sweep=full").expect("MODEL-PASS")
     steps = {}
     for line in lines_of(report, "timeline", f"model.ibs.race.protocol_{protocol}"):
-        flaw, step = line.split(": ", 1)
-        steps.setdefault(flaw, []).append(step)
+        violation, step = line.split(": ", 1)
+        steps.setdefault(violation, []).append(step)
     return steps
 
 
-@pytest.mark.parametrize("protocol", FLAWS)
+@pytest.mark.parametrize("protocol", VIOLATIONS)
 def test_manual_shows_each_timeline_as_it_runs(protocol):
     manual = (ROOT / "docs" / "races.md").read_text()
-    assert set(timelines(protocol)) == FLAWS[protocol]
+    assert set(timelines(protocol)) == VIOLATIONS[protocol]
     for steps in timelines(protocol).values():
         assert "".join(f"    {step}\n" for step in steps) in manual
 

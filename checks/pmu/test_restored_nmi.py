@@ -1,11 +1,11 @@
-"""migrate.samples_on_by_nmi can fail, and does so where its twin by vector passes."""
+"""migrate.samples_on_by_nmi can fail, even where migrate.samples_on, by vector, passes."""
 import os
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import ROOT, Report, outside_qemu
+from harness import ROOT, Report, emulator
 
 
 def expect_only_the_nmi_lost(pmu, *words, step, env=None):
@@ -28,4 +28,4 @@ def test_a_snapshot_that_loses_the_nmi_mode():
         "intel", "--qemu", Path(__file__).with_name("unrouting_qemu.py"),
         "--cpu", "Skylake-Server,x-pmu=intel-v4,check=off", "migrate=snapshot",
         step="after a snapshot was restored",
-        env={**os.environ, "QEMU": outside_qemu("x86-reference/build")})
+        env={**os.environ, "QEMU": emulator("x86-reference/build")})

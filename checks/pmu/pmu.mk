@@ -13,3 +13,11 @@ fault-score: build/pmutest-x86_64.elf
 	$(fault_score) --whole-run --seeds $(FAULT_SEEDS)
 
 build/checks/unit/absence_test: build/checks/unit/tests/x86_64/discovery/absence.o
+
+# Looks for false alarms. It takes too long for CI.
+.PHONY: healthy-boots
+BOOTS ?= 1000
+FIRST_SEED ?= 1
+
+healthy-boots: kernels
+	$(PYTHON) checks/pmu/healthy_boots.py --boots $(BOOTS) --first-seed $(FIRST_SEED)

@@ -1,0 +1,44 @@
+"""The native x86 path, on the emulated PMUs of checks/machines/."""
+import subprocess
+
+import pytest
+
+from harness import CORE_PROFILES, MACHINES, ROOT, X86_KERNEL, Report
+from harness import boot, boot_reference, emulator
+
+LATENCIES = ["", ",x-pmu-skid=20,x-pmu-jitter=60"]
+
+
+@pytest.mark.parametrize("cpus", [1, 4])
+@pytest.mark.parametrize("latency", LATENCIES)
+@pytest.mark.parametrize("profile", CORE_PROFILES)
+def test_profile_passes(profile, latency, cpus):
+    report = boot_reference(profile + latency, cpus=cpus).expect("PASS")
+    pmu = profile.split("-")[0]
+    assert not report.known
+    assert {f"{pmu}.{name}" for name in ("count.instructions", "sample.balance", "sample.nmi",
+                                         "program.random", "privilege.user_read")} <= report.passed
+    assert f"{pmu}: counting: yes: its tests passed" in report.comments("use")
+
+
+@pytest.mark.parametrize("profile", ["intel-v4,x-pmu-counters=1", "amd-v2,x-pmu-skid=3000",
+                                     "intel-v5,hypervisor=off,x-pmu-ref-tsc=on"])
+def test_shuffled_order_on_odd_shapes(profile):
+    boot_reference(profile, "order=shuffled seed=5").expect("PASS")
+
+
+@pytest.mark.parametrize("profile", ["skylake", "icelake"])
+def test_bochs(profile):
+    emulator("x86-vmx/build")
+    report = boot([MACHINES / "x86-vmx" / "run", profile, X86_KERNEL, "exit=poweroff"])
+    assert {"intel.count.instructions", "intel.sample.nmi"} <= report.passed, report.problems()
+    # This PMU counts an interrupt's IRET in user mode, and that test does not allow for it.
+    assert set(report.failed) <= {"intel.context.total"}, report.problems()
+    report.expect("FAIL" if report.failed else "PASS")
+
+
+def test_make_run_x86_runs_the_ibs_races_natively():
+    done = subprocess.run(["make", "-s", "-o", X86_KERNEL.relative_to(ROOT), "run-x86"], cwd=ROOT,
+                          check=True, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True)
+    report = Report(done.stdout).expect("PASS")
+    assert any(name.startswith("ibs.race.") for name in report.passed)
