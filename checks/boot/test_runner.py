@@ -81,6 +81,12 @@ def test_an_unexpected_trap_fails_the_test_and_names_the_access():
     assert 'observed: "a protection fault"' in block
 
 
+def test_an_unexpected_trap_keeps_the_tests_detail():
+    test = "model.intel.register.aliases"
+    block = boot_x86(f"{TRAPPING} run={test}").expect("FAIL").failed[test]
+    assert re.search(r'check: ".*IA32_PERF_GLOBAL_\w+"\n  detail: "0x0 written to IA32_PMC', block)
+
+
 def test_a_trap_outside_any_test_is_printed():
     report = boot_x86(f"{TRAPPING} run=model.intel.count.alive")
     header = report.text.partition("# run: ")[0]

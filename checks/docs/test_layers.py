@@ -104,13 +104,13 @@ def test_no_files_call_each_other_in_a_circle(arch):
     assert not circle, " uses ".join(circle)
 
 
-@pytest.mark.parametrize("used", ["kernel/main.c", "kernel/runner/runner.c"])
+@pytest.mark.parametrize("used", ["kernel/runner/cpu_job.c", "kernel/runner/runner.c"])
 def test_a_circle_would_be_caught(used):
-    """The added link closes a circle of several files."""
+    """The added link closes a circle of two files, or a longer one."""
     runner = [link for link in links("x86_64") if link[0].startswith(("kernel/main", "kernel/run"))]
     assert not find_circle(runner)
     circle = find_circle([*runner, ("kernel/runner/case.c", used)])
-    assert {"kernel/runner/case.c", used} < set(circle)
+    assert {"kernel/runner/case.c", used} <= set(circle)
 
 
 def test_only_an_architectures_own_sources_include_its_headers():

@@ -50,7 +50,7 @@ static void report_histogram(const char *test, const struct histogram *shown)
 			 bucket ? BIT(bucket - 1) : 0, high, shown->bucket[bucket]);
 		is_full |= strlen(text) + strlen(entry) >= sizeof(text);
 		if (!is_full)
-			strlcat(text, entry, sizeof(text));
+			memcpy(text + strlen(text), entry, strlen(entry) + 1);
 	}
 	report_comment("histogram", "%s: %s:%s", test, shown->title, text);
 	if (is_full)

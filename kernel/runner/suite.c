@@ -63,9 +63,12 @@ bool test_applies(const struct target *target, const struct test *test)
 
 char *test_name(char name[TEST_NAME_LIMIT], const struct target *target, const struct test *test)
 {
-	strlcpy(name, target->name, TEST_NAME_LIMIT);
-	strlcat(name, ".", TEST_NAME_LIMIT);
-	strlcat(name, test->name, TEST_NAME_LIMIT);
+	size_t length = strlen(target->name);
+
+	/* It fits, since suite_init() refuses a longer name. */
+	memcpy(name, target->name, length);
+	name[length] = '.';
+	memcpy(name + length + 1, test->name, strlen(test->name) + 1);
 	return name;
 }
 

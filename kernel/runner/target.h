@@ -5,7 +5,6 @@
 #include "drivers/pmu/pmu.h"
 #include "lib/cpuset.h"
 
-#define TARGET_LIMIT	  24
 #define TARGET_NAME_LIMIT 24
 #define MODEL_PREFIX	  "model."
 
