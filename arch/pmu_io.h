@@ -87,8 +87,8 @@ struct pmu_io {
 	 * The caller must check the result. A read that traps stores 0. An address in a space, or
 	 * at a level, that this interface lacks gives TRAP_UNDEFINED.
 	 */
-	enum trap (*read)(struct pmu_io *io, reg_t reg, uint64_t *value);
-	enum trap (*write)(struct pmu_io *io, reg_t reg, uint64_t value);
+	MUST_CHECK enum trap (*read)(struct pmu_io *io, reg_t reg, uint64_t *value);
+	MUST_CHECK enum trap (*write)(struct pmu_io *io, reg_t reg, uint64_t value);
 	/*
 	 * Opens the gate, runs the job and shuts the gate; `gate` may be NULL. On hardware, a gated
 	 * job at kernel level is one piece of assembly, so the compiler adds nothing to the count,
