@@ -5,7 +5,6 @@
 
 /* For interrupt handlers, where every instruction disturbs what is measured. */
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
-#define RARE	      __attribute__((cold, noinline))
 
 /* The interrupted code. Each architecture embeds this in a frame that holds all its registers. */
 struct frame {
