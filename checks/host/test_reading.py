@@ -14,7 +14,8 @@ from pmutest_host.log.reader import read_stream
 
 
 def read(data):
-    return read_stream(io.BytesIO(data if isinstance(data, bytes) else data.encode()))
+    return read_stream(io.BufferedReader(io.BytesIO(data if isinstance(data, bytes)
+                                                    else data.encode())))
 
 
 def each_line(form):
@@ -49,6 +50,7 @@ CAPTURES = {
     "utf-16": lambda text: f"\u010a\u0d0a\n{text}".encode("utf-16"),
     "utf-16-be": lambda text: f"\ufeff{text}".encode("utf-16-be"),
     "utf-16-unmarked": lambda text: text.encode("utf-16-le"),
+    "gzip padded with zeros": lambda text: gzip.compress(text.encode()) + bytes(512),
     "gzip": lambda text: gzip.compress(text[:99].encode()) + gzip.compress(text[99:].encode()),
 }
 

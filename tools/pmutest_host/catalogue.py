@@ -2,7 +2,7 @@
 import argparse
 import subprocess
 
-from .errors import Trouble, signals_as_trouble
+from .errors import Error, signals_as_errors
 from .follow import Follower
 from .log.report import Report
 from .vm.host import Host
@@ -12,10 +12,10 @@ from .vm.qemu import KERNELS, Guest, arch_in_name
 
 def _listing(guest: Guest) -> Report:
     guest.check_files()
-    with signals_as_trouble(), Process(guest.command(), stderr=subprocess.DEVNULL) as machine:
+    with signals_as_errors(), Process(guest.command(), stderr=subprocess.DEVNULL) as machine:
         report = Follower(lambda line: None, idle_timeout=60).follow(machine)
     if report.exit_code:
-        raise Trouble(f"the {guest.arch} kernel gave no list: {report.cause or report.verdict}")
+        raise Error(f"the {guest.arch} kernel gave no list: {report.cause or report.verdict}")
     return report
 
 
@@ -37,6 +37,6 @@ def load(args: argparse.Namespace, key: str) -> dict[str, str]:
 def _bootable(guest: Guest) -> bool:
     try:
         guest.check_files()
-    except Trouble:
+    except Error:
         return False
     return True

@@ -6,7 +6,7 @@ import os
 import sys
 
 from . import paths
-from .errors import Trouble, UsageError
+from .errors import Error, UsageError
 from .text import printable
 
 COMMANDS = {
@@ -58,9 +58,9 @@ def main(words: list[str]) -> int:
         code = dispatch(words)
         sys.stdout.flush()
         return code
-    except Trouble as trouble:
-        print(f"pmutest: {printable(str(trouble))}", file=sys.stderr)
-        return trouble.exit_code
+    except Error as error:
+        print(f"pmutest: {printable(str(error))}", file=sys.stderr)
+        return error.exit_code
     except KeyboardInterrupt:
         print("pmutest: interrupted", file=sys.stderr)
     except OSError as error:
@@ -71,4 +71,4 @@ def main(words: list[str]) -> int:
     except Exception:
         # Python's own exit code, 1, would read as the verdict FAIL.
         sys.excepthook(*sys.exc_info())
-    return Trouble.exit_code
+    return Error.exit_code

@@ -18,7 +18,7 @@ MEANINGS = {
 def _what_was_tested(report: Report, place: str) -> str:
     pmus = list(dict.fromkeys(result.pmu for result in report.results.values()))
     names = [name for name in pmus if name not in SOFTWARE] or pmus
-    return f"Tested: {some(names, 12) or 'nothing'} {place}: {report.tally()}."
+    return f"Tested: {some(names, 12) or 'nothing'} {place}: {report.counts_text()}."
 
 
 def _lines(report: Report, place: str, next_steps: Sequence[str]) -> list[str]:

@@ -6,25 +6,25 @@ from typing import Iterator
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-class Trouble(Exception):
+class Error(Exception):
     """The job could not be done, so there is no verdict."""
 
     exit_code = 4
 
 
-class UsageError(Trouble):
+class UsageError(Error):
     """The command line, or a file that it names, is wrong."""
 
     exit_code = 2
 
 
 @contextmanager
-def signals_as_trouble() -> Iterator[None]:
-    """Turns the first stop signal into Trouble, and ignores the rest so that clean-up ends."""
+def signals_as_errors() -> Iterator[None]:
+    """Turns the first stop signal into Error, and ignores the rest so that clean-up ends."""
     def stop(number: int, _frame: object) -> None:
         for each in STOP_SIGNALS:
             signal.signal(each, signal.SIG_IGN)
-        raise Trouble(f"interrupted by {signal.Signals(number).name}")
+        raise Error(f"interrupted by {signal.Signals(number).name}")
 
     before = {number: signal.getsignal(number) for number in STOP_SIGNALS}
     for number in STOP_SIGNALS:

@@ -3,7 +3,7 @@ import ctypes
 import os
 import re
 
-from .errors import Trouble, UsageError
+from .errors import Error, UsageError
 
 NUMBER = re.compile(r"0[xX][0-9a-fA-F]+|\d+")
 
@@ -44,7 +44,7 @@ def _library(pmu: str) -> ctypes.CDLL:
     try:
         library = ctypes.CDLL("libpfm.so.4")
     except OSError:
-        raise Trouble("event names need libpfm4: install it, or give a raw code") from None
+        raise Error("event names need libpfm4: install it, or give a raw code") from None
     library.pfm_strerror.restype = ctypes.c_char_p
     library.pfm_terminate()
     if pmu:

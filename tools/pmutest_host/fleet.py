@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Iterator, NamedTuple
 
 from . import xfail
-from .errors import Trouble, UsageError
+from .errors import Error, UsageError
 from .log.reader import read_log
 from .log.report import EXIT_CODES, Report
 from .text import some
@@ -55,7 +55,7 @@ class Fleet:
             counts[group.kind.verdict] += len(group.machines)
         return {verdict: number for verdict, number in counts.items() if number}
 
-    def tally(self) -> str:
+    def counts_text(self) -> str:
         return ", ".join(f"{number} {verdict}" for verdict, number in self.counts().items())
 
 
@@ -106,13 +106,13 @@ def read_fleet(folder: str, expected: list[xfail.Expectation], boot: int | None)
     for path in _logs_in(folder):
         try:
             report = read_log(path, boot)
-        except Trouble as trouble:
-            report = Report(cause=str(trouble))
+        except Error as error:
+            report = Report(cause=str(error))
         xfail.apply(report, expected)
         kind = _kind_of(report)
         groups.setdefault(kind, Group(kind)).machines.append(os.path.relpath(path, folder))
     if not groups:
-        raise Trouble(f"{folder} holds no logs")
+        raise Error(f"{folder} holds no logs")
 
     ordered = sorted(groups.values(), key=lambda group: (
         group.kind.cpu, group.kind.verdict == "ERROR", -len(group.machines),

@@ -2,8 +2,8 @@
 import time
 from typing import Callable, Protocol, Sequence
 
-from .errors import Trouble
-from .log.boot import HEADER
+from .errors import Error
+from .log.parser import HEADER
 from .log.clean import Cleaner
 from .log.reader import Reader
 from .log.report import Report
@@ -14,7 +14,7 @@ LINE_LIMIT = 1000
 
 class Source(Protocol):
     def read(self, timeout: float) -> bytes:
-        """Returns what arrives in time, perhaps nothing. Raises Trouble when no more can come."""
+        """Returns what arrives in time, perhaps nothing. Raises Error when no more can come."""
 
 
 class Follower:
@@ -33,8 +33,8 @@ class Follower:
         """Returns at the first verdict. Whatever stops it sooner, the report so far is kept."""
         try:
             self._read_to_verdict(source)
-        except Trouble as trouble:
-            self._give_up(str(trouble))
+        except Error as error:
+            self._give_up(str(error))
             return self._reader.finish()
         report = self._reader.finish()
         if not report.intact:
@@ -48,7 +48,7 @@ class Follower:
             try:
                 self._check_clock(started)
                 lines = cleaner.feed(source.read(POLL_SECONDS))
-            except Trouble:
+            except Error:
                 if any(map(self._take, cleaner.finish())):
                     return
                 raise
@@ -58,27 +58,27 @@ class Follower:
     def _check_clock(self, started: float) -> None:
         now = time.monotonic()
         if self._timeout and now - started > self._timeout:
-            raise Trouble(f"timed out after {self._timeout:g} s (--timeout)")
+            raise Error(f"timed out after {self._timeout:g} s (--timeout)")
         if self._idle_timeout and (self._begun or not self._patient):
             if now - self._heard > self._idle_timeout:
-                raise Trouble(f"the machine was silent for {self._idle_timeout:g} s "
-                              "(--idle-timeout)")
+                raise Error(f"the machine was silent for {self._idle_timeout:g} s "
+                            "(--idle-timeout)")
 
     def _take(self, raw: str) -> bool:
         """True at the verdict."""
         if self._begun and raw.endswith(HEADER):
-            raise Trouble("the machine restarted")
+            raise Error("the machine restarted")
         line = self._reader.take(raw)
         boot = self._reader.boot
-        if line is None or boot is None or not boot.ours:
+        if line is None or boot is None or not boot.is_pmutest:
             self._last_noise = raw
             return False
         if not self._begun:
-            if not boot.headed and not line.startswith("# pmutest:"):
+            if not boot.has_header and not line.startswith("# pmutest:"):
                 self._reader = Reader()  # the tail of a boot that began before we listened
                 return False
             self._begun = True
-            if boot.headed:
+            if boot.has_header:
                 self._show(HEADER)
             self._show(line)
             self._add_host_lines()

@@ -1,10 +1,10 @@
 """Expected-failure files: on each line a test glob and its reason."""
-import codecs
 import os
 import re
 from typing import Iterable, NamedTuple
 
 from . import paths
+from .encoding import Decoder
 from .errors import UsageError
 from .log.report import PASSING, Report, is_native
 from .options import glob_matches, values_of
@@ -27,8 +27,7 @@ def _text_of(path: str) -> str:
         raise UsageError(f"cannot read the expected failures in {path}: {error.strerror}") from None
     if len(data) > SIZE_LIMIT:
         raise UsageError(f"{path} is larger than the limit of {SIZE_LIMIT >> 20} MiB")
-    wide = data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    return data.decode("utf-16" if wide else "utf-8-sig", "replace")
+    return Decoder().decode(data, final=True)
 
 
 def load(files: Iterable[str]) -> list[Expectation]:
@@ -76,15 +75,15 @@ def apply(report: Report, expectations: list[Expectation]) -> None:
     for result in report.having("known", "unexpected-pass") if recorded else ():
         result.reason = reason_for(result.name, recorded) or result.reason
 
-    excused = False
+    covered = False
     for result in report.results.values() if expectations else ():
         reason = reason_for(result.name, expectations)
         if reason and result.outcome != "skip":
-            excused |= result.outcome == "fail"
+            covered |= result.outcome == "fail"
             result.outcome = "unexpected-pass" if result.outcome in PASSING else "known"
             result.reason = reason
 
-    if excused and report.verdict == "FAIL" and not report.having("fail"):
+    if covered and report.verdict == "FAIL" and not report.having("fail"):
         report.verdict, report.cause = _verdict_without_failures(report)
         report.remarks.append("The kernel said FAIL, and every failure is an expected one.")
 

@@ -4,7 +4,7 @@ import sys
 from typing import Iterator, NamedTuple
 
 from .. import arguments, xfail
-from ..errors import Trouble, UsageError
+from ..errors import Error, UsageError
 from ..log import cpulist
 from ..log.reader import read_log
 from ..log.report import FAILING, PASSING, Report, Result
@@ -102,7 +102,7 @@ def _read(path: str, expected: list[xfail.Expectation]) -> Report:
     report = read_log(path)
     xfail.apply(report, expected)
     if report.verdict == "ERROR":
-        raise Trouble(f"{path} cannot be compared: ERROR: {report.cause}")
+        raise Error(f"{path} cannot be compared: ERROR: {report.cause}")
     return report
 
 

@@ -3,7 +3,7 @@ import argparse
 import sys
 
 from .. import paths
-from ..errors import Trouble
+from ..errors import Error
 from ..log.report import EXIT_CODES
 from ..text import paint
 from ..vm.host import CHECKLIST, Finding, Host, can_give_pmu
@@ -20,8 +20,8 @@ def _tools(arch: str) -> Finding:
     guest = Guest(arch)
     try:
         guest.check_files()
-    except Trouble as trouble:
-        return Finding("note", str(trouble))
+    except Error as error:
+        return Finding("note", str(error))
     return Finding("ok", f"{guest.binary} {guest.qemu_version()}, and its kernel")
 
 

@@ -8,7 +8,7 @@ from contextlib import closing
 
 from .. import arguments, xfail
 from ..closing import conclude
-from ..errors import Trouble, UsageError, signals_as_trouble
+from ..errors import Error, UsageError, signals_as_errors
 from ..follow import Follower
 from ..live import outputs
 from ..text import printable
@@ -39,9 +39,9 @@ class Pipe:
         except BlockingIOError:
             return b""
         except OSError as error:
-            raise Trouble(f"the input failed: {error.strerror}") from None
+            raise Error(f"the input failed: {error.strerror}") from None
         if not data:
-            raise Trouble("the input ended")
+            raise Error("the input ended")
         return data
 
     def close(self) -> None:
@@ -53,7 +53,7 @@ class SerialPort:
         try:
             import serial  # type: ignore[import]
         except ImportError:
-            raise Trouble("a serial device needs pyserial: install python3-serial") from None
+            raise Error("a serial device needs pyserial: install python3-serial") from None
         self._port = serial.serial_for_url(name, baud, timeout=0.2, do_not_open=True)
         # pyserial empties the input as it opens, which would drop the start of a waiting report.
         self._port.reset_input_buffer = self._port._reset_input_buffer = lambda: None
@@ -63,7 +63,7 @@ class SerialPort:
         try:
             return bytes(self._port.read(max(1, self._port.in_waiting)))
         except OSError as error:
-            raise Trouble(f"the serial line was lost ({error})") from None
+            raise Error(f"the serial line was lost ({error})") from None
 
     def close(self) -> None:
         self._port.close()
@@ -83,7 +83,7 @@ def execute(args: argparse.Namespace) -> int:
     place = "standard input" if args.source == "-" else args.source
     if args.log and os.path.realpath(args.log) == os.path.realpath(args.source):
         raise UsageError("--log would overwrite the source")
-    with signals_as_trouble(), closing(_open(args.source, args.baud)) as source:
+    with signals_as_errors(), closing(_open(args.source, args.baud)) as source:
         with outputs(args) as show:
             print(f"pmutest: waiting for a report on {printable(place)}", file=sys.stderr)
             follower = Follower(show, (), args.timeout, args.idle_timeout, patient=True)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from .. import arguments, xfail
 from ..closing import conclude
-from ..errors import UsageError, signals_as_trouble
+from ..errors import UsageError, signals_as_errors
 from ..follow import Follower
 from ..live import outputs
 from ..vm import advice
@@ -121,7 +121,7 @@ def _describe_host(host: Host, guest: Guest, qemu_version: str) -> list[str]:
 def execute(args: argparse.Namespace) -> int:
     host = Host()
     guest = _choose_guest(args, host)
-    with signals_as_trouble():
+    with signals_as_errors():
         version = "unknown"
         if args.known_faults or not args.dry_run:
             guest.check_files()

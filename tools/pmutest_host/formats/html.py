@@ -78,7 +78,7 @@ def render(report: Report) -> str:
     return page(
         f"pmutest: {report.verdict}: {subject}",
         _banner(report.verdict, f"pmutest on {subject}", report.cause, report.first("cpu"),
-                report.tally(), *report.remarks),
+                report.counts_text(), *report.remarks),
         _section("Fit for", _pairs(uses)),
         _section("Failures", *map(_failure, report.having("fail"))),
         _section("Machine", _pairs((key, text) for key, texts in report.comments.items()
@@ -101,5 +101,5 @@ def render_fleet(fleet: Fleet) -> str:
     odd = ((", ".join(group.machines), "; ".join(group.oddities))
            for group in fleet.groups if group.oddities)
     return page(f"pmutest: {fleet.verdict}: {machines}",
-                _banner(fleet.verdict, f"pmutest on {machines}", fleet.tally()),
+                _banner(fleet.verdict, f"pmutest on {machines}", fleet.counts_text()),
                 _section("Odd ones out", _pairs(odd)), _section("Groups", *groups))

@@ -36,7 +36,7 @@ def render(report: Report) -> str:
         lines += _section(title, [f"{r.name}: {r.reason}" for r in report.having(outcome)])
     lines += _section("Failures", failures) + _section("Fit for", report.all("use"))
     lines += _section("Notes", report.all("note")[:50] + report.remarks)
-    tally = report.tally() + (f", over {report.passes} passes" if report.passes > 1 else "")
+    tally = report.counts_text() + (f", over {report.passes} passes" if report.passes > 1 else "")
     if report.cause:
         lines += [tally] if report.results else []
     return "\n".join([*lines, _verdict(report.verdict, report.cause or tally)])
@@ -52,4 +52,4 @@ def render_fleet(fleet: Fleet) -> str:
     lines += _section("Odd ones out", [f"{some(group.machines, 20)}: {'; '.join(group.oddities)}"
                                        for group in fleet.groups if group.oddities])
     total = count(sum(fleet.counts().values()), "machine")
-    return "\n".join([*lines, _verdict(fleet.verdict, f"{total}: {fleet.tally()}")])
+    return "\n".join([*lines, _verdict(fleet.verdict, f"{total}: {fleet.counts_text()}")])

@@ -3,8 +3,9 @@
 A report is printable ASCII, so all else is the capture's own and can go. If that drops too
 much, the checksum shows it.
 """
-import codecs
 import re
+
+from ..encoding import Decoder
 
 # Room for the longest line of a report and a prefix. Of a longer one only the end is kept.
 LINE_LIMIT = 2048
@@ -17,13 +18,14 @@ BLANKS = bytes.maketrans(b"\r\t", b"\n ")
 
 class Cleaner:
     def __init__(self) -> None:
-        self._start: bytes | None = b""
-        self._decoder: codecs.IncrementalDecoder | None = None
+        self._decoder = Decoder()
         self._unfinished = b""
 
     def feed(self, data: bytes) -> list[str]:
         """Returns the lines that `data` completes, without the empty ones."""
-        data = self._unfinished + self._narrow(data).translate(BLANKS, UNPRINTABLE)
+        # Dropping NULs also reads UTF-16 that has no byte order mark.
+        data = self._decoder.decode(data).encode("ascii", "ignore")
+        data = self._unfinished + data.translate(BLANKS, UNPRINTABLE)
         finished, _, unfinished = data.rpartition(b"\n")
         self._unfinished = unfinished[-4 * LINE_LIMIT:]
         return _split(finished)
@@ -31,17 +33,6 @@ class Cleaner:
     def finish(self) -> list[str]:
         rest, self._unfinished = self._unfinished, b""
         return _split(rest)
-
-    def _narrow(self, data: bytes) -> bytes:
-        """Decodes UTF-16. Without a byte-order mark, dropping its NULs does as well."""
-        if self._start is not None:
-            data = self._start = self._start + data
-            if len(data) < 2:
-                return b""
-            self._start = None
-            if data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-                self._decoder = codecs.getincrementaldecoder("utf-16")("ignore")
-        return self._decoder.decode(data).encode("ascii", "ignore") if self._decoder else data
 
 
 def _split(data: bytes) -> list[str]:

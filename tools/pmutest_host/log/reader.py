@@ -1,14 +1,15 @@
 """Finds the boots in a log, in one pass and in bounded memory."""
+import gzip
+import io
 import os
 import zlib
 from collections import Counter
-from typing import IO, Iterator
 
-from ..errors import Trouble, UsageError
-from .boot import HEADER, Boot
+from ..errors import Error, UsageError
 from .clean import Cleaner
+from .line_filter import LineFilter
+from .parser import HEADER, ReportParser
 from .report import Report
-from .sieve import Sieve
 
 SIZE_LIMIT = 1 << 30
 CHUNK = 1 << 18
@@ -22,15 +23,15 @@ class Reader:
     """Keeps the report of boot number `wanted`, or else of the last one."""
 
     def __init__(self, wanted: int | None = None) -> None:
-        self.boot: Boot | None = None
+        self.boot: ReportParser | None = None
         self._wanted = wanted
-        self._sieve = Sieve()
+        self._filter = LineFilter()
         self._chosen: Report | None = None
         self._verdicts: Counter[str] = Counter()
 
     def take(self, raw: str) -> str | None:
         """Takes one cleaned line. Returns it without its prefix if it is part of a report."""
-        line = self._sieve.sift(raw)
+        line = self._filter.extract(raw)
         if line is None:
             return None
         boot = self.boot
@@ -38,8 +39,8 @@ class Reader:
             if line != HEADER and not line.startswith(OUR_LINES):
                 return None
             self._close()
-            boot = self.boot = Boot()
-            boot.ours = line != HEADER
+            boot = self.boot = ReportParser()
+            boot.is_pmutest = line != HEADER
         boot.add(line)
         return line
 
@@ -59,7 +60,7 @@ class Reader:
 
     def _close(self) -> None:
         boot, self.boot = self.boot, None
-        if boot is None or (not boot.ours and boot.numbered):
+        if boot is None or (not boot.is_pmutest and boot.numbered):
             return
         report = boot.finish()
         self._verdicts[report.verdict] += 1
@@ -67,38 +68,26 @@ class Reader:
             self._chosen = report
 
 
-def _chunks(file: IO[bytes]) -> Iterator[bytes]:
-    """The file's content, unpacked if gzip packed it."""
-    data = file.read(CHUNK)
-    if not data.startswith(GZIP_MAGIC):
-        while data:
-            yield data
-            data = file.read(CHUNK)
-        return
-
-    unpacker = zlib.decompressobj(wbits=31)
-    try:
-        while data:
-            if unpacker.eof:
-                unpacker = zlib.decompressobj(wbits=31)
-            yield unpacker.decompress(data, CHUNK)
-            data = unpacker.unused_data or unpacker.unconsumed_tail or file.read(CHUNK)
-        yield unpacker.flush()
-    except zlib.error as error:
-        raise Trouble(f"the gzip data is damaged: {error}") from None
-
-
-def read_stream(file: IO[bytes], boot: int | None = None) -> Report:
+def read_stream(file: io.BufferedReader, boot: int | None = None) -> Report:
     cleaner, reader = Cleaner(), Reader(boot)
-    size = 0
-    for chunk in _chunks(file):
-        size += len(chunk)
-        _check_size(size)
-        for line in cleaner.feed(chunk):
-            reader.take(line)
+    source = gzip.GzipFile(fileobj=file) if file.peek().startswith(GZIP_MAGIC) else file
+    size, cut = 0, False
+    try:
+        while chunk := source.read1(CHUNK):
+            size += len(chunk)
+            _check_size(size)
+            for line in cleaner.feed(chunk):
+                reader.take(line)
+    except EOFError:
+        cut = True
+    except (gzip.BadGzipFile, zlib.error) as error:
+        raise Error(f"the gzip data is damaged: {error}") from None
     for line in cleaner.finish():
         reader.take(line)
-    return reader.finish()
+    report = reader.finish()
+    if cut:
+        report.verdict, report.cause = "ERROR", "the gzip data is cut short"
+    return report
 
 
 def read_log(path: str, boot: int | None = None) -> Report:
@@ -109,10 +98,10 @@ def read_log(path: str, boot: int | None = None) -> Report:
             return read_stream(file, boot)
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
-    except Trouble as trouble:
-        raise type(trouble)(f"{path}: {trouble}") from None
+    except Error as error:
+        raise type(error)(f"{path}: {error}") from None
 
 
 def _check_size(size: int) -> None:
     if size > SIZE_LIMIT:
-        raise Trouble(f"the log is larger than the limit of {SIZE_LIMIT >> 30} GiB")
+        raise Error(f"the log is larger than the limit of {SIZE_LIMIT >> 30} GiB")

@@ -95,7 +95,7 @@ class Report:
         return {"passed": seen["pass"] + seen["unexpected-pass"], "failed": seen["fail"],
                 "known": seen["known"], "skipped": seen["skip"]}
 
-    def tally(self) -> str:
+    def counts_text(self) -> str:
         return ", ".join(f"{number} {what}" for what, number in self.counts().items())
 
     def pmus(self) -> list[Pmu]:

@@ -7,7 +7,7 @@ import time
 from contextlib import ExitStack
 from typing import NamedTuple, Sequence
 
-from ..errors import Trouble
+from ..errors import Error
 from ..log.clean import Cleaner
 from .process import Process
 from .qmp import REPLY_SECONDS, Monitor, MonitorGone
@@ -66,7 +66,7 @@ class ControlledGuest:
             self._move_vcpus()
         try:
             data = self._current.process.read(MOVE_SECONDS if self._host_cpus else timeout)
-        except Trouble:
+        except Error:
             if not self._withheld:
                 raise
             data, self._withheld = self._withheld, None
@@ -107,7 +107,7 @@ class ControlledGuest:
             except ProcessLookupError:
                 return  # QEMU has ended, and its output says how
             except OSError as error:
-                raise Trouble(f"cannot move a vCPU: {error.strerror}") from None
+                raise Error(f"cannot move a vCPU: {error.strerror}") from None
 
     def _serve(self) -> None:
         request, self._request = self._request, ""
@@ -120,7 +120,7 @@ class ControlledGuest:
         elif request == "reset":
             self._reset()
         else:
-            raise Trouble(f"the kernel asks for '{request}', which this pmutest cannot do")
+            raise Error(f"the kernel asks for '{request}', which this pmutest cannot do")
 
     def _pause(self) -> None:
         self._current.monitor.execute("stop")
@@ -139,7 +139,7 @@ class ControlledGuest:
                     file.write(data)
                 file.flush()
             except OSError as error:
-                raise Trouble(f"cannot save the snapshot: {error}") from None
+                raise Error(f"cannot save the snapshot: {error}") from None
             self._start(["-incoming", f"exec:cat {shlex.quote(file.name)}"])
             self._hand_over()
 
@@ -169,7 +169,7 @@ class ControlledGuest:
             for instance in self._instances:
                 _await_migration(instance.monitor)
         except MonitorGone:
-            raise Trouble("QEMU failed to restore the state that it had saved") from None
+            raise Error("QEMU failed to restore the state that it had saved") from None
         with (source := self._instances.pop(0)).resources:
             source.process.kill()  # on SIGTERM it would print a line each time
         self._resume()
@@ -179,7 +179,7 @@ def _await_migration(monitor: Monitor) -> None:
     deadline = time.monotonic() + REPLY_SECONDS
     while (progress := monitor.execute("query-migrate")).get("status") != "completed":
         if progress.get("status") in ("failed", "cancelled"):
-            raise Trouble(f"the migration failed: {progress.get('error-desc', 'no reason given')}")
+            raise Error(f"the migration failed: {progress.get('error-desc', 'no reason given')}")
         if time.monotonic() > deadline:
-            raise Trouble(f"the migration did not end in {REPLY_SECONDS} s")
+            raise Error(f"the migration did not end in {REPLY_SECONDS} s")
         time.sleep(POLL_SECONDS)

@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 from typing import Sequence
 
-from ..errors import Trouble
+from ..errors import Error
 
 PR_SET_PDEATHSIG = 1
 GRACE_SECONDS = 1
@@ -27,7 +27,7 @@ class Process:
                 start_new_session=True, pass_fds=inherited,
                 preexec_fn=lambda: prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL)))
         except OSError as error:
-            raise Trouble(f"cannot start {command[0]}: {error.strerror}") from None
+            raise Error(f"cannot start {command[0]}: {error.strerror}") from None
         assert self._child.stdin and self._child.stdout
         self._input, self._output = self._child.stdin, self._child.stdout
         self.pid = self._child.pid
@@ -43,7 +43,7 @@ class Process:
             return b""
         if data := self._output.read(1 << 16):
             return data
-        raise Trouble(f"{self._name} {self._ending()}")
+        raise Error(f"{self._name} {self._ending()}")
 
     def first_line(self, timeout: float) -> str:
         data = b""

@@ -6,7 +6,7 @@ import subprocess
 from dataclasses import dataclass, field
 
 from .. import paths
-from ..errors import Trouble, UsageError
+from ..errors import Error, UsageError
 from ..options import values_of
 from .process import Process
 
@@ -123,17 +123,17 @@ class Guest:
         if not shutil.which(self.binary):
             if self.qemu:
                 raise UsageError(f"--qemu: {self.qemu} is no program that can be run")
-            raise Trouble(f"{self.binary} is missing: install {PACKAGES[self.arch]}")
+            raise Error(f"{self.binary} is missing: install {PACKAGES[self.arch]}")
         if self.profiled and not shutil.which(PROFILER[0]):
-            raise Trouble("--host-profile needs perf: install linux-perf")
+            raise Error("--host-profile needs perf: install linux-perf")
         if not os.path.isfile(self.image):
             if self.kernel:
                 raise UsageError(f"--kernel: there is no file {self.kernel}")
-            raise Trouble(f"{self.image} is missing: "
-                          + ("install pmutest again" if paths.INSTALLED else "run make first"))
+            raise Error(f"{self.image} is missing: "
+                        + ("install pmutest again" if paths.INSTALLED else "run make first"))
         path, package = UEFI_FIRMWARE[self.arch]
         if self.firmware == "uefi" and not os.path.isfile(path):
-            raise Trouble(f"{path} is missing: install {package}, or give --firmware FILE")
+            raise Error(f"{path} is missing: install {package}, or give --firmware FILE")
         if self.uefi and self.firmware != "uefi" and not os.path.isfile(self.firmware or ""):
             raise UsageError(f"--firmware takes bios, uefi, none or a file, not {self.firmware}")
 

@@ -3,12 +3,12 @@ import json
 import socket
 from typing import Any
 
-from ..errors import Trouble
+from ..errors import Error
 
 REPLY_SECONDS = 120
 
 
-class MonitorGone(Trouble):
+class MonitorGone(Error):
     def __init__(self) -> None:
         super().__init__("QEMU ended, or its monitor does not answer")
 
@@ -42,7 +42,7 @@ class Monitor:
             raise MonitorGone() from None
         while "return" not in (reply := self._receive()):
             if "error" in reply:
-                raise Trouble(f"QEMU refused {command}: {reply['error'].get('desc')}")
+                raise Error(f"QEMU refused {command}: {reply['error'].get('desc')}")
         return reply["return"]
 
     def await_event(self, name: str) -> None:

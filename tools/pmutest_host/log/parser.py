@@ -2,7 +2,7 @@
 import re
 import zlib
 
-from ..errors import Trouble
+from ..errors import Error
 from .report import EXIT_CODES, FAILING, OUTCOMES, Report, Result
 
 FORMAT = "format 1"
@@ -19,17 +19,17 @@ FINDINGS = ("fact", "histogram", "timeline", "retry")
 RESULT = re.compile(r"(not )?ok (\d{1,18}) - (\S+)(?: # (SKIP|TODO)(?: (.*))?)?")
 
 
-class Boot:
+class ReportParser:
     def __init__(self) -> None:
         self.report = Report()
-        self.ours = False  # other programs print TAP too
+        self.is_pmutest = False  # other programs print TAP too
         self.ended = False
         self.running = ""
         self.numbered = 0
-        self.headed = False
+        self.has_header = False
         self._crc = 0
         self._kept = 0
-        self._said: dict[str, str] = {}
+        self._seen: dict[str, str] = {}
         self._gap = ""
         self._failure: Result | None = None  # what the coming YAML block belongs to
 
@@ -44,58 +44,58 @@ class Boot:
         elif result := RESULT.fullmatch(line):
             self._result(*result.groups(""))
         elif line.startswith("1.."):
-            self._said["plan"] = line[3:].partition(" ")[0]
+            self._seen["plan"] = line[3:].partition(" ")[0]
         elif line.startswith("Bail out!"):
-            self._said.setdefault("bail", line[len("Bail out!"):].strip())
+            self._seen.setdefault("bail", line[len("Bail out!"):].strip())
         elif line == HEADER:
-            self.headed = True
+            self.has_header = True
         self._crc = zlib.crc32(f"{line}\n".encode(), self._crc)
 
     def finish(self) -> Report:
         report = self.report
         damage = self._damage()
         report.intact = not damage
-        report.verdict = "ERROR" if damage else self._said["result"]
+        report.verdict = "ERROR" if damage else self._seen["result"]
         if report.verdict in ("ERROR", "NO-PMU"):
-            report.cause = damage or self._said.get("bail", "")
+            report.cause = damage or self._seen.get("bail", "")
         return report
 
     def _damage(self) -> str:
-        said = self._said
-        if said.get("pmutest", FORMAT) != FORMAT:
-            return f"the report is in {said['pmutest']}, and this pmutest reads {FORMAT}"
-        if "result" not in said and "bail" in said:
-            return said["bail"]
-        if not self.headed or "pmutest" not in said:
+        seen = self._seen
+        if seen.get("pmutest", FORMAT) != FORMAT:
+            return f"the report is in {seen['pmutest']}, and this pmutest reads {FORMAT}"
+        if "result" not in seen and "bail" in seen:
+            return seen["bail"]
+        if not self.has_header or "pmutest" not in seen:
             return "the start of the report is missing or cut"
-        if "result" not in said:
+        if "result" not in seen:
             where = f"in {self.running}" if self.running else f"after {self.numbered} results"
             return f"the report ends {where} with no verdict: the machine died, or the log was cut"
-        if said["result"] not in EXIT_CODES:
-            return f"the verdict is cut or garbled: '{said['result']}'"
+        if seen["result"] not in EXIT_CODES:
+            return f"the verdict is cut or garbled: '{seen['result']}'"
         if self._gap:
             return self._gap
-        if "checksum" not in said:
+        if "checksum" not in seen:
             return "the checksum line is missing"
-        if said["checksum"] != f"crc32 {self._crc:08x}":
-            return (f"a line was lost or garbled: the checksum should be {said['checksum']}, "
+        if seen["checksum"] != f"crc32 {self._crc:08x}":
+            return (f"a line was lost or garbled: the checksum should be {seen['checksum']}, "
                     f"and the lines give crc32 {self._crc:08x}")
-        if said["result"] in ("PASS", "MODEL-PASS"):
-            return self._doubt()
+        if seen["result"] in ("PASS", "MODEL-PASS"):
+            return self._contradiction()
         return ""
 
-    def _doubt(self) -> str:
-        """Why a green verdict cannot be believed."""
-        if self._said.get("plan") != str(self.numbered):
+    def _contradiction(self) -> str:
+        """What in the report contradicts a passing verdict, if anything."""
+        if self._seen.get("plan") != str(self.numbered):
             return f"the plan does not match the {self.numbered} results"
-        if "bail" in self._said or self.report.having("fail"):
-            return f"the verdict {self._said['result']} contradicts the lines above it"
+        if "bail" in self._seen or self.report.having("fail"):
+            return f"the verdict {self._seen['result']} contradicts the lines above it"
         return ""
 
     def _keep(self, text: str) -> None:
         self._kept += len(text) + LINE_OVERHEAD
         if self._kept > KEPT_LIMIT:
-            raise Trouble(f"the report has more distinct text than fits in {KEPT_LIMIT >> 20} MiB")
+            raise Error(f"the report has more distinct text than fits in {KEPT_LIMIT >> 20} MiB")
 
     def _comment(self, key: str, text: str) -> None:
         if key == "run":
@@ -103,8 +103,8 @@ class Boot:
         elif key in FINDINGS:
             self._finding(key, text)
         elif key in ("pmutest", "checksum", "result"):
-            self._said[key] = text
-            self.ours = True
+            self._seen[key] = text
+            self.is_pmutest = True
             self.ended = key == "result"
         elif key == "pass":
             self.report.passes += 1
@@ -139,7 +139,7 @@ class Boot:
         result = self.report.results.get(name)
         if result is None:
             if len(self.report.results) == TEST_LIMIT:
-                raise Trouble(f"the report names more than {TEST_LIMIT:,} different tests")
+                raise Error(f"the report names more than {TEST_LIMIT:,} different tests")
             result = self.report.results[name] = Result(name, outcome, runs=0)
         result.runs += 1
         result.failures += bool(failed)

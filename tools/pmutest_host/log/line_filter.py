@@ -1,21 +1,21 @@
 """Tells a report's lines from the noise around them, and cuts off timestamps."""
 import re
 
-from .boot import HEADER
+from .parser import HEADER
 
 START = re.compile(r"(?:not )?ok \d+ - |# [a-z][\w-]*:(?: |$)|1\.\.\d+(?: # .*)?$|Bail out!")
 BLOCK_OPEN = re.compile(r"(?<! )( *)---$")
 BLOCK_ENTRY = re.compile(r'(?:^|(?<! )( +))([^ "]+:(?: (?:-?\d+|".*"))?)$')
 
 
-class Sieve:
+class LineFilter:
     """A line is known by its own shape, so the form of the prefix does not matter."""
 
     def __init__(self) -> None:
         self._after_failure = False
         self._margin: int | None = None  # the blanks before "---", while a YAML block is open
 
-    def sift(self, line: str) -> str | None:
+    def extract(self, line: str) -> str | None:
         """Returns the line as the kernel printed it, or None for noise."""
         if self._margin is not None:
             start = START.search(line)
