@@ -17,7 +17,7 @@ OPTION(.name = "watchdog", .form = "SECONDS", .parse = option_number, .store = &
        .least = 1, .most = 86400,
        .help = "How long one case of a test may take before it counts as hung. Default: 10 seconds for each four CPUs, and at most 160, since virtual CPUs may share one real CPU");
 
-uint64_t watchdog_period(void)
+uint64_t alarm_watchdog_period(void)
 {
 	if (watchdog_seconds)
 		return watchdog_seconds * SECOND;

@@ -13,4 +13,4 @@ void alarm_set(enum alarm alarm, uint64_t delay, void (*handler)(const struct fr
 void alarm_cancel(enum alarm alarm);
 bool alarm_is_set(enum alarm alarm);
 /* How long a case may take: watchdog=. */
-uint64_t watchdog_period(void);
+uint64_t alarm_watchdog_period(void);

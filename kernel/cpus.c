@@ -117,7 +117,7 @@ static void wait_for_others(const struct cpuset *others, struct cpuset *lost)
 		if (fatal_cause)
 			fatal(atomic_exchange(&fatal_cause, NULL));
 		if (!alarm_is_set(ALARM_SLEEP))
-			alarm_set(ALARM_SLEEP, 2 * watchdog_period(), NULL);
+			alarm_set(ALARM_SLEEP, 2 * alarm_watchdog_period(), NULL);
 		cpu_sleep();
 		if (!alarm_is_set(ALARM_SLEEP))
 			give_up_stalled(others, lost);

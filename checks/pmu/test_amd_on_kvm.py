@@ -4,7 +4,7 @@ import pytest
 from harness import MACHINES, X86_KERNEL, boot
 
 PASSING = {"amd.count.instructions", "amd.control.select_aliases", "amd.sample.lvt_mask"}
-# docs/known-faults.md describes these. A later Linux may have fixed them.
+# docs/reference/known-faults.md describes these. A later Linux may have fixed them.
 FAULTY = {
     "amd.register.rdpmc_index": "index 0x40000001",
     "amd.sample.rewrite": "a nearer value written to PERF_CTR",

@@ -56,7 +56,7 @@ def test_other_release(release, machine):
 
 
 def test_without_icount_what_needs_instructions_skips():
-    # Not the whole suite: here QEMU now and then loses a counter's value (docs/known-faults.md).
+    # Not the whole suite: here QEMU now and then loses a counter's value (docs/reference/known-faults.md).
     passing = {"armv8.swinc.exact", "armv8.cycles.divider", "armv8.sample.interrupt"}
     report = boot_arm(f"run=armv8.count.instructions,armv8.pmceid.*,{','.join(sorted(passing))}",
                       icount=False).expect("FAIL")

@@ -72,13 +72,13 @@ void expect_trap(struct test_case *tc, const char *what, enum trap observed, enu
 	expect_that(tc, what, observed == expected);
 }
 
-void fact(struct test_case *tc, const char *format, ...)
+void note_fact(struct test_case *tc, const char *format, ...)
 {
 	(void)tc;
 	(void)format;
 }
 
-void skip(struct test_case *tc, const char *format, ...)
+void case_skip(struct test_case *tc, const char *format, ...)
 {
 	(void)tc;
 	fail_msg("it skipped: %s", format);

@@ -261,7 +261,8 @@ static void use_debug_registers(unsigned int i)
 	if (one_in(2)) {
 		bool claims = one_in(3);
 
-		same(claims ? debugger_claim(&tasks[i]) : debugger_release(&tasks[i]),
+		same(claims ? context_debugger_claim(&tasks[i])
+			    : context_debugger_release(&tasks[i]),
 		     reference_debugger((int)i, claims));
 		return;
 	}

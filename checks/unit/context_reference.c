@@ -22,8 +22,7 @@ void reference_reset(void)
 
 struct reference_context *reference_owner(unsigned int cpu)
 {
-	for_each_context(context)
-	{
+	for_each_context(context) {
 		if (context->exists && context->holder == (int)cpu)
 			return context;
 	}
@@ -32,8 +31,7 @@ struct reference_context *reference_owner(unsigned int cpu)
 
 struct reference_context *reference_context_of(int task)
 {
-	for_each_context(context)
-	{
+	for_each_context(context) {
 		if (context->exists && task != NOBODY && context->task == task)
 			return context;
 	}
@@ -44,8 +42,7 @@ void reference_count(enum event_id event, uint64_t events)
 {
 	int task = reference.running[HERE];
 
-	for_each_context(context)
-	{
+	for_each_context(context) {
 		bool its_turn = context->cpu_wide ? context->cpu == HERE && (task != NOBODY ||
 									     !context->without_idle)
 						  : task != NOBODY && context->task == task;
@@ -209,8 +206,7 @@ enum context_error reference_create(struct reference_context *context,
 	    (settings->without_idle && !settings->cpu_wide) ||
 	    (settings->recorded & ~DATA_REGISTERS))
 		return CONTEXT_INVALID;
-	for_each_context(other)
-	{
+	for_each_context(other) {
 		if (other->exists && other->cpu_wide != settings->cpu_wide)
 			return CONTEXT_BUSY;
 	}
@@ -250,8 +246,7 @@ enum context_error reference_attach(struct reference_context *context, int task)
 		return CONTEXT_INVALID;
 	if (context->task != NOBODY || context->cpu != NOBODY || reference_context_of(task))
 		return CONTEXT_BUSY;
-	for_each_context(other)
-	{
+	for_each_context(other) {
 		if (other->exists && other->cpu == HERE)
 			return CONTEXT_BUSY;
 	}
@@ -424,8 +419,7 @@ enum context_error reference_debugger(int task, bool claims)
 {
 	if (!claims && !reference.task[task].debugged)
 		return CONTEXT_INVALID;
-	for_each_context(context)
-	{
+	for_each_context(context) {
 		if (claims && context->exists && context->uses_debug &&
 		    (context->cpu_wide || context->task == task))
 			return CONTEXT_BUSY;

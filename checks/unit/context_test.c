@@ -106,7 +106,7 @@ static void exit_folds_a_pending_overflow_without_a_notice(void **state)
 {
 	(void)state;
 	count_from(&first, &task, -10, (struct context_settings){ .notified = &other });
-	assert_int_equal(debugger_claim(&task), CONTEXT_OK);
+	assert_int_equal(context_debugger_claim(&task), CONTEXT_OK);
 	context_switch_in(&task);
 	world_count(EVENT_INSTRUCTIONS, 15);
 	context_task_exit();

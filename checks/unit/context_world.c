@@ -216,7 +216,7 @@ static bool needs_debug(const struct pmu *pmu, unsigned int n, uint64_t value)
 	return n == WORLD_MONITOR && (value & MONITOR_RANGE);
 }
 
-static struct pmu_description regs;
+static struct context_regs regs;
 REGISTER(context_reg_sets, &regs);
 
 void world_reset(void)
@@ -229,14 +229,14 @@ void world_reset(void)
 						  .stop = fake_stop,
 						  .acknowledge = fake_acknowledge };
 
-	regs = (struct pmu_description){ "fake",
-					 control_rule,
-					 data_rule,
-					 context_regs_portable.encode,
-					 context_regs_portable.decode,
-					 2,
-					 debug_rule,
-					 needs_debug };
+	regs = (struct context_regs){ "fake",
+				      control_rule,
+				      data_rule,
+				      context_regs_portable.encode,
+				      context_regs_portable.decode,
+				      2,
+				      debug_rule,
+				      needs_debug };
 	memset(world, 0, sizeof(world));
 	atomic_store(&world_sessions.counts, 0);
 	for (world_here = 0; world_here < WORLD_CPUS; world_here++) {

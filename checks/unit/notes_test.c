@@ -69,7 +69,7 @@ static void expect_report(unsigned int expected_lines, const char *expected_note
 static void state_facts(unsigned int count, unsigned int cpus)
 {
 	for (unsigned int i = 0; i < count; i++)
-		fact(&on_cpu[i % cpus], "number %u", i);
+		note_fact(&on_cpu[i % cpus], "number %u", i);
 }
 
 static void facts(void **state)
@@ -90,7 +90,7 @@ static void measurements(void **state)
 {
 	(void)state;
 	for (unsigned int i = 0; i <= FIGURE_LIMIT; i++)
-		measurement(&on_cpu[1], titles[i], i, "events");
+		note_measurement(&on_cpu[1], titles[i], i, "events");
 	expect_report(FIGURE_LIMIT, "t: only the first 16 measurements and sums are shown");
 }
 
@@ -98,10 +98,10 @@ static void histograms(void **state)
 {
 	(void)state;
 	for (unsigned int i = 0; i <= HISTOGRAM_LIMIT; i++)
-		histogram(&on_cpu[1], titles[i], i);
+		note_histogram(&on_cpu[1], titles[i], i);
 	expect_report(HISTOGRAM_LIMIT, "t: only the first 4 histograms are shown");
 	for (unsigned int bit = 0; bit < 64; bit++)
-		histogram(&on_cpu[0], "wide", BIT(bit));
+		note_histogram(&on_cpu[0], "wide", BIT(bit));
 	expect_report(1, "t: the highest buckets of that histogram do not fit its line");
 }
 
@@ -109,7 +109,7 @@ static void steps(void **state)
 {
 	(void)state;
 	for (unsigned int i = 0; i <= TIMELINE_LIMIT; i++)
-		timeline(&on_cpu[1], "race", "step %u", i);
+		note_timeline(&on_cpu[1], "race", "step %u", i);
 	expect_report(TIMELINE_LIMIT, "t: only the first 96 steps of the timeline are shown");
 }
 

@@ -50,14 +50,14 @@ static struct register_rule portable_data(const struct pmu *pmu, unsigned int n)
 								    : REGISTER_ABSENT };
 }
 
-const struct pmu_description context_regs_portable = {
+const struct context_regs context_regs_portable = {
 	.control = portable_control,
 	.data = portable_data,
 	.encode = portable_encode,
 	.decode = portable_decode,
 };
 
-const struct pmu_description *context_regs_of(const struct pmu *pmu)
+const struct context_regs *context_regs_of(const struct pmu *pmu)
 {
 	for_each_registered(regs, context_reg_sets)
 		if (!strcmp(regs->driver, pmu->driver->name))

@@ -40,7 +40,7 @@ struct register_rule {
 	register_checker *check_write, *check_read;
 };
 
-struct pmu_description {
+struct context_regs {
 	const char *driver;
 	struct register_rule (*control)(const struct pmu *pmu, unsigned int n);
 	struct register_rule (*data)(const struct pmu *pmu, unsigned int n);
@@ -56,7 +56,7 @@ struct pmu_description {
 	bool (*needs_debug)(const struct pmu *pmu, unsigned int n, uint64_t value);
 };
 
-DECLARE_REGISTRY(context_reg_sets, struct pmu_description);
+DECLARE_REGISTRY(context_reg_sets, struct context_regs);
 
 /* The fields of a control register in the portable set. */
 #define PORTABLE_CODE	    BITS(47, 0) /* for EVENT_RAW */
@@ -66,6 +66,6 @@ DECLARE_REGISTRY(context_reg_sets, struct pmu_description);
 #define PORTABLE_PRIVILEGED BIT(56)
 #define PORTABLE_RESERVED   BITS(63, 57)
 
-extern const struct pmu_description context_regs_portable;
+extern const struct context_regs context_regs_portable;
 
-const struct pmu_description *context_regs_of(const struct pmu *pmu);
+const struct context_regs *context_regs_of(const struct pmu *pmu);

@@ -112,7 +112,7 @@ OPTION(.name = "errata", .form = "auto|none|NAME,...", .parse = parse_errata, .s
 OPTION(.name = "catalog", .form = "model|architectural", .parse = option_choice, .store = &catalog,
        .help = "Whether to also test events that are specific to the CPU model. Default: model");
 
-bool model_events_wanted(void)
+bool cpu_model_events_wanted(void)
 {
 	return catalog == 0;
 }

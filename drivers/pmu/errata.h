@@ -54,7 +54,7 @@ extern const struct erratum errata[ERRATUM_COUNT];
 void errata_apply(struct pmu *pmu, struct cpu_model model);
 bool errata_overcount(const struct pmu *pmu, enum event_id event);
 /* Whether drivers may offer events chosen by CPU model number, which a hypervisor can invent. */
-bool model_events_wanted(void);
+bool cpu_model_events_wanted(void);
 /* The list ends after `size` entries, or at a zeroed entry. */
 bool cpu_model_in(const struct model_range *list, size_t size, struct cpu_model model);
 

@@ -3,7 +3,7 @@
 #include "drivers/pmu/pmu.h"
 #include "lib/fatal.h"
 
-const char *const control_names[CONTROL_COUNT] = {
+const char *const reg_control_names[CONTROL_COUNT] = {
 	[CONTROL_OWN_ENABLE] = "own enable",
 	[CONTROL_GLOBAL_ENABLE] = "global enable",
 	[CONTROL_MASTER_ENABLE] = "master enable",
@@ -95,14 +95,13 @@ bool reg_field_is_on(struct pmu *pmu, struct reg_field field)
 	return ((pmu_read(pmu, field.reg) & field.mask) != 0) != field.inverted;
 }
 
-enum trap reg_field_write(struct pmu *pmu, struct reg_field field, uint64_t bits)
+void reg_field_write(struct pmu *pmu, struct reg_field field, uint64_t bits)
 {
 	if (field.mask)
 		pmu_modify(pmu, field.reg, field.mask, bits);
-	return TRAP_NONE;
 }
 
-enum trap reg_field_switch(struct pmu *pmu, struct reg_field field, bool on)
+void reg_field_switch(struct pmu *pmu, struct reg_field field, bool on)
 {
 	bool ones = on != field.inverted;
 	reg_t address = ones ? field.set : field.clear;
@@ -111,7 +110,6 @@ enum trap reg_field_switch(struct pmu *pmu, struct reg_field field, bool on)
 		reg_field_write(pmu, field, ones ? field.mask : 0);
 	else if (address)
 		pmu_write(pmu, address, field.mask);
-	return TRAP_NONE;
 }
 
 enum trap reg_field_try_write(struct pmu *pmu, struct reg_field field, uint64_t bits)
@@ -145,7 +143,7 @@ struct gate reg_field_gate(struct pmu *pmu, struct reg_field field)
 	return (struct gate){ field.reg, field.reg, now | field.mask, now & ~field.mask };
 }
 
-uint64_t alias_result(const struct alias *alias, unsigned int width, uint64_t written)
+uint64_t reg_alias_result(const struct alias *alias, unsigned int width, uint64_t written)
 {
 	uint64_t taken = low_bits(alias->write_bits);
 	bool negative = alias->extends_sign && (written & (taken ^ (taken >> 1)));

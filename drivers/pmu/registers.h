@@ -70,7 +70,7 @@ enum control {
 
 #define ENABLE_CONTROLS BITS(CONTROL_MASTER_ENABLE, CONTROL_OWN_ENABLE)
 
-extern const char *const control_names[CONTROL_COUNT];
+extern const char *const reg_control_names[CONTROL_COUNT];
 
 /* Bits of one register, and how to change them alone. */
 struct reg_field {
@@ -86,9 +86,9 @@ bool reg_field_is_on(struct pmu *pmu, struct reg_field field);
  * Makes one write, after at most one read of the same register. It does nothing if the field is
  * absent or cannot be switched in that direction. A trap goes to pmu_io_failed().
  */
-enum trap reg_field_switch(struct pmu *pmu, struct reg_field field, bool on);
+void reg_field_switch(struct pmu *pmu, struct reg_field field, bool on);
 /* The same for a field of several bits. `bits` is already shifted into place. */
-enum trap reg_field_write(struct pmu *pmu, struct reg_field field, uint64_t bits);
+void reg_field_write(struct pmu *pmu, struct reg_field field, uint64_t bits);
 /* These return the trap instead, or TRAP_UNDEFINED where those above would do nothing. */
 MUST_CHECK enum trap reg_field_try_switch(struct pmu *pmu, struct reg_field field, bool on);
 MUST_CHECK enum trap reg_field_try_write(struct pmu *pmu, struct reg_field field, uint64_t bits);
@@ -106,4 +106,4 @@ struct alias {
 };
 
 /* What the counter holds after that write. */
-uint64_t alias_result(const struct alias *alias, unsigned int width, uint64_t written);
+uint64_t reg_alias_result(const struct alias *alias, unsigned int width, uint64_t written);

@@ -63,13 +63,12 @@ static enum context_error write_control(struct context_cpu *cpu, struct context 
 	entry->result = CONTEXT_INVALID;
 	if (!is_among(cpu->counters | cpu->plain_controls, n))
 		return CONTEXT_INVALID;
-	rule = cpu->description->control(cpu->pmu, n);
+	rule = cpu->offered->control(cpu->pmu, n);
 	if (!control_is_valid(cpu, context, &rule, entry))
 		return CONTEXT_INVALID;
 	value = without_reserved(&rule, entry->value) | rule.interrupt;
 	error = rule.check_write ? rule.check_write(cpu->pmu, n, &value) : CONTEXT_OK;
-	if (!error && cpu->description->needs_debug &&
-	    cpu->description->needs_debug(cpu->pmu, n, value))
+	if (!error && cpu->offered->needs_debug && cpu->offered->needs_debug(cpu->pmu, n, value))
 		error = context_take_debug(cpu, context);
 	if (error)
 		return error;
@@ -98,7 +97,7 @@ static enum context_error write_data(struct context_cpu *cpu, struct context *co
 	entry->result = CONTEXT_INVALID;
 	if (!is_among(cpu->counters | cpu->plain_data, n))
 		return CONTEXT_INVALID;
-	rule = cpu->description->data(cpu->pmu, n);
+	rule = cpu->offered->data(cpu->pmu, n);
 	value = without_reserved(&rule, entry->value);
 	error = rule.check_write ? rule.check_write(cpu->pmu, n, &value) : CONTEXT_OK;
 	if (error)
@@ -131,7 +130,7 @@ static enum context_error read_data(struct context_cpu *cpu, struct context *con
 		return CONTEXT_INVALID;
 	entry->value = context_value(cpu, context, n);
 	entry->last_reset = context->data[n].last_reset;
-	check = cpu->description->data(cpu->pmu, n).check_read;
+	check = cpu->offered->data(cpu->pmu, n).check_read;
 	entry->result = check ? check(cpu->pmu, n, &entry->value) : CONTEXT_OK;
 	return CONTEXT_OK;
 }
@@ -144,13 +143,13 @@ static enum context_error write_debug(struct context_cpu *cpu, struct context *c
 	enum context_error error;
 
 	entry->result = CONTEXT_INVALID;
-	if (entry->reg >= cpu->description->debug_count)
+	if (entry->reg >= cpu->offered->debug_count)
 		return CONTEXT_INVALID;
 	error = context_take_debug(cpu, context);
 	if (error)
 		return error;
 	entry->result = CONTEXT_OK;
-	rule = cpu->description->debug(entry->reg);
+	rule = cpu->offered->debug(entry->reg);
 	context->debug[entry->reg] = without_reserved(&rule, entry->value);
 	if (cpu->owner == context)
 		pmu_write(cpu->pmu, rule.reg, context->debug[entry->reg]);
@@ -184,9 +183,9 @@ uint64_t context_encode(const struct context *context, unsigned int n,
 			const struct event_spec *spec)
 {
 	const struct context_cpu *cpu = context_this_cpu();
-	uint64_t value = cpu->description->encode(cpu->pmu, spec);
+	uint64_t value = cpu->offered->encode(cpu->pmu, spec);
 
 	if (context->settings.cpu_wide)
-		value |= cpu->description->control(cpu->pmu, n).privileged;
+		value |= cpu->offered->control(cpu->pmu, n).privileged;
 	return value;
 }

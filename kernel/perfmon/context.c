@@ -65,7 +65,7 @@ enum context_error context_enable(struct context *context)
 	shut_down(lock.cpu, context);
 	memset(context->data, 0, sizeof(context->data));
 	for_each_bit(n, lock.cpu->counters | lock.cpu->plain_controls)
-		context->control[n] = lock.cpu->description->control(lock.cpu->pmu, n).initial;
+		context->control[n] = lock.cpu->offered->control(lock.cpu->pmu, n).initial;
 	context->selected = context->notifying = context->randomised = context->refused = 0;
 	context->used = context->settings.recorded;
 	atomic_store(&context->enabled, true);

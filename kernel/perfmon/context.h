@@ -130,6 +130,6 @@ uint64_t context_encode(const struct context *context, unsigned int n,
 			const struct event_spec *spec);
 
 /* Before a debugger writes a task's debug registers. Reading them needs no claim. */
-enum context_error debugger_claim(struct context_task *task);
+enum context_error context_debugger_claim(struct context_task *task);
 /* CONTEXT_INVALID if no debugger had claimed them. */
-enum context_error debugger_release(struct context_task *task);
+enum context_error context_debugger_release(struct context_task *task);

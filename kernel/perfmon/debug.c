@@ -35,11 +35,11 @@ void context_drop_debug(struct context *context)
 		session_release(context->sessions, SESSION_CPU_WIDE_DEBUG);
 }
 
-enum context_error debugger_claim(struct context_task *task)
+enum context_error context_debugger_claim(struct context_task *task)
 {
 	struct context_cpu *cpu = context_this_cpu();
 
-	if (!cpu->description->debug_count)
+	if (!cpu->offered->debug_count)
 		return CONTEXT_OK;
 	if (!session_reserve(cpu->sessions, SESSION_DEBUGGER))
 		return CONTEXT_BUSY;
@@ -49,11 +49,11 @@ enum context_error debugger_claim(struct context_task *task)
 	return atomic_load(&task->debug_user) == DEBUG_FOR_DEBUGGER ? CONTEXT_OK : CONTEXT_BUSY;
 }
 
-enum context_error debugger_release(struct context_task *task)
+enum context_error context_debugger_release(struct context_task *task)
 {
 	struct context_cpu *cpu = context_this_cpu();
 
-	if (!cpu->description->debug_count)
+	if (!cpu->offered->debug_count)
 		return CONTEXT_OK;
 	if (!change_user(task, DEBUG_FOR_DEBUGGER, DEBUG_FREE))
 		return CONTEXT_INVALID;

@@ -11,7 +11,7 @@ static void halt(struct context_cpu *cpu)
 
 static reg_t data_address(const struct context_cpu *cpu, unsigned int n)
 {
-	return cpu->description->data(cpu->pmu, n).reg;
+	return cpu->offered->data(cpu->pmu, n).reg;
 }
 
 uint64_t context_value(struct context_cpu *cpu, const struct context *context, unsigned int n)
@@ -67,7 +67,7 @@ void context_collect(struct context_cpu *cpu, uint64_t wanted, uint64_t interrup
 static void clear_counters(struct context_cpu *cpu, uint64_t counters)
 {
 	for_each_bit(n, counters) {
-		struct event_spec off = cpu->description->decode(cpu->owner->control[n]);
+		struct event_spec off = cpu->offered->decode(cpu->owner->control[n]);
 
 		off.levels = 0;
 		off.interrupt = false;
@@ -90,7 +90,7 @@ static void claim_counters(struct context_cpu *cpu, uint64_t counters)
 void context_set_control(struct context_cpu *cpu, struct context *context, unsigned int n,
 			 uint64_t value)
 {
-	bool counts = (cpu->counters & BIT(n)) && cpu->description->decode(value).levels;
+	bool counts = (cpu->counters & BIT(n)) && cpu->offered->decode(value).levels;
 
 	if (cpu->owner == context && (cpu->loaded & BIT(n))) {
 		context_collect(cpu, BIT(n), 0);
@@ -102,7 +102,7 @@ void context_set_control(struct context_cpu *cpu, struct context *context, unsig
 	if (cpu->owner == context && counts)
 		claim_counters(cpu, BIT(n));
 	if (cpu->owner == context && (cpu->plain_controls & BIT(n)))
-		pmu_write(cpu->pmu, cpu->description->control(cpu->pmu, n).reg, value);
+		pmu_write(cpu->pmu, cpu->offered->control(cpu->pmu, n).reg, value);
 }
 
 /* The hardware holds the low bits, so a wrap of all 64 is a wrap of the hardware too. */
@@ -145,7 +145,7 @@ void context_reconcile(struct context_cpu *cpu)
 	if (!counts || unselected || cpu->stale)
 		halt(cpu);
 	for_each_bit(n, unselected) {
-		struct event_spec spec = cpu->description->decode(context->control[n]);
+		struct event_spec spec = cpu->offered->decode(context->control[n]);
 
 		if (!pmu->driver->select(pmu, n, &spec)) {
 			context->refused |= BIT(n);
@@ -167,8 +167,8 @@ void context_reconcile(struct context_cpu *cpu)
 
 void context_load_debug(struct context_cpu *cpu)
 {
-	for (unsigned int n = 0; n < cpu->description->debug_count; n++)
-		pmu_write(cpu->pmu, cpu->description->debug(n).reg,
+	for (unsigned int n = 0; n < cpu->offered->debug_count; n++)
+		pmu_write(cpu->pmu, cpu->offered->debug(n).reg,
 			  cpu->owner ? cpu->owner->debug[n] : 0);
 }
 
@@ -202,7 +202,7 @@ static void load_plain_registers(struct context_cpu *cpu)
 	const struct context *context = cpu->owner;
 
 	for_each_bit(n, cpu->plain_controls) {
-		struct register_rule rule = cpu->description->control(cpu->pmu, n);
+		struct register_rule rule = cpu->offered->control(cpu->pmu, n);
 
 		pmu_write(cpu->pmu, rule.reg, context ? context->control[n] : rule.initial);
 	}

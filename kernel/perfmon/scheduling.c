@@ -25,14 +25,13 @@ static bool on_overflow(struct listener *listener, const struct sample *sample)
 
 void context_cpu_open(struct context_cpu *cpu, struct pmu *pmu, struct sessions *sessions)
 {
-	const struct pmu_description *description = context_regs_of(pmu);
+	const struct context_regs *offered = context_regs_of(pmu);
 
-	*cpu = (struct context_cpu){ .pmu = pmu,
-				     .description = description,
-				     .sessions = sessions,
-				     .number = cpu_current() };
+	*cpu = (struct context_cpu){
+		.pmu = pmu, .offered = offered, .sessions = sessions, .number = cpu_current()
+	};
 	for (unsigned int n = 0; n < CONTEXT_REGISTERS; n++) {
-		enum register_kind kind = description->control(pmu, n).kind;
+		enum register_kind kind = offered->control(pmu, n).kind;
 
 		if (kind == REGISTER_COUNTING) {
 			cpu->counters |= BIT(n);
@@ -41,7 +40,7 @@ void context_cpu_open(struct context_cpu *cpu, struct pmu *pmu, struct sessions 
 		}
 		if (kind == REGISTER_MONITOR || kind == REGISTER_CONFIGURATION)
 			cpu->plain_controls |= BIT(n);
-		if (description->data(pmu, n).kind == REGISTER_BUFFER)
+		if (offered->data(pmu, n).kind == REGISTER_BUFFER)
 			cpu->plain_data |= BIT(n);
 	}
 	context_set_this_cpu(cpu);
@@ -142,7 +141,7 @@ void context_task_exit(void)
 		context->task = NULL;
 		task->context = NULL;
 	}
-	debugger_release(task);
+	context_debugger_release(task);
 	atomic_store(&task->gone, true);
 	context_unlock(&lock);
 }

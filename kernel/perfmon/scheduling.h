@@ -33,7 +33,7 @@ struct context_listener {
 /* One CPU's PMU while contexts have it. Only that CPU touches it. */
 struct context_cpu {
 	struct pmu *pmu;
-	const struct pmu_description *description;
+	const struct context_regs *offered;
 	struct sessions *sessions;
 	unsigned int number;
 	uint64_t counters, plain_controls, plain_data; /* the registers that contexts may use */

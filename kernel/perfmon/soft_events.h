@@ -3,6 +3,7 @@
 
 #include "drivers/pmu/soft/soft.h"
 
-extern struct soft_event page_fault_event, timer_tick_event, ipi_event, task_switch_event;
+extern struct soft_event soft_event_page_fault, soft_event_timer_tick, soft_event_ipi,
+	soft_event_task_switch;
 /* The kernel never raises it: the tests do, as often as they like. */
-extern struct soft_event test_step_event;
+extern struct soft_event soft_event_test_step;

@@ -3,7 +3,7 @@
 #include "kernel/alarm.h"
 #include "kernel/cpus.h"
 #include "kernel/perfmon/soft_events.h"
-#include "kernel/report/observer.h"
+#include "kernel/runner/observer.h"
 #include "lib/fatal.h"
 #include "lib/memory.h"
 
@@ -37,7 +37,7 @@ static void leave_cpu(enum task_request request, const struct frame *frame)
 	struct scheduler *scheduler = this_scheduler();
 	struct task *task = scheduler->current;
 
-	soft_event_happened(&task_switch_event, frame);
+	soft_event_happened(&soft_event_task_switch, frame);
 	alarm_cancel(ALARM_TICK);
 	if (request == TASK_EXITS)
 		context_task_exit();
@@ -78,7 +78,7 @@ static void on_tick(const struct frame *frame)
 {
 	struct task *task = this_scheduler()->current;
 
-	soft_event_happened(&timer_tick_event, frame);
+	soft_event_happened(&soft_event_timer_tick, frame);
 	if (!task)
 		return;
 	task->preemptions++;
@@ -117,7 +117,7 @@ static void on_call(const struct frame *frame, enum irq irq)
 	if (!this_scheduler())
 		return;
 	this_scheduler()->calls++;
-	soft_event_happened(&ipi_event, frame);
+	soft_event_happened(&soft_event_ipi, frame);
 	context_answer();
 	if (frame->user)
 		task_before_user();
@@ -203,7 +203,7 @@ struct task *task_create(void (*body)(struct task *task), void *argument)
 	return task;
 }
 
-void tasks_reset(void)
+void task_reset_all(void)
 {
 	struct scheduler *scheduler = this_scheduler();
 

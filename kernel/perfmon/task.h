@@ -30,7 +30,7 @@ struct task {
 /* For the scheduling thread. */
 
 /* Forgets this CPU's tasks, in any state. They stay readable until the next task_create(). */
-void tasks_reset(void);
+void task_reset_all(void);
 /* A stopped task on this CPU. Its body runs with interrupts unmasked. */
 struct task *task_create(void (*body)(struct task *task), void *argument);
 /* Whether this CPU has a task to run. An interrupt comes when that changes. */

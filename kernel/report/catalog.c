@@ -2,8 +2,8 @@
 
 #include "drivers/model/core/fault.h"
 #include "drivers/model/core/shape.h"
-#include "kernel/report/observer.h"
 #include "kernel/report/report.h"
+#include "kernel/runner/observer.h"
 #include "kernel/runner/plan.h"
 #include "lib/options.h"
 

@@ -7,8 +7,8 @@
 #include "drivers/console/console.h"
 #include "kernel/cpus.h"
 #include "kernel/report/failure.h"
-#include "kernel/report/observer.h"
 #include "kernel/report/report.h"
+#include "kernel/runner/observer.h"
 #include "lib/options.h"
 
 #define TEXT_SIZE 700

@@ -6,12 +6,12 @@
 #include <string.h>
 
 #include "drivers/console/console.h"
-#include "kernel/report/observer.h"
+#include "kernel/runner/observer.h"
 #include "lib/crc32.h"
 
 #define CUT_MARK "..."
 
-const char *const verdict_names[] = {
+const char *const report_verdict_names[] = {
 	[VERDICT_ERROR] = "ERROR",	     [VERDICT_FAIL] = "FAIL",
 	[VERDICT_NO_PMU] = "NO-PMU",	     [VERDICT_PASS] = "PASS",
 	[VERDICT_MODEL_PASS] = "MODEL-PASS",
@@ -154,8 +154,9 @@ static size_t format_ending(char *text, size_t size, uint32_t crc, enum verdict 
 {
 	char last[32];
 
-	crc = crc32_add(crc, last,
-			snprintf(last, sizeof(last), "# result: %s\n", verdict_names[verdict]));
+	crc = crc32_add(
+		crc, last,
+		snprintf(last, sizeof(last), "# result: %s\n", report_verdict_names[verdict]));
 	return snprintf(text, size, "# checksum: crc32 %08" PRIx32 "\n%s", crc, last);
 }
 

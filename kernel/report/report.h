@@ -7,7 +7,7 @@
 #define REPORT_FORMAT	  1
 #define REPORT_LINE_LIMIT 1000
 
-extern const char *const verdict_names[];
+extern const char *const report_verdict_names[];
 
 /* Prints the first two lines. With `firmware`, every line is also saved. */
 void report_open(const struct firmware *firmware);

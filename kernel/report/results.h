@@ -1,7 +1,7 @@
 /* Prints passes, tests and their results as the runner announces them. */
 #pragma once
 
-#include "kernel/report/observer.h"
+#include "kernel/runner/observer.h"
 
 /* How many results of this kind have been printed. */
 unsigned int report_result_count(enum result result);

@@ -2,8 +2,8 @@
 #include "kernel/report/topology.h"
 
 #include "kernel/cpus.h"
-#include "kernel/report/observer.h"
 #include "kernel/report/report.h"
+#include "kernel/runner/observer.h"
 
 #define LIST_SIZE   100
 #define LINES_SHOWN 16 /* of each kind */

@@ -55,6 +55,6 @@ void case_barrier(struct test_case *tc)
 	}
 	irq_restore(unmasked);
 	if (generation == entered)
-		skip(tc, "another CPU left the test early");
+		case_skip(tc, "another CPU left the test early");
 	case_extend(tc, tc->interrupts->limit - tc->interrupts->taken);
 }

@@ -126,7 +126,7 @@ void case_handle_io_error(const struct io_error *error)
 	case_fail(tc, "an access to a PMU register", SHOW_TRAPS, NULL);
 }
 
-void provoked_fault_set_hook(void (*hook)(const struct frame *frame))
+void case_set_page_fault_hook(void (*hook)(const struct frame *frame))
 {
 	page_fault_hook = hook;
 }
@@ -145,7 +145,7 @@ static void set_watchdog(struct test_case *tc)
 {
 	case_state_of(tc)->watched_since = clock_now();
 	cpus_show_progress();
-	alarm_set(ALARM_WATCHDOG, watchdog_period(), on_hang);
+	alarm_set(ALARM_WATCHDOG, alarm_watchdog_period(), on_hang);
 }
 
 void case_extend(struct test_case *tc, uint64_t interrupts)
@@ -159,17 +159,17 @@ void case_renew_watchdog(struct test_case *tc)
 {
 	struct case_state *state = case_state_of(tc);
 
-	if (clock_now() - state->watched_since > watchdog_period() / 4 &&
+	if (clock_now() - state->watched_since > alarm_watchdog_period() / 4 &&
 	    state->renewals++ < RENEWAL_LIMIT)
 		set_watchdog(tc);
 }
 
-uint64_t skid_allowance(const struct test_case *tc)
+uint64_t case_skid_allowance(const struct test_case *tc)
 {
 	return MIN(MAX(4 * tc->pmu->longest_skid, LEAST_SKID_ALLOWANCE), MOST_SKID_ALLOWANCE);
 }
 
-void skip(struct test_case *tc, const char *format, ...)
+void case_skip(struct test_case *tc, const char *format, ...)
 {
 	struct case_state *state = case_state_of(tc);
 	va_list arguments;
@@ -228,7 +228,7 @@ static void run_body(void *context)
 	struct test_case *tc = context;
 
 	if (tc->delivery != DELIVER_NONE && !pmu_route(tc->pmu, tc->delivery))
-		skip(tc, "the overflow interrupt cannot be routed");
+		case_skip(tc, "the overflow interrupt cannot be routed");
 	irq_restore(true);
 	tc->test->body(tc);
 	/* Inline, because a call would overwrite the listeners on the body's stack. */
@@ -257,7 +257,7 @@ static void reset_pmus(void *context)
 	/* An interrupt that is on its way, even a masked one, must not reach the next case. */
 	irq_restore(true);
 	io->window(io, NULL,
-		   &(struct job){ &spin_loop, skid_allowance(tc) / spin_loop.instructions,
+		   &(struct job){ &spin_loop, case_skid_allowance(tc) / spin_loop.instructions,
 				  LEVEL_KERNEL });
 	irq_mask();
 }

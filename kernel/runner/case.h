@@ -16,7 +16,7 @@ bool case_handle_exception(const struct frame *frame, const struct exception *ex
 /* Fails the case that this CPU is running. It returns only if there is none. */
 void case_handle_io_error(const struct io_error *error);
 /* The hook is called for each page fault of page_fault_provoke(). */
-void provoked_fault_set_hook(void (*hook)(const struct frame *frame));
+void case_set_page_fault_hook(void (*hook)(const struct frame *frame));
 
 enum case_status { CASE_OK, CASE_FAILED, CASE_SKIPPED };
 

@@ -54,7 +54,7 @@ void expect_trap(struct test_case *tc, const char *what, enum trap observed, enu
 	check(tc, what, SHOW_TRAPS, observed, expected, expected);
 }
 
-void detail(struct test_case *tc, const char *format, ...)
+void case_detail(struct test_case *tc, const char *format, ...)
 {
 	va_list arguments;
 

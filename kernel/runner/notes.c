@@ -76,7 +76,7 @@ static void add_to_bucket(struct notes *notes, const char *title, unsigned int b
 	found->bucket[bucket] += MIN(count, UINT32_MAX - found->bucket[bucket]);
 }
 
-void fact(struct test_case *tc, const char *format, ...)
+void note_fact(struct test_case *tc, const char *format, ...)
 {
 	struct deferred_format text = { 0 };
 	va_list arguments;
@@ -87,7 +87,7 @@ void fact(struct test_case *tc, const char *format, ...)
 	add_fact(notes_of(tc->cpu), &text);
 }
 
-void measurement(struct test_case *tc, const char *title, uint64_t value, const char *unit)
+void note_measurement(struct test_case *tc, const char *title, uint64_t value, const char *unit)
 {
 	add_figure(notes_of(tc->cpu), &(struct figure){ title, unit ? unit : "", value, value });
 }
@@ -97,12 +97,12 @@ void note_sum(struct test_case *tc, const char *title, uint64_t value)
 	add_figure(notes_of(tc->cpu), &(struct figure){ title, NULL, value, 0 });
 }
 
-void histogram(struct test_case *tc, const char *title, uint64_t value)
+void note_histogram(struct test_case *tc, const char *title, uint64_t value)
 {
 	add_to_bucket(notes_of(tc->cpu), title, bit_length(value), 1);
 }
 
-void timeline(struct test_case *tc, const char *title, const char *format, ...)
+void note_timeline(struct test_case *tc, const char *title, const char *format, ...)
 {
 	struct notes *notes = notes_of(tc->cpu);
 	va_list arguments;
@@ -117,7 +117,7 @@ void timeline(struct test_case *tc, const char *title, const char *format, ...)
 	va_end(arguments);
 }
 
-bool timeline_is_empty(const struct test_case *tc)
+bool note_timeline_is_empty(const struct test_case *tc)
 {
 	return !notes_of(tc->cpu)->steps;
 }

@@ -1,8 +1,8 @@
 #include "kernel/runner/runner.h"
 
 #include "kernel/cpus.h"
-#include "kernel/report/observer.h"
 #include "kernel/runner/cpu_job.h"
+#include "kernel/runner/observer.h"
 #include "kernel/runner/plan.h"
 #include "kernel/runner/registries.h"
 #include "kernel/runner/soak.h"

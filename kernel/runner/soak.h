@@ -1,7 +1,7 @@
 /* Long runs: repeat=, soak= and stretch=. */
 #pragma once
 
-#include "kernel/report/observer.h"
+#include "kernel/runner/observer.h"
 
 /* For tests. */
 

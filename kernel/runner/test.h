@@ -32,7 +32,7 @@ struct test {
 	const char *rule; /* one sentence */
 	enum topic topic;
 	const char *manual; /* in place of the driver's reference for the topic */
-	const char *covers; /* ids in docs/coverage.md, such as "kind:C1 peer:C18" */
+	const char *covers; /* ids in docs/reference/coverage.md, such as "kind:C1 peer:C18" */
 
 	/*
 	 * Comma-separated globs of PMU names. "intel" includes "model.intel"; "kernel" runs the
@@ -119,9 +119,10 @@ void expect_trap(struct test_case *tc, const char *what, enum trap observed, enu
 /* The formats below are printed later, so each %s must name a string that lasts. */
 
 /* Ends the case as skipped, whatever it has checked so far. */
-__attribute__((noreturn)) PRINTF(2, 3) void skip(struct test_case *tc, const char *format, ...);
+__attribute__((noreturn))
+PRINTF(2, 3) void case_skip(struct test_case *tc, const char *format, ...);
 /* Says which step the next checks belong to. Cheap enough for any loop. */
-PRINTF(2, 3) void detail(struct test_case *tc, const char *format, ...);
+PRINTF(2, 3) void case_detail(struct test_case *tc, const char *format, ...);
 /* From here on, if this PMU has the erratum, a failure is a TODO that names it. */
 void expect_erratum(struct test_case *tc, enum erratum_id erratum);
 
@@ -131,15 +132,15 @@ void expect_erratum(struct test_case *tc, enum erratum_id erratum);
  */
 
 /* States a legal choice that the machine made. Equal facts are printed once. */
-PRINTF(2, 3) void fact(struct test_case *tc, const char *format, ...);
+PRINTF(2, 3) void note_fact(struct test_case *tc, const char *format, ...);
 /* Printed as "title: least to greatest unit". */
-void measurement(struct test_case *tc, const char *title, uint64_t value, const char *unit);
+void note_measurement(struct test_case *tc, const char *title, uint64_t value, const char *unit);
 /* Printed as "title: sum". */
 void note_sum(struct test_case *tc, const char *title, uint64_t value);
-void histogram(struct test_case *tc, const char *title, uint64_t value);
+void note_histogram(struct test_case *tc, const char *title, uint64_t value);
 /* Adds a step. The report shows the steps of the CPU that failed, or of the first with any. */
-PRINTF(3, 4) void timeline(struct test_case *tc, const char *title, const char *format, ...);
-bool timeline_is_empty(const struct test_case *tc);
+PRINTF(3, 4) void note_timeline(struct test_case *tc, const char *title, const char *format, ...);
+bool note_timeline_is_empty(const struct test_case *tc);
 
 /*
  * Runs when the case ends, however it ends, before the PMU is reset; the latest first. Interrupts
@@ -152,7 +153,7 @@ void *case_scratch(struct test_case *tc, size_t size);
 /* Gives a long case a fresh watchdog period, and room for this many more interrupts. */
 void case_extend(struct test_case *tc, uint64_t interrupts);
 /* How many instructions to wait for a pending interrupt before it counts as lost. */
-uint64_t skid_allowance(const struct test_case *tc);
+uint64_t case_skid_allowance(const struct test_case *tc);
 /* Sleeps with interrupts on until `done` (if given) or the time is up. Returns whether it is done.
  */
 bool case_sleep(struct test_case *tc, uint64_t nanoseconds, bool (*done)(void *context),

@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "kernel/cpus.h"
-#include "kernel/report/observer.h"
 #include "kernel/runner/barrier.h"
 #include "kernel/runner/cpu_job.h"
 #include "kernel/runner/eligibility.h"
 #include "kernel/runner/models.h"
+#include "kernel/runner/observer.h"
 #include "kernel/runner/plan.h"
 #include "lib/glob.h"
 #include "lib/options.h"

@@ -277,7 +277,7 @@ static void show_verdict(enum verdict verdict, const char *cause)
 	show_where_saved();
 	show_body(true);
 	screen_banner((struct band){ size.rows - BANNER_ROWS, BANNER_ROWS, size.columns },
-		      verdict_names[verdict], INK(WHITE, backgrounds[verdict]));
+		      report_verdict_names[verdict], INK(WHITE, backgrounds[verdict]));
 }
 
 OBSERVER(.start = start, .line = follow_line, .pass_starts = pass_starts,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "drivers/console/display.h"
-#include "kernel/report/observer.h"
+#include "kernel/runner/observer.h"
 
 #define INK(text, background) ((struct ink){ text, background })
 #define MARGIN		      1

@@ -22,7 +22,7 @@ static struct pair pair_of(struct test_case *tc)
 
 	need_whole_pmu(tc);
 	if (!(tc->counters & BIT(n - 1)))
-		skip(tc, "the even counter of the pair cannot be used");
+		case_skip(tc, "the even counter of the pair cannot be used");
 	armv8_write_bits(tc, PMCR_EL0, PMCR_LP, 0);
 	return (struct pair){ .tc = tc, .low = n - 1, .high = n };
 }
@@ -69,8 +69,8 @@ CHAIN_TEST(carry,
 		for (size_t i = 0; i < ARRAY_SIZE(presets); i++) {
 			start_pair(&pair, source, presets[i]);
 			for (uint64_t high = presets[i]; high < presets[i] + 3; high++) {
-				detail(tc, "counting %s, with the odd counter at %#lx",
-				       armv8_source_names[source], high);
+				case_detail(tc, "counting %s, with the odd counter at %#lx",
+					    armv8_source_names[source], high);
 				expect_burst(&pair, true, 1,
 					     BIT(pair.low) |
 						     (high == UINT32_MAX ? BIT(pair.high) : 0));
@@ -90,10 +90,10 @@ CHAIN_TEST(one_half,
 		for (unsigned int off = pair.low; off <= pair.high; off++) {
 			bool low_runs = off != pair.low;
 
-			detail(tc,
-			       "counting %s, after counter %u was disabled through "
-			       "PMCNTENCLR_EL0",
-			       armv8_source_names[source], off);
+			case_detail(tc,
+				    "counting %s, after counter %u was disabled through "
+				    "PMCNTENCLR_EL0",
+				    armv8_source_names[source], off);
 			start_pair(&pair, source, HIGH_START);
 			pmu_write(tc->pmu, PMCNTENCLR_EL0, BIT(off));
 			expect_bits(tc, "the value of the even counter",
@@ -119,9 +119,9 @@ static void change_in_mid_count(struct pair *pair, enum armv8_source source, boo
 {
 	struct test_case *tc = pair->tc;
 
-	detail(tc, "counting %s; the pair was %s by a write to the odd counter's %s",
-	       armv8_source_names[source], chained ? "chained" : "unchained",
-	       by_event ? "event number" : "enable bit");
+	case_detail(tc, "counting %s; the pair was %s by a write to the odd counter's %s",
+		    armv8_source_names[source], chained ? "chained" : "unchained",
+		    by_event ? "event number" : "enable bit");
 	start_pair(pair, source, HIGH_START);
 	set_chained(pair, by_event, !chained);
 	write_value_of(tc, pair->low, 0);
@@ -158,13 +158,13 @@ CHAIN_TEST(long_counters, .rule = "With PMCR.LP set, CHAIN counts nothing",
 	struct pair pair = pair_of(tc);
 
 	if (!(armv8_width_modes(tc) & PMCR_LP))
-		skip(tc, "PMCR.LP needs PMUv3p5");
+		case_skip(tc, "PMCR.LP needs PMUv3p5");
 	armv8_write_bits(tc, PMCR_EL0, PMCR_LP, PMCR_LP);
 	for_each_bit(source, armv8_sources_of(tc, pair.low)) {
-		detail(tc, "%s, across 2^32", armv8_source_names[source]);
+		case_detail(tc, "%s, across 2^32", armv8_source_names[source]);
 		start_pair(&pair, source, UINT64_MAX);
 		expect_burst(&pair, true, 0, 0);
-		detail(tc, "%s, across 2^64", armv8_source_names[source]);
+		case_detail(tc, "%s, across 2^64", armv8_source_names[source]);
 		write_value_of(tc, pair.low, armv8_near_carry(64, 0));
 		expect_burst(&pair, true, 0, BIT(pair.low));
 	}
@@ -180,7 +180,7 @@ ARMV8_TEST(chain, own_pair, .topic = TOPIC_OVERFLOW, .feature = "chain", EACH_EV
 	need_increments(tc);
 	need_whole_pmu(tc);
 	if (!others)
-		skip(tc, "there is no event counter outside the pair");
+		case_skip(tc, "there is no event counter outside the pair");
 	armv8_write_bits(tc, PMCR_EL0, PMCR_LP, 0);
 	for_each_bit(other, others)
 		pmu_write(tc->pmu, PMEVTYPER_EL0(other),
@@ -189,7 +189,7 @@ ARMV8_TEST(chain, own_pair, .topic = TOPIC_OVERFLOW, .feature = "chain", EACH_EV
 	armv8_start_source(tc, n, BY_INCREMENT, armv8_near_carry(32, 0));
 	armv8_cause_events(tc, BY_INCREMENT);
 	for_each_bit(other, others) {
-		detail(tc, "counter %u is set to CHAIN, and belongs to another pair", other);
+		case_detail(tc, "counter %u is set to CHAIN, and belongs to another pair", other);
 		expect_equal(tc, "the value of the CHAIN counter", read_value_of(tc, other), 0);
 	}
 }
@@ -206,13 +206,14 @@ CHAIN_TEST(interrupt,
 	need_increments(tc);
 	pmu_write(tc->pmu, PMINTENSET_EL1, BIT(pair.low) | BIT(pair.high));
 	for (unsigned int wraps = 1; wraps <= 2; wraps++) {
-		detail(tc, "when %s",
-		       wraps == 1 ? "the even counter wraps" : "both counters of the pair wrap");
+		case_detail(tc, "when %s",
+			    wraps == 1 ? "the even counter wraps"
+				       : "both counters of the pair wrap");
 		start_pair(&pair, BY_INCREMENT, wraps == 1 ? 0 : UINT32_MAX);
 		armv8_cause_events(tc, BY_INCREMENT);
 		expect_served(tc, served += wraps);
 	}
-	detail(tc, "when both wrap, and only the odd counter may interrupt");
+	case_detail(tc, "when both wrap, and only the odd counter may interrupt");
 	pmu_write(tc->pmu, PMINTENCLR_EL1, BIT(pair.low));
 	start_pair(&pair, BY_INCREMENT, UINT32_MAX);
 	armv8_cause_events(tc, BY_INCREMENT);
@@ -220,7 +221,7 @@ CHAIN_TEST(interrupt,
 	expect_served(tc, served += 2);
 	if (!(armv8_width_modes(tc) & PMCR_LP))
 		return;
-	detail(tc, "when the even counter wraps with PMCR.LP set");
+	case_detail(tc, "when the even counter wraps with PMCR.LP set");
 	armv8_write_bits(tc, PMCR_EL0, PMCR_LP, PMCR_LP);
 	pmu_write(tc->pmu, PMINTENSET_EL1, BIT(pair.low));
 	start_pair(&pair, BY_INCREMENT, UINT64_MAX);

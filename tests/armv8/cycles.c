@@ -35,8 +35,8 @@ static void start_both(struct test_case *tc, unsigned int general)
 {
 	if (general >= CYCLE_COUNTER || !(tc->counters & CYCLES_BIT) ||
 	    !(armv8_sources_of(tc, general) & BIT(BY_CYCLES)))
-		skip(tc, "needs the cycle counter, and an event counter that can count "
-			 "CPU_CYCLES");
+		case_skip(tc, "needs the cycle counter, and an event counter that can count "
+			      "CPU_CYCLES");
 	armv8_start_source(tc, general, BY_CYCLES, 0);
 	armv8_start_source(tc, CYCLE_COUNTER, BY_CYCLES, 0);
 }
@@ -73,7 +73,7 @@ static unsigned int start_with_divider(struct test_case *tc)
 
 	need_whole_pmu(tc);
 	if (!armv8_of(tc->pmu)->has_aarch32)
-		skip(tc, "PMCR.D needs AArch32");
+		case_skip(tc, "PMCR.D needs AArch32");
 	tc->counter = CYCLE_COUNTER;
 	start_both(tc, general);
 	return general;
@@ -90,13 +90,13 @@ ARMV8_TEST(cycles, divider,
 	for (unsigned int step = 1; step <= 3; step++) {
 		uint64_t before = read_value_of(tc, CYCLE_COUNTER);
 
-		detail(tc, "after PMCR.D was %s", step % 2 ? "set" : "cleared");
+		case_detail(tc, "after PMCR.D was %s", step % 2 ? "set" : "cleared");
 		armv8_flip_bits(tc, PMCR_EL0, PMCR_D);
 		expect_equal(tc, "PMCCNTR_EL0, which the write to PMCR must not alter",
 			     read_value_of(tc, CYCLE_COUNTER), before);
 		expect_ratio(tc, general, step % 2 ? DIVISOR : 1);
 	}
-	detail(tc, "counting past 2^32 with PMCR.D set");
+	case_detail(tc, "counting past 2^32 with PMCR.D set");
 	write_value_of(tc, CYCLE_COUNTER, armv8_near_carry(32, 0));
 	expect_ratio(tc, general, DIVISOR);
 	expect_bits(tc, "the cycle counter's overflow flag", overflow_flags(tc) & CYCLES_BIT,
@@ -109,10 +109,10 @@ ARMV8_TEST(cycles, long_undivided,
 {
 	unsigned int general = start_with_divider(tc);
 
-	detail(tc, "after PMCR.D was set");
+	case_detail(tc, "after PMCR.D was set");
 	armv8_flip_bits(tc, PMCR_EL0, PMCR_D);
 	expect_ratio(tc, general, 1);
-	detail(tc, "after PMCR.LC was cleared and set again");
+	case_detail(tc, "after PMCR.LC was cleared and set again");
 	armv8_flip_bits(tc, PMCR_EL0, PMCR_LC);
 	armv8_flip_bits(tc, PMCR_EL0, PMCR_LC);
 	expect_ratio(tc, general, 1);
@@ -134,7 +134,7 @@ ARMV8_TEST(cycles, short_loops,
 
 	need_whole_pmu(tc);
 	if (!(tc->counters & CYCLES_BIT))
-		skip(tc, "needs the cycle counter");
+		case_skip(tc, "needs the cycle counter");
 	tc->counter = CYCLE_COUNTER;
 	pmu_write(tc->pmu, PMCR_EL0, off);
 	pmu_write(tc->pmu, PMEVTYPER_EL0(CYCLE_COUNTER),
@@ -143,7 +143,8 @@ ARMV8_TEST(cycles, short_loops,
 	for (uint64_t more = 0; more <= 80; more += 8) {
 		uint64_t instructions = more * spin_loop.instructions;
 
-		detail(tc, "a loop of %lu instructions", instructions + spin_loop.instructions);
+		case_detail(tc, "a loop of %lu instructions",
+			    instructions + spin_loop.instructions);
 		tc->pmu->io->window(tc->pmu->io, &gate, KERNEL_JOB(1 + more));
 
 		uint64_t cycles = read_value_of(tc, CYCLE_COUNTER);
@@ -156,7 +157,7 @@ ARMV8_TEST(cycles, short_loops,
 		in_step &= cycles - first == rate * instructions;
 	}
 	if (in_step && rate)
-		fact(tc, "each instruction takes exactly %lu cycles", rate);
+		note_fact(tc, "each instruction takes exactly %lu cycles", rate);
 	else
-		fact(tc, "the cycle count is not an exact multiple of the instruction count");
+		note_fact(tc, "the cycle count is not an exact multiple of the instruction count");
 }

@@ -23,9 +23,9 @@ ARMV8_TEST(access, present,
 	   .topic = TOPIC_DISCOVERY, .covers = "kind:A7 peer:A1", .stage = STAGE_FOUNDATION)
 {
 	need_whole_pmu(tc);
-	detail(tc, "a CPU without a PMU raises an exception for PMCR_EL0");
+	case_detail(tc, "a CPU without a PMU raises an exception for PMCR_EL0");
 	expect_writable(tc, PMCR_EL0, PMCR_E | PMCR_LC);
-	detail(tc, "a hypervisor that has switched the PMU off reads PMCR_EL0 as 0");
+	case_detail(tc, "a hypervisor that has switched the PMU off reads PMCR_EL0 as 0");
 	expect_bits(tc, "PMCR.E after it was set", pmu_read(tc->pmu, PMCR_EL0) & PMCR_E, PMCR_E);
 }
 
@@ -36,7 +36,7 @@ ARMV8_TEST(access, untrapped,
 	for_each_reg_desc(desc, tc) {
 		if (!reg_desc_is_usable(tc, desc))
 			continue;
-		detail(tc, desc->name, desc->index);
+		case_detail(tc, desc->name, desc->index);
 
 		uint64_t value = pmu_read(tc->pmu, desc->reg);
 
@@ -44,14 +44,14 @@ ARMV8_TEST(access, untrapped,
 			expect_writable(tc, desc->reg, value);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(other_names); i++) {
-		detail(tc, "%s", other_names[i].name);
+		case_detail(tc, "%s", other_names[i].name);
 		pmu_read(tc->pmu, other_names[i].reg);
 		expect_writable(tc, other_names[i].reg, 0);
 	}
-	detail(tc, "PMSWINC_EL0");
+	case_detail(tc, "PMSWINC_EL0");
 	expect_writable(tc, PMSWINC_EL0, 0);
 	if (armv8_of(tc->pmu)->revision >= 4) {
-		detail(tc, "PMMIR_EL1");
+		case_detail(tc, "PMMIR_EL1");
 		pmu_read(tc->pmu, PMMIR_EL1);
 	}
 }
@@ -74,7 +74,7 @@ ARMV8_TEST(access, missing_counter,
 
 	need_whole_pmu(tc);
 	if (first == CYCLE_COUNTER)
-		skip(tc, "this PMU has all 31 event counters");
+		case_skip(tc, "this PMU has all 31 event counters");
 	armv8_fill_counters(tc);
 	reg_snapshot_take(tc, &before);
 	for_each_bit(n, BIT(first) | BIT(CYCLE_COUNTER - 1)) {
@@ -85,8 +85,9 @@ ARMV8_TEST(access, missing_counter,
 		for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 			enum trap trap = pmu_try_read(tc->pmu, names[i], &value);
 
-			fact(tc, "a counter past PMCR.N, accessed %s, %s",
-			     i < 2 ? "directly" : "through PMSELR", describe_read(trap, value));
+			note_fact(tc, "a counter past PMCR.N, accessed %s, %s",
+				  i < 2 ? "directly" : "through PMSELR",
+				  describe_read(trap, value));
 		}
 	}
 	pmu_write(tc->pmu, PMSELR_EL0, 0);
@@ -128,7 +129,7 @@ ARMV8_TEST(entry, masks,
 	uint64_t missing = LOW_HALF & ~tc->pmu->present, pmcr = value_at_entry(tc, PMCR_EL0);
 
 	if (pmcr & PMCR_E)
-		fact(tc, "PMCR.E is set at entry; a reset clears it");
+		note_fact(tc, "PMCR.E is set at entry; a reset clears it");
 	expect_bits(tc, "PMCR.P and PMCR.C", pmcr & (PMCR_P | PMCR_C), 0);
 	expect_bits(tc, "bits of counters past PMCR.N in PMCNTENSET_EL0",
 		    value_at_entry(tc, PMCNTENSET_EL0) & missing, 0);
@@ -149,5 +150,5 @@ ARMV8_TEST(entry, hpmn,
 
 	expect_between(tc, "MDCR_EL2.HPMN", hpmn, !may_be_zero, counters);
 	if (hpmn != counters)
-		fact(tc, "MDCR_EL2.HPMN is %u at entry; a reset makes it %u", hpmn, counters);
+		note_fact(tc, "MDCR_EL2.HPMN is %u at entry; a reset makes it %u", hpmn, counters);
 }

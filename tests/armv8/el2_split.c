@@ -10,14 +10,14 @@ static unsigned int event_count(struct test_case *tc)
 {
 	need_whole_pmu(tc);
 	if (!armv8_of(tc->pmu)->event_counters)
-		skip(tc, "needs an event counter besides the cycle counter");
+		case_skip(tc, "needs an event counter besides the cycle counter");
 	return armv8_of(tc->pmu)->event_counters;
 }
 
 /* Writes MDCR_EL2.HPMN. Returns the counters that it reserves for EL2. */
 static uint64_t split_at(struct test_case *tc, unsigned int hpmn)
 {
-	detail(tc, "MDCR_EL2.HPMN is %u", hpmn);
+	case_detail(tc, "MDCR_EL2.HPMN is %u", hpmn);
 	armv8_write_bits(tc, MDCR_EL2, MDCR_HPMN, hpmn);
 
 	uint64_t read_back = pmu_read(tc->pmu, MDCR_EL2) & MDCR_HPMN;
@@ -56,7 +56,7 @@ static void expect_hidden_bits(struct test_case *tc, const char *name, reg_t set
 {
 	const uint64_t all = tc->counters;
 
-	detail(tc, "%s, with counters %#lx reserved for EL2", name, hidden);
+	case_detail(tc, "%s, with counters %#lx reserved for EL2", name, hidden);
 	pmu_write(tc->pmu, from_el1(set), all);
 	expect_bits(tc, "the set register at EL2, after EL1 set every counter's bit",
 		    pmu_read(tc->pmu, set), all & ~hidden);
@@ -82,7 +82,7 @@ EL2_TEST(hidden_bits,
 		expect_hidden_bits(tc, "PMCNTENSET_EL0", PMCNTENSET_EL0, PMCNTENCLR_EL0, hidden);
 		expect_hidden_bits(tc, "PMINTENSET_EL1", PMINTENSET_EL1, PMINTENCLR_EL1, hidden);
 		expect_hidden_bits(tc, "PMOVSSET_EL0", PMOVSSET_EL0, PMOVSCLR_EL0, hidden);
-		detail(tc, "PMSWINC_EL0, with counters %#lx reserved for EL2", hidden);
+		case_detail(tc, "PMSWINC_EL0, with counters %#lx reserved for EL2", hidden);
 		pmu_write(tc->pmu, PMCNTENSET_EL0, armv8_event_counters(tc));
 		for_each_bit(n, armv8_event_counters(tc))
 			write_value_of(tc, n, 0);
@@ -118,8 +118,8 @@ EL2_TEST(
 				bool e = pmu_read(tc->pmu, PMCR_EL0) & PMCR_E;
 				bool hpme = pmu_read(tc->pmu, MDCR_EL2) & MDCR_HPME;
 
-				detail(tc, "%s; HPMN is %u, HPME %u and PMCR.E %u",
-				       armv8_source_names[source], hpmn, hpme, e);
+				case_detail(tc, "%s; HPMN is %u, HPME %u and PMCR.E %u",
+					    armv8_source_names[source], hpmn, hpme, e);
 				expect_counting(tc, n, source, is_el2s ? hpme : e);
 			}
 		}
@@ -171,7 +171,7 @@ EL2_TEST(
 	const unsigned int n = tc->counter;
 
 	if (!(armv8_width_modes(tc) & PMCR_LP))
-		skip(tc, "MDCR_EL2.HLP needs PMUv3p5");
+		case_skip(tc, "MDCR_EL2.HLP needs PMUv3p5");
 	armv8_write_bits(tc, MDCR_EL2, MDCR_HPME, MDCR_HPME);
 	for_each_split(hpmn, tc) {
 		bool is_el2s = split_at(tc, hpmn) & BIT(n);
@@ -179,7 +179,7 @@ EL2_TEST(
 		for (unsigned int mode = 0; mode < 4; mode++) {
 			bool lp = mode % 2, hlp = mode / 2;
 
-			detail(tc, "HPMN is %u, HLP %u and PMCR.LP %u", hpmn, hlp, lp);
+			case_detail(tc, "HPMN is %u, HLP %u and PMCR.LP %u", hpmn, hlp, lp);
 			armv8_write_bits(tc, PMCR_EL0, PMCR_LP, lp ? PMCR_LP : 0);
 			armv8_write_bits(tc, MDCR_EL2, MDCR_HLP, hlp ? MDCR_HLP : 0);
 			expect_overflow_at(tc, (is_el2s ? hlp : lp) ? 64 : 32);
@@ -203,7 +203,7 @@ EL2_TEST(line,
 		for (unsigned int mode = 0; mode < 4; mode++) {
 			bool e = mode % 2, hpme = mode / 2;
 
-			detail(tc, "HPMN is %u, HPME %u and PMCR.E %u", hpmn, hpme, e);
+			case_detail(tc, "HPMN is %u, HPME %u and PMCR.E %u", hpmn, hpme, e);
 			armv8_write_bits(tc, PMCR_EL0, PMCR_E, e ? PMCR_E : 0);
 			armv8_write_bits(tc, MDCR_EL2, MDCR_HPME, hpme ? MDCR_HPME : 0);
 			pmu_write(tc->pmu, PMOVSSET_EL0, bit);

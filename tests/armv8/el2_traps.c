@@ -18,9 +18,9 @@ static void expect_by_mdcr(struct test_case *tc, const struct access *access, vo
 
 	if (attempt->level == LEVEL_USER && !(userenr & access->opened_by))
 		return;
-	detail(tc, "%s %s %s, with MDCR_EL2.TPM and TPMCR at %#lx and PMUSERENR at %#lx",
-	       armv8_level_name(tc, attempt->level), access->writes ? "writes" : "reads",
-	       access->name, attempt->traps, userenr);
+	case_detail(tc, "%s %s %s, with MDCR_EL2.TPM and TPMCR at %#lx and PMUSERENR at %#lx",
+		    armv8_level_name(tc, attempt->level), access->writes ? "writes" : "reads",
+		    access->name, attempt->traps, userenr);
 	expect_trap(tc, "the exception that the access raises",
 		    armv8_try_access(tc, access, attempt->level),
 		    trapped ? TRAP_PROTECTION : TRAP_NONE);
@@ -93,8 +93,8 @@ EL2_TEST(filter,
 	for_each_subset(levels, all) {
 		pmu_write(tc->pmu, PMEVTYPER_EL0(n), armv8_filter(tc->pmu, levels) | code);
 		for_each_bit(level, all) {
-			detail(tc, "a loop at %s, with the filter bits %#lx",
-			       armv8_level_name(tc, level), armv8_filter(tc->pmu, levels));
+			case_detail(tc, "a loop at %s, with the filter bits %#lx",
+				    armv8_level_name(tc, level), armv8_filter(tc->pmu, levels));
 			expect_level(tc, levels, level);
 		}
 	}
@@ -111,8 +111,8 @@ static void expect_prohibition(struct test_case *tc, unsigned int hpmn, uint64_t
 {
 	const unsigned int n = tc->counter;
 
-	detail(tc, "HPMN is %u, HPMD %u, HCCD %u and PMCR.DP %u", hpmn, !!(mdcr & MDCR_HPMD),
-	       !!(mdcr & MDCR_HCCD), dp);
+	case_detail(tc, "HPMN is %u, HPMD %u, HCCD %u and PMCR.DP %u", hpmn, !!(mdcr & MDCR_HPMD),
+		    !!(mdcr & MDCR_HCCD), dp);
 
 	uint64_t before = read_value_of(tc, n);
 
@@ -133,7 +133,7 @@ EL2_TEST(prohibit,
 
 	need_whole_pmu(tc);
 	if (arm->revision < 1 || !arm->event_counters)
-		skip(tc, "MDCR_EL2.HPMD needs PMUv3p1 and an event counter");
+		case_skip(tc, "MDCR_EL2.HPMD needs PMUv3p1 and an event counter");
 	armv8_start_source(tc, n, BY_CYCLES, 0);
 	pmu_write(tc->pmu, PMEVTYPER_EL0(n),
 		  armv8_kernel_type_for(tc, n, BY_CYCLES) & ~PMEVTYPER_U);

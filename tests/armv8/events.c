@@ -15,7 +15,7 @@ static bool select_code(struct test_case *tc, uint64_t code, unsigned int levels
 	const reg_t reg = PMEVTYPER_EL0(tc->counter);
 	const uint64_t type = armv8_filter(tc->pmu, levels) | code;
 
-	detail(tc, "event %#lx", code);
+	case_detail(tc, "event %#lx", code);
 	pmu_write(tc->pmu, reg, type);
 	if (is_common(code) || armv8_of(tc->pmu)->revision >= 8)
 		expect_bits(tc, "PMEVTYPER_EL0, read back after a write", pmu_read(tc->pmu, reg),
@@ -46,8 +46,8 @@ ARMV8_TEST(events, read_back,
 		select_code(tc, code, random_below(&tc->random, (IN_KERNEL | IN_USER) + 1));
 		expect_bits(tc, "the counter's value", read_value_of(tc, n), count);
 	}
-	fact(tc, "event %#x, which is not a common event, %s", UNASSIGNED_CODE,
-	     select_code(tc, UNASSIGNED_CODE, IN_USER) ? "reads back" : "does not read back");
+	note_fact(tc, "event %#x, which is not a common event, %s", UNASSIGNED_CODE,
+		  select_code(tc, UNASSIGNED_CODE, IN_USER) ? "reads back" : "does not read back");
 }
 
 static bool counts_increments(struct test_case *tc)
@@ -118,7 +118,7 @@ ARMV8_TEST(events, unlisted,
 			any = true;
 		}
 	if (!any)
-		skip(tc, "PMCEID lists every common event that this test would try");
+		case_skip(tc, "PMCEID lists every common event that this test would try");
 }
 
 /* Events that the driver does not offer, but that any loop at EL0 must cause. */
@@ -144,8 +144,8 @@ ARMV8_TEST(events, listed,
 		any = true;
 	}
 	if (!any)
-		skip(tc, "PMCEID lists none of the exception, branch and operation "
-			 "events that this test can cause");
+		case_skip(tc, "PMCEID lists none of the exception, branch and operation "
+			      "events that this test can cause");
 }
 
 /* Never exact: a core may split, merge or repeat accesses. */
@@ -159,7 +159,7 @@ ARMV8_TEST(events, memory_accesses,
 
 	need_event_counter(tc);
 	if (!armv8_has_event(tc->pmu, ARMV8_MEM_ACCESS))
-		skip(tc, "PMCEID lists no MEM_ACCESS");
+		case_skip(tc, "PMCEID lists no MEM_ACCESS");
 	for_each_bit(n, counters)
 		pmu_write(tc->pmu, PMEVTYPER_EL0(n),
 			  armv8_filter(tc->pmu, IN_USER) | ARMV8_MEM_ACCESS);
@@ -177,7 +177,8 @@ ARMV8_TEST(events, memory_accesses,
 			tc->counter = n;
 			expect_at_least(tc, "MEM_ACCESS events in a loop of loads and stores",
 					accesses, loads);
-			measurement(tc, "counted for 320 loads and stores", accesses, "accesses");
+			note_measurement(tc, "counted for 320 loads and stores", accesses,
+					 "accesses");
 		}
 		expect_bits(tc, "the overflow flags, one bit for each counter", overflow_flags(tc),
 			    near);

@@ -22,24 +22,24 @@ ARMV8_TEST(freeze, on_overflow,
 		armv8_start_source(tc, other, BY_CYCLES, 0);
 	armv8_write_bits(tc, PMCR_EL0, PMCR_FZO, PMCR_FZO);
 	armv8_start_source(tc, n, BY_INCREMENT, UINT64_MAX);
-	detail(tc, "before the overflow");
+	case_detail(tc, "before the overflow");
 	expect_others(tc, others, true);
 
-	detail(tc, "after the overflow");
+	case_detail(tc, "after the overflow");
 	pmu_write(tc->pmu, PMSWINC_EL0, BIT(n));
 	expect_bits(tc, "the overflow flags, one bit for each counter", overflow_flags(tc), BIT(n));
 	pmu_write(tc->pmu, PMEVTYPER_EL0(n), armv8_type_for(tc, n, BY_CYCLES));
 	expect_others(tc, armv8_event_counters(tc), false);
 
-	detail(tc, "after the flag was cleared");
+	case_detail(tc, "after the flag was cleared");
 	pmu_write(tc->pmu, PMOVSCLR_EL0, BIT(n));
 	expect_others(tc, armv8_event_counters(tc), true);
 
-	detail(tc, "after the flag was set through PMOVSSET");
+	case_detail(tc, "after the flag was set through PMOVSSET");
 	pmu_write(tc->pmu, PMOVSSET_EL0, BIT(n));
 	expect_others(tc, armv8_event_counters(tc), false);
 
-	detail(tc, "after PMCR.FZO was cleared");
+	case_detail(tc, "after PMCR.FZO was cleared");
 	armv8_write_bits(tc, PMCR_EL0, PMCR_FZO, 0);
 	expect_others(tc, armv8_event_counters(tc), true);
 }

@@ -38,10 +38,10 @@ ARMV8_TEST(line, level,
 
 			set_inputs(tc, INPUTS, from);
 			set_inputs(tc, BIT(input), to);
-			detail(tc,
-			       "the counter's state went from %lu to %lu (bit 0: "
-			       "PMOVSSET, bit 1: PMINTENSET, bit 2: PMCNTENSET)",
-			       from, to);
+			case_detail(tc,
+				    "the counter's state went from %lu to %lu (bit 0: "
+				    "PMOVSSET, bit 1: PMINTENSET, bit 2: PMCNTENSET)",
+				    from, to);
 			expect_line(tc, (to & RAISING) == RAISING);
 		}
 }
@@ -55,8 +55,8 @@ ARMV8_TEST(line, two_counters,
 	const uint64_t own = BIT(tc->counter), others = tc->counters & ~own;
 
 	need_level_line(tc);
-	detail(tc, "this counter's overflow flag is set, and only the other "
-		   "counters' interrupts are enabled");
+	case_detail(tc, "this counter's overflow flag is set, and only the other "
+			"counters' interrupts are enabled");
 	pmu_write(tc->pmu, PMINTENSET_EL1, others);
 	pmu_write(tc->pmu, PMOVSSET_EL0, own);
 	expect_line(tc, false);
@@ -65,14 +65,14 @@ ARMV8_TEST(line, two_counters,
 
 		pmu_write(tc->pmu, PMINTENSET_EL1, tc->counters);
 		pmu_write(tc->pmu, PMOVSSET_EL0, tc->counters);
-		detail(tc,
-		       "every counter was raising the line; then the other counters' "
-		       "%s were cleared",
-		       by_flag ? "overflow flags" : "interrupt enables");
+		case_detail(tc,
+			    "every counter was raising the line; then the other counters' "
+			    "%s were cleared",
+			    by_flag ? "overflow flags" : "interrupt enables");
 		pmu_write(tc->pmu, clear, others);
 		expect_line(tc, true);
-		detail(tc, "after this counter's %s was cleared, like those of all others",
-		       by_flag ? "overflow flag" : "interrupt enable");
+		case_detail(tc, "after this counter's %s was cleared, like those of all others",
+			    by_flag ? "overflow flag" : "interrupt enable");
 		pmu_write(tc->pmu, clear, own);
 		expect_line(tc, false);
 	}
@@ -86,8 +86,8 @@ ARMV8_TEST(line, disabled_pmu, .rule = "While PMCR.E is clear, the PMU's interru
 	need_whole_pmu(tc);
 	armv8_write_bits(tc, PMCR_EL0, PMCR_E, 0);
 	for_each_bit(last, RAISING) {
-		detail(tc, "with PMCR.E clear, the %s was set last",
-		       BIT(last) == FLAG ? "overflow flag" : "interrupt enable");
+		case_detail(tc, "with PMCR.E clear, the %s was set last",
+			    BIT(last) == FLAG ? "overflow flag" : "interrupt enable");
 		set_inputs(tc, RAISING, RAISING & ~BIT(last));
 		set_inputs(tc, BIT(last), RAISING);
 		expect_line(tc, false);
@@ -105,7 +105,7 @@ ARMV8_TEST(line, follows_pmcr,
 	armv8_write_bits(tc, PMCR_EL0, PMCR_E, 0);
 	set_inputs(tc, RAISING, RAISING);
 	for (unsigned int step = 1; step <= 3; step++) {
-		detail(tc, "after PMCR.E was %s", step % 2 ? "set" : "cleared");
+		case_detail(tc, "after PMCR.E was %s", step % 2 ? "set" : "cleared");
 		armv8_flip_bits(tc, PMCR_EL0, PMCR_E);
 		expect_line(tc, step % 2);
 	}
@@ -146,10 +146,10 @@ ARMV8_TEST(line, retaken,
 	   .each_counter = true, .after = "line.interrupt")
 {
 	need_level_line(tc);
-	intercept(tc, clear_flag_late, tc);
+	override_irq_handler(tc, clear_flag_late, tc);
 	set_inputs(tc, RAISING, RAISING);
-	wait_for(tc, &tc->interrupts->served, RETAKES);
-	settle(tc);
+	wait_for_count(tc, &tc->interrupts->served, RETAKES);
+	wait_out_skid(tc);
 	expect_equal(tc, "interrupts taken while the overflow flag was set", tc->interrupts->served,
 		     RETAKES);
 	/* The interrupt controller may see the line fall late, and signal once more. */

@@ -54,7 +54,7 @@ static void expect_step(struct test_case *tc, const struct step *step)
 	uint64_t ends = count_across(tc, NULL), count = count_across(tc, step);
 	uint64_t whole = step->pauses ? ends : ends + ends * PAUSE_TIMES / 2;
 
-	detail(tc, "a change of %s, a long loop, and the change undone", step->name);
+	case_detail(tc, "a change of %s, a long loop, and the change undone", step->name);
 	expect_between(tc, "events across the change", count, 1, INT64_MAX);
 	if (is_retired_event(tc) ||
 	    (count_across(tc, NULL) == ends && count_across(tc, step) == count))

@@ -22,19 +22,20 @@ static void print_profile(struct test_case *tc, uint64_t debug)
 	const struct armv8 *arm = armv8_of(tc->pmu);
 	uint64_t spe = field_get(DFR0_PMSVER, debug);
 
-	fact(tc,
-	     "enough event counters for a guest (2): %s; for BSA (4): %s; "
-	     "for SBSA (6): %s",
-	     yes_or_no(arm->event_counters >= 2), yes_or_no(arm->event_counters >= 4),
-	     yes_or_no(arm->event_counters >= 6));
-	fact(tc, "PMUv3p5: %s; PMUv3p7: %s; INTID 23: %s; MTPMU stated: %s",
-	     yes_or_no(arm->revision >= 5), yes_or_no(arm->revision >= 7),
-	     yes_or_no(arm->line == USUAL_LINE),
-	     yes_or_no(field_get(DFR0_MTPMU, debug) != MTPMU_NEITHER));
+	note_fact(tc,
+		  "enough event counters for a guest (2): %s; for BSA (4): %s; "
+		  "for SBSA (6): %s",
+		  yes_or_no(arm->event_counters >= 2), yes_or_no(arm->event_counters >= 4),
+		  yes_or_no(arm->event_counters >= 6));
+	note_fact(tc, "PMUv3p5: %s; PMUv3p7: %s; INTID 23: %s; MTPMU stated: %s",
+		  yes_or_no(arm->revision >= 5), yes_or_no(arm->revision >= 7),
+		  yes_or_no(arm->line == USUAL_LINE),
+		  yes_or_no(field_get(DFR0_MTPMU, debug) != MTPMU_NEITHER));
 	/* Firmware often traps these units' own registers, so only the ID register is read. */
-	fact(tc, "SPE: %s; SPEv1p1, which SVE calls for: %s; SVE: %s; BRBE: %s", yes_or_no(spe),
-	     yes_or_no(spe >= SPE_V1P1), yes_or_no(pmu_read(tc->pmu, ID_AA64PFR0_EL1) & PFR0_SVE),
-	     yes_or_no(debug & DFR0_BRBE));
+	note_fact(tc, "SPE: %s; SPEv1p1, which SVE calls for: %s; SVE: %s; BRBE: %s",
+		  yes_or_no(spe), yes_or_no(spe >= SPE_V1P1),
+		  yes_or_no(pmu_read(tc->pmu, ID_AA64PFR0_EL1) & PFR0_SVE),
+		  yes_or_no(debug & DFR0_BRBE));
 }
 
 ARMV8_TEST(platform, profile,
@@ -54,7 +55,7 @@ ARMV8_TEST(platform, profile,
 		*first = own;
 	case_barrier(tc);
 	if (memcmp(first, &own, sizeof(own)) != 0)
-		fact(tc, "the CPUs differ in PMCR, PMCEID or ID_AA64DFR0_EL1");
+		note_fact(tc, "the CPUs differ in PMCR, PMCEID or ID_AA64DFR0_EL1");
 	print_profile(tc, own.debug);
 	expect_equal(tc, "PMCR.N", field_get(PMCR_N, own.pmcr), armv8_of(tc->pmu)->event_counters);
 	expect_bits(tc, "the events in PMCEID", (uint32_t)own.events[0] | own.events[1] << 32,
@@ -114,21 +115,21 @@ ARMV8_TEST(
 
 	need_event_counter(tc);
 	if (!(listed & (BIT(ARMV8_INST_RETIRED) | BIT(ARMV8_CPU_CYCLES))))
-		skip(tc, "PMCEID lists neither INST_RETIRED nor CPU_CYCLES");
+		case_skip(tc, "PMCEID lists neither INST_RETIRED nor CPU_CYCLES");
 	tc->counter = lowest_bit(armv8_event_counters(tc));
 	start_counter(tc);
 	for_each_bit(code, listed & (BIT(ARMV8_INST_RETIRED) | BIT(ARMV8_CPU_CYCLES))) {
-		detail(tc, "event %#x", code);
+		case_detail(tc, "event %#x", code);
 		expect_that(tc, "the count rises when the loops get longer",
 			    grows_with_work(tc, code));
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(classes); i++, growing = 0) {
 		for_each_bit(code, listed & classes[i].codes)
 			growing += grows_with_work(tc, code);
-		fact(tc, "%s events: %u listed, %u grow with the work", classes[i].name,
-		     count_bits(listed & classes[i].codes), growing);
+		note_fact(tc, "%s events: %u listed, %u grow with the work", classes[i].name,
+			  count_bits(listed & classes[i].codes), growing);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(floating_point_codes) && armv8_of(tc->pmu)->revision; i++)
 		growing += grows_with_work(tc, floating_point_codes[i]);
-	fact(tc, "floating-point events: %u grow with the work", growing);
+	note_fact(tc, "floating-point events: %u grow with the work", growing);
 }

@@ -6,8 +6,8 @@
 
 static void describe(struct test_case *tc, const struct access *access, uint64_t userenr)
 {
-	detail(tc, "EL0 %s %s, with PMUSERENR %#lx", access->writes ? "writes" : "reads",
-	       access->name, userenr);
+	case_detail(tc, "EL0 %s %s, with PMUSERENR %#lx", access->writes ? "writes" : "reads",
+		    access->name, userenr);
 }
 
 static bool has_narrow_bit(const struct access *access)

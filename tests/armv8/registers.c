@@ -15,8 +15,8 @@ static const struct pair {
 static void write_pair(struct test_case *tc, size_t which, bool sets, uint64_t bits, uint64_t *held,
 		       uint64_t seen)
 {
-	detail(tc, "after writing %#lx to %s%s, which held %#lx", bits, pairs[which].name,
-	       sets ? "SET" : "CLR", held[which]);
+	case_detail(tc, "after writing %#lx to %s%s, which held %#lx", bits, pairs[which].name,
+		    sets ? "SET" : "CLR", held[which]);
 	pmu_write(tc->pmu, sets ? pairs[which].set : pairs[which].clear, bits);
 	held[which] = (sets ? held[which] | bits : held[which] & ~bits) & tc->pmu->present;
 	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++)
@@ -82,8 +82,8 @@ static void compare_names(struct test_case *tc, const char *what, reg_t direct, 
 	for (unsigned int step = 0; step < 4; step++, value = ~value) {
 		bool through_window = step == 1 || step == 2;
 
-		detail(tc, "the counter's %s was written %s", what,
-		       through_window ? "through PMSELR" : "directly");
+		case_detail(tc, "the counter's %s was written %s", what,
+			    through_window ? "through PMSELR" : "directly");
 		pmu_write(tc->pmu, through_window ? selected : direct, value & mask);
 		expect_bits(tc, "the value read through PMSELR", pmu_read(tc->pmu, selected),
 			    value & mask);
@@ -117,7 +117,7 @@ ARMV8_TEST(pmselr, window,
 /* The kernel's own work is counted, so a stale copy of the count would miss the latest events. */
 static void expect_live_window(struct test_case *tc, unsigned int n)
 {
-	detail(tc, "while it counts the kernel's cycles");
+	case_detail(tc, "while it counts the kernel's cycles");
 	pmu_write(tc->pmu, PMXEVTYPER_EL0, armv8_kernel_type_for(tc, n, BY_CYCLES));
 	pmu_write(tc->pmu, PMXEVCNTR_EL0, 0);
 
@@ -141,7 +141,7 @@ ARMV8_TEST(
 	for_each_bit(source, armv8_sources_of(tc, n)) {
 		uint64_t value = random_below(&tc->random, BIT(24));
 
-		detail(tc, "after PMXEVTYPER was switched to %s", armv8_source_names[source]);
+		case_detail(tc, "after PMXEVTYPER was switched to %s", armv8_source_names[source]);
 		pmu_write(tc->pmu, PMXEVTYPER_EL0, armv8_type_for(tc, n, source));
 		expect_counting(tc, n, source, true);
 		if (n != CYCLE_COUNTER) {
@@ -172,14 +172,14 @@ ARMV8_TEST(pmcr, read_only,
 	uint64_t fixed = PMCR_IDENTITY & ~(pmcr & PMCR_IMP ? 0 : PMCR_IDCODE);
 
 	for_each_bit(bit, fixed) {
-		detail(tc, "after a write that changes bit %u", bit);
+		case_detail(tc, "after a write that changes bit %u", bit);
 		pmu_write(tc->pmu, PMCR_EL0, pmcr ^ BIT(bit));
 		expect_bits(tc, "PMCR_EL0", pmu_read(tc->pmu, PMCR_EL0), pmcr);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(constants); i++) {
 		uint64_t value = pmu_read(tc->pmu, constants[i]);
 
-		detail(tc, "%s", i < 2 ? "PMCEID" : "ID_AA64DFR0_EL1");
+		case_detail(tc, "%s", i < 2 ? "PMCEID" : "ID_AA64DFR0_EL1");
 		expect_that(tc, "a write to this read-only register traps",
 			    pmu_try_write(tc->pmu, constants[i], ~value) != TRAP_NONE);
 		expect_bits(tc, "the register after a write", pmu_read(tc->pmu, constants[i]),
@@ -195,13 +195,13 @@ static void try_reserved(struct test_case *tc, const char *name, reg_t reg, uint
 
 	reg_snapshot_take(tc, &before);
 	for_each_bit(bit, reserved) {
-		detail(tc, "a write of reserved bit %u of %s", bit, name);
+		case_detail(tc, "a write of reserved bit %u of %s", bit, name);
 		expect_writable(tc, reg, value | BIT(bit));
 		if (reg != PMSWINC_EL0)
 			expect_bits(tc, "the register's defined bits",
 				    pmu_read(tc->pmu, reg) & ~reserved, value & ~reserved);
 	}
-	detail(tc, "after writes to the reserved bits of %s", name);
+	case_detail(tc, "after writes to the reserved bits of %s", name);
 	pmu_write(tc->pmu, reg, value);
 	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++)
 		if (reg == pairs[i].set)
@@ -248,7 +248,7 @@ ARMV8_TEST(access, firmware_call,
 	for_each_registered(work, workloads) {
 		if (!(work->traits & WORK_INTERCEPTED) || !workload_available(work))
 			continue;
-		detail(tc, "after %s", work->name);
+		case_detail(tc, "after %s", work->name);
 		do_job(tc, JOB(*work, 2, LEVEL_KERNEL));
 		expect_registers_kept(tc, &before);
 	}

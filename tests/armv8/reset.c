@@ -29,8 +29,8 @@ ARMV8_TEST(pmcr, reset_bits,
 			pmu_write(tc->pmu, enabled ? PMCNTENSET_EL0 : PMCNTENCLR_EL0, tc->counters);
 			pmu_write(tc->pmu, enabled ? PMOVSSET_EL0 : PMOVSCLR_EL0, tc->counters);
 			for_each_subset(bits, PMCR_P | PMCR_C) {
-				detail(tc, "after writing %#lx to PMCR, with the counters %s",
-				       pmcr | bits, enabled ? "enabled" : "disabled");
+				case_detail(tc, "after writing %#lx to PMCR, with the counters %s",
+					    pmcr | bits, enabled ? "enabled" : "disabled");
 				expect_pmcr_reset(tc, PMCR_EL0, pmcr | bits, zeroed_by(tc, bits));
 			}
 		}
@@ -48,7 +48,7 @@ ARMV8_TEST(pmcr, reset_while_running,
 
 	need_whole_pmu(tc);
 	for_each_bit(source, armv8_sources_of(tc, n)) {
-		detail(tc, "counting %s", armv8_source_names[source]);
+		case_detail(tc, "counting %s", armv8_source_names[source]);
 		armv8_start_source(tc, n, source, 0);
 		armv8_cause_events(tc, source);
 		armv8_write_bits(tc, PMCR_EL0, bit, bit);
@@ -63,7 +63,7 @@ ARMV8_TEST(pmcr, reset_while_running,
 	if (!(armv8_sources_of(tc, n) & BIT(BY_CYCLES)))
 		return;
 
-	detail(tc, "counting the kernel's cycles");
+	case_detail(tc, "counting the kernel's cycles");
 	pmu_write(tc->pmu, PMEVTYPER_EL0(n), armv8_kernel_type_for(tc, n, BY_CYCLES));
 	write_value_of(tc, n, BIT(31));
 	armv8_write_bits(tc, PMCR_EL0, bit, bit);

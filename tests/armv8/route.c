@@ -62,12 +62,12 @@ static unsigned int find_line(struct test_case *tc)
 static void print_line(struct test_case *tc, unsigned int line)
 {
 	if (!line)
-		fact(tc, "no line at the interrupt controller follows the overflow flags");
+		note_fact(tc, "no line at the interrupt controller follows the overflow flags");
 	else if (line < FIRST_SPI)
-		fact(tc, "the line that really moves is INTID %u, a PPI", line);
+		note_fact(tc, "the line that really moves is INTID %u, a PPI", line);
 	else
-		fact(tc, "the line that really moves is INTID %u, an SPI, for CPU %u", line,
-		     tc->cpu);
+		note_fact(tc, "the line that really moves is INTID %u, an SPI, for CPU %u", line,
+			  tc->cpu);
 }
 
 /* Later tests then skip with this reason. Otherwise each would wait in vain and fail. */
@@ -85,7 +85,7 @@ ARMV8_TEST(route, named_line, .rule = "The PMU raises the interrupt line that fi
 
 	pmu_write(tc->pmu, PMOVSCLR_EL0, tc->counters);
 	if (machine.cpu[tc->cpu].pmu_line_is_edge && armv8_line_is_high(tc))
-		skip(tc, "the PMU's interrupt is edge-triggered, and is already pending");
+		case_skip(tc, "the PMU's interrupt is edge-triggered, and is already pending");
 
 	unsigned int moved = find_line(tc);
 
@@ -110,10 +110,11 @@ ARMV8_TEST(route, described, .rule = "Firmware names an interrupt for each PMU t
 
 		print_line(tc, moved);
 		if (!moved)
-			skip(tc, "firmware names no PMU interrupt, and an overflow "
-				 "raises none: this PMU can only count");
-		detail(tc, "an overflow raises INTID %u; %s", moved,
-		       machine.pmu_line_problem ? machine.pmu_line_problem : "firmware names none");
+			case_skip(tc, "firmware names no PMU interrupt, and an overflow "
+				      "raises none: this PMU can only count");
+		case_detail(tc, "an overflow raises INTID %u; %s", moved,
+			    machine.pmu_line_problem ? machine.pmu_line_problem
+						     : "firmware names none");
 	}
 	expect_that(tc, "firmware names this CPU's PMU interrupt", named);
 }
@@ -148,16 +149,16 @@ ARMV8_TEST(route, own_cpu,
 			    !machine.cpu[tc->cpu].pmu_line_is_edge;
 
 	if (shared) {
-		fact(tc, "several CPUs share INTID %u", lines[tc->rank]);
+		note_fact(tc, "several CPUs share INTID %u", lines[tc->rank]);
 		give_up_interrupts(tc, "several CPUs share one PMU interrupt");
 	}
 	for (unsigned int pass = 0; BIT(pass / 2) < tc->ranks; pass++) {
 		bool raises = (tc->rank >> pass / 2 & 1) == pass % 2;
 
-		detail(tc, "while %s, in pass %u",
-		       raises ? "this CPU has its overflow flags set"
-			      : "only other CPUs have overflow flags set",
-		       pass);
+		case_detail(tc, "while %s, in pass %u",
+			    raises ? "this CPU has its overflow flags set"
+				   : "only other CPUs have overflow flags set",
+			    pass);
 		pmu_write(tc->pmu, raises ? PMOVSSET_EL0 : PMOVSCLR_EL0, tc->counters);
 		case_barrier(tc);
 		expect_bits(tc, "the overflow flags, one bit for each counter", overflow_flags(tc),

@@ -26,7 +26,7 @@ ARMV8_TEST(swinc, exact,
 	do_job(tc, KERNEL_JOB(SHORT_LOOPS));
 	expect_equal(tc, "the count after many writes", read_value_of(tc, n), LONG_BURST);
 	for (unsigned int bit = 1; bit < tc->pmu->counter[n].width; bit++) {
-		detail(tc, "carrying into bit %u", bit);
+		case_detail(tc, "carrying into bit %u", bit);
 		write_value_of(tc, n, BIT(bit) - 1);
 		pmu_write(tc->pmu, PMSWINC_EL0, BIT(n));
 		expect_bits(tc, "the counter's value", read_value_of(tc, n), BIT(bit));
@@ -56,8 +56,8 @@ ARMV8_TEST(swinc, named_only,
 			named |= BIT(n);
 		}
 		named &= LOW_HALF & ~tc->pmu->held;
-		detail(tc, "after writing %#lx to PMSWINC_EL0, with counters %#lx on SW_INCR",
-		       named, listening);
+		case_detail(tc, "after writing %#lx to PMSWINC_EL0, with counters %#lx on SW_INCR",
+			    named, listening);
 		pmu_write(tc->pmu, PMSWINC_EL0, named);
 		for_each_bit(n, tc->counters) {
 			counts[n] += (named & listening) >> n & 1;
@@ -129,10 +129,10 @@ ARMV8_TEST(swinc, gates,
 		if (step == ARRAY_SIZE(changes))
 			pmu_write(tc->pmu, PMCNTENSET_EL0, tc->counters);
 		open ^= gate;
-		detail(tc,
-		       "PMCR.E is %u and the counter's PMCNTENSET bit is %u; the %s "
-		       "changed last",
-		       open & 1, open >> 1, gate == MASTER_GATE ? "first" : "second");
+		case_detail(tc,
+			    "PMCR.E is %u and the counter's PMCNTENSET bit is %u; the %s "
+			    "changed last",
+			    open & 1, open >> 1, gate == MASTER_GATE ? "first" : "second");
 		if (gate == MASTER_GATE)
 			armv8_flip_bits(tc, PMCR_EL0, PMCR_E);
 		else
@@ -160,8 +160,8 @@ ARMV8_TEST(swinc, filter,
 		for_each_bit(level, all) {
 			uint64_t before = read_value_of(tc, n);
 
-			detail(tc, "PMSWINC_EL0 written at %s, with PMEVTYPER_EL0 at %#lx",
-			       armv8_level_name(tc, level), armv8_filter(tc->pmu, levels));
+			case_detail(tc, "PMSWINC_EL0 written at %s, with PMEVTYPER_EL0 at %#lx",
+				    armv8_level_name(tc, level), armv8_filter(tc->pmu, levels));
 			pmu_write(tc->pmu, AT_LEVEL(level, PMSWINC_EL0), BIT(n));
 			expect_equal(tc, "increments gained", read_value_of(tc, n) - before,
 				     levels >> level & 1);
@@ -183,8 +183,8 @@ ARMV8_TEST(swinc, overflow,
 	for (unsigned int wrap = 1; wrap <= 2; wrap++) {
 		write_value_of(tc, n, -UINT64_C(3));
 		for (int count = -2; count <= 2; count++) {
-			detail(tc, "wrap %u, at the increment that brings the counter to %d", wrap,
-			       count);
+			case_detail(tc, "wrap %u, at the increment that brings the counter to %d",
+				    wrap, count);
 			pmu_write(tc->pmu, PMSWINC_EL0, armv8_event_counters(tc));
 			expect_bits(tc, "the overflow flags, one bit for each counter",
 				    overflow_flags(tc), count == 0 || count == 1 ? BIT(n) : 0);
@@ -194,7 +194,7 @@ ARMV8_TEST(swinc, overflow,
 				pmu_write(tc->pmu, PMOVSCLR_EL0, BIT(n));
 		}
 	}
-	detail(tc, "when one write wraps every counter");
+	case_detail(tc, "when one write wraps every counter");
 	for_each_bit(other, armv8_event_counters(tc))
 		write_value_of(tc, other, UINT64_MAX);
 	pmu_write(tc->pmu, PMSWINC_EL0, armv8_event_counters(tc));
@@ -219,8 +219,8 @@ ARMV8_TEST(swinc, interrupt,
 		for (unsigned int pass = 0; pass < 3; pass++) {
 			bool enabled = pass != 1;
 
-			detail(tc, "PMCR.LP is %u, and the interrupt is %s", !!mode,
-			       enabled ? "enabled" : "disabled");
+			case_detail(tc, "PMCR.LP is %u, and the interrupt is %s", !!mode,
+				    enabled ? "enabled" : "disabled");
 			pmu_write(tc->pmu, enabled ? PMINTENSET_EL1 : PMINTENCLR_EL1, BIT(n));
 			write_value_of(tc, n, armv8_near_carry(mode ? 64 : 32, 0));
 			armv8_cause_events(tc, BY_INCREMENT);

@@ -52,9 +52,9 @@ ARMV8_TEST(width, overflow_bit,
 				uint64_t from =
 					armv8_near_carry(carries[i].width, carries[i].upper);
 
-				detail(tc, "%s from %#lx, with PMCR.LC %u and LP %u",
-				       armv8_source_names[source], from & counter_mask(tc, n),
-				       !!(mode & PMCR_LC), !!(mode & PMCR_LP));
+				case_detail(tc, "%s from %#lx, with PMCR.LC %u and LP %u",
+					    armv8_source_names[source], from & counter_mask(tc, n),
+					    !!(mode & PMCR_LC), !!(mode & PMCR_LP));
 				armv8_start_source(tc, n, source, from);
 				expect_carry(tc, source, from, carries[i].width >= limit);
 			}
@@ -72,11 +72,13 @@ ARMV8_TEST(width, mode_change,
 
 	need_whole_pmu(tc);
 	if (!(armv8_width_modes(tc) & own_mode(tc)))
-		skip(tc, "the width is fixed: PMCR.LP needs PMUv3p5, and PMCR.LC needs AArch32");
+		case_skip(tc,
+			  "the width is fixed: PMCR.LP needs PMUv3p5, and PMCR.LC needs AArch32");
 	for_each_bit(source, armv8_sources_of(tc, n))
 		for (unsigned int to_long = 0; to_long < 2; to_long++) {
-			detail(tc, "%s from %#lx, after PMCR.%s was %s", armv8_source_names[source],
-			       from, n == CYCLE_COUNTER ? "LC" : "LP", to_long ? "set" : "cleared");
+			case_detail(tc, "%s from %#lx, after PMCR.%s was %s",
+				    armv8_source_names[source], from,
+				    n == CYCLE_COUNTER ? "LC" : "LP", to_long ? "set" : "cleared");
 			armv8_start_source(tc, n, source, from);
 			armv8_flip_bits(tc, PMCR_EL0, own_mode(tc));
 			expect_bits(tc, "the counter's value", read_value_of(tc, n), from);
@@ -95,13 +97,14 @@ ARMV8_TEST(width, short_interrupt,
 
 	need_whole_pmu(tc);
 	if (!(armv8_width_modes(tc) & own_mode(tc)) || !(armv8_sources_of(tc, n) & BIT(BY_CYCLES)))
-		skip(tc, "the width is fixed: PMCR.LP needs PMUv3p5, and PMCR.LC needs AArch32");
+		case_skip(tc,
+			  "the width is fixed: PMCR.LP needs PMUv3p5, and PMCR.LC needs AArch32");
 	armv8_write_bits(tc, PMCR_EL0, own_mode(tc), 0);
 	pmu_write(tc->pmu, PMEVTYPER_EL0(n), armv8_kernel_type_for(tc, n, BY_CYCLES));
 	pmu_write(tc->pmu, PMINTENSET_EL1, BIT(n));
 	write_value_of(tc, n, BIT(40) - SAMPLE_PERIOD);
 	pmu_write(tc->pmu, PMCNTENSET_EL0, BIT(n));
-	wait_for(tc, &tc->interrupts->served, 1);
+	wait_for_count(tc, &tc->interrupts->served, 1);
 	pmu_write(tc->pmu, PMCNTENCLR_EL0, BIT(n));
 	expect_served(tc, 1);
 }
@@ -115,9 +118,9 @@ ARMV8_TEST(count, top_bit,
 	const unsigned int n = tc->counter;
 
 	if (!overflows_at_64(tc))
-		skip(tc, "the counter overflows at 32 bits");
+		case_skip(tc, "the counter overflows at 32 bits");
 	for_each_bit(source, armv8_sources_of(tc, n)) {
-		detail(tc, "counting %s", armv8_source_names[source]);
+		case_detail(tc, "counting %s", armv8_source_names[source]);
 		armv8_start_source(tc, n, source, armv8_near_carry(63, 0));
 		expect_carry(tc, source, armv8_near_carry(63, 0), false);
 		expect_carry(tc, source, read_value_of(tc, n), false);

@@ -19,7 +19,7 @@ static void wrap_beside_others(struct test_case *tc, bool interrupt)
 	}
 	pmu->driver->start(pmu, tc->counters);
 	do_job(tc, USER_JOB(SHORT_LOOPS));
-	settle(tc);
+	wait_out_skid(tc);
 }
 
 static void expect_counting(struct test_case *tc, const char *what, bool counts)
@@ -71,8 +71,8 @@ TEST(control, monitors,
 	for (unsigned int bits = 0; bits < 8; bits++) {
 		bool privileged = bits & 1, up = bits & 2, pp = bits & 4;
 
-		detail(tc, "a %s monitor, with psr.up=%d and psr.pp=%d",
-		       privileged ? "privileged" : "user", up, pp);
+		case_detail(tc, "a %s monitor, with psr.up=%d and psr.pp=%d",
+			    privileged ? "privileged" : "user", up, pp);
 		pmu_write(pmu, PSR, psr);
 		select_event(tc, IN_USER);
 		switch_control(tc, CONTROL_OWN_ENABLE, !privileged);

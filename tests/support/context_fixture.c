@@ -26,13 +26,14 @@ static void close_fixture(struct test_case *tc, void *unused)
 {
 	(void)tc;
 	(void)unused;
-	tasks_reset();
+	task_reset_all();
 	context_cpu_close();
 }
 
 static void choose_soft_event(struct context_fixture *fixture)
 {
-	fixture->spec = (struct event_spec){ EVENT_RAW, test_step_event.code, .levels = IN_USER };
+	fixture->spec =
+		(struct event_spec){ EVENT_RAW, soft_event_test_step.code, .levels = IN_USER };
 	fixture->counters = fixture->tc->counters;
 	fixture->counter = random_bit(&fixture->tc->random, fixture->counters);
 	fixture->loops = SOFT_LOOPS;
@@ -73,7 +74,7 @@ static void choose_hardware_event(struct context_fixture *fixture)
 			if (!counters)
 				counters = pmu_counters_of(tc->pmu, event) & tc->counters;
 		if (!counters)
-			skip(tc, "needs an event whose count is known, such as instructions");
+			case_skip(tc, "needs an event whose count is known, such as instructions");
 		use_counter(tc, random_bit(&tc->random, counters));
 	}
 	fixture->spec = (struct event_spec){ tc->event, .levels = IN_USER };
@@ -96,7 +97,7 @@ static void choose_any_work(struct context_fixture *fixture)
 	fixture->loops = SHORT_LOOPS;
 }
 
-struct context_fixture *fixture_open(struct test_case *tc, struct sessions *sessions)
+struct context_fixture *context_fixture_open(struct test_case *tc, struct sessions *sessions)
 {
 	struct context_fixture *fixture =
 		case_scratch(tc, offsetof(struct context_fixture, context));
@@ -114,19 +115,19 @@ struct context_fixture *fixture_open(struct test_case *tc, struct sessions *sess
 	for (unsigned int i = 0; i < ARRAY_SIZE(fixture->task); i++)
 		fixture->task[i].id = i + 1;
 	fixture->freezes = pmu_feature(tc->pmu, "overflow_freezes");
-	tasks_reset();
+	task_reset_all();
 	context_cpu_open(&fixture->cpu, tc->pmu, sessions ? sessions : &fixture->sessions);
 	case_defer(tc, close_fixture, NULL);
 	return fixture;
 }
 
-void fixture_need_second(struct context_fixture *fixture)
+void context_fixture_need_second(struct context_fixture *fixture)
 {
 	if (fixture->second == NO_COUNTER)
-		skip(fixture->tc, "needs two counters of one event");
+		case_skip(fixture->tc, "needs two counters of one event");
 }
 
-void fixture_step(struct context_fixture *fixture)
+void context_fixture_step(struct context_fixture *fixture)
 {
 	const struct frame in_user = { .pc = (uintptr_t)spin_loop.begin, .user = true };
 
@@ -135,24 +136,24 @@ void fixture_step(struct context_fixture *fixture)
 		return;
 	}
 	for (uint64_t loops = fixture->loops; loops; loops--)
-		soft_event_happened(&test_step_event, &in_user);
+		soft_event_happened(&soft_event_test_step, &in_user);
 }
 
-void fixture_steps(struct context_fixture *fixture, unsigned int steps)
+void context_fixture_steps(struct context_fixture *fixture, unsigned int steps)
 {
 	while (steps--)
-		fixture_step(fixture);
+		context_fixture_step(fixture);
 }
 
-void fixture_await(struct context_fixture *fixture, const char *what,
-		   const volatile uint64_t *count, uint64_t wanted)
+void context_fixture_await(struct context_fixture *fixture, const char *what,
+			   const volatile uint64_t *count, uint64_t wanted)
 {
 	if (!is_soft(fixture))
-		wait_for(fixture->tc, count, wanted);
+		wait_for_count(fixture->tc, count, wanted);
 	expect_equal(fixture->tc, what, *count, wanted);
 }
 
-bool fixture_hold_back_wrap(const struct context_fixture *fixture, int past)
+bool context_fixture_hold_back_wrap(const struct context_fixture *fixture, int past)
 {
 	bool unmasked = irq_mask();
 
@@ -161,7 +162,7 @@ bool fixture_hold_back_wrap(const struct context_fixture *fixture, int past)
 	return unmasked;
 }
 
-void fixture_run_tasks(void)
+void context_fixture_run_tasks(void)
 {
 	while (task_run_next())
 		;
@@ -180,8 +181,8 @@ void expect_context_ok(struct context_fixture *fixture, const char *what, enum c
 		expect_context_error(fixture, what, error, CONTEXT_OK);
 }
 
-void fixture_attach(struct context_fixture *fixture, struct context *context,
-		    struct context_task *task, const struct context_settings *settings)
+void context_fixture_attach(struct context_fixture *fixture, struct context *context,
+			    struct context_task *task, const struct context_settings *settings)
 {
 	const struct context_settings plain = { .cpu_wide = !task };
 
@@ -193,8 +194,8 @@ void fixture_attach(struct context_fixture *fixture, struct context *context,
 			  task ? context_attach_task(context, task) : context_attach_cpu(context));
 }
 
-void fixture_program(struct context_fixture *fixture, struct context *context, unsigned int n,
-		     struct control_write control, struct data_write data)
+void context_fixture_program(struct context_fixture *fixture, struct context *context,
+			     unsigned int n, struct control_write control, struct data_write data)
 {
 	control.reg = data.reg = n;
 	control.value = context_encode(context, n, &fixture->spec);
@@ -204,41 +205,41 @@ void fixture_program(struct context_fixture *fixture, struct context *context, u
 			  context_write_data(context, &data, 1));
 }
 
-void fixture_count_on(struct context_fixture *fixture, struct context *context, unsigned int n,
-		      uint64_t value)
+void context_fixture_count_on(struct context_fixture *fixture, struct context *context,
+			      unsigned int n, uint64_t value)
 {
-	fixture_program(fixture, context, n, (struct control_write){ 0 },
-			(struct data_write){ .value = value });
+	context_fixture_program(fixture, context, n, (struct control_write){ 0 },
+				(struct data_write){ .value = value });
 }
 
-void fixture_start(struct context_fixture *fixture, struct context *context)
+void context_fixture_start(struct context_fixture *fixture, struct context *context)
 {
 	expect_context_ok(fixture, "the error code of a context's start call",
 			  context_start(context));
 }
 
-void fixture_restart(struct context_fixture *fixture, struct context *context)
+void context_fixture_restart(struct context_fixture *fixture, struct context *context)
 {
 	expect_context_ok(fixture, "the error code of a context's restart call",
 			  context_restart(context));
 }
 
-void fixture_destroy(struct context_fixture *fixture, struct context *context)
+void context_fixture_destroy(struct context_fixture *fixture, struct context *context)
 {
 	expect_context_ok(fixture, "the error code of a context's destroy call",
 			  context_destroy(context));
 }
 
-void fixture_count(struct context_fixture *fixture, struct context *context,
-		   struct context_task *task, uint64_t value)
+void context_fixture_count(struct context_fixture *fixture, struct context *context,
+			   struct context_task *task, uint64_t value)
 {
-	fixture_attach(fixture, context, task, NULL);
-	fixture_count_on(fixture, context, fixture->counter, value);
-	fixture_start(fixture, context);
+	context_fixture_attach(fixture, context, task, NULL);
+	context_fixture_count_on(fixture, context, fixture->counter, value);
+	context_fixture_start(fixture, context);
 }
 
-void fixture_write(struct context_fixture *fixture, struct context *context, unsigned int n,
-		   uint64_t value)
+void context_fixture_write(struct context_fixture *fixture, struct context *context, unsigned int n,
+			   uint64_t value)
 {
 	struct data_write write = { .reg = n, .value = value };
 
@@ -246,8 +247,8 @@ void fixture_write(struct context_fixture *fixture, struct context *context, uns
 			  context_write_data(context, &write, 1));
 }
 
-struct data_read fixture_read(struct context_fixture *fixture, struct context *context,
-			      unsigned int n)
+struct data_read context_fixture_read(struct context_fixture *fixture, struct context *context,
+				      unsigned int n)
 {
 	struct data_read read = { .reg = n };
 
@@ -256,12 +257,13 @@ struct data_read fixture_read(struct context_fixture *fixture, struct context *c
 	return read;
 }
 
-uint64_t fixture_value(struct context_fixture *fixture, struct context *context, unsigned int n)
+uint64_t context_fixture_value(struct context_fixture *fixture, struct context *context,
+			       unsigned int n)
 {
-	return fixture_read(fixture, context, n).value;
+	return context_fixture_read(fixture, context, n).value;
 }
 
-void fixture_switch(struct context_fixture *fixture, struct context_task *task)
+void context_fixture_switch(struct context_fixture *fixture, struct context_task *task)
 {
 	struct context_task *running = fixture->cpu.task;
 
@@ -275,7 +277,7 @@ void fixture_switch(struct context_fixture *fixture, struct context_task *task)
 	}
 }
 
-uint64_t fixture_most(const struct context_fixture *fixture, uint64_t steps)
+uint64_t context_fixture_most(const struct context_fixture *fixture, uint64_t steps)
 {
 	const struct test_case *tc = fixture->tc;
 	uint64_t most = steps * fixture->step.most;
@@ -285,22 +287,22 @@ uint64_t fixture_most(const struct context_fixture *fixture, uint64_t steps)
 	return most + count_noise(tc, most) + tc->interrupts->taken;
 }
 
-uint64_t fixture_noise(const struct context_fixture *fixture)
+uint64_t context_fixture_noise(const struct context_fixture *fixture)
 {
-	return fixture_most(fixture, 2) - 2 * fixture->step.least;
+	return context_fixture_most(fixture, 2) - 2 * fixture->step.least;
 }
 
 void expect_events_of_steps(struct context_fixture *fixture, const char *what, uint64_t events,
 			    uint64_t steps)
 {
 	expect_between(fixture->tc, what, events, steps * fixture->step.least,
-		       fixture_most(fixture, steps));
+		       context_fixture_most(fixture, steps));
 }
 
 void expect_context_total(struct context_fixture *fixture, const char *what,
 			  struct context *context, uint64_t steps)
 {
-	struct data_read read = fixture_read(fixture, context, fixture->counter);
+	struct data_read read = context_fixture_read(fixture, context, fixture->counter);
 
 	expect_events_of_steps(fixture, what, read.value - read.last_reset, steps);
 }

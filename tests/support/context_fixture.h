@@ -41,7 +41,7 @@ struct context_fixture {
 	unsigned int second;  /* another; NO_COUNTER if there is none */
 	struct event_spec spec;
 	uint64_t loops;
-	struct range step;    /* the events of one fixture_step() */
+	struct range step;    /* the events of one context_fixture_step() */
 	uint64_t usual;	      /* a step's events; for a clock event, a lower bound */
 	bool freezes;	      /* the PMU counts nothing from an overflow to its handler */
 	uint64_t own_reading; /* for another CPU to compare with */
@@ -52,22 +52,22 @@ struct context_fixture {
 };
 
 /* Opens this CPU for contexts until the case ends. With no `sessions`, it has its own. */
-struct context_fixture *fixture_open(struct test_case *tc, struct sessions *sessions);
+struct context_fixture *context_fixture_open(struct test_case *tc, struct sessions *sessions);
 /* Skips unless there is a second counter. */
-void fixture_need_second(struct context_fixture *fixture);
+void context_fixture_need_second(struct context_fixture *fixture);
 /* One piece of user-mode work. It does not block, even if the task's context asks for that. */
-void fixture_step(struct context_fixture *fixture);
-void fixture_steps(struct context_fixture *fixture, unsigned int steps);
+void context_fixture_step(struct context_fixture *fixture);
+void context_fixture_steps(struct context_fixture *fixture, unsigned int steps);
 /* Waits for an interrupt to bring `*count` up to `wanted`, without touching a register. */
-void fixture_await(struct context_fixture *fixture, const char *what,
-		   const volatile uint64_t *count, uint64_t wanted);
+void context_fixture_await(struct context_fixture *fixture, const char *what,
+			   const volatile uint64_t *count, uint64_t wanted);
 /*
  * As irq_mask(), before a step that ends `past` events beyond a wrap. It masks nothing where the
  * PMU would freeze at the wrap, and so drop those events.
  */
-bool fixture_hold_back_wrap(const struct context_fixture *fixture, int past);
+bool context_fixture_hold_back_wrap(const struct context_fixture *fixture, int past);
 /* Runs this CPU's threads until none is ready. */
-void fixture_run_tasks(void);
+void context_fixture_run_tasks(void);
 
 /* Each of these fails the case if a context call returns an unexpected error. */
 
@@ -75,27 +75,28 @@ void expect_context_error(struct context_fixture *fixture, const char *what,
 			  enum context_error observed, enum context_error expected);
 void expect_context_ok(struct context_fixture *fixture, const char *what, enum context_error error);
 /* Creates and enables; and attaches, to `task` or else to the CPU. `settings` may be NULL. */
-void fixture_attach(struct context_fixture *fixture, struct context *context,
-		    struct context_task *task, const struct context_settings *settings);
+void context_fixture_attach(struct context_fixture *fixture, struct context *context,
+			    struct context_task *task, const struct context_settings *settings);
 /* Programs counter n with the fixture's event. Fills in control.value, and `reg` in both. */
-void fixture_program(struct context_fixture *fixture, struct context *context, unsigned int n,
-		     struct control_write control, struct data_write data);
+void context_fixture_program(struct context_fixture *fixture, struct context *context,
+			     unsigned int n, struct control_write control, struct data_write data);
 /* The same for a counter that only counts, from `value`. */
-void fixture_count_on(struct context_fixture *fixture, struct context *context, unsigned int n,
-		      uint64_t value);
-void fixture_start(struct context_fixture *fixture, struct context *context);
-void fixture_restart(struct context_fixture *fixture, struct context *context);
-void fixture_destroy(struct context_fixture *fixture, struct context *context);
+void context_fixture_count_on(struct context_fixture *fixture, struct context *context,
+			      unsigned int n, uint64_t value);
+void context_fixture_start(struct context_fixture *fixture, struct context *context);
+void context_fixture_restart(struct context_fixture *fixture, struct context *context);
+void context_fixture_destroy(struct context_fixture *fixture, struct context *context);
 /* Attaches, has the counter under test count from `value`, and starts. */
-void fixture_count(struct context_fixture *fixture, struct context *context,
-		   struct context_task *task, uint64_t value);
-void fixture_write(struct context_fixture *fixture, struct context *context, unsigned int n,
-		   uint64_t value);
-struct data_read fixture_read(struct context_fixture *fixture, struct context *context,
-			      unsigned int n);
-uint64_t fixture_value(struct context_fixture *fixture, struct context *context, unsigned int n);
+void context_fixture_count(struct context_fixture *fixture, struct context *context,
+			   struct context_task *task, uint64_t value);
+void context_fixture_write(struct context_fixture *fixture, struct context *context, unsigned int n,
+			   uint64_t value);
+struct data_read context_fixture_read(struct context_fixture *fixture, struct context *context,
+				      unsigned int n);
+uint64_t context_fixture_value(struct context_fixture *fixture, struct context *context,
+			       unsigned int n);
 /* Switches from the running task, if there is one, to this one. NULL: to none. */
-void fixture_switch(struct context_fixture *fixture, struct context_task *task);
+void context_fixture_switch(struct context_fixture *fixture, struct context_task *task);
 
 /* Checks that `events` is what that many steps must count. */
 void expect_events_of_steps(struct context_fixture *fixture, const char *what, uint64_t events,
@@ -104,6 +105,6 @@ void expect_events_of_steps(struct context_fixture *fixture, const char *what, u
 void expect_context_total(struct context_fixture *fixture, const char *what,
 			  struct context *context, uint64_t steps);
 /* How far two counters of the same work may differ. */
-uint64_t fixture_noise(const struct context_fixture *fixture);
+uint64_t context_fixture_noise(const struct context_fixture *fixture);
 /* The most that so many steps can count, with the noise of this PMU and this case. */
-uint64_t fixture_most(const struct context_fixture *fixture, uint64_t steps);
+uint64_t context_fixture_most(const struct context_fixture *fixture, uint64_t steps);

@@ -22,8 +22,8 @@ void select_event(struct test_case *tc, unsigned int levels)
 
 	if (!pmu->driver->select(pmu, tc->counter,
 				 &(struct event_spec){ tc->event, .levels = levels }))
-		skip(tc, "the counter cannot count %s at the privilege levels needed",
-		     event_names[tc->event]);
+		case_skip(tc, "the counter cannot count %s at the privilege levels needed",
+			  event_names[tc->event]);
 	arm_counter(tc, 0);
 }
 
@@ -49,7 +49,7 @@ uint64_t select_all(struct test_case *tc)
 	uint64_t selected = select_each(tc, tc->counters, IN_USER);
 
 	if (!selected)
-		skip(tc, "no counter can count instructions, branches or cycles");
+		case_skip(tc, "no counter can count instructions, branches or cycles");
 	return selected;
 }
 

@@ -29,7 +29,7 @@ void reg_snapshot_take(struct test_case *tc, struct reg_snapshot *snapshot);
 /* Records the value that a register must have after the test's next step. */
 void reg_snapshot_set(const struct test_case *tc, struct reg_snapshot *snapshot, reg_t reg,
 		      uint64_t value);
-/* Checks that each usable register reads as in the snapshot. Say when with detail(). */
+/* Checks that each usable register reads as in the snapshot. Say when with case_detail(). */
 void expect_registers_kept(struct test_case *tc, const struct reg_snapshot *before);
 /* The same, but the counters' values may have changed. Leaves no counter under test. */
 void expect_controls_kept(struct test_case *tc, const struct reg_snapshot *before);

@@ -5,28 +5,28 @@
 #define FIRST_WAIT   16	     /* loops */
 #define LONGEST_WAIT 1000000 /* loops; KVM can hold an Arm interrupt until the host's next tick */
 
-void open_event(struct test_case *tc, struct event *event, unsigned int levels)
+void open_event_or_skip(struct test_case *tc, struct event *event, unsigned int levels)
 {
 	if (!event_open(event, tc->pmu, tc->counter,
 			(struct event_spec){ tc->event, .levels = levels }))
-		skip(tc, "the counter cannot interrupt on %s at the privilege levels needed",
-		     event_names[tc->event]);
+		case_skip(tc, "the counter cannot interrupt on %s at the privilege levels needed",
+			  event_names[tc->event]);
 }
 
-void listen_with(struct test_case *tc, struct listener *listener)
+void set_counter_listener(struct test_case *tc, struct listener *listener)
 {
 	tc->pmu->counter[tc->counter].listener = listener;
 }
 
-void arm_once(struct test_case *tc, unsigned int levels, uint64_t period)
+void arm_with_interrupt(struct test_case *tc, unsigned int levels, uint64_t period)
 {
 	struct pmu *pmu = tc->pmu;
 	const struct event_spec spec = { tc->event, .levels = levels, .interrupt = true };
 
-	listen_with(tc, NULL);
+	set_counter_listener(tc, NULL);
 	if (!pmu->driver->select(pmu, tc->counter, &spec))
-		skip(tc, "the counter cannot interrupt on %s at the privilege levels needed",
-		     event_names[tc->event]);
+		case_skip(tc, "the counter cannot interrupt on %s at the privilege levels needed",
+			  event_names[tc->event]);
 	arm_counter(tc, period);
 }
 
@@ -42,7 +42,7 @@ static bool reached(void *context)
 	return *goal->count >= goal->wanted;
 }
 
-bool wait_for(struct test_case *tc, const volatile uint64_t *count, uint64_t wanted)
+bool wait_for_count(struct test_case *tc, const volatile uint64_t *count, uint64_t wanted)
 {
 	struct goal goal = { count, wanted };
 	uint64_t waited = 0;
@@ -59,9 +59,9 @@ bool wait_for(struct test_case *tc, const volatile uint64_t *count, uint64_t wan
 	return reached(&goal);
 }
 
-void settle(struct test_case *tc)
+void wait_out_skid(struct test_case *tc)
 {
-	do_job(tc, KERNEL_JOB(skid_allowance(tc) / spin_loop.instructions));
+	do_job(tc, KERNEL_JOB(case_skid_allowance(tc) / spin_loop.instructions));
 }
 
 uint64_t unknown_interrupts(const struct test_case *tc)
@@ -69,16 +69,17 @@ uint64_t unknown_interrupts(const struct test_case *tc)
 	return tc->interrupts->stats[0].unknown + tc->interrupts->stats[1].unknown;
 }
 
-void intercept(struct test_case *tc,
-	       unsigned int (*handler)(void *context, const struct frame *frame, enum irq irq),
-	       void *context)
+void override_irq_handler(struct test_case *tc,
+			  unsigned int (*handler)(void *context, const struct frame *frame,
+						  enum irq irq),
+			  void *context)
 {
 	tc->interrupts->intercept = NULL;
 	tc->interrupts->context = context;
 	tc->interrupts->intercept = handler;
 }
 
-unsigned int only_claim(void *context, const struct frame *frame, enum irq irq)
+unsigned int claim_without_handling(void *context, const struct frame *frame, enum irq irq)
 {
 	(void)context, (void)frame, (void)irq;
 	return 1;
@@ -102,27 +103,27 @@ void record_overflows(struct test_case *tc, struct recording_listener *listener)
 	listener->base.overflow = record_overflow;
 	listener->pmu = tc->pmu;
 	listener->counter = tc->counter;
-	listen_with(tc, &listener->base);
+	set_counter_listener(tc, &listener->base);
 }
 
 void arm_and_record(struct test_case *tc, struct recording_listener *listener, unsigned int levels,
 		    uint64_t period)
 {
-	arm_once(tc, levels, period);
+	arm_with_interrupt(tc, levels, period);
 	record_overflows(tc, listener);
 }
 
 void expect_recorded_overflows(struct test_case *tc, struct recording_listener *listener,
 			       uint64_t overflows)
 {
-	wait_for(tc, &listener->overflows, overflows);
+	wait_for_count(tc, &listener->overflows, overflows);
 	expect_equal(tc, "overflow interrupts delivered for this counter", listener->overflows,
 		     overflows);
 }
 
 void expect_no_extra_interrupts(struct test_case *tc, uint64_t overflows)
 {
-	settle(tc);
+	wait_out_skid(tc);
 	expect_at_most(tc, "PMU interrupts taken, against the number of overflows",
 		       tc->interrupts->taken, overflows);
 	expect_equal(tc, "PMU interrupts that found no counter overflowed", unknown_interrupts(tc),
@@ -135,7 +136,7 @@ void expect_overflows_on_time(struct test_case *tc, struct event *event)
 	uint64_t overflows = event->overflows;
 
 	if (pmu->driver->read(pmu, event->counter) > event->armed) {
-		wait_for(tc, &event->overflows, overflows + 1);
+		wait_for_count(tc, &event->overflows, overflows + 1);
 		expect_that(tc, "the last overflow's interrupt arrives",
 			    event->overflows > overflows);
 	}

@@ -11,30 +11,31 @@
 #define DELIVERY_TESTS "sample.interrupt,sample.nmi"
 
 /* Opens an event on the counter under test. Set its period first. */
-void open_event(struct test_case *tc, struct event *event, unsigned int levels);
+void open_event_or_skip(struct test_case *tc, struct event *event, unsigned int levels);
 /* Sets the listener of the counter under test. Set NULL before a listener goes out of scope. */
-void listen_with(struct test_case *tc, struct listener *listener);
+void set_counter_listener(struct test_case *tc, struct listener *listener);
 /*
  * Selects the event with its interrupt enabled, and sets the period. No listener re-arms the
  * counter.
  */
-void arm_once(struct test_case *tc, unsigned int levels, uint64_t period);
+void arm_with_interrupt(struct test_case *tc, unsigned int levels, uint64_t period);
 
 /*
  * Works at kernel level, then sleeps, until `*count` reaches `wanted`. Skid has no bound, so it
  * gives up only after millions of instructions and a second. It reads no PMU register.
  */
-bool wait_for(struct test_case *tc, const volatile uint64_t *count, uint64_t wanted);
-/* Works at kernel level for skid_allowance(), before a check that nothing came. */
-void settle(struct test_case *tc);
+bool wait_for_count(struct test_case *tc, const volatile uint64_t *count, uint64_t wanted);
+/* Works at kernel level for case_skid_allowance(), before a check that nothing came. */
+void wait_out_skid(struct test_case *tc);
 /* This case's interrupts and NMIs that found no overflow, and that no earlier overflow explains. */
 uint64_t unknown_interrupts(const struct test_case *tc);
 /* Runs `handler` in place of the driver's, for the rest of the case. */
-void intercept(struct test_case *tc,
-	       unsigned int (*handler)(void *context, const struct frame *frame, enum irq irq),
-	       void *context);
+void override_irq_handler(struct test_case *tc,
+			  unsigned int (*handler)(void *context, const struct frame *frame,
+						  enum irq irq),
+			  void *context);
 /* For override_irq_handler(). It touches nothing, so the PMU stays as the interrupt left it. */
-unsigned int only_claim(void *context, const struct frame *frame, enum irq irq);
+unsigned int claim_without_handling(void *context, const struct frame *frame, enum irq irq);
 
 /* Records each overflow, and re-arms the counter with its longest period. */
 struct recording_listener {
@@ -49,7 +50,7 @@ struct recording_listener {
 
 /* Makes it the listener of the counter under test. Zero it before its first use. */
 void record_overflows(struct test_case *tc, struct recording_listener *listener);
-/* arm_once(), and then record_overflows(). */
+/* arm_with_interrupt(), and then record_overflows(). */
 void arm_and_record(struct test_case *tc, struct recording_listener *listener, unsigned int levels,
 		    uint64_t period);
 /* Waits until the listener has recorded that many overflows in all, and checks the number. */

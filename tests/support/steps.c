@@ -20,7 +20,7 @@ void switch_event(struct test_case *tc, enum event_id event)
 	reg_field_write(tc->pmu, control_field(tc, CONTROL_EVENT), tc->pmu->code[event]);
 }
 
-bool is_on(struct test_case *tc, enum control control)
+bool control_is_on(struct test_case *tc, enum control control)
 {
 	return reg_field_is_on(tc->pmu, control_field(tc, control));
 }
@@ -30,7 +30,7 @@ uint64_t counter_mask(const struct test_case *tc, unsigned int n)
 	return tc->pmu->counter[n].mask;
 }
 
-unsigned int aliases_of(struct test_case *tc, struct alias list[ALIAS_LIMIT])
+unsigned int counter_aliases(struct test_case *tc, struct alias list[ALIAS_LIMIT])
 {
 	return tc->pmu->driver->aliases(tc->pmu, tc->counter, list);
 }
@@ -59,7 +59,7 @@ static uint64_t write_at(struct test_case *tc, unsigned int n, const struct alia
 			 uint64_t value)
 {
 	pmu_write(tc->pmu, alias->reg, value & counter_mask(tc, n));
-	return alias_result(alias, tc->pmu->counter[n].width, value);
+	return reg_alias_result(alias, tc->pmu->counter[n].width, value);
 }
 
 uint64_t read_alias(struct test_case *tc, const struct alias *alias)

@@ -10,11 +10,11 @@ bool has_control(struct test_case *tc, enum control control);
 void switch_control(struct test_case *tc, enum control control, bool on);
 /* Writes only the event select, even while the counter runs. */
 void switch_event(struct test_case *tc, enum event_id event);
-bool is_on(struct test_case *tc, enum control control);
+bool control_is_on(struct test_case *tc, enum control control);
 /* All the bits that counter n holds. */
 uint64_t counter_mask(const struct test_case *tc, unsigned int n);
 /* Every address of the counter's value, the driver's own first. Returns how many. */
-unsigned int aliases_of(struct test_case *tc, struct alias list[ALIAS_LIMIT]);
+unsigned int counter_aliases(struct test_case *tc, struct alias list[ALIAS_LIMIT]);
 struct alias counter_alias(struct test_case *tc, unsigned int which);
 /*
  * Reads the counter's register itself, whereas read_counter() gives the events since it was armed.

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "kernel/report/observer.h"
 #include "kernel/report/report.h"
+#include "kernel/runner/observer.h"
 #include "kernel/runner/target.h"
 #include "lib/glob.h"
 #include "lib/memory.h"

@@ -1,4 +1,4 @@
-# A LAVA job that boots pmutest on a QEMU device and records each test. docs/fleet.md explains it.
+# A LAVA job that boots pmutest on a QEMU device and records each test. docs/guide/hardware.md explains it.
 job_name: pmutest
 device_type: qemu
 priority: medium

@@ -275,7 +275,7 @@ static void sessions_exclude_each_other(void **state)
 	assert_int_equal(sessions.counts, 0);
 }
 
-static struct hook hook;
+static struct soft_hook hook;
 static unsigned int *hooked_data;
 
 static void read_hooked_data(void *argument, const struct frame *frame)
@@ -290,14 +290,14 @@ static void call_or_replace_hook(struct random *random)
 {
 	(void)random;
 	if (here) {
-		hook_call(&hook, NULL, NULL);
+		soft_hook_call(&hook, NULL, NULL);
 		return;
 	}
 	hooked_data = malloc(sizeof(*hooked_data));
 	*hooked_data = 1;
-	hook_install(&hook, read_hooked_data);
+	soft_hook_install(&hook, read_hooked_data);
 	sched_yield();
-	hook_remove(&hook);
+	soft_hook_remove(&hook);
 	free(hooked_data);
 }
 

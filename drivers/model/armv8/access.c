@@ -83,10 +83,10 @@ static bool exists(const struct pmuv3 *pmu, const struct pmuv3_access *access)
 	case PMUV3_MDCR_EL2:
 		return pmu->has_el2 && access->level == LEVEL_KERNEL;
 	case PMUV3_PMEVCNTR:
-		return model_bank_has(&pmu->counters, access->counter) &&
+		return model_counters_has(&pmu->counters, access->counter) &&
 		       !(access->selected && access->counter == PMUV3_CYCLES);
 	case PMUV3_PMEVTYPER:
-		return model_bank_has(&pmu->counters, access->counter);
+		return model_counters_has(&pmu->counters, access->counter);
 	default:
 		return true;
 	}

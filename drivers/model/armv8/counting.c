@@ -75,7 +75,7 @@ void pmuv3_update_master(struct pmuv3 *pmu)
 	bool open = (pmu->pmcr & PMCR_E) || pmuv3_el2_counters(pmu);
 
 	if (open != pmu->counters.master)
-		model_bank_set_master(&pmu->counters, open);
+		model_counters_set_master(&pmu->counters, open);
 }
 
 static bool own_gate_is_open(const struct pmuv3 *pmu, unsigned int n)
@@ -102,7 +102,7 @@ void pmuv3_configure(struct pmuv3 *pmu, uint64_t mask)
 	for_each_bit(n, mask) {
 		const struct model_setting setting = pmu->impl.setting_of(pmu, n);
 
-		model_bank_configure(&pmu->counters, n, &setting);
+		model_counters_configure(&pmu->counters, n, &setting);
 	}
 }
 
@@ -128,14 +128,14 @@ void pmuv3_count_unfiltered(struct pmuv3 *pmu, unsigned int n)
 	uint8_t levels = setting->levels;
 
 	setting->levels = BIT(LEVEL_KERNEL);
-	model_bank_count(&pmu->counters, n, LEVEL_KERNEL, 1);
+	model_counters_count(&pmu->counters, n, LEVEL_KERNEL, 1);
 	setting->levels = levels;
 }
 
 void pmuv3_increment(struct pmuv3 *pmu, unsigned int n, enum level level)
 {
 	if (pmu->impl.event_number(pmu, n) == PMUV3_SW_INCR)
-		model_bank_count(&pmu->counters, n, level, 1);
+		model_counters_count(&pmu->counters, n, level, 1);
 }
 
 void pmuv3_carry(struct pmuv3 *pmu, unsigned int n)

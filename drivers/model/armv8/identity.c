@@ -50,7 +50,7 @@ void pmuv3_choose_identity(struct pmuv3 *pmu)
 void pmuv3_reset(struct pmuv3 *pmu)
 {
 	struct random *random = &pmu->unit.core->random;
-	struct model_bank *counters = &pmu->counters;
+	struct model_counters *counters = &pmu->counters;
 
 	pmu->mdcr = pmu->event_counters;
 	if (shape_chosen(armv8_held) && pmu->event_counters) {
@@ -61,7 +61,7 @@ void pmuv3_reset(struct pmuv3 *pmu)
 	}
 	pmu->enables = random_next(random) & counters->present;
 	pmu->interrupts = random_next(random) & counters->present;
-	model_bank_set_flags(counters, random_next(random) & counters->present);
+	model_counters_set_flags(counters, random_next(random) & counters->present);
 }
 
 enum model_answer pmuv3_identity_access(struct pmuv3 *pmu, reg_t reg, uint64_t *value, bool writes)

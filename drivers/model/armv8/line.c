@@ -25,7 +25,7 @@ void pmuv3_choose_line(struct pmuv3 *pmu)
 
 bool pmuv3_requests_interrupt(struct pmuv3 *pmu)
 {
-	return model_bank_due(&pmu->counters) & pmuv3_globally_enabled(pmu);
+	return model_counters_due(&pmu->counters) & pmuv3_globally_enabled(pmu);
 }
 
 void pmuv3_update_line(struct pmuv3 *pmu)

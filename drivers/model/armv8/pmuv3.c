@@ -37,7 +37,7 @@ static enum model_answer unit_write(struct model_unit *unit, reg_t reg, uint64_t
 	return answer(unit, reg, &value, true);
 }
 
-static void counter_overflowed(struct model_bank *counters, unsigned int n, bool interrupts)
+static void counter_overflowed(struct model_counters *counters, unsigned int n, bool interrupts)
 {
 	struct pmuv3 *pmu = container_of(counters, struct pmuv3, counters);
 
@@ -45,7 +45,7 @@ static void counter_overflowed(struct model_bank *counters, unsigned int n, bool
 	pmu->impl.carry(pmu, n);
 }
 
-static void flags_changed(struct model_bank *counters)
+static void flags_changed(struct model_counters *counters)
 {
 	struct pmuv3 *pmu = container_of(counters, struct pmuv3, counters);
 
@@ -88,22 +88,22 @@ static void install_faults(struct pmuv3 *pmu)
 static void build(struct model_core *core)
 {
 	static const struct model_unit_ops unit_ops = { .read = unit_read, .write = unit_write };
-	static const struct model_bank_ops counters_ops = { .overflowed = counter_overflowed,
-							    .changed = flags_changed };
+	static const struct model_counters_ops counters_ops = { .overflowed = counter_overflowed,
+								.changed = flags_changed };
 	struct pmuv3 *pmu = model_alloc(core, sizeof(*pmu));
 
-	model_bank_attach(core, &pmu->counters, &counters_ops);
+	model_counters_attach(core, &pmu->counters, &counters_ops);
 	model_attach(core, &pmu->unit, &unit_ops);
 	pmu->impl = healthy;
 	if (core->fault)
 		install_faults(pmu);
 	pmuv3_choose_identity(pmu);
 	pmuv3_choose_line(pmu);
-	model_bank_add_counters(&pmu->counters, low_bits(pmu->event_counters),
-				pmu->version >= PMUV3_P5 ? 64 : 32, true);
-	model_bank_add_counters(&pmu->counters, BIT(PMUV3_CYCLES), 64, false);
+	model_counters_add(&pmu->counters, low_bits(pmu->event_counters),
+			   pmu->version >= PMUV3_P5 ? 64 : 32, true);
+	model_counters_add(&pmu->counters, BIT(PMUV3_CYCLES), 64, false);
 	pmu->impl.reset(pmu);
-	model_bank_set_gates(&pmu->counters, pmu->enables);
+	model_counters_set_gates(&pmu->counters, pmu->enables);
 	pmuv3_update_master(pmu);
 	pmuv3_configure(pmu, pmu->counters.present);
 }

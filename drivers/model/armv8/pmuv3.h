@@ -126,7 +126,7 @@ struct pmuv3_impl {
 struct pmuv3 {
 	struct model_unit unit;
 	struct pmuv3_impl impl;
-	struct model_bank counters;
+	struct model_counters counters;
 
 	enum pmuv3_version version;
 	unsigned int event_counters; /* PMCR.N, as EL2 reads it */

@@ -35,7 +35,7 @@ uint64_t pmuv3_read(struct pmuv3 *pmu, const struct pmuv3_access *access)
 	case PMUV3_MDCR_EL2:
 		return pmu->mdcr;
 	case PMUV3_PMEVCNTR:
-		return model_bank_read(&pmu->counters, access->counter);
+		return model_counters_read(&pmu->counters, access->counter);
 	case PMUV3_PMEVTYPER:
 		return pmu->type[access->counter];
 	default:
@@ -46,7 +46,7 @@ uint64_t pmuv3_read(struct pmuv3 *pmu, const struct pmuv3_access *access)
 void pmuv3_zero_counters(struct pmuv3 *pmu, uint64_t mask)
 {
 	for_each_bit(n, mask)
-		model_bank_write(&pmu->counters, n, 0);
+		model_counters_write(&pmu->counters, n, 0);
 }
 
 uint64_t pmuv3_pmcr_bits(const struct pmuv3 *pmu)
@@ -103,7 +103,7 @@ uint64_t pmuv3_type_bits(const struct pmuv3 *pmu, unsigned int n)
 void pmuv3_set_enables(struct pmuv3 *pmu, uint64_t enables)
 {
 	pmu->enables = enables;
-	model_bank_set_gates(&pmu->counters, enables);
+	model_counters_set_gates(&pmu->counters, enables);
 }
 
 void pmuv3_set_interrupts(struct pmuv3 *pmu, uint64_t interrupts)
@@ -135,10 +135,11 @@ void pmuv3_write(struct pmuv3 *pmu, const struct pmuv3_access *access, uint64_t 
 		pmuv3_set_interrupts(pmu, pmu->interrupts & ~named & pmu->counters.present);
 		break;
 	case PMUV3_PMOVSSET:
-		model_bank_set_flags(&pmu->counters, named);
+		model_counters_set_flags(&pmu->counters, named);
 		break;
 	case PMUV3_PMOVSCLR:
-		model_bank_clear_flags(&pmu->counters, named | (value & ~pmu->counters.present));
+		model_counters_clear_flags(&pmu->counters,
+					   named | (value & ~pmu->counters.present));
 		break;
 	case PMUV3_PMSWINC:
 		for_each_bit(n, named & pmu->counters.general)
@@ -154,7 +155,7 @@ void pmuv3_write(struct pmuv3 *pmu, const struct pmuv3_access *access, uint64_t 
 		write_mdcr(pmu, value);
 		break;
 	case PMUV3_PMEVCNTR:
-		model_bank_write(&pmu->counters, access->counter, value);
+		model_counters_write(&pmu->counters, access->counter, value);
 		break;
 	case PMUV3_PMEVTYPER:
 		pmu->type[access->counter] = value & pmuv3_type_bits(pmu, access->counter);

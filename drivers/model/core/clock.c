@@ -2,20 +2,20 @@
 #include "drivers/model/core/irq.h"
 
 /* Retires at least one instruction and at most `limit`. Returns how many. */
-static uint64_t step(struct model_core *core, struct model_stretch *stream, uint64_t limit)
+static uint64_t step(struct model_core *core, struct model_stream *stream, uint64_t limit)
 {
-	uint64_t block = stream->mix->per_round[MODEL_INSTRUCTIONS];
+	uint64_t block = stream->mix->per_block[MODEL_INSTRUCTIONS];
 	uint64_t length = MIN(limit, MODEL_LONGEST_STEP);
 
 	if (core->timers)
 		length = MIN(length, core->timer[core->timers - 1].due - core->now);
 	for (struct model_unit *unit = core->top; unit && length > 1; unit = unit->below)
-		if (unit->ops->horizon && !unit->asleep)
-			length = unit->ops->horizon(unit, stream, length);
+		if (unit->ops->max_step && !unit->asleep)
+			length = unit->ops->max_step(unit, stream, length);
 
 	core->now += length;
 	core->reference_cycles +=
-		model_events_in(stream, stream->mix->per_round[MODEL_REFERENCE_CYCLES], length);
+		model_events_in(stream, stream->mix->per_block[MODEL_REFERENCE_CYCLES], length);
 	for (struct model_unit *unit = core->top; unit; unit = unit->below)
 		if (unit->ops->retire && !unit->asleep)
 			unit->ops->retire(unit, stream, length);
@@ -28,7 +28,7 @@ static uint64_t step(struct model_core *core, struct model_stretch *stream, uint
 	return length;
 }
 
-void model_run(struct model_visit *access, struct model_stretch *stream, uint64_t instructions)
+void model_run(struct model_access *access, struct model_stream *stream, uint64_t instructions)
 {
 	while (instructions) {
 		instructions -= step(access->core, stream, instructions);
@@ -40,9 +40,9 @@ void model_run(struct model_visit *access, struct model_stretch *stream, uint64_
 	}
 }
 
-void model_run_plain(struct model_visit *access, enum level level, uint64_t instructions)
+void model_run_plain(struct model_access *access, enum level level, uint64_t instructions)
 {
-	struct model_stretch stream = { .mix = &model_plain_mix, .level = level };
+	struct model_stream stream = { .mix = &model_plain_mix, .level = level };
 
 	model_run(access, &stream, instructions);
 }

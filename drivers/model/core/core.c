@@ -38,7 +38,7 @@ struct pmu_io *model_create(struct model_family *family)
 		family->core = model_alloc(core, machine.cpu_count * sizeof(void *));
 		model_io_init(&family->io);
 	}
-	core->host = model_irq_create(core);
+	core->irq = model_irq_create(core);
 	fault_assign(core);
 	family->build(core);
 	for_each_registered(extension, model_extensions)

@@ -11,10 +11,10 @@
 #include "drivers/model/model.h"
 #include "lib/random.h"
 
-struct model_bank;
+struct model_counters;
 struct model_core;
 struct model_unit;
-struct model_visit;
+struct model_access;
 
 enum model_answer {
 	MODEL_DONE = TRAP_NONE,
@@ -28,16 +28,16 @@ struct model_unit_ops {
 	enum model_answer (*read)(struct model_unit *unit, reg_t reg, uint64_t *value);
 	enum model_answer (*write)(struct model_unit *unit, reg_t reg, uint64_t value);
 	/* How many instructions, from 1 to `limit`, may retire before the unit must act. */
-	uint64_t (*horizon)(struct model_unit *unit, const struct model_stretch *stream,
-			    uint64_t limit);
+	uint64_t (*max_step)(struct model_unit *unit, const struct model_stream *stream,
+			     uint64_t limit);
 	/* The next `instructions` of the stream retire: no more than any max_step() allowed. */
-	void (*retire)(struct model_unit *unit, const struct model_stretch *stream,
+	void (*retire)(struct model_unit *unit, const struct model_stream *stream,
 		       uint64_t instructions);
 	/*
 	 * Counter `n` has wrapped; `work` is the workload that caused it, or NULL. A unit that
 	 * returns true has handled the overflow, which then sets no flag and raises no interrupt.
 	 */
-	bool (*overflow)(struct model_unit *unit, struct model_bank *counters, unsigned int n,
+	bool (*overflow)(struct model_unit *unit, struct model_counters *counters, unsigned int n,
 			 const struct workload *work);
 	/* The CPU halts. */
 	void (*halt)(struct model_unit *unit);
@@ -65,7 +65,7 @@ struct model_timer {
 struct model_core_impl {
 	/* An interrupt has become pending while instructions retire. See model_take_interrupts().
 	 */
-	void (*take_interrupts)(struct model_visit *access, const struct job *job);
+	void (*take_interrupts)(struct model_access *access, const struct job *job);
 	/* The CPU has halted. Lets time pass until an interrupt is pending or no timer is left. */
 	void (*wait_for_interrupt)(struct model_core *core);
 };
@@ -73,7 +73,7 @@ struct model_core_impl {
 struct model_core {
 	struct model_core_impl impl;
 	struct model_family *family;
-	struct model_host *host;
+	struct model_irq *irq;
 	struct model_unit *top;
 	unsigned int cpu;
 	struct random random;

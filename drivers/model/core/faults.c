@@ -5,7 +5,7 @@
 MODEL_FAULT(interrupt_misplaced, "F12", "model.*.sample.address,model.*.sample.resumes",
 	    "An interrupt is delivered only after the workload, so its address is in the kernel");
 
-static void take_outside_job(struct model_visit *access, const struct job *job)
+static void take_outside_job(struct model_access *access, const struct job *job)
 {
 	(void)job;
 	model_core_healthy.take_interrupts(access, NULL);

@@ -6,10 +6,10 @@
 /* How often to poll for an interrupt before concluding that the controller has lost it. */
 #define POLL_LIMIT 1000000
 
-static struct model_host *states[CPU_LIMIT];
+static struct model_irq *states[CPU_LIMIT];
 static unsigned int epoch; /* increases between tests */
 
-static void call_handler(struct model_host *state, const struct frame *frame, enum irq irq,
+static void call_handler(struct model_irq *state, const struct frame *frame, enum irq irq,
 			 irq_handler *handler)
 {
 	if (handler && state->stepper)
@@ -20,7 +20,7 @@ static void call_handler(struct model_host *state, const struct frame *frame, en
 
 static void send_maskable(struct model_core *core)
 {
-	struct model_host *state = core->host;
+	struct model_irq *state = core->irq;
 	unsigned int pending = state->pending;
 
 	state->pending = 0;
@@ -34,7 +34,7 @@ static void send_maskable(struct model_core *core)
 }
 
 /* Sends an NMI to this CPU and waits for it, inside `job` unless that is NULL. */
-static void await_nmi(struct model_host *state, const struct job *job)
+static void await_nmi(struct model_irq *state, const struct job *job)
 {
 	unsigned int before = state->nmis;
 
@@ -47,7 +47,7 @@ static void await_nmi(struct model_host *state, const struct job *job)
 	}
 }
 
-static void take_nmi(struct model_host *state, const struct frame *frame, irq_handler *handler)
+static void take_nmi(struct model_irq *state, const struct frame *frame, irq_handler *handler)
 {
 	const struct job *job = state->nmi_job;
 
@@ -75,7 +75,7 @@ static void take_nmi(struct model_host *state, const struct frame *frame, irq_ha
 	}
 }
 
-static void take_maskable(struct model_host *state, const struct frame *frame, enum irq irq,
+static void take_maskable(struct model_irq *state, const struct frame *frame, enum irq irq,
 			  irq_handler *handler)
 {
 	struct model_core *level = irq == IRQ_PMU ? state->line_sent_by : NULL;
@@ -95,7 +95,7 @@ static void take_maskable(struct model_host *state, const struct frame *frame, e
 
 static void wrap_handler(const struct frame *frame, enum irq irq, irq_handler *handler)
 {
-	struct model_host *state = states[cpu_current()];
+	struct model_irq *state = states[cpu_current()];
 
 	if (state && irq == IRQ_NMI)
 		take_nmi(state, frame, handler);
@@ -111,36 +111,36 @@ void model_set_active(bool active)
 	irq_set_wrapper(active ? wrap_handler : NULL);
 }
 
-struct model_host *model_irq_create(struct model_core *core)
+struct model_irq *model_irq_create(struct model_core *core)
 {
 	if (!states[core->cpu])
-		states[core->cpu] = model_alloc(core, sizeof(struct model_host));
+		states[core->cpu] = model_alloc(core, sizeof(struct model_irq));
 	model_set_active(true);
 	return states[core->cpu];
 }
 
 void model_irq_recover(struct model_core *core)
 {
-	struct model_host *state = core->host;
+	struct model_irq *state = core->irq;
 
 	/* Interrupts that were already sent to the controller will still arrive. */
-	*state = (struct model_host){ .awaited = state->awaited,
-				      .line_sent_by = state->line_sent_by };
+	*state = (struct model_irq){ .awaited = state->awaited,
+				     .line_sent_by = state->line_sent_by };
 }
 
-static void set_busy(struct model_host *state, bool busy)
+static void set_busy(struct model_irq *state, bool busy)
 {
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	state->busy = busy;
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
 
-static void find_core(struct model_visit *access)
+static void find_core(struct model_access *access)
 {
 	access->core = access->family->core[cpu_current()];
 }
 
-static void deliver_nmi(struct model_host *state, const struct job *job)
+static void deliver_nmi(struct model_irq *state, const struct job *job)
 {
 	state->nmi_held = false;
 	state->delivering = true;
@@ -150,26 +150,26 @@ static void deliver_nmi(struct model_host *state, const struct job *job)
 }
 
 /* Unmasks interrupts once, and then again until those that the model sent have arrived. */
-static void let_maskable_in(struct model_visit *access, const struct job *job)
+static void let_maskable_in(struct model_access *access, const struct job *job)
 {
 	for (unsigned int tries = 0; tries < POLL_LIMIT; tries++) {
-		if (job && access->core->host->awaited) {
+		if (job && access->core->irq->awaited) {
 			job_enter(job, true);
 		} else {
 			irq_restore(true);
 			irq_mask();
 		}
 		find_core(access);
-		if (!access->core->host->awaited)
+		if (!access->core->irq->awaited)
 			return;
 	}
-	access->core->host->awaited = 0;
+	access->core->irq->awaited = 0;
 }
 
-static void deliver(struct model_visit *access, const struct job *job)
+static void deliver(struct model_access *access, const struct job *job)
 {
 	do {
-		struct model_host *state = access->core->host;
+		struct model_irq *state = access->core->irq;
 
 		if (state->nmi_held && !state->in_nmi)
 			deliver_nmi(state, job);
@@ -179,11 +179,11 @@ static void deliver(struct model_visit *access, const struct job *job)
 	} while (model_has_interrupt(access->core));
 }
 
-void model_take_interrupts(struct model_visit *access, const struct job *job)
+void model_take_interrupts(struct model_access *access, const struct job *job)
 {
-	set_busy(access->core->host, false);
+	set_busy(access->core->irq, false);
 	deliver(access, job);
-	set_busy(access->core->host, true);
+	set_busy(access->core->irq, true);
 }
 
 /* A core's time stands still between tests, so run the timers that the last test left. */
@@ -194,19 +194,19 @@ static void expire_timers(struct model_core *core)
 		model_fire_timer(core);
 }
 
-void model_enter(struct model_visit *access, struct pmu_io *io)
+void model_enter(struct model_access *access, struct pmu_io *io)
 {
 	access->family = container_of(io, struct model_family, io);
 	access->unmasked = irq_mask();
 	find_core(access);
-	set_busy(access->core->host, true);
+	set_busy(access->core->irq, true);
 	if (access->core->epoch != epoch)
 		expire_timers(access->core);
 }
 
-void model_leave(struct model_visit *access)
+void model_leave(struct model_access *access)
 {
-	set_busy(access->core->host, false);
+	set_busy(access->core->irq, false);
 	if (model_has_interrupt(access->core))
 		deliver(access, NULL);
 	if (access->unmasked)
@@ -216,9 +216,9 @@ void model_leave(struct model_visit *access)
 void model_interrupt(struct model_core *core, enum irq irq)
 {
 	if (irq == IRQ_NMI)
-		core->host->nmi_held = true;
+		core->irq->nmi_held = true;
 	else
-		core->host->pending |= BIT(irq);
+		core->irq->pending |= BIT(irq);
 }
 
 static void line_rises(struct model_core *core, void *unused)

@@ -15,20 +15,20 @@
 
 _Static_assert(JOB_LEVEL_ADDS <= LEVEL_CHANGE_ADDS, "a level change adds too much");
 
-static struct model_stepper *stepper_of(const struct model_visit *access)
+static struct model_stepper *stepper_of(const struct model_access *access)
 {
-	struct model_stepper *stepper = access->core->host->stepper;
+	struct model_stepper *stepper = access->core->irq->stepper;
 
-	return stepper && stepper->pacing ? stepper : NULL;
+	return stepper && stepper->stepping ? stepper : NULL;
 }
 
 /* The instructions before a register access retire under the old settings of the PMU. */
-static void retire_lead_in(struct model_visit *access, reg_t reg)
+static void retire_lead_in(struct model_access *access, reg_t reg)
 {
-	struct model_stretch stream = { .mix = &model_access_mix, .level = LEVEL_KERNEL };
+	struct model_stream stream = { .mix = &model_access_mix, .level = LEVEL_KERNEL };
 	enum level level = (enum level)field_get(REG_LEVEL, reg);
 
-	model_run(access, &stream, model_access_mix.per_round[MODEL_INSTRUCTIONS]);
+	model_run(access, &stream, model_access_mix.per_block[MODEL_INSTRUCTIONS]);
 	if (level != LEVEL_KERNEL)
 		model_run_plain(access, level, JOB_LEVEL_ADDS);
 }
@@ -43,7 +43,7 @@ static reg_t begin_access(struct model_core *core, reg_t reg)
 
 static enum trap read_or_write(struct pmu_io *io, reg_t reg, uint64_t *value, bool writes)
 {
-	struct model_visit access;
+	struct model_access access;
 	struct model_stepper *stepper;
 	enum model_answer answer;
 
@@ -71,21 +71,21 @@ static enum trap io_write(struct pmu_io *io, reg_t reg, uint64_t value)
 	return read_or_write(io, reg, &value, true);
 }
 
-static void write_gate(struct model_visit *access, reg_t reg, uint64_t value)
+static void write_gate(struct model_access *access, reg_t reg, uint64_t value)
 {
 	model_ask_write(access->core->top, begin_access(access->core, reg), value);
 }
 
-static void open_gate(struct model_visit *access, const struct gate *gate)
+static void open_gate(struct model_access *access, const struct gate *gate)
 {
 	retire_lead_in(access, gate->open_reg);
 	write_gate(access, gate->open_reg, gate->open);
 }
 
-static void run_loops(struct model_visit *access, const struct job *job)
+static void run_loops(struct model_access *access, const struct job *job)
 {
 	struct model_mix mix;
-	struct model_stretch stream = { .mix = &mix, .work = job->work, .level = job->level };
+	struct model_stream stream = { .mix = &mix, .work = job->work, .level = job->level };
 	uint64_t total, slice;
 
 	access->core->jobs++;
@@ -102,7 +102,7 @@ static void run_loops(struct model_visit *access, const struct job *job)
 
 static void io_window(struct pmu_io *io, const struct gate *gate, const struct job *job)
 {
-	struct model_visit access;
+	struct model_access access;
 
 	model_enter(&access, io);
 	if (gate)
@@ -139,13 +139,13 @@ const struct model_core_impl model_core_healthy = {
 
 static void io_halt(struct pmu_io *io, const struct gate *gate)
 {
-	struct model_visit access;
+	struct model_access access;
 	unsigned int nmis;
 
 	model_enter(&access, io);
 	if (gate)
 		open_gate(&access, gate);
-	nmis = access.core->host->nmis;
+	nmis = access.core->irq->nmis;
 	model_run_plain(&access, LEVEL_KERNEL, gate ? 2 : 1);
 	for (struct model_unit *unit = access.core->top; unit; unit = unit->below)
 		if (unit->ops->halt)
@@ -153,7 +153,7 @@ static void io_halt(struct pmu_io *io, const struct gate *gate)
 	access.core->impl.wait_for_interrupt(access.core);
 	model_leave(&access);
 	/* A maskable interrupt now waits at the controller, and ends the sleep at once. */
-	if (access.core->host->nmis == nmis)
+	if (access.core->irq->nmis == nmis)
 		cpu_sleep();
 }
 

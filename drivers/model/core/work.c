@@ -62,10 +62,10 @@ void model_mix_of(struct model_mix *mix, const struct workload *work)
 	} };
 }
 
-uint64_t model_instructions_until(const struct model_stretch *stream, uint64_t rate,
-				  uint64_t events, uint64_t limit)
+uint64_t model_instructions_until(const struct model_stream *stream, uint64_t rate, uint64_t events,
+				  uint64_t limit)
 {
-	uint64_t block = stream->mix->per_round[MODEL_INSTRUCTIONS];
+	uint64_t block = stream->mix->per_block[MODEL_INSTRUCTIONS];
 
 	if (!events || events > limit * rate || events > model_events_in(stream, rate, limit))
 		return limit;
@@ -76,8 +76,8 @@ uint64_t model_instructions_until(const struct model_stretch *stream, uint64_t r
 uint64_t model_cycles_with(const struct model_mix *mix, enum model_event event,
 			   unsigned int threshold, bool invert, bool edge)
 {
-	uint64_t cycles = mix->per_round[MODEL_CYCLES];
-	uint64_t events = mix->per_round[event];
+	uint64_t cycles = mix->per_block[MODEL_CYCLES];
+	uint64_t events = mix->per_block[event];
 	/* A cycle has either no event or this many. */
 	uint64_t burst =
 		MAX(DIVIDE_UP(events, cycles), event == MODEL_INSTRUCTIONS ? RETIRED_AT_ONCE : 1U);

@@ -4,7 +4,7 @@
 #include "arch/workload.h"
 
 enum model_event {
-	MODEL_NOTHING, /* an unknown event, or one that only model_bank_count() counts */
+	MODEL_NOTHING, /* an unknown event, or one that only model_counters_count() counts */
 	MODEL_INSTRUCTIONS,
 	MODEL_BRANCHES,
 	MODEL_CONDITIONAL_BRANCHES,
@@ -27,11 +27,11 @@ enum model_event {
 
 /* The events of one block. A block is a whole number of loops, after which the pattern repeats. */
 struct model_mix {
-	uint32_t per_round[MODEL_EVENT_COUNT];
+	uint32_t per_block[MODEL_EVENT_COUNT];
 };
 
 /* Instructions that run at one privilege level, and how many of them have retired. */
-struct model_stretch {
+struct model_stream {
 	const struct model_mix *mix;
 	const struct workload *work; /* NULL for a register access or a window's overhead */
 	enum level level;
@@ -50,10 +50,10 @@ extern const struct model_mix model_access_mix;
 extern const struct model_mix model_plain_mix;
 
 /* Events in the next `instructions` of the stream, if a block has `rate` of them. */
-static inline uint64_t model_events_in(const struct model_stretch *stream, uint64_t rate,
+static inline uint64_t model_events_in(const struct model_stream *stream, uint64_t rate,
 				       uint64_t instructions)
 {
-	uint64_t block = stream->mix->per_round[MODEL_INSTRUCTIONS];
+	uint64_t block = stream->mix->per_block[MODEL_INSTRUCTIONS];
 
 	if (rate == block)
 		return instructions;
@@ -63,8 +63,8 @@ static inline uint64_t model_events_in(const struct model_stretch *stream, uint6
 }
 
 /* Instructions up to the one that causes the `events`-th event from now, or `limit` if less. */
-uint64_t model_instructions_until(const struct model_stretch *stream, uint64_t rate,
-				  uint64_t events, uint64_t limit);
+uint64_t model_instructions_until(const struct model_stream *stream, uint64_t rate, uint64_t events,
+				  uint64_t limit);
 
 /*
  * How many cycles of a block have at least `threshold` events; with `invert`, how many have fewer;

@@ -1,9 +1,9 @@
 /* Healthy counters: how they are read, written and gated, and how they count and overflow. */
 #include "drivers/model/counters/counters.h"
 
-static struct model_bank *counters_of(struct model_unit *unit)
+static struct model_counters *counters_of(struct model_unit *unit)
 {
-	return container_of(unit, struct model_bank, unit);
+	return container_of(unit, struct model_counters, unit);
 }
 
 /* How many more increments the counter can take without overflowing. */
@@ -29,13 +29,13 @@ static bool gain(struct model_counter *counter, uint64_t events)
 	return overflowed;
 }
 
-static void announce_change(struct model_bank *counters)
+static void announce_change(struct model_counters *counters)
 {
 	if (counters->ops->changed)
 		counters->ops->changed(counters);
 }
 
-static void add(struct model_bank *counters, uint64_t mask, unsigned int width, bool general)
+static void add(struct model_counters *counters, uint64_t mask, unsigned int width, bool general)
 {
 	counters->present |= mask;
 	if (general)
@@ -44,24 +44,24 @@ static void add(struct model_bank *counters, uint64_t mask, unsigned int width, 
 		counters->counter[n].width = (uint8_t)width;
 }
 
-static uint64_t read_value(struct model_bank *counters, unsigned int n)
+static uint64_t read_value(struct model_counters *counters, unsigned int n)
 {
 	return counters->counter[n].value;
 }
 
-static void write_value(struct model_bank *counters, unsigned int n, uint64_t value)
+static void write_value(struct model_counters *counters, unsigned int n, uint64_t value)
 {
 	model_counter_set(&counters->counter[n], value);
 }
 
-static void update_running(struct model_bank *counters, enum model_gate changed)
+static void update_running(struct model_counters *counters, enum model_gate changed)
 {
 	(void)changed;
 	counters->running = counters->master ? counters->enabled & counters->gates : 0;
 	counters->unit.asleep = !counters->running;
 }
 
-static void configure(struct model_bank *counters, unsigned int n,
+static void configure(struct model_counters *counters, unsigned int n,
 		      const struct model_setting *setting)
 {
 	bool interrupted = counters->counter[n].setting.interrupts;
@@ -73,31 +73,31 @@ static void configure(struct model_bank *counters, unsigned int n,
 		announce_change(counters);
 }
 
-static void set_gates(struct model_bank *counters, uint64_t gates)
+static void set_gates(struct model_counters *counters, uint64_t gates)
 {
 	counters->gates = gates;
 	counters->impl.update_running(counters, MODEL_SHARED_GATE);
 }
 
-void model_bank_set_master(struct model_bank *counters, bool open)
+void model_counters_set_master(struct model_counters *counters, bool open)
 {
 	counters->master = open;
 	counters->impl.update_running(counters, MODEL_MASTER_GATE);
 }
 
-void model_bank_set_flags(struct model_bank *counters, uint64_t flags)
+void model_counters_set_flags(struct model_counters *counters, uint64_t flags)
 {
 	counters->flags |= flags;
 	announce_change(counters);
 }
 
-static void clear_flags(struct model_bank *counters, uint64_t flags)
+static void clear_flags(struct model_counters *counters, uint64_t flags)
 {
 	counters->flags &= ~flags;
 	announce_change(counters);
 }
 
-uint64_t model_bank_due(struct model_bank *counters)
+uint64_t model_counters_due(struct model_counters *counters)
 {
 	uint64_t due = 0;
 
@@ -107,18 +107,18 @@ uint64_t model_bank_due(struct model_bank *counters)
 	return due;
 }
 
-static void signal_overflow(struct model_bank *counters, unsigned int n,
+static void signal_overflow(struct model_counters *counters, unsigned int n,
 			    const struct workload *work)
 {
 	bool interrupts = counters->counter[n].setting.interrupts;
 
 	(void)work;
-	model_bank_set_flags(counters, BIT(n));
+	model_counters_set_flags(counters, BIT(n));
 	if (counters->ops->overflowed)
 		counters->ops->overflowed(counters, n, interrupts);
 }
 
-void model_counters_wrapped(struct model_bank *counters, unsigned int n,
+void model_counters_wrapped(struct model_counters *counters, unsigned int n,
 			    const struct workload *work)
 {
 	for (struct model_unit *unit = counters->unit.core->top; unit; unit = unit->below)
@@ -127,14 +127,14 @@ void model_counters_wrapped(struct model_bank *counters, unsigned int n,
 	counters->impl.signal_overflow(counters, n, work);
 }
 
-void model_bank_overflow(struct model_bank *counters, unsigned int n)
+void model_counters_overflow(struct model_counters *counters, unsigned int n)
 {
 	counters->counter[n].value = 0;
 	model_counters_wrapped(counters, n, NULL);
 }
 
-void model_bank_count(struct model_bank *counters, unsigned int n, enum level level,
-		      uint64_t events)
+void model_counters_count(struct model_counters *counters, unsigned int n, enum level level,
+			  uint64_t events)
 {
 	struct model_counter *counter = &counters->counter[n];
 
@@ -143,8 +143,8 @@ void model_bank_count(struct model_bank *counters, unsigned int n, enum level le
 		model_counters_wrapped(counters, n, NULL);
 }
 
-static uint64_t rate_of(struct model_bank *counters, unsigned int n,
-			const struct model_stretch *stream)
+static uint64_t rate_of(struct model_counters *counters, unsigned int n,
+			const struct model_stream *stream)
 {
 	const struct model_setting *setting = &counters->counter[n].setting;
 
@@ -153,18 +153,18 @@ static uint64_t rate_of(struct model_bank *counters, unsigned int n,
 	if (setting->threshold || setting->edge)
 		return model_cycles_with(stream->mix, setting->event, setting->threshold,
 					 setting->invert, setting->edge);
-	return stream->mix->per_round[setting->event];
+	return stream->mix->per_block[setting->event];
 }
 
-static uint64_t events_in(struct model_bank *counters, unsigned int n,
-			  const struct model_stretch *stream, uint64_t instructions)
+static uint64_t events_in(struct model_counters *counters, unsigned int n,
+			  const struct model_stream *stream, uint64_t instructions)
 {
 	uint64_t rate = counters->impl.rate(counters, n, stream);
 
 	return rate ? model_events_in(stream, rate, instructions) : 0;
 }
 
-static uint64_t advance(struct model_bank *counters, const struct model_stretch *stream,
+static uint64_t advance(struct model_counters *counters, const struct model_stream *stream,
 			uint64_t instructions)
 {
 	uint64_t wrapped = 0;
@@ -176,7 +176,7 @@ static uint64_t advance(struct model_bank *counters, const struct model_stretch 
 	return wrapped;
 }
 
-static void retire(struct model_bank *counters, const struct model_stretch *stream,
+static void retire(struct model_counters *counters, const struct model_stream *stream,
 		   uint64_t instructions)
 {
 	/* Advance all counters first, so that a freeze stops them at the same instruction. */
@@ -202,10 +202,10 @@ const struct model_counters_impl model_counters_healthy = {
 };
 
 /* A step ends at the first instruction that overflows a counter. */
-static uint64_t unit_max_step(struct model_unit *unit, const struct model_stretch *stream,
+static uint64_t unit_max_step(struct model_unit *unit, const struct model_stream *stream,
 			      uint64_t limit)
 {
-	struct model_bank *counters = counters_of(unit);
+	struct model_counters *counters = counters_of(unit);
 
 	for_each_bit(n, counters->running) {
 		const struct model_counter *counter = &counters->counter[n];
@@ -219,30 +219,30 @@ static uint64_t unit_max_step(struct model_unit *unit, const struct model_stretc
 	return limit;
 }
 
-static void unit_retire(struct model_unit *unit, const struct model_stretch *stream,
+static void unit_retire(struct model_unit *unit, const struct model_stream *stream,
 			uint64_t instructions)
 {
-	struct model_bank *counters = counters_of(unit);
+	struct model_counters *counters = counters_of(unit);
 
 	counters->impl.retire(counters, stream, instructions);
 }
 
 static void unit_halt(struct model_unit *unit)
 {
-	struct model_bank *counters = counters_of(unit);
+	struct model_counters *counters = counters_of(unit);
 
 	if (counters->impl.halt)
 		counters->impl.halt(counters);
 }
 
 static const struct model_unit_ops unit_ops = {
-	.horizon = unit_max_step,
+	.max_step = unit_max_step,
 	.retire = unit_retire,
 	.halt = unit_halt,
 };
 
-void model_bank_attach(struct model_core *core, struct model_bank *counters,
-		       const struct model_bank_ops *ops)
+void model_counters_attach(struct model_core *core, struct model_counters *counters,
+			   const struct model_counters_ops *ops)
 {
 	model_attach(core, &counters->unit, &unit_ops);
 	counters->ops = ops;
@@ -253,7 +253,7 @@ void model_bank_attach(struct model_core *core, struct model_bank *counters,
 		wrapper->install(counters);
 }
 
-struct model_bank *model_bank_of(struct model_core *core)
+struct model_counters *model_counters_of(struct model_core *core)
 {
 	struct model_unit *unit = model_find_unit(core, &unit_ops);
 

@@ -29,11 +29,11 @@ struct model_counter {
 };
 
 /* Either may be NULL. */
-struct model_bank_ops {
+struct model_counters_ops {
 	/* Counter `n` has overflowed, and its flag is set. For edge-triggered interrupts. */
-	void (*overflowed)(struct model_bank *counters, unsigned int n, bool interrupts);
+	void (*overflowed)(struct model_counters *counters, unsigned int n, bool interrupts);
 	/* A flag or an interrupt enable has changed. For level-triggered interrupts. */
-	void (*changed)(struct model_bank *counters);
+	void (*changed)(struct model_counters *counters);
 };
 
 /* A gate is an enable bit. A counter runs only while its three gates are all open. */
@@ -45,38 +45,39 @@ enum model_gate {
 
 /* The operations that a fault may replace. The first six are the calls of the same name below. */
 struct model_counters_impl {
-	void (*add)(struct model_bank *counters, uint64_t mask, unsigned int width, bool general);
-	uint64_t (*read)(struct model_bank *counters, unsigned int n);
-	void (*write)(struct model_bank *counters, unsigned int n, uint64_t value);
-	void (*configure)(struct model_bank *counters, unsigned int n,
+	void (*add)(struct model_counters *counters, uint64_t mask, unsigned int width,
+		    bool general);
+	uint64_t (*read)(struct model_counters *counters, unsigned int n);
+	void (*write)(struct model_counters *counters, unsigned int n, uint64_t value);
+	void (*configure)(struct model_counters *counters, unsigned int n,
 			  const struct model_setting *setting);
-	void (*set_gates)(struct model_bank *counters, uint64_t gates);
-	void (*clear_flags)(struct model_bank *counters, uint64_t flags);
+	void (*set_gates)(struct model_counters *counters, uint64_t gates);
+	void (*clear_flags)(struct model_counters *counters, uint64_t flags);
 	/* Recomputes `running` after a gate was written. */
-	void (*update_running)(struct model_bank *counters, enum model_gate changed);
+	void (*update_running)(struct model_counters *counters, enum model_gate changed);
 	/* The events that counter `n` sees in one block of the stream. */
-	uint64_t (*rate)(struct model_bank *counters, unsigned int n,
-			 const struct model_stretch *stream);
+	uint64_t (*rate)(struct model_counters *counters, unsigned int n,
+			 const struct model_stream *stream);
 	/* The events that it sees in the next `instructions`. */
-	uint64_t (*events_in)(struct model_bank *counters, unsigned int n,
-			      const struct model_stretch *stream, uint64_t instructions);
+	uint64_t (*events_in)(struct model_counters *counters, unsigned int n,
+			      const struct model_stream *stream, uint64_t instructions);
 	/* Adds those events to each running counter. Returns the counters that wrapped. */
-	uint64_t (*advance)(struct model_bank *counters, const struct model_stretch *stream,
+	uint64_t (*advance)(struct model_counters *counters, const struct model_stream *stream,
 			    uint64_t instructions);
 	/* Advances the counters, and handles their overflows. */
-	void (*retire)(struct model_bank *counters, const struct model_stretch *stream,
+	void (*retire)(struct model_counters *counters, const struct model_stream *stream,
 		       uint64_t instructions);
 	/* Sets the flag of counter `n`, and tells the model. `work` caused the wrap, or is NULL. */
-	void (*signal_overflow)(struct model_bank *counters, unsigned int n,
+	void (*signal_overflow)(struct model_counters *counters, unsigned int n,
 				const struct workload *work);
 	/* The CPU halts. NULL if that changes nothing, as on healthy counters. */
-	void (*halt)(struct model_bank *counters);
+	void (*halt)(struct model_counters *counters);
 };
 
 /* Each mask has BIT(n) for counter `n`. */
-struct model_bank {
+struct model_counters {
 	struct model_unit unit;
-	const struct model_bank_ops *ops;
+	const struct model_counters_ops *ops;
 	struct model_counters_impl impl;
 	uint64_t present;
 	uint64_t general; /* those that take any event */
@@ -103,61 +104,62 @@ struct model_bank {
 };
 
 /* For a build function: attaches the unit, with no counters yet, to the core. */
-void model_bank_attach(struct model_core *core, struct model_bank *counters,
-		       const struct model_bank_ops *ops);
+void model_counters_attach(struct model_core *core, struct model_counters *counters,
+			   const struct model_counters_ops *ops);
 /* For a build function. General counters take any event, unlike fixed or cycle counters. */
-static inline void model_bank_add_counters(struct model_bank *counters, uint64_t mask,
-					   unsigned int width, bool general)
+static inline void model_counters_add(struct model_counters *counters, uint64_t mask,
+				      unsigned int width, bool general)
 {
 	counters->impl.add(counters, mask, width, general);
 }
 
-static inline bool model_bank_has(const struct model_bank *counters, uint64_t n)
+static inline bool model_counters_has(const struct model_counters *counters, uint64_t n)
 {
 	return n < MODEL_COUNTER_LIMIT && (counters->present & BIT(n));
 }
 
-static inline uint64_t model_bank_read(struct model_bank *counters, unsigned int n)
+static inline uint64_t model_counters_read(struct model_counters *counters, unsigned int n)
 {
 	return counters->impl.read(counters, n);
 }
 
 /* Bits above the counter's width are dropped. */
-static inline void model_bank_write(struct model_bank *counters, unsigned int n, uint64_t value)
+static inline void model_counters_write(struct model_counters *counters, unsigned int n,
+					uint64_t value)
 {
 	counters->impl.write(counters, n, value);
 }
 
-static inline void model_bank_configure(struct model_bank *counters, unsigned int n,
-					const struct model_setting *setting)
+static inline void model_counters_configure(struct model_counters *counters, unsigned int n,
+					    const struct model_setting *setting)
 {
 	counters->impl.configure(counters, n, setting);
 }
 
-static inline void model_bank_set_gates(struct model_bank *counters, uint64_t gates)
+static inline void model_counters_set_gates(struct model_counters *counters, uint64_t gates)
 {
 	counters->impl.set_gates(counters, gates);
 }
 
-void model_bank_set_master(struct model_bank *counters, bool open);
-void model_bank_set_flags(struct model_bank *counters, uint64_t flags);
-static inline void model_bank_clear_flags(struct model_bank *counters, uint64_t flags)
+void model_counters_set_master(struct model_counters *counters, bool open);
+void model_counters_set_flags(struct model_counters *counters, uint64_t flags);
+static inline void model_counters_clear_flags(struct model_counters *counters, uint64_t flags)
 {
 	counters->impl.clear_flags(counters, flags);
 }
 
 /* The counters that have both their flag and their interrupt enable. */
-uint64_t model_bank_due(struct model_bank *counters);
+uint64_t model_counters_due(struct model_counters *counters);
 
 /* Counts events that no workload causes, such as software increments. Gates and filters apply. */
-void model_bank_count(struct model_bank *counters, unsigned int n, enum level level,
-		      uint64_t events);
+void model_counters_count(struct model_counters *counters, unsigned int n, enum level level,
+			  uint64_t events);
 /* For a test that single-steps: the counter wraps to 0 now, whether or not it is running. */
-void model_bank_overflow(struct model_bank *counters, unsigned int n);
+void model_counters_overflow(struct model_counters *counters, unsigned int n);
 /* The core's topmost counters, or NULL. */
-struct model_bank *model_bank_of(struct model_core *core);
+struct model_counters *model_counters_of(struct model_core *core);
 /* Handles a wrap of counter `n` that has just happened. `work` caused it, or is NULL. */
-void model_counters_wrapped(struct model_bank *counters, unsigned int n,
+void model_counters_wrapped(struct model_counters *counters, unsigned int n,
 			    const struct workload *work);
 
 static inline void model_counter_set(struct model_counter *counter, uint64_t value)
@@ -171,7 +173,7 @@ extern const struct model_counters_impl model_counters_healthy;
 
 /* `install` runs when counters are attached to a core, and may replace entries of their impl. */
 struct model_counters_wrapper {
-	void (*install)(struct model_bank *counters);
+	void (*install)(struct model_counters *counters);
 };
 
 DECLARE_REGISTRY(model_counters_wrappers, struct model_counters_wrapper);
@@ -181,21 +183,21 @@ DECLARE_REGISTRY(model_counters_wrappers, struct model_counters_wrapper);
 		 (&(const struct model_counters_wrapper){ install_function }))
 
 /* Whether the fault is on, and counter `n` is the general counter that has it. */
-static inline bool fault_strikes(const struct model_bank *counters, unsigned int n,
+static inline bool fault_strikes(const struct model_counters *counters, unsigned int n,
 				 const char *fault)
 {
 	return fault_on(counters->unit.core, fault) && n == counters->victim;
 }
 
 /* The same for a fault of the last general counter. */
-static inline bool fault_strikes_last(const struct model_bank *counters, unsigned int n,
+static inline bool fault_strikes_last(const struct model_counters *counters, unsigned int n,
 				      const char *fault)
 {
 	return fault_on(counters->unit.core, fault) && counters->general >> n == 1;
 }
 
 /* The same for a fault of one fixed counter, or of the cycle counter. */
-static inline bool fault_strikes_fixed(const struct model_bank *counters, unsigned int n,
+static inline bool fault_strikes_fixed(const struct model_counters *counters, unsigned int n,
 				       const char *fault)
 {
 	return fault_on(counters->unit.core, fault) &&

@@ -37,7 +37,7 @@ uint64_t itanium_model_open_gates(const struct itanium_model *model)
 
 void itanium_model_apply_gates(struct itanium_model *model)
 {
-	model_bank_set_gates(&model->counters, model->impl.open_gates(model));
+	model_counters_set_gates(&model->counters, model->impl.open_gates(model));
 }
 
 struct model_setting itanium_model_setting_of(const struct itanium_model *model, unsigned int n)
@@ -60,10 +60,10 @@ static void apply_control(struct itanium_model *model, unsigned int n)
 {
 	const struct model_setting setting = model->impl.setting_of(model, n);
 
-	model_bank_configure(&model->counters, n, &setting);
+	model_counters_configure(&model->counters, n, &setting);
 	itanium_model_apply_gates(model);
-	model_bank_set_master(&model->counters,
-			      !model->is_itanium2 || (model->pmc[4] & PMC4_ENABLE));
+	model_counters_set_master(&model->counters,
+				  !model->is_itanium2 || (model->pmc[4] & PMC4_ENABLE));
 }
 
 static void freeze(struct model_core *core, void *argument)
@@ -71,7 +71,7 @@ static void freeze(struct model_core *core, void *argument)
 	struct itanium_model *model = argument;
 
 	(void)core;
-	if (model_bank_due(&model->counters)) {
+	if (model_counters_due(&model->counters)) {
 		model->frozen = true;
 		itanium_model_apply_gates(model);
 	}
@@ -105,7 +105,7 @@ void itanium_model_request_interrupt(struct itanium_model *model, unsigned int n
 		model_after(core, FREEZE_DELAY, freeze, model);
 }
 
-static void overflowed(struct model_bank *counters, unsigned int n, bool interrupts)
+static void overflowed(struct model_counters *counters, unsigned int n, bool interrupts)
 {
 	struct itanium_model *model = container_of(counters, struct itanium_model, counters);
 
@@ -122,8 +122,8 @@ void itanium_model_write_status(struct itanium_model *model, uint64_t value)
 {
 	bool freezes = (value & PMC0_FR) && !model->frozen;
 
-	model_bank_clear_flags(&model->counters, ~value & COUNTERS);
-	model_bank_set_flags(&model->counters, value & COUNTERS);
+	model_counters_clear_flags(&model->counters, ~value & COUNTERS);
+	model_counters_set_flags(&model->counters, value & COUNTERS);
 	model->frozen = value & PMC0_FR;
 	itanium_model_apply_gates(model);
 	if (freezes && model->is_itanium2)
@@ -141,17 +141,18 @@ void itanium_model_write_control(struct itanium_model *model, unsigned int n, ui
 
 uint64_t itanium_model_read_counter(struct itanium_model *model, unsigned int n)
 {
-	return model_bank_read(&model->counters, n) | ~low_bits(model->counters.counter[n].width);
+	return model_counters_read(&model->counters, n) |
+	       ~low_bits(model->counters.counter[n].width);
 }
 
 void itanium_model_attach_counters(struct model_core *core, struct itanium_model *model)
 {
-	static const struct model_bank_ops counters_ops = { .overflowed = overflowed };
+	static const struct model_counters_ops counters_ops = { .overflowed = overflowed };
 
 	model->frozen = true;
 	model->pmc[4] = model->is_itanium2 ? PMC4_ENABLE : 0;
-	model_bank_attach(core, &model->counters, &counters_ops);
-	model_bank_add_counters(&model->counters, COUNTERS, model->is_itanium2 ? 47 : 32, true);
+	model_counters_attach(core, &model->counters, &counters_ops);
+	model_counters_add(&model->counters, COUNTERS, model->is_itanium2 ? 47 : 32, true);
 	for_each_bit(n, COUNTERS)
 		apply_control(model, n);
 }

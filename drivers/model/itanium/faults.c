@@ -38,7 +38,7 @@ static struct model_setting faulty_setting_of(const struct itanium_model *model,
 
 static void take_event_off(struct itanium_model *model, unsigned int n)
 {
-	model_bank_write(&model->counters, n, model_bank_read(&model->counters, n) - 1);
+	model_counters_write(&model->counters, n, model_counters_read(&model->counters, n) - 1);
 }
 
 MODEL_FAULT(itanium_wrap_drops_event, "M1", "model.itanium.context.total",
@@ -65,8 +65,8 @@ MODEL_FAULT(itanium_start_rarely_drops_event, "M2", "model.itanium.*",
 static void counter_stops(struct itanium_model *model, unsigned int n)
 {
 	if (fault_strikes(&model->counters, n, itanium_stop_drops_overflow) && model->frozen &&
-	    !(model->pmv & PMV_MASKED) && !model_bank_read(&model->counters, n))
-		model_bank_clear_flags(&model->counters, BIT(n));
+	    !(model->pmv & PMV_MASKED) && !model_counters_read(&model->counters, n))
+		model_counters_clear_flags(&model->counters, BIT(n));
 }
 
 static void counter_starts(struct itanium_model *model, unsigned int n)

@@ -43,7 +43,7 @@ struct itanium_impl {
 struct itanium_model {
 	struct itanium_impl impl;
 	struct model_unit unit;
-	struct model_bank counters;
+	struct model_counters counters;
 	bool is_itanium2; /* Itanium 2 */
 	bool frozen;	  /* PMC0.fr */
 	uint64_t psr, pmv;

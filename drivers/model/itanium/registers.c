@@ -66,7 +66,7 @@ enum model_answer itanium_model_write(struct itanium_model *model, uint64_t file
 	else if (file == FILE_PMC && is_counter(n))
 		itanium_model_write_control(model, (unsigned int)n, value);
 	else if (file == FILE_PMD && is_counter(n))
-		model_bank_write(&model->counters, (unsigned int)n, value);
+		model_counters_write(&model->counters, (unsigned int)n, value);
 	else if (!storage)
 		return answer_for_absent(file);
 	else

@@ -90,7 +90,7 @@ static uint32_t misroute(const struct model_core *core, uint32_t route)
 		return field_put(LVT_MODE, LVT_MODE_NMI);
 	if (mode == LVT_MODE_NMI) {
 		if (fault_on(core, lvt_drops_nmi) || fault_on(core, all_nmis_lost) ||
-		    (fault_on(core, lvt_drops_nmi_in_nmi) && core->host->in_nmi))
+		    (fault_on(core, lvt_drops_nmi_in_nmi) && core->irq->in_nmi))
 			return NO_VECTOR;
 		if (fault_on(core, lvt_nmi_as_vector))
 			return VECTOR_PMU;

@@ -47,7 +47,7 @@ static struct sweep_run *run_of(struct model_stepper *stepper)
 
 static void retire_instructions(struct sweep_run *run, uint64_t instructions)
 {
-	struct model_visit access;
+	struct model_access access;
 
 	model_enter(&access, run->io);
 	model_run_plain(&access, LEVEL_KERNEL, instructions);
@@ -86,7 +86,7 @@ static void pass_boundary(struct sweep_run *run, uint64_t pc)
 	boundary.pc = pc;
 	run->section->next = (struct sweep_boundary){ .cause = SWEEP_INSTRUCTION,
 						      .in_handler = boundary.in_handler };
-	run->stepper.pacing = false;
+	run->stepper.stepping = false;
 	if (sweep->each)
 		sweep->each(sweep, &boundary);
 	if (!sweep->timeless)
@@ -98,7 +98,7 @@ static void pass_boundary(struct sweep_run *run, uint64_t pc)
 	remember_watched(run);
 	if (!sweep->each && sweep->boundaries > sweep->at && !run->core->timers)
 		run->over = true;
-	run->stepper.pacing = !run->over;
+	run->stepper.stepping = !run->over;
 }
 
 static void accessed(struct model_stepper *stepper, reg_t reg, uint64_t value, bool wrote)
@@ -129,7 +129,7 @@ static enum step_action step(void *context, uint64_t pc)
 	if (!run->over && (next->cause != SWEEP_INSTRUCTION || run->sweep->every_instruction))
 		pass_boundary(run, pc);
 	if (run->over) {
-		run->stepper.pacing = false;
+		run->stepper.stepping = false;
 		return STEP_STOP;
 	}
 	return enters_model(run->io, pc) ? STEP_OVER : STEP_INTO;
@@ -140,20 +140,20 @@ static void run_section(struct sweep_run *run, enum sweep_scope scope, void (*bo
 {
 	struct section section;
 	struct section *outer = run->section;
-	bool was_pacing = run->stepper.pacing;
+	bool was_stepping = run->stepper.stepping;
 
 	section.next = (struct sweep_boundary){ .in_handler = scope == SWEEP_HANDLERS };
 	run->section = &section;
-	run->stepper.pacing = (run->sweep->scope & scope) && !run->over;
-	if (run->stepper.pacing && run->steps) {
+	run->stepper.stepping = (run->sweep->scope & scope) && !run->over;
+	if (run->stepper.stepping && run->steps) {
 		step_call(step, run, body, argument);
 	} else {
-		if (run->stepper.pacing)
+		if (run->stepper.stepping)
 			pass_boundary(run, 0);
 		body(argument);
 	}
 	run->section = outer;
-	run->stepper.pacing = was_pacing && !run->over;
+	run->stepper.stepping = was_stepping && !run->over;
 }
 
 static void call_handler(void *argument)
@@ -182,11 +182,11 @@ bool model_sweep(struct pmu_io *io, struct model_sweep *sweep, void (*body)(void
 		.steps = sweep->every_instruction || sweep->watch_size,
 	};
 
-	if (!run.core || run.core->host->stepper || sweep->watch_size > SWEEP_WATCH_LIMIT)
+	if (!run.core || run.core->irq->stepper || sweep->watch_size > SWEEP_WATCH_LIMIT)
 		fatal("a sweep needs a model, no other sweep, and at most 128 watched bytes");
 	sweep->boundaries = 0;
-	run.core->host->stepper = &run.stepper;
+	run.core->irq->stepper = &run.stepper;
 	run_section(&run, SWEEP_BODY, body, argument);
-	run.core->host->stepper = NULL;
+	run.core->irq->stepper = NULL;
 	return sweep->boundaries > sweep->at;
 }

@@ -140,7 +140,7 @@ static bool uses_range(const struct pmu *pmu, unsigned int n, uint64_t value)
 	       (n == 14 && (~value & PMC14_UNCONSTRAINED));
 }
 
-static const struct pmu_description itanium_context_regs = {
+static const struct context_regs itanium_context_regs = {
 	.driver = "itanium",
 	.control = control_rule,
 	.data = data_rule,

@@ -2,15 +2,15 @@
 
 #include "arch/cpu.h"
 
-void hook_install(struct hook *hook, hook_function *function)
+void soft_hook_install(struct soft_hook *hook, soft_hook_function *function)
 {
 	atomic_store(&hook->function, function);
 }
 
-void soft_hook_enter(struct hook *hook, void *argument, const struct frame *frame)
+void soft_hook_enter(struct soft_hook *hook, void *argument, const struct frame *frame)
 {
 	bool unmasked = irq_mask();
-	hook_function *function;
+	soft_hook_function *function;
 
 	/* In this order, either the remover sees us or we see the removal. */
 	atomic_fetch_add(&hook->callers, 1);
@@ -21,10 +21,10 @@ void soft_hook_enter(struct hook *hook, void *argument, const struct frame *fram
 	irq_restore(unmasked);
 }
 
-void hook_remove(struct hook *hook)
+void soft_hook_remove(struct soft_hook *hook)
 {
 	atomic_store(&hook->function, NULL);
-	/* New calls end at hook_call()'s test, so each CPU delays this by one call at most. */
+	/* New calls end at soft_hook_call()'s test, so each CPU delays this by one call at most. */
 	while (atomic_load(&hook->callers))
 		cpu_relax();
 }

@@ -16,7 +16,7 @@ struct soft {
 };
 
 struct soft_table soft_events;
-struct hook soft_hook;
+struct soft_hook soft_hook;
 
 static struct pmu *pmus[CPU_LIMIT];
 static uint64_t table_size = 16;
@@ -106,7 +106,7 @@ __attribute__((noinline)) void soft_event_count(struct soft_event *event, const 
 {
 	const struct frame site = { .pc = (uintptr_t)__builtin_return_address(0) };
 
-	hook_call(&soft_hook, event, frame ? frame : &site);
+	soft_hook_call(&soft_hook, event, frame ? frame : &site);
 }
 
 static const char *soft_probe(struct pmu *pmu)
@@ -115,7 +115,7 @@ static const char *soft_probe(struct pmu *pmu)
 		soft_events.slot =
 			memory_alloc(table_size * sizeof(struct soft_slot), 1, ANY_DOMAIN);
 		soft_events.size = (unsigned int)table_size;
-		hook_install(&soft_hook, count_event);
+		soft_hook_install(&soft_hook, count_event);
 	}
 	pmu->present = low_bits(SOFT_COUNTERS);
 	for_each_bit(n, pmu->present)

@@ -11,7 +11,7 @@ extern const struct pmu_driver soft_driver;
 /* Has its slots once the driver has been probed. */
 extern struct soft_table soft_events;
 /* Passes each event to the driver, which installs itself here when it is probed. */
-extern struct hook soft_hook;
+extern struct soft_hook soft_hook;
 
 void soft_event_count(struct soft_event *event, const struct frame *frame);
 

@@ -51,7 +51,7 @@ static void offer_events(struct pmu *pmu)
 	pmu->code[EVENT_INSTRUCTIONS] = 0xc0;
 	pmu->code[EVENT_BRANCHES] = 0xc2;
 	pmu->code[EVENT_BRANCH_MISSES] = 0xc3;
-	if (model_events_wanted() && model.family >= FIRST_ZEN) {
+	if (cpu_model_events_wanted() && model.family >= FIRST_ZEN) {
 		pmu->code[EVENT_CONDITIONAL_BRANCHES] = 0xd1;
 		pmu->code[EVENT_LOADS] = EVENT_CODE(0x29, 0x01);
 		pmu->code[EVENT_STORES] = EVENT_CODE(0x29, 0x02);

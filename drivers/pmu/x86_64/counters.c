@@ -160,7 +160,7 @@ void x86_stop(struct pmu *pmu, uint64_t counters)
 	switch_counters(pmu, counters, false);
 }
 
-void x86_silence(struct pmu *pmu, unsigned int n)
+void x86_throttle(struct pmu *pmu, unsigned int n)
 {
 	const struct x86_counter *counter = &x86_of(pmu)->layout[n];
 

@@ -85,7 +85,7 @@ bool x86_route(struct pmu *pmu, enum delivery delivery);
 unsigned int x86_interrupt(struct pmu *pmu, const struct frame *frame);
 struct reg_field x86_control_field(struct pmu *pmu, unsigned int n, enum control control);
 /* Turns counter n off in its own select, whatever the global control says. */
-void x86_silence(struct pmu *pmu, unsigned int n);
+void x86_throttle(struct pmu *pmu, unsigned int n);
 
 #define X86_CAPS                                                                                  \
 	(CAN_COUNT | CAN_GATE | CAN_GATE_MANY | CAN_FILTER | CAN_FLAG | CAN_INTERRUPT | CAN_NMI | \

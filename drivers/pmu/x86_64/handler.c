@@ -10,7 +10,7 @@ static void serve(struct pmu *pmu, uint64_t counters, const struct frame *frame)
 
 	for_each_bit(n, counters)
 		if (!pmu_overflow(pmu, n, &sample))
-			x86_silence(pmu, n);
+			x86_throttle(pmu, n);
 }
 
 static void unmask(struct pmu *pmu)
@@ -30,7 +30,7 @@ static void recover_from_stuck_status(struct pmu *pmu, uint64_t status)
 	pmu_irq_warn(pmu, "the overflow handler's loop is stuck");
 	x86_of(pmu)->times_stuck++;
 	for_each_bit(n, status & pmu->usable ? status & pmu->usable : pmu->usable)
-		x86_silence(pmu, n);
+		x86_throttle(pmu, n);
 	unmask(pmu);
 }
 

@@ -6,7 +6,7 @@
 static void expect_refused(struct context_fixture *fixture, const char *what,
 			   struct control_write entry)
 {
-	detail(fixture->tc, "%s", what);
+	case_detail(fixture->tc, "%s", what);
 	expect_context_error(fixture, "the error code of a bad control write",
 			     context_write_controls(&fixture->context[0], &entry, 1),
 			     CONTEXT_INVALID);
@@ -15,7 +15,7 @@ static void expect_refused(struct context_fixture *fixture, const char *what,
 
 static void expect_bad_controls_refused(struct context_fixture *fixture, uint64_t good)
 {
-	const struct pmu_description *description = fixture->cpu.description;
+	const struct context_regs *offered = fixture->cpu.offered;
 	unsigned int absent = lowest_bit(~(fixture->cpu.counters | fixture->cpu.plain_controls));
 	uint64_t no_data = ~(fixture->cpu.counters | fixture->cpu.plain_data);
 	unsigned int n = fixture->counter;
@@ -25,7 +25,7 @@ static void expect_bad_controls_refused(struct context_fixture *fixture, uint64_
 	expect_refused(
 		fixture, "a privileged monitor in a task's context",
 		(struct control_write){
-			n, .value = good | description->control(fixture->cpu.pmu, n).privileged });
+			n, .value = good | offered->control(fixture->cpu.pmu, n).privileged });
 	expect_refused(fixture, "an overflow notification with no task to notify",
 		       (struct control_write){ n, good, .notify = true });
 	expect_refused(fixture, "a reset set with an absent register",
@@ -37,7 +37,7 @@ CONTEXT_TEST(batches, SCOPE_ONE_CPU, ONE_COUNTER,
 		     "first bad entry, and only that entry is flagged",
 	     .topic = TOPIC_REGISTERS, .after = CONTEXT_AFTER ",context.life_cycle")
 {
-	struct context_fixture *fixture = fixture_open(tc, NULL);
+	struct context_fixture *fixture = context_fixture_open(tc, NULL);
 	struct context *context = &fixture->context[0];
 	const unsigned int n = fixture->counter;
 	struct data_write writes[] = { { n, 1, .result = UNTOUCHED },
@@ -49,11 +49,11 @@ CONTEXT_TEST(batches, SCOPE_ONE_CPU, ONE_COUNTER,
 			  context_create(context, &(struct context_settings){ 0 }));
 	expect_context_error(fixture, "the error code of a write before enable",
 			     context_write_data(context, writes, 1), CONTEXT_INVALID);
-	fixture_destroy(fixture, context);
+	context_fixture_destroy(fixture, context);
 
-	fixture_count(fixture, context, &fixture->task[0], 0);
-	fixture_switch(fixture, &fixture->task[0]);
-	fixture_step(fixture);
+	context_fixture_count(fixture, context, &fixture->task[0], 0);
+	context_fixture_switch(fixture, &fixture->task[0]);
+	context_fixture_step(fixture);
 	expect_context_error(fixture, "the error code of an empty batch",
 			     context_write_data(context, writes, 0), CONTEXT_INVALID);
 	expect_context_error(fixture, "the error code of a batch with a bad entry",
@@ -62,12 +62,12 @@ CONTEXT_TEST(batches, SCOPE_ONE_CPU, ONE_COUNTER,
 	expect_context_error(fixture, "an earlier entry's result", writes[1].result, CONTEXT_OK);
 	expect_context_error(fixture, "the bad entry's result", writes[2].result, CONTEXT_INVALID);
 	expect_context_error(fixture, "a later entry's result", writes[3].result, UNTOUCHED);
-	expect_bits(tc, "the counter's value after the batch", fixture_value(fixture, context, n),
-		    BIT(60));
+	expect_bits(tc, "the counter's value after the batch",
+		    context_fixture_value(fixture, context, n), BIT(60));
 	expect_bad_controls_refused(fixture, context_encode(context, n, &fixture->spec));
 
-	detail(tc, "after the refused writes");
-	fixture_step(fixture);
+	case_detail(tc, "after the refused writes");
+	context_fixture_step(fixture);
 	expect_context_total(fixture, "events", context, 1);
 }
 
@@ -80,9 +80,9 @@ static uint64_t pattern_for(unsigned int n)
 static void fill_other_registers(struct context_fixture *fixture, struct context *context)
 {
 	for_each_bit(n, fixture->cpu.plain_data)
-		fixture_write(fixture, context, n, pattern_for(n));
+		context_fixture_write(fixture, context, n, pattern_for(n));
 	for_each_bit(n, fixture->cpu.plain_controls) {
-		struct register_rule rule = fixture->cpu.description->control(fixture->cpu.pmu, n);
+		struct register_rule rule = fixture->cpu.offered->control(fixture->cpu.pmu, n);
 		struct control_write write = { .reg = n, .value = rule.initial ^ BIT(3) };
 
 		expect_context_ok(fixture, "the error code of a control write",
@@ -92,23 +92,23 @@ static void fill_other_registers(struct context_fixture *fixture, struct context
 
 static void expect_nothing_left(struct context_fixture *fixture)
 {
-	const struct pmu_description *description = fixture->cpu.description;
+	const struct context_regs *offered = fixture->cpu.offered;
 	struct test_case *tc = fixture->tc;
 	struct pmu *pmu = tc->pmu;
 
 	for_each_bit(n, fixture->cpu.plain_data) {
-		detail(tc, "data register %u", n);
+		case_detail(tc, "data register %u", n);
 		expect_bits(tc, "what the last context left in the register",
-			    pmu_read(pmu, description->data(pmu, n).reg), 0);
+			    pmu_read(pmu, offered->data(pmu, n).reg), 0);
 	}
 	for_each_bit(n, fixture->cpu.plain_controls) {
-		struct register_rule rule = description->control(pmu, n);
+		struct register_rule rule = offered->control(pmu, n);
 
-		detail(tc, "control register %u", n);
+		case_detail(tc, "control register %u", n);
 		expect_bits(tc, "what the last context left in the register",
 			    pmu_read(pmu, rule.reg), rule.initial);
 	}
-	detail(tc, "counter %u", fixture->second);
+	case_detail(tc, "counter %u", fixture->second);
 	expect_equal(tc, "what the last context left in the register",
 		     pmu->driver->read(pmu, fixture->second), 0);
 }
@@ -119,33 +119,33 @@ CONTEXT_TEST(
 		"context in any register",
 	.topic = TOPIC_REGISTERS, .after = CONTEXT_AFTER ",context.life_cycle")
 {
-	struct context_fixture *fixture = fixture_open(tc, NULL);
+	struct context_fixture *fixture = context_fixture_open(tc, NULL);
 	struct context *first = &fixture->context[0], *next = &fixture->context[1];
 	struct data_read unused = { .reg = fixture->second };
 
-	fixture_need_second(fixture);
-	fixture_count(fixture, first, &fixture->task[0], 0);
-	fixture_count_on(fixture, first, fixture->second, 0);
-	fixture_count(fixture, next, &fixture->task[1], 0);
-	fixture_switch(fixture, &fixture->task[0]);
+	context_fixture_need_second(fixture);
+	context_fixture_count(fixture, first, &fixture->task[0], 0);
+	context_fixture_count_on(fixture, first, fixture->second, 0);
+	context_fixture_count(fixture, next, &fixture->task[1], 0);
+	context_fixture_switch(fixture, &fixture->task[0]);
 	fill_other_registers(fixture, first);
-	fixture_steps(fixture, 2);
+	context_fixture_steps(fixture, 2);
 
-	fixture_switch(fixture, &fixture->task[1]);
-	fixture_step(fixture);
+	context_fixture_switch(fixture, &fixture->task[1]);
+	context_fixture_step(fixture);
 	expect_context_error(fixture, "the error code of reading an unused counter",
 			     context_read_data(next, &unused, 1), CONTEXT_INVALID);
 	expect_context_total(fixture, "events of the next context", next, 1);
 	expect_nothing_left(fixture);
 
-	fixture_switch(fixture, &fixture->task[0]);
-	fixture_step(fixture);
+	context_fixture_switch(fixture, &fixture->task[0]);
+	context_fixture_step(fixture);
 	expect_events_of_steps(fixture, "events of the counter that only the first context uses",
-			       fixture_value(fixture, first, fixture->second), 3);
+			       context_fixture_value(fixture, first, fixture->second), 3);
 	for_each_bit(n, fixture->cpu.plain_data) {
-		detail(tc, "data register %u", n);
+		case_detail(tc, "data register %u", n);
 		expect_bits(tc, "the register after its context was loaded again",
-			    fixture_value(fixture, first, n), pattern_for(n));
+			    context_fixture_value(fixture, first, n), pattern_for(n));
 	}
 }
 
@@ -155,11 +155,11 @@ CONTEXT_TEST(
 	.topic = TOPIC_CONTROL, .after = CONTEXT_AFTER ",context.life_cycle,context.cpu_wide")
 {
 	const struct context_settings for_task = { 0 }, for_cpu = { .cpu_wide = true };
-	struct context_fixture *fixture = fixture_open(tc, NULL);
+	struct context_fixture *fixture = context_fixture_open(tc, NULL);
 	struct context *first = &fixture->context[0], *second = &fixture->context[1];
 
-	fixture_count(fixture, first, &fixture->task[0], 0);
-	fixture_switch(fixture, &fixture->task[0]);
+	context_fixture_count(fixture, first, &fixture->task[0], 0);
+	context_fixture_switch(fixture, &fixture->task[0]);
 	expect_context_error(fixture,
 			     "the error code of a CPU-wide session while a task session exists",
 			     context_create(second, &for_cpu), CONTEXT_BUSY);
@@ -167,17 +167,17 @@ CONTEXT_TEST(
 			  context_create(second, &for_task));
 	expect_context_error(fixture, "the error code of a second context for one task",
 			     context_attach_task(second, &fixture->task[0]), CONTEXT_BUSY);
-	fixture_step(fixture);
+	context_fixture_step(fixture);
 	context_switch_out();
 	expect_context_error(fixture,
 			     "the error code of stopping the context of a task that is not stopped",
 			     context_stop(first), CONTEXT_BUSY);
 	context_task_stop(&fixture->task[0]);
 	expect_context_total(fixture, "events of the task", first, 1);
-	fixture_destroy(fixture, first);
-	fixture_destroy(fixture, second);
+	context_fixture_destroy(fixture, first);
+	context_fixture_destroy(fixture, second);
 
-	fixture_count(fixture, first, NULL, 0);
+	context_fixture_count(fixture, first, NULL, 0);
 	expect_context_error(fixture,
 			     "the error code of a task session while a CPU-wide one exists",
 			     context_create(second, &for_task), CONTEXT_BUSY);
@@ -185,18 +185,18 @@ CONTEXT_TEST(
 			  context_create(second, &for_cpu));
 	expect_context_error(fixture, "the error code of a second context for one CPU",
 			     context_attach_cpu(second), CONTEXT_BUSY);
-	fixture_step(fixture);
+	context_fixture_step(fixture);
 	expect_context_total(fixture, "events of the CPU", first, 1);
 }
 
 static void expect_debug_values(struct context_fixture *fixture, const char *what, uint64_t written)
 {
-	const struct pmu_description *description = fixture->cpu.description;
+	const struct context_regs *offered = fixture->cpu.offered;
 
-	for (unsigned int n = 0; n < description->debug_count; n++) {
-		struct register_rule rule = description->debug(n);
+	for (unsigned int n = 0; n < offered->debug_count; n++) {
+		struct register_rule rule = offered->debug(n);
 
-		detail(fixture->tc, "debug register %u", n);
+		case_detail(fixture->tc, "debug register %u", n);
 		expect_bits(fixture->tc, what, pmu_read(fixture->cpu.pmu, rule.reg),
 			    written & ~rule.reserved);
 	}
@@ -207,9 +207,9 @@ static enum context_error fill_debug_registers(struct context_fixture *fixture,
 {
 	struct debug_write writes[CONTEXT_DEBUG_REGISTERS];
 
-	for (unsigned int n = 0; n < fixture->cpu.description->debug_count; n++)
+	for (unsigned int n = 0; n < fixture->cpu.offered->debug_count; n++)
 		writes[n] = (struct debug_write){ .reg = n, .value = UINT64_MAX };
-	return context_write_debug(context, writes, fixture->cpu.description->debug_count);
+	return context_write_debug(context, writes, fixture->cpu.offered->debug_count);
 }
 
 TEST(context, debug_registers,
@@ -218,43 +218,44 @@ TEST(context, debug_registers,
 	     "switched out",
      .topic = TOPIC_REGISTERS, .pmus = "itanium", .needs = CONTEXT_NEEDS, .after = CONTEXT_AFTER)
 {
-	struct context_fixture *fixture = fixture_open(tc, NULL);
+	struct context_fixture *fixture = context_fixture_open(tc, NULL);
 	struct context *context = &fixture->context[0];
 	struct context_task *task = &fixture->task[0];
 
-	fixture_attach(fixture, context, task, NULL);
-	fixture_attach(fixture, &fixture->context[1], &fixture->task[1], NULL);
-	fixture_switch(fixture, task);
-	expect_context_ok(fixture, "the error code of a debugger's claim", debugger_claim(task));
-	expect_context_error(fixture, "the error code of a context's write under a debugger",
-			     fill_debug_registers(fixture, context), CONTEXT_BUSY);
-	expect_context_ok(fixture, "the error code of a debugger's release",
-			  debugger_release(task));
-	expect_context_ok(fixture, "the error code of a context's write",
-			  fill_debug_registers(fixture, context));
-	expect_context_error(fixture,
-			     "the error code of a debugger's claim while a context uses the "
-			     "registers",
-			     debugger_claim(task), CONTEXT_BUSY);
-	fixture_switch(fixture, &fixture->task[1]);
-	expect_debug_values(fixture, "what the last context left in the register", 0);
-	fixture_switch(fixture, task);
-	expect_debug_values(fixture, "the register after its context was loaded again", UINT64_MAX);
-	fixture_destroy(fixture, &fixture->context[1]);
-	fixture_destroy(fixture, context);
-
-	detail(tc, "CPU-wide");
-	fixture_attach(fixture, context, NULL, NULL);
+	context_fixture_attach(fixture, context, task, NULL);
+	context_fixture_attach(fixture, &fixture->context[1], &fixture->task[1], NULL);
+	context_fixture_switch(fixture, task);
 	expect_context_ok(fixture, "the error code of a debugger's claim",
-			  debugger_claim(&fixture->task[2]));
+			  context_debugger_claim(task));
 	expect_context_error(fixture, "the error code of a context's write under a debugger",
 			     fill_debug_registers(fixture, context), CONTEXT_BUSY);
 	expect_context_ok(fixture, "the error code of a debugger's release",
-			  debugger_release(&fixture->task[2]));
+			  context_debugger_release(task));
 	expect_context_ok(fixture, "the error code of a context's write",
 			  fill_debug_registers(fixture, context));
 	expect_context_error(fixture,
 			     "the error code of a debugger's claim while a context uses the "
 			     "registers",
-			     debugger_claim(task), CONTEXT_BUSY);
+			     context_debugger_claim(task), CONTEXT_BUSY);
+	context_fixture_switch(fixture, &fixture->task[1]);
+	expect_debug_values(fixture, "what the last context left in the register", 0);
+	context_fixture_switch(fixture, task);
+	expect_debug_values(fixture, "the register after its context was loaded again", UINT64_MAX);
+	context_fixture_destroy(fixture, &fixture->context[1]);
+	context_fixture_destroy(fixture, context);
+
+	case_detail(tc, "CPU-wide");
+	context_fixture_attach(fixture, context, NULL, NULL);
+	expect_context_ok(fixture, "the error code of a debugger's claim",
+			  context_debugger_claim(&fixture->task[2]));
+	expect_context_error(fixture, "the error code of a context's write under a debugger",
+			     fill_debug_registers(fixture, context), CONTEXT_BUSY);
+	expect_context_ok(fixture, "the error code of a debugger's release",
+			  context_debugger_release(&fixture->task[2]));
+	expect_context_ok(fixture, "the error code of a context's write",
+			  fill_debug_registers(fixture, context));
+	expect_context_error(fixture,
+			     "the error code of a debugger's claim while a context uses the "
+			     "registers",
+			     context_debugger_claim(task), CONTEXT_BUSY);
 }

@@ -12,10 +12,11 @@ static uint64_t period_of(const struct context_fixture *fixture)
 static void end_period(struct context_fixture *fixture, struct context *context)
 {
 	uint64_t wanted = context->overflows + 1;
-	uint64_t left = -fixture_value(fixture, context, fixture->counter);
+	uint64_t left = -context_fixture_value(fixture, context, fixture->counter);
 
-	fixture_steps(fixture, (unsigned int)DIVIDE_UP(left, fixture->step.least));
-	fixture_await(fixture, "overflows once the period is over", &context->overflows, wanted);
+	context_fixture_steps(fixture, (unsigned int)DIVIDE_UP(left, fixture->step.least));
+	context_fixture_await(fixture, "overflows once the period is over", &context->overflows,
+			      wanted);
 }
 
 CONTEXT_TEST(resets, SCOPE_EACH_CPU, ONE_COUNTER,
@@ -25,13 +26,13 @@ CONTEXT_TEST(resets, SCOPE_EACH_CPU, ONE_COUNTER,
 {
 	/* The first values of the Park-Miller generator from the seed 1. */
 	static const uint64_t states[] = { 1, 16807, 282475249, 1622650073 };
-	struct context_fixture *fixture = fixture_open(tc, NULL);
+	struct context_fixture *fixture = context_fixture_open(tc, NULL);
 	struct context *context = &fixture->context[0];
 	const uint64_t period = period_of(fixture), mask = 0xf, mark = BIT(50);
 
-	fixture_need_second(fixture);
-	fixture_attach(fixture, context, &fixture->task[0], NULL);
-	fixture_program(
+	context_fixture_need_second(fixture);
+	context_fixture_attach(fixture, context, &fixture->task[0], NULL);
+	context_fixture_program(
 		fixture, context, fixture->counter,
 		(struct control_write){ .random = true, .also_reset = BIT(fixture->second) },
 		(struct data_write){ .value = -period,
@@ -39,24 +40,24 @@ CONTEXT_TEST(resets, SCOPE_EACH_CPU, ONE_COUNTER,
 				     .long_reset = 1,
 				     .random_seed = 1,
 				     .random_mask = mask });
-	fixture_program(fixture, context, fixture->second, (struct control_write){ 0 },
-			(struct data_write){ .short_reset = mark });
-	fixture_start(fixture, context);
-	fixture_switch(fixture, &fixture->task[0]);
+	context_fixture_program(fixture, context, fixture->second, (struct control_write){ 0 },
+				(struct data_write){ .short_reset = mark });
+	context_fixture_start(fixture, context);
+	context_fixture_switch(fixture, &fixture->task[0]);
 	for (size_t i = 0; i < ARRAY_SIZE(states); i++) {
 		struct data_read read, other;
 
-		detail(tc, "period %zu", i + 1);
+		case_detail(tc, "period %zu", i + 1);
 		end_period(fixture, context);
-		read = fixture_read(fixture, context, fixture->counter);
-		other = fixture_read(fixture, context, fixture->second);
+		read = context_fixture_read(fixture, context, fixture->counter);
+		other = context_fixture_read(fixture, context, fixture->second);
 		expect_bits(tc, "the last reset value", read.last_reset,
 			    -2 * period - (states[i] & mask));
 		expect_at_most(tc, "events since the reset", read.value - read.last_reset,
-			       fixture_most(fixture, 2));
+			       context_fixture_most(fixture, 2));
 		expect_bits(tc, "the other counter's last reset value", other.last_reset, mark);
 		expect_at_most(tc, "the other counter's events since the reset", other.value - mark,
-			       fixture_most(fixture, 2));
+			       context_fixture_most(fixture, 2));
 	}
 }
 
@@ -66,17 +67,17 @@ static void set_up_notice(struct context_fixture *fixture, struct context_task *
 	struct context *context = &fixture->context[0];
 	const uint64_t period = period_of(fixture);
 
-	fixture_attach(fixture, context, task, settings);
-	fixture_program(
+	context_fixture_attach(fixture, context, task, settings);
+	context_fixture_program(
 		fixture, context, fixture->counter, (struct control_write){ .notify = true },
 		(struct data_write){
 			.value = -period, .short_reset = -period, .long_reset = -period - 1 });
-	fixture_start(fixture, context);
+	context_fixture_start(fixture, context);
 }
 
 static void expect_long_reset(struct context_fixture *fixture, struct context *context)
 {
-	struct data_read read = fixture_read(fixture, context, fixture->counter);
+	struct data_read read = context_fixture_read(fixture, context, fixture->counter);
 
 	expect_that(fixture->tc, "a restart ends the freeze", !context_is_frozen(context));
 	expect_bits(fixture->tc, "the reset value after a restart", read.last_reset,
@@ -91,38 +92,39 @@ CONTEXT_TEST(
 	.topic = TOPIC_OVERFLOW,
 	.after = CONTEXT_AFTER ",context.life_cycle,context.total,context.wrap")
 {
-	struct context_fixture *fixture = fixture_open(tc, NULL);
+	struct context_fixture *fixture = context_fixture_open(tc, NULL);
 	struct context_task *task = &fixture->task[0], *monitor = &fixture->task[1];
 	struct context *context = &fixture->context[0];
 
 	set_up_notice(fixture, task, &(struct context_settings){ .notified = monitor });
-	fixture_count(fixture, &fixture->context[1], monitor, 0);
-	fixture_switch(fixture, task);
+	context_fixture_count(fixture, &fixture->context[1], monitor, 0);
+	context_fixture_switch(fixture, task);
 	for (unsigned int by_other = 0; by_other <= 1; by_other++) {
 		uint64_t frozen;
 
-		detail(tc, by_other ? "restarted by another task" : "restarted by the task itself");
+		case_detail(tc, by_other ? "restarted by another task"
+					 : "restarted by the task itself");
 		end_period(fixture, context);
 		expect_equal(tc, "overflow notifications", monitor->notices, by_other + 1);
 		expect_bits(tc, "the overflowed counters in the notification", monitor->overflowed,
 			    BIT(fixture->counter));
-		frozen = fixture_value(fixture, context, fixture->counter);
-		fixture_step(fixture);
-		fixture_switch(fixture, monitor);
-		fixture_step(fixture);
-		fixture_switch(fixture, task);
-		fixture_step(fixture);
+		frozen = context_fixture_value(fixture, context, fixture->counter);
+		context_fixture_step(fixture);
+		context_fixture_switch(fixture, monitor);
+		context_fixture_step(fixture);
+		context_fixture_switch(fixture, task);
+		context_fixture_step(fixture);
 		expect_equal(tc, "the value of a frozen counter",
-			     fixture_value(fixture, context, fixture->counter), frozen);
+			     context_fixture_value(fixture, context, fixture->counter), frozen);
 
-		fixture_switch(fixture, by_other ? monitor : task);
-		fixture_restart(fixture, context);
+		context_fixture_switch(fixture, by_other ? monitor : task);
+		context_fixture_restart(fixture, context);
 		expect_equal(tc, "whether the context is still frozen", context_is_frozen(context),
 			     by_other);
-		fixture_switch(fixture, task);
+		context_fixture_switch(fixture, task);
 		expect_long_reset(fixture, context);
 	}
-	fixture_step(fixture);
+	context_fixture_step(fixture);
 	expect_context_total(fixture, "events after the restart", context, 1);
 	expect_context_total(fixture, "events of the task that was notified", &fixture->context[1],
 			     2);
@@ -163,7 +165,7 @@ static void take_notices(struct task *task)
 		 * block.
 		 */
 		for (unsigned int restarts = 0; served < SAMPLES - 1 && restarts < 2; restarts++)
-			fixture_restart(blocking->fixture, context);
+			context_fixture_restart(blocking->fixture, context);
 	}
 }
 
@@ -172,7 +174,7 @@ CONTEXT_TEST(blocking, SCOPE_EACH_CPU, ONE_COUNTER,
 		     "until the context is restarted",
 	     .topic = TOPIC_OVERFLOW, .after = CONTEXT_AFTER ",context.notice")
 {
-	struct context_fixture *fixture = fixture_open(tc, NULL);
+	struct context_fixture *fixture = context_fixture_open(tc, NULL);
 	struct blocking blocking = { fixture, task_create(work_and_block, &blocking), 0 };
 	struct task *monitor = task_create(take_notices, &blocking);
 
@@ -181,7 +183,7 @@ CONTEXT_TEST(blocking, SCOPE_EACH_CPU, ONE_COUNTER,
 		&(struct context_settings){ .notified = &monitor->monitored, .blocking = true });
 	task_continue(blocking.worker);
 	task_continue(monitor);
-	fixture_run_tasks();
+	context_fixture_run_tasks();
 	expect_that(tc, "both tasks have ended", blocking.worker->ended && monitor->ended);
 	expect_equal(tc, "times that the task blocked", blocking.worker->blocks, SAMPLES);
 	expect_equal(tc, "overflow notifications", monitor->monitored.notices, SAMPLES);
@@ -195,13 +197,14 @@ static void expect_entry(struct context_fixture *fixture, const struct sample_bu
 	uint64_t skid = entry->recorded[second_first], period = entry->recorded[!second_first];
 	struct test_case *tc = fixture->tc;
 
-	detail(tc, "entry %u of the sample buffer", index);
+	case_detail(tc, "entry %u of the sample buffer", index);
 	expect_equal(tc, "the sample's task", entry->task, fixture->task[0].id);
 	expect_equal(tc, "the sample's CPU", entry->cpu, tc->cpu);
 	expect_bits(tc, "the sample's counters", entry->overflowed, BIT(fixture->counter));
 	expect_bits(tc, "the sample's last reset value", entry->last_reset, last_reset);
 	expect_that(tc, "the sample has an address", entry->pc);
-	expect_at_most(tc, "events from the wrap to the sample", skid, fixture_most(fixture, 2));
+	expect_at_most(tc, "events from the wrap to the sample", skid,
+		       context_fixture_most(fixture, 2));
 	/*
 	 * Counters without a common enable stop one after the other, but in the kernel, which
 	 * neither counts.
@@ -209,8 +212,8 @@ static void expect_entry(struct context_fixture *fixture, const struct sample_bu
 	expect_between(tc,
 		       "events that a second counter recorded in the sample, against "
 		       "the period plus the skid",
-		       period + fixture_noise(fixture), skid - last_reset,
-		       skid - last_reset + 2 * fixture_noise(fixture));
+		       period + context_fixture_noise(fixture), skid - last_reset,
+		       skid - last_reset + 2 * context_fixture_noise(fixture));
 	if (index)
 		expect_at_least(tc, "the sample's time", entry->time,
 				sample_buffer_entry(buffer, index - 1)->time);
@@ -221,27 +224,27 @@ CONTEXT_TEST(buffer, SCOPE_EACH_CPU, ONE_COUNTER,
 		     "full and is emptied by a restart",
 	     .topic = TOPIC_OVERFLOW, .after = CONTEXT_AFTER ",context.notice,context.resets")
 {
-	struct context_fixture *fixture = fixture_open(tc, NULL);
+	struct context_fixture *fixture = context_fixture_open(tc, NULL);
 	struct sample_buffer *buffer = task_sample_buffer(tc->cpu);
 	struct context *context = &fixture->context[0];
 	struct context_task *task = &fixture->task[0];
 	const uint64_t period = period_of(fixture);
 
-	fixture_need_second(fixture);
-	fixture_attach(fixture, context, task,
-		       &(struct context_settings){ .notified = task,
-						   .buffer = buffer,
-						   .buffer_entries = SAMPLES,
-						   .recorded = BIT(fixture->counter) |
-							       BIT(fixture->second) });
-	fixture_program(
+	context_fixture_need_second(fixture);
+	context_fixture_attach(fixture, context, task,
+			       &(struct context_settings){ .notified = task,
+							   .buffer = buffer,
+							   .buffer_entries = SAMPLES,
+							   .recorded = BIT(fixture->counter) |
+								       BIT(fixture->second) });
+	context_fixture_program(
 		fixture, context, fixture->counter,
 		(struct control_write){ .notify = true, .also_reset = BIT(fixture->second) },
 		(struct data_write){
 			.value = -period, .short_reset = -period - 2, .long_reset = -period - 1 });
-	fixture_count_on(fixture, context, fixture->second, 0);
-	fixture_start(fixture, context);
-	fixture_switch(fixture, task);
+	context_fixture_count_on(fixture, context, fixture->second, 0);
+	context_fixture_start(fixture, context);
+	context_fixture_switch(fixture, task);
 	for (unsigned int pass = 0; pass < 2; pass++) {
 		for (unsigned int i = 0; i < SAMPLES; i++) {
 			expect_equal(tc, "notifications before the buffer is full", task->notices,
@@ -251,7 +254,7 @@ CONTEXT_TEST(buffer, SCOPE_EACH_CPU, ONE_COUNTER,
 			expect_entry(fixture, buffer, i, -period - (i ? 2 : pass));
 		}
 		expect_equal(tc, "notifications once the buffer is full", task->notices, pass + 1);
-		fixture_restart(fixture, context);
+		context_fixture_restart(fixture, context);
 		expect_equal(tc, "entries after a restart", buffer->count, 0);
 		expect_long_reset(fixture, context);
 	}

@@ -58,7 +58,7 @@ static void end_on_all_cpus(struct test_case *tc, void *context)
 static struct switch_test *open_on_all_cpus(struct test_case *tc)
 {
 	struct switch_test *shared = case_shared(tc);
-	struct context_fixture *fixture = fixture_open(tc, &shared->sessions);
+	struct context_fixture *fixture = context_fixture_open(tc, &shared->sessions);
 
 	shared->fixture[tc->cpu] = fixture;
 	shared->cpus = tc->cpus;
@@ -66,7 +66,7 @@ static struct switch_test *open_on_all_cpus(struct test_case *tc)
 	atomic_fetch_or(&shared->unusable, ~fixture->counters);
 	case_barrier(tc);
 	if (!~shared->unusable)
-		skip(tc, "the CPUs have no counter in common");
+		case_skip(tc, "the CPUs have no counter in common");
 	if (!tc->rank)
 		shared->counter = random_bit(&tc->random, ~shared->unusable);
 	case_barrier(tc);
@@ -93,20 +93,20 @@ static void schedule(struct test_case *tc, struct switch_test *shared)
 			continue;
 		if (!tc->rank && atomic_load(&shared->workers_done) == TASKS_PER_CPU)
 			return;
-		case_sleep(tc, watchdog_period() / 4, has_work, shared);
+		case_sleep(tc, alarm_watchdog_period() / 4, has_work, shared);
 		if (atomic_load(&shared->progress) != seen)
 			case_extend(tc, 0);
 		seen = atomic_load(&shared->progress);
 	}
 	if (atomic_load(&shared->workers_done) != TASKS_PER_CPU)
-		skip(tc, "another CPU left the test early");
+		case_skip(tc, "another CPU left the test early");
 }
 
 static void step(struct switch_test *shared, struct worker *worker)
 {
 	struct context_fixture *fixture = fixture_here(shared);
 
-	fixture_step(fixture);
+	context_fixture_step(fixture);
 	worker->least += fixture->step.least;
 	worker->most += fixture->step.most;
 }
@@ -134,7 +134,7 @@ static void yield_at_wrap(struct switch_test *shared, struct worker *worker, int
 	bool unmasked;
 
 	aim_at_wrap(shared, worker, past);
-	unmasked = fixture_hold_back_wrap(fixture_here(shared), past);
+	unmasked = context_fixture_hold_back_wrap(fixture_here(shared), past);
 	step(shared, worker);
 	task_yield();
 	irq_restore(unmasked);
@@ -223,11 +223,11 @@ static void create_workers(struct test_case *tc, struct switch_test *shared)
 
 		worker->task = task_create(run_worker, shared);
 		worker->context = &fixture->context[i];
-		fixture_attach(
+		context_fixture_attach(
 			fixture, worker->context, &worker->task->monitored,
 			&(struct context_settings){ .hardware_bits = shared->hardware_bits });
-		fixture_count_on(fixture, worker->context, shared->counter, 0);
-		fixture_start(fixture, worker->context);
+		context_fixture_count_on(fixture, worker->context, shared->counter, 0);
+		context_fixture_start(fixture, worker->context);
 	}
 	if (tc->ranks > 1)
 		case_sleep(tc, QUIET_TIME, NULL, NULL);
@@ -242,10 +242,10 @@ static void expect_worker_total(struct context_fixture *fixture, const struct wo
 	uint64_t events = context->data[fixture->counter].value, noise = 0;
 	struct test_case *tc = fixture->tc;
 
-	if (fixture_noise(fixture))
+	if (context_fixture_noise(fixture))
 		noise = count_noise(tc, worker->most) + context->hw_periods + task->preemptions;
-	detail(tc, "task %u, after %lu switches and %lu moves", task->monitored.id, task->switches,
-	       task->moves);
+	case_detail(tc, "task %u, after %lu switches and %lu moves", task->monitored.id,
+		    task->switches, task->moves);
 	expect_context_error(fixture, "the error code of a read or a write", worker->error,
 			     CONTEXT_OK);
 	expect_bits(tc, "counters that a CPU could not select", context->refused, 0);
@@ -284,24 +284,25 @@ CONTEXT_TEST(fetch, SCOPE_TOGETHER, ONE_COUNTER,
 	struct context *own = &fixture->context[0];
 	struct data_read read;
 
-	fixture_count(fixture, own, &fixture->task[0], 0);
-	fixture_switch(fixture, &fixture->task[0]);
-	fixture_steps(fixture, 1 + tc->rank % 3);
-	fixture_switch(fixture, NULL);
-	fixture->own_reading = fixture_value(fixture, own, shared->counter);
+	context_fixture_count(fixture, own, &fixture->task[0], 0);
+	context_fixture_switch(fixture, &fixture->task[0]);
+	context_fixture_steps(fixture, 1 + tc->rank % 3);
+	context_fixture_switch(fixture, NULL);
+	fixture->own_reading = context_fixture_value(fixture, own, shared->counter);
 	case_barrier(tc);
 
 	expect_equal(tc,
 		     "the count fetched from the next CPU, against what that CPU "
 		     "read itself",
-		     fixture_value(fixture, &next->context[0], shared->counter), next->own_reading);
-	fixture_write(fixture, &next->context[0], shared->counter, BIT(40) + tc->cpu);
+		     context_fixture_value(fixture, &next->context[0], shared->counter),
+		     next->own_reading);
+	context_fixture_write(fixture, &next->context[0], shared->counter, BIT(40) + tc->cpu);
 	case_barrier(tc);
 
 	expect_equal(tc, "times that this CPU handed the state over", fixture->cpu.handovers, 1);
-	fixture_switch(fixture, &fixture->task[0]);
-	fixture_step(fixture);
-	read = fixture_read(fixture, own, shared->counter);
+	context_fixture_switch(fixture, &fixture->task[0]);
+	context_fixture_step(fixture);
+	read = context_fixture_read(fixture, own, shared->counter);
 	expect_equal(tc,
 		     "the successor of the CPU that wrote this context's value, "
 		     "which must be this CPU",

@@ -20,8 +20,9 @@ static void close_and_reopen(struct test_case *tc, enum control gate,
 {
 	uint64_t stopped = 0;
 
-	detail(tc, "the %s was cleared and set again between runs of %s%s", control_names[gate],
-	       source->job.work->name, reading ? "" : " with no read of the counter in between");
+	case_detail(tc, "the %s was cleared and set again between runs of %s%s",
+		    reg_control_names[gate], source->job.work->name,
+		    reading ? "" : " with no read of the counter in between");
 	write_value(tc, 0);
 	do_job(tc, &source->job);
 	switch_control(tc, gate, false);
@@ -96,9 +97,10 @@ TEST(control, truth_table,
 				uint64_t before = read_value(tc);
 
 				do_job(tc, &sources[i].job);
-				detail(tc, "%s, after turning the %s %s; %u of %u enables are on",
-				       sources[i].job.work->name, control_names[changed],
-				       step < gates ? "on" : "off", open, gates);
+				case_detail(tc,
+					    "%s, after turning the %s %s; %u of %u enables are on",
+					    sources[i].job.work->name, reg_control_names[changed],
+					    step < gates ? "on" : "off", open, gates);
 				expect_count(
 					tc, "events counted (none, unless every enable bit is set)",
 					read_value(tc) - before,
@@ -151,7 +153,8 @@ TEST(control, windows,
 			count = read_value(tc);
 			least = MIN(least, count);
 		}
-		detail(tc, "the loop was started and stopped with the %s", control_names[control]);
+		case_detail(tc, "the loop was started and stopped with the %s",
+			    reg_control_names[control]);
 		expect_between(tc,
 			       "events in the loop, against the count with the usual enable bit",
 			       least, usual - noise, usual + noise);

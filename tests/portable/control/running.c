@@ -30,8 +30,8 @@ TEST(control, keeps_value,
 			start_counter(tc);
 			switch_control(tc, gate, false);
 			value = write_value(tc, presets[i]);
-			detail(tc, "0x%lx was written to the counter with the %s off", value,
-			       control_names[gate]);
+			case_detail(tc, "0x%lx was written to the counter with the %s off", value,
+				    reg_control_names[gate]);
 			do_job(tc, job);
 			switch_control(tc, gate, true);
 			switch_control(tc, gate, false);
@@ -89,7 +89,7 @@ TEST(control, others,
 	struct range adds = calibrate_job(tc, job);
 
 	if (!others)
-		skip(tc, "needs a second counter that works");
+		case_skip(tc, "needs a second counter that works");
 	start_counter(tc);
 	for_each_bit(n, others) {
 		for (enum other_action how = 0; how < OTHER_ACTION_COUNT; how++) {
@@ -98,8 +98,8 @@ TEST(control, others,
 			do_job(tc, job);
 			act_on_other(tc, n, how);
 			do_job(tc, job);
-			detail(tc, "counter %u was %s while this counter was running", n,
-			       names[how]);
+			case_detail(tc, "counter %u was %s while this counter was running", n,
+				    names[how]);
 			expect_count(tc, "events in two loops, with the change between them",
 				     read_value(tc) - before, range_times(adds, 2));
 		}
@@ -111,7 +111,7 @@ TEST(control, others,
 		act_on_other(tc, n, OTHER_SELECT);
 		act_on_other(tc, n, OTHER_START);
 		do_job(tc, job);
-		detail(tc, "counter %u was started while this counter was stopped", n);
+		case_detail(tc, "counter %u was started while this counter was stopped", n);
 		expect_equal(tc, "events on a stopped counter", read_value(tc), 0);
 	}
 }
@@ -127,7 +127,8 @@ TEST(control, new_event,
 	struct range adds[EVENT_COUNT];
 
 	if (!(events & RETIRED_EVENTS) || count_bits(events) < 2)
-		skip(tc, "needs a counter with two events, one of them instructions or branches");
+		case_skip(tc,
+			  "needs a counter with two events, one of them instructions or branches");
 	for_each_bit(event, events) {
 		tc->event = event;
 		adds[event] = calibrate_job(tc, job);
@@ -139,8 +140,8 @@ TEST(control, new_event,
 			uint64_t before;
 
 			tc->event = second;
-			detail(tc, "the event select was changed from %s to %s", event_names[first],
-			       event_names[second]);
+			case_detail(tc, "the event select was changed from %s to %s",
+				    event_names[first], event_names[second]);
 			switch_event(tc, first);
 			before = read_value(tc);
 			do_job(tc, job);
@@ -201,7 +202,7 @@ TEST(control, write_running,
 	struct event_source sources[SOURCE_LIMIT];
 	struct alias list[ALIAS_LIMIT];
 	unsigned int count = find_event_sources(tc, sources);
-	unsigned int aliases = aliases_of(tc, list);
+	unsigned int aliases = counter_aliases(tc, list);
 
 	start_counter(tc);
 	for (unsigned int i = 0; i < count * aliases * ARRAY_SIZE(values); i++) {
@@ -213,8 +214,8 @@ TEST(control, write_running,
 			continue;
 		do_job(tc, &source->job);
 		value = write_alias(tc, alias, values[i % ARRAY_SIZE(values)]);
-		detail(tc, "0x%lx written to %s after %s", value, alias->name,
-		       source->job.work->name);
+		case_detail(tc, "0x%lx written to %s after %s", value, alias->name,
+			    source->job.work->name);
 		if (i % 2)
 			expect_bits(tc, "the value just written", read_value(tc), value);
 		do_job(tc, &source->job);

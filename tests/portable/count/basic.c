@@ -36,8 +36,8 @@ static void expect_slope(struct test_case *tc, const struct workload *work)
 		uint64_t added = (lengths[i] - lengths[0]) * events_per_loop(tc, work);
 		uint64_t excess = erratum_margin(tc, added);
 
-		detail(tc, "%s: %lu iterations and %lu iterations", work->name, lengths[i],
-		       lengths[0]);
+		case_detail(tc, "%s: %lu iterations and %lu iterations", work->name, lengths[i],
+			    lengths[0]);
 		longer = least_count_down_to(tc, JOB(*work, lengths[i], LEVEL_KERNEL),
 					     shortest + added);
 		expect_between(tc, "count for the longer loop minus count for the shorter",
@@ -89,6 +89,6 @@ TEST(count, overhead,
 	count = least_count(tc, KERNEL_JOB(SHORT_LOOPS));
 	expect_overhead(tc, count, SHORT_LOOPS);
 	if (tc->event == EVENT_INSTRUCTIONS)
-		measurement(tc, "added by the window", count - SHORT_LOOPS * spin_loop.instructions,
-			    "instructions");
+		note_measurement(tc, "added by the window",
+				 count - SHORT_LOOPS * spin_loop.instructions, "instructions");
 }

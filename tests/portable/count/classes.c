@@ -14,11 +14,11 @@ static void expect_slope(struct test_case *tc, const struct workload *work, enum
 
 	select_event(tc, filter);
 	base = least_count(tc, JOB(*work, FEW_LOOPS, level));
-	detail(tc,
-	       "%lu more iterations of %s in %s mode, with the counter set to "
-	       "count %s mode",
-	       loops, work->name, level == LEVEL_USER ? "user" : "kernel",
-	       filter == IN_USER ? "user" : "kernel");
+	case_detail(tc,
+		    "%lu more iterations of %s in %s mode, with the counter set to "
+		    "count %s mode",
+		    loops, work->name, level == LEVEL_USER ? "user" : "kernel",
+		    filter == IN_USER ? "user" : "kernel");
 	rise = (int64_t)(least_count_down_to(tc, JOB(*work, FEW_LOOPS + loops, level),
 					     base + added) -
 			 base);
@@ -46,8 +46,8 @@ static void try_workloads(struct test_case *tc, bool intercepted, bool crossed)
 		}
 	}
 	if (!tried)
-		skip(tc, "no instruction that a hypervisor intercepts can be run for "
-			 "this event");
+		case_skip(tc, "no instruction that a hypervisor intercepts can be run for "
+			      "this event");
 }
 
 #define EMULATED_EVENTS (BIT(EVENT_INSTRUCTIONS) | BIT(EVENT_BRANCHES))

@@ -22,7 +22,7 @@ static void expect_rise(struct test_case *tc, uint64_t few, uint64_t loops)
 	} else {
 		much = least_count(tc, JOB(*work, loops, LEVEL_KERNEL));
 	}
-	detail(tc, "%s: %lu iterations and %lu iterations", work->name, loops, few);
+	case_detail(tc, "%s: %lu iterations and %lu iterations", work->name, loops, few);
 	expect_at_least(tc,
 			"events in the longer loop, which must exceed the shorter "
 			"loop's (0 can mean that a hypervisor filters the event)",
@@ -30,7 +30,7 @@ static void expect_rise(struct test_case *tc, uint64_t few, uint64_t loops)
 	if (tc->event == EVENT_SLOTS)
 		expect_at_least(tc, "top-down slots, against the instructions retired", much,
 				loops * work->instructions);
-	measurement(tc, event_names[tc->event], much * 1000 / loops, "in 1000 loops");
+	note_measurement(tc, event_names[tc->event], much * 1000 / loops, "in 1000 loops");
 }
 
 TEST(count, cycles, .rule = "Cycles, reference cycles and slots rise with the work",

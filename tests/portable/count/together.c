@@ -50,13 +50,13 @@ TEST(count, together,
 
 	for_each_bit(n, all) {
 		running |= BIT(n);
-		detail(tc, "%u counters at once", count_bits(running));
+		case_detail(tc, "%u counters at once", count_bits(running));
 		expect_all_right(tc, running, SHORT_LOOPS, count_bits(running));
 		uses_counters_at_once(tc, count_bits(running));
 	}
 	for (unsigned int pass = 0; pass < 4; pass++) {
 		running = (all & random_next(&tc->random)) | BIT(random_bit(&tc->random, all));
-		detail(tc, "counters 0x%lx at once", running);
+		case_detail(tc, "counters 0x%lx at once", running);
 		expect_all_right(tc, running, SHORT_LOOPS, pass);
 	}
 }
@@ -79,14 +79,14 @@ TEST(count, repeatable, .rule = "The same work gives the same count, run after r
 	for (unsigned int i = 0; i < REPEATS; i++) {
 		uint64_t count = count_job(tc, job);
 
-		detail(tc, "run %u of %u", i + 1, REPEATS);
+		case_detail(tc, "run %u of %u", i + 1, REPEATS);
 		expect_count(tc, "events of one run", count, adds);
 		differing += count != usual;
 		most = MAX(most, count);
 	}
 	note_sum(tc, "runs", REPEATS);
 	note_sum(tc, "runs that differed", differing);
-	measurement(tc, "greatest difference", most - usual, "events");
+	note_measurement(tc, "greatest difference", most - usual, "events");
 }
 
 TEST(count, monotonic,
@@ -98,7 +98,7 @@ TEST(count, monotonic,
 	const uint64_t edges[] = { BIT(16), BIT(31), BIT(32), 0 },
 		       mask = counter_mask(tc, tc->counter);
 	struct alias list[ALIAS_LIMIT];
-	unsigned int aliases = aliases_of(tc, list);
+	unsigned int aliases = counter_aliases(tc, list);
 	/* Time may jump by any amount, but between two reads only so many instructions retire. */
 	uint64_t step_limit = is_retired_event(tc) ? 100000 : mask / 2;
 
@@ -110,7 +110,8 @@ TEST(count, monotonic,
 		for (unsigned int i = 0; i < 64; i++) {
 			uint64_t now = read_alias(tc, &list[i % aliases]);
 
-			detail(tc, "%s read 0x%lx after 0x%lx", list[i % aliases].name, now, last);
+			case_detail(tc, "%s read 0x%lx after 0x%lx", list[i % aliases].name, now,
+				    last);
 			expect_at_most(tc,
 				       "the increase between two reads, modulo the counter's width",
 				       (now - last) & mask, step_limit);

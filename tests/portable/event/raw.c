@@ -50,9 +50,9 @@ static const struct workload *best_workload(struct test_case *tc, uint64_t code,
 	const struct event_spec spec = spec_for(code);
 	const struct workload *best = NULL;
 
-	detail(tc, "event 0x%lx", code);
+	case_detail(tc, "event 0x%lx", code);
 	if (!tc->pmu->driver->select(tc->pmu, tc->counter, &spec)) {
-		fact(tc, "event 0x%lx has bits outside this PMU's event select fields", code);
+		note_fact(tc, "event 0x%lx has bits outside this PMU's event select fields", code);
 		return NULL;
 	}
 	*most = 0;
@@ -65,18 +65,18 @@ static const struct workload *best_workload(struct test_case *tc, uint64_t code,
 		}
 	}
 	if (!best)
-		fact(tc,
-		     "event 0x%lx read 0 on counter %u: no workload causes it, this "
-		     "counter cannot count it, a hypervisor filters it, or it is "
-		     "broken",
-		     code, tc->counter);
+		note_fact(tc,
+			  "event 0x%lx read 0 on counter %u: no workload causes it, this "
+			  "counter cannot count it, a hypervisor filters it, or it is "
+			  "broken",
+			  code, tc->counter);
 	return best;
 }
 
 static void skip_unless_any(struct test_case *tc, unsigned int tested)
 {
 	if (!tested)
-		skip(tc, "no event given in event= counts in any workload");
+		case_skip(tc, "no event given in event= counts in any workload");
 }
 
 TEST(event, counts,
@@ -95,8 +95,8 @@ TEST(event, counts,
 			continue;
 		tested++;
 		if (tc->counter == lowest_bit(tc->counters) && !tc->rank)
-			fact(tc, "event 0x%lx: %lu in %u loops of %s", codes[i], count, LOOPS,
-			     work->name);
+			note_fact(tc, "event 0x%lx: %lu in %u loops of %s", codes[i], count, LOOPS,
+				  work->name);
 		stopped = read_counter(tc);
 		do_job(tc, JOB(*work, LOOPS, LEVEL_USER));
 		expect_equal(tc, "the count after work while stopped", read_counter(tc), stopped);

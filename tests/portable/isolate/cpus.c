@@ -12,7 +12,7 @@ TEST(isolate, counts, .rule = "A counter counts the work of its own CPU, and of 
 	uint64_t counters = pmu_counters_of(tc->pmu, EVENT_INSTRUCTIONS) & tc->counters;
 
 	if (!counters)
-		skip(tc, "needs a counter of retired instructions");
+		case_skip(tc, "needs a counter of retired instructions");
 	tc->event = EVENT_INSTRUCTIONS;
 	for_each_bit(n, counters) {
 		tc->counter = n;
@@ -70,7 +70,7 @@ TEST(isolate, registers,
 		case_barrier(tc);
 		do_job(tc, job);
 		case_barrier(tc);
-		detail(tc, "after every other CPU has programmed its own PMU and run a loop");
+		case_detail(tc, "after every other CPU has programmed its own PMU and run a loop");
 		expect_controls_kept(tc, &controls);
 		for_each_bit(n, all) {
 			use_counter(tc, n);

@@ -42,7 +42,7 @@ TEST(runner, drill, .rule = "A test ends by itself, having checked something", .
 	if (last && drill == DRILL_EXCEPTION)
 		__builtin_trap();
 	if (last && drill == DRILL_STORM) {
-		intercept(tc, interrupt_again, NULL);
+		override_irq_handler(tc, interrupt_again, NULL);
 		irq_send(tc->cpu, IRQ_PMU);
 	}
 	if (last && drill == DRILL_FREEZE)

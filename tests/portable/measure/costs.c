@@ -25,7 +25,7 @@ TEST(measure, access,
 	uint64_t fastest[ALIAS_LIMIT + 1];
 
 	use_first_counter(tc);
-	aliases = aliases_of(tc, list);
+	aliases = counter_aliases(tc, list);
 	for (unsigned int batch = 0; batch < BATCHES; batch++) {
 		uint64_t started = clock_now(), took, value = 0;
 
@@ -43,9 +43,9 @@ TEST(measure, access,
 				    value & counter_mask(tc, tc->counter), BATCH);
 		}
 	}
-	fact(tc, "a write of %s: %lu ns", list[0].name, fastest[aliases] / BATCH);
+	note_fact(tc, "a write of %s: %lu ns", list[0].name, fastest[aliases] / BATCH);
 	for (unsigned int a = 0; a < aliases; a++)
-		fact(tc, "a read of %s: %lu ns", list[a].name, fastest[a] / BATCH);
+		note_fact(tc, "a read of %s: %lu ns", list[a].name, fastest[a] / BATCH);
 }
 
 struct timing {
@@ -75,7 +75,7 @@ static void time_job(struct test_case *tc, struct timing *timing, uint64_t perio
 		uint64_t started, took;
 
 		event->period = period;
-		open_event(tc, event, timing->levels);
+		open_event_or_skip(tc, event, timing->levels);
 		event_start(event);
 		started = clock_now();
 		do_job(tc, USER_JOB(instructions / spin_loop.instructions));
@@ -92,7 +92,7 @@ static void time_job(struct test_case *tc, struct timing *timing, uint64_t perio
 		 * before the next run.
 		 */
 		if (timing->levels != IN_USER)
-			settle(tc);
+			wait_out_skid(tc);
 		expect_equal(tc, "interrupts that came before their period was over", event->early,
 			     0);
 	}
@@ -107,13 +107,14 @@ static void time_one_sample(struct test_case *tc, unsigned int levels, const cha
 	bare = timing.took;
 	time_job(tc, &timing, TIMED_PERIOD, TIMED_SAMPLES * TIMED_PERIOD);
 	if (!timing.samples)
-		skip(tc, "every interrupt skidded past the end of the loop");
+		case_skip(tc, "every interrupt skidded past the end of the loop");
 	if (timing.samples >= SAMPLE_LIMIT)
-		fact(tc, "%s: not timed, since the interrupts left the loop no time to run", title);
+		note_fact(tc, "%s: not timed, since the interrupts left the loop no time to run",
+			  title);
 	else if (timing.took > bare)
-		measurement(tc, title, (timing.took - bare) / timing.samples, "ns");
+		note_measurement(tc, title, (timing.took - bare) / timing.samples, "ns");
 	else
-		fact(tc, "the clock was too unsteady to time a sample");
+		note_fact(tc, "the clock was too unsteady to time a sample");
 }
 
 TEST(measure, sample_cost,
@@ -148,9 +149,9 @@ TEST(measure, rate,
 		rate = MAX(rate, timing.samples * SECOND / MAX(timing.took, 1));
 	}
 	if (held)
-		fact(tc, "highest rate held: %lu samples a second, down to a period of %lu %s",
-		     rate, held, event_names[tc->event]);
+		note_fact(tc, "highest rate held: %lu samples a second, down to a period of %lu %s",
+			  rate, held, event_names[tc->event]);
 	else
-		fact(tc, "highest rate held: not even a period of 16384 %s",
-		     event_names[tc->event]);
+		note_fact(tc, "highest rate held: not even a period of 16384 %s",
+			  event_names[tc->event]);
 }

@@ -26,7 +26,7 @@ static void arm_all(struct test_case *tc, unsigned int variant)
 		struct counting_listener *listener = listener_of(tc);
 
 		*listener = (struct counting_listener){ .base.overflow = note_overflow };
-		arm_once(tc, IN_USER, SAMPLE_PERIOD);
+		arm_with_interrupt(tc, IN_USER, SAMPLE_PERIOD);
 		tc->pmu->counter[n].listener = &listener->base;
 	}
 	for_each_counter(tc, n)
@@ -42,7 +42,7 @@ static void pass_the_period(struct test_case *tc)
 static void overflow_all(struct test_case *tc)
 {
 	pass_the_period(tc);
-	settle(tc);
+	wait_out_skid(tc);
 }
 
 static void expect_one_overflow_each(struct test_case *tc, unsigned int variant)
@@ -50,8 +50,8 @@ static void expect_one_overflow_each(struct test_case *tc, unsigned int variant)
 	(void)variant;
 	for_each_counter(tc, n)
 		expect_that(tc, "the counter's overflow interrupt comes",
-			    wait_for(tc, &listener_of(tc)->overflows, 1));
-	settle(tc);
+			    wait_for_count(tc, &listener_of(tc)->overflows, 1));
+	wait_out_skid(tc);
 	for_each_counter(tc, n)
 		expect_equal(tc, "overflow interrupts for this counter", listener_of(tc)->overflows,
 			     1);

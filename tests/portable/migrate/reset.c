@@ -3,7 +3,7 @@
  * any test; the second learns from the host that it is the second, and makes the report.
  */
 #include "kernel/cpus.h"
-#include "kernel/report/observer.h"
+#include "kernel/runner/observer.h"
 #include "kernel/runner/target.h"
 #include "tests/portable/migrate/host.h"
 #include "tests/support/reg_descs.h"
@@ -69,7 +69,7 @@ TEST(migrate, reset, .rule = "A reset stops every counter that was running",
      .wanted = migrate_reset_wanted)
 {
 	if (!was_reset)
-		skip(tc, "the host did not reset the machine; use pmutest run --migrate");
+		case_skip(tc, "the host did not reset the machine; use pmutest run --migrate");
 
 	/* Check every counter: one that survived the reset looks as if firmware held it. */
 	for_each_bit(n, tc->pmu->present) {

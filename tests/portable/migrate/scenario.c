@@ -104,11 +104,11 @@ static void run_variant(struct test_case *tc, const struct migrate_scenario *sce
 	static bool host_is_silent;
 
 	if (host_is_silent)
-		skip(tc, SILENT_HOST);
+		case_skip(tc, SILENT_HOST);
 	pmu_reset(tc->pmu);
 	if (tc->delivery != DELIVER_NONE)
 		pmu_route(tc->pmu, tc->delivery);
-	detail(tc, "before the save");
+	case_detail(tc, "before the save");
 	take_turns(tc, scenario->prepare, variant);
 
 	bool unmasked = irq_mask();
@@ -118,13 +118,13 @@ static void run_variant(struct test_case *tc, const struct migrate_scenario *sce
 
 	enum answer answer = gather_and_ask_host(tc, request);
 
-	detail(tc, "%s", migrate_restore_name(tc));
+	case_detail(tc, "%s", migrate_restore_name(tc));
 	irq_restore(unmasked);
 	if (answer == ANSWER_NO)
-		skip(tc, "the host declined the request '%s'", migrate_request_names[request]);
+		case_skip(tc, "the host declined the request '%s'", migrate_request_names[request]);
 	if (answer == ANSWER_NONE) {
 		host_is_silent = true;
-		skip(tc, SILENT_HOST);
+		case_skip(tc, SILENT_HOST);
 	}
 	take_turns(tc, scenario->check, variant);
 }
@@ -135,7 +135,7 @@ void migrate_run_scenario(struct test_case *tc, const struct migrate_scenario *s
 
 	rendezvous->notes[tc->cpu] = case_scratch(tc, scenario->notes_size);
 	if (!cpuset_has(tc->cpus, 0))
-		skip(tc, "only CPU 0 can ask the host, and it takes no part in this test");
+		case_skip(tc, "only CPU 0 can ask the host, and it takes no part in this test");
 	for_each_bit(request, migrate_wanted_restores())
 		for (unsigned int variant = 0; variant < scenario->variants; variant++)
 			run_variant(tc, scenario, request, variant);

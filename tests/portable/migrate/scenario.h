@@ -18,7 +18,7 @@ struct migrate_scenario {
 void migrate_run_scenario(struct test_case *tc, const struct migrate_scenario *scenario);
 /* This CPU's notes, which last from prepare() to check(). */
 void *migrate_notes(struct test_case *tc);
-/* Such as "after live migration", for detail(). */
+/* Such as "after live migration", for case_detail(). */
 const char *migrate_restore_name(struct test_case *tc);
 
 /* Declares `n`, and makes each counter in turn the one under test. */

@@ -34,7 +34,7 @@ static bool is_setting(const struct test_case *tc, const struct reg_desc *desc)
 static enum trap try_user_read(struct test_case *tc)
 {
 	struct alias aliases[ALIAS_LIMIT];
-	unsigned int count = aliases_of(tc, aliases);
+	unsigned int count = counter_aliases(tc, aliases);
 	uint64_t value;
 
 	for (unsigned int i = 0; i < count; i++)
@@ -161,8 +161,8 @@ static void check_settings(struct test_case *tc, unsigned int variant)
 
 		if (!is_setting(tc, desc))
 			continue;
-		detail(tc, "%s; register address 0x%lx", migrate_restore_name(tc),
-		       desc->reg & REG_INDEX);
+		case_detail(tc, "%s; register address 0x%lx", migrate_restore_name(tc),
+			    desc->reg & REG_INDEX);
 		expect_bits(tc, reg_desc_label(desc), pmu_read(pmu, desc->reg) & desc->writable,
 			    notes->registers.value[i] & desc->writable);
 	}

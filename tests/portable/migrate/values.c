@@ -64,8 +64,8 @@ static void check_values(struct test_case *tc, unsigned int variant)
 		enum history history = history_of(n, variant);
 		uint64_t value = read_value(tc);
 
-		detail(tc, "%s; the counter was %s", migrate_restore_name(tc),
-		       history_names[history]);
+		case_detail(tc, "%s; the counter was %s", migrate_restore_name(tc),
+			    history_names[history]);
 		if (history == WRITTEN || history == WRITTEN_WHILE_RUNNING) {
 			expect_bits(tc, "the counter's value", value, notes->base[n]);
 			continue;

@@ -53,11 +53,11 @@ TEST(sample, behind_flag,
 	struct recording_listener listener = { 0 };
 
 	if (!others || !use_counter(tc, random_bit(&tc->random, others)))
-		skip(tc, "needs a second counter that works");
+		case_skip(tc, "needs a second counter that works");
 	raise_flag(tc);
 	stop_counter(tc);
-	detail(tc, "the overflow flag of counter %u was set, with its interrupt disabled",
-	       tc->counter);
+	case_detail(tc, "the overflow flag of counter %u was set, with its interrupt disabled",
+		    tc->counter);
 	use_counter(tc, own);
 	arm_and_record(tc, &listener, IN_USER, SAMPLE_PERIOD);
 	start_counter(tc);

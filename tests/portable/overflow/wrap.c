@@ -34,7 +34,7 @@ TEST(overflow, wrap, .rule = "A counter wraps at its advertised width, and goes 
 
 		if (!is_retired_event(tc) && distance > 1)
 			continue;
-		detail(tc, "the counter was preset to -%lu", distance);
+		case_detail(tc, "the counter was preset to -%lu", distance);
 		write_value(tc, -distance);
 		start_counter(tc);
 		do_job(tc, job);
@@ -65,7 +65,7 @@ TEST(overflow, carry,
 		if (preset != BIT(bit) - 1)
 			break;
 		gated_job(tc, BIT(tc->counter), job);
-		detail(tc, "a carry into bit %u", bit);
+		case_detail(tc, "a carry into bit %u", bit);
 		expect_count(tc, "events counted", read_value(tc) - preset, adds);
 		if (tc->pmu->caps & CAN_FLAG)
 			expect_bits(tc, "the overflow flags, one bit for each counter",
@@ -84,7 +84,8 @@ TEST(overflow, flag,
 	select_event(tc, IN_USER);
 	tc->pmu->driver->start(tc->pmu, others);
 	for (unsigned int pass = 0; pass < 3; pass++) {
-		detail(tc, "wrap %u, with the interrupt %s", pass + 1, pass == 2 ? "on" : "off");
+		case_detail(tc, "wrap %u, with the interrupt %s", pass + 1,
+			    pass == 2 ? "on" : "off");
 		switch_control(tc, CONTROL_INTERRUPT, pass == 2);
 		arm_counter(tc, 100);
 		start_counter(tc);
@@ -115,7 +116,7 @@ TEST(overflow, last_event,
 	struct event_source sources[SOURCE_LIMIT];
 	struct alias list[ALIAS_LIMIT];
 	unsigned int count = find_event_sources(tc, sources);
-	unsigned int aliases = aliases_of(tc, list);
+	unsigned int aliases = counter_aliases(tc, list);
 
 	start_counter(tc);
 	for (unsigned int i = 0; i < count * aliases; i++) {
@@ -132,8 +133,8 @@ TEST(overflow, last_event,
 			uint64_t preset = write_alias(tc, &list[i / count], -distance);
 
 			do_job(tc, &source->job);
-			detail(tc, "%s with -%lu written to %s", source->job.work->name, distance,
-			       list[i / count].name);
+			case_detail(tc, "%s with -%lu written to %s", source->job.work->name,
+				    distance, list[i / count].name);
 			expect_flag_for(tc, preset, overflow_flags(tc));
 			write_value(tc, 1);
 			clear_flag(tc);
@@ -150,7 +151,7 @@ TEST(overflow, write_is_silent,
 	static const uint64_t values[] = { UINT64_MAX,	   0,	       0x80000000, 1,
 					   UINT64_MAX - 1, 0x7fffffff, 0 };
 	struct alias list[ALIAS_LIMIT];
-	unsigned int aliases = aliases_of(tc, list);
+	unsigned int aliases = counter_aliases(tc, list);
 
 	select_event(tc, IN_USER);
 	for (unsigned int state = 0; state < 3; state++) {
@@ -167,9 +168,9 @@ TEST(overflow, write_is_silent,
 
 			if (!alias->write_bits)
 				continue;
-			detail(tc, "0x%lx written to %s, on a counter that %s",
-			       write_alias(tc, alias, values[i % ARRAY_SIZE(values)]), alias->name,
-			       names[state]);
+			case_detail(tc, "0x%lx written to %s, on a counter that %s",
+				    write_alias(tc, alias, values[i % ARRAY_SIZE(values)]),
+				    alias->name, names[state]);
 			expect_bits(tc, "the overflow flags after a write to the counter",
 				    overflow_flags(tc), state == 2 ? BIT(tc->counter) : 0);
 		}
@@ -227,7 +228,7 @@ TEST(overflow, rewrite,
      .after = "overflow.flag,control.write_running", .each_counter = true)
 {
 	struct alias list[ALIAS_LIMIT];
-	unsigned int aliases = aliases_of(tc, list);
+	unsigned int aliases = counter_aliases(tc, list);
 
 	select_event(tc, IN_USER);
 	start_counter(tc);
@@ -239,15 +240,15 @@ TEST(overflow, rewrite,
 			write_alias(tc, alias, -(uint64_t)50);
 			preset = write_alias(tc, alias, far ? -BIT(30) : 0x1000);
 			do_job(tc, USER_JOB(SHORT_LOOPS));
-			detail(tc, "-50, then 0x%lx, written to %s", preset, alias->name);
+			case_detail(tc, "-50, then 0x%lx, written to %s", preset, alias->name);
 			expect_flag_for(tc, preset, overflow_flags(tc));
 			clear_flag(tc);
 
 			do_job(tc, USER_JOB(10));
 			preset = write_alias(tc, alias, UINT64_MAX - far);
 			do_job(tc, USER_JOB(SHORT_LOOPS));
-			detail(tc, "a value far from the wrap, then 0x%lx, written to %s", preset,
-			       alias->name);
+			case_detail(tc, "a value far from the wrap, then 0x%lx, written to %s",
+				    preset, alias->name);
 			expect_flag_for(tc, preset, overflow_flags(tc));
 			clear_flag(tc);
 		}

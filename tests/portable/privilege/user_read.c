@@ -9,7 +9,7 @@ TEST(privilege, user_read,
      .each_counter = true)
 {
 	struct alias list[ALIAS_LIMIT];
-	unsigned int count = aliases_of(tc, list);
+	unsigned int count = counter_aliases(tc, list);
 
 	for (unsigned int step = 0; step < 5; step++) {
 		uint64_t value = write_value(tc, random_next(&tc->random) >> 2), seen;
@@ -21,8 +21,8 @@ TEST(privilege, user_read,
 			enum trap trap =
 				pmu_try_read(tc->pmu, AT_LEVEL(LEVEL_USER, alias->reg), &seen);
 
-			detail(tc, "%s, with user access %s, after %u changes of that setting",
-			       alias->name, allowed ? "on" : "off", step);
+			case_detail(tc, "%s, with user access %s, after %u changes of that setting",
+				    alias->name, allowed ? "on" : "off", step);
 			expect_trap(tc, "a read in user mode", trap,
 				    allowed && alias->for_user ? TRAP_NONE : TRAP_PROTECTION);
 			if (trap == TRAP_NONE)

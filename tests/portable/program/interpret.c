@@ -100,7 +100,7 @@ static struct mismatch take_step(struct test_case *tc, const struct program *pro
 	case ACT_READ:
 		return check_read(tc, step, own);
 	case ACT_CHECK_FLAG:
-		set = is_on(tc, CONTROL_FLAG);
+		set = control_is_on(tc, CONTROL_FLAG);
 		if (own->flag != FLAG_EITHER && set != (own->flag == FLAG_SET))
 			return (struct mismatch){ "the overflow flag", 0, set, !set, !set };
 		own->flag = set ? FLAG_SET : own->flag;

@@ -42,7 +42,7 @@ static bool pick_step(struct test_case *tc, const struct program *program,
 	switch (step->action) {
 	case ACT_WRITE:
 	case ACT_READ:
-		step->choice = pick(tc, aliases_of(tc, list));
+		step->choice = pick(tc, counter_aliases(tc, list));
 		step->value = pick_value(tc) & counter_mask(tc, tc->counter);
 		return step->action == ACT_READ || list[step->choice].write_bits;
 	case ACT_SWITCH:
@@ -139,44 +139,44 @@ static void print_step(struct test_case *tc, const struct program *program,
 	tc->pmu->driver->aliases(tc->pmu, n, list);
 	switch (step->action) {
 	case ACT_WRITE:
-		timeline(tc, title, "counter %u: write 0x%lx to %s", n, step->value,
-			 list[step->choice].name);
+		note_timeline(tc, title, "counter %u: write 0x%lx to %s", n, step->value,
+			      list[step->choice].name);
 		break;
 	case ACT_SWITCH:
-		timeline(tc, title, "counter %u: turn the %s %s", n, control_names[step->choice],
-			 step->value ? "on" : "off");
+		note_timeline(tc, title, "counter %u: turn the %s %s", n,
+			      reg_control_names[step->choice], step->value ? "on" : "off");
 		break;
 	case ACT_EVENT:
-		timeline(tc, title, "counter %u: select %s", n, event_names[step->choice]);
+		note_timeline(tc, title, "counter %u: select %s", n, event_names[step->choice]);
 		break;
 	case ACT_WORK:
-		timeline(tc, title, "run %lu iterations of %s in %s mode", step->value,
-			 program->work[step->choice]->name,
-			 step->level == LEVEL_USER ? "user" : "kernel");
+		note_timeline(tc, title, "run %lu iterations of %s in %s mode", step->value,
+			      program->work[step->choice]->name,
+			      step->level == LEVEL_USER ? "user" : "kernel");
 		break;
 	case ACT_READ:
-		timeline(tc, title, "counter %u: read %s", n, list[step->choice].name);
+		note_timeline(tc, title, "counter %u: read %s", n, list[step->choice].name);
 		break;
 	default:
-		timeline(tc, title, "counter %u: %s its overflow flag", n,
-			 step->action == ACT_CLEAR_FLAG ? "clear" : "read");
+		note_timeline(tc, title, "counter %u: %s its overflow flag", n,
+			      step->action == ACT_CLEAR_FLAG ? "clear" : "read");
 	}
 }
 
 /* Shrinks and prints the program, and runs it again so that the register dump shows its end. */
 static struct mismatch explain(struct test_case *tc, struct program *program, struct mismatch found)
 {
-	bool first = timeline_is_empty(tc);
+	bool first = note_timeline_is_empty(tc);
 
 	found = shrink(tc, program, program + 1, found);
 	for (unsigned int step = 0; first && step < program->length; step++)
 		print_step(tc, program, &program->step[step]);
 	program_run(tc, program);
 	tc->counter = program->counter[program->step[found.step].slot];
-	detail(tc,
-	       "the last of the %u steps of the shrunk program; the counters "
-	       "start at 0, counting user mode",
-	       program->length);
+	case_detail(tc,
+		    "the last of the %u steps of the shrunk program; the counters "
+		    "start at 0, counting user mode",
+		    program->length);
 	return found;
 }
 

@@ -4,7 +4,7 @@
 
 static void expect_read_back(struct test_case *tc, const struct reg_desc *desc, uint64_t value)
 {
-	detail(tc, desc->name, desc->index);
+	case_detail(tc, desc->name, desc->index);
 	pmu_write(tc->pmu, desc->reg, value);
 	expect_bits(tc, "the control register, read back after the expected value was written",
 		    pmu_read(tc->pmu, desc->reg), value);
@@ -71,7 +71,7 @@ static void scramble(struct test_case *tc, const struct reg_desc *desc)
 		return;
 	}
 	reg_desc_blame(tc, desc);
-	count = aliases_of(tc, list);
+	count = counter_aliases(tc, list);
 	for (unsigned int i = 0; i < count; i++)
 		if (list[i].write_bits)
 			write_alias(tc, &list[i], (value >> 2) + i);
@@ -108,9 +108,11 @@ TEST(register, independent, .rule = "A write to one register changes no other",
 			for_each_reg_desc(other, tc) {
 				if (other->reg == written->reg || !reg_desc_is_usable(tc, other))
 					continue;
-				detail(tc, "wrote %s (address 0x%lx), then read %s (address 0x%lx)",
-				       reg_desc_label(written), written->reg & REG_INDEX,
-				       reg_desc_label(other), other->reg & REG_INDEX);
+				case_detail(
+					tc,
+					"wrote %s (address 0x%lx), then read %s (address 0x%lx)",
+					reg_desc_label(written), written->reg & REG_INDEX,
+					reg_desc_label(other), other->reg & REG_INDEX);
 				expect_bits(tc, "a register that was not written",
 					    pmu_read(tc->pmu, other->reg) &
 						    reg_desc_steady_bits(tc, other),

@@ -30,11 +30,11 @@ static void walk(struct test_case *tc, const struct alias *written, const struct
 	for (unsigned int i = 0; pattern(i, tc->pmu->counter[tc->counter].width, &value); i++) {
 		uint64_t expected;
 
-		detail(tc, "0x%lx written to %s", value, written->name);
+		case_detail(tc, "0x%lx written to %s", value, written->name);
 		expected = write_alias(tc, written, value);
 		for (unsigned int r = 0; r < read_count; r++) {
-			detail(tc, "0x%lx written to %s, read from %s", value, written->name,
-			       read[r].name);
+			case_detail(tc, "0x%lx written to %s, read from %s", value, written->name,
+				    read[r].name);
 			expect_bits(tc, "the counter's value", read_alias(tc, &read[r]), expected);
 		}
 	}
@@ -48,32 +48,32 @@ TEST(register, width,
 {
 	struct alias list[ALIAS_LIMIT];
 
-	aliases_of(tc, list);
+	counter_aliases(tc, list);
 	walk(tc, list, list, 1);
 }
 
 TEST(register, narrow_write,
      .rule = "A 32-bit counter address ignores the upper half of a write, and copies bit 31 up to "
 	     "the counter's width",
-     .topic = TOPIC_REGISTERS, .covers = "kind:B4 peer:R3 peer:R4", .pmus = "intel", .needs = NEEDS,
-     .each_counter = true, .except_counters = INTEL_FIXED_COUNTERS)
+     .topic = TOPIC_REGISTERS, .covers = "kind:B4 peer:R3 peer:R4", .pmus = "x86_64:intel",
+     .needs = NEEDS, .each_counter = true, .except_counters = INTEL_FIXED_COUNTERS)
 {
 	struct alias list[ALIAS_LIMIT];
-	unsigned int count = aliases_of(tc, list), width = tc->pmu->counter[tc->counter].width;
+	unsigned int count = counter_aliases(tc, list), width = tc->pmu->counter[tc->counter].width;
 	const struct alias *narrow = list;
 
 	while (narrow < list + count && !narrow->extends_sign)
 		narrow++;
 	if (narrow == list + count)
-		skip(tc, "the counter has no address that takes only 32 bits");
+		case_skip(tc, "the counter has no address that takes only 32 bits");
 	walk(tc, narrow, list, 1);
 	for (unsigned int bit = 32; bit < 64; bit++) {
 		uint64_t value = BIT(bit) | (bit % 2 ? 0x80001234 : 0x1234);
 
-		detail(tc, "0x%lx written to %s", value, narrow->name);
+		case_detail(tc, "0x%lx written to %s", value, narrow->name);
 		expect_writable(tc, narrow->reg, value);
 		expect_bits(tc, "the counter's value", read_value(tc),
-			    alias_result(narrow, width, value));
+			    reg_alias_result(narrow, width, value));
 	}
 }
 
@@ -85,7 +85,7 @@ TEST(register, aliases,
      .after = "register.narrow_write", .each_counter = true)
 {
 	struct alias list[ALIAS_LIMIT];
-	unsigned int count = aliases_of(tc, list);
+	unsigned int count = counter_aliases(tc, list);
 
 	for (unsigned int w = 0; w < count; w++)
 		if (list[w].write_bits)
@@ -105,8 +105,8 @@ TEST(register, aliases,
 			stop_counter(tc);
 		value = read_alias(tc, &list[first % count]);
 		for (unsigned int r = 0; r < count; r++) {
-			detail(tc, "after counting, %s compared with %s", list[r].name,
-			       list[first % count].name);
+			case_detail(tc, "after counting, %s compared with %s", list[r].name,
+				    list[first % count].name);
 			expect_bits(tc, "the counter's value", read_alias(tc, &list[r]), value);
 		}
 		start_counter(tc);

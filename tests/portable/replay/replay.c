@@ -14,7 +14,7 @@ static void use_branch_counter(struct test_case *tc)
 	uint64_t any = pmu_counters_of(tc->pmu, EVENT_BRANCHES) & tc->counters;
 
 	if (!any && !conditional)
-		skip(tc, "no counter counts branches");
+		case_skip(tc, "no counter counts branches");
 	tc->event = conditional ? EVENT_CONDITIONAL_BRANCHES : EVENT_BRANCHES;
 	tc->counter = random_bit(&tc->random, conditional ? conditional : any);
 }
@@ -37,19 +37,20 @@ TEST(replay, exact,
 		if (!workload_suits(tc, work, LEVEL_USER) ||
 		    (work->traits & (WORK_FAULTS | WORK_FAR)))
 			continue;
-		detail(tc, "%lu iterations of %s", loops, work->name);
+		case_detail(tc, "%lu iterations of %s", loops, work->name);
 		for (unsigned int i = 0; i < REPEATS; i++) {
 			uint64_t count = count_job(tc, JOB(*work, loops, LEVEL_USER));
 
 			expect_at_least(tc, "branches counted", count, expected - entry);
 			if (count == expected)
 				continue;
-			fact(tc, "%s does not count exactly", work->name);
+			note_fact(tc, "%s does not count exactly", work->name);
 			uses_unfit_for_replay("user-mode branch counts are not exact");
 		}
 	}
 	if (has_erratum(tc->pmu, ERRATUM_ZEN_LOCKS))
-		fact(tc, "Zen can miscount near locked instructions unless SpecLockMap is off");
+		note_fact(tc,
+			  "Zen can miscount near locked instructions unless SpecLockMap is off");
 }
 
 TEST(replay, skid,
@@ -62,7 +63,7 @@ TEST(replay, skid,
 
 	use_branch_counter(tc);
 	greatest = measure_skid(tc, "skid in branches", 32);
-	measurement(tc, "greatest skid", greatest, "branches");
+	note_measurement(tc, "greatest skid", greatest, "branches");
 	if (greatest > REPLAY_SKID_LIMIT)
 		uses_unfit_for_replay("an interrupt skidded by more than 10000 branches");
 }

@@ -13,7 +13,7 @@ static void expect_delivery(struct test_case *tc)
 	struct recording_listener listener = { 0 };
 
 	for (unsigned int pass = 1; pass <= 3; pass++) {
-		detail(tc, "overflow %u", pass);
+		case_detail(tc, "overflow %u", pass);
 		arm_and_record(tc, &listener, IN_USER, PERIOD);
 		start_counter(tc);
 		work_past(tc, PERIOD);
@@ -42,10 +42,10 @@ TEST(sample, nmi,
 {
 	expect_delivery(tc);
 	irq_mask();
-	arm_once(tc, IN_USER, PERIOD);
+	arm_with_interrupt(tc, IN_USER, PERIOD);
 	start_counter(tc);
 	work_past(tc, PERIOD);
-	wait_for(tc, &tc->interrupts->served, 4);
+	wait_for_count(tc, &tc->interrupts->served, 4);
 	expect_equal(tc, "NMIs for four overflows, the last with interrupts masked",
 		     tc->interrupts->served, 4);
 }
@@ -63,7 +63,7 @@ TEST(sample, every_event,
 	start_counter(tc);
 	for (uint64_t loops = 64; !listener.overflows && read_counter(tc) <= period; loops *= 2) {
 		if (loops > 100000)
-			skip(tc, "the workload causes too few %s", event_names[tc->event]);
+			case_skip(tc, "the workload causes too few %s", event_names[tc->event]);
 		do_job(tc, JOB(*workload_causing(tc->event), loops, LEVEL_USER));
 	}
 	expect_recorded_overflows(tc, &listener, 1);
@@ -88,13 +88,13 @@ TEST(sample, prompt,
 	for (uint64_t loops = SHORT_LOOPS; !listener.overflows; loops = MIN(2 * loops, never / 8)) {
 		/* With a clock event, a busy host can delay the interrupt by any amount of work. */
 		if (waited > never &&
-		    (is_retired_event(tc) || clock_now() - started > watchdog_period() / 4))
+		    (is_retired_event(tc) || clock_now() - started > alarm_watchdog_period() / 4))
 			break;
 		do_job(tc, KERNEL_JOB(loops));
 		waited += loops;
 	}
-	detail(tc, "after a loop of %lu instructions with no access to the PMU",
-	       waited * spin_loop.instructions);
+	case_detail(tc, "after a loop of %lu instructions with no access to the PMU",
+		    waited * spin_loop.instructions);
 	expect_equal(tc, "overflow interrupts", listener.overflows, 1);
 }
 
@@ -109,7 +109,7 @@ TEST(sample, held,
 	irq_mask();
 	start_counter(tc);
 	work_past(tc, PERIOD);
-	settle(tc);
+	wait_out_skid(tc);
 	expect_equal(tc, "interrupts while masked", tc->interrupts->taken, 0);
 	irq_restore(true);
 	expect_recorded_overflows(tc, &listener, 1);
@@ -120,7 +120,7 @@ TEST(sample, wakes,
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F5", .needs = NEEDS,
      .after = DELIVERY_TESTS ",sample.prompt,sample.held")
 {
-	uint64_t timeout = watchdog_period() / 2;
+	uint64_t timeout = alarm_watchdog_period() / 2;
 
 	for_each_bit(n, select_all(tc)) {
 		struct recording_listener listener = { 0 };
@@ -156,7 +156,7 @@ static void expect_silence(struct test_case *tc, const char *what)
 	uint64_t taken = tc->interrupts->taken;
 
 	work_past(tc, PERIOD);
-	settle(tc);
+	wait_out_skid(tc);
 	expect_equal(tc, what, tc->interrupts->taken - taken, 0);
 	arm_counter(tc, PERIOD);
 	acknowledge_counter(tc);
@@ -189,12 +189,12 @@ TEST(sample, disabled,
 	record_overflows(tc, &listener);
 	switch_control(tc, CONTROL_INTERRUPT, true);
 	work_past(tc, PERIOD);
-	detail(tc, "the interrupt enable was set while the counter was running");
+	case_detail(tc, "the interrupt enable was set while the counter was running");
 	expect_recorded_overflows(tc, &listener, 1);
 
 	tc->pmu->driver->arm(tc->pmu, own, PERIOD);
 	switch_control(tc, CONTROL_INTERRUPT, false);
-	detail(tc, "the interrupt enable was cleared while the counter was running");
+	case_detail(tc, "the interrupt enable was cleared while the counter was running");
 	expect_silence(tc, "interrupts from a counter whose interrupt enable is clear");
 }
 
@@ -223,7 +223,7 @@ TEST(sample, rewrite,
      .each_counter_of = BIT(EVENT_INSTRUCTIONS))
 {
 	struct alias list[ALIAS_LIMIT];
-	unsigned int aliases = aliases_of(tc, list);
+	unsigned int aliases = counter_aliases(tc, list);
 	struct recording_listener listener = { 0 };
 
 	for (unsigned int i = 0; i < aliases && list[i].write_bits; i++) {
@@ -232,13 +232,13 @@ TEST(sample, rewrite,
 		do_job(tc, USER_JOB(10));
 		write_alias(tc, &list[i], -BIT(30));
 		work_past(tc, 4 * PERIOD);
-		settle(tc);
-		detail(tc, "a farther value written to %s", list[i].name);
+		wait_out_skid(tc);
+		case_detail(tc, "a farther value written to %s", list[i].name);
 		expect_equal(tc, "overflow interrupts", tc->interrupts->taken, i);
 
 		write_alias(tc, &list[i], -(uint64_t)PERIOD);
 		work_past(tc, PERIOD);
-		detail(tc, "a nearer value written to %s", list[i].name);
+		case_detail(tc, "a nearer value written to %s", list[i].name);
 		expect_recorded_overflows(tc, &listener, i + 1);
 		stop_counter(tc);
 	}
@@ -269,7 +269,7 @@ TEST(sample, ends,
 	const uint64_t values[] = { 0, 1, counter_mask(tc, tc->counter) };
 	struct alias list[ALIAS_LIMIT];
 
-	aliases_of(tc, list);
+	counter_aliases(tc, list);
 	for (size_t i = 0; i < ARRAY_SIZE(values); i++) {
 		struct writing_listener listener = {
 			{ write_counter }, tc->pmu, list[0].reg, values[i]
@@ -282,19 +282,19 @@ TEST(sample, ends,
 		if (values[i] > 1 && tc->delivery == DELIVER_NMI)
 			break;
 		irq_mask();
-		detail(tc, "the handler wrote 0x%lx to the counter", values[i]);
-		arm_once(tc, IN_USER, PERIOD);
-		listen_with(tc, &listener.base);
+		case_detail(tc, "the handler wrote 0x%lx to the counter", values[i]);
+		arm_with_interrupt(tc, IN_USER, PERIOD);
+		set_counter_listener(tc, &listener.base);
 		start_counter(tc);
 		work_past(tc, PERIOD);
 		irq_restore(true);
-		wait_for(tc, &tc->interrupts->served, i + 1);
+		wait_for_count(tc, &tc->interrupts->served, i + 1);
 		if (values[i] <= 1)
 			do_job(tc, USER_JOB(SHORT_LOOPS));
-		settle(tc);
+		wait_out_skid(tc);
 		expect_equal(tc, "interrupts so far", tc->interrupts->taken, i + 1);
 		expect_equal(tc, "overflows served so far", tc->interrupts->served, i + 1);
 		stop_counter(tc);
-		listen_with(tc, NULL);
+		set_counter_listener(tc, NULL);
 	}
 }

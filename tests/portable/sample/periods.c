@@ -13,7 +13,7 @@ static struct range sample_periods(struct test_case *tc, struct event *event, ui
 	uint64_t loops = (periods * event->period + event->period / 2) / MAX(per_loop, 1);
 	struct range adds = calibrate_job(tc, USER_JOB(1));
 
-	open_event(tc, event, IN_USER);
+	open_event_or_skip(tc, event, IN_USER);
 	event_start(event);
 	if (per_loop) {
 		do_job(tc, USER_JOB(loops));
@@ -28,7 +28,7 @@ static struct range sample_periods(struct test_case *tc, struct event *event, ui
 /* The work may have ended right at a wrap, so wait for that interrupt before counting overflows. */
 static void expect_no_extra_event_interrupts(struct test_case *tc, const struct event *event)
 {
-	settle(tc);
+	wait_out_skid(tc);
 	expect_no_extra_interrupts(tc, event->overflows);
 }
 
@@ -84,7 +84,7 @@ static void expect_address(struct test_case *tc, enum level level)
 		later = read_counter(tc);
 		if (listener.overflows == recorded) {
 			if (later >= SAMPLE_PERIOD / 8)
-				wait_for(tc, &listener.overflows, recorded + 1);
+				wait_for_count(tc, &listener.overflows, recorded + 1);
 			continue;
 		}
 		/* The count after the handler shows that most of the loop was still ahead. */
@@ -92,16 +92,16 @@ static void expect_address(struct test_case *tc, enum level level)
 		    (!is_retired_event(tc) && !workload_holds(work, listener.pc) &&
 		     loops < 1000000))
 			continue;
-		detail(tc, "a sample in %s mode, at %s%+ld",
-		       level == LEVEL_USER ? "user" : "kernel", work->name,
-		       (long)(listener.pc - (uintptr_t)work->begin));
+		case_detail(tc, "a sample in %s mode, at %s%+ld",
+			    level == LEVEL_USER ? "user" : "kernel", work->name,
+			    (long)(listener.pc - (uintptr_t)work->begin));
 		expect_that(tc, "the sampled address lies in the workload",
 			    workload_holds(work, listener.pc));
 		expect_equal(tc, "the sample's user-mode flag", listener.user, level == LEVEL_USER);
-		listen_with(tc, NULL);
+		set_counter_listener(tc, NULL);
 		return;
 	}
-	skip(tc, "the interrupt skids past the end of every workload");
+	case_skip(tc, "the interrupt skids past the end of every workload");
 }
 
 TEST(sample, address,
@@ -125,7 +125,7 @@ TEST(sample, together, .rule = "When several counters overflow at once, each is 
 
 	/* At the same event, and then further and further apart. */
 	for (uint64_t pass = 0; pass < passes; pass++) {
-		detail(tc, "the counters wrap %lu events apart", pass * pass);
+		case_detail(tc, "the counters wrap %lu events apart", pass * pass);
 		for_each_bit(n, all) {
 			use_counter(tc, n);
 			arm_and_record(tc, &listeners[n], IN_USER,
@@ -171,10 +171,10 @@ TEST(sample, short_periods,
 			use_counter(tc, i ? random_bit(&tc->random, others) : own);
 			events[i] = (struct event){ .period = least + (step < 2 ? 30 : step < 4),
 						    .on_sample = throttle_in_time };
-			open_event(tc, &events[i], IN_USER);
+			open_event_or_skip(tc, &events[i], IN_USER);
 			running |= BIT(tc->counter);
 		}
-		detail(tc, "a period of %lu on %u counters", events[0].period, count);
+		case_detail(tc, "a period of %lu on %u counters", events[0].period, count);
 		tc->pmu->driver->start(tc->pmu, running);
 		do_job(tc, job);
 		while (!events[0].overflows && event_total(&events[0]) <= events[0].period)
@@ -190,9 +190,9 @@ TEST(sample, short_periods,
 			    "its limit of passes",
 			    !tc->interrupts->warning);
 	}
-	settle(tc);
+	wait_out_skid(tc);
 	select_event(tc, IN_USER);
-	detail(tc, "counting without interrupts, after the short periods");
+	case_detail(tc, "counting without interrupts, after the short periods");
 	expect_between(tc, "events in a loop", count_job(tc, job), adds.least,
 		       is_retired_event(tc) ? adds.most + count_noise(tc, adds.most) : adds.most);
 	expect_equal(tc, "PMU interrupts that found no counter overflowed", unknown_interrupts(tc),
@@ -215,18 +215,18 @@ TEST(sample, long_period,
 
 	if (pmu_feature(tc->pmu, "overflow_freezes"))
 		adds.least = ahead;
-	open_event(tc, &event, IN_USER);
+	open_event_or_skip(tc, &event, IN_USER);
 	for (uint64_t wraps = 1; wraps <= 3; wraps++) {
 		/* The longest period would take too long, so a write skips all but its end. */
 		skipped += event.armed - ahead - read_counter(tc);
 		write_value(tc, -ahead);
 		irq_mask();
 		gated_job(tc, BIT(tc->counter), job);
-		detail(tc, "wrap %lu", wraps);
+		case_detail(tc, "wrap %lu", wraps);
 		expect_count(tc, "the 64-bit total while the overflow interrupt is pending",
 			     event_total(&event) - skipped, range_times(adds, wraps));
 		irq_restore(true);
-		wait_for(tc, &event.overflows, wraps);
+		wait_for_count(tc, &event.overflows, wraps);
 		expect_equal(tc, "overflows", event.overflows, wraps);
 		expect_count(tc, "the 64-bit total after the handler has run",
 			     event_total(&event) - skipped, range_times(adds, wraps));

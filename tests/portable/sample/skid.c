@@ -28,10 +28,10 @@ uint64_t measure_skid(struct test_case *tc, const char *title, unsigned int over
 	for (unsigned int pass = 0; pass < overflows; pass++) {
 		uint64_t skid = skid_of_one(tc, &listener, 200 + random_below(&tc->random, 200));
 
-		histogram(tc, title, skid);
+		note_histogram(tc, title, skid);
 		greatest = MAX(greatest, skid);
 	}
-	listen_with(tc, NULL);
+	set_counter_listener(tc, NULL);
 	return greatest;
 }
 

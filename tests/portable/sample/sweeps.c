@@ -9,8 +9,8 @@ static uint64_t rerun_with_period(struct test_case *tc, struct recording_listene
 {
 	uint64_t recorded = listener->overflows;
 
-	detail(tc, "%s, with the wrap at event %lu of %lu", source->job.work->name, period,
-	       source->adds.least);
+	case_detail(tc, "%s, with the wrap at event %lu of %lu", source->job.work->name, period,
+		    source->adds.least);
 	arm_and_record(tc, listener, IN_USER, period);
 	start_counter(tc);
 	do_job(tc, &source->job);
@@ -46,9 +46,9 @@ static uint64_t sweep_sources(struct test_case *tc, bool check_totals)
 					       source->adds.most + 1 + count_noise(tc, events));
 		}
 	}
-	listen_with(tc, NULL);
+	set_counter_listener(tc, NULL);
 	if (!listener.overflows)
-		skip(tc, "the counter's shortest period is longer than this test's workloads");
+		case_skip(tc, "the counter's shortest period is longer than this test's workloads");
 	return listener.overflows;
 }
 
@@ -61,7 +61,7 @@ TEST(sample, once,
 {
 	uint64_t overflows = sweep_sources(tc, false);
 
-	detail(tc, "totals after the wrap was tried at each position");
+	case_detail(tc, "totals after the wrap was tried at each position");
 	expect_no_extra_interrupts(tc, overflows);
 }
 
@@ -97,7 +97,7 @@ TEST(sample, stop,
 	for (uint64_t period = length - 24; period < length + 4; period++) {
 		uint64_t recorded = listener.overflows, stopped;
 
-		detail(tc, "the wrap at event %lu, and the stop at about %lu", period, length);
+		case_detail(tc, "the wrap at event %lu, and the stop at about %lu", period, length);
 		arm_and_record(tc, &listener, IN_KERNEL, period);
 		start_work_stop(tc);
 		/*
@@ -108,13 +108,13 @@ TEST(sample, stop,
 		if (listener.overflows != recorded || stopped > period)
 			expect_recorded_overflows(tc, &listener, recorded + 1);
 		else if (stopped == period)
-			settle(tc);
+			wait_out_skid(tc);
 		stopped = read_counter(tc);
 		do_job(tc, KERNEL_JOB(SHORT_LOOPS / 20));
 		expect_equal(tc, "events after the stop", read_counter(tc) - stopped, 0);
 		acknowledge_counter(tc);
 	}
-	detail(tc, "totals after the wrap was tried at each position");
+	case_detail(tc, "totals after the wrap was tried at each position");
 	expect_no_extra_interrupts(tc, wraps);
 }
 
@@ -145,7 +145,7 @@ TEST(sample, in_handler,
 	unsigned int pair[2];
 
 	if (count_bits(counters) < 2)
-		skip(tc, "needs two counters of instructions that interrupt promptly");
+		case_skip(tc, "needs two counters of instructions that interrupt promptly");
 	tc->event = EVENT_INSTRUCTIONS;
 	pair[0] = random_bit(&tc->random, counters);
 	pair[1] = random_bit(&tc->random, counters & ~BIT(pair[0]));
@@ -156,11 +156,11 @@ TEST(sample, in_handler,
 		uint64_t period = tc->pmu->counter[pair[1]].min_period +
 				  (step * length + random_below(&tc->random, length)) / steps;
 
-		detail(tc, "the second wrap at kernel instruction %lu of %lu", period, length);
+		case_detail(tc, "the second wrap at kernel instruction %lu of %lu", period, length);
 		overlap(tc, listeners, pair, period);
 		expect_recorded_overflows(tc, &listeners[1], step + 1);
 		tc->pmu->driver->stop(tc->pmu, counters);
 	}
-	detail(tc, "totals after the wrap was tried at each position");
+	case_detail(tc, "totals after the wrap was tried at each position");
 	expect_no_extra_interrupts(tc, 2 * steps + 1);
 }

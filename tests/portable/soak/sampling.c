@@ -26,14 +26,15 @@ TEST(soak, sampling,
 	if ((tc->pmu->caps & CAN_NMI) && random_below(&tc->random, 2))
 		pmu_route(tc->pmu, tc->delivery = DELIVER_NMI);
 	adds = calibrate_job(tc, chunk);
-	open_event(tc, &event, IN_USER);
+	open_event_or_skip(tc, &event, IN_USER);
 	event_start(&event);
 	do {
 		uint64_t taken = tc->interrupts->taken, now;
 
 		case_extend(tc, 100 * PERIODS_IN_CHUNK);
 		do_job(tc, chunk);
-		detail(tc, "after %lu samples at a period of %lu", event.samples, event.period);
+		case_detail(tc, "after %lu samples at a period of %lu", event.samples,
+			    event.period);
 		expect_overflows_on_time(tc, &event);
 		now = event_total(&event);
 		taken = tc->interrupts->taken - taken + 1;

@@ -20,7 +20,7 @@ static void cause_events(struct task *task)
 
 	for (unsigned int i = 0; i < EVENTS; i++)
 		tasks->cause(task);
-	tasks->counted = fixture_value(fixture, &fixture->context[0], fixture->second);
+	tasks->counted = context_fixture_value(fixture, &fixture->context[0], fixture->second);
 }
 
 static void stand_by(struct task *task)
@@ -28,38 +28,38 @@ static void stand_by(struct task *task)
 	struct event_tasks *tasks = task->argument;
 
 	tasks->cause(task);
-	tasks->bystander =
-		fixture_value(tasks->fixture, &tasks->fixture->context[1], tasks->fixture->counter);
+	tasks->bystander = context_fixture_value(tasks->fixture, &tasks->fixture->context[1],
+						 tasks->fixture->counter);
 }
 
 static void expect_event(struct test_case *tc, struct soft_event *event,
 			 void (*cause)(struct task *task))
 {
-	struct context_fixture *fixture = fixture_open(tc, NULL);
+	struct context_fixture *fixture = context_fixture_open(tc, NULL);
 	struct sample_buffer *buffer = task_sample_buffer(tc->cpu);
 	struct context *context = &fixture->context[0];
 	struct event_tasks tasks = { fixture, cause, 0, 0 };
 	struct task *task, *other;
 
 	if (!event->code)
-		skip(tc, "softevents= leaves no room for %s", event->name);
-	fixture_need_second(fixture);
+		case_skip(tc, "softevents= leaves no room for %s", event->name);
+	context_fixture_need_second(fixture);
 	fixture->spec =
 		(struct event_spec){ EVENT_RAW, event->code, .levels = IN_KERNEL | IN_USER };
 	task = task_create(cause_events, &tasks);
 	other = task_create(stand_by, &tasks);
-	fixture_attach(fixture, context, &task->monitored,
-		       &(struct context_settings){ .buffer = buffer,
-						   .buffer_entries = EVENTS,
-						   .recorded = BIT(fixture->second) });
-	fixture_program(fixture, context, fixture->counter, (struct control_write){ 0 },
-			(struct data_write){ .value = -PERIOD, .short_reset = -PERIOD });
-	fixture_count_on(fixture, context, fixture->second, 0);
-	fixture_start(fixture, context);
-	fixture_count(fixture, &fixture->context[1], &other->monitored, 0);
+	context_fixture_attach(fixture, context, &task->monitored,
+			       &(struct context_settings){ .buffer = buffer,
+							   .buffer_entries = EVENTS,
+							   .recorded = BIT(fixture->second) });
+	context_fixture_program(fixture, context, fixture->counter, (struct control_write){ 0 },
+				(struct data_write){ .value = -PERIOD, .short_reset = -PERIOD });
+	context_fixture_count_on(fixture, context, fixture->second, 0);
+	context_fixture_start(fixture, context);
+	context_fixture_count(fixture, &fixture->context[1], &other->monitored, 0);
 	task_continue(task);
 	task_continue(other);
-	fixture_run_tasks();
+	context_fixture_run_tasks();
 
 	expect_equal(tc, "events of the task", tasks.counted, EVENTS);
 	expect_equal(tc, "events of the other task", tasks.bystander, 1);
@@ -82,7 +82,7 @@ static void fault(struct task *task)
 TEST(events, page_faults, .rule = "A task's page faults are counted and sampled, each once",
      .pmus = "soft", .scope = SCOPE_IN_TURN, .after = "context.life_cycle,context.buffer")
 {
-	expect_event(tc, &page_fault_event, fault);
+	expect_event(tc, &soft_event_page_fault, fault);
 }
 
 static void await_tick(struct task *task)
@@ -96,7 +96,7 @@ static void await_tick(struct task *task)
 TEST(events, timer_ticks, .rule = "The ticks that end a task's slices are counted and sampled",
      .pmus = "soft", .scope = SCOPE_IN_TURN, .after = "context.life_cycle,context.buffer")
 {
-	expect_event(tc, &timer_tick_event, await_tick);
+	expect_event(tc, &soft_event_timer_tick, await_tick);
 }
 
 static void call_self(struct task *task)
@@ -114,7 +114,7 @@ static void call_self(struct task *task)
 TEST(events, ipis, .rule = "The IPIs that interrupt a task are counted and sampled", .pmus = "soft",
      .scope = SCOPE_IN_TURN, .after = "context.life_cycle,context.buffer")
 {
-	expect_event(tc, &ipi_event, call_self);
+	expect_event(tc, &soft_event_ipi, call_self);
 }
 
 static void yield(struct task *task)
@@ -126,5 +126,5 @@ static void yield(struct task *task)
 TEST(events, task_switches, .rule = "Each switch is counted and sampled for the task that leaves",
      .pmus = "soft", .scope = SCOPE_IN_TURN, .after = "context.life_cycle,context.buffer")
 {
-	expect_event(tc, &task_switch_event, yield);
+	expect_event(tc, &soft_event_task_switch, yield);
 }

@@ -65,35 +65,36 @@ TEST(table, stale_counter,
 	     "event in that slot",
      .pmus = "soft", .scope = SCOPE_ONE_CPU, .after = "table.slots,context.life_cycle")
 {
-	struct context_fixture *fixture = fixture_open(tc, NULL);
+	struct context_fixture *fixture = context_fixture_open(tc, NULL);
 	struct context *context = &fixture->context[0];
-	const uint64_t slot = test_step_event.code & SOFT_CODE_SLOT;
+	const uint64_t slot = soft_event_test_step.code & SOFT_CODE_SLOT;
 
-	fixture_need_second(fixture);
-	fixture_count(fixture, context, &fixture->task[0], 0);
-	fixture_switch(fixture, &fixture->task[0]);
-	fixture_step(fixture);
+	context_fixture_need_second(fixture);
+	context_fixture_count(fixture, context, &fixture->task[0], 0);
+	context_fixture_switch(fixture, &fixture->task[0]);
+	context_fixture_step(fixture);
 	/* Slots that were never used go first. Then comes the lowest, which this event had. */
 	for (unsigned int i = 0;
-	     i < soft_events.size && (!i || (test_step_event.code & SOFT_CODE_SLOT) != slot); i++) {
-		soft_deregister(&soft_events, &test_step_event);
-		soft_register(&soft_events, &test_step_event);
+	     i < soft_events.size && (!i || (soft_event_test_step.code & SOFT_CODE_SLOT) != slot);
+	     i++) {
+		soft_deregister(&soft_events, &soft_event_test_step);
+		soft_register(&soft_events, &soft_event_test_step);
 	}
 	expect_equal(tc, "the slot of the newly registered event",
-		     test_step_event.code & SOFT_CODE_SLOT, slot);
+		     soft_event_test_step.code & SOFT_CODE_SLOT, slot);
 
-	fixture->spec.code = test_step_event.code;
-	fixture_count_on(fixture, context, fixture->second, 0);
-	fixture_steps(fixture, 2);
-	expect_equal(tc, "counters running on the newly registered event", test_step_event.running,
-		     1);
+	fixture->spec.code = soft_event_test_step.code;
+	context_fixture_count_on(fixture, context, fixture->second, 0);
+	context_fixture_steps(fixture, 2);
+	expect_equal(tc, "counters running on the newly registered event",
+		     soft_event_test_step.running, 1);
 	expect_context_total(fixture, "events of the old counter", context, 1);
 	expect_events_of_steps(fixture, "events of the new counter",
-			       fixture_value(fixture, context, fixture->second), 2);
+			       context_fixture_value(fixture, context, fixture->second), 2);
 }
 
 struct hooked {
-	struct hook hook;
+	struct soft_hook hook;
 	_Atomic uint64_t calls, late;
 	_Atomic bool removed;
 };
@@ -114,12 +115,12 @@ TEST(hook, removal, .rule = "Once a hook is removed, no CPU is in it or enters i
 	struct hooked *hooked = case_shared(tc);
 
 	if (!tc->rank)
-		hook_install(&hooked->hook, count_call);
+		soft_hook_install(&hooked->hook, count_call);
 	case_barrier(tc);
 	for (unsigned int i = 0; i < CALLS; i++) {
-		hook_call(&hooked->hook, hooked, NULL);
+		soft_hook_call(&hooked->hook, hooked, NULL);
 		if (!tc->rank && i == CALLS / 2) {
-			hook_remove(&hooked->hook);
+			soft_hook_remove(&hooked->hook);
 			atomic_store(&hooked->removed, true);
 		}
 	}

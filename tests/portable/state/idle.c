@@ -41,13 +41,13 @@ TEST(state, idle,
 		do_job(tc, job);
 		for_each_bit(n, all) {
 			use_counter(tc, n);
-			detail(tc, "a counter that was %s",
-			       running & BIT(n) ? "running" : "stopped");
+			case_detail(tc, "a counter that was %s",
+				    running & BIT(n) ? "running" : "stopped");
 			expect_count(tc, "events before and after the idle time",
 				     (read_value(tc) - values[n]) & counter_mask(tc, tc->counter),
 				     range_times(adds[n], running & BIT(n) ? 2 : 0));
 		}
-		detail(tc, "after the CPU was idle; pmutest wrote no register meanwhile");
+		case_detail(tc, "after the CPU was idle; pmutest wrote no register meanwhile");
 		expect_controls_kept(tc, &controls);
 		tc->pmu->driver->stop(tc->pmu, running);
 	}
@@ -72,7 +72,7 @@ TEST(state, untouched,
 			tc->pmu->driver->start(tc->pmu, select_all(tc));
 		reg_snapshot_take(tc, &controls);
 		do_job(tc, KERNEL_JOB(200 * SHORT_LOOPS));
-		detail(tc, "after a long loop; pmutest wrote no register meanwhile");
+		case_detail(tc, "after a long loop; pmutest wrote no register meanwhile");
 		expect_controls_kept(tc, &controls);
 	}
 }

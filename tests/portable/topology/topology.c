@@ -14,8 +14,9 @@ TEST(topology, started, .rule = "Each CPU that the firmware lists as enabled sta
 
 	for_each_cpu(cpu, &topology.present)
 		if (cpus_start_failure(cpu) && !failed++)
-			detail(tc, "the first is CPU %u, with id 0x%llx: %s", cpu,
-			       (unsigned long long)machine.cpu[cpu].id, cpus_start_failure(cpu));
+			case_detail(tc, "the first is CPU %u, with id 0x%llx: %s", cpu,
+				    (unsigned long long)machine.cpu[cpu].id,
+				    cpus_start_failure(cpu));
 	expect_equal(tc, "CPUs that did not start", failed, 0);
 }
 
@@ -50,12 +51,12 @@ TEST(topology, local_memory,
 	uint32_t used = memory_domain_of(case_scratch(tc, PAGE_SIZE));
 
 	if (!machine.domain_range_count)
-		skip(tc, "the firmware describes no NUMA domains");
+		case_skip(tc, "the firmware describes no NUMA domains");
 	/* Nothing is ever freed, so room now means that there was room then. */
 	if (memory_domain_room(own) < MIB) {
-		fact(tc, "domain %u has no free memory, so its CPUs use another's",
-		     (unsigned int)own);
-		skip(tc, "this CPU's domain has no free memory");
+		note_fact(tc, "domain %u has no free memory, so its CPUs use another's",
+			  (unsigned int)own);
+		case_skip(tc, "this CPU's domain has no free memory");
 	}
 	expect_equal(tc, "domain of the CPU's buffer", used, own);
 	/* The boot CPU's stack is in the kernel's image. */

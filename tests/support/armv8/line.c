@@ -7,8 +7,8 @@
 
 void expect_served(struct test_case *tc, uint64_t overflows)
 {
-	wait_for(tc, &tc->interrupts->served, overflows);
-	settle(tc);
+	wait_for_count(tc, &tc->interrupts->served, overflows);
+	wait_out_skid(tc);
 	expect_equal(tc, "overflows that the interrupt handler found", tc->interrupts->served,
 		     overflows);
 	expect_equal(tc, "PMU interrupts that found no counter overflowed", unknown_interrupts(tc),
@@ -18,10 +18,10 @@ void expect_served(struct test_case *tc, uint64_t overflows)
 void need_level_line(struct test_case *tc)
 {
 	if (!(tc->pmu->caps & CAN_INTERRUPT))
-		skip(tc, "%s", tc->pmu->why_not);
+		case_skip(tc, "%s", tc->pmu->why_not);
 	if (machine.cpu[tc->cpu].pmu_line_is_edge)
-		skip(tc, "firmware describes the PMU's interrupt as edge-triggered, so "
-			 "its level cannot be seen");
+		case_skip(tc, "firmware describes the PMU's interrupt as edge-triggered, so "
+			      "its level cannot be seen");
 }
 
 bool armv8_line_is_high(struct test_case *tc)

@@ -32,18 +32,18 @@ const char *armv8_level_name(const struct test_case *tc, enum level level)
 void need_whole_pmu(struct test_case *tc)
 {
 	if (tc->pmu->held)
-		skip(tc, "the test would disturb the counters that firmware is using");
+		case_skip(tc, "the test would disturb the counters that firmware is using");
 }
 
 void need_event_counter(struct test_case *tc)
 {
 	if (!armv8_event_counters(tc))
-		skip(tc, "needs an event counter besides the cycle counter");
+		case_skip(tc, "needs an event counter besides the cycle counter");
 }
 
 void need_increments(struct test_case *tc)
 {
 	need_event_counter(tc);
 	if (!armv8_has_event(tc->pmu, ARMV8_SW_INCR))
-		skip(tc, "PMCEID lists no SW_INCR");
+		case_skip(tc, "PMCEID lists no SW_INCR");
 }

@@ -34,7 +34,7 @@ struct ibs_unit *ibs_unit_under_test(struct test_case *tc)
 	struct ibs_unit *unit = &ibs_of(tc->pmu)->unit[tc->counter];
 
 	select_options(unit, unit->options & IBS_OP_CNT_CTL);
-	detail(tc, "%s", ibs_mode_name(unit));
+	case_detail(tc, "%s", ibs_mode_name(unit));
 	return unit;
 }
 
@@ -57,7 +57,7 @@ bool ibs_select_mode(struct test_case *tc, struct ibs_unit *unit, unsigned int n
 	if (n > (other_mode != 0))
 		return false;
 	select_options(unit, n ? other_mode : 0);
-	detail(tc, "%s", ibs_mode_name(unit));
+	case_detail(tc, "%s", ibs_mode_name(unit));
 	return true;
 }
 
@@ -165,7 +165,7 @@ void ibs_sampler_await(struct test_case *tc, struct ibs_sampler *sampler, uint64
 			       chunk % 4 ? LEVEL_KERNEL : LEVEL_USER));
 		if (hw_periods == unit->hw_periods && ibs_is_valid(unit))
 			expect_that(tc, "an NMI arrives after the IBS valid bit is set",
-				    wait_for(tc, &unit->hw_periods, hw_periods + 1));
+				    wait_for_count(tc, &unit->hw_periods, hw_periods + 1));
 		empty_periods = samples == sampler->samples ? empty_periods + periods : 0;
 		expect_at_most(tc, "consecutive IBS periods without a sample", empty_periods,
 			       EMPTY_PERIOD_LIMIT);
@@ -199,7 +199,7 @@ void ibs_measure_latency(struct test_case *tc, struct ibs_unit *unit)
 		tc->pmu->longest_skid = MAX(tc->pmu->longest_skid, instructions);
 	}
 	tc->pmu->counter[unit->id].listener = NULL;
-	settle(tc);
+	wait_out_skid(tc);
 	pmu_irq_expire_credits();
 }
 
@@ -209,7 +209,7 @@ struct pmu *ibs_core_pmu(struct test_case *tc, enum event_id event, unsigned int
 
 	*counter = core ? lowest_bit(pmu_counters_of(core, event)) : NO_COUNTER;
 	if (*counter == NO_COUNTER)
-		skip(tc, "needs a core counter that can count %s, and none is usable",
-		     event_names[event]);
+		case_skip(tc, "needs a core counter that can count %s, and none is usable",
+			  event_names[event]);
 	return core;
 }

@@ -26,8 +26,8 @@ extern const struct workload hop_loop, other_hop_loop;
 struct ibs_unit *ibs_unit_under_test(struct test_case *tc);
 bool ibs_counts_cycles(const struct ibs_unit *unit);
 /*
- * Selects mode n and names it in detail(). Mode 0 is plain fetches or cycles; mode 1 sets IbsRandEn
- * or IbsOpCntCtl. Returns false if the unit has no such mode.
+ * Selects mode n and names it in case_detail(). Mode 0 is plain fetches or cycles; mode 1 sets
+ * IbsRandEn or IbsOpCntCtl. Returns false if the unit has no such mode.
  */
 bool ibs_select_mode(struct test_case *tc, struct ibs_unit *unit, unsigned int n);
 const char *ibs_mode_name(const struct ibs_unit *unit);
@@ -74,7 +74,7 @@ void ibs_driver_stop(struct ibs_unit *unit);
 void ibs_sampler_await(struct test_case *tc, struct ibs_sampler *sampler, uint64_t wanted);
 /* Attaches the sampler, starts the unit, waits for `limit` samples and stops the unit. */
 void ibs_sampler_run(struct test_case *tc, struct ibs_sampler *sampler);
-/* Takes a few samples, so that settle() waits long enough for this machine's NMIs. */
+/* Takes a few samples, so that wait_out_skid() waits long enough for this machine's NMIs. */
 void ibs_measure_latency(struct test_case *tc, struct ibs_unit *unit);
 
 /*

@@ -8,7 +8,7 @@ void nmi_send_to_self(struct test_case *tc)
 
 	irq_send(tc->cpu, IRQ_NMI);
 	expect_that(tc, "an NMI that this CPU sends itself arrives",
-		    wait_for(tc, &tc->interrupts->taken, taken + 1));
+		    wait_for_count(tc, &tc->interrupts->taken, taken + 1));
 }
 
 struct timing {

@@ -105,7 +105,7 @@ void expect_as_dumped(struct test_case *tc, const struct register_dump *before)
 		uint64_t now = pmu_read(tc->pmu, desc->reg);
 
 		if ((now ^ before->line[line].value) & steady)
-			detail(tc, "register 0x%x", (unsigned int)desc->reg);
+			case_detail(tc, "register 0x%x", (unsigned int)desc->reg);
 		expect_bits(tc, "a PMU register that the preceding accesses must not change",
 			    now & steady, before->line[line].value & steady);
 	}
@@ -127,7 +127,8 @@ void x86_force_overflow(struct test_case *tc)
 
 void x86_await_overflow_flag(struct test_case *tc)
 {
-	for (unsigned int jobs = 0; jobs < FLAG_WAIT_JOBS && !is_on(tc, CONTROL_FLAG); jobs++)
+	for (unsigned int jobs = 0; jobs < FLAG_WAIT_JOBS && !control_is_on(tc, CONTROL_FLAG);
+	     jobs++)
 		do_job(tc, USER_JOB(SHORT_LOOPS));
 }
 
@@ -142,7 +143,7 @@ uint64_t x86_overflow_each(struct test_case *tc, uint64_t counters)
 		x86_await_overflow_flag(tc);
 		stop_counter(tc);
 		expect_that(tc, "the counter's overflow flag is set after the counter overflowed",
-			    is_on(tc, CONTROL_FLAG));
+			    control_is_on(tc, CONTROL_FLAG));
 		raised |= BIT(n);
 	}
 	tc->counter = NO_COUNTER;

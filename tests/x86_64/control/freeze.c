@@ -25,10 +25,10 @@ static void overflow_and_wait(struct test_case *tc)
 	pmu_route(tc->pmu, tc->delivery);
 	arm_counter(tc, QUICK_PERIOD);
 	/* work_past() would wait for a count that a frozen counter never reaches. */
-	for (unsigned int jobs = 0; jobs < QUICK_PERIOD && !is_on(tc, CONTROL_FLAG); jobs++)
+	for (unsigned int jobs = 0; jobs < QUICK_PERIOD && !control_is_on(tc, CONTROL_FLAG); jobs++)
 		do_job(tc, USER_JOB(SHORT_LOOPS));
 	expect_that(tc, "the overflow raises an interrupt",
-		    wait_for(tc, &tc->interrupts->taken, wanted));
+		    wait_for_count(tc, &tc->interrupts->taken, wanted));
 }
 
 /* Up to version 3 a freeze clears IA32_PERF_GLOBAL_CTRL. Later ones set CTR_Frz in the status. */
@@ -67,31 +67,31 @@ TEST(control, freeze,
 	bool accepted;
 
 	if (!(pmu_read(tc->pmu, CPUID_ECX(1)) & FEATURES_PDCM))
-		skip(tc, "needs CPUID.1:ECX.PDCM");
+		case_skip(tc, "needs CPUID.1:ECX.PDCM");
 	if (tc->pmu->held)
-		skip(tc, "a freeze would stop the counters that firmware is using");
+		case_skip(tc, "a freeze would stop the counters that firmware is using");
 	accepted = x86_try_set_bits(tc, IA32_DEBUGCTL, DEBUGCTL_FREEZE_PERFMON);
 	if (!accepted && tc->pmu->in_guest)
-		skip(tc, "the hypervisor refuses FREEZE_PERFMON_ON_PMI, as KVM is known to");
+		case_skip(tc, "the hypervisor refuses FREEZE_PERFMON_ON_PMI, as KVM is known to");
 	expect_that(tc, "IA32_DEBUGCTL.FREEZE_PERFMON_ON_PMI can be set", accepted);
-	intercept(tc, only_claim, NULL);
+	override_irq_handler(tc, claim_without_handling, NULL);
 	running = x86_start_counters(tc, tc->counters, IN_USER | IN_KERNEL);
 	switch_control(tc, CONTROL_KERNEL, false);
 
-	detail(tc, "after an overflow with no interrupt");
+	case_detail(tc, "after an overflow with no interrupt");
 	x86_force_overflow(tc);
 	expect_bits(tc, "the mask of counters that count", moving(tc, running), running);
-	settle(tc);
+	wait_out_skid(tc);
 	pmu_write(tc->pmu, IA32_PERF_GLOBAL_OVF_CTRL, BIT(tc->counter));
 
 	switch_control(tc, CONTROL_INTERRUPT, true);
 	for (unsigned int number = 1; number <= 2; number++) {
-		detail(tc, "interrupt %u", number);
+		case_detail(tc, "interrupt %u", number);
 		overflow_and_wait(tc);
 		expect_frozen_until_released(tc, running);
 	}
 
-	detail(tc, "with FREEZE_PERFMON_ON_PMI cleared again");
+	case_detail(tc, "with FREEZE_PERFMON_ON_PMI cleared again");
 	pmu_write(tc->pmu, IA32_DEBUGCTL,
 		  pmu_read(tc->pmu, IA32_DEBUGCTL) & ~DEBUGCTL_FREEZE_PERFMON);
 	overflow_and_wait(tc);

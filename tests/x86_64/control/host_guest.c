@@ -20,8 +20,8 @@ static void expect_mode(struct test_case *tc, uint64_t bits, bool svm, struct ra
 {
 	const struct job *job = USER_JOB(SHORT_LOOPS);
 
-	detail(tc, "HostOnly=%u, GuestOnly=%u, EFER.SVME=%u", !!(bits & EVTSEL_HOST_ONLY),
-	       !!(bits & EVTSEL_GUEST_ONLY), svm);
+	case_detail(tc, "HostOnly=%u, GuestOnly=%u, EFER.SVME=%u", !!(bits & EVTSEL_HOST_ONLY),
+		    !!(bits & EVTSEL_GUEST_ONLY), svm);
 	if (!bits || (svm && (bits & EVTSEL_HOST_ONLY)))
 		expect_count(tc, "events counted", x86_count_during(tc, job), range);
 	else
@@ -47,10 +47,10 @@ TEST(control, host_guest,
 	bool accepted, has_svm, svm = false;
 
 	if (x86_of(tc->pmu)->model.family < 0x10)
-		skip(tc, "HostOnly and GuestOnly need family 10h or later");
+		case_skip(tc, "HostOnly and GuestOnly need family 10h or later");
 	accepted = x86_try_set_bits(tc, select, both);
 	if (!accepted && tc->pmu->in_guest)
-		skip(tc, "the hypervisor drops HostOnly and GuestOnly, as KVM is known to");
+		case_skip(tc, "the hypervisor drops HostOnly and GuestOnly, as KVM is known to");
 	expect_that(tc, "HostOnly and GuestOnly (event select bits 41:40) read back as written",
 		    accepted);
 
@@ -61,8 +61,9 @@ TEST(control, host_guest,
 		case_defer(tc, leave_svm, NULL);
 		switch_svm(tc, false);
 	} else {
-		fact(tc,
-		     "SVM is absent or locked, so only the rules for EFER.SVME clear were checked");
+		note_fact(
+			tc,
+			"SVM is absent or locked, so only the rules for EFER.SVME clear were checked");
 	}
 	start_counter(tc);
 	for (size_t step = 0; step < ARRAY_SIZE(modes); step++) {

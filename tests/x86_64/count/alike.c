@@ -18,7 +18,7 @@ static void compare_counters(struct test_case *tc, uint64_t counters)
 		  JOB(*work, work->traits & WORK_MISSES_CACHE ? 400 : 2000, LEVEL_USER));
 	first = pmu->driver->read(pmu, lowest_bit(counters));
 	slack = first / 16 + 16;
-	detail(tc, "on %s, against counter %u", work->name, lowest_bit(counters));
+	case_detail(tc, "on %s, against counter %u", work->name, lowest_bit(counters));
 	for_each_bit(n, counters) {
 		tc->counter = n;
 		expect_between(tc,
@@ -45,6 +45,7 @@ TEST(count, alike,
 		}
 	}
 	if (!compared)
-		skip(tc,
-		     "no inexact event, such as cycles, can be counted by two general counters");
+		case_skip(
+			tc,
+			"no inexact event, such as cycles, can be counted by two general counters");
 }

@@ -5,13 +5,13 @@ static void start_general(struct test_case *tc, struct counter_group *group)
 {
 	*group = (struct counter_group){ 0 };
 	if (!counter_group_add(tc, group, BIT(tc->counter), tc->event))
-		skip(tc, "the counter does not take the event");
+		case_skip(tc, "the counter does not take the event");
 }
 
 static uint64_t count_code(struct test_case *tc, struct counter_group *group, uint64_t code,
 			   const struct workload *work, uint64_t loops)
 {
-	detail(tc, "event select bits 0x%lx, on %s", code, work->name);
+	case_detail(tc, "event select bits 0x%lx, on %s", code, work->name);
 	counter_group_set_code(tc, group, 0, code);
 	counter_group_measure(tc, group, work, loops);
 	return group->delta[0];
@@ -43,7 +43,7 @@ TEST(count, high_code_bits, .rule = "Bits 35:32 of an event select are part of t
 	struct counter_group group;
 
 	if (family < 0x10)
-		skip(tc, "event codes have 8 bits before family 10h");
+		case_skip(tc, "event codes have 8 bits before family 10h");
 	start_general(tc, &group);
 	for_each_bit(bit, EVTSEL_EVENT_HIGH) {
 		bool same;
@@ -56,7 +56,7 @@ TEST(count, high_code_bits, .rule = "Bits 35:32 of an event select are part of t
 				    "not count branches",
 				    !same);
 		else if (same)
-			fact(tc, "bit %u of the event select is not decoded", bit);
+			note_fact(tc, "bit %u of the event select is not decoded", bit);
 	}
 }
 
@@ -101,8 +101,9 @@ TEST(count, unlisted_events,
 	for (size_t n = 0; n < ARRAY_SIZE(architectural); n++) {
 		if (count_code(tc, &group, architectural[n].code, &spin_loop, SHORT_LOOPS / 10) &&
 		    !(listed & BIT(n)))
-			fact(tc,
-			     "some architectural events count although CPUID does not list them");
+			note_fact(
+				tc,
+				"some architectural events count although CPUID does not list them");
 		expect_writable(tc, select, pmu_read(tc->pmu, select));
 	}
 }
@@ -127,11 +128,12 @@ TEST(count, top_down,
 		/* Fusion lets two instructions share a slot. */
 		expect_at_least(tc, architectural[n].name, count,
 				work == &spin_loop ? SHORT_LOOPS * work->instructions / 2 : 1);
-		measurement(tc, architectural[n].name, count / SHORT_LOOPS, "for each iteration");
+		note_measurement(tc, architectural[n].name, count / SHORT_LOOPS,
+				 "for each iteration");
 		tested = true;
 	}
 	if (!tested)
-		skip(tc, "CPUID lists no top-down event");
+		case_skip(tc, "CPUID lists no top-down event");
 }
 
 /* Before Skylake, and on the small cores of that time, the two unit masks cannot be combined. */
@@ -160,7 +162,7 @@ TEST(count, unit_masks,
 
 	start_general(tc, &group);
 	if (!counter_group_add(tc, &group, GENERAL_COUNTERS, EVENT_STORES))
-		skip(tc, "no second counter counts stores");
+		case_skip(tc, "no second counter counts stores");
 	with_both = unit_masks_add_up(tc) &&
 		    counter_group_add(tc, &group, GENERAL_COUNTERS, EVENT_LOADS);
 	if (with_both)
@@ -180,7 +182,7 @@ TEST(count, unit_masks,
 		expect_near(tc, "the count with both unit masks, against loads plus stores",
 			    group.delta[2], group.delta[0] + group.delta[1]);
 
-	detail(tc, "after swapping the unit masks of two running counters");
+	case_detail(tc, "after swapping the unit masks of two running counters");
 	counter_group_set_code(tc, &group, 0, code[EVENT_STORES]);
 	counter_group_set_code(tc, &group, 1, code[EVENT_LOADS]);
 	counter_group_measure(tc, &group, &memory_loop, SHORT_LOOPS);

@@ -48,8 +48,8 @@ static void compare_pair(struct test_case *tc, const unsigned int pair[2],
 				&(struct event_spec){ EVENT_BRANCHES, .levels = BIT(counted) });
 	rise = difference_over(tc, pair, JOB(*work, FEW_LOOPS + MORE_LOOPS, level)) -
 	       difference_over(tc, pair, JOB(*work, FEW_LOOPS, level));
-	detail(tc, "%s in ring %u, counting ring %u, with branches on counter %u", work->name,
-	       level == LEVEL_USER ? 3 : 0, counted == LEVEL_USER ? 3 : 0, pair[BRANCHES]);
+	case_detail(tc, "%s in ring %u, counting ring %u, with branches on counter %u", work->name,
+		    level == LEVEL_USER ? 3 : 0, counted == LEVEL_USER ? 3 : 0, pair[BRANCHES]);
 	/* Add 1000, because the difference may be negative and the check is unsigned. */
 	expect_between(
 		tc, "1000 + (instructions minus branches) for 18 iterations, minus the same for 2",
@@ -67,7 +67,7 @@ TEST(count, guest_entries,
 	const unsigned int pair[] = { tc->counter, lowest_bit(later ? later : others) };
 
 	if (!others)
-		skip(tc, "needs a second working counter");
+		case_skip(tc, "needs a second working counter");
 	irq_mask();
 	for_each_registered(work, workloads) {
 		for (enum level level = LEVEL_KERNEL; level <= LEVEL_USER; level++) {

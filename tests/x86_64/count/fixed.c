@@ -26,7 +26,7 @@ static bool compare_with_general(struct test_case *tc)
 	    !counter_group_add(tc, &group, GENERAL_COUNTERS, tc->event))
 		return false;
 	for (size_t n = 0; n < ARRAY_SIZE(contrasts); n++) {
-		detail(tc, "on %s", contrasts[n].work->name);
+		case_detail(tc, "on %s", contrasts[n].work->name);
 		counter_group_measure(tc, &group, contrasts[n].work, contrasts[n].loops);
 		expect_near(tc, "the fixed counter, against a general counter with the same event",
 			    group.delta[FIXED], group.delta[GENERAL]);
@@ -46,13 +46,13 @@ TEST(count, fixed_twins,
 		if (use_counter(tc, n) && tc->event != EVENT_REFERENCE_CYCLES)
 			compared |= compare_with_general(tc);
 	if (!compared)
-		skip(tc, "no fixed counter's event can also be counted by a general counter");
+		case_skip(tc, "no fixed counter's event can also be counted by a general counter");
 }
 
 static void need_fixed_reference(struct test_case *tc)
 {
 	if (!(tc->counters & BIT(FIXED_REFERENCE)))
-		skip(tc, "fixed counter 2 is absent, or cannot be used");
+		case_skip(tc, "fixed counter 2 is absent, or cannot be used");
 	tc->counter = FIXED_REFERENCE;
 	tc->event = EVENT_REFERENCE_CYCLES;
 }
@@ -90,19 +90,19 @@ TEST(count, reference_clocks,
 	need_fixed_reference(tc);
 	counter_group_add(tc, &group, BIT(FIXED_REFERENCE), EVENT_REFERENCE_CYCLES);
 	if (!counter_group_add(tc, &group, GENERAL_COUNTERS, EVENT_REFERENCE_CYCLES))
-		skip(tc, "no general counter has reference cycles");
+		case_skip(tc, "no general counter has reference cycles");
 	counter_group_add(tc, &group, UINT64_MAX, EVENT_CYCLES);
 	counter_group_measure(tc, &group, &spin_loop, LOOPS_OF_MANY_TICKS);
 	fixed = group.delta[FIXED_CLOCK];
 	general = group.delta[GENERAL_CLOCK];
 	expect_at_least(tc, "reference cycles on the fixed counter", fixed, 1);
 	expect_at_least(tc, "reference cycles on a general counter", general, 1);
-	measurement(tc, "fixed reference cycles for 100 of the general event",
-		    100 * fixed / general, "");
+	note_measurement(tc, "fixed reference cycles for 100 of the general event",
+			 100 * fixed / general, "");
 	for (size_t n = 0; n < ARRAY_SIZE(contrasts); n++) {
 		uint64_t expected, slack;
 
-		detail(tc, "on %s", contrasts[n].work->name);
+		case_detail(tc, "on %s", contrasts[n].work->name);
 		counter_group_measure(tc, &group, contrasts[n].work, contrasts[n].loops);
 		expected = group.delta[GENERAL_CLOCK] * fixed / general;
 		slack = expected / 8 + rounding * fixed / general + fixed_step;
@@ -150,10 +150,10 @@ TEST(count, reference_pace,
 		if (tc->pmu->in_guest)
 			break;
 	}
-	measurement(tc, "reference cycles for 1000 ticks of the TSC",
-		    1000 * counted / MAX(inner, 1), "");
+	note_measurement(tc, "reference cycles for 1000 ticks of the TSC",
+			 1000 * counted / MAX(inner, 1), "");
 	if (tc->pmu->in_guest)
-		skip(tc, "exits and TSC scaling change the ratio in a guest");
+		case_skip(tc, "exits and TSC scaling change the ratio in a guest");
 	expect_between(tc, "fixed counter 2, against the TSC ticks in the same interval", counted,
 		       inner - inner / 16, outer + outer / 16);
 }

@@ -36,15 +36,15 @@ static void start_group(struct test_case *tc, struct counter_group *group)
 	*group = (struct counter_group){ 0 };
 	tc->event = EVENT_INSTRUCTIONS;
 	if (!counter_group_add(tc, group, BIT(tc->counter), tc->event))
-		skip(tc, "this counter cannot count instructions");
+		case_skip(tc, "this counter cannot count instructions");
 	if (!counter_group_add(tc, group, FIXED_COUNTERS, EVENT_CYCLES) &&
 	    !counter_group_add(tc, group, GENERAL_COUNTERS, EVENT_CYCLES))
-		skip(tc, "no second counter counts cycles");
+		case_skip(tc, "no second counter counts cycles");
 }
 
 static uint64_t count_with(struct test_case *tc, struct counter_group *group, uint64_t code)
 {
-	detail(tc, "event select bits 0x%lx", code);
+	case_detail(tc, "event select bits 0x%lx", code);
 	counter_group_set_code(tc, group, SUBJECT, code);
 	counter_group_measure(tc, group, &spin_loop, LOOPS);
 	return group->delta[SUBJECT];
@@ -160,8 +160,8 @@ TEST(count, edge,
 	start_group(tc, &group);
 	/* Retirement stops and starts again at each of this loop's cache misses. */
 	for (uint64_t invert = 0; invert <= EVTSEL_INV; invert += EVTSEL_INV) {
-		detail(tc, "edge detect on cycles that retire %s",
-		       invert ? "nothing" : "something");
+		case_detail(tc, "edge detect on cycles that retire %s",
+			    invert ? "nothing" : "something");
 		counter_group_set_code(tc, &group, SUBJECT,
 				       masked(tc, EVENT_INSTRUCTIONS, 1) | EVTSEL_EDGE | invert);
 		counter_group_measure(tc, &group, &cache_miss_loop, STALLED_LOOPS);

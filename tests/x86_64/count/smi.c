@@ -15,7 +15,7 @@ static bool start_smi_counter(struct test_case *tc, unsigned int *n)
 	uint64_t idle = tc->counters & ~BIT(tc->counter);
 
 	*n = lowest_bit(idle);
-	if (x86_is_intel(tc) || x86_of(pmu)->model.family < 0x10 || !model_events_wanted() ||
+	if (x86_is_intel(tc) || x86_of(pmu)->model.family < 0x10 || !cpu_model_events_wanted() ||
 	    !idle || !pmu->driver->select(pmu, *n, &spec))
 		return false;
 	pmu->driver->arm(pmu, *n, 0);
@@ -34,7 +34,7 @@ static void count_beside_smis(struct test_case *tc, unsigned int smi_counter, bo
 	const uint64_t truth = LOOPS * spin_loop.instructions;
 	uint64_t quiet_runs = 0;
 
-	detail(tc, "%s IA32_DEBUGCTL.FREEZE_WHILE_SMM", frozen ? "with" : "without");
+	case_detail(tc, "%s IA32_DEBUGCTL.FREEZE_WHILE_SMM", frozen ? "with" : "without");
 	for (unsigned int number = 0; number < RUNS; number++) {
 		uint64_t before = smis_so_far(tc, smi_counter);
 		uint64_t count = count_job(tc, KERNEL_JOB(LOOPS));
@@ -53,7 +53,7 @@ static void count_beside_smis(struct test_case *tc, unsigned int smi_counter, bo
 			expect_count(tc, "instructions in a run with an SMI", count, range);
 	}
 	if (!quiet_runs && !frozen)
-		skip(tc, "every run had an SMI");
+		case_skip(tc, "every run had an SMI");
 }
 
 TEST(count, firmware_work,
@@ -67,10 +67,10 @@ TEST(count, firmware_work,
 	unsigned int smi_counter;
 
 	if (!able || !use_counter(tc, lowest_bit(able)))
-		skip(tc, "no counter counts instructions");
+		case_skip(tc, "no counter counts instructions");
 	if (!start_smi_counter(tc, &smi_counter) &&
 	    (!x86_is_intel(tc) || x86_read_trap(tc, MSR_SMI_COUNT) != TRAP_NONE))
-		skip(tc, "this CPU does not count SMIs, so any count may include one");
+		case_skip(tc, "this CPU does not count SMIs, so any count may include one");
 	select_event(tc, IN_KERNEL | IN_USER);
 	irq_mask();
 	/* The driver sets FREEZE_WHILE_SMM if the CPU has it. A hypervisor may lack the MSR. */

@@ -44,7 +44,7 @@ static void check_checkpoint(struct test_case *tc, struct counter_group *group)
 	const uint64_t instructions = SHORT_LOOPS * spin_loop.instructions;
 
 	for (unsigned int sampling = 0; sampling < 2; sampling++) {
-		detail(tc, "IN_TXCP set, %s a sampling period", sampling ? "with" : "without");
+		case_detail(tc, "IN_TXCP set, %s a sampling period", sampling ? "with" : "without");
 		arm_counter(tc, sampling ? 2 * instructions : 0);
 		counter_group_set_code(tc, group, 0,
 				       tc->pmu->code[EVENT_INSTRUCTIONS] | EVTSEL_IN_TXCP |
@@ -68,10 +68,10 @@ TEST(count, transactions,
 
 	tc->event = EVENT_INSTRUCTIONS;
 	if (!(x86_cpuid(tc->pmu, CPUID_EBX(7)) & FEATURES_RTM))
-		skip(tc, "this CPU has no RTM");
+		case_skip(tc, "this CPU has no RTM");
 	if (!(tc->pmu->counter[tc->counter].events & BIT(EVENT_CYCLES)) ||
 	    !counter_group_add(tc, &group, BIT(tc->counter), tc->event))
-		skip(tc, "this counter cannot count both instructions and cycles");
+		case_skip(tc, "this counter cannot count both instructions and cycles");
 	if (tc->counter == CORRUPTED_COUNTER)
 		expect_erratum(tc, ERRATUM_TSX_COUNTER_3);
 	counter_group_set_code(tc, &group, 0, cycles);
@@ -81,10 +81,10 @@ TEST(count, transactions,
 	if (tc->counter == CHECKPOINTED_COUNTER)
 		check_checkpoint(tc, &group);
 	if (!transactions_start(tc)) {
-		fact(tc, "every transaction aborts before it starts");
+		note_fact(tc, "every transaction aborts before it starts");
 		return;
 	}
-	detail(tc, "transactions that abort");
+	case_detail(tc, "transactions that abort");
 	counter_group_set_code(tc, &group, 0, cycles);
 	counter_group_measure(tc, &group, &transaction_loop, SHORT_LOOPS / 10);
 	expect_at_least(tc, "cycles counted with IN_TX in a loop of transactions", group.delta[0],
@@ -92,7 +92,8 @@ TEST(count, transactions,
 	if (tc->counter == CHECKPOINTED_COUNTER) {
 		counter_group_set_code(tc, &group, 0, cycles | EVTSEL_IN_TXCP);
 		counter_group_measure(tc, &group, &transaction_loop, SHORT_LOOPS / 10);
-		measurement(tc, "count that remains after 100 aborted transactions, with IN_TXCP",
-			    group.delta[0], "cycles");
+		note_measurement(tc,
+				 "count that remains after 100 aborted transactions, with IN_TXCP",
+				 group.delta[0], "cycles");
 	}
 }

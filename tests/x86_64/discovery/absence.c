@@ -28,18 +28,18 @@ TEST(discovery, absence,
 
 	bare.io = &hardware_io;
 	if (!lists_no_pmu(bare.io))
-		skip(tc, "only for Intel CPUs that report no PMU");
+		case_skip(tc, "only for Intel CPUs that report no PMU");
 	read = pmu_try_read(&bare, IA32_PMC(0), &before);
 	marker = (before ^ BITS(15, 0)) & BITS(30, 0);
 	write = pmu_try_write(&bare, IA32_PMC(0), marker);
 	reread = pmu_try_read(&bare, IA32_PMC(0), &after);
 	/* Put the old value back before any check can end the case. */
 	restore = pmu_try_write(&bare, IA32_PMC(0), before);
-	fact(tc, "reading IA32_PMC0 %s, and writing it %s",
-	     read == TRAP_NONE ? "works" : "raises an exception",
-	     write != TRAP_NONE ? "raises an exception"
-	     : after == marker	? "works"
-				: "is ignored");
+	note_fact(tc, "reading IA32_PMC0 %s, and writing it %s",
+		  read == TRAP_NONE ? "works" : "raises an exception",
+		  write != TRAP_NONE ? "raises an exception"
+		  : after == marker  ? "works"
+				     : "is ignored");
 	expect_that(tc, "any exception from an access to IA32_PMC0 is #GP",
 		    read != TRAP_UNDEFINED && write != TRAP_UNDEFINED);
 	expect_trap(tc, "a second read of IA32_PMC0, against the first", reread, read);

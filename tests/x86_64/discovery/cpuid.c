@@ -33,9 +33,9 @@ static void check_intel_leaves(struct test_case *tc)
 		       field_get(PERFMON_ID_COUNTERS, id),
 		       count_bits(pmu->present & GENERAL_COUNTERS));
 	for (size_t n = 0; n < ARRAY_SIZE(intel_words); n++) {
-		detail(tc, "CPUID leaf 0x%x, register %u (0 is EAX, 3 is EDX)",
-		       (unsigned int)field_get(CPUID_LEAF, intel_words[n]),
-		       (unsigned int)field_get(CPUID_WORD, intel_words[n]));
+		case_detail(tc, "CPUID leaf 0x%x, register %u (0 is EAX, 3 is EDX)",
+			    (unsigned int)field_get(CPUID_LEAF, intel_words[n]),
+			    (unsigned int)field_get(CPUID_WORD, intel_words[n]));
 		expect_bits(tc, "CPUID in ring 3, against its value in ring 0",
 			    pmu_read(tc->pmu, AT_LEVEL(LEVEL_USER, intel_words[n])),
 			    pmu_read(tc->pmu, intel_words[n]));
@@ -68,8 +68,9 @@ TEST(discovery, available_bit,
 	bool available = pmu_read(tc->pmu, IA32_MISC_ENABLE) & MISC_ENABLE_PERFMON;
 
 	if (!available && x86_under_kvm(tc))
-		skip(tc, "a known limit of KVM: it leaves IA32_MISC_ENABLE bit 7 to QEMU, which "
-			 "does not set it");
+		case_skip(tc,
+			  "a known limit of KVM: it leaves IA32_MISC_ENABLE bit 7 to QEMU, which "
+			  "does not set it");
 	expect_that(tc, "bit 7 of IA32_MISC_ENABLE is set", available);
 }
 
@@ -87,7 +88,7 @@ static void use_any_thread(struct test_case *tc)
 			continue;
 		accepted = x86_try_set_bits(tc, x86_counter_registers(tc).select, bit);
 		if (!accepted && tc->pmu->in_guest)
-			fact(tc, "the hypervisor refuses the AnyThread bit");
+			note_fact(tc, "the hypervisor refuses the AnyThread bit");
 		else
 			expect_that(tc, "the AnyThread bit, which version 3 adds, can be set",
 				    accepted);
@@ -106,8 +107,8 @@ static void use_intel_features(struct test_case *tc)
 	pmu_read(tc->pmu, IA32_MISC_ENABLE);
 	if (pmu_read(tc->pmu, CPUID_ECX(1)) & FEATURES_PDCM)
 		pmu_read(tc->pmu, IA32_PERF_CAPABILITIES);
-	fact(tc, "full-width writes are %s",
-	     intel->capabilities & CAPABILITIES_FW_WRITE ? "offered" : "not offered");
+	note_fact(tc, "full-width writes are %s",
+		  intel->capabilities & CAPABILITIES_FW_WRITE ? "offered" : "not offered");
 	if (intel->capabilities & CAPABILITIES_SMM_FREEZE)
 		expect_that(tc,
 			    "IA32_DEBUGCTL.FREEZE_WHILE_SMM can be set, as "
@@ -155,8 +156,8 @@ TEST(discovery, absent_counters,
 	x86_write_markers(tc);
 	pmu_dump(tc->pmu, tc->counters, &before);
 	if (x86_read_trap(tc, NO_SUCH_MSR) == TRAP_NONE)
-		fact(tc, "reading an MSR that no CPU has raises no exception, as "
-			 "with KVM's ignore_msrs");
+		note_fact(tc, "reading an MSR that no CPU has raises no exception, as "
+			      "with KVM's ignore_msrs");
 	for_each_bit(n, ~present & (present << 1 | BIT(0) | BIT(FIRST_FIXED))) {
 		reg_t reg = x86_counter_address(tc, n);
 		uint64_t value, marker = x86_marker_of(n);
@@ -164,7 +165,7 @@ TEST(discovery, absent_counters,
 		/* Write only to an MSR that can be read: it is then a counter, or is ignored. */
 		if (!reg || pmu_try_read(tc->pmu, reg, &value) != TRAP_NONE)
 			continue;
-		detail(tc, "MSR 0x%x", (unsigned int)reg);
+		case_detail(tc, "MSR 0x%x", (unsigned int)reg);
 		for_each_bit(listed, tc->counters)
 			expect_that(
 				tc,
@@ -172,11 +173,12 @@ TEST(discovery, absent_counters,
 				value != x86_marker_of(listed));
 		/* A hypervisor may answer reads of an absent counter, and refuse writes. */
 		if (pmu_try_write(tc->pmu, reg, marker) != TRAP_NONE) {
-			fact(tc, "CPUID does not list counter %u, and its MSR is read-only", n);
+			note_fact(tc, "CPUID does not list counter %u, and its MSR is read-only",
+				  n);
 			continue;
 		}
-		fact(tc, "CPUID does not list counter %u, and its MSR %s", n,
-		     pmu_read(tc->pmu, reg) == marker ? "works" : "drops writes");
+		note_fact(tc, "CPUID does not list counter %u, and its MSR %s", n,
+			  pmu_read(tc->pmu, reg) == marker ? "works" : "drops writes");
 		expect_as_dumped(tc, &before);
 		pmu_write(tc->pmu, reg, value);
 	}
@@ -240,9 +242,10 @@ TEST(discovery, same_on_all_cpus,
 	       (all[first].signature != own.signature || all[first].core_type != own.core_type))
 		first++;
 	if (first == room)
-		skip(tc, "only %u CPUs fit pmutest's table, and none is of this CPU's type", room);
+		case_skip(tc, "only %u CPUs fit pmutest's table, and none is of this CPU's type",
+			  room);
 	for (unsigned int n = 0; n < ARRAY_SIZE(own.word); n++) {
-		detail(tc, "%s", word_name(tc, n));
+		case_detail(tc, "%s", word_name(tc, n));
 		expect_bits(tc, "the value on this CPU, against the first CPU of the same type",
 			    own.word[n], all[first].word[n]);
 	}

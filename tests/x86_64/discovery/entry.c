@@ -39,24 +39,23 @@ TEST(discovery, entry_state,
 	       "Initialization State",
      .covers = "kind:J1 peer:R20", .pmus = "intel,amd")
 {
-	for_each_reg_desc(desc, tc)
-	{
+	for_each_reg_desc(desc, tc) {
 		uint64_t entry = desc->entry, at_reset = value_at_reset(tc, desc);
 
 		if (desc->role == ROLE_IDENTITY || desc->role == ROLE_ROUTE)
 			continue;
 		if (desc->role == ROLE_STATUS)
 			entry &= x86_is_intel(tc) ? ~STATUS_COND_CHGD : tc->pmu->present;
-		detail(tc, "MSR 0x%x", (unsigned int)desc->reg);
+		case_detail(tc, "MSR 0x%x", (unsigned int)desc->reg);
 		expect_bits(tc, "reserved bits that were set at boot",
 			    entry ? entry & impossible_bits(tc, desc) : 0, 0);
 		if (entry_state == ENTRY_RESET)
 			expect_bits(tc, "the register at boot, against its reset value", entry,
 				    at_reset);
 		else if (entry != at_reset && desc->reg == x86_of(tc->pmu)->control)
-			fact(tc,
-			     "the global control register was 0x%lx at boot; its "
-			     "reset value is 0x%lx",
-			     entry, at_reset);
+			note_fact(tc,
+				  "the global control register was 0x%lx at boot; its "
+				  "reset value is 0x%lx",
+				  entry, at_reset);
 	}
 }

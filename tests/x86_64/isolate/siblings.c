@@ -68,13 +68,14 @@ TEST(isolate, siblings,
 	uint64_t gained[COUNTERS_TRIED] = { 0 };
 
 	if (!code_of(tc, EVENT_LOADS) || !code_of(tc, EVENT_STORES))
-		skip(tc, "no load and store events are known for this CPU");
+		case_skip(tc, "no load and store events are known for this CPU");
 	if (!sibling)
-		fact(tc, "some CPUs report no sibling thread, so they were paired by CPU number");
+		note_fact(tc,
+			  "some CPUs report no sibling thread, so they were paired by CPU number");
 	for (unsigned int turn = 0; turn < 2 * COUNTERS_TRIED; turn++)
 		gained[turn / 2] += measure_leak(tc, turn / 2, turn % 2 == side);
 	if (!(tc->pmu->usable & low_bits(COUNTERS_TRIED)))
-		skip(tc, "firmware holds every general counter (see held=)");
+		case_skip(tc, "firmware holds every general counter (see held=)");
 	expect_erratum(tc, ERRATUM_SIBLING_LEAK);
 	for_each_bit(n, x86_usable_general(tc) & low_bits(COUNTERS_TRIED)) {
 		tc->counter = n;

@@ -42,11 +42,11 @@ static struct branch_log *begin(struct test_case *tc)
 	const char *why_not = lbr_probe(lbr, tc->pmu);
 
 	if (why_not)
-		skip(tc, "%s", why_not);
+		case_skip(tc, "%s", why_not);
 	case_defer(tc, reset_lbr, lbr);
 	/* No CPUID bit reports this kind of LBR, and a hypervisor that lacks it may hide itself. */
 	if (lbr->design == LBR_SINGLE && !x86_try_set_bits(tc, lbr->enable.reg, lbr->enable.mask))
-		skip(tc, "DEBUGCTL does not keep its LBR bit, which a hypervisor may ignore");
+		case_skip(tc, "DEBUGCTL does not keep its LBR bit, which a hypervisor may ignore");
 	expect_at_least(tc, "pairs of LBR FROM and TO registers that can be read", lbr->depth, 1);
 	lbr_prepare(lbr);
 	return history;
@@ -126,7 +126,7 @@ static void expect_branches(struct test_case *tc, const struct branch_log *histo
 		if (history->lbr.design == LBR_RING && seen.from && !in_chain(seen.from) &&
 		    seen.from - taken.from + KERNEL_REACH < 2 * KERNEL_REACH)
 			continue;
-		detail(tc, "%s: LBR entry %u of %u, where 0 is the newest", when, age, depth);
+		case_detail(tc, "%s: LBR entry %u of %u, where 0 is the newest", when, age, depth);
 		expect_bits(tc, "the FROM address of the LBR entry",
 			    in_chain(seen.from) ?: seen.from, taken.from);
 		expect_bits(tc, "the TO address of the LBR entry", in_chain(seen.to) ?: seen.to,
@@ -158,7 +158,7 @@ LBR_TEST(registers,
 {
 	const struct lbr *lbr = &begin(tc)->lbr;
 
-	measurement(tc, "depth", lbr->depth, "branches");
+	note_measurement(tc, "depth", lbr->depth, "branches");
 	for (unsigned int n = 0; n < lbr->depth; n++) {
 		pmu_read(tc->pmu, lbr->from + n);
 		pmu_read(tc->pmu, lbr->to + n);
@@ -205,7 +205,7 @@ LBR_TEST(kept,
 	struct branch_log *history = begin(tc);
 
 	if (!history->lbr.filter)
-		skip(tc, "this LBR has no filter, so it would record the test itself");
+		case_skip(tc, "this LBR has no filter, so it would record the test itself");
 	switch_on(tc, &history->lbr, true);
 	run_chain(tc, history, &long_chain_loop, 2);
 	do_job(tc, KERNEL_JOB(SHORT_LOOPS));
@@ -242,16 +242,16 @@ LBR_TEST(freeze,
 	bool streamlined = intel_of(tc->pmu)->version >= 4;
 
 	if (!use_counter(tc, lowest_bit(tc->counters)))
-		skip(tc, "the first counter has no known event");
+		case_skip(tc, "the first counter has no known event");
 	expect_that(tc, "IA32_DEBUGCTL.FREEZE_LBRS_ON_PMI can be set",
 		    x86_try_set_bits(tc, IA32_DEBUGCTL, DEBUGCTL_FREEZE_LBRS));
-	intercept(tc, only_claim, NULL);
+	override_irq_handler(tc, claim_without_handling, NULL);
 	switch_on(tc, &history->lbr, true);
-	arm_once(tc, IN_USER, QUICK_PERIOD);
+	arm_with_interrupt(tc, IN_USER, QUICK_PERIOD);
 	start_counter(tc);
 	work_past(tc, QUICK_PERIOD);
 	expect_that(tc, "the overflow raises an interrupt",
-		    wait_for(tc, &tc->interrupts->taken, 1));
+		    wait_for_count(tc, &tc->interrupts->taken, 1));
 
 	expect_not_recording(tc, &history->lbr, "branches recorded while frozen");
 	expect_equal(tc, "the LBR enable bit while frozen",

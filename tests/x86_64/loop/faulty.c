@@ -42,7 +42,7 @@ static struct model_stuck_status *stick(struct loop_fixture *fixture, struct tes
 static void expect_other_unharmed(struct loop_fixture *fixture)
 {
 	do_job(fixture->tc, USER_JOB(LOOP_PERIOD));
-	wait_for(fixture->tc, &fixture->listener[1].samples, 1);
+	wait_for_count(fixture->tc, &fixture->listener[1].samples, 1);
 	expect_equal(fixture->tc, "samples of the other counter, which must keep running",
 		     fixture->listener[1].samples, 1);
 }
@@ -62,7 +62,7 @@ TEST(loop, hundred_passes, ON_MODEL_LOOP, .scope = SCOPE_IN_TURN, .covers = "kin
 	expect_equal(tc, "writes that clear the global status", stuck->acknowledges, PASSES);
 	expect_equal(tc, "samples of the counter whose status bit is stuck",
 		     fixture.listener[0].samples, PASSES);
-	expect_that(tc, "the counter is still enabled", is_on(tc, CONTROL_OWN_ENABLE));
+	expect_that(tc, "the counter is still enabled", control_is_on(tc, CONTROL_OWN_ENABLE));
 	expect_other_unharmed(&fixture);
 }
 
@@ -93,7 +93,7 @@ static void expect_stuck_run(struct loop_fixture *fixture, struct model_stuck_st
 	expect_that(tc, "the warning's register dump has the global status and control registers",
 		    dump_has(&tc->interrupts->warning_dump, fixture->x86->status) &&
 			    dump_has(&tc->interrupts->warning_dump, fixture->x86->control));
-	expect_that(tc, "the stuck counter is disabled", !is_on(tc, CONTROL_OWN_ENABLE));
+	expect_that(tc, "the stuck counter is disabled", !control_is_on(tc, CONTROL_OWN_ENABLE));
 	expect_equal(tc, "samples of the counter whose status bit is stuck",
 		     fixture->listener[0].samples, PASSES);
 }
@@ -133,7 +133,7 @@ static void overflow_first(void *argument)
 	struct handler_sweep *swept = argument;
 
 	swept->core->latency = 0;
-	model_bank_overflow(model_bank_of(swept->core), swept->fixture.listener[0].counter);
+	model_counters_overflow(model_counters_of(swept->core), swept->fixture.listener[0].counter);
 	do_job(swept->fixture.tc, KERNEL_JOB(1));
 }
 
@@ -143,7 +143,7 @@ static void overflow_second(struct model_sweep *sweep, const struct sweep_bounda
 
 	(void)boundary;
 	swept->core->latency = swept->latency;
-	model_bank_overflow(model_bank_of(swept->core), swept->fixture.listener[1].counter);
+	model_counters_overflow(model_counters_of(swept->core), swept->fixture.listener[1].counter);
 }
 
 static bool sweep_once(struct handler_sweep *swept)
@@ -152,9 +152,10 @@ static bool sweep_once(struct handler_sweep *swept)
 	struct test_case *tc = fixture->tc;
 	uint64_t control;
 
-	detail(tc,
-	       "a second overflow at step %u of the handler, with its NMI %u instructions later",
-	       (unsigned int)swept->sweep.at, (unsigned int)swept->latency);
+	case_detail(
+		tc,
+		"a second overflow at step %u of the handler, with its NMI %u instructions later",
+		(unsigned int)swept->sweep.at, (unsigned int)swept->latency);
 	for (unsigned int i = 0; i < 2; i++)
 		loop_listener_arm(&fixture->listener[i], IN_USER, LOOP_PERIOD);
 	tc->pmu->driver->start(tc->pmu, fixture->both);
@@ -197,6 +198,6 @@ TEST(loop, every_boundary, ON_MODEL_LOOP, .scope = SCOPE_IN_TURN, .covers = "kin
 		for (swept.sweep.at = 0; sweep_once(&swept); swept.sweep.at++)
 			runs++;
 	}
-	measurement(tc, "boundaries in the handler", swept.sweep.at, "");
+	note_measurement(tc, "boundaries in the handler", swept.sweep.at, "");
 	expect_at_least(tc, "interleavings", runs, 1);
 }

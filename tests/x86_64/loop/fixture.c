@@ -34,7 +34,7 @@ void loop_fixture_open(struct loop_fixture *fixture, struct test_case *tc, bool 
 	uint64_t counters = tc->counters & pmu_counters_of(tc->pmu, EVENT_INSTRUCTIONS);
 
 	if (count_bits(counters) < 2)
-		skip(tc, "needs two working counters that can count instructions");
+		case_skip(tc, "needs two working counters that can count instructions");
 	*fixture = (struct loop_fixture){ .tc = tc, .pmu = tc->pmu, .x86 = x86_of(tc->pmu) };
 	for (unsigned int i = 0; i < 2; i++, counters &= counters - 1) {
 		fixture->listener[i ^ swapped] = (struct loop_listener){
@@ -43,7 +43,7 @@ void loop_fixture_open(struct loop_fixture *fixture, struct test_case *tc, bool 
 		fixture->both |= counters & -counters;
 	}
 	tc->pmu->driver->stop(tc->pmu, fixture->both);
-	intercept(tc, watch_handler, fixture);
+	override_irq_handler(tc, watch_handler, fixture);
 }
 
 void loop_listener_arm(struct loop_listener *listener, unsigned int levels, uint64_t period)
@@ -67,7 +67,7 @@ void loop_overflow_masked(struct loop_listener *listener)
 	pmu_route(tc->pmu, DELIVER_NONE);
 	loop_listener_arm(listener, IN_USER, LOOP_PERIOD);
 	gated_job(tc, BIT(listener->counter), USER_JOB(LOOP_PERIOD));
-	settle(tc);
+	wait_out_skid(tc);
 	pmu_route(tc->pmu, DELIVER_NMI);
 }
 
@@ -98,7 +98,7 @@ void expect_still_samples(struct loop_listener *listener)
 	listener->limit = 0;
 	tc->pmu->driver->start(tc->pmu, BIT(listener->counter));
 	do_job(tc, USER_JOB(LOOP_PERIOD));
-	wait_for(tc, &listener->samples, 1);
+	wait_for_count(tc, &listener->samples, 1);
 	tc->pmu->driver->stop(tc->pmu, BIT(listener->counter));
 	expect_equal(tc, "samples from one more period of the counter", listener->samples, 1);
 }

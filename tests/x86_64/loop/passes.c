@@ -22,7 +22,7 @@ TEST(loop, empty_status, ON_ANY_LOOP, .provokes_unknown_nmi = true, .covers = "k
 
 	do_job(tc, USER_JOB(LOOP_PERIOD));
 	for (unsigned int i = 0; i < 2; i++) {
-		wait_for(tc, &fixture.listener[i].samples, 1);
+		wait_for_count(tc, &fixture.listener[i].samples, 1);
 		expect_equal(tc, "samples from a period that began before the NMI",
 			     fixture.listener[i].samples, 1);
 	}
@@ -37,7 +37,7 @@ TEST(loop, one_counter, ON_ANY_LOOP, .covers = "kind:F2 kind:F6",
 		tc->counter = fixture.listener[0].counter;
 		expect_still_samples(&fixture.listener[0]);
 		expect_handler_run(&fixture, 1, 1);
-		settle(tc);
+		wait_out_skid(tc);
 		expect_equal(tc, "runs of the handler", fixture.handler_runs, 1);
 	}
 }
@@ -81,7 +81,7 @@ TEST(loop, second_pass, ON_ANY_LOOP, .covers = "kind:F8",
 		fixture.listener[0].on_sample = overflow_the_other;
 		loop_run_handler(&fixture);
 		expect_handler_run(&fixture, 2, 2);
-		settle(tc);
+		wait_out_skid(tc);
 		expect_equal(tc, "samples of the counter that overflowed inside the handler",
 			     fixture.listener[1].samples, 1);
 		expect_equal(tc, "NMIs that no overflow explains", unknown_interrupts(tc), 0);
@@ -99,11 +99,12 @@ TEST(loop, inactive_counter, ON_ANY_LOOP, .covers = "kind:E3 kind:F9",
 
 		tc->counter = listener->counter;
 		loop_overflow_masked(listener);
-		x86_silence(tc->pmu, listener->counter);
+		x86_throttle(tc->pmu, listener->counter);
 		loop_run_handler(&fixture);
 		expect_handler_run(&fixture, 1, 1);
 		expect_equal(tc, "samples of the disabled counter", listener->samples, 0);
-		expect_that(tc, "the counter is still disabled", !is_on(tc, CONTROL_OWN_ENABLE));
+		expect_that(tc, "the counter is still disabled",
+			    !control_is_on(tc, CONTROL_OWN_ENABLE));
 	}
 }
 
@@ -127,7 +128,7 @@ TEST(loop, throttled, ON_ANY_LOOP, .covers = "kind:F10",
 		expect_handler_run(&fixture, 2, 1);
 
 		do_job(tc, USER_JOB(LOOP_PERIOD));
-		settle(tc);
+		wait_out_skid(tc);
 		expect_equal(tc, "events on the throttled counter", read_counter(tc), 0);
 		expect_equal(tc, "samples of the throttled counter", throttled->samples, 1);
 		expect_equal(tc, "samples of the other counter", other->samples, 1);
@@ -147,8 +148,8 @@ TEST(loop, globally_off, ON_ANY_LOOP, .provokes_unknown_nmi = true, .covers = "k
 
 		loop_fixture_open(&fixture, tc, way & 4);
 		tc->counter = fixture.listener[0].counter;
-		detail(tc, "%s, with %s", due ? "one overflow pending" : "no overflow pending",
-		       other_runs ? "the other counter on" : "all counters off");
+		case_detail(tc, "%s, with %s", due ? "one overflow pending" : "no overflow pending",
+			    other_runs ? "the other counter on" : "all counters off");
 		loop_listener_arm(&fixture.listener[1], IN_USER, 0);
 		if (due)
 			loop_overflow_masked(&fixture.listener[0]);
@@ -170,13 +171,14 @@ static bool overflow_apart(struct loop_fixture *fixture, uint64_t distance)
 {
 	struct test_case *tc = fixture->tc;
 
-	detail(tc, "the second overflow %u instructions after the first", (unsigned int)distance);
+	case_detail(tc, "the second overflow %u instructions after the first",
+		    (unsigned int)distance);
 	loop_listener_arm(&fixture->listener[0], IN_KERNEL, LOOP_PERIOD / 4);
 	loop_listener_arm(&fixture->listener[1], IN_KERNEL, LOOP_PERIOD / 4 + distance);
 	tc->pmu->driver->start(tc->pmu, fixture->both);
 	do_job(tc, KERNEL_JOB((LOOP_PERIOD / 4 + distance) / spin_loop.instructions + 1));
 	for (unsigned int i = 0; i < 2; i++) {
-		wait_for(tc, &fixture->listener[i].samples, 1);
+		wait_for_count(tc, &fixture->listener[i].samples, 1);
 		expect_equal(tc, "samples of each counter", fixture->listener[i].samples, 1);
 	}
 	return fixture->listener[0].served_in == fixture->listener[1].served_in;
@@ -195,7 +197,7 @@ TEST(loop, overflow_in_handler, ON_ANY_LOOP, .covers = "kind:F8 kind:F9",
 		 * Find the greatest distance at which one handler run serves both overflows. That
 		 * is where the handler stops the counters.
 		 */
-		while (apart < skid_allowance(tc) && overflow_apart(&fixture, apart))
+		while (apart < case_skid_allowance(tc) && overflow_apart(&fixture, apart))
 			apart *= 2;
 		while (apart - together > 1) {
 			uint64_t middle = (together + apart) / 2;
@@ -206,7 +208,7 @@ TEST(loop, overflow_in_handler, ON_ANY_LOOP, .covers = "kind:F8 kind:F9",
 		     distance++)
 			overflow_apart(&fixture, distance);
 		tc->pmu->driver->stop(tc->pmu, fixture.both);
-		settle(tc);
+		wait_out_skid(tc);
 		expect_equal(tc, "NMIs that no overflow explains", unknown_interrupts(tc), 0);
 	}
 }
@@ -226,7 +228,7 @@ TEST(loop, shortest_periods, ON_ANY_LOOP, .covers = "kind:F7",
 		uint64_t stuck = fixture.x86->times_stuck, counters = 0;
 		unsigned int used = 1 + way % 2;
 
-		detail(tc, "period %u on %u counters", (unsigned int)period, used);
+		case_detail(tc, "period %u on %u counters", (unsigned int)period, used);
 		for (unsigned int i = 0; i < used; i++) {
 			loop_listener_arm(&fixture.listener[i], IN_KERNEL, period);
 			fixture.listener[i].period = period;
@@ -239,13 +241,13 @@ TEST(loop, shortest_periods, ON_ANY_LOOP, .covers = "kind:F7",
 				expect_that(
 					tc,
 					"the counter keeps interrupting at the shortest periods",
-					wait_for(tc, &fixture.listener[i].samples, seen + 1));
+					wait_for_count(tc, &fixture.listener[i].samples, seen + 1));
 		}
 		expect_equal(tc, "times that the handler gave up after 100 passes",
 			     fixture.x86->times_stuck - stuck, 0);
 	}
 	for (unsigned int i = 0; i < 2; i++)
 		expect_still_samples(&fixture.listener[i]);
-	settle(tc);
+	wait_out_skid(tc);
 	expect_equal(tc, "NMIs that no overflow explains", unknown_interrupts(tc), 0);
 }

@@ -28,8 +28,8 @@ TEST(overflow, whole_status,
 	for (unsigned int interrupt = 0; interrupt < 2; interrupt++) {
 		uint64_t status;
 
-		detail(tc, "with the counter's interrupt %s",
-		       interrupt ? "enabled, and LVTPC masked" : "disabled");
+		case_detail(tc, "with the counter's interrupt %s",
+			    interrupt ? "enabled, and LVTPC masked" : "disabled");
 		switch_control(tc, CONTROL_INTERRUPT, interrupt);
 		status = status_after_wrap(tc, 0);
 		/*
@@ -37,8 +37,8 @@ TEST(overflow, whole_status,
 		 * it too.
 		 */
 		if (status & changed) {
-			fact(tc, "measured again, because CondChgd (bit 63 of the global "
-				 "status) was set");
+			note_fact(tc, "measured again, because CondChgd (bit 63 of the global "
+				      "status) was set");
 			status = status_after_wrap(tc, changed);
 		}
 		expect_bits(tc, "the counters' overflow bits in the global status register",
@@ -52,5 +52,5 @@ TEST(overflow, whole_status,
 		expect_bits(tc, "the global status register after one overflow", status,
 			    BIT(tc->counter));
 	}
-	settle(tc);
+	wait_out_skid(tc);
 }

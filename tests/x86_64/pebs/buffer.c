@@ -26,10 +26,10 @@ struct pebs_buffer *pebs_buffer_open(struct test_case *tc)
 	const char *why_not = pebs_probe(&buffer->pebs, tc->pmu);
 
 	if (why_not)
-		skip(tc, "%s", why_not);
+		case_skip(tc, "%s", why_not);
 	buffer->counters = buffer->pebs.counters & tc->counters;
 	if (!pebs_buffer_exact_counters(buffer))
-		skip(tc, "no counter that can be used has a known PEBS event");
+		case_skip(tc, "no counter that can be used has a known PEBS event");
 	buffer->record_size = pebs_record_size(&buffer->pebs, 0);
 	case_defer(tc, detach, &buffer->pebs);
 	return buffer;
@@ -54,21 +54,22 @@ void pebs_buffer_reset(struct test_case *tc, struct pebs_buffer *buffer, size_t 
 	memset(buffer->before, GUARD_BYTE, GUARD_SIZE);
 	memset(buffer->bytes, GUARD_BYTE, buffer->size + GUARD_SIZE);
 	pebs_fail_on_trap(tc, "a write to IA32_DS_AREA",
-			  pebs_attach(&buffer->pebs, buffer->bytes, buffer->size,
-				      threshold * buffer->record_size));
+			  pebs_try_attach(&buffer->pebs, buffer->bytes, buffer->size,
+					  threshold * buffer->record_size));
 	pmu_write(tc->pmu, IA32_PERF_GLOBAL_OVF_CTRL, STATUS_OVF_BUF | tc->counters);
 }
 
 void pebs_buffer_start(struct test_case *tc, struct pebs_buffer *buffer, uint64_t counters)
 {
-	pebs_fail_on_trap(tc, "a write to IA32_PEBS_ENABLE", pebs_enable(&buffer->pebs, counters));
+	pebs_fail_on_trap(tc, "a write to IA32_PEBS_ENABLE",
+			  pebs_try_enable(&buffer->pebs, counters));
 	tc->pmu->driver->start(tc->pmu, counters);
 }
 
 void pebs_buffer_stop(struct test_case *tc, struct pebs_buffer *buffer)
 {
 	tc->pmu->driver->stop(tc->pmu, buffer->counters);
-	pebs_fail_on_trap(tc, "a write to IA32_PEBS_ENABLE", pebs_enable(&buffer->pebs, 0));
+	pebs_fail_on_trap(tc, "a write to IA32_PEBS_ENABLE", pebs_try_enable(&buffer->pebs, 0));
 }
 
 uint64_t pebs_buffer_count(struct test_case *tc, const struct pebs_buffer *buffer)

@@ -34,7 +34,7 @@ PEBS_TEST(periods, .rule = "A counter writes one PEBS record for each period",
 		for (size_t which = 0; which < ARRAY_SIZE(periods); which++) {
 			uint64_t period = periods[which], events = 4 * period + period * 3 / 4;
 
-			detail(tc, "a period of %u", periods[which]);
+			case_detail(tc, "a period of %u", periods[which]);
 			pebs_buffer_reset(tc, buffer, 32, 31);
 			pebs_arm(&buffer->pebs, n, period, period);
 			pebs_buffer_start(tc, buffer, BIT(n));
@@ -93,15 +93,15 @@ static void try_groups(struct test_case *tc, struct pebs_buffer *buffer, uint64_
 	uint64_t groups = adaptive ? chosen : 0;
 	struct pebs_record record;
 
-	detail(tc, "MSR_PEBS_DATA_CFG=0x%lx, with the counter's adaptive record bit %s", chosen,
-	       adaptive ? "set" : "clear");
+	case_detail(tc, "MSR_PEBS_DATA_CFG=0x%lx, with the counter's adaptive record bit %s",
+		    chosen, adaptive ? "set" : "clear");
 	buffer->record_size = pebs_record_size(&buffer->pebs, groups);
 	pebs_buffer_reset(tc, buffer, 2 * KIB / buffer->record_size, 1);
 	pebs_fail_on_trap(tc, "a write to MSR_PEBS_DATA_CFG",
-			  pebs_choose_groups(&buffer->pebs, chosen));
+			  pebs_try_choose_groups(&buffer->pebs, chosen));
 	pebs_arm(&buffer->pebs, tc->counter, QUICK_PERIOD / 4, 0);
 	pebs_fail_on_trap(tc, "a write of the counter's adaptive record bit",
-			  pebs_adapt(&buffer->pebs, tc->counter, adaptive));
+			  pebs_try_adapt(&buffer->pebs, tc->counter, adaptive));
 	pebs_buffer_await_record(tc, buffer);
 	expect_equal(tc, "bytes written to the PEBS buffer for one record",
 		     pebs_written(&buffer->pebs), buffer->record_size);
@@ -122,7 +122,7 @@ PEBS_TEST(groups,
 	struct lbr lbr;
 
 	if (!buffer->pebs.adaptive)
-		skip(tc, "this PEBS has no adaptive records");
+		case_skip(tc, "this PEBS has no adaptive records");
 	if (!lbr_probe(&lbr, tc->pmu)) {
 		lbr_prepare(&lbr);
 		lbr_reset(&lbr);
@@ -175,17 +175,17 @@ PEBS_TEST(threshold,
 	struct pebs_buffer *buffer = pebs_buffer_open(tc);
 	uint64_t interrupts = 0;
 
-	intercept(tc, only_claim, NULL);
+	override_irq_handler(tc, claim_without_handling, NULL);
 	for_each_bit(n, pebs_buffer_exact_counters(buffer)) {
 		pebs_buffer_use_counter(tc, buffer, n);
 		for (uint64_t threshold = 1; threshold <= 3; threshold += 2) {
-			detail(tc, "a threshold of %u records", (unsigned int)threshold);
+			case_detail(tc, "a threshold of %u records", (unsigned int)threshold);
 			pebs_buffer_reset(tc, buffer, 8, threshold);
 			pmu_route(tc->pmu, tc->delivery);
 			pebs_arm(&buffer->pebs, n, PERIOD, PERIOD);
 			pebs_buffer_start(tc, buffer, BIT(n));
 			cause_events(tc, threshold * PERIOD - PERIOD / 2);
-			settle(tc);
+			wait_out_skid(tc);
 			expect_equal(tc, "PEBS records written", pebs_buffer_count(tc, buffer),
 				     threshold - 1);
 			expect_bits(tc, "IA32_PERF_GLOBAL_STATUS bit 62, below the threshold",
@@ -193,7 +193,7 @@ PEBS_TEST(threshold,
 			expect_equal(tc, "interrupts below the threshold",
 				     tc->interrupts->taken - interrupts, 0);
 			cause_events(tc, PERIOD);
-			wait_for(tc, &tc->interrupts->taken, interrupts + 1);
+			wait_for_count(tc, &tc->interrupts->taken, interrupts + 1);
 			expect_equal(tc, "interrupts at the threshold",
 				     tc->interrupts->taken - interrupts++, 1);
 			expect_bits(tc, "IA32_PERF_GLOBAL_STATUS bit 62, at the threshold",
@@ -216,7 +216,7 @@ PEBS_TEST(presets,
 	for_each_bit(n, buffer->counters) {
 		pebs_buffer_use_counter(tc, buffer, n);
 		for (size_t which = 0; which < ARRAY_SIZE(distances); which++) {
-			detail(tc, "the counter starts at -%u", distances[which]);
+			case_detail(tc, "the counter starts at -%u", distances[which]);
 			pebs_buffer_reset(tc, buffer, 4, 1);
 			pebs_arm(&buffer->pebs, n, distances[which], 0);
 			pebs_buffer_start(tc, buffer, BIT(n));
@@ -243,7 +243,7 @@ PEBS_TEST(together, .rule = "Several counters write their PEBS records into one 
 		 records;
 
 	if (count_bits(counters) < 2)
-		skip(tc, "only one counter has PEBS");
+		case_skip(tc, "only one counter has PEBS");
 	pebs_buffer_reset(tc, buffer, 64, 63);
 	for_each_bit(n, counters) {
 		uint64_t period;
@@ -284,15 +284,15 @@ PEBS_TEST(switched_off, .rule = "No PEBS record is written after PEBS or the cou
 	for_each_bit(n, pebs_buffer_exact_counters(buffer)) {
 		pebs_buffer_use_counter(tc, buffer, n);
 		for (unsigned int pebs_first = 0; pebs_first < 2; pebs_first++) {
-			detail(tc, "%s cleared first",
-			       pebs_first ? "IA32_PEBS_ENABLE" : "IA32_PERF_GLOBAL_CTRL");
+			case_detail(tc, "%s cleared first",
+				    pebs_first ? "IA32_PEBS_ENABLE" : "IA32_PERF_GLOBAL_CTRL");
 			pebs_buffer_reset(tc, buffer, 8, 7);
 			pebs_arm(&buffer->pebs, n, PERIOD, PERIOD);
 			pebs_buffer_start(tc, buffer, BIT(n));
 			cause_events(tc, PERIOD + PERIOD / 2);
 			if (pebs_first)
 				pebs_fail_on_trap(tc, "a write to IA32_PEBS_ENABLE",
-						  pebs_enable(&buffer->pebs, 0));
+						  pebs_try_enable(&buffer->pebs, 0));
 			else
 				stop_counter(tc);
 			cause_events(tc, 2 * PERIOD);

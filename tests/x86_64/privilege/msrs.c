@@ -19,7 +19,7 @@ TEST(privilege, user_msrs,
 
 			if (field_get(REG_SPACE, reg) != SPACE_MSR)
 				continue;
-			detail(tc, "MSR 0x%x, with CR4.PCE=%u", (unsigned int)reg, pce);
+			case_detail(tc, "MSR 0x%x, with CR4.PCE=%u", (unsigned int)reg, pce);
 			expect_trap(tc, "RDMSR in ring 3",
 				    x86_read_trap(tc, AT_LEVEL(LEVEL_USER, reg)), TRAP_PROTECTION);
 			expect_trap(tc, "WRMSR in ring 3",

@@ -39,12 +39,12 @@ static void try_index(struct test_case *tc, uint32_t index, uint64_t unlisted, r
 		if (index == index_of(n))
 			return;
 	trap = pmu_try_read(tc->pmu, RDPMC(index) | flags, &value);
-	detail(tc, "index 0x%x, in ring %u", index, flags & REG_LEVEL ? 3 : 0);
+	case_detail(tc, "index 0x%x, in ring %u", index, flags & REG_LEVEL ? 3 : 0);
 	if (trap != TRAP_NONE || !may_answer(tc, index, unlisted)) {
 		expect_trap(tc, "RDPMC of a counter that does not exist", trap, TRAP_PROTECTION);
 		return;
 	}
-	fact(tc, "RDPMC answers for some counters that CPUID does not list");
+	note_fact(tc, "RDPMC answers for some counters that CPUID does not list");
 	for_each_bit(n, tc->counters)
 		expect_that(
 			tc,
@@ -98,7 +98,7 @@ TEST(register, rdpmc_emulated,
      .after = "register.aliases,privilege.*,register.rdpmc_index")
 {
 	if (x86_read_trap(tc, CPUID_EAX(0) | REG_FORCE) != TRAP_NONE)
-		skip(tc, "needs KVM with force_emulation_prefix=1");
+		case_skip(tc, "needs KVM with force_emulation_prefix=1");
 	for_each_bit(n, tc->counters) {
 		reg_t forced = RDPMC(index_of(n)) | REG_FORCE;
 		uint64_t value;

@@ -63,7 +63,7 @@ static void expect_refused(struct test_case *tc, reg_t reg, uint64_t reserved, u
 	uint64_t before = pmu_read(tc->pmu, reg);
 
 	for_each_bit(bit, reserved) {
-		detail(tc, "bit %u of MSR 0x%x", bit, (unsigned int)reg);
+		case_detail(tc, "bit %u of MSR 0x%x", bit, (unsigned int)reg);
 		expect_trap(tc, "a write that sets a reserved bit",
 			    pmu_try_write(tc->pmu, reg, (before ^ change) | BIT(bit)),
 			    TRAP_PROTECTION);
@@ -74,7 +74,7 @@ static void expect_refused(struct test_case *tc, reg_t reg, uint64_t reserved, u
 
 static void expect_still_counting(struct test_case *tc, struct range range)
 {
-	detail(tc, "after the writes of reserved bits");
+	case_detail(tc, "after the writes of reserved bits");
 	expect_count(tc, "events counted", x86_count_during(tc, USER_JOB(SHORT_LOOPS)), range);
 }
 
@@ -120,7 +120,7 @@ TEST(register, reserved_global,
 		absent &= FIXED_COUNTERS | GENERAL_COUNTERS;
 	expect_refused(tc, x86->control, absent & ~GLOBAL_METRICS, running);
 	for_each_bit(bit, absent & ~STATUS_OTHER_SOURCES) {
-		detail(tc, "bit %u", bit);
+		case_detail(tc, "bit %u", bit);
 		expect_trap(tc, "a write of a reserved bit to IA32_PERF_GLOBAL_OVF_CTRL",
 			    pmu_try_write(tc->pmu, x86->acknowledge, raised | BIT(bit)),
 			    TRAP_PROTECTION);
@@ -150,9 +150,9 @@ TEST(register, reserved_count,
 			continue;
 		if (n >= FIRST_FIXED && x86_under_kvm(tc) &&
 		    pmu_try_write(tc->pmu, count, BIT(63) | 1) == TRAP_NONE) {
-			fact(tc, "a known limit of KVM: a fixed counter ignores bits "
-				 "above its width, and "
-				 "raises no exception");
+			note_fact(tc, "a known limit of KVM: a fixed counter ignores bits "
+				      "above its width, and "
+				      "raises no exception");
 			expect_bits(tc, "the fixed counter after a write of 0x8000000000000001",
 				    pmu_read(tc->pmu, count), 1);
 		} else {
@@ -161,7 +161,7 @@ TEST(register, reserved_count,
 		tested |= BIT(n);
 	}
 	if (!tested)
-		skip(tc, "no counter takes a full-width write");
+		case_skip(tc, "no counter takes a full-width write");
 }
 
 /*
@@ -175,7 +175,7 @@ static void expect_ignored(struct test_case *tc, reg_t reg, uint64_t reserved, u
 
 	for_each_bit(bit, reserved) {
 		value ^= change;
-		detail(tc, "bit %u of MSR 0x%x", bit, (unsigned int)reg);
+		case_detail(tc, "bit %u of MSR 0x%x", bit, (unsigned int)reg);
 		expect_trap(tc, "a write that sets a reserved bit",
 			    pmu_try_write(tc->pmu, reg, value | BIT(bit)), TRAP_NONE);
 		expect_bits(tc, "the defined bits after a write that also set a reserved bit",
@@ -196,7 +196,7 @@ TEST(register, ignored_select,
 	struct range range;
 
 	if (x86_of(tc->pmu)->model.family < FIRST_ZEN)
-		skip(tc, "the effect of a reserved bit is not known for CPUs before Zen");
+		case_skip(tc, "the effect of a reserved bit is not known for CPUs before Zen");
 	range = start_counting(tc);
 	/*
 	 * HostOnly and GuestOnly count as reserved here, because a hypervisor may not offer them.
@@ -213,7 +213,7 @@ TEST(register, ignored_count,
      .each_counter = true, .after = "register.aliases")
 {
 	struct alias list[ALIAS_LIMIT];
-	unsigned int count = aliases_of(tc, list);
+	unsigned int count = counter_aliases(tc, list);
 
 	for (const struct alias *alias = list; alias < list + count; alias++)
 		if (alias->write_bits)
@@ -242,7 +242,7 @@ TEST(register, ignored_global,
 	if (x86_unlisted_counters(tc))
 		absent &= BITS(63, 16);
 	for_each_bit(bit, absent) {
-		detail(tc, "bit %u", bit);
+		case_detail(tc, "bit %u", bit);
 		expect_trap(tc, "a write of a reserved bit to PerfCntrGlobalStatusSet",
 			    pmu_try_write(tc->pmu, x86->set_status, BIT(bit)), TRAP_NONE);
 		expect_bits(tc,

@@ -12,7 +12,7 @@ static void each_with_two_addresses(struct test_case *tc, void (*check)(struct t
 	else if (!x86_is_intel(tc) && amd_of(tc->pmu)->extended)
 		counters = tc->counters & low_bits(AMD_LEGACY_COUNTERS);
 	if (!counters)
-		skip(tc, "no event select here has a second address");
+		case_skip(tc, "no event select here has a second address");
 	for_each_bit(n, counters)
 		if (use_counter(tc, n))
 			check(tc);
@@ -32,8 +32,8 @@ static struct x86_counter other_addresses(struct test_case *tc)
 static void walk(struct test_case *tc, reg_t written, reg_t read, uint64_t bits)
 {
 	for_each_bit(bit, bits) {
-		detail(tc, "bit %u, written to MSR 0x%x and read from MSR 0x%x", bit,
-		       (unsigned int)written, (unsigned int)read);
+		case_detail(tc, "bit %u, written to MSR 0x%x and read from MSR 0x%x", bit,
+			    (unsigned int)written, (unsigned int)read);
 		pmu_write(tc->pmu, written, BIT(bit));
 		expect_bits(tc, "the event select, read at its other address",
 			    pmu_read(tc->pmu, read), BIT(bit));
@@ -73,8 +73,8 @@ static void control_both_ways(struct test_case *tc)
 	for (unsigned int pair = 0; pair < 4; pair++) {
 		const struct x86_counter *first = &way[pair / 2], *second = &way[pair % 2];
 
-		detail(tc, "disabled through MSR 0x%x, then enabled through MSR 0x%x",
-		       (unsigned int)first->select, (unsigned int)second->select);
+		case_detail(tc, "disabled through MSR 0x%x, then enabled through MSR 0x%x",
+			    (unsigned int)first->select, (unsigned int)second->select);
 		pmu_write(tc->pmu, first->select, on & ~EVTSEL_EN);
 		expect_equal(tc, "events counted while disabled", x86_count_during(tc, job), 0);
 		pmu_write(tc->pmu, first->count, 0);
@@ -82,7 +82,7 @@ static void control_both_ways(struct test_case *tc)
 		do_job(tc, job);
 		expect_count(tc, "events counted", pmu_read(tc->pmu, second->count), range);
 	}
-	detail(tc, "event changed to branches through MSR 0x%x", (unsigned int)way[0].select);
+	case_detail(tc, "event changed to branches through MSR 0x%x", (unsigned int)way[0].select);
 	if (tc->pmu->counter[tc->counter].events & BIT(EVENT_BRANCHES)) {
 		tc->event = EVENT_BRANCHES;
 		pmu_write(tc->pmu, way[0].select, (on & ~way[0].event) | tc->pmu->code[tc->event]);

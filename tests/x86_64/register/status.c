@@ -9,14 +9,14 @@ static void expect_read_only(struct test_case *tc, reg_t reg, uint64_t bits, enu
 	uint64_t unsteady = reg == x86_of(tc->pmu)->status ? tc->pmu->held | STATUS_COND_CHGD : 0;
 	uint64_t before = pmu_read(tc->pmu, reg);
 
-	detail(tc, "writing its current value, and then 0, to MSR 0x%x", (unsigned int)reg);
+	case_detail(tc, "writing its current value, and then 0, to MSR 0x%x", (unsigned int)reg);
 	expect_trap(tc, "a write to a read-only register", pmu_try_write(tc->pmu, reg, before),
 		    trap);
 	expect_trap(tc, "a write to a read-only register", pmu_try_write(tc->pmu, reg, 0), trap);
 	expect_bits(tc, "the register after the write", pmu_read(tc->pmu, reg) & ~unsteady,
 		    before & ~unsteady);
 	for_each_bit(bit, bits) {
-		detail(tc, "changing bit %u of MSR 0x%x", bit, (unsigned int)reg);
+		case_detail(tc, "changing bit %u of MSR 0x%x", bit, (unsigned int)reg);
 		expect_trap(tc, "a write to a read-only register",
 			    pmu_try_write(tc->pmu, reg, before ^ BIT(bit)), trap);
 		expect_bits(tc, "the register after the write", pmu_read(tc->pmu, reg) & ~unsteady,
@@ -53,7 +53,8 @@ TEST(register, read_only_identity,
 	bool has_in_use = intel_of(tc->pmu)->version >= 4;
 
 	if (!has_capabilities && !has_in_use)
-		skip(tc, "this PMU has neither IA32_PERF_CAPABILITIES nor IA32_PERF_GLOBAL_INUSE");
+		case_skip(tc,
+			  "this PMU has neither IA32_PERF_CAPABILITIES nor IA32_PERF_GLOBAL_INUSE");
 	if (has_capabilities)
 		expect_read_only(tc, IA32_PERF_CAPABILITIES, UINT64_MAX, TRAP_PROTECTION);
 	if (has_in_use)
@@ -63,7 +64,7 @@ TEST(register, read_only_identity,
 
 static void write_and_compare(struct test_case *tc, reg_t reg, uint64_t value, uint64_t status)
 {
-	detail(tc, "writing 0x%lx to MSR 0x%x", value, (unsigned int)reg);
+	case_detail(tc, "writing 0x%lx to MSR 0x%x", value, (unsigned int)reg);
 	pmu_write(tc->pmu, reg, value);
 	expect_bits(tc, "the global status register after the write", x86_read_status(tc), status);
 }
@@ -95,7 +96,7 @@ TEST(register, clear_status,
 	/*
 	 * The last write must not keep the flags from being set again, and must work a second time.
 	 */
-	detail(tc, "overflowing again after all overflow bits were cleared");
+	case_detail(tc, "overflowing again after all overflow bits were cleared");
 	x86_overflow_each(tc, all);
 	write_and_compare(tc, clear, all, 0);
 }
@@ -113,7 +114,7 @@ TEST(register, set_status,
 	struct register_dump before;
 
 	if (!x86->set_status)
-		skip(tc, "IA32_PERF_GLOBAL_STATUS_SET needs version 4 or later");
+		case_skip(tc, "IA32_PERF_GLOBAL_STATUS_SET needs version 4 or later");
 	x86_write_markers(tc);
 	pmu_dump(tc->pmu, all, &before);
 	write_and_compare(tc, x86->set_status, 0, 0);
@@ -137,7 +138,7 @@ TEST(register, set_status,
 
 static void expect_in_use(struct test_case *tc, reg_t select, uint64_t value, uint64_t in_use)
 {
-	detail(tc, "with 0x%lx in MSR 0x%x", value, (unsigned int)select);
+	case_detail(tc, "with 0x%lx in MSR 0x%x", value, (unsigned int)select);
 	pmu_write(tc->pmu, select, value);
 	expect_bits(tc, "IA32_PERF_GLOBAL_INUSE", pmu_read(tc->pmu, IA32_PERF_GLOBAL_INUSE),
 		    in_use);
@@ -151,9 +152,9 @@ TEST(register, in_use,
      .after = "register.controls,discovery.features,register.reserved_select")
 {
 	if (intel_of(tc->pmu)->version < 4)
-		skip(tc, "IA32_PERF_GLOBAL_INUSE needs version 4 or later");
+		case_skip(tc, "IA32_PERF_GLOBAL_INUSE needs version 4 or later");
 	if (tc->pmu->held)
-		skip(tc, "firmware is using counters");
+		case_skip(tc, "firmware is using counters");
 	for_each_bit(n, tc->counters) {
 		struct x86_counter counter = x86_of(tc->pmu)->layout[n];
 

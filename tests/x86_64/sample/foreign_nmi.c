@@ -40,8 +40,8 @@ TEST(sample, foreign_nmi,
 	*state = (struct nmi_listener){ .listener.overflow = serve, .tc = tc };
 	tc->delivery = DELIVER_NMI;
 	pmu_route(tc->pmu, DELIVER_NMI);
-	arm_once(tc, IN_USER, QUICK_PERIOD);
-	listen_with(tc, &state->listener);
+	arm_with_interrupt(tc, IN_USER, QUICK_PERIOD);
+	set_counter_listener(tc, &state->listener);
 	start_counter(tc);
 	for (unsigned int number = 0; number < ATTEMPTS; number++) {
 		enum nmi_causes causes =
@@ -61,14 +61,14 @@ TEST(sample, foreign_nmi,
 			overflows++;
 		}
 		foreign += !!(causes & FOREIGN);
-		wait_for(tc, &tc->interrupts->taken, overflows + foreign);
-		detail(tc, "after %u overflows and %u self-sent NMIs", (unsigned int)overflows,
-		       (unsigned int)foreign);
+		wait_for_count(tc, &tc->interrupts->taken, overflows + foreign);
+		case_detail(tc, "after %u overflows and %u self-sent NMIs", (unsigned int)overflows,
+			    (unsigned int)foreign);
 		expect_equal(tc, "NMIs in which the handler found an overflow", nmis->claimed,
 			     overflows);
 		expect_equal(tc, "NMIs in which the handler found no overflow",
 			     nmis->late + nmis->unknown, foreign);
 	}
-	settle(tc);
+	wait_out_skid(tc);
 	expect_equal(tc, "NMIs in all", tc->interrupts->taken, overflows + foreign);
 }

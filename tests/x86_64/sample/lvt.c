@@ -26,7 +26,7 @@ static struct arrivals *watch_arrivals(struct test_case *tc)
 	struct arrivals *arrivals = case_scratch(tc, sizeof(*arrivals));
 
 	arrivals->pmu = tc->pmu;
-	intercept(tc, note_arrival, arrivals);
+	override_irq_handler(tc, note_arrival, arrivals);
 	x86_start_counters(tc, BIT(tc->counter), IN_USER);
 	switch_control(tc, CONTROL_INTERRUPT, true);
 	return arrivals;
@@ -34,7 +34,7 @@ static struct arrivals *watch_arrivals(struct test_case *tc)
 
 static void expect_arrival(struct test_case *tc, struct arrivals *arrivals, uint64_t number)
 {
-	wait_for(tc, &arrivals->count, number);
+	wait_for_count(tc, &arrivals->count, number);
 	expect_equal(
 		tc,
 		"overflow interrupts received, against the overflows caused with LVTPC unmasked",
@@ -59,7 +59,7 @@ TEST(sample, lvt_mask,
 	uint64_t open = read_lvtpc(tc), delivered = open | (x86_is_intel(tc) ? LVT_MASKED : 0);
 
 	for (uint64_t number = 1; number <= 3; number++) {
-		detail(tc, "interrupt %u", (unsigned int)number);
+		case_detail(tc, "interrupt %u", (unsigned int)number);
 		x86_force_overflow(tc);
 		expect_arrival(tc, arrivals, number);
 		expect_bits(tc, "LVTPC in the handler", arrivals->entry, delivered);
@@ -68,7 +68,7 @@ TEST(sample, lvt_mask,
 			continue;
 		if (number == 2) {
 			x86_force_overflow(tc);
-			settle(tc);
+			wait_out_skid(tc);
 			expect_equal(tc,
 				     "interrupts from an overflow after the CPU had masked LVTPC",
 				     arrivals->count - number, 0);
@@ -76,10 +76,10 @@ TEST(sample, lvt_mask,
 		}
 		pmu_write(tc->pmu, APIC_LVTPC, open);
 	}
-	detail(tc, "an overflow with the counter's interrupt off");
+	case_detail(tc, "an overflow with the counter's interrupt off");
 	switch_control(tc, CONTROL_INTERRUPT, false);
 	x86_force_overflow(tc);
-	settle(tc);
+	wait_out_skid(tc);
 	expect_bits(tc, "LVTPC after an overflow that raised no interrupt", read_lvtpc(tc), open);
 }
 
@@ -108,9 +108,10 @@ TEST(sample, lvt_target,
 		arm_counter(tc, QUICK_PERIOD);
 		pmu_write(tc->pmu, APIC_LVTPC, entries[target]);
 		work_past(tc, QUICK_PERIOD);
-		detail(tc, "LVTPC changed to %s", names[target]);
+		case_detail(tc, "LVTPC changed to %s", names[target]);
 		expect_arrival(tc, arrivals, step + 1);
-		detail(tc, "LVTPC asks for %s, and %s came", names[target], names[arrivals->irq]);
+		case_detail(tc, "LVTPC asks for %s, and %s came", names[target],
+			    names[arrivals->irq]);
 		expect_that(tc, "the interrupt has the vector and delivery mode that are in LVTPC",
 			    arrivals->irq == target);
 	}
@@ -127,11 +128,11 @@ TEST(sample, masked_nmi,
 
 	pmu_write(tc->pmu, APIC_LVTPC, open | LVT_MASKED);
 	x86_force_overflow(tc);
-	settle(tc);
+	wait_out_skid(tc);
 	expect_equal(tc, "NMIs while masked", arrivals->count, 0);
 	acknowledge_counter(tc);
 	pmu_write(tc->pmu, APIC_LVTPC, open);
-	settle(tc);
+	wait_out_skid(tc);
 	expect_equal(tc, "NMIs after unmasking, with the overflow acknowledged", arrivals->count,
 		     0);
 	x86_force_overflow(tc);
@@ -156,7 +157,7 @@ static unsigned int overflow_again(void *context, const struct frame *frame, enu
 		pmu_write(pmu, APIC_LVTPC, x86_of(pmu)->lvt);
 		arm_counter(tc, QUICK_PERIOD);
 		do_job(tc, KERNEL_JOB(QUICK_PERIOD));
-		settle(tc);
+		wait_out_skid(tc);
 	}
 	nesting->left++;
 	return 1;
@@ -172,10 +173,10 @@ TEST(sample, waits_for_handler,
 	struct nesting *nesting = case_scratch(tc, sizeof(*nesting));
 
 	nesting->tc = tc;
-	intercept(tc, overflow_again, nesting);
-	arm_once(tc, IN_KERNEL, QUICK_PERIOD);
+	override_irq_handler(tc, overflow_again, nesting);
+	arm_with_interrupt(tc, IN_KERNEL, QUICK_PERIOD);
 	start_counter(tc);
-	wait_for(tc, &nesting->left, 2);
+	wait_for_count(tc, &nesting->left, 2);
 	expect_equal(tc, "handler runs for one overflow and a second one inside its handler",
 		     nesting->left, 2);
 }

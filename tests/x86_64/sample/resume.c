@@ -47,11 +47,11 @@ TEST(sample, resumes,
 	struct hits *hits = case_scratch(tc, sizeof(*hits));
 
 	if (!use_counter(tc, lowest_bit(tc->counters)))
-		skip(tc, "the first counter has no known event");
+		case_skip(tc, "the first counter has no known event");
 	*damage = 0;
 	hits->event =
 		(struct event){ .period = SAMPLE_PERIOD, .on_sample = note_hit, .context = hits };
-	open_event(tc, &hits->event, IN_KERNEL | IN_USER);
+	open_event_or_skip(tc, &hits->event, IN_KERNEL | IN_USER);
 	event_start(&hits->event);
 	for (enum level level = LEVEL_KERNEL; level <= LEVEL_USER; level++) {
 		hits->inside = hits->in_user = 0;
@@ -60,7 +60,7 @@ TEST(sample, resumes,
 			case_extend(tc, JOB_LOOPS);
 			do_job(tc, JOB(checksum_loop, JOB_LOOPS, level));
 		}
-		detail(tc, "a workload in ring %u", level == LEVEL_USER ? 3 : 0);
+		case_detail(tc, "a workload in ring %u", level == LEVEL_USER ? 3 : 0);
 		expect_at_least(tc, "interrupts at an address in the workload", hits->inside,
 				HITS_WANTED);
 		expect_equal(tc, "interrupts in the workload whose saved CS shows ring 3",

@@ -1,4 +1,4 @@
-"""A report for programs. docs/host-command.md lists the keys."""
+"""A report for programs. docs/reference/host-command.md lists the keys."""
 import json
 
 from ..fleet import Fleet

@@ -1,4 +1,4 @@
-"""What one boot reported. docs/report-format.md describes the lines that it comes from."""
+"""What one boot reported. docs/reference/report.md describes the lines that it comes from."""
 import re
 from collections import Counter
 from dataclasses import dataclass, field

@@ -144,7 +144,7 @@ static bool takes_increments(const struct pmuv3 *pmu, unsigned int n)
 
 static void faulty_increment(struct pmuv3 *pmu, unsigned int n, enum level level)
 {
-	struct model_bank *counters = &pmu->counters;
+	struct model_counters *counters = &pmu->counters;
 	uint64_t flags = counters->flags;
 	bool twice;
 
@@ -154,15 +154,15 @@ static void faulty_increment(struct pmuv3 *pmu, unsigned int n, enum level level
 		fault_rarely(pmu->unit.core, 50);
 	if (pmuv3_fault(pmu, armv8_increment_ungated) && !counters->master &&
 	    (pmu->enables & BIT(n)))
-		model_bank_write(counters, n, counters->counter[n].value + 1);
+		model_counters_write(counters, n, counters->counter[n].value + 1);
 	else if (pmuv3_fault(pmu, armv8_increment_unfiltered))
 		pmuv3_count_unfiltered(pmu, n);
 	else
-		model_bank_count(counters, n, level, twice ? 2 : 1);
+		model_counters_count(counters, n, level, twice ? 2 : 1);
 	if (counters->flags == flags)
 		return;
 	if (fault_strikes(counters, n, armv8_increment_no_flag))
-		model_bank_clear_flags(counters, BIT(n));
+		model_counters_clear_flags(counters, BIT(n));
 	if (pmuv3_fault(pmu, armv8_increment_no_line))
 		model_line_set(pmu->unit.core, false);
 }
@@ -198,16 +198,16 @@ static bool carries(const struct pmuv3 *pmu, unsigned int n)
 
 static void faulty_carry(struct pmuv3 *pmu, unsigned int n)
 {
-	struct model_bank *counters = &pmu->counters;
+	struct model_counters *counters = &pmu->counters;
 
 	if (!carries(pmu, n))
 		return;
 	if (pmuv3_fault(pmu, armv8_chain_hides_flag))
-		model_bank_clear_flags(counters, BIT(n));
+		model_counters_clear_flags(counters, BIT(n));
 	if (pmuv3_fault(pmu, armv8_chain_silent))
 		model_line_set(pmu->unit.core, false);
 	if (pmuv3_fault(pmu, armv8_chain_ungated) && !(pmu->enables & BIT(n + 1)))
-		model_bank_write(counters, n + 1, counters->counter[n + 1].value + 1);
+		model_counters_write(counters, n + 1, counters->counter[n + 1].value + 1);
 	else
 		pmuv3_count_unfiltered(pmu, n + 1);
 }

@@ -14,7 +14,7 @@ MODEL_FAULT(armv8_short_overflow_silent, "F1", "model.armv8.width.short_interrup
 
 static bool faulty_requests_interrupt(struct pmuv3 *pmu)
 {
-	uint64_t due = model_bank_due(&pmu->counters), enabled = pmuv3_globally_enabled(pmu);
+	uint64_t due = model_counters_due(&pmu->counters), enabled = pmuv3_globally_enabled(pmu);
 
 	if (pmuv3_fault(pmu, armv8_line_ignores_split))
 		enabled = pmu->pmcr & PMCR_E ? UINT64_MAX : 0;

@@ -43,7 +43,7 @@ static uint64_t flags_of_other_cpu(const struct model_core *core)
 	struct model_core *other =
 		core->family->core[core->cpu ? core->cpu - 1 : 1 % machine.cpu_count];
 
-	return other ? model_bank_of(other)->flags : 0;
+	return other ? model_counters_of(other)->flags : 0;
 }
 
 static uint64_t faulty_read(struct pmuv3 *pmu, const struct pmuv3_access *access)
@@ -76,7 +76,7 @@ MODEL_FAULT(armv8_reset_overflows, "B8", "model.armv8.pmcr.reset_while_running",
 
 static void faulty_zero_counters(struct pmuv3 *pmu, uint64_t mask)
 {
-	struct model_bank *counters = &pmu->counters;
+	struct model_counters *counters = &pmu->counters;
 
 	if (mask && pmuv3_fault(pmu, armv8_reset_hits_cycles))
 		mask |= BIT(PMUV3_CYCLES);
@@ -87,12 +87,12 @@ static void faulty_zero_counters(struct pmuv3 *pmu, uint64_t mask)
 
 		pmuv3_zero_counters(pmu, BIT(n));
 		if (pmuv3_fault(pmu, armv8_reset_spares_top) && !(pmu->pmcr & PMCR_LP))
-			model_bank_write(counters, n, old & BITS(63, 32));
+			model_counters_write(counters, n, old & BITS(63, 32));
 		if (pmuv3_fault(pmu, armv8_reset_with_enable) && n == PMUV3_CYCLES &&
 		    !counters->master && (pmu->pmcr & PMCR_E))
-			model_bank_write(counters, n, BITS(47, 32));
+			model_counters_write(counters, n, BITS(47, 32));
 		if (pmuv3_fault(pmu, armv8_reset_overflows) && (old & BIT(63)))
-			model_bank_set_flags(counters, BIT(n));
+			model_counters_set_flags(counters, BIT(n));
 	}
 }
 
@@ -136,7 +136,7 @@ MODEL_FAULT(armv8_split_rewinds, "H4", "model.armv8.el2.kernel_pause",
 /* Imitates an emulator that does not bring the count up to date before it changes a setting. */
 static void maybe_rewind(struct pmuv3 *pmu, const char *fault)
 {
-	struct model_bank *counters = &pmu->counters;
+	struct model_counters *counters = &pmu->counters;
 	struct model_counter *counter = &counters->counter[counters->victim];
 
 	if (pmuv3_fault(pmu, fault) && (counters->running & BIT(counters->victim)) &&
@@ -174,7 +174,7 @@ static void faulty_set_enables(struct pmuv3 *pmu, uint64_t enables)
 		pmuv3_configure(pmu, pmu->counters.present);
 	if (pmuv3_fault(pmu, armv8_enables_need_pause) && pmu->counters.master) {
 		pmu->enables = enables;
-		model_bank_set_gates(&pmu->counters, enables & pmu->counters.gates);
+		model_counters_set_gates(&pmu->counters, enables & pmu->counters.gates);
 	} else {
 		pmuv3_set_enables(pmu, enables);
 	}
@@ -212,13 +212,13 @@ static void faulty_write(struct pmuv3 *pmu, const struct pmuv3_access *access, u
 		pmu->counters.counter[access->counter].setting.levels &= ~BIT(LEVEL_USER);
 	if (name == PMUV3_PMSELR && pmuv3_fault(pmu, armv8_missing_read_clobbers) &&
 	    !(seen & BIT(pmu->pmselr)))
-		model_bank_write(&pmu->counters, pmu->counters.victim, 0);
+		model_counters_write(&pmu->counters, pmu->counters.victim, 0);
 }
 
 MODEL_FAULT(armv8_call_loses_select, "B2", "model.armv8.access.firmware_call",
 	    "A call to firmware or a hypervisor zeroes PMSELR");
 
-static void lose_select(struct model_unit *unit, const struct model_stretch *stream,
+static void lose_select(struct model_unit *unit, const struct model_stream *stream,
 			uint64_t instructions)
 {
 	struct pmuv3 *pmu = container_of(unit, struct pmuv3, fault_unit);

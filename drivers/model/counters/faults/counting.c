@@ -27,7 +27,7 @@ MODEL_FAULT(fixed_crowds_out, "D4", "model.*.count.together",
 MODEL_FAULT(twin_stands_still, "D4", "model.*.count.together",
 	    "Of two counters with the same event, one does not count");
 
-static bool has_running_twin(const struct model_bank *counters, unsigned int n)
+static bool has_running_twin(const struct model_counters *counters, unsigned int n)
 {
 	for_each_bit(other, counters->running & counters->general & ~BIT(n))
 		if (counters->counter[other].setting.event == counters->counter[n].setting.event)
@@ -35,7 +35,7 @@ static bool has_running_twin(const struct model_bank *counters, unsigned int n)
 	return false;
 }
 
-static bool is_dead(const struct model_bank *counters, unsigned int n)
+static bool is_dead(const struct model_counters *counters, unsigned int n)
 {
 	static const char *const dead_everywhere[MODEL_EVENT_COUNT] = {
 		[MODEL_BRANCHES] = branches_dead,
@@ -78,11 +78,11 @@ MODEL_FAULT(intercepts_count_in_kernel, "H2", "model.*.count.intercepted_level",
 MODEL_FAULT(intercepts_ignore_filter, "H2", "model.*.count.intercepted_level",
 	    "A counter of user mode also counts the kernel's intercepted instructions");
 
-static uint64_t miscounted_intercepts(const struct model_bank *counters, unsigned int n,
-				      const struct model_stretch *stream, uint64_t rate)
+static uint64_t miscounted_intercepts(const struct model_counters *counters, unsigned int n,
+				      const struct model_stream *stream, uint64_t rate)
 {
 	const struct model_setting *setting = &counters->counter[n].setting;
-	uint64_t intercepts = stream->mix->per_round[MODEL_INTERCEPTS];
+	uint64_t intercepts = stream->mix->per_block[MODEL_INTERCEPTS];
 	uint64_t loops = intercepts / stream->work->intercepts;
 	bool in_user = stream->level == LEVEL_USER;
 
@@ -126,21 +126,21 @@ MODEL_FAULT(stores_overcounted, "D10", "model.*.count.instructions",
 	    "An instruction that stores counts twice");
 
 /* Called only for a workload whose privilege level passes the counter's filter. */
-static uint64_t miscounted_classes(const struct model_bank *counters, unsigned int n,
-				   const struct model_stretch *stream, uint64_t rate)
+static uint64_t miscounted_classes(const struct model_counters *counters, unsigned int n,
+				   const struct model_stream *stream, uint64_t rate)
 {
-	const uint32_t *per_round = stream->mix->per_round;
+	const uint32_t *per_block = stream->mix->per_block;
 	unsigned int traits = stream->work->traits;
 	enum model_event event = counters->counter[n].setting.event;
 
 	if (!rate && fault_strikes(counters, n, absent_event_counts))
-		return per_round[MODEL_BRANCHES];
+		return per_block[MODEL_BRANCHES];
 	if (event == MODEL_STORES && fault_strikes(counters, n, stores_count_as_loads))
-		return per_round[MODEL_LOADS];
+		return per_block[MODEL_LOADS];
 	if (event == MODEL_CONDITIONAL_BRANCHES && has_fault(counters, jumps_are_conditional))
-		return per_round[MODEL_BRANCHES];
+		return per_block[MODEL_BRANCHES];
 	if (event == MODEL_BRANCHES && fault_strikes(counters, n, jumps_uncounted))
-		return per_round[MODEL_CONDITIONAL_BRANCHES];
+		return per_block[MODEL_CONDITIONAL_BRANCHES];
 	if (event == MODEL_BRANCHES || event == MODEL_CONDITIONAL_BRANCHES)
 		return rate + (has_fault(counters, locked_overcounted) && (traits & WORK_LOCKED));
 	if (event != MODEL_INSTRUCTIONS)
@@ -149,7 +149,7 @@ static uint64_t miscounted_classes(const struct model_bank *counters, unsigned i
 	    (has_fault(counters, far_overcounted) && (traits & WORK_FAR)) ||
 	    (has_fault(counters, faults_overcounted) && (traits & WORK_FAULTS)))
 		return 2 * rate;
-	return rate + (has_fault(counters, stores_overcounted) ? per_round[MODEL_STORES] : 0);
+	return rate + (has_fault(counters, stores_overcounted) ? per_block[MODEL_STORES] : 0);
 }
 
 MODEL_FAULT(reference_cycles_slow, "D2", "model.intel.count.reference_pace",
@@ -160,8 +160,8 @@ MODEL_FAULT(
 	"model.intel.context.batches,model.intel.context.blocking,model.intel.context.buffer,model.intel.context.inheritance,model.intel.context.notice,model.intel.context.resets,model.intel.context.sessions,model.intel.context.cpu_wide,model.intel.context.fetch,model.intel.context.life_cycle,model.intel.replay.exact",
 	"Every counter counts half of a workload's events");
 
-static uint64_t faulty_rate(struct model_bank *counters, unsigned int n,
-			    const struct model_stretch *stream)
+static uint64_t faulty_rate(struct model_counters *counters, unsigned int n,
+			    const struct model_stream *stream)
 {
 	uint64_t rate = model_counters_healthy.rate(counters, n, stream);
 	const struct model_setting *setting = &counters->counter[n].setting;
@@ -197,12 +197,13 @@ MODEL_FAULT(
 	"At random, a counter misses one part in 30 of a workload, as if the hypervisor had borrowed it");
 
 /* How many multiples of `every` the victim's total passes in this step. */
-static uint64_t multiples_passed(const struct model_bank *counters, uint64_t events, uint64_t every)
+static uint64_t multiples_passed(const struct model_counters *counters, uint64_t events,
+				 uint64_t every)
 {
 	return (counters->history.events % every + events) / every;
 }
 
-static uint64_t miscounted_total(const struct model_bank *counters, uint64_t events)
+static uint64_t miscounted_total(const struct model_counters *counters, uint64_t events)
 {
 	if (has_fault(counters, one_in_1000_lost))
 		return events - multiples_passed(counters, events, 1000);
@@ -213,8 +214,8 @@ static uint64_t miscounted_total(const struct model_bank *counters, uint64_t eve
 	return events;
 }
 
-static uint64_t faulty_events_in(struct model_bank *counters, unsigned int n,
-				 const struct model_stretch *stream, uint64_t instructions)
+static uint64_t faulty_events_in(struct model_counters *counters, unsigned int n,
+				 const struct model_stream *stream, uint64_t instructions)
 {
 	uint64_t events = model_counters_healthy.events_in(counters, n, stream, instructions);
 	struct model_core *core = counters->unit.core;
@@ -228,7 +229,7 @@ static uint64_t faulty_events_in(struct model_bank *counters, unsigned int n,
 	counters->history.events += events;
 	if (stream->work && counter->setting.event == MODEL_INSTRUCTIONS)
 		counters->history.intercepts += model_events_in(
-			stream, stream->mix->per_round[MODEL_INTERCEPTS], instructions);
+			stream, stream->mix->per_block[MODEL_INTERCEPTS], instructions);
 	if (counters->history.owes_event) {
 		counters->history.owes_event = false;
 		counted--;
@@ -247,7 +248,7 @@ static uint64_t faulty_events_in(struct model_bank *counters, unsigned int n,
 	return counted;
 }
 
-static void install(struct model_bank *counters)
+static void install(struct model_counters *counters)
 {
 	if (!is_faulty(counters))
 		return;

@@ -10,7 +10,7 @@ MODEL_FAULT(fixed_shared_gate_ignored, "C2", "model.*.control.truth_table",
 MODEL_FAULT(master_gate_ignored, "C2", "model.*.control.truth_table",
 	    "One counter runs while the whole PMU is off or frozen");
 
-static uint64_t open_counters(const struct model_bank *counters)
+static uint64_t open_counters(const struct model_counters *counters)
 {
 	uint64_t victim = BIT(counters->victim);
 	uint64_t enabled = counters->enabled, gates = counters->gates,
@@ -42,7 +42,7 @@ MODEL_FAULT(start_moves_near_wrap, "C3", "model.*.control.keeps_value",
 MODEL_FAULT(start_adds_event, "D1", "model.*.count.overhead", "Each start adds one to a counter");
 
 /* The victim should start. Returns whether it does. */
-static bool victim_starts(struct model_bank *counters, enum model_gate changed)
+static bool victim_starts(struct model_counters *counters, enum model_gate changed)
 {
 	struct model_counter *counter = &counters->counter[counters->victim];
 	const uint64_t near = 16;
@@ -79,7 +79,7 @@ MODEL_FAULT(stop_ignored_for_branches, "C1", "model.*.control.stopped",
 	    "A counter of branches keeps counting until its own and global enables are both clear");
 
 /* The victim should stop. Returns whether it does. */
-static bool victim_stops(struct model_bank *counters, enum model_gate changed)
+static bool victim_stops(struct model_counters *counters, enum model_gate changed)
 {
 	struct model_counter *counter = &counters->counter[counters->victim];
 
@@ -99,7 +99,7 @@ static bool victim_stops(struct model_bank *counters, enum model_gate changed)
 							      : shared_gate_cannot_stop);
 }
 
-void counter_faults_gates_on_read(struct model_bank *counters)
+void counter_faults_gates_on_read(struct model_counters *counters)
 {
 	if (has_fault(counters, stop_waits_for_read))
 		counters->running = counters->open;
@@ -112,7 +112,7 @@ MODEL_FAULT(start_rewinds_neighbour, "C4", "model.*.control.others",
 MODEL_FAULT(toggle_costs_neighbour, "C4", "model.*.control.others",
 	    "Starting or stopping a counter subtracts one from another counter");
 
-static void faulty_update_running(struct model_bank *counters, enum model_gate changed)
+static void faulty_update_running(struct model_counters *counters, enum model_gate changed)
 {
 	struct model_counter *counter = &counters->counter[counters->victim];
 	uint64_t victim = BIT(counters->victim), open = open_counters(counters);
@@ -137,7 +137,7 @@ static void faulty_update_running(struct model_bank *counters, enum model_gate c
 			    (open | counters->enabled | counters->gates);
 }
 
-static void install(struct model_bank *counters)
+static void install(struct model_counters *counters)
 {
 	if (!is_faulty(counters))
 		return;

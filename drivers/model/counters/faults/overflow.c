@@ -9,7 +9,7 @@ MODEL_FAULT(clear_clears_all, "E3", "model.*.overflow.sticky",
 MODEL_FAULT(clear_ignored_while_running, "E3", "model.*.overflow.flag",
 	    "A running counter's flag cannot be cleared");
 
-static void faulty_clear_flags(struct model_bank *counters, uint64_t flags)
+static void faulty_clear_flags(struct model_counters *counters, uint64_t flags)
 {
 	uint64_t cleared = counters->flags & flags & BIT(counters->victim);
 
@@ -20,7 +20,7 @@ static void faulty_clear_flags(struct model_bank *counters, uint64_t flags)
 	model_counters_healthy.clear_flags(counters, flags);
 }
 
-static void report_overflow(struct model_bank *counters, unsigned int n, bool interrupts)
+static void report_overflow(struct model_counters *counters, unsigned int n, bool interrupts)
 {
 	if (counters->ops->overflowed)
 		counters->ops->overflowed(counters, n, interrupts);
@@ -44,7 +44,7 @@ MODEL_FAULT(zero_overflows_again, "F6", "model.*.sample.ends",
 MODEL_FAULT(long_period_loses_wrap, "M1", "model.intel.sample.long_period",
 	    "After a period of 2^30 or more is written, the next overflow does not interrupt");
 
-void counter_faults_overflow_on_write(struct model_bank *counters, uint64_t old_value)
+void counter_faults_overflow_on_write(struct model_counters *counters, uint64_t old_value)
 {
 	struct model_counter *counter = &counters->counter[counters->victim];
 	uint64_t victim = BIT(counters->victim), top = BIT(counter->width - 1);
@@ -58,7 +58,7 @@ void counter_faults_overflow_on_write(struct model_bank *counters, uint64_t old_
 	else
 		counter->skew = has_fault(counters, overflow_one_early);
 	if (has_fault(counters, write_sets_flag) && (old_value & ~counter->value & top))
-		model_bank_set_flags(counters, victim);
+		model_counters_set_flags(counters, victim);
 	if (has_fault(counters, zero_overflows_again) && !counter->value &&
 	    counter->setting.enabled && counter->setting.interrupts)
 		model_counters_wrapped(counters, counters->victim, NULL);
@@ -66,7 +66,7 @@ void counter_faults_overflow_on_write(struct model_bank *counters, uint64_t old_
 	    (-counter->value & low_bits(counter->width)) >= BIT(30))
 		counters->history.loses_wrap = true;
 	if (has_fault(counters, write_clears_flag))
-		model_bank_clear_flags(counters, victim);
+		model_counters_clear_flags(counters, victim);
 }
 
 MODEL_FAULT(wrap_adds_events, "D9", "model.*.sample.total_kept", "Each wrap adds 3 to the count");
@@ -82,7 +82,7 @@ MODEL_FAULT(wrap_keeps_period, "E5", "model.*.overflow.flag",
 MODEL_FAULT(short_period_wedges, "F7", "model.*.sample.short_periods",
 	    "After three interrupts in a row at periods under 8, a counter never counts again");
 
-static void victim_wraps(struct model_bank *counters)
+static void victim_wraps(struct model_counters *counters)
 {
 	struct model_counter *counter = &counters->counter[counters->victim];
 	uint64_t period = -counters->history.written & low_bits(counter->width);
@@ -118,7 +118,7 @@ MODEL_FAULT(flag_replaces_others, "E3", "model.*.overflow.sticky",
 MODEL_FAULT(intercepted_wrap_unflagged, "E1", "model.*.overflow.last_event",
 	    "A wrap in a workload with intercepted instructions sets no overflow flag");
 
-static void set_flag(struct model_bank *counters, unsigned int n, const struct workload *work)
+static void set_flag(struct model_counters *counters, unsigned int n, const struct workload *work)
 {
 	if (fault_strikes_last(counters, n, last_flag_missing) ||
 	    fault_strikes_fixed(counters, n, fixed_flag_missing) ||
@@ -130,7 +130,7 @@ static void set_flag(struct model_bank *counters, unsigned int n, const struct w
 		counters->flags &= ~counters->present;
 	if (fault_strikes(counters, n, flag_sets_neighbour))
 		counters->flags |= BIT(victim_neighbour(counters));
-	model_bank_set_flags(counters, BIT(n));
+	model_counters_set_flags(counters, BIT(n));
 }
 
 MODEL_FAULT(last_counter_silent, "F1", "model.*.sample.interrupt",
@@ -151,7 +151,7 @@ MODEL_FAULT(interrupt_lost_behind_flag, "F8", "model.*.sample.behind_flag",
 MODEL_FAULT(period_of_one_silent, "M2", "model.*.context.wrap",
 	    "A counter that is written one event before its wrap does not interrupt");
 
-static bool interrupt_is_lost(struct model_bank *counters, unsigned int n)
+static bool interrupt_is_lost(struct model_counters *counters, unsigned int n)
 {
 	const struct model_counter *counter = &counters->counter[n];
 	uint64_t period = -counters->history.written & low_bits(counter->width);
@@ -190,13 +190,13 @@ MODEL_FAULT(interrupt_waits_for_read, "F5", "model.*.sample.prompt",
 
 static void interrupt_again(struct model_core *core, void *argument)
 {
-	struct model_bank *counters = argument;
+	struct model_counters *counters = argument;
 
 	(void)core;
 	report_overflow(counters, counters->victim, true);
 }
 
-static void request_interrupt(struct model_bank *counters, unsigned int n,
+static void request_interrupt(struct model_counters *counters, unsigned int n,
 			      const struct workload *work)
 {
 	struct model_core *core = counters->unit.core;
@@ -220,10 +220,10 @@ static void request_interrupt(struct model_bank *counters, unsigned int n,
 
 MODEL_FAULT(read_clears_flag, "E3", "model.*.overflow.lasts", "Reading a counter clears its flag");
 
-void counter_faults_overflow_on_read(struct model_bank *counters)
+void counter_faults_overflow_on_read(struct model_counters *counters)
 {
 	if (has_fault(counters, read_clears_flag))
-		model_bank_clear_flags(counters, BIT(counters->victim));
+		model_counters_clear_flags(counters, BIT(counters->victim));
 	if (has_fault(counters, interrupt_waits_for_read) && counters->history.owes_interrupt) {
 		counters->history.owes_interrupt = false;
 		report_overflow(counters, counters->victim, true);
@@ -233,14 +233,14 @@ void counter_faults_overflow_on_read(struct model_bank *counters)
 MODEL_FAULT(overflow_in_handler_lost, "F8", "model.*.sample.in_handler",
 	    "An overflow during a handler sets no flag and does not interrupt");
 
-static bool in_handler(const struct model_bank *counters)
+static bool in_handler(const struct model_counters *counters)
 {
-	const struct model_host *state = counters->unit.core->host;
+	const struct model_irq *state = counters->unit.core->irq;
 
 	return state->in_nmi || state->in_irq;
 }
 
-static void faulty_signal_overflow(struct model_bank *counters, unsigned int n,
+static void faulty_signal_overflow(struct model_counters *counters, unsigned int n,
 				   const struct workload *work)
 {
 	if (has_fault(counters, overflow_in_handler_lost) && in_handler(counters))
@@ -254,7 +254,7 @@ static void faulty_signal_overflow(struct model_bank *counters, unsigned int n,
 MODEL_FAULT(simultaneous_overflow_lost, "F8", "model.*.sample.together",
 	    "A counter that wraps at the same event as another does not overflow");
 
-static uint64_t faulty_advance(struct model_bank *counters, const struct model_stretch *stream,
+static uint64_t faulty_advance(struct model_counters *counters, const struct model_stream *stream,
 			       uint64_t instructions)
 {
 	uint64_t wrapped = model_counters_healthy.advance(counters, stream, instructions);
@@ -264,7 +264,7 @@ static uint64_t faulty_advance(struct model_bank *counters, const struct model_s
 	return wrapped;
 }
 
-static void install(struct model_bank *counters)
+static void install(struct model_counters *counters)
 {
 	if (!is_faulty(counters))
 		return;

@@ -15,7 +15,7 @@ MODEL_FAULT(running_interrupt_stays_off, "F3", "model.*.sample.disabled",
 	    "A running counter's interrupt cannot be enabled");
 
 /* The victim is running, and the new setting leaves it enabled. */
-static void distort_running(struct model_bank *counters, struct model_setting *setting)
+static void distort_running(struct model_counters *counters, struct model_setting *setting)
 {
 	struct model_counter *counter = &counters->counter[counters->victim];
 	const struct model_setting *old = &counter->setting;
@@ -46,7 +46,7 @@ MODEL_FAULT(full_filter_drops_user, "H1", "model.*.count.both_filters",
 MODEL_FAULT(fixed_filter_ignored, "H1", "model.*.count.user_filter",
 	    "One fixed counter counts both user mode and the kernel if either is selected");
 
-static uint8_t faulty_levels(const struct model_bank *counters, unsigned int n, uint8_t levels)
+static uint8_t faulty_levels(const struct model_counters *counters, unsigned int n, uint8_t levels)
 {
 	const uint8_t user = BIT(LEVEL_USER), kernel = BIT(LEVEL_KERNEL);
 
@@ -71,7 +71,7 @@ MODEL_FAULT(edge_ignored, "D7", "model.*.count.edge", "One counter ignores its e
 MODEL_FAULT(overflow_at_bit_31, "E2", "model.*.overflow.carry",
 	    "A counter wider than 32 bits overflows at each carry out of bit 31");
 
-static void distort(struct model_bank *counters, unsigned int n, struct model_setting *setting)
+static void distort(struct model_counters *counters, unsigned int n, struct model_setting *setting)
 {
 	struct model_counter *counter = &counters->counter[n];
 
@@ -98,7 +98,7 @@ static void distort(struct model_bank *counters, unsigned int n, struct model_se
 		setting->overflow_width = 32;
 }
 
-static void faulty_configure(struct model_bank *counters, unsigned int n,
+static void faulty_configure(struct model_counters *counters, unsigned int n,
 			     const struct model_setting *setting)
 {
 	struct model_setting distorted = *setting;
@@ -107,7 +107,7 @@ static void faulty_configure(struct model_bank *counters, unsigned int n,
 	model_counters_healthy.configure(counters, n, &distorted);
 }
 
-static void install(struct model_bank *counters)
+static void install(struct model_counters *counters)
 {
 	if (!is_faulty(counters))
 		return;

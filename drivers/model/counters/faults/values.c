@@ -7,7 +7,8 @@ MODEL_FAULT(counter_wide, "A3", "model.*.overflow.wrap",
 MODEL_FAULT(fixed_counter_narrow, "A3", "model.*.register.width",
 	    "One fixed counter lacks its top eight bits");
 
-static void faulty_add(struct model_bank *counters, uint64_t mask, unsigned int width, bool general)
+static void faulty_add(struct model_counters *counters, uint64_t mask, unsigned int width,
+		       bool general)
 {
 	model_counters_healthy.add(counters, mask, width, general);
 	counters->victim = counters->general ? fault_counter(counters->general) : 0;
@@ -34,7 +35,7 @@ MODEL_FAULT(read_goes_back, "D13", "model.*.count.monotonic",
 MODEL_FAULT(read_loses_event, "C4", "model.*.program.random",
 	    "Each read of a running counter subtracts one from it");
 
-static uint64_t faulty_read(struct model_bank *counters, unsigned int n)
+static uint64_t faulty_read(struct model_counters *counters, unsigned int n)
 {
 	uint64_t value = model_counters_healthy.read(counters, n);
 	uint64_t before = counters->history.shown;
@@ -81,7 +82,7 @@ MODEL_FAULT(
 	"model.intel.sample.skid,model.intel.replay.skid,model.intel.measure.rate,model.intel.measure.sample_cost",
 	"Every counter overflows halfway through its period");
 
-static void faulty_write(struct model_bank *counters, unsigned int n, uint64_t value)
+static void faulty_write(struct model_counters *counters, unsigned int n, uint64_t value)
 {
 	struct model_counter *counter = &counters->counter[n];
 	uint64_t old = counter->value, written = counters->history.written;
@@ -121,7 +122,7 @@ MODEL_FAULT(halt_stops_counter, "J7", "model.*.state.idle",
 	    "After a halt, a counter does not count until it is restarted");
 MODEL_FAULT(halt_clears_flags, "J7", "model.*.overflow.lasts", "A halt clears the overflow flags");
 
-static void faulty_halt(struct model_bank *counters)
+static void faulty_halt(struct model_counters *counters)
 {
 	struct model_counter *counter = &counters->counter[counters->victim];
 	bool running = counters->running & BIT(counters->victim);
@@ -135,10 +136,10 @@ static void faulty_halt(struct model_bank *counters)
 	if (has_fault(counters, halt_stops_counter))
 		counters->running &= ~BIT(counters->victim);
 	if (has_fault(counters, halt_clears_flags))
-		model_bank_clear_flags(counters, counters->present);
+		model_counters_clear_flags(counters, counters->present);
 }
 
-static void install(struct model_bank *counters)
+static void install(struct model_counters *counters)
 {
 	/* Every CPU chooses a victim, since some faults of the models change all CPUs. */
 	counters->impl.add = faulty_add;

@@ -35,16 +35,16 @@ static enum model_answer amd_read(struct model_unit *unit, reg_t reg, uint64_t *
 /* Reserved bits, and writes to the status, are ignored. */
 static void write_global(struct amd *amd, reg_t reg, uint64_t value)
 {
-	struct model_bank *counters = &amd->counters;
+	struct model_counters *counters = &amd->counters;
 	uint64_t bits = value & counters->present;
 
 	if (reg == GLOBAL_CONTROL) {
 		amd->global_control = bits;
-		model_bank_set_gates(counters, bits);
+		model_counters_set_gates(counters, bits);
 	} else if (reg == GLOBAL_STATUS_CLEAR) {
-		model_bank_clear_flags(counters, bits);
+		model_counters_clear_flags(counters, bits);
 	} else if (reg == GLOBAL_STATUS_SET) {
-		model_bank_set_flags(counters, bits);
+		model_counters_set_flags(counters, bits);
 	}
 }
 
@@ -72,7 +72,7 @@ static enum model_answer amd_write(struct model_unit *unit, reg_t reg, uint64_t 
 	return MODEL_DONE;
 }
 
-static void overflowed(struct model_bank *counters, unsigned int n, bool interrupts)
+static void overflowed(struct model_counters *counters, unsigned int n, bool interrupts)
 {
 	struct amd *amd = container_of(counters, struct amd, counters);
 
@@ -84,8 +84,8 @@ static void overflowed(struct model_bank *counters, unsigned int n, bool interru
 void model_amd_attach_registers(struct model_core *core, struct amd *amd)
 {
 	static const struct model_unit_ops unit_ops = { .read = amd_read, .write = amd_write };
-	static const struct model_bank_ops counter_ops = { .overflowed = overflowed };
+	static const struct model_counters_ops counter_ops = { .overflowed = overflowed };
 
-	model_bank_attach(core, &amd->counters, &counter_ops);
+	model_counters_attach(core, &amd->counters, &counter_ops);
 	model_attach(core, &amd->unit, &unit_ops);
 }

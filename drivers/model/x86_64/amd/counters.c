@@ -24,11 +24,11 @@ enum model_answer model_amd_read_counter(struct amd *amd, reg_t reg, uint64_t *v
 {
 	struct place place;
 
-	if (model_bank_has(&amd->counters, reg - RDPMC(0)))
-		*value = model_bank_read(&amd->counters, reg - RDPMC(0));
+	if (model_counters_has(&amd->counters, reg - RDPMC(0)))
+		*value = model_counters_read(&amd->counters, reg - RDPMC(0));
 	else if (model_amd_find_counter(amd, reg, &place))
 		*value = place.is_select ? amd->select[place.n]
-					 : model_bank_read(&amd->counters, place.n);
+					 : model_counters_read(&amd->counters, place.n);
 	else
 		return MODEL_NOT_MINE;
 	return MODEL_DONE;
@@ -45,7 +45,7 @@ enum model_answer model_amd_write_counter(struct amd *amd, reg_t reg, uint64_t v
 		amd->select[place.n] = value & SELECT_BITS;
 		model_amd_apply_select(amd, place.n);
 	} else {
-		model_bank_write(&amd->counters, place.n, value);
+		model_counters_write(&amd->counters, place.n, value);
 	}
 	return MODEL_DONE;
 }

@@ -66,5 +66,5 @@ void model_amd_apply_select(struct amd *amd, unsigned int n)
 
 	if (!counts_here(amd, select))
 		setting.levels = 0;
-	model_bank_configure(&amd->counters, n, &setting);
+	model_counters_configure(&amd->counters, n, &setting);
 }

@@ -78,7 +78,7 @@ static uint64_t misread_counter(struct amd *amd, const struct place *place, uint
 
 	if (!place->is_select)
 		return is_faulty_alias && has_fault(amd, amd_legacy_reads_neighbour)
-			       ? model_bank_read(&amd->counters, n ^ 1)
+			       ? model_counters_read(&amd->counters, n ^ 1)
 			       : value;
 	if (fault_strikes(&amd->counters, n, amd_select_bit_reads_zero))
 		return value & ~fault_bit(SELECT_BITS & BITS(35, 0));
@@ -126,7 +126,7 @@ MODEL_FAULT(amd_clear_toggles, "B9", "model.amd.register.clear_status",
 static enum model_answer write_global(struct model_unit *unit, reg_t reg, uint64_t value)
 {
 	struct amd *amd = amd_of(unit);
-	struct model_bank *counters = &amd->counters;
+	struct model_counters *counters = &amd->counters;
 	uint64_t bits = value & counters->present;
 	bool toggles = has_fault(amd, amd_clear_toggles) && reg == GLOBAL_STATUS_CLEAR &&
 		       (bits & ~counters->flags) == BIT(counters->victim) &&
@@ -134,11 +134,11 @@ static enum model_answer write_global(struct model_unit *unit, reg_t reg, uint64
 	enum model_answer answer = model_ask_write(unit->below, reg, value);
 
 	if (toggles)
-		model_bank_set_flags(counters, BIT(counters->victim));
+		model_counters_set_flags(counters, BIT(counters->victim));
 	if (has_fault(amd, amd_set_replaces_status) && reg == GLOBAL_STATUS_SET)
-		model_bank_clear_flags(counters, ~bits);
+		model_counters_clear_flags(counters, ~bits);
 	if (has_fault(amd, amd_set_takes_reserved) && reg == GLOBAL_STATUS_SET)
-		model_bank_set_flags(counters, value & BITS(15, 0));
+		model_counters_set_flags(counters, value & BITS(15, 0));
 	if (has_fault(amd, amd_status_writable) && reg == GLOBAL_STATUS)
 		counters->flags = bits;
 	return answer;

@@ -42,7 +42,7 @@ struct design {
 struct amd {
 	struct model_unit unit;
 	struct model_x86 *x86;
-	struct model_bank counters;
+	struct model_counters counters;
 	const struct design *design;
 	uint64_t select[CORE_COUNTERS];
 	uint64_t global_control;

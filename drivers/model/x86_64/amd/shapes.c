@@ -57,7 +57,7 @@ struct model_x86 *model_amd_build(struct model_core *core)
 	model_x86_add_faults(amd->x86);
 	amd->x86->has_extended_lvts = true;
 	model_amd_attach_registers(core, amd);
-	model_bank_add_counters(&amd->counters, low_bits(design->counters), WIDTH, true);
+	model_counters_add(&amd->counters, low_bits(design->counters), WIDTH, true);
 	amd->global_control = amd->counters.present;
 	fill_cpuid(amd);
 	model_amd_add_faults(amd);

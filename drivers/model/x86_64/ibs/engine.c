@@ -99,13 +99,13 @@ static bool is_counting(const struct ibs_engine *engine)
 }
 
 /* A fetch ends at each branch. */
-static uint64_t rate(const struct ibs_engine *engine, const struct model_stretch *stretch)
+static uint64_t rate(const struct ibs_engine *engine, const struct model_stream *stream)
 {
-	const uint32_t *per_round = stretch->mix->per_round;
+	const uint32_t *per_block = stream->mix->per_block;
 
 	if (engine->n == ENGINE_FETCH)
-		return per_round[MODEL_BRANCHES];
-	return per_round[engine->control.mode ? MODEL_INSTRUCTIONS : MODEL_CYCLES];
+		return per_block[MODEL_BRANCHES];
+	return per_block[engine->control.mode ? MODEL_INSTRUCTIONS : MODEL_CYCLES];
 }
 
 static uint64_t events_to_go(const struct ibs_engine *engine)
@@ -115,12 +115,12 @@ static uint64_t events_to_go(const struct ibs_engine *engine)
 	return maximum > engine->control.count ? maximum - engine->control.count : 1;
 }
 
-uint64_t model_ibs_horizon(struct ibs_engine *engine, const struct model_stretch *stretch,
-			   uint64_t limit)
+uint64_t model_ibs_max_step(struct ibs_engine *engine, const struct model_stream *stream,
+			    uint64_t limit)
 {
 	if (!engine->ops->is_counting(engine))
 		return limit;
-	return model_instructions_until(stretch, rate(engine, stretch),
+	return model_instructions_until(stream, rate(engine, stream),
 					engine->ops->events_to_go(engine), limit);
 }
 
@@ -133,13 +133,13 @@ static void count(struct ibs_engine *engine, uint64_t events, const struct workl
 		engine->ops->tag(engine, work);
 }
 
-void model_ibs_retire(struct ibs_engine *engine, const struct model_stretch *stretch,
+void model_ibs_retire(struct ibs_engine *engine, const struct model_stream *stream,
 		      uint64_t instructions)
 {
 	if (engine->ops->is_counting(engine))
 		engine->ops->count(engine,
-				   model_events_in(stretch, rate(engine, stretch), instructions),
-				   stretch->work);
+				   model_events_in(stream, rate(engine, stream), instructions),
+				   stream->work);
 }
 
 bool model_ibs_force_sample(struct ibs_engine *engine)

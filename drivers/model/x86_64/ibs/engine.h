@@ -110,9 +110,9 @@ struct model_ibs {
 };
 
 /* These two serve the operations of struct model_unit_ops that have the same names. */
-uint64_t model_ibs_horizon(struct ibs_engine *engine, const struct model_stretch *stretch,
-			   uint64_t limit);
-void model_ibs_retire(struct ibs_engine *engine, const struct model_stretch *stretch,
+uint64_t model_ibs_max_step(struct ibs_engine *engine, const struct model_stream *stream,
+			    uint64_t limit);
+void model_ibs_retire(struct ibs_engine *engine, const struct model_stream *stream,
 		      uint64_t instructions);
 /* Takes a sample now. Returns false if the engine is not counting. */
 bool model_ibs_force_sample(struct ibs_engine *engine);

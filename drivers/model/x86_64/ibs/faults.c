@@ -100,7 +100,7 @@ static void write_control(struct ibs_engine *engine, struct ibs_control written)
 {
 	bool was_enabled = engine->control.enabled;
 
-	if (engine_fault(engine, ibs_enable_sticks) && core_of(engine)->host->in_nmi)
+	if (engine_fault(engine, ibs_enable_sticks) && core_of(engine)->irq->in_nmi)
 		written.enabled |= was_enabled;
 	if (engine_fault(engine, ibs_period_bit_lost))
 		written.maximum &= ~fault_bit(BITS(19, 16));

@@ -164,19 +164,19 @@ static enum model_answer ibs_write(struct model_unit *unit, reg_t reg, uint64_t 
 	return MODEL_DONE;
 }
 
-static uint64_t ibs_horizon(struct model_unit *unit, const struct model_stretch *stretch,
-			    uint64_t limit)
+static uint64_t ibs_max_step(struct model_unit *unit, const struct model_stream *stream,
+			     uint64_t limit)
 {
 	for (unsigned int n = 0; n < ENGINES; n++)
-		limit = model_ibs_horizon(&ibs_of(unit)->engine[n], stretch, limit);
+		limit = model_ibs_max_step(&ibs_of(unit)->engine[n], stream, limit);
 	return limit;
 }
 
-static void ibs_retire(struct model_unit *unit, const struct model_stretch *stretch,
+static void ibs_retire(struct model_unit *unit, const struct model_stream *stream,
 		       uint64_t instructions)
 {
 	for (unsigned int n = 0; n < ENGINES; n++)
-		model_ibs_retire(&ibs_of(unit)->engine[n], stretch, instructions);
+		model_ibs_retire(&ibs_of(unit)->engine[n], stream, instructions);
 }
 
 static void ibs_halt(struct model_unit *unit)
@@ -188,7 +188,7 @@ static void ibs_halt(struct model_unit *unit)
 static const struct model_unit_ops ibs_ops = {
 	.read = ibs_read,
 	.write = ibs_write,
-	.horizon = ibs_horizon,
+	.max_step = ibs_max_step,
 	.retire = ibs_retire,
 	.halt = ibs_halt,
 };

@@ -37,7 +37,7 @@ const struct address_range *model_intel_find_counter(const struct model_intel *i
 	const struct address_range *range = model_intel_decode_address(reg, n);
 
 	if (!range || intel->version < range->since_version ||
-	    !model_bank_has(&intel->counters, *n))
+	    !model_counters_has(&intel->counters, *n))
 		return NULL;
 	return range;
 }
@@ -49,7 +49,8 @@ enum model_answer model_intel_read_counter(struct model_intel *intel, reg_t reg,
 
 	if (!range)
 		return MODEL_NOT_MINE;
-	*value = range->role == SELECT ? intel->select[n] : model_bank_read(&intel->counters, n);
+	*value =
+		range->role == SELECT ? intel->select[n] : model_counters_read(&intel->counters, n);
 	return MODEL_DONE;
 }
 
@@ -68,7 +69,7 @@ static enum model_answer write_whole(struct model_intel *intel, unsigned int n, 
 
 	if (value & ~low_bits(width))
 		return MODEL_PROTECTION;
-	model_bank_write(&intel->counters, n, value);
+	model_counters_write(&intel->counters, n, value);
 	return MODEL_DONE;
 }
 
@@ -84,6 +85,6 @@ enum model_answer model_intel_write_counter(struct model_intel *intel, reg_t reg
 	if (range->role == WHOLE_COUNTER)
 		return write_whole(intel, n, value);
 	/* IA32_PMCx takes the low 32 bits, and extends their sign. */
-	model_bank_write(&intel->counters, n, (uint64_t)(int32_t)value);
+	model_counters_write(&intel->counters, n, (uint64_t)(int32_t)value);
 	return MODEL_DONE;
 }

@@ -66,7 +66,7 @@ void model_intel_apply_select(struct model_intel *intel, unsigned int n)
 	struct model_setting setting =
 		model_x86_setting(intel->select[n], intel->event_of(intel, n));
 
-	model_bank_configure(&intel->counters, n, &setting);
+	model_counters_configure(&intel->counters, n, &setting);
 }
 
 void model_intel_apply_fixed_control(struct model_intel *intel, unsigned int n)
@@ -80,5 +80,5 @@ void model_intel_apply_fixed_control(struct model_intel *intel, unsigned int n)
 		.interrupts = control & FIXED_INTERRUPT,
 	};
 
-	model_bank_configure(&intel->counters, FIXED(n), &setting);
+	model_counters_configure(&intel->counters, FIXED(n), &setting);
 }

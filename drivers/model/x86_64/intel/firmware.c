@@ -25,29 +25,29 @@ void model_intel_firmware_take_counter(struct model_intel *intel, unsigned int n
 
 static void run_smi(struct model_intel *intel)
 {
-	struct model_bank *counters = &intel->counters;
+	struct model_counters *counters = &intel->counters;
 
 	intel->x86->smis++;
 	/* A counter counts the SMI handler whatever its OS and USR bits say. */
 	for_each_bit(n, counters->running) {
 		const struct model_setting *setting = &counters->counter[n].setting;
-		uint64_t events = model_access_mix.per_round[setting->event] * SMI_INSTRUCTIONS /
-				  model_access_mix.per_round[MODEL_INSTRUCTIONS];
+		uint64_t events = model_access_mix.per_block[setting->event] * SMI_INSTRUCTIONS /
+				  model_access_mix.per_block[MODEL_INSTRUCTIONS];
 
 		if (setting->levels)
-			model_bank_count(counters, n, (enum level)lowest_bit(setting->levels),
-					 events);
+			model_counters_count(counters, n, (enum level)lowest_bit(setting->levels),
+					     events);
 	}
 }
 
-static void firmware_retire(struct model_unit *unit, const struct model_stretch *stretch,
+static void firmware_retire(struct model_unit *unit, const struct model_stream *stream,
 			    uint64_t instructions)
 {
 	struct firmware *firmware = container_of(unit, struct firmware, unit);
 	struct model_intel *intel = firmware->intel;
 
 	(void)instructions;
-	if (!stretch->work || stretch->done || firmware->jobs_to_smi--)
+	if (!stream->work || stream->done || firmware->jobs_to_smi--)
 		return;
 	firmware->jobs_to_smi = SMI_INTERVAL + random_below(&unit->core->random, SMI_INTERVAL);
 	run_smi(intel);
@@ -56,7 +56,7 @@ static void firmware_retire(struct model_unit *unit, const struct model_stretch 
 static void hold_counters(struct model_intel *intel)
 {
 	model_intel_firmware_take_counter(intel, 0);
-	if (model_bank_has(&intel->counters, FIXED(1))) {
+	if (model_counters_has(&intel->counters, FIXED(1))) {
 		intel->fixed_control = field_put(FIXED_CONTROL(1), FIXED_KERNEL | FIXED_USER);
 		model_intel_apply_fixed_control(intel, 1);
 		model_intel_set_global_control(intel, intel->global_control | BIT(FIXED(1)));

@@ -119,9 +119,9 @@ static enum model_answer write_global(struct model_intel *intel, reg_t reg, uint
 	else if (reg == IA32_PERF_GLOBAL_CTRL)
 		model_intel_set_global_control(intel, value);
 	else if (reg == IA32_PERF_GLOBAL_STATUS_RESET)
-		model_bank_clear_flags(&intel->counters, value);
+		model_counters_clear_flags(&intel->counters, value);
 	else if (reg == IA32_PERF_GLOBAL_STATUS_SET)
-		model_bank_set_flags(&intel->counters, value);
+		model_counters_set_flags(&intel->counters, value);
 	else if (reg != IA32_MISC_ENABLE)
 		return MODEL_PROTECTION;
 	return MODEL_DONE;
@@ -141,6 +141,6 @@ static const struct model_unit_ops intel_ops = { .read = intel_read, .write = in
 
 void model_intel_attach_registers(struct model_core *core, struct model_intel *intel)
 {
-	model_bank_attach(core, &intel->counters, &model_intel_counter_ops);
+	model_counters_attach(core, &intel->counters, &model_intel_counter_ops);
 	model_attach(core, &intel->unit, &intel_ops);
 }

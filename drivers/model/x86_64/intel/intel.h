@@ -9,7 +9,7 @@
 struct model_intel {
 	struct model_unit unit;
 	struct model_x86 *x86;
-	struct model_bank counters; /* its flags are IA32_PERF_GLOBAL_STATUS */
+	struct model_counters counters; /* its flags are IA32_PERF_GLOBAL_STATUS */
 	unsigned int version;
 	bool small_core;		 /* of a hybrid CPU */
 	unsigned int width, fixed_width; /* as advertised */

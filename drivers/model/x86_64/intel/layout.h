@@ -104,7 +104,7 @@ void model_intel_apply_fixed_control(struct model_intel *intel, unsigned int n);
 void model_intel_set_global_control(struct model_intel *intel, uint64_t value);
 /* Freezes the counters and the LBR as IA32_DEBUGCTL says, and signals LVTPC. */
 void model_intel_request_pmi(struct model_intel *intel);
-extern const struct model_bank_ops model_intel_counter_ops;
+extern const struct model_counters_ops model_intel_counter_ops;
 
 /* intel.c. Whether `reg` is a register that all counters share, and this CPU has it. */
 bool model_intel_is_global(const struct model_intel *intel, reg_t reg);

@@ -68,7 +68,7 @@ static void write_record(struct pebs *pebs, uint64_t *store, unsigned int n)
 		store[STORE_INDEX] += bytes;
 	}
 	if (store[STORE_INDEX] >= store[STORE_THRESHOLD]) {
-		model_bank_set_flags(&intel->counters, STATUS_BUFFER);
+		model_counters_set_flags(&intel->counters, STATUS_BUFFER);
 		intel->request_pmi(intel);
 	}
 }
@@ -82,7 +82,7 @@ uint64_t model_intel_pebs_reset_value(const struct pebs *pebs, unsigned int n)
 
 static void reload(struct pebs *pebs, unsigned int n)
 {
-	model_bank_write(&pebs->intel->counters, n, model_intel_pebs_reset_value(pebs, n));
+	model_counters_write(&pebs->intel->counters, n, model_intel_pebs_reset_value(pebs, n));
 }
 
 const struct pebs_ops model_intel_pebs_healthy = {
@@ -92,7 +92,7 @@ const struct pebs_ops model_intel_pebs_healthy = {
 	.reload = reload,
 };
 
-static bool pebs_overflow(struct model_unit *unit, struct model_bank *counters, unsigned int n,
+static bool pebs_overflow(struct model_unit *unit, struct model_counters *counters, unsigned int n,
 			  const struct workload *work)
 {
 	struct pebs *pebs = pebs_of(unit);
@@ -140,7 +140,7 @@ static enum model_answer write_precise_select(struct pebs *pebs, reg_t reg, uint
 	struct model_setting setting = model_x86_setting(value, MODEL_BRANCHES);
 
 	if (answer == MODEL_DONE)
-		model_bank_configure(&pebs->intel->counters, reg - IA32_PERFEVTSEL0, &setting);
+		model_counters_configure(&pebs->intel->counters, reg - IA32_PERFEVTSEL0, &setting);
 	return answer;
 }
 

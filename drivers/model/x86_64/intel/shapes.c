@@ -167,9 +167,9 @@ static void intel_build(struct model_core *core)
 	define_bits(intel, design);
 
 	model_intel_attach_registers(core, intel);
-	model_bank_add_counters(&intel->counters, design->general, design->width, true);
-	model_bank_add_counters(&intel->counters, field_put(FIXED_COUNTERS, design->fixed),
-				design->fixed_width, false);
+	model_counters_add(&intel->counters, design->general, design->width, true);
+	model_counters_add(&intel->counters, field_put(FIXED_COUNTERS, design->fixed),
+			   design->fixed_width, false);
 	model_intel_set_global_control(intel, design->general);
 	model_intel_add_faults(intel);
 

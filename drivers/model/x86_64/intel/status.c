@@ -4,7 +4,7 @@
 void model_intel_set_global_control(struct model_intel *intel, uint64_t value)
 {
 	intel->global_control = value;
-	model_bank_set_gates(&intel->counters, value);
+	model_counters_set_gates(&intel->counters, value);
 }
 
 void model_intel_request_pmi(struct model_intel *intel)
@@ -13,9 +13,9 @@ void model_intel_request_pmi(struct model_intel *intel)
 	bool freeze_lbr = intel->debug_control & DEBUG_FREEZE_LBR;
 
 	if (intel->version >= 4) {
-		model_bank_set_flags(&intel->counters,
-				     (freeze_counters ? STATUS_COUNTERS_FROZEN : 0) |
-					     (freeze_lbr ? STATUS_LBR_FROZEN : 0));
+		model_counters_set_flags(&intel->counters,
+					 (freeze_counters ? STATUS_COUNTERS_FROZEN : 0) |
+						 (freeze_lbr ? STATUS_LBR_FROZEN : 0));
 	} else {
 		if (freeze_counters)
 			model_intel_set_global_control(intel, 0);
@@ -25,7 +25,7 @@ void model_intel_request_pmi(struct model_intel *intel)
 	model_lvt_raise(intel->unit.core, &intel->x86->lvtpc);
 }
 
-static void overflowed(struct model_bank *counters, unsigned int n, bool interrupts)
+static void overflowed(struct model_counters *counters, unsigned int n, bool interrupts)
 {
 	struct model_intel *intel = container_of(counters, struct model_intel, counters);
 
@@ -36,13 +36,13 @@ static void overflowed(struct model_bank *counters, unsigned int n, bool interru
 	intel->request_pmi(intel);
 }
 
-static void status_changed(struct model_bank *counters)
+static void status_changed(struct model_counters *counters)
 {
 	bool frozen = counters->flags & STATUS_COUNTERS_FROZEN;
 
 	if (counters->master == frozen)
-		model_bank_set_master(counters, !frozen);
+		model_counters_set_master(counters, !frozen);
 }
 
-const struct model_bank_ops model_intel_counter_ops = { .overflowed = overflowed,
-							.changed = status_changed };
+const struct model_counters_ops model_intel_counter_ops = { .overflowed = overflowed,
+							    .changed = status_changed };

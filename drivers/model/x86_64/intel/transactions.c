@@ -38,20 +38,20 @@ static enum model_answer write_select(struct model_unit *unit, reg_t reg, uint64
 		transactions->inside |= BIT(n);
 	if (inside) {
 		silent = model_x86_setting(value, MODEL_NOTHING);
-		model_bank_configure(&intel->counters, n, &silent);
+		model_counters_configure(&intel->counters, n, &silent);
 	}
 	return MODEL_DONE;
 }
 
-static void retire(struct model_unit *unit, const struct model_stretch *stretch,
+static void retire(struct model_unit *unit, const struct model_stream *stream,
 		   uint64_t instructions)
 {
 	struct transactions *transactions = transactions_of(unit);
 
-	if (stretch->work && (stretch->work->traits & WORK_TRANSACTION))
+	if (stream->work && (stream->work->traits & WORK_TRANSACTION))
 		for_each_bit(n, transactions->inside)
-			model_bank_count(&transactions->intel->counters, n, stretch->level,
-					 instructions);
+			model_counters_count(&transactions->intel->counters, n, stream->level,
+					     instructions);
 }
 
 void model_intel_attach_transactions(struct model_intel *intel)

@@ -29,8 +29,8 @@ static void override_global_control(struct knc_faults *faults)
 	struct knc *knc = faults->knc;
 
 	if (faults->ungated | faults->wedged)
-		model_bank_set_gates(&knc->counters,
-				     (knc->global_control | faults->ungated) & ~faults->wedged);
+		model_counters_set_gates(&knc->counters,
+					 (knc->global_control | faults->ungated) & ~faults->wedged);
 }
 
 MODEL_FAULT(knc_short_period_wedges, "F7", "model.knc.loop.shortest_periods",
@@ -38,7 +38,7 @@ MODEL_FAULT(knc_short_period_wedges, "F7", "model.knc.loop.shortest_periods",
 
 static void write_counter(struct knc_faults *faults, unsigned int n, uint64_t value)
 {
-	struct model_bank *counters = &faults->knc->counters;
+	struct model_counters *counters = &faults->knc->counters;
 
 	model_ask_write(faults->unit.below, COUNTER0 + n, value);
 	if (fault_strikes(counters, n, knc_short_period_wedges) && (counters->enabled & BIT(n)) &&
@@ -66,12 +66,12 @@ static void write_global_control(struct knc_faults *faults, uint64_t value)
 	uint64_t stopped = ~value & knc->counters.running & BIT(n);
 
 	if (fault_on(core, knc_phantom_status))
-		model_bank_set_flags(&knc->counters, stopped);
+		model_counters_set_flags(&knc->counters, stopped);
 	if (fault_on(core, knc_stop_loses_overflow) &&
 	    knc->counters.flags == knc->counters.present &&
 	    faults->overflow_time[n] > faults->overflow_time[!n] &&
 	    core->now - faults->overflow_time[n] < JUST_BEFORE)
-		model_bank_clear_flags(&knc->counters, stopped);
+		model_counters_clear_flags(&knc->counters, stopped);
 	if (fault_on(core, knc_global_write_enables))
 		for_each_bit(served, enabled & faults->served)
 			model_ask_write(faults->unit.below, SELECT0 + served,
@@ -93,7 +93,7 @@ MODEL_FAULT(
 static void acknowledge(struct knc_faults *faults, uint64_t value)
 {
 	const struct model_core *core = faults->unit.core;
-	const struct model_bank *counters = &faults->knc->counters;
+	const struct model_counters *counters = &faults->knc->counters;
 	uint64_t victim = BIT(counters->victim);
 
 	value &= counters->present;
@@ -150,9 +150,9 @@ static void after_overflow(struct knc *knc, unsigned int n)
 
 	faults->overflow_time[n] = core->now;
 	if (fault_on(core, knc_one_status_bit))
-		model_bank_clear_flags(&knc->counters, ~BIT(n));
+		model_counters_clear_flags(&knc->counters, ~BIT(n));
 	if (fault_on(core, knc_acknowledge_lingers) && faults->acknowledged)
-		model_bank_clear_flags(&knc->counters, BIT(n));
+		model_counters_clear_flags(&knc->counters, BIT(n));
 }
 
 void model_knc_add_faults(struct knc *knc)

@@ -39,13 +39,13 @@ static void write_select(struct knc *knc, unsigned int n, uint64_t value)
 	struct model_setting setting = model_x86_setting(value, event_of(value));
 
 	knc->select[n] = value & SELECT_BITS;
-	model_bank_configure(&knc->counters, n, &setting);
+	model_counters_configure(&knc->counters, n, &setting);
 }
 
 static void write_global_control(struct knc *knc, uint64_t value)
 {
 	knc->global_control = value & knc->counters.present;
-	model_bank_set_gates(&knc->counters, knc->global_control);
+	model_counters_set_gates(&knc->counters, knc->global_control);
 }
 
 static enum model_answer knc_read(struct model_unit *unit, reg_t reg, uint64_t *value)
@@ -55,9 +55,9 @@ static enum model_answer knc_read(struct model_unit *unit, reg_t reg, uint64_t *
 	if (!model_x86_allows(knc->x86, reg))
 		return MODEL_NOT_MINE;
 	if (reg - RDPMC(0) < COUNTERS)
-		*value = model_bank_read(&knc->counters, reg - RDPMC(0));
+		*value = model_counters_read(&knc->counters, reg - RDPMC(0));
 	else if (reg - COUNTER0 < COUNTERS)
-		*value = model_bank_read(&knc->counters, reg - COUNTER0);
+		*value = model_counters_read(&knc->counters, reg - COUNTER0);
 	else if (reg - SELECT0 < COUNTERS)
 		*value = knc->select[reg - SELECT0];
 	else if (reg == FILTER_CONTROL)
@@ -79,13 +79,13 @@ static enum model_answer knc_write(struct model_unit *unit, reg_t reg, uint64_t 
 	if (!model_x86_allows(knc->x86, reg))
 		return MODEL_NOT_MINE;
 	if (reg - COUNTER0 < COUNTERS)
-		model_bank_write(&knc->counters, reg - COUNTER0, value);
+		model_counters_write(&knc->counters, reg - COUNTER0, value);
 	else if (reg - SELECT0 < COUNTERS)
 		write_select(knc, reg - SELECT0, value);
 	else if (reg == FILTER_CONTROL)
 		knc->filter_control = value;
 	else if (reg == OVERFLOW_CONTROL)
-		model_bank_clear_flags(&knc->counters, value & knc->counters.present);
+		model_counters_clear_flags(&knc->counters, value & knc->counters.present);
 	else if (reg == GLOBAL_CONTROL)
 		write_global_control(knc, value);
 	else if (reg != STATUS)
@@ -93,7 +93,7 @@ static enum model_answer knc_write(struct model_unit *unit, reg_t reg, uint64_t 
 	return MODEL_DONE;
 }
 
-static void overflowed(struct model_bank *counters, unsigned int n, bool interrupts)
+static void overflowed(struct model_counters *counters, unsigned int n, bool interrupts)
 {
 	struct knc *knc = container_of(counters, struct knc, counters);
 
@@ -106,7 +106,7 @@ static void overflowed(struct model_bank *counters, unsigned int n, bool interru
 static void build(struct model_core *core)
 {
 	static const struct model_unit_ops unit_ops = { .read = knc_read, .write = knc_write };
-	static const struct model_bank_ops counter_ops = { .overflowed = overflowed };
+	static const struct model_counters_ops counter_ops = { .overflowed = overflowed };
 	static const struct model_x86_identity identity = {
 		.vendor = "GenuineIntel",
 		.family = 0xb,
@@ -119,8 +119,8 @@ static void build(struct model_core *core)
 	knc->x86 = model_x86_attach(core, &identity);
 	model_x86_add_faults(knc->x86);
 	knc->x86->lvtpc.masks_itself = shape_chosen(knc_masks_lvt);
-	model_bank_attach(core, &knc->counters, &counter_ops);
-	model_bank_add_counters(&knc->counters, low_bits(COUNTERS), WIDTH, true);
+	model_counters_attach(core, &knc->counters, &counter_ops);
+	model_counters_add(&knc->counters, low_bits(COUNTERS), WIDTH, true);
 	write_global_control(knc, 0);
 	model_attach(core, &knc->unit, &unit_ops);
 	model_knc_add_faults(knc);

@@ -19,7 +19,7 @@
 struct knc {
 	struct model_unit unit;
 	struct model_x86 *x86;
-	struct model_bank counters;
+	struct model_counters counters;
 	uint64_t select[COUNTERS];
 	uint64_t global_control, filter_control;
 

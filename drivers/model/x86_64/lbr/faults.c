@@ -56,11 +56,10 @@ static void record(struct lbr *lbr, struct model_branch branch)
 MODEL_FAULT(lbr_shows_host, "L3", "model.intel.lbr.kept",
 	    "An intercepted instruction leaves one of the hypervisor's branches in the LBR");
 
-static void record_loops(struct lbr *lbr, const struct model_stretch *stretch,
-			 uint64_t instructions)
+static void record_loops(struct lbr *lbr, const struct model_stream *stream, uint64_t instructions)
 {
-	model_lbr_healthy.record_loops(lbr, stretch, instructions);
-	if (lbr->intel && fault_on(lbr->unit.core, lbr_shows_host) && stretch->work->intercepts)
+	model_lbr_healthy.record_loops(lbr, stream, instructions);
+	if (lbr->intel && fault_on(lbr->unit.core, lbr_shows_host) && stream->work->intercepts)
 		model_lbr_healthy.record(lbr, HOST_BRANCH);
 }
 

@@ -92,11 +92,10 @@ static bool leading_jump(const struct workload *work, uint64_t number, struct mo
 	return jump->to;
 }
 
-static void record_loops(struct lbr *lbr, const struct model_stretch *stretch,
-			 uint64_t instructions)
+static void record_loops(struct lbr *lbr, const struct model_stream *stream, uint64_t instructions)
 {
-	const struct workload *work = stretch->work;
-	uint64_t end = stretch->done + instructions;
+	const struct workload *work = stream->work;
+	uint64_t end = stream->done + instructions;
 	struct model_branch closing, jump;
 
 	closing = (struct model_branch){ model_closing_branch(work), (uintptr_t)work->plain };
@@ -105,10 +104,10 @@ static void record_loops(struct lbr *lbr, const struct model_stretch *stretch,
 	     at < end; at++) {
 		/* The closing branch is known to be taken only once the next loop begins. */
 		if (at && at % work->instructions == 0 &&
-		    lbr->ops->passes_filter(lbr, stretch->level, true))
+		    lbr->ops->passes_filter(lbr, stream->level, true))
 			lbr->ops->record(lbr, closing);
 		if (leading_jump(work, at % work->instructions, &jump) &&
-		    lbr->ops->passes_filter(lbr, stretch->level, false))
+		    lbr->ops->passes_filter(lbr, stream->level, false))
 			lbr->ops->record(lbr, jump);
 	}
 }
@@ -127,13 +126,13 @@ const struct lbr_ops model_lbr_healthy = {
 	.read_control = read_control,
 };
 
-static void lbr_retire(struct model_unit *unit, const struct model_stretch *stretch,
+static void lbr_retire(struct model_unit *unit, const struct model_stream *stream,
 		       uint64_t instructions)
 {
 	struct lbr *lbr = lbr_of(unit);
 
-	if (stretch->work && !lbr->ops->is_frozen(lbr) && lbr->ops->is_enabled(lbr))
-		lbr->ops->record_loops(lbr, stretch, instructions);
+	if (stream->work && !lbr->ops->is_frozen(lbr) && lbr->ops->is_enabled(lbr))
+		lbr->ops->record_loops(lbr, stream, instructions);
 }
 
 static uint64_t *address_at(struct lbr *lbr, reg_t reg)

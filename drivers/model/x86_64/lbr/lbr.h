@@ -25,7 +25,7 @@ struct lbr_ops {
 	bool (*passes_filter)(const struct lbr *lbr, enum level level, bool conditional);
 	void (*record)(struct lbr *lbr, struct model_branch branch);
 	/* Records the branches among the next `instructions` of a workload. */
-	void (*record_loops)(struct lbr *lbr, const struct model_stretch *stretch,
+	void (*record_loops)(struct lbr *lbr, const struct model_stream *stream,
 			     uint64_t instructions);
 	uint64_t (*read_control)(const struct lbr *lbr);
 };

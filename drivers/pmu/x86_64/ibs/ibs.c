@@ -137,7 +137,7 @@ static void ibs_reset(struct pmu *pmu)
 {
 	struct ibs_pmu *ibs = ibs_of(pmu);
 
-	ibs->protocol = &ibs_sound_protocol;
+	ibs->protocol = &ibs_race_free_protocol;
 	for_each_bit(n, pmu->present & ~pmu->held) {
 		struct ibs_unit *unit = &ibs->unit[n];
 

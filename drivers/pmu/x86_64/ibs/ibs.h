@@ -109,7 +109,7 @@ struct ibs_protocol {
 };
 
 /* The race-free protocol, called E in the manual. Tests may swap it; reset() puts it back. */
-extern const struct ibs_protocol ibs_sound_protocol;
+extern const struct ibs_protocol ibs_race_free_protocol;
 
 struct ibs_pmu {
 	struct x86_pmu x86; /* for the CPU's model alone */

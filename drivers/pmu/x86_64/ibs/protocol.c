@@ -58,4 +58,4 @@ static bool serve(struct ibs_unit *unit, const struct frame *frame)
 	return true;
 }
 
-const struct ibs_protocol ibs_sound_protocol = { "E", start, stop, serve };
+const struct ibs_protocol ibs_race_free_protocol = { "E", start, stop, serve };

@@ -57,7 +57,7 @@ static const struct design *find_design(struct pmu *pmu)
 	bool small_core = field_get(CORE_TYPE, x86_cpuid(pmu, CPUID_EAX(0x1a))) == CORE_TYPE_ATOM;
 
 	/* The small cores of a hybrid CPU share the big ones' model number, and not their codes. */
-	if (!model_events_wanted() || model->vendor != VENDOR_INTEL || model->family != 6 ||
+	if (!cpu_model_events_wanted() || model->vendor != VENDOR_INTEL || model->family != 6 ||
 	    small_core)
 		return NULL;
 	for (const struct design *design = designs; design < designs + ARRAY_SIZE(designs);

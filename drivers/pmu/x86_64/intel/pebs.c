@@ -62,7 +62,7 @@ const char *pebs_probe(struct pebs *pebs, struct pmu *pmu)
 	return NULL;
 }
 
-enum trap pebs_attach(struct pebs *pebs, void *buffer, size_t size, size_t threshold)
+enum trap pebs_try_attach(struct pebs *pebs, void *buffer, size_t size, size_t threshold)
 {
 	struct debug_store *store = &pebs->store;
 
@@ -107,17 +107,17 @@ void pebs_arm(struct pebs *pebs, unsigned int n, uint64_t first, uint64_t period
 	x86_arm(pmu, n, first);
 }
 
-enum trap pebs_enable(struct pebs *pebs, uint64_t counters)
+enum trap pebs_try_enable(struct pebs *pebs, uint64_t counters)
 {
 	return pmu_try_write(pebs->pmu, IA32_PEBS_ENABLE, counters);
 }
 
-enum trap pebs_choose_groups(struct pebs *pebs, uint64_t groups)
+enum trap pebs_try_choose_groups(struct pebs *pebs, uint64_t groups)
 {
 	return pmu_try_write(pebs->pmu, MSR_PEBS_DATA_CFG, groups);
 }
 
-enum trap pebs_adapt(struct pebs *pebs, unsigned int n, bool on)
+enum trap pebs_try_adapt(struct pebs *pebs, unsigned int n, bool on)
 {
 	struct reg_field field = {
 		.reg = x86_of(pebs->pmu)->layout[n].select,

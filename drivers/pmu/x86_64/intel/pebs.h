@@ -41,7 +41,8 @@ struct pebs_record {
 /* Writes no register. Returns NULL, or why it cannot be used. */
 const char *pebs_probe(struct pebs *pebs, struct pmu *pmu);
 /* Hands an empty buffer to the CPU, which interrupts at `threshold` bytes. Both must last. */
-MUST_CHECK enum trap pebs_attach(struct pebs *pebs, void *buffer, size_t size, size_t threshold);
+MUST_CHECK enum trap pebs_try_attach(struct pebs *pebs, void *buffer, size_t size,
+				     size_t threshold);
 void pebs_detach(struct pebs *pebs);
 /* The event on which counter n writes records; EVENT_COUNT if none is known. */
 enum event_id pebs_event(const struct pebs *pebs, unsigned int n);
@@ -50,10 +51,10 @@ enum event_id pebs_event(const struct pebs *pebs, unsigned int n);
  * `period`; a value of 0 means the counter's full range.
  */
 void pebs_arm(struct pebs *pebs, unsigned int n, uint64_t first, uint64_t period);
-MUST_CHECK enum trap pebs_enable(struct pebs *pebs, uint64_t counters);
+MUST_CHECK enum trap pebs_try_enable(struct pebs *pebs, uint64_t counters);
 /* With `adaptive`: the groups, and whether counter n adds them to its records. */
-MUST_CHECK enum trap pebs_choose_groups(struct pebs *pebs, uint64_t groups);
-MUST_CHECK enum trap pebs_adapt(struct pebs *pebs, unsigned int n, bool on);
+MUST_CHECK enum trap pebs_try_choose_groups(struct pebs *pebs, uint64_t groups);
+MUST_CHECK enum trap pebs_try_adapt(struct pebs *pebs, unsigned int n, bool on);
 
 size_t pebs_record_size(const struct pebs *pebs, uint64_t groups);
 /* How many bytes the CPU has written to the buffer. */

@@ -11,20 +11,21 @@ static void fill_buffer(struct context_fixture *fixture, struct context *context
 	for (unsigned int i = 0; i < MOST_STEPS && !context_is_frozen(context); i++) {
 		uint64_t value, entries;
 
-		fixture_step(fixture);
+		context_fixture_step(fixture);
 		/*
 		 * Alternate between a task with its own context, which evicts ours, and one
 		 * without.
 		 */
-		fixture_switch(fixture, &fixture->task[1 + i % 2]);
-		value = fixture_value(fixture, context, fixture->counter);
+		context_fixture_switch(fixture, &fixture->task[1 + i % 2]);
+		value = context_fixture_value(fixture, context, fixture->counter);
 		entries = context->settings.buffer->count;
-		fixture_step(fixture);
+		context_fixture_step(fixture);
 		/* A sample that was pending belongs to the first task, and reloads its count. */
 		if (context->settings.buffer->count == entries)
 			expect_equal(fixture->tc, "the IBS count of a task while another task runs",
-				     fixture_value(fixture, context, fixture->counter), value);
-		fixture_switch(fixture, &fixture->task[0]);
+				     context_fixture_value(fixture, context, fixture->counter),
+				     value);
+		context_fixture_switch(fixture, &fixture->task[0]);
 	}
 }
 
@@ -36,25 +37,26 @@ static void expect_samples(struct context_fixture *fixture)
 	struct test_case *tc = fixture->tc;
 	uint64_t notices = task->notices;
 
-	fixture_attach(fixture, context, task,
-		       &(struct context_settings){
-			       .notified = task, .buffer = buffer, .buffer_entries = ENTRIES });
-	fixture_program(fixture, context, fixture->counter,
-			(struct control_write){ .notify = true },
-			(struct data_write){
-				.value = -PERIOD, .short_reset = -PERIOD, .long_reset = -PERIOD });
-	fixture_start(fixture, context);
-	fixture_count(fixture, &fixture->context[1], &fixture->task[1], 0);
-	fixture_switch(fixture, task);
+	context_fixture_attach(fixture, context, task,
+			       &(struct context_settings){ .notified = task,
+							   .buffer = buffer,
+							   .buffer_entries = ENTRIES });
+	context_fixture_program(
+		fixture, context, fixture->counter, (struct control_write){ .notify = true },
+		(struct data_write){
+			.value = -PERIOD, .short_reset = -PERIOD, .long_reset = -PERIOD });
+	context_fixture_start(fixture, context);
+	context_fixture_count(fixture, &fixture->context[1], &fixture->task[1], 0);
+	context_fixture_switch(fixture, task);
 	for (unsigned int fills = 1; fills <= 2; fills++) {
 		fill_buffer(fixture, context);
 		expect_equal(tc, "entries in the buffer", buffer->count, ENTRIES);
 		expect_equal(tc, "buffer-full notifications", task->notices - notices, fills);
-		fixture_restart(fixture, context);
+		context_fixture_restart(fixture, context);
 	}
-	fixture_destroy(fixture, context);
-	fixture_destroy(fixture, &fixture->context[1]);
-	settle(tc);
+	context_fixture_destroy(fixture, context);
+	context_fixture_destroy(fixture, &fixture->context[1]);
+	wait_out_skid(tc);
 	expect_equal(tc, "NMIs that no IBS sample explains", unknown_interrupts(tc), 0);
 }
 
@@ -64,14 +66,14 @@ TEST(context, samples,
      .topic = TOPIC_CONTROL, .covers = "kind:M2", .pmus = "ibs", .needs = CAN_NMI,
      .after = "sample.*,race.restart")
 {
-	struct context_fixture *fixture = fixture_open(tc, NULL);
+	struct context_fixture *fixture = context_fixture_open(tc, NULL);
 	uint64_t units = tc->counters;
 
 	/* Where the op count cannot be read, the rest of a period does not survive a switch. */
 	if (!pmu_feature(tc->pmu, "op-count"))
 		units &= ~BIT(IBS_OP);
 	if (!units)
-		skip(tc, "no usable IBS unit has a readable current count");
+		case_skip(tc, "no usable IBS unit has a readable current count");
 	for_each_bit(n, units) {
 		tc->counter = fixture->counter = n;
 		expect_samples(fixture);

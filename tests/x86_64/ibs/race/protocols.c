@@ -139,7 +139,7 @@ void ibs_use_protocol(struct pmu *pmu, const struct ibs_protocol *protocol)
 
 	for_each_bit(n, pmu->usable) {
 		atomic_store(ibs->unit[n].flags,
-			     protocol == &ibs_sound_protocol ? IBS_STOPPING : 0);
+			     protocol == &ibs_race_free_protocol ? IBS_STOPPING : 0);
 		ibs_raw_disable(&ibs->unit[n]);
 		ibs->unit[n].stops = 0;
 	}

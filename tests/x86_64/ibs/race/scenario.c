@@ -54,7 +54,7 @@ static void raise(struct trial *trial, unsigned int i)
 	trial->injection[i].raise_at = NEVER;
 	trial->injection[i].raised = source > FROM_OP || model_ibs_sample(trial->core, source);
 	if (source == FROM_CORE) {
-		model_bank_overflow(model_bank_of(trial->core), trial->core_counter);
+		model_counters_overflow(model_counters_of(trial->core), trial->core_counter);
 		trial->core_due++;
 	}
 	trial->core->latency = latency;
@@ -243,7 +243,7 @@ static void deliver_pending_nmis(struct trial *trial)
 static void clear_up(struct trial *trial)
 {
 	trial->title = NULL;
-	ibs_use_protocol(trial->tc->pmu, &ibs_sound_protocol);
+	ibs_use_protocol(trial->tc->pmu, &ibs_race_free_protocol);
 	deliver_pending_nmis(trial);
 	for_each_bit(n, trial->units)
 		trial->tc->pmu->counter[n].listener = NULL;
@@ -325,7 +325,7 @@ void ibs_search_open(struct search *search, struct test_case *tc,
 	struct pmu *core = ibs_core_pmu(tc, EVENT_INSTRUCTIONS, &counter);
 
 	if (tc->counters != low_bits(IBS_UNITS))
-		skip(tc, "needs both IBS units, and one failed an earlier test");
+		case_skip(tc, "needs both IBS units, and one failed an earlier test");
 	*search = (struct search){ .tc = tc, .protocol = protocol };
 	nmi_control_latency(tc);
 	pmu_route(core, DELIVER_NMI);

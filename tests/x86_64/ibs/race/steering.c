@@ -61,7 +61,7 @@ static enum landing run_attempt(struct steering *steering, uint64_t period, uint
 
 	/* Keep a credit for two attempts only. An older one could hide an unexplained NMI. */
 	pmu_irq_expire_credits();
-	if (unspent && steering->protocol == &ibs_sound_protocol)
+	if (unspent && steering->protocol == &ibs_race_free_protocol)
 		pmu_irq_add_credit(tc->pmu);
 	ibs_use_protocol(tc->pmu, steering->protocol);
 	sampler->period = period;
@@ -77,7 +77,7 @@ static enum landing run_attempt(struct steering *steering, uint64_t period, uint
 	steering->stopping = true;
 	ibs_driver_stop(sampler->unit);
 
-	settle(tc);
+	wait_out_skid(tc);
 	steering->violations |= find_violations(steering, unknown_interrupts(tc) - unknown);
 	/* With erratum 420 any stop may raise an NMI, so only the count shows an erased sample. */
 	if (steering->served == LANDED_NEVER &&
@@ -163,8 +163,8 @@ static void steer(struct steering *steering, struct ibs_unit *unit, unsigned int
 			break;
 		aim_attempt(steering, n % 2);
 	}
-	ibs_use_protocol(tc->pmu, &ibs_sound_protocol);
-	settle(tc);
+	ibs_use_protocol(tc->pmu, &ibs_race_free_protocol);
+	wait_out_skid(tc);
 	tc->pmu->counter[unit->id].listener = NULL;
 }
 
@@ -188,13 +188,13 @@ TEST(race, stop_window, ON_EACH_UNIT, .topic = TOPIC_CONTROL,
 
 	ibs_measure_latency(tc, unit);
 	for_each_mode(tc, unit) {
-		struct steering steering = { .tc = tc, .protocol = &ibs_sound_protocol };
+		struct steering steering = { .tc = tc, .protocol = &ibs_race_free_protocol };
 
 		steer(&steering, unit, ATTEMPTS);
 		if (steering.violations)
-			detail(tc, "%s: %s in attempt %u", ibs_mode_name(unit),
-			       ibs_violation_names[lowest_bit(steering.violations)],
-			       steering.attempts);
+			case_detail(tc, "%s: %s in attempt %u", ibs_mode_name(unit),
+				    ibs_violation_names[lowest_bit(steering.violations)],
+				    steering.attempts);
 		expect_that(tc,
 			    "each stop leaves the IBS unit disabled, with no doubled sample and no "
 			    "unexplained NMI",
@@ -204,7 +204,7 @@ TEST(race, stop_window, ON_EACH_UNIT, .topic = TOPIC_CONTROL,
 		hits += window_hits(&steering);
 	}
 	if (!hits)
-		skip(tc, "inconclusive: no sample fell inside the driver's stop sequence");
+		case_skip(tc, "inconclusive: no sample fell inside the driver's stop sequence");
 }
 
 /* A racy protocol that survives is no failure: hitting its race depends on the machine's timing. */
@@ -219,23 +219,23 @@ TEST(race, racy_protocols, ON_IBS, .provokes_unknown_nmi = true, .after = "race.
 	unsigned int caught = 0;
 
 	if (!tc->counters)
-		skip(tc, "both IBS units failed an earlier test");
+		case_skip(tc, "both IBS units failed an earlier test");
 	tc->counter = tc->counters & BIT(IBS_OP) ? IBS_OP : IBS_FETCH;
 	ibs_measure_latency(tc, ibs_unit_under_test(tc));
 	for (size_t i = 0; i < ARRAY_SIZE(racy); i++) {
 		steering.protocol = racy[i];
 		steer(&steering, ibs_unit_under_test(tc), RACY_ATTEMPTS);
 		if (steering.violations)
-			fact(tc, "protocol %s was caught: %s", racy[i]->name,
-			     ibs_violation_names[lowest_bit(steering.violations)]);
+			note_fact(tc, "protocol %s was caught: %s", racy[i]->name,
+				  ibs_violation_names[lowest_bit(steering.violations)]);
 		else
-			fact(tc, "protocol %s survived", racy[i]->name);
+			note_fact(tc, "protocol %s survived", racy[i]->name);
 		caught += steering.violations != 0;
 	}
 	if (!caught && !window_hits(&steering))
-		skip(tc, "inconclusive: no sample fell inside the driver's stop sequence");
+		case_skip(tc, "inconclusive: no sample fell inside the driver's stop sequence");
 
-	steering.protocol = &ibs_sound_protocol;
+	steering.protocol = &ibs_race_free_protocol;
 	steer(&steering, ibs_unit_under_test(tc), ATTEMPTS / 8);
 	expect_that(tc, "the driver's own stop has no race at the same periods",
 		    !steering.violations);

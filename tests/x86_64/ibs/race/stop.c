@@ -12,7 +12,7 @@ static void expect_silence(struct test_case *tc, struct ibs_unit *unit)
 {
 	uint64_t control, taken;
 
-	settle(tc);
+	wait_out_skid(tc);
 	control = ibs_read_control(unit);
 	expect_bits(tc, "the enable bit of a stopped IBS unit", control & unit->enable, 0);
 	if (control & unit->valid)
@@ -20,7 +20,7 @@ static void expect_silence(struct test_case *tc, struct ibs_unit *unit)
 	taken = tc->interrupts->taken;
 	ibs_work_for(tc, unit, SILENT_PERIODS * PLAIN_PERIOD);
 	expect_that(tc, "the valid bit of a stopped IBS unit stays clear", !ibs_is_valid(unit));
-	settle(tc);
+	wait_out_skid(tc);
 	expect_equal(tc, "NMIs from a stopped IBS unit, after its last sample had time to arrive",
 		     tc->interrupts->taken - taken, 0);
 }
@@ -37,18 +37,18 @@ TEST(race, stays_silent, ON_EACH_UNIT, .topic = TOPIC_CONTROL,
 	struct ibs_unit *unit = ibs_unit_under_test(tc);
 
 	ibs_measure_latency(tc, unit);
-	intercept(tc, only_claim, NULL);
+	override_irq_handler(tc, claim_without_handling, NULL);
 	for_each_mode(tc, unit) {
 		const uint64_t disabled = unit->config | ibs_period_bits(unit, PLAIN_PERIOD);
 
-		detail(tc, "%s: never enabled", ibs_mode_name(unit));
+		case_detail(tc, "%s: never enabled", ibs_mode_name(unit));
 		ibs_raw_disable(unit);
 		pmu_write(tc->pmu, unit->control, disabled);
 		expect_silence(tc, unit);
 
 		for (uint64_t quarters = 1; quarters <= 5; quarters++) {
-			detail(tc, "%s: disabled after %u/4 of a period", ibs_mode_name(unit),
-			       (unsigned int)quarters);
+			case_detail(tc, "%s: disabled after %u/4 of a period", ibs_mode_name(unit),
+				    (unsigned int)quarters);
 			ibs_raw_enable(unit, PLAIN_PERIOD, 0);
 			ibs_work_for(tc, unit, quarters * PLAIN_PERIOD / 4);
 			if (has_erratum(tc->pmu, ERRATUM_IBS_420))
@@ -81,8 +81,8 @@ TEST(race, throttle, ON_EACH_UNIT, .topic = TOPIC_CONTROL,
 					       .on_sample = throttles ? NULL : stop_from_handler };
 		uint64_t wanted = throttles ? sampler.limit : 1;
 
-		detail(tc, "%s, %s by its handler", ibs_mode_name(unit),
-		       throttles ? "throttled" : "stopped");
+		case_detail(tc, "%s, %s by its handler", ibs_mode_name(unit),
+			    throttles ? "throttled" : "stopped");
 		ibs_sampler_attach(&sampler);
 		ibs_driver_start(unit);
 		ibs_sampler_await(tc, &sampler, wanted);
@@ -112,7 +112,7 @@ static void run_and_stop(struct test_case *tc, struct ibs_unit *unit, enum stop_
 	ibs_work_for(tc, unit, PLAIN_PERIOD / 2);
 	if (kind == STOP_WHEN_VALID) {
 		ibs_hop_until_valid(tc, unit, PLAIN_PERIOD);
-		settle(tc);
+		wait_out_skid(tc);
 		pmu_route(tc->pmu, DELIVER_NMI);
 	}
 	ibs_driver_stop(unit);
@@ -135,8 +135,8 @@ TEST(race, restart, ON_EACH_UNIT, .after = "race.stays_silent,race.throttle",
 	for (unsigned int way = 0; way < 2 * STOP_KINDS; way++) {
 		bool early = true;
 
-		detail(tc, "%s, stopped %s, started %s", ibs_mode_name(unit), kinds[way / 2],
-		       way % 2 ? "later" : "at once");
+		case_detail(tc, "%s, stopped %s, started %s", ibs_mode_name(unit), kinds[way / 2],
+			    way % 2 ? "later" : "at once");
 		/*
 		 * Retry an early sample: an SMI can use up the period, and an op that was tagged
 		 * before the stop can still retire.
@@ -144,7 +144,7 @@ TEST(race, restart, ON_EACH_UNIT, .after = "race.stays_silent,race.throttle",
 		for (unsigned int n = 0; n < tries && early; n++) {
 			run_and_stop(tc, unit, way / 2);
 			if (way % 2)
-				settle(tc);
+				wait_out_skid(tc);
 			ibs_sampler_attach(&sampler);
 			ibs_driver_start(unit);
 			ibs_work_for(tc, unit, period / 16);
@@ -155,12 +155,12 @@ TEST(race, restart, ON_EACH_UNIT, .after = "race.stays_silent,race.throttle",
 			    "no sample comes in the first sixteenth of the period after a restart",
 			    !early);
 	}
-	settle(tc);
+	wait_out_skid(tc);
 	expect_equal(tc, "NMIs that no IBS sample or stop explains", unknown_interrupts(tc), 0);
 	if (has_erratum(tc->pmu, ERRATUM_IBS_420))
 		return;
 
-	detail(tc, "%s, with only the enable bit cleared and set", ibs_mode_name(unit));
+	case_detail(tc, "%s, with only the enable bit cleared and set", ibs_mode_name(unit));
 	pmu_route(tc->pmu, DELIVER_NONE);
 	ibs_raw_enable(unit, period / 4, 0);
 	settings = unit->config | ibs_period_bits(unit, period / 4);
@@ -184,7 +184,7 @@ TEST(race, foreign_nmi, ON_EACH_UNIT, .provokes_unknown_nmi = true, .topic = TOP
 		ibs_driver_start(unit);
 		ibs_driver_stop(unit);
 	}
-	settle(tc);
+	wait_out_skid(tc);
 	expect_equal(tc, "unexplained NMIs after stopping an IBS unit long before its period ends",
 		     unknown_interrupts(tc), 0);
 	for (unsigned int n = 0; n < nmis; n++)

@@ -16,9 +16,9 @@ static void expect_no_violation(struct search *search, struct scenario scenario,
 	if (ibs_search_run(search, &scenario, UINT64_MAX)) {
 		const char *violation = ibs_violation_names[lowest_bit(search->violations)];
 
-		detail(search->tc,
-		       "%s, with the sample and NMI injected at steps %u and %u of the driver",
-		       violation, (unsigned int)search->x, (unsigned int)search->y);
+		case_detail(search->tc,
+			    "%s, with the sample and NMI injected at steps %u and %u of the driver",
+			    violation, (unsigned int)search->x, (unsigned int)search->y);
 		ibs_search_log_trial(search, &scenario, violation);
 		expect_that(search->tc,
 			    "the IBS driver handles every interleaving of sample and NMI correctly",
@@ -36,8 +36,9 @@ static void sweep_bodies(struct search *search, struct scenario scenario, enum g
 /* A sweep in which no stop erased a sample has not reached the race, and proves nothing. */
 static void report_sweep(struct search *search)
 {
-	fact(search->tc, "%u interleavings: %u samples wiped by a stop, %u late NMIs claimed",
-	     (unsigned int)search->trials, (unsigned int)search->lost, (unsigned int)search->late);
+	note_fact(search->tc, "%u interleavings: %u samples wiped by a stop, %u late NMIs claimed",
+		  (unsigned int)search->trials, (unsigned int)search->lost,
+		  (unsigned int)search->late);
 	expect_at_least(search->tc, "interleavings in which the stop erased a sample", search->lost,
 			1);
 	expect_at_least(search->tc, "NMIs that arrived after their sample was gone", search->late,
@@ -50,7 +51,7 @@ TEST(race, sweep_one_unit, ON_IBS_MODEL,
 {
 	struct search search;
 
-	ibs_search_open(&search, tc, &ibs_sound_protocol);
+	ibs_search_open(&search, tc, &ibs_race_free_protocol);
 	for (enum source unit = FROM_FETCH; unit <= FROM_OP; unit++) {
 		sweep_bodies(&search, SCENARIO(0, PATTERN_ALONE, unit, FROM_NOWHERE, false),
 			     GRAIN_FINE);
@@ -69,7 +70,7 @@ TEST(race, sweep_both_units, ON_IBS_MODEL,
 {
 	struct search search;
 
-	ibs_search_open(&search, tc, &ibs_sound_protocol);
+	ibs_search_open(&search, tc, &ibs_race_free_protocol);
 	sweep_bodies(&search, SCENARIO(0, PATTERN_TOGETHER, FROM_FETCH, FROM_OP, false),
 		     GRAIN_FINE);
 	expect_no_violation(&search,
@@ -93,7 +94,7 @@ TEST(race, sweep_core_nmi, ON_IBS_MODEL,
 {
 	struct search search;
 
-	ibs_search_open(&search, tc, &ibs_sound_protocol);
+	ibs_search_open(&search, tc, &ibs_race_free_protocol);
 	for (enum source unit = sweep_is_full() ? FROM_FETCH : FROM_OP; unit <= FROM_OP; unit++) {
 		for (unsigned int throttles = 0; throttles < 2; throttles++) {
 			bool finest = unit == FROM_OP && !throttles;
@@ -120,13 +121,13 @@ TEST(race, sweep_foreign_nmi, ON_IBS_MODEL,
 {
 	struct search search;
 
-	ibs_search_open(&search, tc, &ibs_sound_protocol);
+	ibs_search_open(&search, tc, &ibs_race_free_protocol);
 	sweep_bodies(&search, SCENARIO(0, PATTERN_TWO_NMIS, FROM_OP, FROM_ELSEWHERE, false),
 		     GRAIN_COARSE);
 	sweep_bodies(&search, SCENARIO(0, PATTERN_OVERTAKEN, FROM_OP, FROM_ELSEWHERE, false),
 		     GRAIN_FINE_Y);
-	fact(tc, "%u NMIs from another source were claimed as late IBS NMIs",
-	     (unsigned int)search.swallowed);
+	note_fact(tc, "%u NMIs from another source were claimed as late IBS NMIs",
+		  (unsigned int)search.swallowed);
 	report_sweep(&search);
 }
 
@@ -156,13 +157,13 @@ static void expect_violations(struct test_case *tc, const struct ibs_protocol *p
 		const struct known_race *race = &races[i];
 		const char *violation = ibs_violation_names[race->violation];
 
-		detail(tc, "%s", violation);
+		case_detail(tc, "%s", violation);
 		expect_that(tc, "the sweep detects this known race of the protocol",
 			    ibs_search_run(&search, &race->scenario, BIT(race->violation)));
 		if (i < timelines || sweep_is_full())
 			ibs_search_log_trial(&search, &race->scenario, violation);
 		else
-			fact(tc, "also caught: %s", violation);
+			note_fact(tc, "also caught: %s", violation);
 	}
 }
 
@@ -217,7 +218,7 @@ TEST(race, protocol_d, ON_IBS_MODEL,
 	for (size_t i = 0; i <= shared; i++) {
 		const struct known_race *race = &races_of_c[i];
 
-		detail(tc, "%s", ibs_violation_names[race->violation]);
+		case_detail(tc, "%s", ibs_violation_names[race->violation]);
 		expect_equal(tc, "whether the sweep detects this race (1 is yes)",
 			     ibs_search_run(&search, &race->scenario, BIT(race->violation)),
 			     i < shared);

@@ -33,10 +33,10 @@ struct trial {
 	uint64_t logged_flags[IBS_UNITS];
 };
 
-#define log_step(trial, ...)                                                \
-	do {                                                                \
-		if ((trial)->title)                                         \
-			timeline((trial)->tc, (trial)->title, __VA_ARGS__); \
+#define log_step(trial, ...)                                                     \
+	do {                                                                     \
+		if ((trial)->title)                                              \
+			note_timeline((trial)->tc, (trial)->title, __VA_ARGS__); \
 	} while (0)
 
 static inline struct ibs_unit *unit_of(const struct trial *trial, unsigned int n)

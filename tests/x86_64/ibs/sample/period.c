@@ -18,7 +18,7 @@ static uint64_t period_mask(const struct ibs_unit *unit)
 static void need_count(struct test_case *tc, const struct ibs_unit *unit)
 {
 	if (unit->id == IBS_OP && !pmu_feature(tc->pmu, "op-count"))
-		skip(tc, "this CPU cannot read or write IbsOpCurCnt");
+		case_skip(tc, "this CPU cannot read or write IbsOpCurCnt");
 }
 
 TEST(sample, control_bits, ON_EACH_UNIT, .topic = TOPIC_REGISTERS,
@@ -106,7 +106,7 @@ TEST(sample, period_bits, ON_EACH_UNIT, .after = "sample.control_bits,sample.rem
 			continue;
 		usual = closest_approach(tc, unit, base,
 					 unit->id == IBS_FETCH ? IBS_PERIOD_STEP : 1);
-		detail(tc, "%s, period 0x%llx", ibs_mode_name(unit), (unsigned long long)base);
+		case_detail(tc, "%s, period 0x%llx", ibs_mode_name(unit), (unsigned long long)base);
 		expect_at_most(
 			tc,
 			"the maximum count minus the highest current count seen before the valid "
@@ -119,8 +119,8 @@ TEST(sample, period_bits, ON_EACH_UNIT, .after = "sample.control_bits,sample.rem
 				BIT(bit) > period_mask(unit) ? period_mask(unit) : base | BIT(bit);
 			uint64_t allowed = usual + IBS_PERIOD_STEP - 1;
 
-			detail(tc, "%s, period 0x%llx", ibs_mode_name(unit),
-			       (unsigned long long)period);
+			case_detail(tc, "%s, period 0x%llx", ibs_mode_name(unit),
+				    (unsigned long long)period);
 			expect_at_most(tc,
 				       "the maximum count minus the highest current count seen "
 				       "before the valid "
@@ -188,7 +188,7 @@ static uint64_t share_of_cycles(struct test_case *tc, struct ibs_unit *unit)
 		count = ibs_count_of(unit, ibs_read_control(unit));
 		cycles = core->driver->read(core, counter) - cycles;
 		if (!cycles)
-			skip(tc, "the core counter counts no cycles");
+			case_skip(tc, "the core counter counts no cycles");
 		best = MAX(best, 100 * count / cycles);
 	}
 	ibs_raw_disable(unit);
@@ -250,8 +250,9 @@ TEST(sample, follows_work, ON_EACH_UNIT,
 
 	need_count(tc, unit);
 	if (ibs_counts_cycles(unit))
-		skip(tc,
-		     "the op unit can count only cycles, and a workload has no known cycle count");
+		case_skip(
+			tc,
+			"the op unit can count only cycles, and a workload has no known cycle count");
 	ibs_measure_latency(tc, unit);
 	slope = count_slope(tc, unit);
 	for (uint64_t period = 4096; period <= 16384; period *= 3) {
@@ -260,7 +261,7 @@ TEST(sample, follows_work, ON_EACH_UNIT,
 		 */
 		uint64_t least = periods * period / (period + 2 * tc->pmu->longest_skid) * 5 / 8;
 
-		detail(tc, "%s, period %u", ibs_mode_name(unit), (unsigned int)period);
+		case_detail(tc, "%s, period %u", ibs_mode_name(unit), (unsigned int)period);
 		expect_between(
 			tc, "samples in 24 periods of work",
 			sample_hops(tc, unit, period, periods * period * RATE_LOOPS / slope + 1),
@@ -280,12 +281,12 @@ TEST(sample, follows_cycles, ON_IBS, .feature = "op", .after = "sample.follows_w
 	uint64_t samples, cycles;
 
 	if (!(tc->counters & BIT(IBS_OP)))
-		skip(tc, "the op unit failed an earlier test");
+		case_skip(tc, "the op unit failed an earlier test");
 	ibs_select_mode(tc, unit, 0);
 	samples = sample_hops(tc, unit, period, ibs_hops_for(unit, 64 * period));
 	cycles = core->driver->read(core, counter);
 	if (!cycles)
-		skip(tc, "the core counter counts no cycles");
+		case_skip(tc, "the core counter counts no cycles");
 	expect_at_most(tc, "IBS op samples, against core cycles divided by the period", samples,
 		       cycles / (period - random_start) + 1);
 }
@@ -301,8 +302,8 @@ TEST(sample, long_rearm, ON_EACH_UNIT, .after = "sample.period_bits", .topic = T
 	for_each_bit(bit, period_mask(unit) & BITS(63, 17)) {
 		struct ibs_sampler sampler = { .unit = unit, .period = low_part, .limit = 2 };
 
-		detail(tc, "%s, period 0x%llx", ibs_mode_name(unit),
-		       (unsigned long long)(low_part | BIT(bit)));
+		case_detail(tc, "%s, period 0x%llx", ibs_mode_name(unit),
+			    (unsigned long long)(low_part | BIT(bit)));
 		ibs_sampler_attach(&sampler);
 		sampler.period |= BIT(bit);
 		ibs_driver_start(unit);

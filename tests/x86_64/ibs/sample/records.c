@@ -89,8 +89,8 @@ TEST(sample, addresses, ON_EACH_UNIT, .after = "sample.valid_holds,sample.invali
 			continue;
 		expect_that(tc, "IbsOpRip is not in a loop that did not run",
 			    !workload_holds(idle, address));
-		detail(tc, "%s: offset %d in %s", ibs_mode_name(unit),
-		       (int)(address - (uintptr_t)work->plain), work->name);
+		case_detail(tc, "%s: offset %d in %s", ibs_mode_name(unit),
+			    (int)(address - (uintptr_t)work->plain), work->name);
 		if (workload_holds(work, address))
 			expect_that(tc, "IbsOpRip is the start of an instruction",
 				    starts_instruction(address - (uintptr_t)work->plain));
@@ -122,7 +122,7 @@ TEST(sample, addresses_after_idle, ON_EACH_UNIT, .after = "sample.addresses", .t
 static struct ibs_unit *masked_op_unit(struct test_case *tc)
 {
 	if (!(tc->counters & BIT(IBS_OP)))
-		skip(tc, "the op unit failed an earlier test");
+		case_skip(tc, "the op unit failed an earlier test");
 	tc->counter = IBS_OP;
 	pmu_route(tc->pmu, DELIVER_NONE);
 	return ibs_unit_under_test(tc);
@@ -149,7 +149,8 @@ TEST(sample, branches, ON_IBS, .feature = "op", .after = "sample.addresses", .to
 			continue;
 		is_branch = offset % HOP_SIZE != 0;
 		data = pmu_read(tc->pmu, IBS_OP_DATA);
-		detail(tc, "the op at offset %u of a loop of ADD and JMP", (unsigned int)offset);
+		case_detail(tc, "the op at offset %u of a loop of ADD and JMP",
+			    (unsigned int)offset);
 		expect_equal(tc, "the retired-branch flag (bit 37) of IbsOpData",
 			     (data & IBS_OP_BRANCH) != 0, is_branch);
 		branches += is_branch;
@@ -163,7 +164,7 @@ TEST(sample, branches, ON_IBS, .feature = "op", .after = "sample.addresses", .to
 				    offset == CLOSING_BRANCH ? start : ALIGN_UP(address, HOP_SIZE));
 	}
 	if (!branches)
-		skip(tc, "no sample fell on a branch");
+		case_skip(tc, "no sample fell on a branch");
 }
 
 TEST(sample, data_addresses, ON_IBS, .feature = "op", .after = "sample.addresses",
@@ -181,8 +182,8 @@ TEST(sample, data_addresses, ON_IBS, .feature = "op", .after = "sample.addresses
 		if (!sample_job(tc, unit, &memory_loop, LEVEL_KERNEL, &address) ||
 		    !workload_holds(&memory_loop, address))
 			continue;
-		histogram(tc, "op samples by byte of a short loop",
-			  address - (uintptr_t)memory_loop.plain);
+		note_histogram(tc, "op samples by byte of a short loop",
+			       address - (uintptr_t)memory_loop.plain);
 		data = pmu_read(tc->pmu, IBS_OP_DATA3);
 		/* The return at its end loads from the stack. */
 		if (!(data & IBS_OP_LINADDR_VALID) || !(data & (IBS_OP_LOAD | IBS_OP_STORE)) ||
@@ -199,7 +200,7 @@ TEST(sample, data_addresses, ON_IBS, .feature = "op", .after = "sample.addresses
 		accesses++;
 	}
 	if (!accesses)
-		skip(tc, "no sample had a valid data address");
+		case_skip(tc, "no sample had a valid data address");
 }
 
 struct rip_stats {
@@ -233,8 +234,8 @@ TEST(sample, invalid_rip, ON_IBS, .feature = "rip-invalid",
 
 	pmu_route(tc->pmu, DELIVER_NMI);
 	for (unsigned int full = 0; full < 2; full++) {
-		detail(tc, full ? "the driver reads all registers of a sample"
-				: "the driver reads only the address of a sample");
+		case_detail(tc, full ? "the driver reads all registers of a sample"
+				     : "the driver reads only the address of a sample");
 		sampler.unit->full_records = full;
 		ibs_sampler_run(tc, &sampler);
 		expect_equal(tc, "samples whose exact flag disagrees with IbsRipInvalid",
@@ -285,7 +286,7 @@ TEST(sample, full_records, ON_EACH_UNIT, .after = "sample.data_holds", .topic = 
 					      : op_registers + pmu_feature(pmu, "branch-target") +
 							pmu_feature(pmu, "op-data4"));
 	for (unsigned int slot = IBS_SLOT_ADDRESS; slot < copy.delivered.count; slot++) {
-		detail(tc, "MSR 0x%x", (uint32_t)sampler.unit->record_regs[slot]);
+		case_detail(tc, "MSR 0x%x", (uint32_t)sampler.unit->record_regs[slot]);
 		expect_bits(tc,
 			    "the value in the driver's record, against a second read of the MSR",
 			    copy.delivered.value[slot], copy.read[slot]);

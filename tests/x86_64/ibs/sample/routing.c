@@ -9,7 +9,7 @@ TEST(sample, lvt_offset, .pmus = "ibs", .stage = STAGE_FOUNDATION, .topic = TOPI
 	const char *problem = ibs_of(tc->pmu)->lvt_problem;
 
 	if (problem)
-		detail(tc, "%s", problem);
+		case_detail(tc, "%s", problem);
 	expect_that(tc, "IBS_CTL names a usable extended LVT entry", !problem);
 }
 
@@ -35,14 +35,14 @@ TEST(sample, lvt_masked, ON_EACH_UNIT, .topic = TOPIC_INTERRUPTS,
 
 	for_each_mode(tc, unit) {
 		ibs_hold_sample(tc, unit);
-		settle(tc);
+		wait_out_skid(tc);
 		expect_equal(tc, "interrupts while the IBS LVT entry is masked and set to NMI",
 			     tc->interrupts->taken, 0);
 
 		pmu_write(tc->pmu, lvt, LVT_MASKED | VECTOR_PMU);
 		ibs_raw_enable(unit, PLAIN_PERIOD, 0);
 		ibs_hop_until_valid(tc, unit, PLAIN_PERIOD);
-		settle(tc);
+		wait_out_skid(tc);
 		expect_equal(tc, "interrupts while the IBS LVT entry is masked and set to a vector",
 			     tc->interrupts->taken, 0);
 	}
@@ -104,7 +104,7 @@ TEST(sample, lvt_entry, ON_EACH_UNIT, .after = "sample.valid_blocks", .topic = T
 	volatile uint64_t taken[IRQ_COUNT] = { 0 };
 
 	open_other_entries(tc);
-	intercept(tc, count_by_kind, (void *)taken);
+	override_irq_handler(tc, count_by_kind, (void *)taken);
 	for (enum delivery delivery = DELIVER_VECTOR; delivery <= DELIVER_NMI; delivery++) {
 		enum irq irq = delivery == DELIVER_NMI ? IRQ_NMI : IRQ_PMU;
 
@@ -113,8 +113,8 @@ TEST(sample, lvt_entry, ON_EACH_UNIT, .after = "sample.valid_blocks", .topic = T
 		pmu_route(tc->pmu, delivery);
 		ibs_raw_enable(unit, PLAIN_PERIOD, 0);
 		ibs_hop_until_valid(tc, unit, PLAIN_PERIOD);
-		wait_for(tc, &taken[irq], 1);
-		settle(tc);
+		wait_for_count(tc, &taken[irq], 1);
+		wait_out_skid(tc);
 		expect_equal(
 			tc, "interrupts of the type, NMI or vector, that the IBS LVT entry selects",
 			taken[irq], 1);
@@ -131,7 +131,7 @@ static struct ibs_unit *other_unit(struct test_case *tc)
 	struct ibs_unit *other = &ibs_of(tc->pmu)->unit[!tc->counter];
 
 	if (!(tc->counters & BIT(!tc->counter)))
-		skip(tc, "the other unit is absent, or failed an earlier test");
+		case_skip(tc, "the other unit is absent, or failed an earlier test");
 	ibs_select_mode(tc, other, 0);
 	return other;
 }
@@ -145,7 +145,7 @@ TEST(sample, units_apart, ON_EACH_UNIT, .after = "sample.data_holds,sample.both_
 	uint64_t record[IBS_RECORD_LIMIT] = { 0 }, control;
 
 	ibs_hold_sample(tc, other);
-	settle(tc);
+	wait_out_skid(tc);
 	expect_bits(tc, "the control register of a stopped IBS unit, after the other unit sampled",
 		    ibs_read_control(unit) & settings, 0);
 	ibs_raw_disable(other);
@@ -198,7 +198,7 @@ TEST(sample, both_units, ON_EACH_UNIT, .after = "sample.every_sample_interrupts"
 	ibs_sampler_run(tc, &sampler);
 	ibs_sampler_await(tc, &other, other.samples + 1);
 	ibs_driver_stop(other.unit);
-	settle(tc);
+	wait_out_skid(tc);
 	expect_equal(tc, "NMIs that no IBS sample explains", unknown_interrupts(tc), 0);
 }
 
@@ -211,14 +211,14 @@ TEST(sample, interrupts_apart, ON_EACH_UNIT, .after = "sample.lvt_entry,sample.u
 
 	ibs_measure_latency(tc, other);
 	ibs_hold_sample(tc, other);
-	settle(tc);
-	intercept(tc, count_by_kind, (void *)taken);
+	wait_out_skid(tc);
+	override_irq_handler(tc, count_by_kind, (void *)taken);
 	pmu_route(tc->pmu, DELIVER_NMI);
 	/* Unmasking may or may not signal the sample that is waiting. */
-	settle(tc);
+	wait_out_skid(tc);
 	taken[IRQ_NMI] = 0;
 	ibs_raw_enable(unit, PLAIN_PERIOD, 0);
 	ibs_hop_until_valid(tc, unit, PLAIN_PERIOD);
-	wait_for(tc, &taken[IRQ_NMI], 1);
+	wait_for_count(tc, &taken[IRQ_NMI], 1);
 	expect_at_least(tc, "NMIs for the second unit's sample", taken[IRQ_NMI], 1);
 }

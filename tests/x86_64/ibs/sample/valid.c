@@ -54,7 +54,7 @@ TEST(sample, valid_before_nmi, ON_EACH_UNIT, .topic = TOPIC_INTERRUPTS,
 	const unsigned int samples = 100, period = 256;
 	struct valid_observer observer = { .unit = ibs_unit_under_test(tc) };
 
-	intercept(tc, look_for_valid, &observer);
+	override_irq_handler(tc, look_for_valid, &observer);
 	for_each_mode(tc, observer.unit) {
 		for (unsigned int n = 0; n < samples; n++) {
 			uint64_t before = observer.nmis;
@@ -62,7 +62,7 @@ TEST(sample, valid_before_nmi, ON_EACH_UNIT, .topic = TOPIC_INTERRUPTS,
 			ibs_raw_enable(observer.unit, period, 0);
 			ibs_hop_until_valid(tc, observer.unit, period);
 			expect_that(tc, "an NMI arrives after the IBS valid bit is set",
-				    wait_for(tc, &observer.nmis, before + 1));
+				    wait_for_count(tc, &observer.nmis, before + 1));
 			expect_equal(tc, "NMIs that found the IBS valid bit clear", observer.early,
 				     0);
 		}
@@ -82,7 +82,7 @@ TEST(sample, every_sample_interrupts, ON_EACH_UNIT, .after = "sample.valid_befor
 	for_each_mode(tc, unit) {
 		case_extend(tc, 0);
 		ibs_sampler_run(tc, &sampler);
-		settle(tc);
+		wait_out_skid(tc);
 		pmu_irq_expire_credits();
 		expect_equal(tc, "NMIs that no IBS sample explains", unknown_interrupts(tc), 0);
 	}
@@ -104,7 +104,7 @@ TEST(sample, interrupts_after_idle, ON_EACH_UNIT, .after = "sample.every_sample_
 		case_sleep(tc, 200 * MICROSECOND, NULL, NULL);
 		ibs_sampler_await(tc, &sampler, 1);
 	}
-	settle(tc);
+	wait_out_skid(tc);
 	expect_equal(tc, "NMIs that no IBS sample explains", unknown_interrupts(tc), 0);
 }
 
@@ -159,8 +159,8 @@ TEST(sample, data_holds, ON_EACH_UNIT, .after = "sample.valid_holds", .topic = T
 			do_job(tc, JOB(*work, 4 * PLAIN_PERIOD / work->branches,
 				       n % 2 ? LEVEL_USER : LEVEL_KERNEL));
 			for (unsigned int slot = 0; slot < unit->record_size; slot++) {
-				detail(tc, "%s: MSR 0x%x after %s", ibs_mode_name(unit),
-				       (uint32_t)unit->record_regs[slot], work->name);
+				case_detail(tc, "%s: MSR 0x%x after %s", ibs_mode_name(unit),
+					    (uint32_t)unit->record_regs[slot], work->name);
 				expect_bits(tc,
 					    "an IBS register, against its value when the valid bit "
 					    "was first seen",
@@ -177,14 +177,14 @@ TEST(sample, valid_blocks, ON_EACH_UNIT, .after = "sample.valid_holds,sample.val
 	struct valid_observer observer = { .unit = ibs_unit_under_test(tc) };
 	struct ibs_unit *unit = observer.unit;
 
-	intercept(tc, look_for_valid, &observer);
+	override_irq_handler(tc, look_for_valid, &observer);
 	for_each_mode(tc, unit) {
 		observer.nmis = 0;
 		ibs_raw_enable(unit, PLAIN_PERIOD, 0);
 		ibs_hop_until_valid(tc, unit, PLAIN_PERIOD);
-		wait_for(tc, &observer.nmis, 1);
+		wait_for_count(tc, &observer.nmis, 1);
 		ibs_work_for(tc, unit, HELD_PERIODS * PLAIN_PERIOD);
-		settle(tc);
+		wait_out_skid(tc);
 		expect_equal(tc, "NMIs for one sample that stays valid", observer.nmis, 1);
 		ibs_raw_disable(unit);
 	}

@@ -21,8 +21,8 @@ TEST(soak, ibs_sampling, ON_EACH_UNIT, .after = "sample.every_sample_interrupts"
 	ibs_driver_start(sampler.unit);
 	do {
 		case_extend(tc, 0);
-		detail(tc, "%s, after %llu samples", ibs_mode_name(sampler.unit),
-		       (unsigned long long)sampler.samples);
+		case_detail(tc, "%s, after %llu samples", ibs_mode_name(sampler.unit),
+			    (unsigned long long)sampler.samples);
 		ibs_sampler_await(tc, &sampler, sampler.samples + SAMPLES_IN_CHUNK);
 		expect_equal(tc, "NMIs that no IBS sample explains", unknown_interrupts(tc), 0);
 		soak_heartbeat();

@@ -57,7 +57,7 @@ MODEL_FAULT(intel_read_extends_sign, "B4", "model.intel.register.width",
 
 static uint64_t misread(struct model_intel *intel, enum role role, unsigned int n, uint64_t value)
 {
-	struct model_bank *counters = &intel->counters;
+	struct model_counters *counters = &intel->counters;
 	uint64_t top = BIT(counters->counter[n].width - 1);
 
 	if (role == COUNTER_BY_RDPMC) {
@@ -153,11 +153,11 @@ static enum model_answer write_legacy(struct model_intel *intel, reg_t reg, unsi
 				      uint64_t value)
 {
 	if (fault_strikes(&intel->counters, n, intel_legacy_extends_zero))
-		model_bank_write(&intel->counters, n, value & UINT32_MAX);
+		model_counters_write(&intel->counters, n, value & UINT32_MAX);
 	else if (fault_strikes(&intel->counters, n, intel_legacy_extends_short))
-		model_bank_write(&intel->counters, n, (uint64_t)(int32_t)value & low_bits(40));
+		model_counters_write(&intel->counters, n, (uint64_t)(int32_t)value & low_bits(40));
 	else if (fault_strikes(&intel->counters, n, intel_legacy_keeps_high) && value >> 32)
-		model_bank_write(&intel->counters, n, value);
+		model_counters_write(&intel->counters, n, value);
 	else
 		return model_intel_write_counter(intel, reg, value);
 	return MODEL_DONE;
@@ -180,7 +180,7 @@ static enum model_answer write_whole(struct model_intel *intel, reg_t reg, unsig
 	answer = model_intel_write_counter(intel, reg, value);
 	if (answer == MODEL_DONE && (fault_strikes(&intel->counters, n, intel_full_width_extends) ||
 				     fault_strikes_fixed(&intel->counters, n, intel_fixed_extends)))
-		model_bank_write(&intel->counters, n, (uint64_t)(int32_t)value);
+		model_counters_write(&intel->counters, n, (uint64_t)(int32_t)value);
 	return answer;
 }
 

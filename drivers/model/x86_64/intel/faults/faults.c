@@ -68,12 +68,12 @@ static void faulty_halt(struct model_unit *unit)
 MODEL_FAULT(intel_firmware_meddles, "I6", "model.intel.state.untouched",
 	    "Now and then, firmware programs one counter for itself");
 
-static void meddle(struct model_unit *unit, const struct model_stretch *stretch,
+static void meddle(struct model_unit *unit, const struct model_stream *stream,
 		   uint64_t instructions)
 {
 	struct model_intel *intel = intel_under(unit);
 
-	(void)stretch;
+	(void)stream;
 	if (unit->core->now % MEDDLING_INTERVAL < instructions)
 		model_intel_firmware_take_counter(intel, intel->counters.victim);
 }

@@ -24,12 +24,12 @@ MODEL_FAULT(intel_status_hides_stopped, "E3", "model.intel.overflow.lasts",
 
 static uint64_t misread_status(struct model_intel *intel, uint64_t status)
 {
-	struct model_bank *counters = &intel->counters;
+	struct model_counters *counters = &intel->counters;
 
 	if (has_fault(intel, intel_status_reserved_bit) && (status & counters->present))
 		status |= fault_bit(BITS(31, 16) | BITS(47, 40));
 	if (has_fault(intel, intel_status_clears_on_read))
-		model_bank_clear_flags(counters, counters->present);
+		model_counters_clear_flags(counters, counters->present);
 	if (has_fault(intel, intel_status_hides_stopped))
 		status &= counters->enabled | ~counters->general;
 	return status;
@@ -79,7 +79,7 @@ static void write_fixed_control(struct model_unit *unit, uint64_t value)
 		if (fault_strikes_fixed(&intel->counters, FIXED(n),
 					intel_fixed_control_zeroes_other) &&
 		    ((old ^ value) & ~FIXED_CONTROL(n)))
-			model_bank_write(&intel->counters, FIXED(n), 0);
+			model_counters_write(&intel->counters, FIXED(n), 0);
 		if (fault_strikes_fixed(&intel->counters, FIXED(n),
 					intel_fixed_change_needs_stop) &&
 		    (old & levels) && (value & levels))
@@ -109,7 +109,7 @@ static void reset_status(struct model_intel *intel, uint64_t bits)
 	if (has_fault(intel, intel_freeze_never_ends) &&
 	    (intel->debug_control & DEBUG_FREEZE_COUNTERS))
 		bits &= ~STATUS_COUNTERS_FROZEN;
-	model_bank_clear_flags(&intel->counters, bits);
+	model_counters_clear_flags(&intel->counters, bits);
 }
 
 MODEL_FAULT(intel_set_replaces_status, "B9", "model.intel.register.set_status",
@@ -120,10 +120,10 @@ MODEL_FAULT(intel_set_skips_counter, "B9", "model.intel.register.set_status",
 static void set_status(struct model_intel *intel, uint64_t bits)
 {
 	if (has_fault(intel, intel_set_replaces_status))
-		model_bank_clear_flags(&intel->counters, ~bits);
+		model_counters_clear_flags(&intel->counters, ~bits);
 	if (has_fault(intel, intel_set_skips_counter))
 		bits &= ~fault_bit(intel->counters.present);
-	model_bank_set_flags(&intel->counters, bits);
+	model_counters_set_flags(&intel->counters, bits);
 }
 
 MODEL_FAULT(intel_fixed_control_takes_reserved, "B5", "model.intel.register.reserved_select",

@@ -39,7 +39,7 @@ MODEL_FAULT(intel_masked_overflow_unflagged, "F8", "model.intel.overflow.flag",
 static void clear_flag_if_masked(struct model_intel *intel, unsigned int n)
 {
 	if (model_lvt_masked(&intel->x86->lvtpc))
-		model_bank_clear_flags(&intel->counters, BIT(n));
+		model_counters_clear_flags(&intel->counters, BIT(n));
 }
 
 void model_intel_add_pmi_faults(struct model_intel *intel)

@@ -24,7 +24,7 @@ static enum model_answer faulty_write(struct model_unit *unit, reg_t reg, uint64
 	    (value & SELECT_INTERRUPT)) {
 		struct model_setting silent = model_x86_setting(value, MODEL_NOTHING);
 
-		model_bank_configure(&intel->counters, n, &silent);
+		model_counters_configure(&intel->counters, n, &silent);
 	}
 	return MODEL_DONE;
 }
