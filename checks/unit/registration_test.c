@@ -181,6 +181,19 @@ static void one_target_cannot_have_two_tests_of_one_name(void **state)
 	expect_refused("tests/count/a.c:1", "tests/sample/b.c:3");
 }
 
+static void pmus_must_name_pmus(void **state)
+{
+	(void)state;
+	first.pmus = "kernel,model.*,blue";
+	expect_accepted();
+	first.pmus = "red,bleu";
+	expect_refused("count.first", ".pmus names \"bleu\"");
+	first.pmus = "model.blue";
+	expect_refused("count.first", ".pmus names \"model.blue\"");
+	first.pmus = "";
+	expect_refused("count.first", ".pmus is empty");
+}
+
 static void feature_must_be_one_of_its_drivers(void **state)
 {
 	(void)state;
@@ -239,6 +252,7 @@ int main(void)
 		cmocka_unit_test_setup(an_entry_may_be_for_one_architecture, make_correct),
 		cmocka_unit_test_setup(a_cycle_is_refused, make_correct),
 		cmocka_unit_test_setup(one_target_cannot_have_two_tests_of_one_name, make_correct),
+		cmocka_unit_test_setup(pmus_must_name_pmus, make_correct),
 		cmocka_unit_test_setup(feature_must_be_one_of_its_drivers, make_correct),
 		cmocka_unit_test_setup(other_fields_of_a_test_are_checked, make_correct),
 		cmocka_unit_test_setup(other_registries_are_checked, make_correct),

@@ -154,6 +154,24 @@ PRINTF(2, 3) static const char *refuse(const struct test *test, const char *form
 	return error;
 }
 
+static const char *check_pmus(const struct test *test)
+{
+	if (test->pmus && !*test->pmus)
+		return refuse(test, ".pmus is empty");
+	for_each_entry(entry, length, test->pmus) {
+		struct pattern pattern = pattern_of(entry, length);
+		bool found = length && !pattern.length;
+
+		for_each_target(target)
+			found = found || names_target(pattern, target);
+		if (!found)
+			return refuse(test,
+				      ".pmus names \"%.*s\", which is no PMU of the %s kernel",
+				      (int)length, entry, arch_name);
+	}
+	return NULL;
+}
+
 static const char *check_feature(const struct test *test)
 {
 	bool applies = false;
@@ -175,6 +193,10 @@ static const char *check_feature(const struct test *test)
 
 static const char *check_fields(const struct test *test)
 {
+	const char *error = check_pmus(test);
+
+	if (error)
+		return error;
 	if (!test->rule || !*test->rule)
 		return refuse(test, "it has no .rule");
 	if (strlen(test->name) >= TEST_NAME_LIMIT - TARGET_NAME_LIMIT)
