@@ -8,9 +8,9 @@ enum workload_trait {
 	WORK_KERNEL_ONLY = BIT(0),
 	WORK_INTERCEPTED = BIT(1), /* a hypervisor intercepts or emulates part of it */
 	WORK_LOCKED = BIT(2),
-	WORK_FAR = BIT(3),	    /* far transfers or exception returns */
-	WORK_FAULTS = BIT(4),	    /* takes an exception in each loop */
-	WORK_MISSES_CACHE = BIT(5), /* flushes a line and loads it, in each loop */
+	WORK_FAR = BIT(3),		/* far transfers or exception returns */
+	WORK_TAKES_EXCEPTIONS = BIT(4), /* takes an exception in each loop */
+	WORK_MISSES_CACHE = BIT(5),	/* flushes a line and loads it, in each loop */
 	WORK_MISPREDICTS = BIT(6),
 	WORK_SLOW = BIT(7),	   /* microseconds for each loop on some machines: keep it short */
 	WORK_TRANSACTION = BIT(8), /* aborts a transaction in each loop; no count is exact */

@@ -103,9 +103,6 @@ def emulator(script, *arguments):
                           text=True).stdout.strip()
 
 
-outside_qemu = emulator
-
-
 def reference_command(profile):
     """The start of a command for the emulated x86 PMU, with its serial port on stdout."""
     emulator("x86-reference/build")

@@ -69,7 +69,7 @@ char *cpuset_format(const struct cpuset *set, char *text, size_t size)
 	return text;
 }
 
-char *mask_format(uint64_t mask, char *text, size_t size)
+char *cpuset_format_mask(uint64_t mask, char *text, size_t size)
 {
 	return cpuset_format(&(struct cpuset){ .word = { mask } }, text, size);
 }

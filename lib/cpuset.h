@@ -32,7 +32,7 @@ const char *cpuset_parse(struct cpuset *set, const char *text);
 /* Returns `text`. A list that does not fit ends in "..."; an empty one is "none". */
 char *cpuset_format(const struct cpuset *set, char *text, size_t size);
 /* The same form for the set bits of a mask. */
-char *mask_format(uint64_t mask, char *text, size_t size);
+char *cpuset_format_mask(uint64_t mask, char *text, size_t size);
 
 #define for_each_cpu(cpu, set)                                          \
 	for (unsigned int cpu = cpuset_next(set, 0); (cpu) < CPU_LIMIT; \

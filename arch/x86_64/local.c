@@ -24,7 +24,7 @@ enum { STACK_NMI = 1, STACK_DOUBLE_FAULT };
 static struct gate_descriptor idt[VECTOR_COUNT];
 static struct cpu_local boot_cpu;
 
-struct gate_descriptor interrupt_gate(uint16_t code_segment, uintptr_t entry)
+struct gate_descriptor idt_interrupt_gate(uint16_t code_segment, uintptr_t entry)
 {
 	return (struct gate_descriptor){
 		.low = field_put(GATE_OFFSET_LOW, entry) | field_put(GATE_SEGMENT, code_segment) |
@@ -36,13 +36,13 @@ struct gate_descriptor interrupt_gate(uint16_t code_segment, uintptr_t entry)
 static void fill_idt(void)
 {
 	for (size_t vector = 0; vector < VECTOR_COUNT; vector++)
-		idt[vector] = interrupt_gate(KERNEL_CODE,
-					     (uintptr_t)vector_stubs + vector * VECTOR_STUB_SIZE);
-	idt[VECTOR_NMI] = interrupt_gate(KERNEL_CODE, (uintptr_t)nmi_entry);
+		idt[vector] = idt_interrupt_gate(KERNEL_CODE, (uintptr_t)vector_stubs +
+								      vector * VECTOR_STUB_SIZE);
+	idt[VECTOR_NMI] = idt_interrupt_gate(KERNEL_CODE, (uintptr_t)nmi_entry);
 	idt[VECTOR_NMI].low |= field_put(GATE_STACK, STACK_NMI);
 	idt[VECTOR_DOUBLE_FAULT].low |= field_put(GATE_STACK, STACK_DOUBLE_FAULT);
 	idt[VECTOR_BREAKPOINT].low |= DESCRIPTOR_RING3;
-	idt[VECTOR_USER_RETURN] = interrupt_gate(KERNEL_CODE, (uintptr_t)launch_user_return);
+	idt[VECTOR_USER_RETURN] = idt_interrupt_gate(KERNEL_CODE, (uintptr_t)launch_user_return);
 	idt[VECTOR_USER_RETURN].low |= DESCRIPTOR_RING3 | GATE_KEEPS_IF;
 }
 

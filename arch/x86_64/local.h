@@ -52,4 +52,4 @@ void cpu_load_tables(struct cpu_local *local);
 /* Loads CS, and SS; the other segment registers get `other`. */
 void segments_load(uint16_t code, uint16_t stack, uint16_t other);
 /* An interrupt gate for ring 0, on the current stack. */
-struct gate_descriptor interrupt_gate(uint16_t code_segment, uintptr_t entry);
+struct gate_descriptor idt_interrupt_gate(uint16_t code_segment, uintptr_t entry);

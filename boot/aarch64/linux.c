@@ -1,8 +1,8 @@
 /* The entry point for QEMU's -kernel, U-Boot's booti and other loaders of Linux images. */
-#include "arch/aarch64/device_tree/device_tree.h"
 #include "arch/aarch64/take_over.h"
 #include "arch/cpu.h"
 #include "kernel/main.h"
+#include "lib/fdt/device_tree.h"
 
 __attribute__((noreturn)) void linux_main(const void *device_tree);
 

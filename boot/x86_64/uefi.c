@@ -123,8 +123,8 @@ static void enter_firmware(void)
 	memcpy(idt, (const void *)(uintptr_t)firmware.idt.base,
 	       MIN(sizeof(idt), firmware.idt.limit + 1U));
 	for (size_t n = 0; n < ARRAY_SIZE(ours); n++)
-		idt[ours[n]] = interrupt_gate(firmware.code, (uintptr_t)drop_interrupt);
-	idt[VECTOR_NMI] = interrupt_gate(firmware.code, (uintptr_t)drop_nmi);
+		idt[ours[n]] = idt_interrupt_gate(firmware.code, (uintptr_t)drop_interrupt);
+	idt[VECTOR_NMI] = idt_interrupt_gate(firmware.code, (uintptr_t)drop_nmi);
 
 	controllers_save(&kernel_controllers);
 	/* Our timer is one-shot, so restart it later from its current count. */

@@ -101,9 +101,9 @@ def coverage_page(catalog):
     native = set(EVIDENCE.read_text().split())
     page = ["# Coverage\n\n" + GENERATED + """
 The first part lists the kinds of fault that a CPU, firmware or a hypervisor can ship, with the
-tests that catch each and the number of [model faults](../internals/models.md) of that kind.
-The second lists what the peers check: kvm-unit-tests, KVM's selftests, Arm's ACS and the TF-A tests.
-A *rule* is asserted; of a *guess* the sound part is asserted and the value printed; a *choice* and a
+tests that catch each and the number of [model faults](../internals/models.md) of that kind. The
+second lists what the peers check: kvm-unit-tests, KVM's selftests, Arm's ACS and the TF-A tests. A
+*rule* is asserted; of a *guess* the sound part is asserted and the value printed; a *choice* and a
 *profile* are reported and never fail.
 
 **† marks a test that has run only on a model.** The others have also run on an emulated PMU that

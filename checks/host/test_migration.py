@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from host.logs import TOOL, pmutest, script
-from harness import Report, outside_qemu
+from harness import Report, emulator
 
 ARM = ["run", "--arch", "arm64", "--accel", "tcg"]
 FORGETFUL = Path(__file__).with_name("forgetful_qemu.py")
@@ -28,7 +28,7 @@ def test_arm_comes_through_everything():
 
 @pytest.mark.parametrize("cpu", ["Skylake-Server,x-pmu=intel-v4", "EPYC-Rome,x-pmu=amd-core"])
 def test_an_emulated_x86_pmu_comes_through(cpu):
-    done = pmutest("run", "--qemu", outside_qemu("x86-reference/build"), "--accel", "tcg", "--cpu",
+    done = pmutest("run", "--qemu", emulator("x86-reference/build"), "--accel", "tcg", "--cpu",
                    f"{cpu},check=off,x-pmu-skid=20", "migrate=live,reset", "run=*.migrate.*")
     assert len(Report(done.stdout).expect("PASS").passed) >= 7
 

@@ -56,7 +56,7 @@ def test_other_release(release, machine):
 
 
 def test_without_icount_what_needs_instructions_skips():
-    # Not the whole suite: here QEMU now and then loses a counter's value (docs/reference/known-faults.md).
+    # Not the whole suite: here QEMU now and then loses a counter's value.
     passing = {"armv8.swinc.exact", "armv8.cycles.divider", "armv8.sample.interrupt"}
     report = boot_arm(f"run=armv8.count.instructions,armv8.pmceid.*,{','.join(sorted(passing))}",
                       icount=False).expect("FAIL")
@@ -72,6 +72,6 @@ def test_a_cpu_without_a_pmu_says_how_it_is_absent():
 
 @pytest.mark.parametrize("release", ["5.2", "7.2", "10.0"])
 def test_each_listed_fault_has_an_entry_in_the_manual(release):
-    rows = (ROOT / "docs" / "known-faults.md").read_text().splitlines()
+    rows = (ROOT / "docs/reference/known-faults.md").read_text().splitlines()
     for name in listed(release)[0]:
         assert any(f"`{name}`" in row and release in row for row in rows), name

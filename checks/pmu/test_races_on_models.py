@@ -85,7 +85,7 @@ def timelines(protocol):
 
 @pytest.mark.parametrize("protocol", VIOLATIONS)
 def test_manual_shows_each_timeline_as_it_runs(protocol):
-    manual = (ROOT / "docs" / "races.md").read_text()
+    manual = (ROOT / "docs/internals/races.md").read_text()
     assert set(timelines(protocol)) == VIOLATIONS[protocol]
     for steps in timelines(protocol).values():
         assert "".join(f"    {step}\n" for step in steps) in manual

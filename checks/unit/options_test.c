@@ -92,8 +92,8 @@ static void cpu_lists_survive_a_round_trip(void **state)
 		assert_memory_equal(&set, &again, sizeof(set));
 		assert_true(strlen(cpuset_format(&set, text, 16)) < 16);
 	}
-	assert_string_equal(mask_format(0x10f, text, sizeof(text)), "0-3,8");
-	assert_string_equal(mask_format(0x5555, text, 12), "0,2,4,6,...");
+	assert_string_equal(cpuset_format_mask(0x10f, text, sizeof(text)), "0-3,8");
+	assert_string_equal(cpuset_format_mask(0x5555, text, 12), "0,2,4,6,...");
 }
 
 static void fuzz_one_boot(uint64_t seed)

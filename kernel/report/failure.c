@@ -113,9 +113,9 @@ static void report_failed_on(const struct test_result *result)
 	if (group->counters_failed && group->counters_failed != UINT64_MAX)
 		snprintf(text + length, sizeof(text) - length, "; counter%s %s of %s",
 			 count_bits(group->counters_failed) > 1 ? "s" : "",
-			 mask_format(group->counters_failed, failed, sizeof(failed)),
-			 mask_format(group->counters_run | group->counters_failed, ran,
-				     sizeof(ran)));
+			 cpuset_format_mask(group->counters_failed, failed, sizeof(failed)),
+			 cpuset_format_mask(group->counters_run | group->counters_failed, ran,
+					    sizeof(ran)));
 	report_yaml_text("failed_on", text);
 	if (group->others)
 		report_line("  other_failures: %u", group->others);

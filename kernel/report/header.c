@@ -24,6 +24,11 @@ void report_machine(const struct boot_info *boot)
 	cpu_identify(&identity);
 	report_comment("build", "%s %s", VERSION, arch_name);
 	report_comment("loader", "%s", boot->loader);
+	if (boot->memory_dropped)
+		report_comment("note",
+			       "the memory map has more than %d ranges; %" PRIu64
+			       " KiB is not used",
+			       MEMORY_RANGE_LIMIT, boot->memory_dropped / KIB);
 	report_comment("machine", "%s", *machine.name ? machine.name : "unknown");
 	report_comment("cpu", "%s", identity.name);
 	report_comment("microcode", "0x%" PRIx64, identity.microcode);
@@ -59,7 +64,7 @@ static void describe_held(const struct pmu *pmu, char *text)
 	if (pmu->held)
 		append(text,
 		       " counters %s were running at entry and are left alone; held=take tests them",
-		       mask_format(pmu->held, list, sizeof(list)));
+		       cpuset_format_mask(pmu->held, list, sizeof(list)));
 }
 
 static void describe_errata(const struct pmu *pmu, char *text)
@@ -163,6 +168,9 @@ void report_findings(void)
 	report_comment("cpus", "%s", cpuset_format(&cpus_tested, list, sizeof(list)));
 	if (machine.cpu_list_problem)
 		report_comment("note", "only the boot CPU is tested: %s", machine.cpu_list_problem);
+	for (unsigned int n = 0; n < MACHINE_TABLES; n++)
+		if (machine.table_full[n])
+			report_comment("note", "%s", machine.table_full[n]);
 	for_each_target(target)
 		if (target->driver)
 			report_target(target);

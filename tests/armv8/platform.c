@@ -84,7 +84,7 @@ static uint64_t count_varied_work(struct test_case *tc, uint64_t code, uint64_t 
 	write_value_of(tc, tc->counter, 0);
 	for_each_registered(work, workloads)
 		if (!(work->traits &
-		      (WORK_KERNEL_ONLY | WORK_INTERCEPTED | WORK_SLOW | WORK_FAULTS)) &&
+		      (WORK_KERNEL_ONLY | WORK_INTERCEPTED | WORK_SLOW | WORK_TAKES_EXCEPTIONS)) &&
 		    workload_available(work))
 			do_job(tc, JOB(*work, loops, LEVEL_USER));
 	return read_value_of(tc, tc->counter);

@@ -5,7 +5,7 @@
 bool workload_suits(const struct test_case *tc, const struct workload *work, enum level level)
 {
 	unsigned int barred =
-		WORK_TRANSACTION | (level == LEVEL_USER ? WORK_KERNEL_ONLY : WORK_FAULTS);
+		WORK_TRANSACTION | (level == LEVEL_USER ? WORK_KERNEL_ONLY : WORK_TAKES_EXCEPTIONS);
 
 	/*
 	 * A hypervisor adds what it emulates to instructions and branches only. A workload whose
@@ -19,7 +19,7 @@ bool workload_suits(const struct test_case *tc, const struct workload *work, enu
 uint64_t excess_per_loop(const struct test_case *tc, const struct workload *work)
 {
 	const struct pmu *pmu = tc->pmu;
-	uint64_t excess = work->traits & WORK_FAULTS ? 1 : 0;
+	uint64_t excess = work->traits & WORK_TAKES_EXCEPTIONS ? 1 : 0;
 
 	/* AMD counts each entry into a guest as an instruction and a branch. */
 	if (pmu->in_guest && !(pmu->caps & CAN_COUNT_EXACTLY) &&
@@ -28,7 +28,8 @@ uint64_t excess_per_loop(const struct test_case *tc, const struct workload *work
 	if (!pmu->in_guest && tc->event == EVENT_BRANCHES && has_erratum(pmu, ERRATUM_CORE_2_CPUID))
 		excess += work->intercepts;
 	if (errata_overcount(pmu, tc->event))
-		excess += 2 * work->intercepts + (work->traits & (WORK_FAR | WORK_FAULTS) ? 4 : 0);
+		excess += 2 * work->intercepts +
+			  (work->traits & (WORK_FAR | WORK_TAKES_EXCEPTIONS) ? 4 : 0);
 	return excess;
 }
 

@@ -1,5 +1,5 @@
 /* The distributor's address and number of lines, which every GIC version uses. */
-#include "arch/aarch64/gic_version.h"
+#include "arch/aarch64/gic/version.h"
 
 #define TYPER_IT_LINES_NUMBER BITS(4, 0)
 

@@ -1,7 +1,7 @@
 /* Enabling, routing and sending interrupts: the part that is the same in every GIC version. */
 #include <string.h>
 
-#include "arch/aarch64/gic_version.h"
+#include "arch/aarch64/gic/version.h"
 #include "arch/cpu.h"
 
 #define ICFGR_LINES	   16

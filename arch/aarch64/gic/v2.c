@@ -1,5 +1,5 @@
 /* GICv2: the CPU interface is in memory, and each CPU sees its own. */
-#include "arch/aarch64/gic_version.h"
+#include "arch/aarch64/gic/version.h"
 #include "arch/cpu.h"
 
 #define GICD_ITARGETSR 0x800

@@ -1,5 +1,5 @@
 /* GICv3 and GICv4: a redistributor for each CPU, and system registers for the CPU interface. */
-#include "arch/aarch64/gic_version.h"
+#include "arch/aarch64/gic/version.h"
 
 #define GICD_ENABLE_GROUP_1 BITS(1, 0) /* in either security state's view of GICD_CTLR */
 #define GICD_ARE	    BIT(4)

@@ -33,8 +33,8 @@ void model_mix_of(struct model_mix *mix, const struct workload *work)
 	uint32_t instructions = LOOPS_IN_BLOCK * work->instructions;
 	uint32_t misses = work->traits & WORK_MISSES_CACHE ? LOOPS_IN_BLOCK : 0;
 	uint32_t mispredicts = work->traits & WORK_MISPREDICTS ? LOOPS_IN_BLOCK / 2 : 0;
-	uint32_t stalls =
-		work->intercepts + !!(work->traits & (WORK_LOCKED | WORK_FAR | WORK_FAULTS));
+	uint32_t stalls = work->intercepts +
+			  !!(work->traits & (WORK_LOCKED | WORK_FAR | WORK_TAKES_EXCEPTIONS));
 	/* Each loop has an idle cycle, so that a threshold always excludes some cycles. */
 	uint32_t cycles = instructions / RETIRED_AT_ONCE + LOOPS_IN_BLOCK +
 			  mispredicts * MISPREDICT_COST + misses * CACHE_MISS_COST +

@@ -2,7 +2,7 @@
  * A loop for each class of instruction. Where a core may choose whether an instruction is a
  * branch (exceptions, their returns and ISB), the loop states no number of branches.
  */
-#include "arch/aarch64/gic_version.h"
+#include "arch/aarch64/gic/version.h"
 #include "arch/aarch64/workload_asm.h"
 
 #define DFR0_PMUVER BITS(11, 8)
@@ -129,7 +129,7 @@ WORKLOAD(hypervisor_call_loop, FIRMWARE_CALL("hvc"), .instructions = 8, .interce
 
 /* Secure firmware may let its own work be counted, so this gets the allowance of an exception. */
 WORKLOAD(firmware_call_loop, FIRMWARE_CALL("smc"), .instructions = 8, .intercepts = 1,
-	 .traits = WORK_KERNEL_ONLY | WORK_INTERCEPTED | WORK_FAULTS | WORK_SLOW,
+	 .traits = WORK_KERNEL_ONLY | WORK_INTERCEPTED | WORK_TAKES_EXCEPTIONS | WORK_SLOW,
 	 .available = can_call_firmware);
 
 /* With the kernel at EL2, an SVC would pass through EL1, which portable tests do not expect. */
@@ -138,5 +138,5 @@ static bool kernel_is_at_el1(void)
 	return !at_el2();
 }
 
-WORKLOAD(system_call_loop, "svc #0", .instructions = 3, .traits = WORK_FAULTS | WORK_SLOW,
+WORKLOAD(system_call_loop, "svc #0", .instructions = 3, .traits = WORK_TAKES_EXCEPTIONS | WORK_SLOW,
 	 .available = kernel_is_at_el1);

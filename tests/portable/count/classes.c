@@ -39,7 +39,7 @@ static void try_workloads(struct test_case *tc, bool intercepted, bool crossed)
 			continue;
 		for (enum level level = LEVEL_KERNEL; level <= LEVEL_USER; level++) {
 			if (!workload_suits(tc, work, level) ||
-			    (crossed && (work->traits & WORK_FAULTS)))
+			    (crossed && (work->traits & WORK_TAKES_EXCEPTIONS)))
 				continue;
 			expect_slope(tc, work, level, crossed ? BIT(!level) : BIT(level));
 			tried++;

@@ -35,7 +35,7 @@ TEST(replay, exact,
 		uint64_t expected = loops * events_per_loop(tc, work) + entry;
 
 		if (!workload_suits(tc, work, LEVEL_USER) ||
-		    (work->traits & (WORK_FAULTS | WORK_FAR)))
+		    (work->traits & (WORK_TAKES_EXCEPTIONS | WORK_FAR)))
 			continue;
 		case_detail(tc, "%lu iterations of %s", loops, work->name);
 		for (unsigned int i = 0; i < REPEATS; i++) {

@@ -65,7 +65,7 @@ static bool divide_errors_skipped(void);
 
 /* The DIV raises #DE and never retires. The counts exclude the ring 0 exception handler. */
 WORKLOAD_KEEPING_RCX(faulting_loop, "xor %esi, %esi; div %esi", .instructions = 3, .branches = 1,
-		     .conditional_branches = 1, .traits = WORK_FAULTS | WORK_SLOW,
+		     .conditional_branches = 1, .traits = WORK_TAKES_EXCEPTIONS | WORK_SLOW,
 		     .available = divide_errors_skipped);
 
 static bool skip_division(struct trap_frame *trap)

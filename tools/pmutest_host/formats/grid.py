@@ -70,7 +70,7 @@ def grids(report: Report) -> list[Markup]:
     parts = [tag("p", *(tag("span", tag("b", SYMBOLS[outcome], class_=outcome), meaning)
                         for outcome, meaning in LEGEND.items()), class_="legend")]
     for name, results in by_pmu.items():
-        tally = Report(results={result.name: result for result in results}).counts_text()
-        parts.append(tag("details", tag("summary", tag("b", name), f" {tally}"),
+        counts = Report(results={result.name: result for result in results}).counts_text()
+        parts.append(tag("details", tag("summary", tag("b", name), f" {counts}"),
                          _table(results, present.get(name) or everywhere), open=""))
     return parts if by_pmu else []

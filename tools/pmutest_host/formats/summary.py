@@ -36,10 +36,10 @@ def render(report: Report) -> str:
         lines += _section(title, [f"{r.name}: {r.reason}" for r in report.having(outcome)])
     lines += _section("Failures", failures) + _section("Fit for", report.all("use"))
     lines += _section("Notes", report.all("note")[:50] + report.remarks)
-    tally = report.counts_text() + (f", over {report.passes} passes" if report.passes > 1 else "")
+    counts = report.counts_text() + (f", over {report.passes} passes" if report.passes > 1 else "")
     if report.cause:
-        lines += [tally] if report.results else []
-    return "\n".join([*lines, _verdict(report.verdict, report.cause or tally)])
+        lines += [counts] if report.results else []
+    return "\n".join([*lines, _verdict(report.verdict, report.cause or counts)])
 
 
 def render_fleet(fleet: Fleet) -> str:

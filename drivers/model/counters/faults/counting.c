@@ -147,7 +147,7 @@ static uint64_t miscounted_classes(const struct model_counters *counters, unsign
 		return rate;
 	if (fault_strikes(counters, n, instructions_doubled) ||
 	    (has_fault(counters, far_overcounted) && (traits & WORK_FAR)) ||
-	    (has_fault(counters, faults_overcounted) && (traits & WORK_FAULTS)))
+	    (has_fault(counters, faults_overcounted) && (traits & WORK_TAKES_EXCEPTIONS)))
 		return 2 * rate;
 	return rate + (has_fault(counters, stores_overcounted) ? per_block[MODEL_STORES] : 0);
 }

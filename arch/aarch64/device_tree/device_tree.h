@@ -1,1 +1,0 @@
-#include "lib/fdt/device_tree.h"
