@@ -26,9 +26,10 @@ class Catalog:
     def __init__(self):
         self.reports = [boot("list pmu=all").expect("MODEL-PASS") for boot in (boot_x86, boot_arm)]
         self.pmus = collections.defaultdict(set)
+        grounds = dict(self.pairs("ground"))
         for name, rule in self.pairs("test"):
             pmu, case = split_name(name)
-            self.pmus[case, rule].add(pmu)
+            self.pmus[case, rule, grounds[name]].add(pmu)
         self.covering = collections.defaultdict(set)
         for name, ids in self.pairs("covers"):
             for covered in ids.split():
@@ -51,12 +52,12 @@ def tests_page(catalog):
 A test's full name is `<pmu>.<area>.<case>`, with `model.` in front on a model. Unless its rule says
 otherwise, it runs on every CPU and on every counter that takes its event. Those of the areas
 `event`, `migrate`, `require`, `runner` and `soak` run only when their [option](options.md) is
-given.
+given. The last column is the [ground](verdicts.md) on which the test may fail a machine.
 """]
     areas = collections.defaultdict(list)
-    for (case, rule), pmus in sorted(catalog.pmus.items()):
-        areas[case.split(".")[0]].append([f"`{case}`", ", ".join(sorted(pmus)), rule])
-    page += [f"## {area}\n\n" + table(["Test", "PMUs", "Rule"], rows)
+    for (case, rule, ground), pmus in sorted(catalog.pmus.items()):
+        areas[case.split(".")[0]].append([f"`{case}`", ", ".join(sorted(pmus)), rule, ground])
+    page += [f"## {area}\n\n" + table(["Test", "PMUs", "Rule", "Ground"], rows)
              for area, rows in areas.items()]
     return "\n".join(page)
 

@@ -2,6 +2,7 @@
 
 #include "drivers/model/core/fault.h"
 #include "drivers/model/core/shape.h"
+#include "kernel/report/failure.h"
 #include "kernel/report/report.h"
 #include "kernel/runner/observer.h"
 #include "kernel/runner/plan.h"
@@ -9,7 +10,7 @@
 
 void report_catalog(void)
 {
-	char name[TEST_NAME_LIMIT];
+	char name[TEST_NAME_LIMIT], ground[200];
 
 	for_each_target(target) {
 		for (unsigned int i = 0; i < suite_size; i++) {
@@ -18,6 +19,8 @@ void report_catalog(void)
 			if (!plan_lists(target, test))
 				continue;
 			report_comment("test", "%s: %s", test_name(name, target, test), test->rule);
+			report_comment("ground", "%s: %s", name,
+				       report_format_ground(test, ground, sizeof(ground)));
 			if (test->covers)
 				report_comment("covers", "%s: %s", name, test->covers);
 		}

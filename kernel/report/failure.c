@@ -92,6 +92,27 @@ char *report_format_failure(const struct failure *failure, char *text, size_t si
 	return text;
 }
 
+char *report_format_ground(const struct test *test, char *text, size_t size)
+{
+	static const char *const names[] = { "unstated", "manual", "peer", "gross", "none" };
+
+	snprintf(text, size, "%s%s%s", names[test->ground], test->peer ? ": " : "",
+		 test->peer ? test->peer : "");
+	return text;
+}
+
+static void report_ground(const struct test *test, const struct failure *failure)
+{
+	char text[200];
+
+	if (failure->only_strict)
+		report_yaml_text("ground", "none: a deviation, which strict=on makes a failure");
+	else if (failure->comparison == SHOW_NOTHING || test->ground == GROUND_NONE)
+		report_yaml_text("ground", "gross"); /* an exception, a trap, a hang or a storm */
+	else
+		report_yaml_text("ground", report_format_ground(test, text, sizeof(text)));
+}
+
 static void report_value(const char *key, const char *text)
 {
 	if (text[strspn(text, "0123456789")])
@@ -178,6 +199,7 @@ void report_failure(const struct test_result *result)
 		manual = target->driver->manual[test->topic];
 	report_line("  ---");
 	report_yaml_text("rule", test->rule);
+	report_ground(test, failure);
 	if (manual)
 		report_yaml_text("manual", manual);
 	report_yaml_text("check", format_check(failure, text, sizeof(text)));

@@ -4,8 +4,27 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "kernel/report/failure.h"
 #include "kernel/report/report.h"
 #include "kernel/runner/notes.h"
+
+static void report_deviation(const char *test, const struct deviation *deviation)
+{
+	const struct failure miss = { deviation->check, deviation->comparison, deviation->observed,
+				      .least = deviation->least, .most = deviation->most };
+	char text[REPORT_LINE_LIMIT], detail[400];
+
+	report_format_failure(&miss, text, sizeof(text));
+	report_append(text, sizeof(text), " (CPU %u", deviation->cpu);
+	if (deviation->counter != NO_COUNTER)
+		report_append(text, sizeof(text), ", counter %u", deviation->counter);
+	if (deviation->detail.format)
+		report_append(text, sizeof(text), "; %s",
+			      deferred_format_print(&deviation->detail, detail, sizeof(detail)));
+	if (deviation->times > 1)
+		report_append(text, sizeof(text), "; first of %" PRIu64, deviation->times);
+	report_comment("deviation", "%s: %s)", test, text);
+}
 
 static void report_fact(const char *test, const struct deferred_format *deferred,
 			const struct cpuset *cpus)
@@ -77,6 +96,8 @@ void report_notes(const char *test, const struct cpuset *cpus, unsigned int show
 		if (!with_steps || !with_steps->steps)
 			with_steps = notes_of(cpu);
 	}
+	for (unsigned int i = 0; i < merged.deviations; i++)
+		report_deviation(test, &merged.deviation[i]);
 	for (unsigned int i = 0; i < merged.facts; i++)
 		report_fact(test, &merged.fact[i], cpus);
 	for (unsigned int i = 0; i < merged.figures; i++)
@@ -87,6 +108,7 @@ void report_notes(const char *test, const struct cpuset *cpus, unsigned int show
 		report_comment(
 			"timeline", "%s: %s: %s", test, with_steps->step[i].title,
 			deferred_format_print(&with_steps->step[i].text, text, sizeof(text)));
+	report_overflow(test, merged.overflow.deviations, DEVIATION_LIMIT, "deviations");
 	report_overflow(test, merged.overflow.facts, FACT_LIMIT, "facts");
 	report_overflow(test, merged.overflow.figures, FIGURE_LIMIT, "measurements and sums");
 	report_overflow(test, merged.overflow.histograms, HISTOGRAM_LIMIT, "histograms");

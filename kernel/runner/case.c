@@ -288,6 +288,7 @@ struct case_state *case_attempt(const struct test_case *start)
 	state->checks = 0;
 	state->failure.detail.format = NULL;
 	state->failure.erratum = ERRATUM_NONE;
+	state->failure.only_strict = false;
 	state->failure.io_error.pmu = NULL;
 	state->failure.registers.count = state->failure.cpu_register_count = 0;
 	attach_interrupts(worker, tc->pmu, INTERRUPT_LIMIT);

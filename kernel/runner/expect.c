@@ -1,21 +1,45 @@
 /* The checks that a test's body makes. */
 #include "kernel/runner/case.h"
+#include "kernel/runner/notes.h"
+#include "lib/options.h"
 
-static void check(struct test_case *tc, const char *what, enum comparison comparison,
-		  uint64_t observed, uint64_t least, uint64_t most)
+static unsigned int strict;
+
+OPTION(.name = "strict", .form = "off|on", .parse = option_choice, .store = &strict,
+       .help = "Make each deviation a failure, for a machine that is known to be exact. "
+	       "Default: off");
+
+static bool compare(struct test_case *tc, bool has_ground, const char *what,
+		    enum comparison comparison, uint64_t observed, uint64_t least, uint64_t most)
 {
 	struct case_state *state = case_state_of(tc);
 
 	if (++state->checks % 4 == 0)
 		case_renew_watchdog(tc);
 	if (observed >= least && observed <= most)
-		return;
+		return true;
+	if (!has_ground && !strict) {
+		notes_add_deviation(notes_of(tc->cpu),
+				    &(struct deviation){ what, comparison, observed, least, most,
+							 state->failure.detail, tc->cpu,
+							 tc->counter, .times = 1 });
+		return false;
+	}
 	if (state->status != CASE_FAILED) {
 		state->failure.observed = observed;
 		state->failure.least = least;
 		state->failure.most = most;
+		state->failure.only_strict = !has_ground;
 	}
 	case_fail(tc, what, comparison, NULL);
+}
+
+static void check(struct test_case *tc, const char *what, enum comparison comparison,
+		  uint64_t observed, uint64_t least, uint64_t most)
+{
+	/* The rest of the test relies on this check, so even a deviation ends the case. */
+	if (!compare(tc, tc->test->ground != GROUND_NONE, what, comparison, observed, least, most))
+		guarded_escape();
 }
 
 void expect_equal(struct test_case *tc, const char *what, uint64_t observed, uint64_t expected)
@@ -52,6 +76,32 @@ void expect_that(struct test_case *tc, const char *what, bool holds)
 void expect_trap(struct test_case *tc, const char *what, enum trap observed, enum trap expected)
 {
 	check(tc, what, SHOW_TRAPS, observed, expected, expected);
+}
+
+bool prefer_equal(struct test_case *tc, const char *what, uint64_t observed, uint64_t expected)
+{
+	return compare(tc, false, what, SHOW_NUMBERS, observed, expected, expected);
+}
+
+bool prefer_bits(struct test_case *tc, const char *what, uint64_t observed, uint64_t expected)
+{
+	return compare(tc, false, what, SHOW_BITS, observed, expected, expected);
+}
+
+bool prefer_between(struct test_case *tc, const char *what, uint64_t observed, uint64_t least,
+		    uint64_t most)
+{
+	return compare(tc, false, what, SHOW_NUMBERS, observed, least, most);
+}
+
+bool prefer_that(struct test_case *tc, const char *what, bool holds)
+{
+	return compare(tc, false, what, SHOW_TRUTH, holds, true, true);
+}
+
+bool prefer_trap(struct test_case *tc, const char *what, enum trap observed, enum trap expected)
+{
+	return compare(tc, false, what, SHOW_TRAPS, observed, expected, expected);
 }
 
 void case_detail(struct test_case *tc, const char *format, ...)

@@ -20,6 +20,7 @@ struct notes *notes_of(unsigned int cpu)
 
 void notes_clear(struct notes *notes)
 {
+	notes->deviations = 0;
 	notes->facts = notes->figures = notes->histograms = notes->steps = 0;
 	notes->overflow = (struct notes_overflow){ 0 };
 }
@@ -40,6 +41,20 @@ static void add_fact(struct notes *notes, const struct deferred_format *text)
 		notes->fact[notes->facts++] = *text;
 	else
 		notes->overflow.facts = true;
+}
+
+void notes_add_deviation(struct notes *notes, const struct deviation *added)
+{
+	struct deviation *found = notes->deviation, *end = found + notes->deviations;
+
+	while (found < end && strcmp(found->check, added->check) != 0)
+		found++;
+	if (found < end)
+		found->times += added->times;
+	else if (notes->deviations < DEVIATION_LIMIT)
+		notes->deviation[notes->deviations++] = *added;
+	else
+		notes->overflow.deviations = true;
 }
 
 static void add_figure(struct notes *notes, const struct figure *added)
@@ -124,9 +139,12 @@ bool note_timeline_is_empty(const struct test_case *tc)
 
 void notes_merge(struct notes *into, const struct notes *from)
 {
+	into->overflow.deviations |= from->overflow.deviations;
 	into->overflow.facts |= from->overflow.facts;
 	into->overflow.figures |= from->overflow.figures;
 	into->overflow.histograms |= from->overflow.histograms;
+	for (unsigned int i = 0; i < from->deviations; i++)
+		notes_add_deviation(into, &from->deviation[i]);
 	for (unsigned int i = 0; i < from->facts; i++)
 		add_fact(into, &from->fact[i]);
 	for (unsigned int i = 0; i < from->figures; i++)

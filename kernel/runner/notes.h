@@ -1,21 +1,34 @@
 /* Notes are what a test adds to the report besides its result. Each CPU keeps its own. */
 #pragma once
 
+#include "kernel/runner/result.h"
 #include "lib/cpuset.h"
 #include "lib/deferred_format.h"
 
 #define FACT_LIMIT	  64
+#define DEVIATION_LIMIT	  8
 #define FIGURE_LIMIT	  16
 #define HISTOGRAM_LIMIT	  4
 #define TIMELINE_LIMIT	  96
 #define HISTOGRAM_BUCKETS 65 /* one for 0, then one for each power of two */
 
+/* The first miss of a check that has no ground to fail a machine. */
+struct deviation {
+	const char *check;
+	enum comparison comparison;
+	uint64_t observed, least, most;
+	struct deferred_format detail;
+	unsigned int cpu, counter;
+	uint64_t times; /* that this check missed */
+};
+
 struct notes {
-	unsigned int facts, figures, histograms, steps;
+	unsigned int deviations, facts, figures, histograms, steps;
 	/* The tables that were full when there was more to add. */
 	struct notes_overflow {
-		bool facts, figures, histograms, steps;
+		bool deviations, facts, figures, histograms, steps;
 	} overflow;
+	struct deviation deviation[DEVIATION_LIMIT];
 	struct deferred_format fact[FACT_LIMIT];
 	/* A measurement or a sum. A sum has no unit, and keeps its value in `least`. */
 	struct figure {
@@ -38,5 +51,6 @@ void notes_init_cpu(unsigned int cpu);
 struct notes *notes_of(unsigned int cpu);
 void notes_clear(struct notes *notes);
 bool notes_have_fact(const struct notes *notes, const struct deferred_format *text);
-/* Adds the facts, figures and histograms. Timelines cannot be merged. */
+void notes_add_deviation(struct notes *notes, const struct deviation *added);
+/* Adds the deviations, facts, figures and histograms. Timelines cannot be merged. */
 void notes_merge(struct notes *into, const struct notes *from);

@@ -13,8 +13,9 @@ struct failure {
 	const char *check;
 	enum comparison comparison; /* SHOW_NOTHING: an exception, a hang or an interrupt storm */
 	uint64_t observed, least, most;
-	struct io_error
-		io_error; /* an access that trapped unexpectedly; its `pmu` is NULL if none */
+	bool only_strict; /* a deviation, which strict=on has made a failure */
+	/* An access that trapped unexpectedly; its `pmu` is NULL if there was none. */
+	struct io_error io_error;
 	struct deferred_format detail;
 	unsigned int counter;
 	enum event_id event;

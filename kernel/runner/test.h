@@ -21,6 +21,15 @@ enum stage {
 	STAGE_LAST, /* may upset the machine, or takes long */
 };
 
+/* Why a miss in one of the test's expect_...() checks may fail a machine. */
+enum ground {
+	GROUND_UNSTATED,
+	GROUND_MANUAL, /* the vendor's manual promises it */
+	GROUND_PEER,   /* a suite that runs on silicon asserts the same, as tightly */
+	GROUND_GROSS,  /* no tool could use such a counter, as when events are lost */
+	GROUND_NONE,   /* a miss is a deviation, and ends the case */
+};
+
 struct test_case;
 
 struct test {
@@ -30,6 +39,8 @@ struct test {
 	unsigned int line;
 
 	const char *rule; /* one sentence */
+	enum ground ground;
+	const char *peer; /* for GROUND_PEER, such as "kvm-unit-tests, x86/pmu.c" */
 	enum topic topic;
 	const char *manual; /* in place of the driver's reference for the topic */
 	const char *covers; /* ids in docs/reference/coverage.md, such as "kind:C1 peer:C18" */
@@ -115,6 +126,17 @@ void expect_at_most(struct test_case *tc, const char *what, uint64_t observed, u
 /* `what` is a statement, such as "the overflow flag is set". */
 void expect_that(struct test_case *tc, const char *what, bool holds);
 void expect_trap(struct test_case *tc, const char *what, enum trap observed, enum trap expected);
+
+/*
+ * Checks of what no ground promises. A miss is printed as a deviation, and the case goes on; with
+ * strict=on it fails as above. Each returns whether the check held.
+ */
+bool prefer_equal(struct test_case *tc, const char *what, uint64_t observed, uint64_t expected);
+bool prefer_bits(struct test_case *tc, const char *what, uint64_t observed, uint64_t expected);
+bool prefer_between(struct test_case *tc, const char *what, uint64_t observed, uint64_t least,
+		    uint64_t most);
+bool prefer_that(struct test_case *tc, const char *what, bool holds);
+bool prefer_trap(struct test_case *tc, const char *what, enum trap observed, enum trap expected);
 
 /* The formats below are printed later, so each %s must name a string that lasts. */
 

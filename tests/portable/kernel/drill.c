@@ -10,12 +10,13 @@ enum {
 	DRILL_HANG,
 	DRILL_STORM,
 	DRILL_FREEZE,
-	DRILL_EMPTY
+	DRILL_EMPTY,
+	DRILL_DEVIATE
 };
 static unsigned int drill;
 
-OPTION(.name = "drill", .form = "none|fail|fault|hang|storm|freeze|empty", .parse = option_choice,
-       .store = &drill,
+OPTION(.name = "drill", .form = "none|fail|fault|hang|storm|freeze|empty|deviate",
+       .parse = option_choice, .store = &drill,
        .help = "Make kernel.runner.drill go wrong in this way on the last CPU, to try the runner or "
 	       "a CI job; fault raises a CPU exception, and freeze hangs with interrupts masked. Default: none");
 
@@ -32,13 +33,18 @@ static unsigned int interrupt_again(void *context, const struct frame *frame, en
 	return 1;
 }
 
-TEST(runner, drill, .rule = "A test ends by itself, having checked something", .pmus = "kernel",
-     .wanted = drill_asked_for, .ignores_run_option = true)
+TEST(runner, drill, .rule = "A test ends by itself, having checked something",
+     .ground = GROUND_GROSS, .pmus = "kernel", .wanted = drill_asked_for,
+     .ignores_run_option = true)
 {
 	bool last = tc->rank + 1 == tc->ranks;
 
 	if (last && drill == DRILL_EMPTY)
 		return;
+	if (drill == DRILL_DEVIATE) {
+		prefer_equal(tc, "CPUs that drill= makes deviate", last, 0);
+		return;
+	}
 	if (last && drill == DRILL_EXCEPTION)
 		__builtin_trap();
 	if (last && drill == DRILL_STORM) {
