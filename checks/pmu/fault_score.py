@@ -11,16 +11,19 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from harness import boot_x86  # noqa: E402
 
-Fault = collections.namedtuple("Fault", "name kind tests sentence")
+Fault = collections.namedtuple("Fault", "name kind tests sentence strict_reason")
 Trial = collections.namedtuple("Trial", "fault failed caught")
 
 # Two, so that the seed has a CPU to choose, and one CPU can disturb another.
 CPUS = 2
+# MODEL_STRICT_FAULT() puts this between the sentence and the reason.
+STRICT = ". Only strict=on fails it: "
 
 
 def listing():
     report = boot_x86("pmu=model list").expect("MODEL-PASS")
-    faults = [Fault(*line.split(": ", 3)) for line in report.comments("fault")]
+    faults = [Fault(*text.split(": ", 3), reason) for line in report.comments("fault")
+              for text, _, reason in [line.partition(STRICT)]]
     # Too rare for a default run; test_soak.py has those.
     return [fault for fault in faults if ".soak." not in fault.tests]
 
@@ -40,12 +43,21 @@ def judge(report):
     return None
 
 
+def models_of(fault):
+    """A run= list of all tests of the models on which the fault's tests run."""
+    models = {".".join(tests.split(".")[:2]) for tests in fault.tests.split(",")}
+    return ",".join(f"{model}.*" for model in sorted(models))
+
+
 def try_fault(fault, seed, whole_run):
     options = f"pmu=model fault={fault.name} seed={seed}"
+    if fault.strict_reason:
+        options += " strict=on"
     if fault.kind == "J1":
         options += " entry=reset"  # by default, a state that firmware can leave is no failure
-    # A boot for each named test: a test that fails could exclude its counter from the next test.
-    choices = [""] if whole_run else [f" run={tests}" for tests in fault.tests.split(",")]
+    # A boot for each named test, since each must fail.
+    choices = [f" run={tests}"
+               for tests in ([models_of(fault)] if whole_run else fault.tests.split(","))]
     failed, caught = [], True
     for choice in choices:
         report = boot_x86(options + choice, cpus=CPUS)
@@ -56,8 +68,20 @@ def try_fault(fault, seed, whole_run):
     return Trial(fault, failed, caught)
 
 
-def failed_as_named(trial):
-    return any(fnmatch.filter(trial.failed, tests) for tests in trial.fault.tests.split(","))
+def is_named(fault, failures):
+    return any(fnmatch.filter(failures, tests) for tests in fault.tests.split(","))
+
+
+def print_first_failures(trials):
+    others = [trial for trial in trials if not is_named(trial.fault, trial.failed[:1])]
+    for trial in others:
+        if trial.failed:
+            print(f"OTHER FIRST {trial.fault.name}: {trial.failed[0]}, not {trial.fault.tests}")
+    named = sum(is_named(trial.fault, trial.failed) for trial in trials)
+    first = len(trials) - len(others)
+    print(f"Runs in which the test named for the fault failed: {named} of {len(trials)}")
+    print(f"Runs in which it was the first failure: {first} of {len(trials)} "
+          f"({100 * first // len(trials)}%)")
 
 
 def without_pmu(name):
@@ -71,9 +95,10 @@ def print_score(trials, tests, whole_run):
     if tests:
         print(f"Tests that no fault has made fail: {', '.join(never) or 'none'}")
     if whole_run:
-        named = sum(map(failed_as_named, trials))
-        print(f"Runs in which the test named for the fault failed: {named} of {len(trials)}")
-    caught_by = "the default run" if whole_run else "the test named for them"
+        print_first_failures(trials)
+    for fault in sorted({trial.fault for trial in trials if trial.fault.strict_reason}):
+        print(f"Needs strict=on: {fault.name}: {fault.strict_reason}")
+    caught_by = "the default run of their model" if whole_run else "the test named for them"
     caught = sum(trial.caught for trial in trials)
     faults = {trial.fault for trial in trials}
     print(f"Fault score: {caught} of {len(trials)} caught by {caught_by} "
@@ -85,7 +110,7 @@ def main():
     parser.add_argument("patterns", nargs="*", metavar="GLOB",
                         help="names or kinds of the faults to try; by default all")
     parser.add_argument("--whole-run", action="store_true",
-                        help="run every test, not only the one named for the fault")
+                        help="run every test of the fault's model, not only the one named for it")
     parser.add_argument("--seeds", type=int, default=1, metavar="N", help="try seeds 1 to N")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), metavar="N",
                         help="boots at a time")

@@ -15,6 +15,10 @@ DECLARE_REGISTRY(model_faults, char);
 	static const char name[] = #name ": " kind ": " test ": " sentence; \
 	REGISTER(model_faults, name)
 
+/* A fault that shows as a deviation. `reason` says why no ground can fail a machine for it. */
+#define MODEL_STRICT_FAULT(name, kind, test, sentence, reason) \
+	MODEL_FAULT(name, kind, test, sentence ". Only strict=on fails it: " reason)
+
 /* Whether the fault is on, and this CPU has it. The seed chooses the CPU. */
 static inline bool fault_on(const struct model_core *core, const char *fault)
 {
