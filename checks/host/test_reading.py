@@ -4,6 +4,7 @@ import io
 import random
 import subprocess
 import zlib
+from json import dumps
 
 import pytest
 
@@ -46,6 +47,12 @@ CAPTURES = {
     "chatter": each_line("{}\n[SOL Session operational.  Use ~? for help]\n"),
     "host-lines": each_line("{}\n# host: extra: ignored\n"),
     "other-tap": lambda text: f"{text}TAP version 13\n1..1\nnot ok 1 - selftest\n",
+    "rsyslog": each_line("Jan  2 03:04:05 host qemu[7]: #033[0m{}#015\n"),
+    "screen": lambda text: "-- 0:sh -- time-stamp -- Jan/02/26 03:04:05 --\n".join(
+        text[at:at + 37] for at in range(0, len(text), 37)),
+    "lava": lambda text: "".join(
+        f'- {{"dt": "2026-01-02T03:04:05", "lvl": "{level}", "msg": {dumps(line)}}}\n'
+        for line in text.splitlines() for level in ("target", "debug")),
     "utf-8-bom": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: f"\u010a\u0d0a\n{text}".encode("utf-16"),
     "utf-16-be": lambda text: f"\ufeff{text}".encode("utf-16-be"),
@@ -106,7 +113,7 @@ def test_several_boots():
     text = log(BROKEN) + log()[:200] + "\nSeaBIOS\n" + log()
     assert "3 boots (1 FAIL, 1 ERROR, 1 PASS)" in as_json(text)["remarks"][0]
     assert [pmutest("report", "-", *words, stdin=text).returncode
-            for words in ([], ["--boot=1"], ["--boot=2"], ["--boot=4"])] == [0, 1, 4, 2]
+            for words in ([], ["--boot=1"], ["--boot=2"], ["--boot=4"])] == [4, 1, 4, 2]
 
 
 def test_one_bad_pass_stands_for_the_test():

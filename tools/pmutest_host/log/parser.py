@@ -3,7 +3,7 @@ import re
 import zlib
 
 from ..errors import Error
-from .report import EXIT_CODES, FAILING, OUTCOMES, Report, Result
+from .report import EVENT_KINDS, EXIT_CODES, FAILING, OUTCOMES, Event, Report, Result
 
 FORMAT = "format 1"
 HEADER = "TAP version 13"
@@ -14,29 +14,56 @@ KEPT_LIMIT = 48 << 20
 LINE_OVERHEAD = 400
 LINES_FOR_EACH_KEY = 20_000
 FINDINGS_FOR_EACH_TEST = 500
+STEPS_FOR_EACH_TEST = 20_000
+EVENTS_FOR_EACH_PMU = 16_384
 
-FINDINGS = ("fact", "histogram", "timeline", "retry")
+FINDINGS = ("fact", "histogram", "timeline", "retry", "deviation", "step")
+# Other programs print TAP too. Any one of these keys tells our report from theirs.
+OUR_KEYS = ("pmutest", "build", "microcode", "probe", "pmu", "run", "checksum", "result")
+# These go on in the next line with the same start, if they end in a backslash.
+CONTINUED = ("# options: ", "# host: command: ")
+EVENT = re.compile(rf"(\S+): (.+?): ({'|'.join(EVENT_KINDS)})(?:: ?(.*))?")
 RESULT = re.compile(r"(not )?ok (\d{1,18}) - (\S+)(?: # (SKIP|TODO)(?: (.*))?)?")
 
 
 class ReportParser:
     def __init__(self) -> None:
         self.report = Report()
-        self.is_pmutest = False  # other programs print TAP too
+        self.is_pmutest = False
         self.ended = False
         self.running = ""
         self.numbered = 0
         self.has_header = False
+        self.awaits_reset = False  # its last line asked the host for one
+        self._continued = ""
         self._crc = 0
         self._kept = 0
         self._seen: dict[str, str] = {}
         self._gap = ""
         self._failure: Result | None = None  # what the coming YAML block belongs to
 
+    @property
+    def stated_verdict(self) -> str:
+        return self._seen.get("result", "")
+
+    @property
+    def place(self) -> str:
+        return f"in {self.running}" if self.running else f"after {self.numbered} results"
+
     def add(self, line: str) -> None:
+        if not line.startswith("# host:"):
+            self.awaits_reset = line == "# request: reset"
         if line[0] == "#":
             key, _, text = line[2:].partition(":")
-            self._comment(key, text[1:])
+            if self._continued and line.startswith(self._continued):
+                self._keep(line)
+                texts = self.report.comments[key]
+                texts[-1] = texts[-1][:-1] + line[len(self._continued):]
+            else:
+                self._comment(key, text[1:])
+            self._continued = ""
+            if line[-1] == "\\":
+                self._continued = next(filter(line.startswith, CONTINUED), "")
             if key == "host" or key == "checksum":
                 return
         elif line[0] == " ":
@@ -67,10 +94,11 @@ class ReportParser:
         if "result" not in seen and "bail" in seen:
             return seen["bail"]
         if not self.has_header or "pmutest" not in seen:
-            return "the start of the report is missing or cut"
+            ending = "" if self.ended else f", and it ends {self.place} with no verdict"
+            return f"the start of the report is missing or cut{ending}"
         if "result" not in seen:
-            where = f"in {self.running}" if self.running else f"after {self.numbered} results"
-            return f"the report ends {where} with no verdict: the machine died, or the log was cut"
+            return (f"the report ends {self.place} with no verdict: the machine died, or the log "
+                    "was cut")
         if seen["result"] not in EXIT_CODES:
             return f"the verdict is cut or garbled: '{seen['result']}'"
         if self._gap:
@@ -98,14 +126,17 @@ class ReportParser:
             raise Error(f"the report has more distinct text than fits in {KEPT_LIMIT >> 20} MiB")
 
     def _comment(self, key: str, text: str) -> None:
+        if key in OUR_KEYS:
+            self.is_pmutest = True
         if key == "run":
             self.running = text
         elif key in FINDINGS:
             self._finding(key, text)
         elif key in ("pmutest", "checksum", "result"):
             self._seen[key] = text
-            self.is_pmutest = True
             self.ended = key == "result"
+        elif key == "event" and (event := EVENT.fullmatch(text)):
+            self._event(event[1], event[2], Event(event[3], event[4] or ""))
         elif key == "pass":
             self.report.passes += 1
         elif key == "heartbeat":
@@ -113,17 +144,37 @@ class ReportParser:
         elif len(self.report.all(key)) < LINES_FOR_EACH_KEY:
             self._keep(key + text)
             self.report.comments.setdefault(key, []).append(text)
+        else:
+            self._overflow(f"{LINES_FOR_EACH_KEY:,} {key} lines")
+
+    def _overflow(self, what: str) -> None:
+        remark = f"Only the first {what} were kept."
+        if remark not in self.report.remarks:
+            self.report.remarks.append(remark)
+
+    def _event(self, pmu: str, name: str, event: Event) -> None:
+        events = self.report.events.setdefault(pmu, {})
+        earlier = events.get(name)
+        if earlier is None and len(events) == EVENTS_FOR_EACH_PMU:
+            self._overflow(f"{EVENTS_FOR_EACH_PMU:,} events of a PMU")
+        elif earlier is None or EVENT_KINDS.index(event.kind) < EVENT_KINDS.index(earlier.kind):
+            self._keep(pmu + name + event.text)
+            events[name] = event
 
     def _finding(self, key: str, text: str) -> None:
         name, _, finding = text.partition(": ")
         result = self.report.results.get(name)
         # Of several passes, keep the one whose result stands for the test.
         if result and result.runs > 1 and result is not self._failure:
-            return
+            if key != "deviation" or key in self.report.findings.get(name, ()):
+                return
         kept = self.report.findings.setdefault(name, {}).setdefault(key, [])
-        if len(kept) < FINDINGS_FOR_EACH_TEST:
+        limit = STEPS_FOR_EACH_TEST if key == "step" else FINDINGS_FOR_EACH_TEST
+        if len(kept) < limit:
             self._keep(text)
             kept.append(finding)
+        else:
+            self._overflow(f"{limit:,} {key} lines of a test")
 
     def _result(self, failed: str, number: str, name: str, directive: str, reason: str) -> None:
         if int(number) != self.numbered + 1 and not self._gap:
