@@ -16,6 +16,7 @@ COMMANDS = {
     "diff": "show what changed between two logs",
     "doctor": "say whether this host can give a guest a PMU",
     "list": "list the tests, the kernel's options or the models' faults",
+    "events": "print a CPU's event list, for run --events",
     "explain": "say what a test checks, and how to repeat it",
 }
 

@@ -62,7 +62,7 @@ def _choose_guest(args: argparse.Namespace, host: Host) -> Guest:
 def _name_events(guest: Guest) -> list[str]:
     if not guest.option("event"):
         return []
-    from ..events import translate
+    from ..events.names import translate
     guest.options, codes = translate(guest.options, guest.arch)
     return [f"event: {name} is {code}" for name, code in codes.items()]
 

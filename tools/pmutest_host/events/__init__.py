@@ -1,0 +1,1 @@
+"""Event names and event lists, from libpfm4 and from the vendors' files."""
