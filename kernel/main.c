@@ -13,10 +13,10 @@
 #include "kernel/runner/observer.h"
 #include "kernel/runner/plan.h"
 #include "kernel/runner/runner.h"
+#include "lib/boot_files.h"
 #include "lib/fatal.h"
 #include "lib/memory.h"
 #include "lib/options.h"
-#include "lib/options_file.h"
 
 enum { EXIT_WAIT, EXIT_POWER_OFF, EXIT_REBOOT, EXIT_RETURN };
 
@@ -93,10 +93,8 @@ static const char *either(const char *first, const char *second)
 /* The command line is read last, so that it overrides the file. */
 static const char *read_options(const struct boot_info *boot)
 {
-	const char *error = NULL;
+	const char *error = boot_files_read(boot);
 
-	if (boot->options_file)
-		error = options_file_parse(boot->options_file, boot->options_file_size);
 	if (boot->command_line)
 		error = either(error, options_parse_command_line(boot->command_line));
 	if (exit_choice == EXIT_RETURN && !boot->firmware) {
@@ -105,6 +103,15 @@ static const char *read_options(const struct boot_info *boot)
 			       "exit=return: only the UEFI application has anywhere to return to");
 	}
 	return error;
+}
+
+static void report_unread_options(void)
+{
+	if (boot_files_note())
+		report_comment("note", "%s", boot_files_note());
+	if (*options_ignored())
+		report_comment("note", "these words are for Linux, and were ignored: %s",
+			       options_ignored());
 }
 
 static enum verdict test_machine(const char **cause)
@@ -137,11 +144,12 @@ static enum verdict test_machine(const char **cause)
 
 enum verdict kernel_main(struct boot_info *boot)
 {
-	const char *cause = either(boot->error, read_options(boot)), *arch_error;
+	const char *cause, *arch_error;
 	enum verdict verdict = VERDICT_ERROR;
 
 	firmware = boot->firmware;
 	memory_init(boot, &machine);
+	cause = either(boot->error, read_options(boot));
 	arch_error = arch_init(boot);
 	cause = either(either(arch_error, cause), console_init(&machine));
 	alarm_init();
@@ -152,6 +160,7 @@ enum verdict kernel_main(struct boot_info *boot)
 	report_open(firmware);
 	report_is_open = true;
 	report_machine(boot);
+	report_unread_options();
 	if (!cause)
 		verdict = test_machine(&cause);
 	end_report(verdict, cause);

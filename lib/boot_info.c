@@ -49,3 +49,28 @@ void boot_reserve_memory(struct boot_info *boot, uint64_t base, uint64_t size)
 			append(boot, end, old_end - end);
 	}
 }
+
+void boot_file_set(struct boot_file *file, const char *path, size_t path_size, const void *bytes,
+		   size_t size)
+{
+	size_t length = 0;
+
+	for (size_t n = 0; n < path_size && path[n]; n++) {
+		if (path[n] == '/' || path[n] == '\\')
+			length = 0;
+		else if (length < sizeof(file->name) - 1)
+			file->name[length++] =
+				(char)(path[n] < ' ' || path[n] > '~' ? '?' : path[n]);
+	}
+	file->name[length] = '\0';
+	file->bytes = bytes;
+	file->size = size;
+}
+
+void boot_add_file(struct boot_info *boot, const char *path, const void *bytes, size_t size)
+{
+	if (boot->files == BOOT_FILE_LIMIT)
+		boot->error = "the loader passed more than 8 files";
+	else
+		boot_file_set(&boot->file[boot->files++], path, SIZE_MAX, bytes, size);
+}

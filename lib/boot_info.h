@@ -6,6 +6,17 @@
 #define PAGE_SIZE	   4096
 #define MEMORY_RANGE_LIMIT 128
 
+#define BOOT_FILE_LIMIT	     8
+#define BOOT_FILE_NAME_SIZE  64
+#define BOOT_FILE_SIZE_LIMIT (5 * MIB) /* options and one attachment of each kind, in UTF-16 */
+
+/* A module, an initrd or a file of the boot medium, as the user saved it. See lib/boot_files.h. */
+struct boot_file {
+	char name[BOOT_FILE_NAME_SIZE];
+	const void *bytes; /* may be address 0 */
+	size_t size;
+};
+
 struct memory_range {
 	uint64_t base, size;
 };
@@ -34,8 +45,8 @@ struct boot_info {
 	const char *loader;	  /* "multiboot", "UEFI" and so on, for the report */
 	const char *error;	  /* why the loader's data is unusable; ends the run */
 	const char *command_line; /* may be NULL */
-	const void *options_file; /* the bytes of pmutest.cfg in any encoding; may be NULL */
-	size_t options_file_size;
+	struct boot_file file[BOOT_FILE_LIMIT];
+	unsigned int files;
 
 	/* Free for the kernel to use: it holds neither the kernel nor anything named here. */
 	struct memory_range memory[MEMORY_RANGE_LIMIT];
@@ -48,6 +59,11 @@ struct boot_info {
 	const struct firmware *firmware; /* NULL unless the kernel can return to its loader */
 };
 
+/* Names the file by the last part of `path`, which ends at a NUL or after `path_size` bytes. */
+void boot_file_set(struct boot_file *file, const char *path, size_t path_size, const void *bytes,
+		   size_t size);
+/* The caller keeps its bytes out of the free memory. A full list sets boot->error. */
+void boot_add_file(struct boot_info *boot, const char *path, const void *bytes, size_t size);
 /* Adds free memory. A full list keeps the largest ranges, and counts the rest as dropped. */
 void boot_add_memory(struct boot_info *boot, uint64_t base, uint64_t size);
 /* Takes a range out of the free memory added so far. */

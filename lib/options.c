@@ -6,7 +6,9 @@
 #include <string.h>
 #include <strings.h>
 
-static char given[OPTIONS_TEXT_LIMIT + 1];
+#include "lib/loader_words.h"
+
+static char given[OPTIONS_TEXT_LIMIT + 1], ignored[600];
 /* Holds the values for the whole boot. Repeating a list option copies the list, hence the room. */
 static char kept[3 * OPTIONS_TEXT_LIMIT];
 static size_t kept_length;
@@ -131,14 +133,21 @@ static const char *copy_word(const char *words)
 	return quoted ? NULL : words;
 }
 
-/* A leading word with a dot or a slash before any '=' is the kernel's file name, not an option. */
-static bool belongs_to_loader(const char *word, bool first)
+/* A list that is too long ends in "...". */
+static void add_word(char *list, size_t size, const char *word)
 {
-	if (!strncmp(word, "BOOT_IMAGE=", strlen("BOOT_IMAGE=")))
-		return true;
-	return first && (strcspn(word, "./\\:") < strcspn(word, "=") ||
-			 (!strchr(word, '=') && !strncasecmp(word, "pmutest", strlen("pmutest"))) ||
-			 !strcmp(word, "kernel"));
+	size_t length = strlen(list), room = size - length;
+
+	if ((size_t)snprintf(list + length, room, "%s%s", length ? " " : "", word) >= room)
+		memcpy(list + size - sizeof("..."), "...", sizeof("..."));
+}
+
+static bool belongs_to_loader(const char *word)
+{
+	if (!loader_word_is_for_linux(word))
+		return loader_word_is_about_loading(word);
+	add_word(ignored, sizeof(ignored), word);
+	return true;
 }
 
 static const char *parse(const char *words, bool from_loader)
@@ -147,17 +156,16 @@ static const char *parse(const char *words, bool from_loader)
 
 	if (strlen(given) + strlen(words) >= OPTIONS_TEXT_LIMIT)
 		return "the options are longer than 8191 characters";
-	for (bool first = true; *(words += strspn(words, " \t\n\v\f\r")); first = false) {
+	while (*(words += strspn(words, " \t\n\v\f\r"))) {
 		const char *word = kept + kept_length, *problem;
 
 		words = copy_word(words);
 		if (!words)
 			return error ? error : "a quote in the options is never closed";
-		if (!*word || (from_loader && belongs_to_loader(word, first)))
+		if (!*word || (from_loader && belongs_to_loader(word)))
 			continue;
 		kept_length += strlen(word) + 1;
-		snprintf(given + strlen(given), sizeof(given) - strlen(given), "%s%s",
-			 *given ? " " : "", word);
+		add_word(given, sizeof(given), word);
 		problem = apply(word);
 		if (problem && !error) {
 			/* An earlier source's error is the one that gets reported. */
@@ -178,10 +186,15 @@ const char *options_parse(const char *words)
 
 const char *options_parse_command_line(const char *line)
 {
-	return parse(line, true);
+	return parse(line + loader_words_name_length(line), true);
 }
 
 const char *options_given(void)
 {
 	return given;
+}
+
+const char *options_ignored(void)
+{
+	return ignored;
 }

@@ -34,10 +34,12 @@ const char *option_list(const struct option *option, const char *value);
  * or the first error. Call it once for each source: the later one wins.
  */
 const char *options_parse(const char *words);
-/* The same, ignoring the loader's own words: a leading file name, and BOOT_IMAGE=. */
+/* The same, ignoring the loader's own words, which lib/loader_words.h knows. */
 const char *options_parse_command_line(const char *line);
 /* Every word applied so far. */
 const char *options_given(void);
+/* The words that were meant for Linux. */
+const char *options_ignored(void);
 
 /* Decimal, or hexadecimal after 0x. False unless all `length` characters are one number. */
 bool parse_number(const char *text, size_t length, uint64_t *number);

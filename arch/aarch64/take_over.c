@@ -43,7 +43,8 @@ void take_over_memory(struct boot_info *boot, const struct memory_range *ram,
 		mmu_map_memory(given.memory[i].base, given.memory[i].size);
 	map_text(boot->error);
 	map_text(boot->command_line);
-	mmu_map_memory((uintptr_t)boot->options_file, boot->options_file_size);
+	for (unsigned int i = 0; i < given.files; i++)
+		mmu_map_memory((uintptr_t)given.file[i].bytes, given.file[i].size);
 	mmu_map_memory((uintptr_t)boot->device_tree, device_tree_size(boot->device_tree));
 	mmu_enable();
 	cpu_set_up_levels();

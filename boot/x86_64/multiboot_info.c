@@ -5,7 +5,6 @@
 
 #include "boot/x86_64/bios.h"
 #include "lib/memory.h"
-#include "lib/options_file.h"
 
 #define V1_SIZE		   116
 #define V1_HAS_SIZES	   BIT(0)
@@ -53,6 +52,8 @@ enum framebuffer_field {
 enum { RANGE_FREE = 1, RANGE_ACPI = 3, RANGE_ACPI_NVS = 4 };
 enum { FRAMEBUFFER_RGB = 1, FRAMEBUFFER_TEXT = 2 };
 
+#define V1_MODULE_SIZE	  16
+#define MODULE_NAME	  8
 #define TAG_HEADER	  8
 #define MAP_ENTRY_SIZE	  20
 #define ADDRESS_LIMIT	  BIT(46)
@@ -127,25 +128,32 @@ static void parse_command_line(const struct parser *parser, struct bytes text)
 	reserve(parser, part(text, 0, (uint64_t)(end - text.data) + 1));
 }
 
-/*
- * Copies the options file, since GRUB may put it at address 0. The extra byte lets the kernel see
- * that a file is too large.
- */
-static void parse_module(const struct parser *parser, struct bytes module)
+/* `name` is the module's string. GRUB may put a module at address 0. */
+static void parse_module(const struct parser *parser, struct bytes module, struct bytes name)
 {
-	static uint8_t copy[OPTIONS_FILE_LIMIT + 1];
 	uint64_t start = bytes_field(module, 0, 4), end = bytes_field(module, 4, 4);
-	struct boot_info *boot = parser->boot;
+	bool named = name.size && *name.data && memchr(name.data, 0, name.size);
 
-	if (boot->options_file)
-		return;
 	if (!module.size || start > end || end > parser->memory->size) {
-		boot->error = "the loader's module lies outside memory";
+		parser->boot->error = "the loader's module lies outside memory";
 		return;
 	}
-	boot->options_file_size = MIN(end - start, sizeof(copy));
-	boot->options_file = memcpy(copy, (const void *)(parser->memory->offset + start),
-				    boot->options_file_size);
+	boot_add_file(parser->boot, named ? (const char *)name.data : "module",
+		      (const void *)(parser->memory->offset + start), end - start);
+	boot_reserve_memory(parser->boot, start, end - start);
+}
+
+static void parse_v1_modules(const struct parser *parser, uint64_t list, uint64_t count)
+{
+	const struct physical_memory *memory = parser->memory;
+
+	for (uint64_t n = 0; n < MIN(count, BOOT_FILE_LIMIT + 1); n++) {
+		struct bytes module =
+			physical_bytes(memory, list + n * V1_MODULE_SIZE, V1_MODULE_SIZE);
+		uint64_t name = bytes_field(module, MODULE_NAME, 4);
+
+		parse_module(parser, module, physical_bytes(memory, name, memory->size - name));
+	}
 }
 
 static uint32_t color_mask(struct bytes info, uint64_t offset)
@@ -192,9 +200,9 @@ static void parse_v1(struct parser *parser, uint32_t address)
 	if ((flags & V1_HAS_COMMAND) && command)
 		parse_command_line(parser, physical_bytes(parser->memory, command,
 							  parser->memory->size - command));
-	if ((flags & V1_HAS_MODULES) && bytes_field(info, V1_MODULE_COUNT, 4))
-		parse_module(parser,
-			     physical_bytes(parser->memory, bytes_field(info, V1_MODULES, 4), 8));
+	if (flags & V1_HAS_MODULES)
+		parse_v1_modules(parser, bytes_field(info, V1_MODULES, 4),
+				 bytes_field(info, V1_MODULE_COUNT, 4));
 	if (flags & V1_HAS_FRAMEBUFFER)
 		parse_framebuffer(parser, part(info, V1_FRAMEBUFFER, V1_SIZE));
 }
@@ -234,7 +242,7 @@ static void parse_late_tag(struct parser *parser, uint64_t type, struct bytes bo
 	if (type == TAG_COMMAND)
 		parse_command_line(parser, body);
 	else if (type == TAG_MODULE)
-		parse_module(parser, body);
+		parse_module(parser, body, part(body, MODULE_NAME, body.size));
 	else if (type == TAG_FRAMEBUFFER)
 		parse_framebuffer(parser, body);
 	else if (type == TAG_SMBIOS && body.size >= 8 + SMBIOS_ENTRY_SIZE)

@@ -73,7 +73,7 @@ static void free_memory_leaves_out_what_is_reserved(void **state)
 		total += boot.memory[i].size;
 	assert_int_equal(total, 0x400000 - 0x1000 - 0x1000 - 0x10000);
 	assert_string_equal(boot.command_line, "run=kernel.*");
-	assert_true(boot.options_file == (void *)0x80100000 && boot.options_file_size == 0x1000);
+	assert_true(boot.file[0].bytes == (void *)0x80100000 && boot.file[0].size == 0x1000);
 	assert_true(boot.display.base == 0x110000000 && boot.display.green_mask == 0x7e0);
 }
 

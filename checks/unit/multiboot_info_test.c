@@ -82,8 +82,8 @@ static void expect_the_sample(void)
 {
 	assert_null(boot.error);
 	assert_string_equal(boot.command_line, "list");
-	assert_memory_equal(boot.options_file, "x2apic", MODULE_SIZE);
-	assert_int_equal(boot.options_file_size, MODULE_SIZE);
+	assert_memory_equal(boot.file[0].bytes, "x2apic", MODULE_SIZE);
+	assert_int_equal(boot.file[0].size, MODULE_SIZE);
 	assert_int_equal(ram_end, 8 * GIB + MIB);
 	assert_int_equal(boot.low_page, 0x2000);
 	assert_true(overlaps_free(8 * GIB - 1, 1) && overlaps_free(3 * MIB, 1));

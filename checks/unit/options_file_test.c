@@ -30,7 +30,7 @@ static const char *parse(const void *bytes, size_t size)
 	const char *error;
 
 	heard[0] = '\0';
-	error = options_file_parse(copy, size);
+	error = options_file_parse("pmutest.cfg", copy, size);
 	free(copy);
 	return error;
 }
@@ -101,7 +101,7 @@ static void what_is_not_plain_text_is_refused(void **state)
 	assert_non_null(strstr(parse(large, OPTIONS_TEXT_LIMIT), "too long"));
 	assert_non_null(strstr(parse(large, sizeof(large)), "larger than"));
 	assert_string_equal(heard, "");
-	assert_null(options_file_parse(NULL, 0));
+	assert_null(options_file_parse("pmutest.cfg", NULL, 0));
 }
 
 static void any_bytes_give_printable_lines_or_an_error(void **state)

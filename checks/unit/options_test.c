@@ -36,13 +36,42 @@ static void good_words_apply(void **state)
 	assert_string_equal(options_given(), "Number=0x10 names=a b names=c choice=TWO flag");
 }
 
+static void a_loaders_own_words_are_no_error(void **state)
+{
+	static const char *const lines[] = {
+		"/home/a b/c d e/pmutest-x86_64.elf flag",
+		"my kernels/new one.elf flag",
+		"\"FS0:\\my tools\\pmutest.efi\" flag",
+		"kernel initrd=initrd acpi_rsdp=0xe0000 flag",
+		"8250.nr_uarts=1 coherent_pool=1M console=tty1 flag root=/dev/vda rootwait earlycon",
+	};
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_SIZE(lines); i++) {
+		flag = false;
+		assert_null(options_parse_command_line(lines[i]));
+		assert_true(flag);
+	}
+	assert_string_equal(options_ignored(), "8250.nr_uarts=1 coherent_pool=1M console=tty1 "
+					       "root=/dev/vda rootwait earlycon");
+	assert_non_null(options_parse("rootwait"));
+}
+
 static void bad_words_name_their_cause(void **state)
 {
 	static const char *const cases[][2] = {
-		{ "number=101", "from 0 to 100" }, { "number=18446744073709551617", "from 0" },
-		{ "number", "number=N" },	   { "flag=1", "no value" },
-		{ "names=a,,b", "empty entry" },   { "names=\"a", "never closed" },
-		{ "choice=on", "one|two" },	   { "flga", "flga: unknown" },
+		{ "number=101", "from 0 to 100" },
+		{ "number=18446744073709551617", "from 0" },
+		{ "number", "number=N" },
+		{ "flag=1", "no value" },
+		{ "names=a,,b", "empty entry" },
+		{ "names=\"a", "never closed" },
+		{ "choice=on", "one|two" },
+		{ "flga", "flga: unknown" },
+		{ "rnu=x", "rnu=x: unknown" },
+		{ "flag intel.count.*", "intel.count.*: unknown" },
+		{ "/k.elf flga root=/dev/sda", "flga: unknown" },
+		{ "flag *.count.*=1", "unknown" },
 	};
 
 	(void)state;
@@ -140,6 +169,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(good_words_apply),
+		cmocka_unit_test(a_loaders_own_words_are_no_error),
 		cmocka_unit_test(bad_words_name_their_cause),
 		cmocka_unit_test(consoles_in_linux_spelling),
 		cmocka_unit_test(globs),

@@ -20,8 +20,7 @@ static void read_chosen(struct boot_info *boot, const struct dt_node *node)
 
 	boot->command_line = dt_node_text(node, "bootargs");
 	if (start && end > start) {
-		boot->options_file = (const void *)start;
-		boot->options_file_size = end - start;
+		boot_add_file(boot, "initrd", (const void *)start, end - start);
 		boot_reserve_memory(boot, start, end - start);
 	}
 }

@@ -19,6 +19,10 @@ actions:
         url: file:///usr/share/pmutest/images/pmutest-x86_64.elf
         # The machine stays on after the report, until LAVA has read it and ends the job.
         image_arg: -kernel {kernel} -append "exit=wait"
+      # To attach a script or an event list, or a file of options that ends with one, add:
+      # attachment:
+      #   url: http://files.example.com/pmutest.script
+      #   image_arg: -initrd {attachment}
 
 - boot:
     method: qemu

@@ -1,4 +1,5 @@
 """Builds QEMU's command line. It asks for no device beyond the serial port."""
+import functools
 import os
 import re
 import shutil
@@ -8,6 +9,7 @@ from dataclasses import dataclass, field
 from .. import paths
 from ..errors import Error, UsageError
 from ..options import values_of
+from .attachments import Attachment, archive
 from .process import Process
 
 KERNELS = {"x86_64": "pmutest-x86_64.elf", "aarch64": "pmutest-aarch64.img"}
@@ -47,6 +49,15 @@ def cpu_count(smp: str) -> int:
     return fields.get("cpus", product)
 
 
+@functools.cache
+def _memory_file(data: bytes) -> str:
+    """A plain path to these bytes, for any process of this user's, until we exit."""
+    descriptor = os.memfd_create("pmutest")
+    with open(descriptor, "wb", closefd=False) as file:
+        file.write(data)
+    return f"/proc/{os.getpid()}/fd/{descriptor}"
+
+
 @dataclass
 class Guest:
     arch: str
@@ -60,6 +71,7 @@ class Guest:
     extra: list[str] = field(default_factory=list)
     may_reset: bool = False
     profiled: bool = False
+    attachments: list[Attachment] = field(default_factory=list)
 
     @property
     def binary(self) -> str:
@@ -81,7 +93,8 @@ class Guest:
     def option(self, name: str) -> list[str]:
         return values_of(" ".join(self.options), name)
 
-    def command(self) -> list[str]:
+    def command(self, lasting: bool = False) -> list[str]:
+        """It works while this process lives; a `lasting` one may leave a temporary file."""
         memory = BASE_MEMORY_MIB + cpu_count(self.smp) // 2
         words = PROFILER * self.profiled
         words += [self.binary, "-nodefaults", "-nic", "none", "-display", "none",
@@ -94,7 +107,27 @@ class Guest:
         if not self.may_reset:
             words.append("-no-reboot")
         options = " ".join(["exit=poweroff", *self.options])
-        return [*words, *self._firmware(), "-kernel", self.image, "-append", options, *self.extra]
+        return [*words, *self._firmware(), "-kernel", self._kernel(lasting),
+                *self._initrd(lasting), "-append", options, *self.extra]
+
+    def _kernel(self, lasting: bool) -> str:
+        """QEMU puts a multiboot kernel's path before its options, without quotes."""
+        if lasting or self.arch != "x86_64" or self.uefi or not re.search(r'[\s"=]', self.image):
+            return self.image
+        with open(self.image, "rb") as file:
+            return _memory_file(file.read())
+
+    def _initrd(self, lasting: bool) -> list[str]:
+        if not self.attachments:
+            return []
+        if "-initrd" in self.extra:
+            raise UsageError("QEMU takes one -initrd, and the attached files need it")
+        if not lasting:
+            return ["-initrd", _memory_file(archive(self.attachments))]
+        import tempfile  # slow to load, and seldom needed
+        with tempfile.NamedTemporaryFile(prefix="pmutest-", suffix=".cpio", delete=False) as file:
+            file.write(archive(self.attachments))
+        return ["-initrd", file.name]
 
     def _board(self) -> list[str]:
         cpus = cpu_count(self.smp)
