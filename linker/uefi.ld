@@ -21,8 +21,17 @@ SECTIONS
 		HIDDEN(loader_start = .);
 		SHORT(0x5a4d)
 		. = 0x3c;
-		LONG(0x40)
+		LONG(ABSOLUTE(pe_header))
 
+		/*
+		 * x86 QEMU refuses -initrd unless it finds version 2.00 of Linux's setup header, and
+		 * then writes into that. Other loaders want its boot flag too, which is left out.
+		 */
+		. = 0x202;
+		LONG(0x53726448) SHORT(0x0200)
+		. = 0x280;
+
+		pe_header = .;
 		LONG(0x4550) SHORT(PE_MACHINE) SHORT(5) /* sections */
 		LONG(0) LONG(0) LONG(0) /* no time stamp, no symbols */
 		SHORT(section_table - optional_header)

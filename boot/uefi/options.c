@@ -1,8 +1,6 @@
 /* Fetches the load options and the files that go with them. The kernel parses both. */
 #include "boot/uefi/loader.h"
 
-#include <string.h>
-
 #define INITRD_WORD "initrd="
 #define PATH_LIMIT  256
 
@@ -69,7 +67,7 @@ static void load_initrds(struct boot_info *boot, EFI_FILE_HANDLE root, const cha
 	const size_t length = sizeof(INITRD_WORD) - 1;
 
 	for (const char *at = line; at && *at; at++)
-		if ((at == line || at[-1] <= ' ') && !strncmp(at, INITRD_WORD, length) &&
+		if ((at == line || at[-1] <= ' ') && !__builtin_strncmp(at, INITRD_WORD, length) &&
 		    !load(boot, root, at + length))
 			boot->error = "initrd=: the volume that pmutest came from has no such file";
 }
