@@ -122,7 +122,8 @@ def test_a_folder_points_at_the_odd_ones_out(rack):
     done = pmutest("report", rack, "--format", "json")
     assert done.returncode == 1
     assert {group["machines"][0]: group["oddities"] for group in json.loads(done.stdout)["groups"]
-            } == {"amd": [], "node0": [], "old": ["microcode 0x0, not 0x1"],
+            } == {"amd": ["CPU AMD, not GenuineIntel family 0x6"],
+                  "node0": [], "old": ["microcode 0x0, not 0x1"],
                   "bad": ["FAIL, not PASS", "fails intel.count.instructions"],
                   "quiet": ["does not run intel.sample.skid"]}
     assert "bad: FAIL, not PASS" in pmutest("report", rack).stdout

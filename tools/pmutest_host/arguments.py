@@ -32,9 +32,12 @@ def add_machine(parser: argparse.ArgumentParser) -> None:
 def add_xfail(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--xfail", metavar="FILE", action="append", default=[],
                         help="expected failures: on each line a test glob and its reason")
+    parser.add_argument("--strict-xfail", action="store_true",
+                        help="make an unexpected pass a failure")
 
 
 def add_following(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(saves_log=True)
     parser.add_argument("--log", metavar="FILE", help="also save the report here, as it arrives")
     parser.add_argument("--summary", action="store_true",
                         help="end with a summary in a pipe too, as on a terminal")

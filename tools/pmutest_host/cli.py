@@ -44,15 +44,37 @@ def dispatch(words: list[str]) -> int:
                                      allow_abbrev=False)
     command.describe(parser)
 
-    own = words[1:]
+    if parser.get_default("saves_log"):
+        from .saved_log import replaced
+        with replaced(words[1:]):
+            return int(command.execute(_parse(parser, words[1:])))
+    return int(command.execute(_parse(parser, words[1:])))
+
+
+def _parse(parser: argparse.ArgumentParser, own: list[str]) -> argparse.Namespace:
     args = argparse.Namespace()
     if parser.get_default("passed_on") is not None and "--" in own:
         own, args.passed_on = own[:own.index("--")], own[own.index("--") + 1:]
     args = parser.parse_args(own, args) if "--" in own else parser.parse_intermixed_args(own, args)
-    return int(command.execute(args))
+    # An unset variable in a CI job must not turn into a flag's default.
+    for word, following in zip(own, [*own[1:], "end"]):
+        flag, equals, value = word.partition("=")
+        is_switch = isinstance(getattr(args, flag[2:].replace("-", "_"), False), bool)
+        if flag.startswith("--") and not is_switch and not (value if equals else following).strip():
+            raise UsageError(f"{flag} was given an empty value")
+    return args
+
+
+def _drop_output() -> None:
+    """Python would flush again at exit, and wait for a stalled reader or change the exit code."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def main(words: list[str]) -> int:
+    # A stream that the caller closed is None. Fill its place, or the next file would take it.
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "r+"))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -63,12 +85,12 @@ def main(words: list[str]) -> int:
         print(f"pmutest: {printable(str(error))}", file=sys.stderr)
         return error.exit_code
     except KeyboardInterrupt:
+        _drop_output()
         print("pmutest: interrupted", file=sys.stderr)
     except OSError as error:
         if not isinstance(error, BrokenPipeError):
             print(f"pmutest: {printable(str(error))}", file=sys.stderr)
-        # Python would flush again at exit, fail again, and change the exit code.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
     except Exception:
         # Python's own exit code, 1, would read as the verdict FAIL.
         sys.excepthook(*sys.exc_info())

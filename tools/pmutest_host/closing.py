@@ -5,9 +5,11 @@ import sys
 from typing import Sequence
 
 from . import paths
+from .live import Output
 from .log.report import SOFTWARE, Report
 from .text import count, is_terminal, printable, result_line, some
 
+FAULTS_SHOWN = 5
 MEANINGS = {
     "PASS": "no test of the PMU failed",
     "MODEL-PASS": "nothing failed, and no real PMU was tested",
@@ -29,9 +31,12 @@ def _lines(report: Report, place: str, next_steps: Sequence[str]) -> list[str]:
         lines.append(f"Known faults seen{source}: {some([r.name for r in known]) or 'none'}.")
     if passed := report.having("unexpected-pass"):
         lines.append(f"Unexpected passes: {some([result.name for result in passed])}.")
-    failed = report.having("fail")
+    failed = [fault.cause for fault in report.faults()]
     if failed:
         lines.append(f"Failed: {some([result.name for result in failed])}.")
+    for pmu in report.events:
+        kinds = (f"{len(names)} {kind}" for kind, names in report.events_by_kind(pmu).items())
+        lines.append(f"Events of {pmu}: {', '.join(kinds)}.")
     meaning = report.cause or MEANINGS.get(report.verdict, "")
     if known and report.verdict == "PASS":
         meaning += f", apart from {count(len(known), 'known failure')}"
@@ -44,9 +49,15 @@ def conclude(args: argparse.Namespace, report: Report, place: str,
              next_steps: Sequence[str] = ()) -> None:
     """In a pipe, standard output stays plain TAP unless --summary asks for more."""
     if args.summary or is_terminal(sys.stdout):
-        print("", *_lines(report, place, next_steps), sep="\n", flush=True)
+        from .formats.summary import lead  # a pipe does without it, and starts sooner
+        lines = ["", *lead(report, FAULTS_SHOWN), *_lines(report, place, next_steps), ""]
+        Output(args.timeout).write("\n".join(lines))
         return
     for result in report.having("unexpected-pass"):
         print(f"pmutest: unexpected pass: {result.name}", file=sys.stderr)
+    for text in report.other_boots:
+        print(f"pmutest: {text}", file=sys.stderr)
     if report.cause:
         print(f"pmutest: {report.verdict}: {report.cause}", file=sys.stderr)
+    elif report.verdict == "FAIL" and args.strict_xfail:
+        print(f"pmutest: FAIL: {some([r.name for r in report.having('fail')])}", file=sys.stderr)

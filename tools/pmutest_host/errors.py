@@ -18,6 +18,11 @@ class UsageError(Error):
     exit_code = 2
 
 
+def was_interrupted() -> bool:
+    """Whether a stop signal has come, so that no further one can end a wait."""
+    return signal.getsignal(signal.SIGTERM) == signal.SIG_IGN
+
+
 @contextmanager
 def signals_as_errors() -> Iterator[None]:
     """Turns the first stop signal into Error, and ignores the rest so that clean-up ends."""

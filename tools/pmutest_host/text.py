@@ -2,7 +2,7 @@
 import os
 from typing import Sequence, TextIO
 
-COLOURS = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33}
+COLOURS = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 
 
 def printable(text: str) -> str:
@@ -32,7 +32,7 @@ def paint(stream: TextIO, colour: str, text: str) -> str:
 
 
 def verdict_colour(verdict: str) -> str:
-    return {"PASS": "green", "MODEL-PASS": "green", "NO-PMU": "yellow"}.get(verdict, "red")
+    return {"PASS": "green", "MODEL-PASS": "cyan", "NO-PMU": "yellow"}.get(verdict, "red")
 
 
 def result_line(stream: TextIO, verdict: str, text: str) -> str:

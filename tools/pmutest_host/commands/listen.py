@@ -6,9 +6,10 @@ import stat
 import sys
 from contextlib import closing
 
-from .. import arguments, xfail
+from .. import arguments
 from ..closing import conclude
 from ..errors import Error, UsageError, signals_as_errors
+from ..expected import ExpectedFailures
 from ..follow import Follower
 from ..live import outputs
 from ..text import printable
@@ -79,15 +80,14 @@ def _open(name: str, baud: int) -> Pipe | SerialPort:
 
 
 def execute(args: argparse.Namespace) -> int:
-    expected = xfail.load(args.xfail)
+    expected = ExpectedFailures(args)
     place = "standard input" if args.source == "-" else args.source
-    if args.log and os.path.realpath(args.log) == os.path.realpath(args.source):
-        raise UsageError("--log would overwrite the source")
     with signals_as_errors(), closing(_open(args.source, args.baud)) as source:
         with outputs(args) as show:
             print(f"pmutest: waiting for a report on {printable(place)}", file=sys.stderr)
             follower = Follower(show, (), args.timeout, args.idle_timeout, patient=True)
             report = follower.follow(source)
-    xfail.apply(report, expected)
-    conclude(args, report, f"on {report.first('machine') or place}")
+    expected.mark(report)
+    expected.warn_of_unused()
+    conclude(args, report, f"on {report.machine() if report.first('machine') else place}")
     return report.exit_code

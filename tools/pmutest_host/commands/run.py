@@ -3,11 +3,13 @@ import argparse
 import os
 import shlex
 import sys
+import time
 from typing import TYPE_CHECKING
 
 from .. import arguments, xfail
 from ..closing import conclude
 from ..errors import UsageError, signals_as_errors
+from ..expected import ExpectedFailures
 from ..follow import Follower
 from ..live import outputs
 from ..vm import advice
@@ -89,30 +91,33 @@ def _start(args: argparse.Namespace, guest: Guest) -> "Process | ControlledGuest
     return ControlledGuest(guest.command(), guest.may_reset, args.move_vcpus)
 
 
-def _expect_failures(args: argparse.Namespace, guest: Guest, qemu_version: str) -> list[str]:
+def _expect_failures(args: argparse.Namespace, guest: Guest, qemu_version: str,
+                     expected: list[xfail.Expectation]) -> list[str]:
     """Hands the globs to the kernel, so that its own verdict holds. Returns host lines."""
     files = {path: path for path in args.xfail}
     if args.known_faults:
         shipped = xfail.shipped_list(guest.arch, qemu_version) if guest.accel == "tcg" else None
         if shipped:
+            expected = expected + xfail.load([shipped])
             files[shipped] = f"known-faults/{os.path.basename(shipped)}"
         else:
             print(f"pmutest: no list of known faults fits {guest.arch} QEMU {qemu_version} "
                   f"with {guest.accel}", file=sys.stderr)
-    expected = xfail.load(files)
     if expected:
         guest.options.append("xfail=" + ",".join(dict.fromkeys(glob for glob, _ in expected)))
     hanging = [glob for glob, reason in expected if reason.startswith("SKIP ")]
     if hanging:
         guest.options.append("skip=" + ",".join(hanging))
     return [*(f"xfail-file: {name}" for name in files.values()),
-            *(f"xfail: {glob} {reason}" for glob, reason in expected)]
+            *(f"xfail: {glob} {reason}" for glob, reason in expected),
+            *(["strict-xfail: on"] if args.strict_xfail else [])]
 
 
 def _describe_host(host: Host, guest: Guest, qemu_version: str) -> list[str]:
     system = os.uname()
     lines = [f"qemu: {qemu_version}", f"accel: {guest.accel}",
-             f"kernel: {system.sysname} {system.release} {system.machine}"]
+             f"kernel: {system.sysname} {system.release} {system.machine}",
+             f"date: {time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime())}"]
     if guest.accel == "kvm":
         lines.append("kvm: " + " ".join(map("=".join, host.settings().items())))
     return [*lines, f"command: {shlex.join(guest.command())}"]
@@ -121,13 +126,14 @@ def _describe_host(host: Host, guest: Guest, qemu_version: str) -> list[str]:
 def execute(args: argparse.Namespace) -> int:
     host = Host()
     guest = _choose_guest(args, host)
+    expected = ExpectedFailures(args, kernel_has_them=True)
     with signals_as_errors():
         version = "unknown"
         if args.known_faults or not args.dry_run:
             guest.check_files()
             version = guest.qemu_version()
         choices = [*_name_events(guest), *_plan_disturbances(args, guest),
-                   *_expect_failures(args, guest, version)]
+                   *_expect_failures(args, guest, version, expected.listed)]
         if args.dry_run:
             print(shlex.join(guest.command()))
             return 0
@@ -137,7 +143,8 @@ def execute(args: argparse.Namespace) -> int:
             report = Follower(show, host_lines, args.timeout, args.idle_timeout).follow(machine)
             machine.stop(POWER_OFF_SECONDS if report.intact else 0)
 
-    xfail.apply(report, [])
+    expected.mark(report)
+    expected.warn_of_unused()
     how = "with KVM" if guest.accel == "kvm" else "by emulation"
     conclude(args, report, f"in {guest.arch} QEMU {version.split()[0]} {how}",
              advice.next_steps(report, guest))

@@ -1,6 +1,4 @@
 """The CPU-by-test grid of the HTML page."""
-import re
-
 from ..log import cpulist
 from ..log.report import FAILING, Report, Result
 from .markup import Markup, tag
@@ -10,16 +8,14 @@ SYMBOLS = {"pass": "\u2713", "unexpected-pass": "!", "fail": "\u2717", "known": 
            "skip": "\u2013", "absent": ""}
 LEGEND = {"pass": "held wherever it could be checked", "fail": "failed", "known": "known failure",
           "unexpected-pass": "unexpected pass", "skip": "skipped"}
-FAILED_ON = re.compile(r"CPUs? ([\d,-]+)(?: of ([\d,-]+))?")
 
 
 def _cpus_of(result: Result, present: int) -> tuple[int, int]:
     """The CPUs on which it ran, and those on which it failed."""
     if result.outcome not in FAILING:
         return present, 0
-    if match := FAILED_ON.search(str(result.details.get("failed_on", ""))):
-        return cpulist.parse(match[2] or "") or present, cpulist.parse(match[1])
-    return present, cpulist.parse(str(result.details.get("cpu", ""))) or present
+    failed, ran = result.extent("CPU")
+    return ran or present, failed or present
 
 
 def _columns(cpus: int, rows: list[tuple[int, int]]) -> list[int]:
@@ -43,7 +39,7 @@ def _cell(result: Result, column: int, ran: int, failed: int) -> Markup:
     return tag("td", SYMBOLS[outcome], class_=outcome)
 
 
-def _table(results: list[Result], cpus: int) -> Markup:
+def _table(report: Report, results: list[Result], cpus: int) -> Markup:
     rows = [_cpus_of(result, cpus) for result in results]
     columns = _columns(cpus, rows)
     lines = [tag("tr", tag("th", "Test \\ CPU"),
@@ -51,6 +47,7 @@ def _table(results: list[Result], cpus: int) -> Markup:
     for result, (ran, failed) in zip(results, rows):
         name = tag("a", result.name, href=f"#{result.name}") if failed else result.name
         note = result.reason or (result.headline() if failed else "")
+        note = note or next((f"deviation: {t}" for t in report.found(result.name, "deviation")), "")
         lines.append(tag("tr", tag("th", name, scope="row"),
                          *(_cell(result, column, ran, failed) for column in columns),
                          tag("td", note, class_="note")))
@@ -72,5 +69,5 @@ def grids(report: Report) -> list[Markup]:
     for name, results in by_pmu.items():
         counts = Report(results={result.name: result for result in results}).counts_text()
         parts.append(tag("details", tag("summary", tag("b", name), f" {counts}"),
-                         _table(results, present.get(name) or everywhere), open=""))
+                         _table(report, results, present.get(name) or everywhere), open=""))
     return parts if by_pmu else []

@@ -1,52 +1,27 @@
 """One self-contained page, with no script."""
-import re
-from typing import Iterable
+from typing import Sequence
 
+from .. import measurements
+from ..compare import REGRESSIONS, Comparison
 from ..fleet import Fleet
-from ..log.report import Report, Result
-from ..text import count
+from ..log.report import Report
+from . import fleet_page, wording
 from .grid import grids
 from .markup import Markup, join, page, tag
+from .parts import banner, failure, folded, pairs, section, tone_of
 
-VERDICT_CLASSES = {"PASS": "pass", "MODEL-PASS": "pass", "NO-PMU": "known"}
 ANSWER_CLASSES = {"yes": "pass", "no": "fail", "unknown": "skip"}
-SHOWN_ELSEWHERE = ("use", "summary", "request")
-BUCKET = re.compile(r"(\d+(?:-\d+)?)=(\d{1,20})")
-
-
-def _section(title: str, *parts: Markup) -> Markup:
-    return tag("section", tag("h2", title), *parts) if any(parts) else Markup()
-
-
-def _pairs(pairs: Iterable[tuple[str, object]]) -> Markup:
-    rows = [tag("tr", tag("th", key, scope="row"), tag("td", value)) for key, value in pairs]
-    return tag("table", *rows, class_="pairs") if rows else Markup()
-
-
-def _banner(verdict: str, subject: str, *lines: str) -> Markup:
-    badge = tag("span", verdict, class_=f"badge {VERDICT_CLASSES.get(verdict, 'fail')}")
-    return tag("header", tag("h1", badge, " ", subject), *(tag("p", t) for t in lines if t))
-
-
-def _failure(result: Result) -> Markup:
-    rows: list[tuple[str, object]] = [("known", result.reason)] if result.reason else []
-    rows += [(key.replace("_", " "), tag("code", value) if key == "rerun" else value)
-             for key, value in result.details.items()]
-    if result.runs > 1:
-        rows.append(("passes", f"failed in {result.failures} of {result.runs}"))
-    registers = _pairs((name, tag("code", value)) for name, value in result.registers.items())
-    return tag("article", tag("h3", result.name), _pairs(rows),
-               registers and tag("details", tag("summary", "Registers"), registers),
-               id=result.name, class_=f"on-{result.outcome}")
+EVENT_CLASSES = {"exact": "pass", "noisy": "known", "faulty": "fail"}
+SHOWN_ELSEWHERE = ("use", "summary", "request", "workaround", "resumed")
+EVENTS_SHOWN_OPEN = 12
 
 
 def _histogram(test: str, text: str) -> Markup:
-    title, _, data = text.rpartition(": ")
-    buckets = [(span, int(number)) for span, number in BUCKET.findall(data)]
-    most = max((number for _, number in buckets), default=0) or 1
+    title, buckets = measurements.buckets(text)
+    most = max((number for _, _, number in buckets), default=0) or 1
     rows = (tag("tr", tag("th", span, scope="row"), tag("td", number),
                 tag("td", tag("div", style=f"width:{100 * number / most:.1f}%"), class_="bar"))
-            for span, number in buckets)
+            for span, _, number in buckets)
     return tag("figure", tag("figcaption", tag("b", test), title),
                tag("table", *rows, class_="histogram"))
 
@@ -65,41 +40,80 @@ def _figures(figures: list[Markup]) -> Markup:
     return tag("div", *figures, class_="figures") if figures else Markup()
 
 
+def _events(report: Report) -> list[Markup]:
+    groups = []
+    for pmu, kind, names in wording.event_groups(report):
+        title = tag("summary", tag("span", f"{len(names)} {kind}",
+                                   class_=f"badge {EVENT_CLASSES.get(kind, 'skip')}"), " ", pmu)
+        rows = pairs((name, report.events[pmu][name].text) for name in names)
+        is_open = kind == "faulty" or len(names) <= EVENTS_SHOWN_OPEN
+        groups.append(tag("details", title, rows, **({"open": ""} if is_open else {})))
+    return groups
+
+
 def render(report: Report) -> str:
     def found(key: str) -> list[tuple[str, str]]:
         return [(test, text) for test, by_key in report.findings.items()
                 for text in by_key.get(key, ())]
 
-    subject = report.first("machine") or report.first("cpu") or "unknown machine"
+    def failures(outcome: str) -> list[Markup]:
+        return [failure(fault, report.found(fault.cause.name, "step"),
+                        number if outcome == "fail" else 0, is_linked=True)
+                for number, fault in enumerate(report.faults(outcome), 1)]
+
+    def named(key: str) -> Markup:
+        return pairs(text.partition(": ")[::2] for text in report.all(key))
+
     uses = ((use, join(tag("span", answer, class_=f"badge {ANSWER_CLASSES[answer]}"), " ", why))
             for use, (answer, why) in report.uses().items())
     timelines = [figure for test, by_key in report.findings.items()
                  for figure in _timelines(test, by_key.get("timeline", []))]
+    console = report.host("console") if report.verdict == "ERROR" else []
+    tone = tone_of(report.verdict, bool(wording.unfit_for(report) or wording.reservations(report)))
     return page(
-        f"pmutest: {report.verdict}: {subject}",
-        _banner(report.verdict, f"pmutest on {subject}", report.cause, report.first("cpu"),
-                report.counts_text(), *report.remarks),
-        _section("Fit for", _pairs(uses)),
-        _section("Failures", *map(_failure, report.having("fail"))),
-        _section("Machine", _pairs((key, text) for key, texts in report.comments.items()
-                                   for text in texts if key not in SHOWN_ELSEWHERE)),
-        _section("Tests by CPU", *grids(report)),
-        _section("Known failures", *map(_failure, report.having("known"))),
-        _section("Histograms", _figures([_histogram(*each) for each in found("histogram")])),
-        _section("Timelines", _figures(timelines)),
-        _section("Measurements and legal choices", _pairs(found("fact"))),
-        _section("Retries", _pairs(found("retry"))))
+        f"pmutest: {report.verdict}: {report.machine()}",
+        banner(report.verdict, tone, wording.headline(report),
+               join("pmutest on ", tag("b", report.machine()), ", ",
+                    report.date().replace("T", " ") or "date unknown"),
+               report.first("cpu"), report.counts_text(), *report.remarks),
+        section("The console also said", *(tag("p", tag("code", line)) for line in console)),
+        section("Fit for", pairs(uses)),
+        section("Failures", *failures("fail")),
+        section("Resumed after the machine died", named("resumed")),
+        section("Deviations", pairs(found("deviation"))),
+        section("Workarounds", named("workaround")),
+        section("Known failures", *failures("known")),
+        section("Events", *_events(report)),
+        section("Machine", pairs((key, text) for key, texts in report.comments.items()
+                                 for text in dict.fromkeys(texts) if key not in SHOWN_ELSEWHERE
+                                 and not text.startswith(("milliseconds: ", "console: ")))),
+        section("Tests by CPU", *grids(report)),
+        section("Histograms", _figures([_histogram(*each) for each in found("histogram")])),
+        section("Timelines", _figures(timelines)),
+        section("Measurements and legal choices", pairs(found("fact"))),
+        section("Retries", pairs(found("retry"))))
 
 
 def render_fleet(fleet: Fleet) -> str:
-    machines = count(sum(fleet.counts().values()), "machine")
-    groups = (tag("article", tag("h3", count(len(group.machines), "machine"), ": ", group.kind.cpu),
-                  _pairs((("microcode", group.kind.microcode), ("outcome", group.outcome()),
-                          ("logs", ", ".join(group.machines)))),
-                  class_=f"on-{VERDICT_CLASSES.get(group.kind.verdict, 'fail')}")
-              for group in fleet.groups)
-    odd = ((", ".join(group.machines), "; ".join(group.oddities))
-           for group in fleet.groups if group.oddities)
-    return page(f"pmutest: {fleet.verdict}: {machines}",
-                _banner(fleet.verdict, f"pmutest on {machines}", fleet.counts_text()),
-                _section("Odd ones out", _pairs(odd)), _section("Groups", *groups))
+    return fleet_page.render(fleet)
+
+
+def render_diff(comparisons: Sequence[Comparison]) -> str:
+    def changes(each: Comparison) -> list[Markup]:
+        parts = []
+        for kind, texts in each.by_kind().items():
+            title, items = f"{kind} ({len(texts)})", tag("ul", *(tag("li", t) for t in texts))
+            parts.append(folded(title, items) if kind == "Started running" else tag(
+                "article", tag("h3", title), items,
+                class_="on-fail" if kind in REGRESSIONS else "on-model"))
+        return parts or [tag("p", each.outcome())]
+
+    code = max(each.exit_code for each in comparisons)
+    word = {0: "NO REGRESSION", 1: "REGRESSION"}.get(code, "ERROR")
+    is_clean = all(each.new == "PASS" and "Worse measurements" not in each.by_kind()
+                   for each in comparisons)
+    total = wording.diff_total(comparisons)
+    return page(f"pmutest diff: {total}",
+                banner(word, "fail" if code else "pass" if is_clean else "known", total),
+                *(section(f"{each.machine}: {each.old} -> {each.new}", *changes(each))
+                  for each in comparisons if each.changes or each.error))

@@ -30,12 +30,16 @@ class History:
         self._serial = ""
         self._death: tuple[str, str] | None = None  # the previous boot's test and ending
 
+    def doubts(self, boot: ReportParser) -> bool:
+        """Whether the previous boot died, and this one does not account for that."""
+        if not self._death:
+            return False
+        resumed = [text.partition(": ")[0] for text in boot.report.all("resumed")]
+        return not (self._death[0] in resumed if self._death[0] else resumed)
+
     def add(self, boot: ReportParser, report: Report) -> None:
-        if self._death:
-            test, ending = self._death
-            resumed = [text.partition(": ")[0] for text in report.all("resumed")]
-            if not (test in resumed if test else resumed):
-                self.problem = self.problem or f"boot {self.count} {ending}"
+        if self._death and self.doubts(boot):
+            self.problem = self.problem or f"boot {self.count} {self._death[1]}"
         self.count += 1
 
         identity = report.identity()
