@@ -45,6 +45,10 @@ class Report:
     def comments(self, key):
         return re.findall(rf"^# {re.escape(key)}: (.*)$", self.text, re.M)
 
+    def causes(self):
+        """The names of the failed tests that follow no other."""
+        return {name for name, block in self.failed.items() if "  follows: " not in block}
+
     def problems(self):
         """The lines that explain a verdict, for an assertion's message."""
         failures = [f"{name}\n{block}" for name, block in self.failed.items()]
@@ -52,10 +56,13 @@ class Report:
 
     def expect_results_of(self, earlier):
         """Each test of the earlier report has the same result and order. New tests may be added."""
-        names = {result.removeprefix("not ").split()[1] for result in earlier.results}
+        # A test that was skipped because another had failed now runs.
+        masked = {name for name, reason in earlier.skipped.items() if reason.endswith(" failed")}
+        results = [result for result in earlier.results if result.split()[-2] not in masked]
+        names = {result.removeprefix("not ").split()[1] for result in results}
         assert names
         assert [result for result in self.results
-                if result.removeprefix("not ").split()[1] in names] == earlier.results
+                if result.removeprefix("not ").split()[1] in names] == results
         return self.expect(earlier.verdict)
 
     def expect(self, verdict):

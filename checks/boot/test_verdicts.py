@@ -83,9 +83,9 @@ def test_a_line_that_is_too_long_shows_that_it_was_cut():
 
 
 def test_a_test_that_failures_leave_no_counter_skips():
-    tests = "run=model.intel.count.user_filter,model.intel.isolate.siblings"
-    report = boot_x86(f"pmu=model fault=slots_dead {tests}", cpus=2).expect("FAIL")
-    assert report.skipped["model.intel.isolate.siblings"] == "model.intel.count.user_filter failed"
+    tests = "run=model.intel.count.alive,model.intel.count.together"
+    report = boot_x86(f"pmu=model fault=counters_dead {tests}").expect("FAIL")
+    assert report.skipped["model.intel.count.together"] == "model.intel.count.alive failed"
 
 
 def test_users_text_stays_text():

@@ -39,7 +39,7 @@ def expect_listed_faults(release, qemu, cpu, cpus, el2, gic):
         faults = {name for name in faults if not name.startswith(NEEDS_EL2)}
     if cpus == 1:
         faults.discard("armv8.isolate.counts")
-    assert set(report.failed) == faults, report.problems()
+    assert report.causes() == faults, report.problems()
     assert MUST_PASS <= report.passed
 
 

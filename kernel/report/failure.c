@@ -6,6 +6,7 @@
 
 #include "kernel/report/report.h"
 #include "kernel/runner/models.h"
+#include "kernel/runner/requests.h"
 #include "kernel/runner/soak.h"
 #include "lib/glob.h"
 #include "lib/options.h"
@@ -180,6 +181,7 @@ static void report_rerun(const struct test_result *result)
 		length = strcspn(given, " ");
 		strlcpy(word, given, MIN(length + 1, sizeof(word)));
 		if (!globs_match(NOT_FOR_RERUN, word) &&
+		    !requests_is_for_others(word, result->test) &&
 		    (on_model || !models_own_option(given, length)))
 			report_append(text, sizeof(text), " %.*s", (int)length, given);
 	}
@@ -199,6 +201,8 @@ void report_failure(const struct test_result *result)
 		manual = target->driver->manual[test->topic];
 	report_line("  ---");
 	report_yaml_text("rule", test->rule);
+	if (result->follows)
+		report_yaml_text("follows", test_name(text, target, result->follows));
 	report_ground(test, failure);
 	if (manual)
 		report_yaml_text("manual", manual);

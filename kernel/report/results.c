@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "kernel/report/failure.h"
+#include "kernel/report/findings.h"
 #include "kernel/report/notes.h"
 #include "kernel/report/report.h"
 
@@ -82,8 +83,12 @@ static void report_result(const struct test_result *result)
 			 errata[shown->erratum].source);
 	else if (result->result != RESULT_ERROR && result->in_xfail)
 		snprintf(directive, sizeof(directive), " # TODO listed in xfail");
+	else if (result->result == RESULT_KNOWN)
+		snprintf(directive, sizeof(directive), " # TODO follows %s.%s, a known failure",
+			 result->pmu, result->follows->name);
 	report_line("%s %u - %s%s", status, ++printed, result->name, directive);
 	counts[result->result]++;
+	findings_add(result);
 	if (shown)
 		report_failure(result);
 	if (result->result == RESULT_PASS && *result->skip_reason)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "kernel/cpus.h"
+#include "kernel/report/findings.h"
 #include "kernel/report/header.h"
 #include "kernel/report/report.h"
 #include "kernel/report/results.h"
@@ -28,6 +29,19 @@ static void report_nmis(void)
 			       sum.claimed, sum.late, sum.unknown);
 }
 
+/* The host applies its own list of expected failures, and must reach the kernel's verdict. */
+static void report_if_expected(void)
+{
+	const char *cause;
+	enum verdict verdict;
+
+	if (!findings.faults || verdict_decide(&cause) != VERDICT_FAIL)
+		return;
+	verdict = verdict_if_expected(&cause);
+	report_comment("if-expected", "%s%s%s", report_verdict_names[verdict], cause ? ": " : "",
+		       cause ? cause : "");
+}
+
 void report_summary(void)
 {
 	struct progress progress = soak_progress();
@@ -42,6 +56,8 @@ void report_summary(void)
 	report_logged_traps();
 	report_nmis();
 	report_comment("memory", "%zu KiB allocated", memory_used() / KIB);
+	findings_report();
+	report_if_expected();
 	observers_notify(summary);
 	report_comment("summary", "%u passed, %u failed, %u known, %u skipped",
 		       report_result_count(RESULT_PASS),

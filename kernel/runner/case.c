@@ -13,11 +13,18 @@
 /* In instructions. rr has seen skid of this order on AMD and Arm cores. */
 #define LEAST_SKID_ALLOWANCE 20000
 #define MOST_SKID_ALLOWANCE  2000000
+/* For an interrupt. Even the shorter wait outlasts several ticks of a hypervisor's host. */
+#define PATIENCE       SECOND
+#define SHORT_PATIENCE (25 * MILLISECOND)
+/* After this many in a row on one CPU, its interrupts are taken not to work. */
+#define LOSS_LIMIT 2
 
 struct worker {
 	struct case_state state;
 	struct irq_stats nmis;
 	bool in_case;
+	const struct pmu *losing_pmu;
+	unsigned int losses; /* of that PMU's interrupts, in a row */
 };
 
 static struct worker *workers[CPU_LIMIT];
@@ -49,6 +56,8 @@ void case_fail(struct test_case *tc, const char *check, enum comparison comparis
 	if (state->status == CASE_FAILED)
 		guarded_escape();
 	state->status = CASE_FAILED;
+	if (state->lost_interrupt && !failure->mishap)
+		failure->mishap = MISHAP_LOST_INTERRUPT;
 	failure->check = check;
 	failure->comparison = comparison;
 	failure->counter = tc->counter;
@@ -74,9 +83,16 @@ static struct test_case *current_case(void)
 
 static void on_hang(const struct frame *frame)
 {
-	if (current_case())
-		case_fail(current_case(), "the test hung, and the watchdog ended it", SHOW_NOTHING,
-			  frame);
+	struct test_case *tc = current_case();
+
+	if (!tc)
+		return;
+	if (case_state_of(tc)->lost_interrupt)
+		case_fail(tc,
+			  "an interrupt was lost: the test waited for it until the watchdog fired",
+			  SHOW_NOTHING, frame);
+	case_state_of(tc)->failure.mishap = MISHAP_HANG;
+	case_fail(tc, "the test hung, and the watchdog ended it", SHOW_NOTHING, frame);
 }
 
 static void on_storm(const struct frame *frame)
@@ -141,11 +157,16 @@ void case_init_cpu(void)
 	workers[cpu]->state.scratch = memory_alloc(SCRATCH_SIZE, PAGE_SIZE, domain);
 }
 
+static uint64_t watchdog_period(struct test_case *tc)
+{
+	return alarm_watchdog_period() / (case_state_of(tc)->failure.follows ? 3 : 1);
+}
+
 static void set_watchdog(struct test_case *tc)
 {
 	case_state_of(tc)->watched_since = clock_now();
 	cpus_show_progress();
-	alarm_set(ALARM_WATCHDOG, alarm_watchdog_period(), on_hang);
+	alarm_set(ALARM_WATCHDOG, watchdog_period(tc), on_hang);
 }
 
 void case_extend(struct test_case *tc, uint64_t interrupts)
@@ -159,7 +180,7 @@ void case_renew_watchdog(struct test_case *tc)
 {
 	struct case_state *state = case_state_of(tc);
 
-	if (clock_now() - state->watched_since > alarm_watchdog_period() / 4 &&
+	if (clock_now() - state->watched_since > watchdog_period(tc) / 4 &&
 	    state->renewals++ < RENEWAL_LIMIT)
 		set_watchdog(tc);
 }
@@ -167,6 +188,49 @@ void case_renew_watchdog(struct test_case *tc)
 uint64_t case_skid_allowance(const struct test_case *tc)
 {
 	return MIN(MAX(4 * tc->pmu->longest_skid, LEAST_SKID_ALLOWANCE), MOST_SKID_ALLOWANCE);
+}
+
+uint64_t case_patience(const struct test_case *tc)
+{
+	const struct worker *worker = workers[tc->cpu];
+	unsigned int losses = worker->losing_pmu == tc->pmu ? worker->losses : 0;
+
+	return worker->state.failure.follows || losses >= LOSS_LIMIT ? SHORT_PATIENCE : PATIENCE;
+}
+
+void case_wait_ended(struct test_case *tc, bool interrupt_came)
+{
+	struct worker *worker = workers[tc->cpu];
+
+	if (interrupt_came || worker->losing_pmu != tc->pmu)
+		worker->losses = 0;
+	worker->losing_pmu = tc->pmu;
+	worker->losses += !interrupt_came;
+	worker->state.lost_interrupt |= !interrupt_came;
+}
+
+/* How often firmware has interrupted this CPU; 0 if the driver cannot tell. */
+static uint64_t count_smis(struct pmu *pmu)
+{
+	uint64_t count = 0;
+
+	return pmu && pmu->driver->disturbances && pmu->driver->disturbances(pmu, &count) ? count
+											  : 0;
+}
+
+bool case_smi_came(struct test_case *tc)
+{
+	struct case_state *state = case_state_of(tc);
+	uint64_t before = state->smis;
+
+	state->watches_smis = true;
+	state->smis = count_smis(tc->pmu);
+	return state->smis != before;
+}
+
+bool case_was_disturbed(const struct case_state *state)
+{
+	return !state->watches_smis && count_smis(state->tc.pmu) != state->smis;
 }
 
 void case_skip(struct test_case *tc, const char *format, ...)
@@ -277,7 +341,7 @@ static void remove_listeners(struct test_case *tc)
 			pmu->counter[n].listener = NULL;
 }
 
-struct case_state *case_attempt(const struct test_case *start)
+struct case_state *case_attempt(const struct test_case *start, bool suspect)
 {
 	struct worker *worker = workers[start->cpu];
 	struct case_state *state = &worker->state;
@@ -286,6 +350,10 @@ struct case_state *case_attempt(const struct test_case *start)
 	*tc = *start;
 	state->status = CASE_OK;
 	state->checks = 0;
+	state->deviated = state->lost_interrupt = state->watches_smis = false;
+	state->smis = count_smis(tc->pmu);
+	state->failure.follows = suspect;
+	state->failure.mishap = MISHAP_NONE;
 	state->failure.detail.format = NULL;
 	state->failure.erratum = ERRATUM_NONE;
 	state->failure.only_strict = false;

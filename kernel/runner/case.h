@@ -37,6 +37,9 @@ struct case_state {
 	} cleanup[CLEANUP_LIMIT];
 	unsigned int cleanup_count;
 	void *scratch;
+	bool deviated, lost_interrupt;
+	bool watches_smis; /* it has called case_smi_came() */
+	uint64_t smis;	   /* the count at its start, or at the last such call */
 };
 
 static inline struct case_state *case_state_of(struct test_case *tc)
@@ -44,8 +47,13 @@ static inline struct case_state *case_state_of(struct test_case *tc)
 	return container_of(tc, struct case_state, tc);
 }
 
-/* Runs the body once, and resets the PMU. The result lasts until this CPU's next attempt. */
-struct case_state *case_attempt(const struct test_case *start);
+/*
+ * Runs the body once, and resets the PMU. The result lasts until this CPU's next attempt. With
+ * `suspect`, a failure follows an earlier one, so the case is given less time.
+ */
+struct case_state *case_attempt(const struct test_case *start, bool suspect);
+/* Whether an SMI has come since the attempt began, which the case did not allow for itself. */
+bool case_was_disturbed(const struct case_state *state);
 /* A case that still makes checks is slow, not hung. This works a limited number of times. */
 void case_renew_watchdog(struct test_case *tc);
 /* Ends the case. `frame` adds the CPU's registers, and may be NULL. */

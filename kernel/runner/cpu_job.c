@@ -6,6 +6,7 @@
 #include "kernel/alarm.h"
 #include "kernel/runner/barrier.h"
 #include "kernel/runner/case.h"
+#include "kernel/runner/causes.h"
 #include "kernel/runner/notes.h"
 #include "lib/memory.h"
 
@@ -28,61 +29,126 @@ const struct cpu_result *cpu_job_result(unsigned int cpu)
 	return results[cpu];
 }
 
-/* How often firmware has interrupted this CPU; 0 if the driver cannot tell. */
-static uint64_t disturbances(struct pmu *pmu)
-{
-	uint64_t count = 0;
-
-	return pmu && pmu->driver->disturbances && pmu->driver->disturbances(pmu, &count) ? count
-											  : 0;
-}
-
-static void record(struct cpu_result *result, const struct case_state *state, uint64_t counters)
+static void record(struct cpu_result *result, const struct case_state *state)
 {
 	const struct failure *failure = &state->failure;
+	uint64_t counters = failure->counter == NO_COUNTER ? UINT64_MAX : BIT(failure->counter);
 
 	if (state->status == CASE_SKIPPED) {
 		if (!result->skipped++)
 			result->skip_reason = state->skip_reason;
 		return;
 	}
-	result->ran_on |= counters;
 	if (state->status == CASE_OK) {
 		*(state->checks ? &result->passed : &result->empty) += 1;
 		return;
 	}
-	result->failed_on |= failure->counter == NO_COUNTER ? UINT64_MAX : BIT(failure->counter);
-	if (!result->failed && !(result->known && failure->erratum))
-		result->failure = *failure;
-	else if (strcmp(result->failure.check, failure->check) != 0)
+	result->failed_on |= counters;
+	if (!failure->follows) {
+		result->own.failed |= counters;
+		if (failure->mishap == MISHAP_HANG ||
+		    (failure->io_error.pmu && state->tc.test->stage == STAGE_FOUNDATION))
+			result->own.unusable |= counters;
+	} else if (failure->mishap) {
+		result->spare_suspects = true;
+	}
+	if (result->failed && strcmp(result->failure.check, failure->check) != 0)
 		result->other_failures++;
-	*(failure->erratum ? &result->known : &result->failed) += 1;
+	if (!result->failed++ || failure_rank(failure) > failure_rank(&result->failure))
+		result->failure = *failure;
 }
 
+/* An SMI adds events. It raises no trap, and it loses no interrupt. */
+static bool smi_may_explain(const struct case_state *state)
+{
+	const struct failure *failure = &state->failure;
+
+	if (state->status != CASE_FAILED)
+		return state->deviated && case_was_disturbed(state);
+	return failure->comparison != SHOW_NOTHING && failure->comparison != SHOW_TRAPS &&
+	       !failure->mishap && case_was_disturbed(state);
+}
+
+static bool fell_short(const struct case_state *state)
+{
+	return state->status == CASE_FAILED && state->failure.comparison == SHOW_NUMBERS &&
+	       state->failure.observed < state->failure.least;
+}
+
+/* Repeats the case while an SMI may be why it missed. */
+static struct case_state *attempt(const struct test_case *start, bool suspect)
+{
+	struct notes *notes = notes_of(start->cpu);
+	struct deviation_mark mark;
+	struct case_state *state;
+	bool always_short = true;
+
+	notes_mark_deviations(notes, &mark);
+	for (unsigned int retries = 0;; retries++) {
+		state = case_attempt(start, suspect);
+		if (!smi_may_explain(state))
+			return state;
+		/* Added events can shrink a difference of two counts, but not time after time. */
+		always_short &= fell_short(state);
+		if (retries == RETRY_LIMIT && (always_short || state->status != CASE_FAILED))
+			return state;
+		notes_drop_deviations_since(notes, &mark);
+		/* One CPU cannot repeat a case that all CPUs run together. */
+		if (retries == RETRY_LIMIT || start->test->scope == SCOPE_TOGETHER)
+			break;
+		results[start->cpu]->retries++;
+	}
+	state->status = CASE_SKIPPED;
+	deferred_format_set(&state->skip_reason, "an SMI disturbed every attempt");
+	return state;
+}
+
+static bool can_do_without(const struct test_case *tc, uint64_t counters)
+{
+	return (tc->counter == NO_COUNTER || !(counters & BIT(tc->counter))) &&
+	       count_bits(tc->counters & ~counters) >= MAX(tc->test->min_counters, 1U);
+}
+
+/* Whether the suspect counters can add anything to the attempt that did without them. */
+static bool is_worth_repeating(const struct test_case *start, const struct case_state *state)
+{
+	if (state->status == CASE_FAILED || start->test->scope == SCOPE_TOGETHER)
+		return false;
+	return start->counter == NO_COUNTER || state->status == CASE_SKIPPED || !state->checks;
+}
+
+/*
+ * A case ends at its first failure, so a counter that is known to be faulty would hide a second
+ * fault. The case therefore runs without such counters first, and only then with them.
+ */
 static void run_case(struct test_case *start)
 {
 	struct cpu_result *result = results[start->cpu];
-	struct case_state *state;
+	uint64_t all = start->counters,
+		 own = start->counter == NO_COUNTER ? all : BIT(start->counter);
+	uint64_t suspects = causes_doubts(start->cpu).suspect & (all ? all : UINT64_MAX);
 	uint64_t instance = (uint64_t)start->cpu << 24 | start->counter << 16 | start->event << 8 |
 			    start->delivery;
+	struct case_state *state = NULL;
+	uint64_t ran_on = 0;
 
 	start->random = random_stream(start->test->name, instance);
-	for (unsigned int retries = 0;; retries++) {
-		uint64_t before = disturbances(start->pmu);
-
-		state = case_attempt(start);
-		if (state->status != CASE_FAILED || state->failure.comparison == SHOW_NOTHING ||
-		    state->failure.io_error.pmu || disturbances(start->pmu) == before)
-			break;
-		/* One CPU cannot repeat a case that all CPUs run together. */
-		if (retries == RETRY_LIMIT || start->test->scope == SCOPE_TOGETHER) {
-			state->status = CASE_SKIPPED;
-			deferred_format_set(&state->skip_reason, "an SMI disturbed every attempt");
-			break;
-		}
-		result->retries++;
+	if (!suspects || can_do_without(start, suspects)) {
+		start->counters = all & ~suspects;
+		state = attempt(start, false);
+		start->counters = all;
+		ran_on = own & ~suspects;
 	}
-	record(result, state, start->counter == NO_COUNTER ? start->counters : BIT(start->counter));
+	if (suspects && !result->spare_suspects && (!state || is_worth_repeating(start, state))) {
+		result->passed += state && state->status == CASE_OK && state->checks;
+		state = attempt(start, true);
+		ran_on = own;
+	}
+	if (!state)
+		return;
+	if (state->status != CASE_SKIPPED)
+		result->ran_on |= ran_on;
+	record(result, state);
 }
 
 static void run_each_delivery(struct test_case *tc)
@@ -117,7 +183,7 @@ void cpu_job_run(void *context)
 		.test = test,
 		.pmu = pmu,
 		.cpu = cpu,
-		.counters = pmu ? pmu->usable & ~job->ruled_out : 0,
+		.counters = pmu ? pmu->usable & ~causes_doubts(cpu).ruled_out : 0,
 		.counter = NO_COUNTER,
 		.event = EVENT_COUNT,
 		.interrupts = pmu_irq_of(cpu),

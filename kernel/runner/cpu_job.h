@@ -8,16 +8,17 @@ struct cpu_job {
 	const struct target *target;
 	const struct test *test;
 	const struct cpuset *cpus; /* all that take part */
-	uint64_t ruled_out;	   /* counters that failed a test that this one depends on */
 };
 
 /* What one CPU found. */
 struct cpu_result {
-	/* Numbers of cases. A known one failed by an erratum; an empty one checked nothing. */
-	unsigned int passed, failed, known, skipped, empty, retries, other_failures;
+	/* Numbers of cases. An empty one checked nothing. */
+	unsigned int passed, failed, skipped, empty, retries, other_failures;
 	uint64_t ran_on, failed_on; /* counters */
+	struct failed_counters own; /* without the failures that follow */
+	bool spare_suspects;	    /* one has kept the test waiting, and the others would too */
 	struct deferred_format skip_reason;
-	struct failure failure; /* the first that no erratum explains, or else the first */
+	struct failure failure; /* the first of the highest failure_rank() */
 };
 
 /* Call it on each CPU, while the boot CPU waits. */

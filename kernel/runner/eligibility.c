@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "kernel/cpus.h"
+#include "kernel/runner/causes.h"
 #include "kernel/runner/cpu_job.h"
 #include "kernel/runner/plan.h"
 #include "lib/options.h"
@@ -28,27 +29,6 @@ static const char *const capability_names[] = {
 	"user-mode reads",
 	"a driver that describes its register fields",
 };
-
-/* Finds the counters that failed a test which this one depends on, directly or through others. */
-static void find_ruled_out(const struct target *target, unsigned int index)
-{
-	struct test_history *own = &target->history[index];
-
-	own->ruled_out = 0;
-	for (unsigned int i = 0; target->any_case_failed && plan_order[i] != index; i++) {
-		const struct test *earlier = suite_tests[plan_order[i]];
-		const struct test_history *past = &target->history[plan_order[i]];
-		bool for_all =
-			earlier->stage == STAGE_FOUNDATION || earlier->stage == STAGE_EXACTNESS;
-
-		if (!(past->failed_on | past->ruled_out) ||
-		    !(for_all || suite_depends_on(index, plan_order[i])))
-			continue;
-		if (!own->ruled_out)
-			own->cause = past->failed_on ? earlier : past->cause;
-		own->ruled_out |= past->failed_on | past->ruled_out;
-	}
-}
 
 static uint64_t counters_with_cases(const struct test *test, const struct pmu *pmu)
 {
@@ -91,7 +71,6 @@ void eligibility_find(const struct target *target, unsigned int index, struct cp
 		      char *reason, size_t size)
 {
 	const struct test *test = suite_tests[index];
-	const struct test_history *history = &target->history[index];
 	char name[TEST_NAME_LIMIT], lack[256];
 
 	*cpus = (struct cpuset){ 0 };
@@ -101,10 +80,10 @@ void eligibility_find(const struct target *target, unsigned int index, struct cp
 			 "it provokes an unknown NMI, and unknown-nmi=avoid was given");
 		return;
 	}
-	find_ruled_out(target, index);
 	for_each_cpu(cpu, &cpus_tested) {
 		const struct pmu *pmu = target->pmu[cpu];
 		uint64_t wanted = pmu ? counters_with_cases(test, pmu) : UINT64_MAX;
+		uint64_t ruled_out = causes_doubts(cpu).ruled_out;
 
 		if (!cpuset_has(&target->cpus, cpu))
 			continue;
@@ -114,11 +93,11 @@ void eligibility_find(const struct target *target, unsigned int index, struct cp
 			strlcpy(reason, lack, size);
 			continue;
 		}
-		if (wanted & history->ruled_out) {
+		if (wanted & ruled_out) {
 			snprintf(reason, size, "%s failed",
-				 test_name(name, target, history->cause));
-			if (!pmu || !(wanted & ~history->ruled_out) ||
-			    count_bits(pmu->usable & ~history->ruled_out) < test->min_counters)
+				 test_name(name, target, causes_ruled_out_by(cpu, wanted)));
+			if (!pmu || !(wanted & ~ruled_out) ||
+			    count_bits(pmu->usable & ~ruled_out) < test->min_counters)
 				continue;
 		}
 		cpuset_add(cpus, cpu);

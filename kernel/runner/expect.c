@@ -19,6 +19,7 @@ static bool compare(struct test_case *tc, bool has_ground, const char *what,
 	if (observed >= least && observed <= most)
 		return true;
 	if (!has_ground && !strict) {
+		state->deviated = true;
 		notes_add_deviation(notes_of(tc->cpu),
 				    &(struct deviation){ what, comparison, observed, least, most,
 							 state->failure.detail, tc->cpu,

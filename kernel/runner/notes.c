@@ -57,6 +57,22 @@ void notes_add_deviation(struct notes *notes, const struct deviation *added)
 		notes->overflow.deviations = true;
 }
 
+void notes_mark_deviations(const struct notes *notes, struct deviation_mark *mark)
+{
+	mark->count = notes->deviations;
+	mark->overflow = notes->overflow.deviations;
+	for (unsigned int i = 0; i < mark->count; i++)
+		mark->times[i] = notes->deviation[i].times;
+}
+
+void notes_drop_deviations_since(struct notes *notes, const struct deviation_mark *mark)
+{
+	notes->deviations = mark->count;
+	notes->overflow.deviations = mark->overflow;
+	for (unsigned int i = 0; i < mark->count; i++)
+		notes->deviation[i].times = mark->times[i];
+}
+
 static void add_figure(struct notes *notes, const struct figure *added)
 {
 	struct figure *figure = notes->figure, *end = figure + notes->figures;

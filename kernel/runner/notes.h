@@ -52,5 +52,16 @@ struct notes *notes_of(unsigned int cpu);
 void notes_clear(struct notes *notes);
 bool notes_have_fact(const struct notes *notes, const struct deferred_format *text);
 void notes_add_deviation(struct notes *notes, const struct deviation *added);
+
+/* Lets the runner take back the deviations of an attempt that an SMI has disturbed. */
+struct deviation_mark {
+	unsigned int count;
+	bool overflow;
+	uint64_t times[DEVIATION_LIMIT];
+};
+
+void notes_mark_deviations(const struct notes *notes, struct deviation_mark *mark);
+void notes_drop_deviations_since(struct notes *notes, const struct deviation_mark *mark);
+
 /* Adds the deviations, facts, figures and histograms. Timelines cannot be merged. */
 void notes_merge(struct notes *into, const struct notes *from);

@@ -27,18 +27,22 @@ static bool is_wanted(const struct test *test)
 	return !test->wanted || test->wanted();
 }
 
-bool plan_lists(const struct target *target, const struct test *test)
+static bool is_named(const struct target *target, const struct test *test)
 {
 	char name[TEST_NAME_LIMIT];
 
 	if (!target->asked_for || !test_applies(target, test))
 		return false;
-	if (!run_globs && !skip_globs)
-		return true;
-	test_name(name, target, test);
-	return (!run_globs || globs_match(run_globs, name) ||
-		(test->ignores_run_option && is_wanted(test))) &&
-	       !globs_match(skip_globs, name);
+	return !run_globs || globs_match(run_globs, test_name(name, target, test)) ||
+	       (test->ignores_run_option && is_wanted(test));
+}
+
+bool plan_lists(const struct target *target, const struct test *test)
+{
+	char name[TEST_NAME_LIMIT];
+
+	return is_named(target, test) && (!skip_globs || (test->mandatory && is_wanted(test)) ||
+					  !globs_match(skip_globs, test_name(name, target, test)));
 }
 
 bool plan_selects(const struct target *target, const struct test *test)
@@ -123,11 +127,19 @@ const char *plan_make(void)
 	for_each_target(target) {
 		target->history =
 			memory_alloc(suite_size * sizeof(*target->history), 1, ANY_DOMAIN);
-		for (unsigned int i = 0; i < suite_size && !target->selected; i++)
+		for (unsigned int i = 0; i < suite_size && !target->selected; i++) {
+			target->named |=
+				is_wanted(suite_tests[i]) && is_named(target, suite_tests[i]);
 			target->selected = plan_selects(target, suite_tests[i]);
+		}
 		any |= target->selected;
 	}
 	return any ? NULL : "skip= leaves no test to run";
+}
+
+bool plan_names_one_test(void)
+{
+	return run_globs && !strpbrk(run_globs, ",*?");
 }
 
 const char *plan_check_model_options(void)

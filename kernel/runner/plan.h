@@ -10,6 +10,8 @@ extern unsigned int *plan_order;
 const char *plan_make(void);
 /* Returns NULL, or the complaint about an option for the models when no model will be tested. */
 const char *plan_check_model_options(void);
+/* Whether run= is one whole name, as in a rerun line. */
+bool plan_names_one_test(void);
 /* Orders the tests again, for the current seed. */
 void plan_reorder(void);
 

@@ -46,11 +46,20 @@ static unsigned int count_selected_tests(void)
 	return count;
 }
 
-static void run_target(struct target *target)
+/* The kernel's last tests judge the results of all the PMUs. */
+static bool closes_pass(const struct target *target, const struct test *test)
+{
+	return target->kind == TARGET_KERNEL && test->stage == STAGE_LAST;
+}
+
+static void run_target(struct target *target, bool closing)
 {
 	for (unsigned int i = 0; i < suite_size; i++) {
-		const struct test_result *result = test_run(target, plan_order[i]);
+		const struct test_result *result;
 
+		if (closes_pass(target, suite_tests[plan_order[i]]) != closing)
+			continue;
+		result = test_run(target, plan_order[i]);
 		if (result) {
 			soak_count(result->result);
 			observers_notify(test_ended, result);
@@ -71,6 +80,7 @@ void runner_run(void)
 		observers_notify(pass_starts, &pass);
 		for_each_target(target)
 			if (takes_part(target))
-				run_target(target);
+				run_target(target, false);
+		run_target(&targets[0], true);
 	}
 }

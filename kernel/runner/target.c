@@ -150,9 +150,10 @@ static void restore_here(void *context)
 			pmu_restore(target->pmu[cpu_current()]);
 }
 
-void targets_restore(void)
+const char *targets_restore(void)
 {
 	struct cpuset lost = { 0 };
 
 	cpus_run(&cpus_tested, restore_here, NULL, &lost);
+	return cpuset_count(&lost) ? "a CPU stopped answering while its PMU was restored" : NULL;
 }

@@ -10,12 +10,18 @@
 
 enum target_kind { TARGET_KERNEL, TARGET_NATIVE, TARGET_SOFTWARE, TARGET_MODEL };
 
-/* What is known of one test on one target. The masks are of counters, in the current pass. */
+/* What is known of one test on one target. */
 struct test_history {
-	uint64_t failed_on;
-	uint64_t ruled_out;	  /* they failed a test that this one depends on */
-	const struct test *cause; /* the first such test */
-	bool has_failed;	  /* in any pass */
+	/* In the current pass. Failures that follow another test's are left out. */
+	bool is_cause, is_known;
+	struct failed_counters {
+		uint64_t failed;
+		uint64_t unusable; /* they hung, or a foundation test could not reach them */
+	} * by_cpu;		   /* allocated at the first failure */
+
+	/* Over all passes. */
+	unsigned int worst; /* 1 + failure_rank() of the worst result that was not known; or 0 */
+	bool tried, decided, passed;
 };
 
 struct target {
@@ -24,6 +30,7 @@ struct target {
 	const struct pmu_driver *driver; /* NULL for the kernel */
 	const struct model *model;
 	bool asked_for; /* by pmu= */
+	bool named;	/* run= leaves it at least one test */
 	bool selected;	/* run= and skip= leave it at least one test */
 
 	struct cpuset cpus;  /* those on which the PMU was found */
@@ -36,7 +43,8 @@ struct target {
 	const struct test *first_empty; /* the first test that checked nothing */
 	bool any_case_failed;		/* known failures included */
 	bool tried, decided;		/* some test had a result; some test was not skipped */
-	bool passed, failed;		/* some test passed; some test failed */
+	bool failed;			/* some test failed, and that was not known */
+	bool inexcusable;		/* it lost a CPU, or failed a mandatory test */
 };
 
 /* The kernel, the native PMUs, the software PMUs and the models, in that order. */
@@ -53,5 +61,5 @@ void targets_list(void);
  * Returns NULL, or why the run cannot go on.
  */
 const char *targets_probe(void);
-/* Leaves the native PMUs as they were found. */
-void targets_restore(void);
+/* Leaves the native PMUs as they were found. Returns NULL, or what went wrong. */
+const char *targets_restore(void);

@@ -14,11 +14,11 @@ enum scope {
 };
 
 enum stage {
-	STAGE_FOUNDATION = -3, /* a counter that fails here is left out of every later test */
+	STAGE_FOUNDATION = -3, /* every later test depends on it */
 	STAGE_ISOLATION,       /* if it fails, later tests run on one CPU at a time */
 	STAGE_EXACTNESS,       /* as STAGE_FOUNDATION, but it needs the isolation test's answer */
 	STAGE_NORMAL,
-	STAGE_LAST, /* may upset the machine, or takes long */
+	STAGE_LAST, /* may upset the machine, or takes long; for "kernel", after every PMU */
 };
 
 /* Why a miss in one of the test's expect_...() checks may fail a machine. */
@@ -58,10 +58,11 @@ struct test {
 	unsigned int min_counters; /* usable ones */
 	unsigned int min_cpus;
 	/*
-	 * Comma-separated globs of other tests' area.case, which then run earlier. A counter that
-	 * failed one of them is left out of this test.
+	 * Comma-separated globs of other tests' area.case, which then run earlier. If a counter
+	 * fails one of them and then this test, the report says that the second failure follows.
 	 */
 	const char *after;
+	bool finds_dead; /* a counter that fails it is dead, so dependent tests leave it out */
 
 	/* Without either of the first two, there is one case on each CPU. */
 	uint64_t each_counter_of; /* BIT(EVENT_...): a case for each of these on each counter */
@@ -74,6 +75,7 @@ struct test {
 	bool provokes_unknown_nmi; /* on hardware: announced, and skipped by unknown-nmi=avoid */
 	bool (*wanted)(void);	   /* if given, the test exists only when this says so */
 	bool ignores_run_option;   /* it runs whenever `wanted` says so, whatever run= says */
+	bool mandatory;		   /* skip= and xfail= do not apply to it either */
 };
 
 DECLARE_REGISTRY(tests, struct test);
@@ -94,7 +96,7 @@ struct test_case {
 	const struct test *test;
 	struct pmu *pmu; /* NULL for "kernel" */
 	unsigned int cpu;
-	uint64_t counters; /* the usable ones that no earlier failure rules out */
+	uint64_t counters; /* the usable ones that this attempt may use */
 	/*
 	 * The counter and event under test, which a failure names; NO_COUNTER and EVENT_COUNT
 	 * without each_counter. A body that loops over counters itself may set them.
@@ -180,6 +182,15 @@ uint64_t case_skid_allowance(const struct test_case *tc);
  */
 bool case_sleep(struct test_case *tc, uint64_t nanoseconds, bool (*done)(void *context),
 		void *context);
+/* How long to sleep for an interrupt that is due. It is short once several have been lost. */
+uint64_t case_patience(const struct test_case *tc);
+/* Call it after such a wait. No SMI excuses a failure that comes after a lost interrupt. */
+void case_wait_ended(struct test_case *tc, bool interrupt_came);
+/*
+ * For a case that is too long to repeat: whether an SMI has come since the last call. After the
+ * first call, the runner leaves SMIs to the case.
+ */
+bool case_smi_came(struct test_case *tc);
 
 /* For SCOPE_TOGETHER. */
 

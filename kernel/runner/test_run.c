@@ -1,12 +1,15 @@
 #include "kernel/runner/test_run.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "kernel/cpus.h"
 #include "kernel/runner/barrier.h"
+#include "kernel/runner/causes.h"
 #include "kernel/runner/cpu_job.h"
 #include "kernel/runner/eligibility.h"
 #include "kernel/runner/models.h"
+#include "kernel/runner/notes.h"
 #include "kernel/runner/observer.h"
 #include "kernel/runner/plan.h"
 #include "lib/glob.h"
@@ -26,27 +29,26 @@ struct test_run {
 static const char *xfail_globs;
 
 OPTION(.name = "xfail", .form = "GLOB,...", .parse = option_list, .store = &xfail_globs,
-       .help = "Tests that are known to fail; they are reported as TODO. Default: none");
+       .help = "Tests that are known to fail; they, and the failures that follow them, are reported as TODO. Default: none");
 
 static const struct failure lost_cpu = {
 	.check = "the CPU was lost: it hung with interrupts masked",
+	.mishap = MISHAP_LOST_CPU,
 	.counter = NO_COUNTER,
 	.event = EVENT_COUNT,
 };
 
-/* The first failure is shown, but one that no erratum explains replaces one that an erratum does.
- */
 static void add_failure(struct test_run *run, unsigned int cpu, const struct failure *failure)
 {
 	struct failure_group *group = &run->result.failures;
 
 	cpuset_add(&run->ran_on, cpu);
 	cpuset_add(&run->failed_on, cpu);
-	if (!group->shown || (group->shown->erratum && !failure->erratum)) {
+	if (group->shown && strcmp(group->shown->check, failure->check) != 0)
+		group->others++;
+	if (!group->shown || failure_rank(failure) > failure_rank(group->shown)) {
 		group->shown = failure;
 		group->cpu = cpu;
-	} else if (strcmp(group->shown->check, failure->check) != 0) {
-		group->others++;
 	}
 }
 
@@ -55,12 +57,15 @@ static void add_cpu_result(struct test_run *run, unsigned int cpu)
 	const struct cpu_result *own = cpu_job_result(cpu);
 	struct failure_group *group = &run->result.failures;
 	/* Earlier failures may have left a test nothing to check, which is no error of its own. */
-	unsigned int empty = run->job.ruled_out && *run->skip_reason ? 0 : own->empty;
+	unsigned int empty = causes_first() ? 0 : own->empty;
 
+	if (own->empty && !empty && !*run->skip_reason)
+		snprintf(run->skip_reason, sizeof(run->skip_reason), "%s.%s failed",
+			 run->result.pmu, causes_first()->name);
 	cpuset_add(&run->answered, cpu);
 	if (own->passed || empty)
 		cpuset_add(&run->ran_on, cpu);
-	if (own->failed || own->known)
+	if (own->failed)
 		add_failure(run, cpu, &own->failure);
 	if (own->skipped && !run->a_case_skipped) {
 		run->a_case_skipped = true;
@@ -69,6 +74,7 @@ static void add_cpu_result(struct test_run *run, unsigned int cpu)
 	}
 	run->passed += own->passed;
 	run->empty += empty;
+	run->result.deviations = MAX(run->result.deviations, notes_of(cpu)->deviations);
 	run->result.retries += own->retries;
 	group->counters_run |= own->ran_on;
 	group->counters_failed |= own->failed_on;
@@ -97,12 +103,27 @@ static void run_on_cpus(struct test_run *run)
 			add_cpu_result(run, cpu);
 }
 
-static enum result judge(const struct test_run *run)
+static bool lost_a_cpu(const struct test_result *result)
 {
-	const struct failure *shown = run->result.failures.shown;
+	return result->failures.shown == &lost_cpu;
+}
 
+static enum result judge(struct test_run *run)
+{
+	struct test_result *result = &run->result;
+	const struct failure *shown = result->failures.shown;
+
+	result->in_xfail = globs_match(xfail_globs, run->name) && !result->test->mandatory &&
+			   !lost_a_cpu(result);
+	if (shown && shown->follows) {
+		unsigned int root = causes_root(result->failures.cpu, shown);
+
+		result->follows = suite_tests[root];
+		if (result->target->history[root].is_known)
+			return RESULT_KNOWN;
+	}
 	if (shown)
-		return shown->erratum || run->result.in_xfail ? RESULT_KNOWN : RESULT_FAIL;
+		return shown->erratum || result->in_xfail ? RESULT_KNOWN : RESULT_FAIL;
 	if (run->empty)
 		return RESULT_ERROR;
 	return run->passed ? RESULT_PASS : RESULT_SKIP;
@@ -111,14 +132,22 @@ static enum result judge(const struct test_run *run)
 static void record(struct target *target, struct test_history *history, struct test_result *result)
 {
 	bool bad = result->result == RESULT_FAIL || result->result == RESULT_ERROR;
+	unsigned int rank = 1 + (result->failures.shown ? failure_rank(result->failures.shown) : 0);
 
-	result->is_new_failure = bad && !history->has_failed;
-	history->has_failed |= bad;
-	history->failed_on = result->failures.counters_failed;
+	result->is_new_failure = bad && rank > history->worst;
+	if (result->is_new_failure)
+		history->worst = rank;
+	for_each_cpu(cpu, result->answered)
+		causes_record(cpu, cpu_job_result(cpu)->own);
+	history->is_known = result->result == RESULT_KNOWN;
+	history->tried = true;
+	history->decided |= result->result != RESULT_SKIP;
+	history->passed |= result->result == RESULT_PASS;
 	target->any_case_failed |= result->failures.shown != NULL;
 	target->tried = true;
 	target->decided |= result->result != RESULT_SKIP;
-	target->passed |= result->result == RESULT_PASS;
+	target->inexcusable |=
+		lost_a_cpu(result) || (result->failures.shown && result->test->mandatory);
 	target->failed |= result->result == RESULT_FAIL;
 	if (result->result == RESULT_ERROR && !target->first_empty)
 		target->first_empty = result->test;
@@ -138,7 +167,6 @@ static void prepare(struct test_run *run, const struct target *target, const str
 			    .skip_reason = run->skip_reason },
 	};
 	test_name(run->name, target, test);
-	run->result.in_xfail = globs_match(xfail_globs, run->name);
 }
 
 const struct test_result *test_run(struct target *target, unsigned int index)
@@ -151,8 +179,8 @@ const struct test_result *test_run(struct target *target, unsigned int index)
 	if (!selected && !(test->stage == STAGE_ISOLATION && test_applies(target, test)))
 		return NULL;
 	prepare(&run, target, test);
+	causes_prepare(target, index);
 	eligibility_find(target, index, &run.asked, run.skip_reason, sizeof(run.skip_reason));
-	run.job.ruled_out = target->history[index].ruled_out;
 	if (cpuset_count(&run.asked)) {
 		models_set_active(target->kind == TARGET_MODEL);
 		observers_notify(test_starts,
@@ -161,7 +189,7 @@ const struct test_result *test_run(struct target *target, unsigned int index)
 	}
 	if (test->stage == STAGE_ISOLATION && run.result.failures.shown)
 		target->cpus_interfere = true;
-	if (!selected)
+	if (!selected && !lost_a_cpu(&run.result))
 		return NULL;
 	run.result.result = judge(&run);
 	record(target, &target->history[index], &run.result);

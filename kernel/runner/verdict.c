@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "kernel/runner/evidence.h"
 #include "kernel/runner/suite.h"
 
 static char error[200];
@@ -23,31 +24,50 @@ static const char *find_error(const struct target *target)
 	return error;
 }
 
-enum verdict verdict_decide(const char **cause)
+static enum verdict decide_by_evidence(const char **cause)
 {
-	bool native_asked = false, native_found = false, native_passed = false;
-	bool decided = false, failed = false;
+	bool native_asked = false, native_found = false, native_tried = false, decided = false;
+
+	for_each_target(target) {
+		*cause = evidence_missing(target);
+		if (*cause)
+			return VERDICT_ERROR;
+		decided |= target->decided;
+		if (target->kind == TARGET_NATIVE && target->named) {
+			native_asked = true;
+			native_found |= cpuset_count(&target->cpus) != 0;
+			native_tried |= target->tried;
+		}
+	}
+	if (native_asked && !native_found) {
+		*cause = "no PMU that was asked for is there; the no-pmu lines say why";
+		return VERDICT_NO_PMU;
+	}
+	if (native_asked ? native_tried : decided)
+		return native_asked ? VERDICT_PASS : VERDICT_MODEL_PASS;
+	*cause = native_asked ? "skip= leaves no test of this machine's PMU" : "no test passed";
+	return VERDICT_ERROR;
+}
+
+static enum verdict decide(bool excuse_failures, const char **cause)
+{
+	bool failed = false;
 
 	for_each_target(target) {
 		*cause = find_error(target);
 		if (*cause)
 			return VERDICT_ERROR;
-		decided |= target->decided;
-		failed |= target->failed;
-		if (target->kind == TARGET_NATIVE) {
-			native_asked |= target->selected;
-			native_found |= target->tried;
-			native_passed |= target->passed;
-		}
+		failed |= excuse_failures ? target->inexcusable : target->failed;
 	}
-	if (failed)
-		return VERDICT_FAIL;
-	if (native_asked && !native_found) {
-		*cause = "no PMU that was asked for is there; the no-pmu lines say why";
-		return VERDICT_NO_PMU;
-	}
-	if (native_asked ? native_passed : decided)
-		return native_asked ? VERDICT_PASS : VERDICT_MODEL_PASS;
-	*cause = native_asked ? "no test of a native PMU passed" : "no test passed";
-	return VERDICT_ERROR;
+	return failed ? VERDICT_FAIL : decide_by_evidence(cause);
+}
+
+enum verdict verdict_decide(const char **cause)
+{
+	return decide(false, cause);
+}
+
+enum verdict verdict_if_expected(const char **cause)
+{
+	return decide(true, cause);
 }

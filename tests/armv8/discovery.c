@@ -20,7 +20,8 @@ static uint64_t value_at_entry(const struct test_case *tc, reg_t reg)
 ARMV8_TEST(access, present,
 	   .rule = "If ID_AA64DFR0_EL1 advertises a PMU, PMCR_EL0 can be written without an "
 		   "exception, and keeps its E bit",
-	   .topic = TOPIC_DISCOVERY, .covers = "kind:A7 peer:A1", .stage = STAGE_FOUNDATION)
+	   .topic = TOPIC_DISCOVERY, .covers = "kind:A7 peer:A1", .stage = STAGE_FOUNDATION,
+	   .finds_dead = true)
 {
 	need_whole_pmu(tc);
 	case_detail(tc, "a CPU without a PMU raises an exception for PMCR_EL0");

@@ -19,7 +19,7 @@ TEST(count, alive,
      .rule = "An advertised counter counts while it is enabled. If it stays at 0, it is "
 	     "broken, or a hypervisor filters its event or uses the counter itself",
      .topic = TOPIC_CONTROL, .covers = "kind:A1 kind:A2 peer:R16 peer:A4 peer:E4",
-     .needs = CAN_COUNT, .each_counter = true, .stage = STAGE_FOUNDATION)
+     .needs = CAN_COUNT, .each_counter = true, .stage = STAGE_FOUNDATION, .finds_dead = true)
 {
 	select_event(tc, IN_KERNEL | IN_USER);
 	expect_at_least(tc, "events in a loop", count_job(tc, KERNEL_JOB(10 * SHORT_LOOPS)), 1);

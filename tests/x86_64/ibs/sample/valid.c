@@ -6,7 +6,7 @@
 TEST(sample, valid_rises, ON_EACH_UNIT, .stage = STAGE_FOUNDATION, .topic = TOPIC_OVERFLOW,
      .rule = "An enabled IBS unit sets its valid bit, and writing 0 to its control "
 	     "register then clears valid and enable",
-     .covers = "kind:A1 kind:K4")
+     .covers = "kind:A1 kind:K4", .finds_dead = true)
 {
 	struct ibs_unit *unit = ibs_unit_under_test(tc);
 
