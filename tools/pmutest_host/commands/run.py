@@ -13,6 +13,7 @@ from ..expected import ExpectedFailures
 from ..follow import Follower
 from ..live import outputs
 from ..vm import advice
+from ..vm.attachments import Attachment
 from ..vm.host import Host, can_give_pmu
 from ..vm.process import Process
 from ..vm.qemu import KERNELS, Guest, accel_in, arch_in_name
@@ -42,6 +43,8 @@ def describe(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--known-faults", action="store_true",
                         help="expect the faults that this QEMU release's emulated PMU has")
     arguments.add_following(parser)
+    parser.add_argument("--events", metavar="FILE",
+                        help="also test each event of this list, which `pmutest events` prints")
     parser.add_argument("--migrate", action="store_true", help="also test across "
                         f"{', '.join(MIGRATIONS)}; the kernel option migrate= picks among them")
     parser.add_argument("--host-profile", action="store_true",
@@ -127,6 +130,8 @@ def execute(args: argparse.Namespace) -> int:
     host = Host()
     guest = _choose_guest(args, host)
     expected = ExpectedFailures(args, kernel_has_them=True)
+    if args.events is not None:
+        guest.attachments.append(Attachment.read(args.events, "events"))
     with signals_as_errors():
         version = "unknown"
         if args.known_faults or not args.dry_run:
@@ -135,7 +140,7 @@ def execute(args: argparse.Namespace) -> int:
         choices = [*_name_events(guest), *_plan_disturbances(args, guest),
                    *_expect_failures(args, guest, version, expected.listed)]
         if args.dry_run:
-            print(shlex.join(guest.command()))
+            print(shlex.join(guest.command(lasting=True)))
             return 0
 
         host_lines = _describe_host(host, guest, version) + choices

@@ -1,7 +1,9 @@
 """Scripts and event lists for the kernel, packed as the one initrd that every loader can pass."""
 import os
+import re
 from typing import NamedTuple
 
+from ..encoding import Decoder
 from ..errors import UsageError
 
 SIZE_LIMIT = 5 << 20  # the kernel's, which leaves room for UTF-16
@@ -15,7 +17,8 @@ class Attachment(NamedTuple):
     data: bytes
 
     @classmethod
-    def read(cls, path: str) -> "Attachment":
+    def read(cls, path: str, kind: str) -> "Attachment":
+        """`kind` is "script" or "events". The kernel would take any other file for options."""
         try:
             with open(path, "rb") as file:
                 data = file.read(SIZE_LIMIT + 1)
@@ -23,6 +26,9 @@ class Attachment(NamedTuple):
             raise UsageError(f"cannot read '{path}': {error.strerror}") from None
         if len(data) > SIZE_LIMIT:
             raise UsageError(f"{path} is too large: an attached file may hold 1 MiB of text")
+        text = Decoder().decode(data, final=True).replace("\0", "")
+        if not re.match(rf"(?i)(?:\s|#[^\r\n]*[\r\n])*pmutest\s+{kind}\b", text):
+            raise UsageError(f"{path} does not begin with the line `pmutest {kind} 1`")
         return cls(os.path.basename(path), data)
 
 
