@@ -3,7 +3,6 @@
 #include "kernel/perfmon/soft_events.h"
 
 #define HARDWARE_LOOPS 125
-#define STEADY_RUNS    6
 #define SOFT_LOOPS     12
 /*
  * A step lasts at least this many ticks of a clock event, even of one that ticks once in 100
@@ -41,20 +40,6 @@ static void choose_soft_event(struct context_fixture *fixture)
 	fixture->usual = SOFT_LOOPS;
 }
 
-/*
- * Noise only adds events. So a count that many runs agree on is the least that a step can count,
- * and even a PMU that is not exact is held to losing none.
- */
-static bool is_steady(struct context_fixture *fixture)
-{
-	if (errata_overcount(fixture->tc->pmu, fixture->tc->event))
-		return false;
-	for (unsigned int i = 0; i < STEADY_RUNS; i++)
-		if (count_job(fixture->tc, USER_JOB(fixture->loops)) != fixture->step.most)
-			return false;
-	return true;
-}
-
 static uint64_t loops_for_clock(struct test_case *tc)
 {
 	uint64_t loops = MAX(HARDWARE_LOOPS, few_loops(tc));
@@ -82,9 +67,6 @@ static void choose_hardware_event(struct context_fixture *fixture)
 	fixture->counter = tc->counter;
 	fixture->loops = is_retired_event(tc) ? HARDWARE_LOOPS : loops_for_clock(tc);
 	fixture->step = calibrate_job(tc, USER_JOB(fixture->loops));
-	if (is_retired_event(tc) && fixture->step.least != fixture->step.most && is_steady(fixture))
-		fixture->step.least = fixture->step.most;
-	arm_counter(tc, 0);
 	fixture->usual = is_retired_event(tc) ? fixture->step.most : CLOCK_TICKS;
 	/* A total that has lost a wrap is negative, and so far above this. */
 	fixture->step.most = MIN(fixture->step.most, BIT(56));
@@ -277,26 +259,35 @@ void context_fixture_switch(struct context_fixture *fixture, struct context_task
 	}
 }
 
+uint64_t context_fixture_least(const struct context_fixture *fixture, uint64_t steps)
+{
+	const struct test_case *tc = fixture->tc;
+	uint64_t least =
+		edge_add(tc, range_times(fixture->step, steps), EDGE_INTERRUPT, steps).least;
+
+	return least - MIN(least, count_shortfall(tc));
+}
+
 uint64_t context_fixture_most(const struct context_fixture *fixture, uint64_t steps)
 {
 	const struct test_case *tc = fixture->tc;
-	uint64_t most = steps * fixture->step.most;
+	struct range range = range_times(fixture->step, steps);
 
-	if (!steps || is_soft(fixture) || !count_noise(tc, most))
-		return most;
-	return most + count_noise(tc, most) + tc->interrupts->taken;
+	if (!steps || !is_retired_event(tc))
+		return range.most;
+	return edge_add(tc, range, EDGE_INTERRUPT, tc->interrupts->taken).most +
+	       count_noise(tc, range.most);
 }
 
 uint64_t context_fixture_noise(const struct context_fixture *fixture)
 {
-	return context_fixture_most(fixture, 2) - 2 * fixture->step.least;
+	return context_fixture_most(fixture, 2) - context_fixture_least(fixture, 2);
 }
 
 void expect_events_of_steps(struct context_fixture *fixture, const char *what, uint64_t events,
 			    uint64_t steps)
 {
-	expect_between(fixture->tc, what, events, steps * fixture->step.least,
-		       context_fixture_most(fixture, steps));
+	expect_count(fixture->tc, what, events, range_times(fixture->step, steps));
 }
 
 void expect_context_total(struct context_fixture *fixture, const char *what,

@@ -106,5 +106,6 @@ void expect_context_total(struct context_fixture *fixture, const char *what,
 			  struct context *context, uint64_t steps);
 /* How far two counters of the same work may differ. */
 uint64_t context_fixture_noise(const struct context_fixture *fixture);
-/* The most that so many steps can count, with the noise of this PMU and this case. */
+/* The least and the most that so many steps can count without a failure. */
+uint64_t context_fixture_least(const struct context_fixture *fixture, uint64_t steps);
 uint64_t context_fixture_most(const struct context_fixture *fixture, uint64_t steps);

@@ -1,11 +1,7 @@
 #include "tests/support/counting.h"
 
-#define TRIES 5
-/* KVM's tests accept up to 6 too many on AMD; a host's interrupt adds one, at any time. */
-#define NOISE		 8
-#define NOISE_ONE_IN	 1024
-#define OVERCOUNT_ONE_IN 10
-#define WORK_PAST_LIMIT	 (UINT64_C(1) << 27)
+#define TRIES		5
+#define WORK_PAST_LIMIT (UINT64_C(1) << 27)
 
 bool use_counter(struct test_case *tc, unsigned int n)
 {
@@ -159,44 +155,23 @@ uint64_t events_per_loop(const struct test_case *tc, const struct workload *work
 	}
 }
 
-uint64_t erratum_margin(const struct test_case *tc, uint64_t expected)
+struct range job_events(const struct test_case *tc, const struct job *job)
 {
-	return errata_overcount(tc->pmu, tc->event) ? 2 * NOISE + expected / OVERCOUNT_ONE_IN : 0;
-}
+	uint64_t work = job->loops * events_per_loop(tc, job->work);
+	struct range range;
 
-uint64_t count_noise(const struct test_case *tc, uint64_t expected)
-{
-	if (erratum_margin(tc, expected))
-		return erratum_margin(tc, expected);
-	return tc->pmu->caps & CAN_COUNT_EXACTLY ? 0 : NOISE + expected / NOISE_ONE_IN;
+	if (!is_retired_event(tc))
+		return (struct range){ 1, UINT64_MAX };
+	range = edge_add(tc, (struct range){ work, work },
+			 job->level == LEVEL_KERNEL ? EDGE_WINDOW : EDGE_LEVEL, 1);
+	range.most = MAX(range.most, 1);
+	return range;
 }
 
 struct range calibrate_job(struct test_case *tc, const struct job *job)
 {
-	uint64_t work = job->loops * events_per_loop(tc, job->work), count, second, least, most;
-
 	select_event(tc, IN_USER);
-	if (!is_retired_event(tc))
-		return (struct range){ 1, UINT64_MAX };
-	count = count_job(tc, job);
-	second = count_job(tc, job);
-	if (second != count)
-		count = least_count(tc, job);
-	most = work + LEVEL_CHANGE_ADDS + count_noise(tc, work);
-	/* This is set-up, so a good count must not pass for one of the case's own checks. */
-	if (count < work || count > most)
-		expect_between(tc, "events in a plain user-mode loop", count, work, most);
-	least = count;
-	/*
-	 * If runs are noisy, only a run of one iteration shows what entering and leaving user mode
-	 * adds.
-	 */
-	if (errata_overcount(tc->pmu, tc->event))
-		least = work;
-	else if (count_noise(tc, work))
-		least = work + least_count(tc, USER_JOB(1)) - events_per_loop(tc, &spin_loop);
-	arm_counter(tc, 0);
-	return (struct range){ MIN(least, count), count };
+	return job_events(tc, job);
 }
 
 struct range range_times(struct range range, uint64_t times)
@@ -206,18 +181,12 @@ struct range range_times(struct range range, uint64_t times)
 	return (struct range){ range.least * times, range.most * times };
 }
 
-void expect_count(struct test_case *tc, const char *what, uint64_t observed, struct range range)
-{
-	if (range.most && range.most != UINT64_MAX)
-		range.most += count_noise(tc, range.most) + tc->interrupts->taken;
-	expect_between(tc, what, observed, range.least, range.most);
-}
-
 void work_past(struct test_case *tc, uint64_t events)
 {
 	uint64_t per_loop = events_per_loop(tc, &spin_loop);
 
 	if (per_loop) {
+		events += count_shortfall(tc) + MAX(-edge_cost(tc, EDGE_LEVEL).least, 0);
 		do_job(tc, USER_JOB(events / per_loop + 1));
 		return;
 	}

@@ -1,7 +1,7 @@
 /* Steps that counting tests share. Each acts on tc->counter and tc->event. */
 #pragma once
 
-#include "kernel/runner/test.h"
+#include "tests/support/edges.h"
 
 /*
  * Iterations: enough to stand out from any overhead, and few enough that most runs are undisturbed.
@@ -12,11 +12,6 @@
 /* With a user-only filter, the test's own register steps are not counted. */
 #define USER_JOB(loops)	  JOB(spin_loop, loops, LEVEL_USER)
 #define KERNEL_JOB(loops) JOB(spin_loop, loops, LEVEL_KERNEL)
-
-/* The values that a count may have, inclusive. */
-struct range {
-	uint64_t least, most;
-};
 
 /*
  * Makes counter n the one under test, with the first of STEADY_EVENTS that it has. False if none.
@@ -58,22 +53,14 @@ uint64_t few_loops(const struct test_case *tc);
 bool is_retired_event(const struct test_case *tc);
 /* How many events one iteration must cause; 0 if the event has no exact count. */
 uint64_t events_per_loop(const struct test_case *tc, const struct workload *work);
-/* How far above `expected` an erratum may put even the least of many runs; usually 0. */
-uint64_t erratum_margin(const struct test_case *tc, uint64_t expected);
-/* How far above `expected` a single healthy run may read. 0 with CAN_COUNT_EXACTLY. */
-uint64_t count_noise(const struct test_case *tc, uint64_t expected);
 /*
- * What a user-level job adds to a user-only counter: measured for a retired event (and checked
- * against the job's length), else "at least 1". Uses the counter, and leaves it selected for
- * user mode, stopped and zeroed.
+ * What a job without intercepts adds, with its edge: a user-level one to a user-only counter, or a
+ * kernel-level one in a gated window. For an event with no exact count, "at least 1".
  */
+struct range job_events(const struct test_case *tc, const struct job *job);
+/* The same, and it leaves the counter selected for user mode, stopped and zeroed. */
 struct range calibrate_job(struct test_case *tc, const struct job *job);
 struct range range_times(struct range range, uint64_t times);
-/*
- * Checks a count, allowing for count_noise() and for one event for each interrupt taken in this
- * case.
- */
-void expect_count(struct test_case *tc, const char *what, uint64_t observed, struct range range);
 /*
  * Runs user-level work until a running counter has counted more than `events` since arm(). With
  * a retired event that is one job, and the counter is not read.

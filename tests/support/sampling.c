@@ -61,7 +61,13 @@ bool wait_for_count(struct test_case *tc, const volatile uint64_t *count, uint64
 
 void wait_out_skid(struct test_case *tc)
 {
-	do_job(tc, KERNEL_JOB(case_skid_allowance(tc) / spin_loop.instructions));
+	do_job(tc, KERNEL_JOB(edge_skid_allowance(tc) / spin_loop.instructions));
+}
+
+uint64_t interrupts_taken(const struct test_case *tc)
+{
+	return tc->interrupts->stats[0].claimed + tc->interrupts->stats[1].claimed +
+	       unknown_interrupts(tc);
 }
 
 uint64_t unknown_interrupts(const struct test_case *tc)
@@ -125,7 +131,7 @@ void expect_no_extra_interrupts(struct test_case *tc, uint64_t overflows)
 {
 	wait_out_skid(tc);
 	expect_at_most(tc, "PMU interrupts taken, against the number of overflows",
-		       tc->interrupts->taken, overflows);
+		       interrupts_taken(tc), overflows);
 	expect_equal(tc, "PMU interrupts that found no counter overflowed", unknown_interrupts(tc),
 		     0);
 }

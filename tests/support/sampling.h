@@ -25,8 +25,13 @@ void arm_with_interrupt(struct test_case *tc, unsigned int levels, uint64_t peri
  * gives up only after millions of instructions and a second. It reads no PMU register.
  */
 bool wait_for_count(struct test_case *tc, const volatile uint64_t *count, uint64_t wanted);
-/* Works at kernel level for case_skid_allowance(), before a check that nothing came. */
+/* Works at kernel level for edge_skid_allowance(), before a check that nothing came. */
 void wait_out_skid(struct test_case *tc);
+/*
+ * This case's interrupts and NMIs, without the empty ones that the driver expects, as after a line
+ * that falls late.
+ */
+uint64_t interrupts_taken(const struct test_case *tc);
 /* This case's interrupts and NMIs that found no overflow, and that no earlier overflow explains. */
 uint64_t unknown_interrupts(const struct test_case *tc);
 /* Runs `handler` in place of the driver's, for the rest of the case. */

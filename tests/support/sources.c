@@ -19,17 +19,16 @@ bool workload_suits(const struct test_case *tc, const struct workload *work, enu
 uint64_t excess_per_loop(const struct test_case *tc, const struct workload *work)
 {
 	const struct pmu *pmu = tc->pmu;
-	uint64_t excess = work->traits & WORK_TAKES_EXCEPTIONS ? 1 : 0;
+	uint64_t excess = 0;
 
-	/* AMD counts each entry into a guest as an instruction and a branch. */
-	if (pmu->in_guest && !(pmu->caps & CAN_COUNT_EXACTLY) &&
-	    tc->event != EVENT_CONDITIONAL_BRANCHES)
-		excess += work->intercepts;
+	/* In kernel mode, the instruction that takes the exception may count as well. */
+	if (work->traits & WORK_TAKES_EXCEPTIONS)
+		excess += MAX(edge_cost(tc, EDGE_INTERRUPT).most, 1);
+	excess += work->intercepts * edge_cost(tc, EDGE_EXIT).most;
 	if (!pmu->in_guest && tc->event == EVENT_BRANCHES && has_erratum(pmu, ERRATUM_CORE_2_CPUID))
 		excess += work->intercepts;
 	if (errata_overcount(pmu, tc->event))
-		excess += 2 * work->intercepts +
-			  (work->traits & (WORK_FAR | WORK_TAKES_EXCEPTIONS) ? 4 : 0);
+		excess += work->traits & (WORK_FAR | WORK_TAKES_EXCEPTIONS) ? 4 : 0;
 	return excess;
 }
 
@@ -51,7 +50,7 @@ static bool counts_as_expected(struct test_case *tc, const struct event_source *
 
 	arm_counter(tc, 0);
 	return count >= source->adds.least &&
-	       count - MIN(count, count_noise(tc, count)) <= source->adds.most;
+	       count <= source->adds.most + erratum_margin(tc, count);
 }
 
 unsigned int find_event_sources(struct test_case *tc, struct event_source list[SOURCE_LIMIT])
