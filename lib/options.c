@@ -9,9 +9,11 @@
 #include "lib/loader_words.h"
 
 static char given[OPTIONS_TEXT_LIMIT + 1], ignored[600];
-/* Holds the values for the whole boot. Repeating a list option copies the list, hence the room. */
-static char kept[3 * OPTIONS_TEXT_LIMIT];
-static size_t kept_length;
+/* Holds the values for the whole boot. */
+static char kept[OPTIONS_TEXT_LIMIT + 2];
+/* Holds the lists given in several parts. A list moves only when its room doubles, so all fit. */
+static char joined[4 * OPTIONS_TEXT_LIMIT];
+static size_t kept_length, joined_length;
 static char first_error[256], complaint[160];
 
 bool parse_number(const char *text, size_t length, uint64_t *number)
@@ -73,11 +75,19 @@ const char *option_choice(const struct option *option, const char *value)
 	return complaint;
 }
 
+static size_t room_for(size_t length)
+{
+	size_t room = 1;
+
+	while (room <= length)
+		room *= 2;
+	return room;
+}
+
 const char *option_list(const struct option *option, const char *value)
 {
 	const char **list = option->store;
-	char *joined = kept + kept_length;
-	size_t length;
+	size_t at = (uintptr_t)*list - (uintptr_t)joined, length, room;
 
 	if (value[0] == ',' || value[strlen(value) - 1] == ',' || strstr(value, ",,"))
 		return "the list has an empty entry";
@@ -85,12 +95,16 @@ const char *option_list(const struct option *option, const char *value)
 		*list = value;
 		return NULL;
 	}
-	length = strlen(*list) + strlen(value) + sizeof(",");
-	if (length + OPTIONS_TEXT_LIMIT > sizeof(kept) - kept_length)
-		return "given too many times; join the lists with commas";
-	snprintf(joined, length, "%s,%s", *list, value);
-	kept_length += length;
-	*list = joined;
+	length = strlen(*list);
+	room = room_for(length + strlen(",") + strlen(value));
+	if (at >= sizeof(joined) || room != room_for(length)) {
+		if (room > sizeof(joined) - joined_length)
+			return "given too many times; join the lists with commas";
+		at = joined_length;
+		joined_length += room;
+		*list = memcpy(joined + at, *list, length);
+	}
+	snprintf(joined + at + length, room - length, ",%s", value);
 	return NULL;
 }
 

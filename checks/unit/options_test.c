@@ -1,6 +1,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -15,12 +16,14 @@
 #include "lib/random.h"
 
 static uint64_t number;
-static const char *list;
+static const char *list, *odd, *even;
 static unsigned int choice;
 static bool flag;
 
 OPTION(.name = "number", .form = "N", .parse = option_number, .store = &number, .most = 100);
 OPTION(.name = "names", .form = "A,...", .parse = option_list, .store = &list);
+OPTION(.name = "odd", .form = "A,...", .parse = option_list, .store = &odd);
+OPTION(.name = "even", .form = "A,...", .parse = option_list, .store = &even);
 OPTION(.name = "choice", .form = "one|two", .parse = option_choice, .store = &choice);
 OPTION(.name = "flag", .parse = option_flag, .store = &flag);
 
@@ -79,6 +82,22 @@ static void bad_words_name_their_cause(void **state)
 		assert_non_null(strstr(options_parse_command_line(cases[i][0]), cases[i][1]));
 	assert_non_null(strstr(options_parse("bad number=7"), "bad: "));
 	assert_int_equal(number, 7);
+}
+
+static void lists_may_be_given_one_entry_at_a_time(void **state)
+{
+	static char wanted[2][OPTIONS_TEXT_LIMIT];
+	char word[64];
+
+	(void)state;
+	for (unsigned int n = 0; n < 200; n++) {
+		snprintf(word, sizeof(word), "%s=intel.count.case_%u", n % 2 ? "odd" : "even", n);
+		assert_null(options_parse(word));
+		sprintf(strchr(wanted[n % 2], '\0'), "%s%s", n < 2 ? "" : ",",
+			strchr(word, '=') + 1);
+	}
+	assert_string_equal(even, wanted[0]);
+	assert_string_equal(odd, wanted[1]);
 }
 
 static void consoles_in_linux_spelling(void **state)
@@ -175,6 +194,7 @@ int main(void)
 		cmocka_unit_test(globs),
 		cmocka_unit_test(cpu_lists_survive_a_round_trip),
 		cmocka_unit_test(random_words_break_nothing),
+		cmocka_unit_test(lists_may_be_given_one_entry_at_a_time),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
