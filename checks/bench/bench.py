@@ -1,5 +1,6 @@
 """Measures pmutest against its limits. Each timed run alternates with a run of its baseline."""
 import argparse
+import gzip
 import os
 import re
 import resource
@@ -146,6 +147,26 @@ def bench_serial(_):
     longest = max(len(report.text) + report.text.count("\n") for report in map(finished, reports))
     row("the longest passing report at 115,200 baud", f"{longest / LINE_BYTES_A_SECOND:.2f} s",
         "< 3 s", longest < 3 * LINE_BYTES_A_SECOND)
+
+
+def bench_folder(_):
+    text = gzip.decompress((ROOT / "checks/pmu/released/intel-v4.tap.gz").read_bytes())
+
+    def cost(logs):
+        """CPU seconds, and the peak of memory in MB."""
+        with tempfile.TemporaryDirectory() as folder:
+            for n in range(logs):
+                Path(folder, f"node{n}.log").write_bytes(text)
+            child = subprocess.Popen([ROOT / "tools/pmutest", "report", folder, "--format", "html"],
+                                     stdout=subprocess.DEVNULL)
+            _, status, usage = os.wait4(child.pid, 0)
+        assert status == 0
+        return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
+
+    (few, _), (many, memory) = cost(200), cost(2000)
+    row("report on 2,000 logs beside 200", f"{many / few:.1f}: {many:.1f} s beside {few:.2f} s",
+        "<= 12", many <= 12 * few)
+    row("memory of report on 2,000 logs", f"{memory:.0f} MB", "< 500 MB", memory < 500)
 
 
 def bench_size(_):

@@ -36,7 +36,8 @@ def sealed(lines, verdict):
     return "".join(f"{line}\n" for line in [*lines, f"# checksum: crc32 {crc:08x}", last])
 
 
-def log(tests=HEALTHY, verdict=None, more=(), **header):
+def log(tests=HEALTHY, verdict=None, more=(), details=None, **header):
+    """`details` gives a failing test further YAML keys, or other values."""
     comments = {"pmutest": "format 1", "build": "0.1.0 x86_64", "machine": "Test PC",
                 "cpu": "GenuineIntel family 0x6", "microcode": "0x1", "cpus": "0-7",
                 "pmu": "intel cpus=0-7 version=2 counters=8", **header}
@@ -44,7 +45,9 @@ def log(tests=HEALTHY, verdict=None, more=(), **header):
     pairs = list(tests.items() if isinstance(tests, dict) else tests)
     for number, (name, outcome) in enumerate(pairs, 1):
         lines += [f"# run: {name}", FORMS[outcome].format(number, name)]
-        lines += FAILURE if outcome in ("fail", "known") else []
+        if outcome in ("fail", "known"):
+            own = [f'  {key}: "{text}"' for key, text in (details or {}).get(name, {}).items()]
+            lines += [*FAILURE[:-1], *own, FAILURE[-1]]
         if name.endswith("skid"):
             lines += [f"# histogram: {name}: skid in events: 0=3 4-7=20 8-15=9",
                       f"# timeline: {name}: a race: armed", f"# timeline: {name}: a race: NMI"]

@@ -1,6 +1,8 @@
 import pytest
 
 from host.logs import BROKEN, HEALTHY, log, pmutest
+from host.test_reading import read
+from pmutest_host.compare import compare
 
 
 @pytest.mark.parametrize("old, new, code, shown", [
@@ -30,3 +32,52 @@ def test_an_expected_failure_is_no_regression(tmp_path):
     (tmp_path / "xfail").write_text("*.instructions ticket 7\n")
     done = pmutest("diff", tmp_path / "old", "-", "--xfail", tmp_path / "xfail", stdin=log(BROKEN))
     assert done.returncode == 0 and "intel.count.instructions: ticket 7" in done.stdout
+
+
+def dead(counters, cpus="0 of 0", outcome="fail"):
+    failed_on = f"CPUs {cpus}; counters {counters} of 0-7"
+    return log({**HEALTHY, "intel.count.instructions": outcome},
+               details={"intel.count.instructions": {"failed_on": failed_on}})
+
+
+def line(text):
+    return log(more=[f"# {text}"])
+
+
+RATE = "fact: a.b.c: rate: {} samples a second, down to a period of 64"
+SKID = "histogram: a.b.c: skid in branches: {}"
+FOLLOWED = log({**BROKEN, "intel.sample.skid": "fail"},
+               details={"intel.sample.skid": {"follows": "intel.count.instructions"}})
+
+
+@pytest.mark.parametrize("old, new, code, kinds", [
+    (dead("3"), dead("0-7"), 1, ["Failing more widely"]),
+    (dead("3", outcome="known"), dead("0-7", outcome="known"), 1, ["Failing more widely"]),
+    (dead("3", "0 of 0-1"), dead("3", "0-1 of 0-1"), 1, ["Failing more widely"]),
+    (dead("3"), dead("3", "0-1 of 0-1"), 0, ["Still failing"]),
+    (dead("3", outcome="known"), dead("3"), 1, ["Still failing", "Worse verdict"]),
+    (log(BROKEN), log({**BROKEN, "intel.pebs.records": "fail"}), 0,
+     ["Still failing", "Failing, and not run before"]),
+    (log(), log({**HEALTHY, "intel.pebs.records": "fail"}), 1,
+     ["Failing, and not run before", "Worse verdict"]),
+    (log(), FOLLOWED, 1, ["New failures"]),
+    (log(), line("deviation: intel.count.alive: 3 more"), 0, ["New deviations"]),
+    (log(), line("workaround: intel: slow writes"), 0, ["New workarounds"]),
+    (line("event: p: E: exact: 1"), line("event: p: E: silent: 0"), 1, ["Worse events"]),
+    (line("event: p: E: exact: 1"), line("event: p: E: noisy: 1 to 2"), 1, ["Worse events"]),
+    (line("event: p: E: noisy: 0 to 1"), line("event: p: E: silent: 0"), 0, ["Changed events"]),
+    (line(RATE.format(114450)), line(RATE.format(9207)), 0, ["Worse measurements"]),
+    (line(RATE.format(9207)), line(RATE.format(114450)), 0, ["Better measurements"]),
+    (line(RATE.format(114450)), line(RATE.format(55000)), 0, []),
+    (line(SKID.format("0=72")), line(SKID.format("2048-4095=72")), 0, ["Worse measurements"]),
+    (line(SKID.format("0=72")), line(SKID.format("8-15=70 2048-4095=2")), 0, []),
+], ids=range(18))
+def test_kinds_of_change(old, new, code, kinds):
+    comparison = compare("machine", read(old), read(new))
+    assert (comparison.exit_code, [change.kind for change in comparison.changes]) == (code, kinds)
+
+
+def test_two_boots_of_one_log(tmp_path):
+    (tmp_path / "log").write_text(log() + log(BROKEN))
+    assert [pmutest("diff", tmp_path / "log", tmp_path / "log", "--boot", boots).returncode
+            for boots in ("1,2", "2,1", "1")] == [1, 0, 0]
