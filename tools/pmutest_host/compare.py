@@ -8,11 +8,12 @@ from .text import count, some
 
 REGRESSIONS = ("New failures", "Failing more widely", "Stopped running", "Lost capabilities",
                "Worse events", "Worse verdict", "Missing machine")
-OTHER_CHANGES = ("Failing, and not run before", "Worse measurements", "New deviations",
-                 "New workarounds", "Fixed", "Unexpected passes", "New known failures",
-                 "Still failing", "Started running", "Deviations that are gone",
-                 "Workarounds that are gone", "Changed events", "Better measurements",
-                 "Changed capabilities", "Changed machine", "New machine", "Other boots")
+WARNINGS = ("Failing, and not run before", "Worse measurements", "New deviations",
+            "New workarounds")
+OTHER_CHANGES = (*WARNINGS, "Fixed", "Unexpected passes", "New known failures", "Still failing",
+                 "Started running", "Deviations that are gone", "Workarounds that are gone",
+                 "Changed events", "Better measurements", "Changed capabilities",
+                 "Changed machine", "New machine", "Other boots")
 MACHINE_KEYS = ("build", "machine", "loader", "cpu", "microcode", "hypervisor", "cpus", "options")
 HOST_KEYS = ("qemu", "accel", "kernel", "kvm")
 
@@ -28,6 +29,7 @@ class Comparison(NamedTuple):
     new: str
     changes: list[Change]
     error: str = ""  # why the two cannot be compared
+    dates: str = ""
 
     def by_kind(self) -> dict[str, list[str]]:
         """With the regressions first."""
@@ -199,7 +201,8 @@ def compare(machine: str, old: Report, new: Report) -> Comparison:
                *_capability_changes(old, new), *_machine_changes(old, new),
                *(Change("Other boots", f"in the {side} log: {text}") for side, report in sides
                  for text in report.other_boots)]
-    comparison = Comparison(machine, old.verdict, new.verdict, changes)
+    dates = " -> ".join(report.date().replace("T", " ") or "no date" for _, report in sides)
+    comparison = Comparison(machine, old.verdict, new.verdict, changes, dates=dates)
     lost_pass = new.verdict != "PASS" if old.verdict == "PASS" else new.exit_code > old.exit_code
     if lost_pass and not comparison.regressions:
         changes.append(Change("Worse verdict", f"{old.verdict} -> {new.verdict}"))

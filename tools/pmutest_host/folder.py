@@ -1,11 +1,17 @@
 """Reads a folder that holds one log for each machine."""
 import os
+import re
 import sys
 from typing import Iterator
 
 from .errors import Error, UsageError
 from .log.reader import read_log
 from .log.report import Report, is_native
+
+
+def _natural_order(name: str) -> str:
+    """So that node2 comes before node10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), name)
 
 
 def logs_in(folder: str) -> list[str]:
@@ -28,7 +34,7 @@ def logs_in(folder: str) -> list[str]:
                     yield os.path.relpath(path, folder)
 
     if names := list(walk()):
-        return names
+        return sorted(names, key=_natural_order)
     raise Error(f"{folder} holds no logs")
 
 

@@ -5,7 +5,13 @@ from .markup import Markup, join, page, tag
 from .parts import banner, failure, pairs, section, tone_of
 
 
-def _machine(machine: Machine, anchor: str, is_odd: bool) -> Markup:
+def _tone(group: Group) -> str:
+    kind = group.kind
+    reservations = group.oddities, kind.known, kind.deviating, kind.workarounds
+    return tone_of(kind.verdict, any(reservations))
+
+
+def _machine(machine: Machine, anchor: str, group: Group) -> Markup:
     measured = pairs((title, value.text) for title, value in machine.measured.items())
     is_full = len(machine.faults) == FAULTS_KEPT
     # A link to an element inside a closed <details> opens it.
@@ -13,8 +19,9 @@ def _machine(machine: Machine, anchor: str, is_odd: bool) -> Markup:
                tag("p", f"Only {FAULTS_KEPT} faults of a machine are shown here; "
                    "pmutest report shows all those of one log.") if is_full else "",
                pairs([*machine.identity.items(), *machine.description]), measured, id=anchor)
-    title = tag("summary", tag("span", machine.kind.verdict,
-                               class_=f"badge {tone_of(machine.kind.verdict)}"), " ", machine.label)
+    title = tag("summary", tag("span", machine.kind.verdict, class_=f"badge {_tone(group)}"), " ",
+                machine.label)
+    is_odd = group.oddities and len(group.members) == 1
     return tag("details", title, body, open="") if is_odd else tag("details", title, body)
 
 
@@ -29,20 +36,19 @@ def render(fleet: Fleet) -> str:
 
     odd = [tag("article", tag("h3", links(group, True)),
                tag("ul", *(tag("li", text) for text in group.oddities)),
-               class_=f"on-{tone_of(group.kind.verdict, has_reservations=True)}")
+               class_=f"on-{_tone(group)}")
            for group in fleet.odd_groups()]
     groups = (tag("article", tag("h3", count(len(group.members), "machine"), ": ", group.kind.cpu),
                   pairs((("microcode", group.kind.microcode), ("CPUs", group.kind.cpus),
-                         ("outcome", group.outcome()), ("logs", links(group, False)))),
-                  class_=f"on-{tone_of(group.kind.verdict, bool(group.kind.known))}")
+                         ("outcome", group.outcome()),
+                         *(("differs", text) for text in group.oddities),
+                         ("logs", links(group, False)))), class_=f"on-{_tone(group)}")
               for group in sorted(fleet.groups, key=lambda group: -len(group.members)))
     differing = sum(len(group.members) for group in fleet.odd_groups())
-    reserved = bool(differing) or any(group.kind.known or group.kind.deviating
-                                      for group in fleet.groups)
+    reserved = any(_tone(group) != "pass" for group in fleet.groups)
     text = fleet.counts_text() + (f"; {differing} unlike the others" if differing else "")
     return page(f"pmutest: {fleet.verdict}: {fleet.counts_text()}",
                 banner(fleet.verdict, tone_of(fleet.verdict, reserved), text, fleet.dates()),
                 section("Odd ones out", *odd), section("Groups", *groups),
-                section("Machines", *(_machine(machine, anchors[machine.log],
-                                               bool(group.oddities) and len(group.members) == 1)
+                section("Machines", *(_machine(machine, anchors[machine.log], group)
                                       for machine, group in members)))

@@ -2,7 +2,7 @@
 from typing import Sequence
 
 from .. import measurements
-from ..compare import REGRESSIONS, Comparison
+from ..compare import REGRESSIONS, WARNINGS, Comparison
 from ..fleet import Fleet
 from ..log.report import Report
 from . import fleet_page, wording
@@ -64,7 +64,8 @@ def render(report: Report) -> str:
     def named(key: str) -> Markup:
         return pairs(text.partition(": ")[::2] for text in report.all(key))
 
-    uses = ((use, join(tag("span", answer, class_=f"badge {ANSWER_CLASSES[answer]}"), " ", why))
+    uses = ((tag("span", answer, class_=f"badge {ANSWER_CLASSES[answer]}"),
+             join(tag("b", use), f": {why}" if why else ""))
             for use, (answer, why) in report.uses().items())
     timelines = [figure for test, by_key in report.findings.items()
                  for figure in _timelines(test, by_key.get("timeline", []))]
@@ -73,8 +74,8 @@ def render(report: Report) -> str:
     return page(
         f"pmutest: {report.verdict}: {report.machine()}",
         banner(report.verdict, tone, wording.headline(report),
-               join("pmutest on ", tag("b", report.machine()), ", ",
-                    report.date().replace("T", " ") or "date unknown"),
+               join("pmutest on ", tag("b", report.machine())),
+               report.date().replace("T", " ") or "The report has no date.",
                report.first("cpu"), report.counts_text(), *report.remarks),
         section("The console also said", *(tag("p", tag("code", line)) for line in console)),
         section("Fit for", pairs(uses)),
@@ -105,15 +106,18 @@ def render_diff(comparisons: Sequence[Comparison]) -> str:
             title, items = f"{kind} ({len(texts)})", tag("ul", *(tag("li", t) for t in texts))
             parts.append(folded(title, items) if kind == "Started running" else tag(
                 "article", tag("h3", title), items,
-                class_="on-fail" if kind in REGRESSIONS else "on-model"))
+                class_="on-fail" if kind in REGRESSIONS else
+                "on-known" if kind in WARNINGS else "on-model"))
         return parts or [tag("p", each.outcome())]
 
     code = max(each.exit_code for each in comparisons)
-    word = {0: "NO REGRESSION", 1: "REGRESSION"}.get(code, "ERROR")
-    is_clean = all(each.new == "PASS" and "Worse measurements" not in each.by_kind()
-                   for each in comparisons)
+    is_worse = any(kind in WARNINGS for each in comparisons for kind, _ in each.changes)
+    word = {0: "WORSE" if is_worse else "NO WORSE", 1: "REGRESSION"}.get(code, "ERROR")
+    is_clean = not is_worse and all(each.new == "PASS" for each in comparisons)
+    subject = (comparisons[0].machine, comparisons[0].dates) if len(comparisons) == 1 else ()
     total = wording.diff_total(comparisons)
     return page(f"pmutest diff: {total}",
-                banner(word, "fail" if code else "pass" if is_clean else "known", total),
-                *(section(f"{each.machine}: {each.old} -> {each.new}", *changes(each))
+                banner(word, "fail" if code else "pass" if is_clean else "known", total, *subject),
+                *(section("Changes" if subject else f"{each.machine}: {each.old} -> {each.new}",
+                          *changes(each))
                   for each in comparisons if each.changes or each.error))

@@ -65,6 +65,6 @@ class History:
         report.other_boots += [f"{text}." for text in report.host("earlier")]
         report.remarks += report.other_boots
         if self.problem and not wanted:
-            own = report.cause if report.verdict == "ERROR" else f"it ended in {report.verdict}"
-            report.cause = f"{self.problem}; as for boot {chosen}, {own}"
+            own = f" ({report.cause})" if report.cause else ""
+            report.cause = f"{self.problem}; boot {chosen} ended in {report.verdict}{own}"
             report.verdict = "ERROR"
