@@ -47,6 +47,7 @@ CAPTURES = {
     "chatter": each_line("{}\n[SOL Session operational.  Use ~? for help]\n"),
     "host-lines": each_line("{}\n# host: extra: ignored\n"),
     "other-tap": lambda text: f"{text}TAP version 13\n1..1\nnot ok 1 - selftest\n",
+    "pasted": lambda text: text.replace("  ", "\xa0 "),
     "rsyslog": each_line("Jan  2 03:04:05 host qemu[7]: #033[0m{}#015\n"),
     "screen": lambda text: "-- 0:sh -- time-stamp -- Jan/02/26 03:04:05 --\n".join(
         text[at:at + 37] for at in range(0, len(text), 37)),

@@ -70,4 +70,5 @@ class WrapDetector:
         """0 if it was not wrapped."""
         near = sum(number for length, number in self._broken_at.items()
                    if 0 <= self._widest - length <= self.LONGEST_WORD)
-        return self._widest if 2 * near > self._broken_at.total() else 0
+        is_sure = self._broken_at[self._widest] or near > 2
+        return self._widest if is_sure and 2 * near > self._broken_at.total() else 0

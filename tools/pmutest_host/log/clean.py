@@ -33,7 +33,7 @@ class Cleaner:
     def feed(self, data: bytes) -> list[str]:
         """Returns the lines that `data` completes, without the empty ones."""
         # Dropping NULs also reads UTF-16 that has no byte order mark.
-        text = self._decoder.decode(data)
+        text = self._decoder.decode(data).replace("\N{NO-BREAK SPACE}", " ")  # from mail or a page
         self._latest = (self._latest + text[-GARBAGE_SAMPLE:])[-GARBAGE_SAMPLE:]
         data = self._unfinished + text.encode("ascii", "ignore").translate(None, UNPRINTABLE)
         finished, _, unfinished = capture.without_stamps(data).translate(BLANKS).rpartition(b"\n")
