@@ -20,6 +20,9 @@ enum space {
 	SPACE_SYSREG,
 	SPACE_LINE,
 	SPACE_ITANIUM,
+	SPACE_CSR, /* these three are in riscv_io.h */
+	SPACE_SBI,
+	SPACE_HART,
 };
 
 #define REG_SPACE BITS(63, 56)
@@ -60,17 +63,20 @@ enum space {
 #define LINE_ENABLED(line)  REG(SPACE_LINE, 0x20000 | (line)) /* 1: to this CPU, as IRQ_PMU */
 #define LINES_PENDING(word) REG(SPACE_LINE, 0x30000 | (word)) /* lines 32 * word and up */
 #define LINE_TAKEN	    REG(SPACE_LINE, 0x40000)	      /* of the latest IRQ_PMU */
+#define LINE_IS_EDGE	    REG(SPACE_LINE, 0x50000)	      /* of LINE_OF_PMU, from firmware */
+#define LINE_TARGET(line)   REG(SPACE_LINE, 0x60000 | (line)) /* write 1: to this CPU, disabled */
+#define LINE_LATCH(line)    REG(SPACE_LINE, 0x70000 | (line)) /* write: whether an edge is pending */
 
 /*
  * The result of an access. TRAP_PROTECTION is #GP on x86, and a trapped MRS or MSR (ESR class 0x18)
  * on Arm. TRAP_UNDEFINED is #UD, or an undefined instruction.
  *
- * An access that is a firmware call reports its error the same way: the call is an address in a
- * space of its own, and read() or write() turns its error code into an enum trap. "Not supported"
- * is TRAP_UNDEFINED; any other refusal is TRAP_PROTECTION. Callers then handle it like any other
- * trap.
+ * A call to SBI firmware that fails gives TRAP_SBI() of its negative error code, which callers
+ * handle like any other trap. Success is TRAP_NONE; TRAP_SBI(0) only names it in a message.
  */
-enum trap { TRAP_NONE, TRAP_PROTECTION, TRAP_UNDEFINED };
+enum trap { TRAP_NONE, TRAP_PROTECTION, TRAP_UNDEFINED, TRAP_SBI_FIRST = 16, TRAP_SBI_LAST = 31 };
+
+#define TRAP_SBI(error) ((enum trap)(TRAP_SBI_FIRST - (error)))
 
 /*
  * A gate is the one register write that starts counting (opens it), and the one that stops it

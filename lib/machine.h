@@ -81,6 +81,8 @@ struct machine {
 	/* Arm */
 	struct gic gic;
 	enum psci_call psci;
+	/* PSCI 0.1 has no fixed function numbers, so firmware names them. 0 for a later version. */
+	uint32_t psci_0_1_cpu_on, psci_0_1_cpu_off;
 	uint32_t virtual_timer_line, hypervisor_timer_line;
 	const char *pmu_line_problem; /* why the firmware's PMU interrupts were refused */
 

@@ -54,6 +54,8 @@ __attribute__((noinline)) static enum trap read_line_register(reg_t reg, uint64_
 
 	if (reg == LINE_OF_PMU)
 		*value = machine.cpu[cpu_current()].pmu_line;
+	else if (reg == LINE_IS_EDGE)
+		*value = machine.cpu[cpu_current()].pmu_line_is_edge;
 	else if (reg == LINE_COUNT)
 		*value = gic_line_count();
 	else if (reg == LINE_TAKEN)
@@ -68,15 +70,23 @@ __attribute__((noinline)) static enum trap read_line_register(reg_t reg, uint64_
 }
 
 /* The kernel's own lines, its SGIs and its timer, cannot be taken. */
-__attribute__((noinline)) static enum trap set_pmu_line(unsigned int line, bool enable)
+__attribute__((noinline)) static enum trap write_line_register(reg_t reg, bool value)
 {
+	unsigned int line = field_get(LINE_NUMBER, reg);
+
 	if (line < FIRST_PPI || line >= gic_line_count() ||
 	    this_cpu()->irq_of_line[line] == IRQ_TIMER)
 		return TRAP_UNDEFINED;
-	if (enable)
+	if (reg == LINE_ENABLED(line) && value)
 		gic_enable(line, IRQ_PMU);
-	else
+	else if (reg == LINE_ENABLED(line))
 		gic_disable(line);
+	else if (reg == LINE_TARGET(line))
+		gic_route(line);
+	else if (reg == LINE_LATCH(line))
+		gic_set_pending(line, value);
+	else
+		return TRAP_UNDEFINED;
 	return TRAP_NONE;
 }
 
@@ -96,8 +106,8 @@ static enum trap hardware_write(struct pmu_io *io, reg_t reg, uint64_t value)
 	(void)io;
 	if (is_kernel_sysreg(reg))
 		return ((sysreg_stub *)stubs_of(reg)->write)(value);
-	if (LINE_KIND(reg) == LINE_ENABLED(0))
-		return set_pmu_line(field_get(LINE_NUMBER, reg), value);
+	if (field_get(REG_SPACE, reg) == SPACE_LINE)
+		return write_line_register(reg, value);
 	return access_from_lower_level(reg, value, true);
 }
 

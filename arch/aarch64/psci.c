@@ -41,11 +41,18 @@ static int32_t call(uint32_t function, uint64_t first, uint64_t second)
 	return (int32_t)x0;
 }
 
+static bool is_version_0_1(void)
+{
+	return machine.psci_0_1_cpu_on;
+}
+
 const char *psci_cpu_on(uint64_t mpidr, void (*entry)(void))
 {
+	uint32_t function = is_version_0_1() ? machine.psci_0_1_cpu_on : PSCI_CPU_ON;
+
 	if (machine.psci == PSCI_NONE)
 		return "the firmware offers neither PSCI nor a spin table";
-	switch (call(PSCI_CPU_ON, mpidr, (uintptr_t)entry)) {
+	switch (call(function, mpidr, (uintptr_t)entry)) {
 	case SUCCESS:
 		return NULL;
 	case INVALID_PARAMETERS:
@@ -61,12 +68,15 @@ const char *psci_cpu_on(uint64_t mpidr, void (*entry)(void))
 
 void psci_cpu_off(void)
 {
-	call(PSCI_CPU_OFF, 0, 0);
+	uint32_t function = is_version_0_1() ? machine.psci_0_1_cpu_off : PSCI_CPU_OFF;
+
+	if (function)
+		call(function, 0, 0);
 }
 
 bool psci_cpu_is_off(uint64_t mpidr)
 {
-	int32_t state = call(PSCI_AFFINITY_INFO, mpidr, 0);
+	int32_t state = is_version_0_1() ? NOT_SUPPORTED : call(PSCI_AFFINITY_INFO, mpidr, 0);
 
 	return state != AFFINITY_ON && state != AFFINITY_ON_PENDING;
 }
@@ -74,7 +84,8 @@ bool psci_cpu_is_off(uint64_t mpidr)
 /* Calling an unknown function is safe only if PSCI_FEATURES reports SMCCC_VERSION. */
 const char *smccc_hypervisor(void)
 {
-	if (call(PSCI_VERSION, 0, 0) < VERSION_1_0 || call(PSCI_FEATURES, SMCCC_VERSION, 0) < 0)
+	if (is_version_0_1() || call(PSCI_VERSION, 0, 0) < VERSION_1_0 ||
+	    call(PSCI_FEATURES, SMCCC_VERSION, 0) < 0)
 		return "";
 
 	int32_t uid = call(HYPERVISOR_UID, 0, 0);

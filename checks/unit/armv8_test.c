@@ -34,7 +34,7 @@ static struct {
 	unsigned int reads, writes, credits;
 } fake;
 
-const struct workload spin_loop;
+const struct workload spin_loop, branch_loop;
 
 static uint64_t *at(reg_t reg)
 {
@@ -66,7 +66,7 @@ static enum trap fake_read(struct pmu_io *io, reg_t reg, uint64_t *value)
 {
 	(void)io;
 	fake.reads++;
-	*value = reg == LINE_OF_PMU ? 23 : *at(reg);
+	*value = reg == LINE_OF_PMU ? 23 : reg == LINE_IS_EDGE ? 0 : *at(reg);
 	return TRAP_NONE;
 }
 

@@ -18,6 +18,12 @@
 #define OLDER_ATOMS	INTEL(0x1c), INTEL(0x37), INTEL(0x4c), INTEL(0x5c), INTEL(0x7a), \
 			INTEL(0x96), INTEL(0x9c)
 #define EARLY_ZEN_3	{ 0x19, 0, 0x0f }
+#define ARM(part)	{ 0x41, part, part }
+#define QUALCOMM(part)	{ 0x51, part, part }
+/* Qualcomm sells these cores as Kryo, under its own implementer code. */
+#define CORTEX_A53	ARM(0xd03), QUALCOMM(0x801)
+#define CORTEX_A55	ARM(0xd05), QUALCOMM(0x803), QUALCOMM(0x805)
+#define CORTEX_A75	ARM(0xd0a), QUALCOMM(0x802)
 
 const struct erratum errata[ERRATUM_COUNT] = {
 	[ERRATUM_ATOM_INSTRUCTIONS] = {
@@ -81,10 +87,18 @@ const struct erratum errata[ERRATUM_COUNT] = {
 		"ibs-1293", "op data 2 and the L2-miss bit are wrong for prefetches",
 		"AMD erratum 1293", VENDOR_AMD, { EARLY_ZEN_3 } },
 	[ERRATUM_ARM_BRANCHES] = {
-		"arm-branches", "Cortex-A55, A75 and Neoverse E1 count barriers as branches",
-		"rr src/PerfCounters.cc", VENDOR_ARM,
-		{ { 0, 0xd05, 0xd05 }, { 0, 0xd0a, 0xd0a }, { 0, 0xd4a, 0xd4a } },
+		"arm-branches", "Cortex-A55, A75, A520 and Neoverse E1 count too many branches",
+		"rr src/PerfCounters.cc and pull request 4091",
+		VENDOR_ARM, { CORTEX_A55, CORTEX_A75, ARM(0xd4a), ARM(0xd80) },
 		.overcounted = BIT(EVENT_BRANCHES) },
+	[ERRATUM_A53_INSTRUCTIONS] = {
+		"a53-instructions", "immediate branches may add to instructions retired",
+		"Cortex-A53 erratum 855827", VENDOR_ARM, { CORTEX_A53 },
+		.overcounted = BIT(EVENT_INSTRUCTIONS) },
+	[ERRATUM_AMPERE_LOADS] = {
+		"ampere-loads", "loads retired are counted wrongly",
+		"AmpereOne erratum AC03_CPU_52", VENDOR_ARM, { { 0xc0, 0xac3, 0xac3 } },
+		.avoided = BIT(EVENT_LOADS) },
 };
 /* clang-format on */
 

@@ -23,12 +23,15 @@ enum erratum_id {
 	ERRATUM_IBS_1197,
 	ERRATUM_IBS_1293,
 	ERRATUM_ARM_BRANCHES,
+	ERRATUM_A53_INSTRUCTIONS,
+	ERRATUM_AMPERE_LOADS,
 	ERRATUM_COUNT
 };
 
 enum vendor { VENDOR_OTHER, VENDOR_INTEL, VENDOR_AMD, VENDOR_ARM };
 
-/* On Arm, the family is 0 and the model is MIDR_EL1's part number. */
+/* On Arm, the vendor is VENDOR_ARM, and MIDR_EL1 gives the family (implementer) and model (part).
+ */
 struct cpu_model {
 	enum vendor vendor;
 	unsigned int family, model;

@@ -40,7 +40,7 @@ struct pmu *pmu_probe(const struct pmu_driver *driver, struct pmu_io *io, const 
 
 	spare[cpu] = memset(pmu, 0, sizeof(*pmu));
 	pmu->driver = driver;
-	pmu->io = io;
+	pmu->io = pmu->direct_io = io;
 	pmu->sibling = pmu;
 	pmu->state = memory_alloc(driver->state_size, 1, domain);
 	*why_not = driver->probe(pmu);
@@ -127,6 +127,13 @@ void pmu_add_feature(struct pmu *pmu, const char *name, uint64_t value)
 	if (pmu->feature_count == FEATURE_LIMIT)
 		fatal("a PMU driver lists more features than FEATURE_LIMIT");
 	pmu->feature[pmu->feature_count++] = (struct feature){ name, value };
+}
+
+void pmu_add_workaround(struct pmu *pmu, struct workaround workaround)
+{
+	if (pmu->workaround_count == WORKAROUND_LIMIT)
+		fatal("a PMU driver lists more workarounds than WORKAROUND_LIMIT");
+	pmu->workaround[pmu->workaround_count++] = workaround;
 }
 
 uint64_t pmu_feature(const struct pmu *pmu, const char *name)

@@ -5,9 +5,10 @@
 #include "arch/pmu_io.h"
 #include "drivers/pmu/registers.h"
 
-#define COUNTER_LIMIT  64
-#define FEATURE_LIMIT  20
-#define IO_ERROR_LIMIT 8
+#define COUNTER_LIMIT	 64
+#define FEATURE_LIMIT	 20
+#define IO_ERROR_LIMIT	 8
+#define WORKAROUND_LIMIT 4
 
 /* The most repeatable come first, and a test that can use any event gets the first offered. */
 enum event_id {
@@ -104,6 +105,13 @@ struct feature {
 	uint64_t value;
 };
 
+/* What a driver does about a fault that would fail most tests. The report names each one. */
+struct workaround {
+	const char *text;     /* what the driver does, such as "clearing PMCR.E around ..." */
+	const char *shown_by; /* the area.case of the test that bypasses it, and shows the fault */
+	bool helped;	      /* if not, it was only tried, and is off */
+};
+
 /* A register access that trapped. */
 struct io_error {
 	struct pmu *pmu;
@@ -124,9 +132,10 @@ struct io_error_log {
 struct pmu {
 	const struct pmu_driver *driver;
 	struct pmu_io *io;
-	void *state;	     /* the driver's, zeroed before probe() */
-	struct pmu *sibling; /* a circular list of this CPU's PMUs that share `io` */
-	uint64_t caps;	     /* CAN_... */
+	struct pmu_io *direct_io; /* `io` without the driver's workarounds */
+	void *state;		  /* the driver's, zeroed before probe() */
+	struct pmu *sibling;	  /* a circular list of this CPU's PMUs that share `io` */
+	uint64_t caps;		  /* CAN_... */
 	const char *why_not; /* why a capability or an event is missing, where that is unusual */
 	uint64_t present;    /* counters; may have holes */
 	uint64_t held;	     /* counters that firmware is using */
@@ -139,7 +148,8 @@ struct pmu {
 	struct counter counter[COUNTER_LIMIT];
 	struct feature feature[FEATURE_LIMIT];
 	struct reg_desc desc[REGISTER_LIMIT];
-	unsigned int feature_count, register_count;
+	struct workaround workaround[WORKAROUND_LIMIT];
+	unsigned int feature_count, register_count, workaround_count;
 	struct io_error_log error_log;
 	bool resetting; /* in pmu_reset(), which a trap must not cut short */
 };
@@ -211,6 +221,8 @@ uint64_t pmu_counters_of(const struct pmu *pmu, enum event_id event);
 /* A value of 0 is left out. */
 void pmu_add_feature(struct pmu *pmu, const char *name, uint64_t value);
 uint64_t pmu_feature(const struct pmu *pmu, const char *name);
+/* For probe() and claim(). */
+void pmu_add_workaround(struct pmu *pmu, struct workaround workaround);
 
 /* For a driver's handler. A counter with no listener is left as it is. False: throttle it. */
 static inline bool pmu_overflow(struct pmu *pmu, unsigned int n, const struct sample *sample)

@@ -76,6 +76,15 @@ static void describe_errata(const struct pmu *pmu, char *text)
 		       " (chosen by a CPU model number that a hypervisor may invent; errata= overrides this)");
 }
 
+static void describe_workarounds(const struct pmu *pmu, char *text)
+{
+	for (unsigned int i = 0; i < pmu->workaround_count; i++)
+		append(text, "%s %s %s the fault that %s shows", i ? ";" : "",
+		       pmu->workaround[i].text,
+		       pmu->workaround[i].helped ? "hides" : "was tried, and did not help with",
+		       pmu->workaround[i].shown_by);
+}
+
 static void describe_limits(const struct pmu *pmu, char *text)
 {
 	if (pmu->why_not)
@@ -142,6 +151,7 @@ static void report_target(const struct target *target)
 	report_groups("entry", target, describe_entry);
 	report_groups("held", target, describe_held);
 	report_groups("errata", target, describe_errata);
+	report_groups("workaround", target, describe_workarounds);
 	report_groups("note", target, describe_limits);
 }
 

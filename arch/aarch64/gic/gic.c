@@ -116,6 +116,20 @@ void gic_stop_cpu(void)
 	version->stop_cpu(local);
 }
 
+void gic_route(unsigned int line)
+{
+	if (line >= FIRST_SPI)
+		version->route(line, this_cpu());
+	instruction("dsb sy");
+}
+
+void gic_set_pending(unsigned int line, bool pending)
+{
+	*word_of(pending ? GICD_ISPENDR : GICD_ICPENDR, line / LINES_IN_WORD) =
+		BIT(line % LINES_IN_WORD);
+	instruction("dsb sy");
+}
+
 void gic_enable(unsigned int line, enum irq irq)
 {
 	struct cpu_local *local = this_cpu();

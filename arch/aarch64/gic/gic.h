@@ -38,6 +38,10 @@ void gic_save(struct gic_state *state);
 void gic_load(const struct gic_state *state);
 
 unsigned int gic_line_count(void);
+/* Makes the calling CPU an SPI's target. A GICv2 may show an SPI as pending only if it has one. */
+void gic_route(unsigned int line);
+/* Sets or clears the latch of an edge-triggered line. */
+void gic_set_pending(unsigned int line, bool pending);
 /* Routes the line to the calling CPU, where it arrives as `irq`. */
 void gic_enable(unsigned int line, enum irq irq);
 void gic_disable(unsigned int line);

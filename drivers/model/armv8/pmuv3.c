@@ -7,6 +7,8 @@ static enum model_answer answer(struct model_unit *unit, reg_t reg, uint64_t *va
 {
 	struct pmuv3 *pmu = container_of(unit, struct pmuv3, unit);
 
+	if (pmu->line_is_edge)
+		pmuv3_notice_handler(pmu);
 	if (field_get(REG_SPACE, reg) == SPACE_LINE)
 		return writes ? pmuv3_line_write(pmu, reg, *value)
 			      : pmu->impl.line_read(pmu, reg, value);
@@ -24,6 +26,10 @@ static enum model_answer answer(struct model_unit *unit, reg_t reg, uint64_t *va
 		pmu->impl.write(pmu, &access, *value);
 	else
 		*value = pmu->impl.read(pmu, &access);
+	if (pmu->late_carries)
+		pmuv3_order_carries(pmu, &access);
+	if (writes)
+		pmuv3_count_isb(pmu, access.level);
 	return MODEL_DONE;
 }
 
@@ -98,6 +104,7 @@ static void build(struct model_core *core)
 	if (core->fault)
 		install_faults(pmu);
 	pmuv3_choose_identity(pmu);
+	pmuv3_choose_inexactness(pmu);
 	pmuv3_choose_line(pmu);
 	model_counters_add(&pmu->counters, low_bits(pmu->event_counters),
 			   pmu->version >= PMUV3_P5 ? 64 : 32, true);

@@ -45,9 +45,15 @@ enum pmuv3_register {
 #define PMCR_FZO BIT(9)
 #define PMCR_N	 BITS(15, 11)
 
-#define PMEVTYPER_P	      BIT(31) /* do not count EL1 */
-#define PMEVTYPER_U	      BIT(30) /* do not count EL0 */
-#define PMEVTYPER_NSH	      BIT(27) /* count EL2 */
+#define PMEVTYPER_TC	      BITS(63, 61)
+#define PMEVTYPER_COMPARISON  BITS(63, 62) /* the part of TC that chooses it */
+#define PMEVTYPER_TH	      BITS(39, 32) /* as wide as PMMIR.THWIDTH says */
+#define PMEVTYPER_P	      BIT(31)	   /* do not count EL1 */
+#define PMEVTYPER_U	      BIT(30)	   /* do not count EL0 */
+#define PMEVTYPER_NSK	      BIT(29)	   /* invert P in the Non-secure state */
+#define PMEVTYPER_NSU	      BIT(28)	   /* invert U in the Non-secure state */
+#define PMEVTYPER_M	      BIT(26)	   /* invert P for EL3 */
+#define PMEVTYPER_NSH	      BIT(27)	   /* count EL2 */
 #define PMEVTYPER_EVTCOUNT    BITS(15, 0)
 #define PMEVTYPER_EVTCOUNT_P0 BITS(9, 0) /* before PMUv3p1 */
 
@@ -57,13 +63,17 @@ enum pmuv3_register {
 #define PMUSERENR_ER   BIT(3)
 #define PMUSERENR_BITS BITS(3, 0)
 
-#define MDCR_HPMN  BITS(4, 0)
-#define MDCR_TPMCR BIT(5)
-#define MDCR_TPM   BIT(6)
-#define MDCR_HPME  BIT(7)
-#define MDCR_HPMD  BIT(17)
-#define MDCR_HCCD  BIT(23)
-#define MDCR_HLP   BIT(26)
+#define MDCR_HPMN   BITS(4, 0)
+#define MDCR_TPMCR  BIT(5)
+#define MDCR_TPM    BIT(6)
+#define MDCR_HPME   BIT(7)
+#define MDCR_HPMD   BIT(17)
+#define MDCR_HCCD   BIT(23)
+#define MDCR_HLP    BIT(26)
+#define MDCR_HPMFZO BIT(29)
+#define MDCR_PMEE   BITS(41, 40) /* 3: an overflow raises an exception in place of the line */
+
+#define PMMIR_THWIDTH BITS(23, 20)
 
 /* Common event numbers. */
 enum {
@@ -86,7 +96,25 @@ enum {
 };
 
 /* Values of ID_AA64DFR0_EL1.PMUVer. */
-enum pmuv3_version { PMUV3_P0 = 1, PMUV3_P1 = 4, PMUV3_P4, PMUV3_P5, PMUV3_P7 };
+enum pmuv3_version { PMUV3_P0 = 1, PMUV3_P1 = 4, PMUV3_P4, PMUV3_P5, PMUV3_P7, PMUV3_P8, PMUV3_P9 };
+
+enum pmuv3_core {
+	PMUV3_PLAIN_CORE,
+	PMUV3_CORTEX_A53,
+	PMUV3_KRYO_SILVER,
+	PMUV3_CORTEX_A520,
+	PMUV3_AMPERE_ONE,
+};
+
+/* The state of inexact.c. */
+struct pmuv3_inexact {
+	struct model_counters_impl exact; /* the operations that it wraps */
+	int slip[PMUV3_CYCLES + 1];	  /* events still to be added, or if negative, dropped */
+	uint64_t started;		  /* counters started since the last instruction */
+	uint64_t unshown_cycles;
+	enum level level; /* of the last instruction */
+	bool isb_is_branch;
+};
 
 struct pmuv3_access {
 	enum pmuv3_register name;
@@ -128,20 +156,26 @@ struct pmuv3 {
 	struct pmuv3_impl impl;
 	struct model_counters counters;
 
+	enum pmuv3_core core;
 	enum pmuv3_version version;
 	unsigned int event_counters; /* PMCR.N, as EL2 reads it */
-	bool has_el2;
+	bool has_el2, has_aarch32, has_hpmn0;
 	uint64_t events; /* BIT(number) for each common event */
 
 	uint64_t pmcr, mdcr, enables, interrupts, pmuserenr, pmselr;
 	uint64_t type[PMUV3_CYCLES + 1];
-	uint64_t frozen; /* the counters that PMCR.FZO has stopped */
+	uint64_t frozen;       /* the counters that PMCR.FZO and MDCR_EL2.HPMFZO have stopped */
+	uint64_t late_carries; /* odd counters whose CHAIN event is still on its way */
+	bool even_was_read;    /* since then */
+	struct pmuv3_inexact inexact;
 
 	/* Interrupt numbers; 0 for none. */
 	unsigned int named_line;   /* the one that firmware reports */
 	unsigned int real_line;	   /* the one that the PMU raises */
 	unsigned int enabled_line; /* the one that is enabled at the GIC */
 	bool line_is_high;
+	bool line_is_edge, edge_is_latched;
+	bool line_has_target;
 
 	struct model_unit
 		fault_unit; /* attached only by a fault that acts as instructions retire */
@@ -195,10 +229,23 @@ void pmuv3_choose_identity(struct pmuv3 *pmu);
 /* Accesses an ID register or CurrentEL. */
 enum model_answer pmuv3_identity_access(struct pmuv3 *pmu, reg_t reg, uint64_t *value, bool writes);
 
+/* inexact.c */
+
+/* Call it once the core and version are chosen. */
+void pmuv3_choose_inexactness(struct pmuv3 *pmu);
+/* The ISB after a register write retires. */
+void pmuv3_count_isb(struct pmuv3 *pmu, enum level level);
+/* The interrupt handler has cleared the line. */
+void pmuv3_disturb_by_interrupt(struct pmuv3 *pmu);
+/* These counters are about to freeze. */
+void pmuv3_overrun_freeze(struct pmuv3 *pmu, uint64_t freezing);
+
 /* line.c */
 
 /* Whether an enabled counter has both its overflow flag and its interrupt enable. */
 bool pmuv3_requests_interrupt(struct pmuv3 *pmu);
+/* Call it before each access to an edge-triggered PMU. */
+void pmuv3_notice_handler(struct pmuv3 *pmu);
 /* Drives the line to the level that the registers now require. */
 void pmuv3_update_line(struct pmuv3 *pmu);
 /* Reads a register of SPACE_LINE. */
@@ -209,16 +256,20 @@ void pmuv3_choose_line(struct pmuv3 *pmu);
 
 /* counting.c */
 
+/* Whether several CPUs are threads of one core. */
+bool pmuv3_has_threads(void);
 /* PMEVTYPER<n>.evtCount */
 uint64_t pmuv3_event_number(const struct pmuv3 *pmu, unsigned int n);
 /* What the registers now tell counter `n` to do. */
 struct model_setting pmuv3_setting_of(const struct pmuv3 *pmu, unsigned int n);
-/* The counters that PMCR.FZO now stops. */
+/* The counters that PMCR.FZO and MDCR_EL2.HPMFZO now stop. */
 uint64_t pmuv3_counters_to_freeze(const struct pmuv3 *pmu);
 /* Bit `n` of PMSWINC was written at `level`. */
 void pmuv3_increment(struct pmuv3 *pmu, unsigned int n, enum level level);
 /* Counter `n` has overflowed. Counts the CHAIN event in counter `n` + 1. */
 void pmuv3_carry(struct pmuv3 *pmu, unsigned int n);
+/* Lets a late CHAIN event arrive, if this access and its ISB must wait for it. */
+void pmuv3_order_carries(struct pmuv3 *pmu, const struct pmuv3_access *access);
 /* These pass a change of the registers on to the counters. */
 void pmuv3_configure(struct pmuv3 *pmu, uint64_t mask);
 void pmuv3_update_master(struct pmuv3 *pmu);

@@ -14,7 +14,8 @@ uint64_t pmuv3_read(struct pmuv3 *pmu, const struct pmuv3_access *access)
 
 	switch (access->name) {
 	case PMUV3_PMCR:
-		return pmu->pmcr | field_put(PMCR_N, count_bits(seen & pmu->counters.general));
+		return pmu->pmcr | (pmu->has_aarch32 ? 0 : PMCR_LC) |
+		       field_put(PMCR_N, count_bits(seen & pmu->counters.general));
 	case PMUV3_PMCNTENSET:
 	case PMUV3_PMCNTENCLR:
 		return pmu->enables & (seen | missing);
@@ -32,6 +33,9 @@ uint64_t pmuv3_read(struct pmuv3 *pmu, const struct pmuv3_access *access)
 		return pmu->events >> 32;
 	case PMUV3_PMUSERENR:
 		return pmu->pmuserenr;
+	case PMUV3_PMMIR:
+		return pmu->version >= PMUV3_P7 ? field_put(PMMIR_THWIDTH, count_bits(PMEVTYPER_TH))
+						: 0;
 	case PMUV3_MDCR_EL2:
 		return pmu->mdcr;
 	case PMUV3_PMEVCNTR:
@@ -51,7 +55,7 @@ void pmuv3_zero_counters(struct pmuv3 *pmu, uint64_t mask)
 
 uint64_t pmuv3_pmcr_bits(const struct pmuv3 *pmu)
 {
-	return PMCR_E | PMCR_D | PMCR_X | PMCR_DP | PMCR_LC |
+	return PMCR_E | PMCR_X | PMCR_DP | (pmu->has_aarch32 ? PMCR_D | PMCR_LC : 0) |
 	       (pmu->version >= PMUV3_P5 ? PMCR_LP : 0) | (pmu->version >= PMUV3_P7 ? PMCR_FZO : 0);
 }
 
@@ -93,11 +97,13 @@ static void write_mdcr(struct pmuv3 *pmu, uint64_t value)
 
 uint64_t pmuv3_type_bits(const struct pmuv3 *pmu, unsigned int n)
 {
-	uint64_t filter = PMEVTYPER_P | PMEVTYPER_U | (pmu->has_el2 ? PMEVTYPER_NSH : 0);
+	uint64_t filter = PMEVTYPER_P | PMEVTYPER_U | PMEVTYPER_NSK | PMEVTYPER_NSU | PMEVTYPER_M |
+			  (pmu->has_el2 ? PMEVTYPER_NSH : 0);
 
 	if (n == PMUV3_CYCLES)
 		return filter;
-	return filter | (pmu->version >= PMUV3_P1 ? PMEVTYPER_EVTCOUNT : PMEVTYPER_EVTCOUNT_P0);
+	return filter | (pmu->version >= PMUV3_P7 ? PMEVTYPER_TC | PMEVTYPER_TH : 0) |
+	       (pmu->version >= PMUV3_P1 ? PMEVTYPER_EVTCOUNT : PMEVTYPER_EVTCOUNT_P0);
 }
 
 void pmuv3_set_enables(struct pmuv3 *pmu, uint64_t enables)

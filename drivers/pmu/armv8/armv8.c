@@ -3,7 +3,7 @@
 
 #define MDCR_PMU_BITS                                                                       \
 	(MDCR_HPMN | MDCR_TPMCR | MDCR_TPM | MDCR_HPME | MDCR_HPMD | MDCR_HCCD | MDCR_HLP | \
-	 MDCR_HPMFZO)
+	 MDCR_HPMFZO | MDCR_PMEE)
 #define MANUAL "Arm ARM (DDI 0487), The Performance Monitors Extension: "
 
 bool armv8_has_counters(const struct pmu *pmu, uint64_t counters)
@@ -11,27 +11,39 @@ bool armv8_has_counters(const struct pmu *pmu, uint64_t counters)
 	return !(counters & ~pmu->usable);
 }
 
-/* If firmware holds counters, the PMCR bits that set their widths keep firmware's values. */
-static const char *armv8_claim(struct pmu *pmu)
+/* The PMCR bits that set the widths of firmware's counters keep firmware's values. */
+static void keep_held_widths(struct pmu *pmu)
 {
 	struct armv8 *arm = armv8_of(pmu);
-
-	arm->pmcr = PMCR_E | PMCR_LC | (arm->revision >= 5 ? PMCR_LP : 0);
-	if (!pmu->held) {
-		armv8_find_workarounds(pmu);
-		return NULL;
-	}
-
-	uint64_t entry = pmu_read(pmu, PMCR_EL0);
+	uint64_t entry = pmu_read(pmu, PMCR_EL0), held_events = pmu->held & ~BIT(CYCLE_COUNTER);
+	uint64_t mdcr = arm->at_el2 ? pmu_read(pmu, MDCR_EL2) : MDCR_HPMN;
 	uint64_t kept = (pmu->held & BIT(CYCLE_COUNTER) ? PMCR_LC | PMCR_D : 0) |
-			(pmu->held & ~BIT(CYCLE_COUNTER) ? PMCR_LP : 0);
+			(held_events ? PMCR_LP : 0);
 
+	/* reset() moves the counters of EL2 below HPMN, where PMCR.LP takes over from HLP. */
+	if (held_events >> (mdcr & MDCR_HPMN))
+		entry = (entry & ~PMCR_LP) | (mdcr & MDCR_HLP ? PMCR_LP : 0);
 	arm->pmcr = (arm->pmcr & ~kept) | (entry & kept);
 	if (arm->revision >= 5 && !(arm->pmcr & PMCR_LP)) {
 		/* They hold 64 bits and overflow at 32, which fits no single width. */
 		pmu->caps &= ~(uint64_t)(CAN_FLAG | CAN_INTERRUPT);
 		pmu->why_not = "firmware holds an event counter, with PMCR.LP clear";
 	}
+}
+
+static const char *armv8_claim(struct pmu *pmu)
+{
+	struct armv8 *arm = armv8_of(pmu);
+
+	arm->pmcr = PMCR_E | PMCR_LC | (arm->revision >= 5 ? PMCR_LP : 0);
+	/* A line that the GIC lacks cannot be targeted, and route.named_line reports that. */
+	if (arm->line && pmu_try_write(pmu, LINE_TARGET(arm->line), 1) != TRAP_NONE)
+		arm->line_is_edge = false;
+	if (pmu->held)
+		keep_held_widths(pmu);
+	else
+		armv8_find_workarounds(pmu);
+	armv8_withdraw_overcounted(pmu);
 	return NULL;
 }
 
@@ -39,13 +51,16 @@ static void armv8_reset(struct pmu *pmu)
 {
 	struct armv8 *arm = armv8_of(pmu);
 
+	/* Every test case ends here, so no stray flag goes unseen. */
+	if (arm->was_reset)
+		arm->stray_flags |=
+			pmu_read(pmu, PMOVSSET_EL0) & ~pmu->present & ~BIT(INSTRUCTION_COUNTER);
+	arm->was_reset = true;
 	pmu_write(pmu, PMCNTENCLR_EL0, ~pmu->held);
 	pmu_write(pmu, PMINTENCLR_EL1, ~pmu->held);
 	pmu_write(pmu, PMOVSCLR_EL0, ~pmu->held);
 	pmu_write(pmu, PMUSERENR_EL0, 0);
 	pmu_write(pmu, PMSELR_EL0, 0);
-	if (arm->at_el2 && !pmu->held)
-		pmu_modify(pmu, MDCR_EL2, MDCR_PMU_BITS, arm->event_counters);
 	/* By plain writes: PMCR.P and PMCR.C would hit held counters, and are under test. */
 	for_each_bit(n, pmu->present & ~pmu->held) {
 		pmu_write(pmu, PMEVTYPER_EL0(n), 0);
@@ -53,6 +68,10 @@ static void armv8_reset(struct pmu *pmu)
 		pmu->counter[n].preset = 0;
 	}
 	pmu_write(pmu, PMCR_EL0, arm->pmcr);
+	/* After PMCR.E is set, so that a held counter above HPMN runs on. */
+	if (arm->at_el2)
+		pmu_modify(pmu, MDCR_EL2, MDCR_PMU_BITS, arm->event_counters);
+	armv8_resample_edge(pmu);
 	arm->throttled = 0;
 	arm->line_may_linger = false;
 }
@@ -131,6 +150,7 @@ static void armv8_acknowledge(struct pmu *pmu, uint64_t counters)
 {
 	armv8_of(pmu)->line_may_linger = true;
 	pmu_write(pmu, PMOVSCLR_EL0, counters & ~pmu->held);
+	armv8_resample_edge(pmu);
 }
 
 static bool armv8_route(struct pmu *pmu, enum delivery delivery)

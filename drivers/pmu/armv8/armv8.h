@@ -39,14 +39,20 @@
 #define PMINTENCLR_EL1		SYSREG(3, 0, 9, 14, 2)
 #define PMOVSSET_EL0		SYSREG(3, 3, 9, 14, 3)
 #define PMMIR_EL1		SYSREG(3, 0, 9, 14, 6)
+#define   PMMIR_THWIDTH		BITS(23, 20)
 #define PMEVCNTR_EL0(n)		(SYSREG(3, 3, 14, 8, 0) + (n))
 /* Number 31 is PMCCFILTR_EL0, which has the same filter bits. */
 #define PMEVTYPER_EL0(n)	(SYSREG(3, 3, 14, 12, 0) + (n))
 #define   PMEVTYPER_EVENT	BITS(15, 0)
 #define   PMEVTYPER_EVENT_V3	BITS(9, 0)
+#define   PMEVTYPER_M		BIT(26)
 #define   PMEVTYPER_NSH		BIT(27)
+#define   PMEVTYPER_NSU		BIT(28)
+#define   PMEVTYPER_NSK		BIT(29)
 #define   PMEVTYPER_U		BIT(30)
 #define   PMEVTYPER_P		BIT(31)
+#define   PMEVTYPER_TH		BITS(43, 32)
+#define   PMEVTYPER_TC		BITS(63, 61)
 
 /* The same manual, "Debug registers" and "General system control registers". */
 #define MDCR_EL2		SYSREG(3, 4, 1, 1, 1)
@@ -58,13 +64,17 @@
 #define   MDCR_HCCD		BIT(23)
 #define   MDCR_HLP		BIT(26)
 #define   MDCR_HPMFZO		BIT(29)
+#define   MDCR_PMEE		BITS(41, 40)
 #define CURRENT_EL		SYSREG(3, 0, 4, 2, 2)
 #define   CURRENT_EL_NUMBER	BITS(3, 2)
 #define MIDR_EL1		SYSREG(3, 0, 0, 0, 0)
 #define   MIDR_PART		BITS(15, 4)
 #define   MIDR_IMPLEMENTER	BITS(31, 24)
+#define MPIDR_EL1		SYSREG(3, 0, 0, 0, 5)
+#define   MPIDR_THREADS		BIT(24)
 #define ID_AA64PFR0_EL1		SYSREG(3, 0, 0, 4, 0)
 #define   PFR0_EL0		BITS(3, 0)
+#define   PFR0_EL3		BITS(15, 12)
 #define   PFR0_SVE		BITS(35, 32)
 #define ID_AA64DFR0_EL1		SYSREG(3, 0, 0, 5, 0)
 #define   DFR0_PMUVER		BITS(11, 8)
@@ -74,7 +84,8 @@
 #define   DFR0_HPMN0		BITS(63, 60)
 /* clang-format on */
 
-#define CYCLE_COUNTER 31
+#define CYCLE_COUNTER	    31
+#define INSTRUCTION_COUNTER 32 /* FEAT_PMUv3_ICNTR. The driver leaves it off */
 
 /* The same manual, "Common event numbers". */
 enum armv8_event {
@@ -109,19 +120,22 @@ enum armv8_event {
 struct armv8_workarounds {
 	struct pmu_io io, *direct;
 	bool enables_need_pause;  /* PMCNTENSET and PMCNTENCLR work only while PMCR.E is clear */
-	bool counts_need_restart; /* after a write, EL0 counts only once PMCNTENSET is set */
+	bool counts_need_restart; /* after a write, EL0 counts only once it is enabled again */
 };
 
 struct armv8 {
 	unsigned int revision;	     /* the n of PMUv3pn; 0 for plain PMUv3 */
 	unsigned int event_counters; /* PMCR.N */
 	unsigned int line;	     /* as firmware names it; 0: none */
+	bool line_is_edge;
 	bool at_el2;
 	bool has_aarch32;   /* without it PMCR.LC is fixed at 1, and PMCR.D at 0 */
 	uint64_t events[2]; /* from PMCEID: 0x0000 and up, 0x4000 and up */
 	uint64_t pmcr;	    /* as reset() leaves it */
 	struct armv8_workarounds workarounds;
 	uint64_t throttled;
+	uint64_t stray_flags; /* overflow flags of no counter, as reset() has found them */
+	bool was_reset;
 	bool line_may_linger; /* a flag was cleared, and the GIC may see the line fall late */
 };
 
@@ -138,8 +152,14 @@ static inline reg_t armv8_count_register(unsigned int n)
 /* The driver's probe() and interrupt(). */
 const char *armv8_probe(struct pmu *pmu);
 unsigned int armv8_interrupt(struct pmu *pmu, const struct frame *frame);
+/* Makes an edge-triggered interrupt pending at the GIC exactly if an overflow is waiting. */
+void armv8_resample_edge(struct pmu *pmu);
 /* Called by claim(). */
 void armv8_find_workarounds(struct pmu *pmu);
+void armv8_withdraw_overcounted(struct pmu *pmu);
+/* INST_RETIRED on counter n for 2 * `loops` iterations, minus that for `loops`. */
+uint64_t armv8_instructions_added(struct pmu *pmu, unsigned int n, const struct workload *work,
+				  uint64_t loops);
 /* Whether PMCEID lists the event. */
 bool armv8_has_event(const struct pmu *pmu, unsigned int code);
 /* The bits of PMEVTYPER_EL0 that hold the event on this version. */

@@ -14,6 +14,21 @@ static void call_listeners(struct pmu *pmu, const struct frame *frame, uint64_t 
 	}
 }
 
+/*
+ * An edge stays latched after its flag is cleared, and a second overflow while the line is high
+ * makes none. The latch is cleared before the flags are read, so that no overflow falls between.
+ */
+void armv8_resample_edge(struct pmu *pmu)
+{
+	const struct armv8 *arm = armv8_of(pmu);
+
+	if (!arm->line_is_edge)
+		return;
+	pmu_write(pmu, LINE_LATCH(arm->line), 0);
+	if (pmu_read(pmu, PMOVSSET_EL0) & pmu_read(pmu, PMINTENSET_EL1) & pmu->usable)
+		pmu_write(pmu, LINE_LATCH(arm->line), 1);
+}
+
 /* The flags are read once, and exactly those are cleared: a later one keeps the line high. */
 unsigned int armv8_interrupt(struct pmu *pmu, const struct frame *frame)
 {
@@ -46,5 +61,6 @@ unsigned int armv8_interrupt(struct pmu *pmu, const struct frame *frame)
 		call_listeners(pmu, frame, due);
 		pmu_write(pmu, PMCR_EL0, pmcr);
 	}
+	armv8_resample_edge(pmu);
 	return count_bits(due);
 }

@@ -4,7 +4,6 @@
 
 enum { PMUVER_NONE = 0, PMUVER_V3P1 = 4, PMUVER_V3P4, PMUVER_V3P5, PMUVER_OTHER = 0xf };
 
-#define IMPLEMENTER_ARM	 0x41
 #define EL0_WITH_AARCH32 2
 /* Longer than any run, and small enough that signed sums of periods cannot overflow. */
 #define LONGEST_PERIOD BIT(62)
@@ -193,12 +192,12 @@ const char *armv8_probe(struct pmu *pmu)
 	arm->revision = revision_of(pmuver);
 	arm->event_counters = field_get(PMCR_N, pmu_read(pmu, PMCR_EL0));
 	arm->line = pmu_read(pmu, LINE_OF_PMU);
+	arm->line_is_edge = arm->line && pmu_read(pmu, LINE_IS_EDGE);
 	arm->at_el2 = field_get(CURRENT_EL_NUMBER, pmu_read(pmu, CURRENT_EL)) == 2;
 	arm->has_aarch32 = field_get(PFR0_EL0, pmu_read(pmu, ID_AA64PFR0_EL1)) == EL0_WITH_AARCH32;
 
 	uint64_t events = find_events(pmu), midr = pmu_read(pmu, MIDR_EL1);
 	unsigned int width = arm->revision >= 5 ? 64 : 32;
-	bool by_arm = field_get(MIDR_IMPLEMENTER, midr) == IMPLEMENTER_ARM;
 
 	for (unsigned int n = 0; n < arm->event_counters; n++)
 		add_counter(pmu, n, events, width);
@@ -206,7 +205,8 @@ const char *armv8_probe(struct pmu *pmu)
 	pmu->held = running_counters(pmu);
 	pmu->caps = pmu->driver->caps & ~(arm->line ? 0 : CAN_INTERRUPT);
 	pmu->why_not = what_is_missing(pmu);
-	errata_apply(pmu, (struct cpu_model){ .vendor = by_arm ? VENDOR_ARM : VENDOR_OTHER,
+	errata_apply(pmu, (struct cpu_model){ .vendor = VENDOR_ARM,
+					      .family = field_get(MIDR_IMPLEMENTER, midr),
 					      .model = field_get(MIDR_PART, midr) });
 	add_features(pmu, width);
 	describe_registers(pmu);

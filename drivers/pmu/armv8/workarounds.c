@@ -17,9 +17,25 @@ static enum trap workaround_read(struct pmu_io *io, reg_t reg, uint64_t *value)
 	return direct->read(direct, reg, value);
 }
 
-static bool is_count(reg_t reg)
+/* The counters whose value a write to this register may replace. */
+static uint64_t counters_at(reg_t reg)
 {
-	return reg == PMCCNTR_EL0 || reg == PMXEVCNTR_EL0 || reg - PMEVCNTR_EL0(0) < CYCLE_COUNTER;
+	if (reg == PMCCNTR_EL0)
+		return BIT(CYCLE_COUNTER);
+	if (reg == PMXEVCNTR_EL0)
+		return low_bits(CYCLE_COUNTER);
+	return reg - PMEVCNTR_EL0(0) < CYCLE_COUNTER ? BIT(reg - PMEVCNTR_EL0(0)) : 0;
+}
+
+/* KVM restarts only the counters that the write names, so a write of 0 is not enough. */
+static enum trap enable_again(struct pmu_io *direct, uint64_t counters)
+{
+	uint64_t enabled;
+	enum trap trap = direct->read(direct, PMCNTENSET_EL0, &enabled);
+
+	if (trap || !(enabled & counters))
+		return trap;
+	return direct->write(direct, PMCNTENSET_EL0, enabled & counters);
 }
 
 static enum trap workaround_write(struct pmu_io *io, reg_t reg, uint64_t value)
@@ -40,8 +56,8 @@ static enum trap workaround_write(struct pmu_io *io, reg_t reg, uint64_t value)
 
 		trap = trap ? trap : resumed;
 	}
-	if (workarounds->counts_need_restart && is_count(reg) && !trap)
-		trap = direct->write(direct, PMCNTENSET_EL0, 0);
+	if (workarounds->counts_need_restart && counters_at(reg) && !trap)
+		trap = enable_again(direct, counters_at(reg));
 	return trap;
 }
 
@@ -85,12 +101,14 @@ static bool cycles_count(struct pmu *pmu, enum level level)
 }
 
 /* A workaround stays on only if the counter fails without it and works with it. */
-static void try_workaround(struct pmu *pmu, bool *workaround, enum level level)
+static void try_workaround(struct pmu *pmu, bool *is_on, enum level level, const char *text,
+			   const char *shown_by)
 {
 	if (cycles_count(pmu, level))
 		return;
-	*workaround = true;
-	*workaround = cycles_count(pmu, level);
+	*is_on = true;
+	*is_on = cycles_count(pmu, level);
+	pmu_add_workaround(pmu, (struct workaround){ text, shown_by, *is_on });
 }
 
 void armv8_find_workarounds(struct pmu *pmu)
@@ -104,8 +122,12 @@ void armv8_find_workarounds(struct pmu *pmu)
 					   .recover = workaround_recover,
 					   .spaces = workarounds->direct->spaces };
 	pmu->io = &workarounds->io;
-	try_workaround(pmu, &workarounds->enables_need_pause, LEVEL_KERNEL);
-	try_workaround(pmu, &workarounds->counts_need_restart, LEVEL_USER);
+	try_workaround(pmu, &workarounds->enables_need_pause, LEVEL_KERNEL,
+		       "clearing PMCR.E around each write to PMCNTENSET and PMCNTENCLR",
+		       "masks.start_and_stop");
+	try_workaround(pmu, &workarounds->counts_need_restart, LEVEL_USER,
+		       "enabling a running counter again after each write to it",
+		       "count.user_after_write");
 	if (workarounds->enables_need_pause)
 		pmu->caps &= ~(uint64_t)(CAN_GATE | CAN_GATE_MANY);
 	else if (!workarounds->counts_need_restart)

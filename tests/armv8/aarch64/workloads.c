@@ -106,6 +106,8 @@ static bool call_keeps_registers(enum psci_call conduit)
 {
 	bool kept = false;
 
+	if (machine.psci_0_1_cpu_on)
+		return false; /* it has no PSCI_VERSION */
 	if (machine.psci == conduit && conduit == PSCI_HVC)
 		CALL_AND_KEEP("hvc");
 	else if (machine.psci == conduit)
