@@ -95,3 +95,11 @@ def test_a_stalled_reader_does_not_hold_the_command(tmp_path, number):
 def test_a_closed_standard_output_leaves_the_exit_code(command):
     done = pmutest("-c", f'"$0" {command} >&-', TOOL, tool="sh", stdin=log())
     assert done.returncode == 0
+
+
+def test_the_kernel_reports_long_options_whole():
+    options = ["pmu=model", "run=model.intel.count.alive",
+               *(f"xfail=model.intel.count.{'*' * n}cycles" for n in range(1, 61))]
+    report = read(pmutest("run", "--arch", "x86_64", "--accel", "tcg", *options).stdout)
+    assert report.verdict == "MODEL-PASS"
+    assert report.all("options") == [" ".join(["exit=poweroff", *options])]

@@ -17,6 +17,22 @@
 
 #define append(text, ...) report_append(text, TEXT_SIZE, __VA_ARGS__)
 
+/* A line that ends in a backslash goes on in the next. It breaks between names if it can. */
+static void report_options(const char *text)
+{
+	const size_t room = REPORT_LINE_LIMIT - strlen("# options: ");
+
+	while (strlen(text) > room) {
+		size_t length = room - 1;
+
+		while (length > room / 2 && !strchr(" ,", text[length - 1]))
+			length--;
+		report_comment("options", "%.*s\\", (int)length, text);
+		text += length;
+	}
+	report_comment("options", "%s", text);
+}
+
 void report_machine(const struct boot_info *boot)
 {
 	struct cpu_identity identity = { 0 };
@@ -35,7 +51,7 @@ void report_machine(const struct boot_info *boot)
 	report_comment("hypervisor", "%s", *identity.hypervisor ? identity.hypervisor : "none");
 	report_comment("mode", "%s", identity.mode);
 	report_comment("console", "%s", console_names());
-	report_comment("options", "%s", *options_given() ? options_given() : "none");
+	report_options(*options_given() ? options_given() : "none");
 	report_comment("seed", "%" PRIu64, random_seed);
 }
 
