@@ -12,6 +12,7 @@
 #include "kernel/runner/case.h"
 #include "kernel/runner/observer.h"
 #include "kernel/runner/plan.h"
+#include "kernel/runner/requests.h"
 #include "kernel/runner/runner.h"
 #include "lib/boot_files.h"
 #include "lib/fatal.h"
@@ -124,7 +125,7 @@ static enum verdict test_machine(const char **cause)
 		report_line("1..0 # SKIP list runs no test");
 		return VERDICT_MODEL_PASS;
 	}
-	*cause = plan_check_model_options();
+	*cause = either(plan_check_model_options(), requests_check());
 	if (!*cause)
 		*cause = runner_start_cpus();
 	if (*cause)
@@ -137,9 +138,9 @@ static enum verdict test_machine(const char **cause)
 		return VERDICT_ERROR;
 	report_findings();
 	runner_run();
-	targets_restore();
+	*cause = targets_restore();
 	report_summary();
-	return verdict_decide(cause);
+	return *cause ? VERDICT_ERROR : verdict_decide(cause);
 }
 
 enum verdict kernel_main(struct boot_info *boot)

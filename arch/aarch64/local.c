@@ -4,6 +4,8 @@
 #include "arch/cpu.h"
 #include "arch/interrupt.h"
 
+#define RELAX_LOOPS 64
+
 struct cpu_local *cpu_locals[CPU_LIMIT];
 
 unsigned int cpu_current(void)
@@ -11,8 +13,14 @@ unsigned int cpu_current(void)
 	return read_sysreg(tpidrro_el0);
 }
 
+/*
+ * YIELD alone is no pause on most cores, so this also waits about as long as x86's PAUSE. Where
+ * the clock counts instructions and YIELD is slow, that lets a spinning CPU reach its watchdog.
+ */
 void cpu_relax(void)
 {
+	for (unsigned int i = 0; i < RELAX_LOOPS; i++)
+		asm volatile("nop");
 	instruction("yield");
 }
 

@@ -25,7 +25,7 @@ def test_each_format_of_pebs_and_lbr_passes(shape, lacking):
 ])
 def test_faults_show_in_the_older_formats_too(shape, fault, test):
     report = boot_x86(f"{RECORDS} shape={shape} fault={fault}").expect("FAIL")
-    assert set(report.failed) == {f"model.intel.{test}"}
+    assert report.causes() == {f"model.intel.{test}"}
 
 
 @pytest.mark.parametrize("fault", ["intel_global_starts_clear", "intel_starts_sampling"])

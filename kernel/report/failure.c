@@ -159,12 +159,45 @@ static void report_registers(const struct failure *failure)
 			    failure->cpu_registers[i].value);
 }
 
+static bool judges_whole_run(const struct test *test)
+{
+	return test->mandatory && test->stage == STAGE_LAST;
+}
+
+static bool is_for_rerun(const char *word, const struct test_result *result)
+{
+	if (judges_whole_run(result->test))
+		return !globs_match("exit=*,console=*", word);
+	if (globs_match("require=*", word))
+		return result->test->mandatory;
+	return !globs_match(NOT_FOR_RERUN, word) && !requests_is_for_others(word, result->test) &&
+	       (result->target->kind == TARGET_MODEL || !models_own_option(word, strlen(word)));
+}
+
+static void append_options(char *text, size_t size, const struct test_result *result)
+{
+	char word[200];
+	size_t length;
+
+	for (const char *given = options_given(); *given;
+	     given += length + (given[length] == ' ')) {
+		length = strcspn(given, " ");
+		strlcpy(word, given, MIN(length + 1, sizeof(word)));
+		if (is_for_rerun(word, result))
+			report_append(text, size, " %.*s", (int)length, given);
+	}
+}
+
 static void report_rerun(const struct test_result *result)
 {
 	bool on_model = result->target->kind == TARGET_MODEL;
 	char text[REPORT_LINE_LIMIT] = "", word[200];
-	size_t length;
 
+	if (judges_whole_run(result->test)) {
+		append_options(text, sizeof(text), result);
+		report_yaml_text("rerun", text + 1);
+		return;
+	}
 	if (result->test->scope == SCOPE_TOGETHER)
 		cpuset_format(result->ran_on, word, sizeof(word));
 	else
@@ -176,15 +209,7 @@ static void report_rerun(const struct test_result *result)
 		report_append(text, sizeof(text), " model-seed=%" PRIu64, models_seed());
 	if (soak_stretch())
 		report_append(text, sizeof(text), " stretch=%" PRIu64, soak_stretch());
-	for (const char *given = options_given(); *given;
-	     given += length + (given[length] == ' ')) {
-		length = strcspn(given, " ");
-		strlcpy(word, given, MIN(length + 1, sizeof(word)));
-		if (!globs_match(NOT_FOR_RERUN, word) &&
-		    !requests_is_for_others(word, result->test) &&
-		    (on_model || !models_own_option(given, length)))
-			report_append(text, sizeof(text), " %.*s", (int)length, given);
-	}
+	append_options(text, sizeof(text), result);
 	report_yaml_text("rerun", text);
 }
 

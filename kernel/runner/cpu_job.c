@@ -29,7 +29,8 @@ const struct cpu_result *cpu_job_result(unsigned int cpu)
 	return results[cpu];
 }
 
-static void record(struct cpu_result *result, const struct case_state *state)
+static void record(struct cpu_result *result, const struct test_case *start,
+		   const struct case_state *state)
 {
 	const struct failure *failure = &state->failure;
 	uint64_t counters = failure->counter == NO_COUNTER ? UINT64_MAX : BIT(failure->counter);
@@ -47,15 +48,17 @@ static void record(struct cpu_result *result, const struct case_state *state)
 	if (!failure->follows) {
 		result->own.failed |= counters;
 		if (failure->mishap == MISHAP_HANG ||
-		    (failure->io_error.pmu && state->tc.test->stage == STAGE_FOUNDATION))
+		    (failure->io_error.pmu && start->test->stage == STAGE_FOUNDATION))
 			result->own.unusable |= counters;
 	} else if (failure->mishap) {
 		result->spare_suspects = true;
 	}
 	if (result->failed && strcmp(result->failure.check, failure->check) != 0)
 		result->other_failures++;
-	if (!result->failed++ || failure_rank(failure) > failure_rank(&result->failure))
+	if (!result->failed++ || failure_rank(failure) > failure_rank(&result->failure)) {
 		result->failure = *failure;
+		result->failed_case = *start;
+	}
 }
 
 /* An SMI adds events. It raises no trap, and it loses no interrupt. */
@@ -136,11 +139,11 @@ static void run_case(struct test_case *start)
 	if (!suspects || can_do_without(start, suspects)) {
 		start->counters = all & ~suspects;
 		state = attempt(start, false);
-		start->counters = all;
 		ran_on = own & ~suspects;
 	}
 	if (suspects && !result->spare_suspects && (!state || is_worth_repeating(start, state))) {
 		result->passed += state && state->status == CASE_OK && state->checks;
+		start->counters = all;
 		state = attempt(start, true);
 		ran_on = own;
 	}
@@ -148,7 +151,8 @@ static void run_case(struct test_case *start)
 		return;
 	if (state->status != CASE_SKIPPED)
 		result->ran_on |= ran_on;
-	record(result, state);
+	record(result, start, state);
+	start->counters = all;
 }
 
 static void run_each_delivery(struct test_case *tc)

@@ -18,7 +18,8 @@ struct cpu_result {
 	struct failed_counters own; /* without the failures that follow */
 	bool spare_suspects;	    /* one has kept the test waiting, and the others would too */
 	struct deferred_format skip_reason;
-	struct failure failure; /* the first of the highest failure_rank() */
+	struct failure failure;	      /* the first of the highest failure_rank() */
+	struct test_case failed_case; /* as it was at the start of that attempt */
 };
 
 /* Call it on each CPU, while the boot CPU waits. */

@@ -16,8 +16,9 @@ static struct {
 } messages[MESSAGE_KINDS];
 
 static const uint8_t colours[MESSAGE_KINDS] = {
-	[MESSAGE_CAUSE] = YELLOW, [MESSAGE_TEMPORARY] = YELLOW, [MESSAGE_FAILURE] = LIGHT_RED,
-	[MESSAGE_NO_PMU] = GREY,  [MESSAGE_NOTE] = GREY,
+	[MESSAGE_CAUSE] = YELLOW,   [MESSAGE_TEMPORARY] = YELLOW, [MESSAGE_FAILURE] = LIGHT_RED,
+	[MESSAGE_FOLLOWERS] = GREY, [MESSAGE_DEVIATION] = YELLOW, [MESSAGE_NO_PMU] = GREY,
+	[MESSAGE_NOTE] = GREY,
 };
 
 void screen_messages_add(enum message_kind kind, const char *text, const char *more)

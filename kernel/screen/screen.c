@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "kernel/report/failure.h"
+#include "kernel/report/findings.h"
 #include "kernel/report/report.h"
 #include "lib/options.h"
 
@@ -138,17 +139,32 @@ static void keep_note(const char *text)
 	show_body(false);
 }
 
+static void keep_deviation(const char *text)
+{
+	char line[2 * LINE_SIZE];
+
+	snprintf(line, sizeof(line), "Deviation in %s", text);
+	screen_messages_add(MESSAGE_DEVIATION, line, "");
+	show_body(false);
+}
+
 static void follow_line(const char *line)
 {
 	static const struct {
 		const char *start;
 		void (*take)(const char *text);
 	} keys[] = {
-		{ "# build: ", show_title },	   { "# machine: ", show_title },
-		{ "# cpu: ", show_cpu },	   { "# cpus: ", show_cpus },
-		{ "# mode: ", show_machine_fact }, { "# hypervisor: ", show_hypervisor },
-		{ "# pmu: ", show_pmu },	   { "# no-pmu: ", keep_no_pmu },
-		{ "# note: ", keep_note },	   { "# held: ", keep_note },
+		{ "# build: ", show_title },
+		{ "# machine: ", show_title },
+		{ "# cpu: ", show_cpu },
+		{ "# cpus: ", show_cpus },
+		{ "# mode: ", show_machine_fact },
+		{ "# hypervisor: ", show_hypervisor },
+		{ "# pmu: ", show_pmu },
+		{ "# no-pmu: ", keep_no_pmu },
+		{ "# note: ", keep_note },
+		{ "# held: ", keep_note },
+		{ "# deviation: ", keep_deviation },
 	};
 
 	for (size_t i = 0; size.rows && line[0] == '#' && line[1] && i < ARRAY_SIZE(keys); i++)
@@ -223,6 +239,16 @@ static void keep_failure(const struct test_result *result)
 	screen_messages_add(MESSAGE_FAILURE, text, reason);
 }
 
+static void show_followers(void)
+{
+	char text[LINE_SIZE];
+
+	snprintf(text, sizeof(text), "Further failures that follow from an earlier one: %u",
+		 findings.followers);
+	screen_messages_drop(MESSAGE_FOLLOWERS);
+	screen_messages_add(MESSAGE_FOLLOWERS, text, "");
+}
+
 static void test_ended(const struct test_result *result)
 {
 	bool failed = result->result >= RESULT_FAIL;
@@ -231,8 +257,10 @@ static void test_ended(const struct test_result *result)
 		return;
 	results[result->result]++;
 	done_in_pass++;
-	if (failed)
+	if (failed && !result->follows)
 		keep_failure(result);
+	else if (failed)
+		show_followers();
 	show_progress();
 
 	bool warned = screen_messages_drop(MESSAGE_TEMPORARY);

@@ -6,12 +6,14 @@ from typing import Iterable, NamedTuple
 from . import paths
 from .encoding import Decoder
 from .errors import UsageError
-from .log.report import PASSING, Report, is_native
+from .log.report import EXIT_CODES, PASSING, Report, Result, is_native
 from .options import glob_matches, values_of
 from .text import printable
 
 SIZE_LIMIT = 1 << 20
 GLOB = re.compile(r"[\w.*?-]+", re.ASCII)
+# The tests of the area `count` that a dead counter can pass.
+NOT_COUNTING = ("holds_value", "no_event", "unlisted_events", "firmware_work")
 
 
 class Expectation(NamedTuple):
@@ -75,24 +77,52 @@ def apply(report: Report, expectations: list[Expectation]) -> None:
     for result in report.having("known", "unexpected-pass") if recorded else ():
         result.reason = reason_for(result.name, recorded) or result.reason
 
-    covered = False
+    failures = len(report.having("fail"))
     for result in report.results.values() if expectations else ():
         reason = reason_for(result.name, expectations)
-        if reason and result.outcome != "skip":
-            covered |= result.outcome == "fail"
+        if reason and result.outcome != "skip" and _is_excusable(result):
             result.outcome = "unexpected-pass" if result.outcome in PASSING else "known"
             result.reason = reason
+    for result in report.having("fail") if expectations else ():
+        cause = report.results.get(str(result.details.get("follows")))
+        if cause and cause.outcome == "known" and _is_excusable(result):
+            result.outcome, result.reason = "known", f"follows {cause.name}, a known failure"
 
-    if covered and report.verdict == "FAIL" and not report.having("fail"):
+    if failures and report.verdict == "FAIL" and not report.having("fail"):
         report.verdict, report.cause = _verdict_without_failures(report)
-        report.remarks.append("The kernel said FAIL, and every failure is an expected one.")
+        if report.verdict != "FAIL":
+            report.remarks.append("The kernel said FAIL, and every failure is an expected one.")
+
+
+def _is_excusable(result: Result) -> bool:
+    return not (result.name.startswith("kernel.require.")
+                or str(result.details.get("check")).startswith("the CPU was lost"))
 
 
 def _verdict_without_failures(report: Report) -> tuple[str, str]:
-    if any(is_native(result.name) for result in report.having(*PASSING)):
-        return "PASS", ""
+    verdict, _, cause = report.first("if-expected").partition(": ")
+    return (verdict, cause) if verdict in EXIT_CODES else _verdict_of_older_report(report)
+
+
+def _missing_evidence(report: Report) -> str | None:
+    by_pmu: dict[str, list[Result]] = {}
+    for result in report.results.values():
+        by_pmu.setdefault(result.pmu, []).append(result)
+    by_pmu.pop("kernel", None)
+    for pmu, results in by_pmu.items():
+        counting = [result for result in results if result.name.startswith(f"{pmu}.count.")
+                    and result.name.rpartition(".")[2] not in NOT_COUNTING]
+        if not any(result.outcome in PASSING for result in counting or results):
+            return f"no {'counting ' * bool(counting)}test of {pmu} passed"
+    return None
+
+
+def _verdict_of_older_report(report: Report) -> tuple[str, str]:
+    """Release 0.1 prints no `if-expected` line."""
+    if missing := _missing_evidence(report):
+        return "ERROR", missing
     if any(is_native(result.name) for result in report.results.values()):
-        return "ERROR", "no test of a native PMU passed"
+        return "PASS", ""
     present = any(is_native(pmu.name) for pmu in report.pmus())
     if report.all("no-pmu") and not present and _wants_native(report.first("options").lower()):
         return "NO-PMU", "this machine has no PMU"

@@ -18,6 +18,7 @@ NEEDS = {
     "*.event.*": "event=CODE",
     "*.isolate.siblings": "--smp 2,threads=2",
     "*.isolate.*": "--smp 2",
+    "kernel.require.uses": "require=counting 'run=*'",
     "kernel.require.*": "require=cpus:1",
     "kernel.runner.drill": "drill=fail",
     "armv8.el2.*": "-- -M virtualization=on",

@@ -194,8 +194,9 @@ class ReportParser:
             result = self.report.results[name] = Result(name, outcome, runs=0)
         result.runs += 1
         result.failures += bool(failed)
-        if result.runs == 1 or (outcome != result.outcome
-                                and OUTCOMES.index(outcome) > OUTCOMES.index(result.outcome)):
+        worse = OUTCOMES.index(outcome) - OUTCOMES.index(result.outcome)
+        # A failure that follows another must not hide a later pass's own.
+        if result.runs == 1 or worse > 0 or (not worse and "follows" in result.details):
             self._keep(name + reason)
             result.outcome, result.reason = outcome, reason
             if outcome in FAILING:

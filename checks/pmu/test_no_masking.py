@@ -1,0 +1,42 @@
+"""One failure hides no other, and those that it causes are folded under it."""
+import re
+
+from harness import boot_x86
+
+
+def boot(fault, tests, options="", cpus=1):
+    run = ",".join(f"model.amd.{test}" for test in tests.split(","))
+    return boot_x86(f"pmu=model fault={fault} run={run} {options}", cpus=cpus)
+
+
+DOUBLED = ("instructions_doubled", "count.alive,count.instructions,count.overhead,count.branches,"
+                                   "control.windows")
+
+
+def test_a_later_failure_names_its_root_cause():
+    report = boot(*DOUBLED).expect("FAIL")
+    assert report.causes() == {"model.amd.count.instructions"} and not report.skipped
+    assert 'follows: "model.amd.count.instructions"' in report.failed["model.amd.count.overhead"]
+    assert "model.amd.control.windows" in report.passed
+    cause, = report.comments("cause")
+    assert re.fullmatch(r".*instructions: CPU 0, .*; 1 test follows it: count.overhead", cause)
+
+
+def test_a_failure_is_known_if_its_cause_is():
+    report = boot(*DOUBLED, "xfail=*.count.instructions").expect("MODEL-PASS")
+    assert report.known["model.amd.count.overhead"].startswith("follows model.amd.count.instr")
+    boot(*DOUBLED, "xfail=*.count.overhead").expect("FAIL")
+
+
+def test_a_known_failure_excuses_no_other_counter():
+    # count.alive tries the slots event only on the fixed counter that has no other.
+    report = boot_x86("pmu=model fault=slots_dead xfail=*.count.alive "
+                      "run=model.intel.count.alive,model.intel.count.user_filter").expect("FAIL")
+    assert report.causes() == {"model.intel.count.user_filter"}
+
+
+def test_a_dead_counter_is_left_out_only_on_its_own_cpu():
+    report = boot("counters_dead", "count.alive,count.together", cpus=2).expect("FAIL")
+    assert report.passed == {"model.amd.count.together"}
+    assert "model.amd.count.together: partly skipped: model.amd.count.alive failed" in (
+        report.comments("fact"))
