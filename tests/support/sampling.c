@@ -2,7 +2,8 @@
 
 #include "arch/timer.h"
 
-#define FIRST_WAIT   16	     /* loops */
+#define FIRST_WAIT   16 /* loops */
+#define SLICE	     (25 * MILLISECOND)
 #define LONGEST_WAIT 1000000 /* loops; KVM can hold an Arm interrupt until the host's next tick */
 
 void open_event_or_skip(struct test_case *tc, struct event *event, unsigned int levels)
@@ -52,8 +53,9 @@ bool wait_for_count(struct test_case *tc, const volatile uint64_t *count, uint64
 		waited += loops;
 	}
 	/* Sleep in slices, in case the interrupt fails to wake the CPU. sample.wakes tests that. */
-	for (unsigned int slice = 0; !reached(&goal) && slice < 20; slice++)
-		case_sleep(tc, 50 * MILLISECOND, reached, &goal);
+	for (uint64_t slept = 0; !reached(&goal) && slept < case_patience(tc); slept += SLICE)
+		case_sleep(tc, SLICE, reached, &goal);
+	case_wait_ended(tc, reached(&goal));
 	if (reached(&goal))
 		tc->pmu->longest_skid = MAX(tc->pmu->longest_skid, waited * spin_loop.instructions);
 	return reached(&goal);

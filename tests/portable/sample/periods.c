@@ -84,7 +84,8 @@ static void expect_address(struct test_case *tc, enum level level)
 		later = read_counter(tc);
 		if (listener.overflows == recorded) {
 			if (later >= SAMPLE_PERIOD / 8)
-				wait_for_count(tc, &listener.overflows, recorded + 1);
+				expect_that(tc, "the overflow's interrupt arrives, and is not lost",
+					    wait_for_count(tc, &listener.overflows, recorded + 1));
 			continue;
 		}
 		/* The count after the handler shows that most of the loop was still ahead. */

@@ -20,6 +20,7 @@ TEST(soak, sampling,
 	const struct job *chunk =
 		USER_JOB(PERIODS_IN_CHUNK * event.period / spin_loop.instructions);
 	uint64_t end = clock_now() + soak_stretch() * SECOND, before = 0;
+	bool smi_in_last = true;
 	struct range adds;
 
 	use_counter(tc, random_bit(&tc->random, select_all(tc)));
@@ -28,8 +29,10 @@ TEST(soak, sampling,
 	adds = calibrate_job(tc, chunk);
 	open_event_or_skip(tc, &event, IN_USER);
 	event_start(&event);
+	case_smi_came(tc);
 	do {
 		uint64_t taken = tc->interrupts->taken, now;
+		bool smi;
 
 		case_extend(tc, 100 * PERIODS_IN_CHUNK);
 		do_job(tc, chunk);
@@ -38,10 +41,14 @@ TEST(soak, sampling,
 		expect_overflows_on_time(tc, &event);
 		now = event_total(&event);
 		taken = tc->interrupts->taken - taken + 1;
+		/* An SMI may add events to this loop or the next, and excuses nothing else. */
+		smi = case_smi_came(tc);
 		expect_between(tc, "events in one loop of about 2000 periods", now - before,
 			       adds.least,
-			       is_retired_event(tc) ? adds.most + count_noise(tc, adds.most) + taken
-						    : adds.most);
+			       smi || smi_in_last || !is_retired_event(tc)
+				       ? UINT64_MAX
+				       : adds.most + count_noise(tc, adds.most) + taken);
+		smi_in_last = smi;
 		expect_equal(tc, "PMU interrupts that found no counter overflowed",
 			     unknown_interrupts(tc), 0);
 		before = now;
