@@ -66,12 +66,15 @@ FOLLOWED = log({**BROKEN, "intel.sample.skid": "fail"},
     (line("event: p: E: exact: 1"), line("event: p: E: silent: 0"), 1, ["Worse events"]),
     (line("event: p: E: exact: 1"), line("event: p: E: noisy: 1 to 2"), 1, ["Worse events"]),
     (line("event: p: E: noisy: 0 to 1"), line("event: p: E: silent: 0"), 0, ["Changed events"]),
+    (line("event: p: E: exact: by a; 1"), line("event: p: E: exact: by a, b; 1"), 0, []),
+    (line("event: p: E: exact: by a; 1"), line("event: p: E: exact: by a; 2"), 0,
+     ["Changed events"]),
     (line(RATE.format(114450)), line(RATE.format(9207)), 0, ["Worse measurements"]),
     (line(RATE.format(9207)), line(RATE.format(114450)), 0, ["Better measurements"]),
     (line(RATE.format(114450)), line(RATE.format(55000)), 0, []),
     (line(SKID.format("0=72")), line(SKID.format("2048-4095=72")), 0, ["Worse measurements"]),
     (line(SKID.format("0=72")), line(SKID.format("8-15=70 2048-4095=2")), 0, []),
-], ids=range(18))
+], ids=range(20))
 def test_kinds_of_change(old, new, code, kinds):
     comparison = compare("machine", read(old), read(new))
     assert (comparison.exit_code, [change.kind for change in comparison.changes]) == (code, kinds)

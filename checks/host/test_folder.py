@@ -50,6 +50,12 @@ def test_the_odd_one_of_200_is_named_first_and_alone(usual, odd, said):
     assert first.startswith("  137.log (Test PC, serial S137): ") and said in first
 
 
+def test_an_event_that_was_noisy_by_luck_does_not_come_first():
+    rng, odd = random.Random(1), {1: {"event": "noisy: 4000 to 4001"}, 8: {"cpus": "0-3"}}
+    fleet = gather((f"{n}", read(machine(rng, f"N{n}", **odd.get(n, {})))) for n in range(50))
+    assert [group.machines for group in fleet.odd_groups()] == [["8"], ["1"]]
+
+
 def test_the_page_links_to_a_machines_values_and_registers():
     page = html.render_fleet(gather((f"{n}.log", read(log(BROKEN if n == 2 else HEALTHY)))
                                     for n in range(4)))

@@ -122,11 +122,16 @@ def _event_changes(old: Report, new: Report) -> Iterator[Change]:
     """A rare event may be noisy in one boot and silent in the next, so that is no regression."""
     for pmu, events in old.events.items():
         now = new.events.get(pmu, {})
-        for name, (was, _) in events.items():
-            if name in now and (kind := now[name].kind) != was:
+        for name, event in events.items():
+            later = now.get(name, event)
+            was, kind = event.kind, later.kind
+            if kind != was:
                 worse = was == "exact" or (kind == "faulty" and was != "untested")
                 yield Change("Worse events" if worse else "Changed events",
                              f"{pmu}: {name}: {was} -> {kind}")
+            elif later.exact_count() != event.exact_count():
+                yield Change("Changed events",
+                             f"{pmu}: {name}: {event.exact_count()} -> {later.exact_count()}")
         if absent := [name for name in events if name not in now]:
             yield Change("Changed events", f"{pmu}: no longer in the report: {some(absent)}")
 

@@ -56,6 +56,7 @@ class Group:
     members: list[Machine] = field(default_factory=list)
     oddities: list[str] = field(default_factory=list)  # how it differs from its CPU's usual group
     differs_only_in_version: bool = False
+    may_differ_by_luck: bool = False
 
     @property
     def machines(self) -> list[str]:
@@ -159,6 +160,7 @@ def _find_oddities(group: Group, usual: Kind, own: list[str]) -> None:
     found += [kind.cause] if kind.verdict == "ERROR" else [*_differences(kind, usual), *own]
     found += [text.rstrip(".") for text in kind.other_boots]
     group.differs_only_in_version = not found
+    group.may_differ_by_luck = all(text in own and "noisy" in text for text in found)
     versions = (("microcode", kind.microcode, usual.microcode),
                 ("firmware", kind.firmware, usual.firmware))
     group.oddities = found + [f"{what} {has}, not {others}" for what, has, others in versions
@@ -190,7 +192,7 @@ def _oddest_first(group: Group) -> tuple[object, ...]:
     if not group.oddities:
         return True, kind.cpu, -len(group.members)
     return (False, group.differs_only_in_version, len(group.members),
-            WORST_FIRST.index(kind.verdict), -len(kind.extents))
+            group.may_differ_by_luck, WORST_FIRST.index(kind.verdict), -len(kind.extents))
 
 
 def gather(reports: Iterable[tuple[str, Report]]) -> Fleet:

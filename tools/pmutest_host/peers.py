@@ -17,16 +17,16 @@ class Events(NamedTuple):
     """A machine's events in four bytes each, since a folder may hold millions."""
 
     names: tuple[str, ...]
-    states: bytes  # the kind, and above it a hash of an exact event's text
+    states: bytes  # the kind, and above it a hash of an exact event's count
 
 
 def events_of(report: Report) -> Events:
     names, states = [], array("I")
     for pmu, events in report.events.items():
-        for name, (kind, text) in events.items():
+        for name, event in events.items():
             names.append(f"{pmu} event {name}")
-            digest = zlib.crc32(text.encode()) & ~KIND_MASK if kind == "exact" else 0
-            states.append(digest | EVENT_KINDS.index(kind))
+            digest = zlib.crc32(event.exact_count().encode()) & ~KIND_MASK
+            states.append(digest | EVENT_KINDS.index(event.kind))
     return Events(tuple(names), states.tobytes())
 
 

@@ -34,6 +34,10 @@ class Event(NamedTuple):
     kind: str
     text: str
 
+    def exact_count(self) -> str:
+        """Its text without the list of workloads that moved it, to which chance can add."""
+        return self.text.split("; ", 1)[-1] if self.kind == "exact" else ""
+
 
 @dataclass(slots=True)
 class Result:
