@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from boot.board import Board
-from harness import ROOT, boot_arm, boot_x86
+from harness import ROOT, boot_arm, boot_x86, emulator
 
 ALIVE = "pmu=model run=model.intel.count.alive"
 
@@ -85,6 +85,12 @@ def test_a_use_needs_all_of_its_tests():
     boot_x86(options).expect("MODEL-PASS")
     report = boot_x86(f"{options} skip=*.state.idle,*.sample.*,*.context.*").expect("FAIL")
     assert "unknown: model.knc.state.idle did not run" in report.failed["kernel.require.uses"]
+
+
+def test_a_workaround_shows_its_fault_and_rules_out_every_use():
+    report = boot_arm("run=armv8.count.instructions", qemu=emulator("get-qemu", "5.2"))
+    assert "armv8.masks.start_and_stop" in report.expect("FAIL").failed
+    assert [use.split(": ")[2] for use in report.comments("use")] == ["no"] * 3
 
 
 def test_a_hang_gets_its_name_where_the_clock_counts_instructions():

@@ -350,7 +350,7 @@ struct case_state *case_attempt(const struct test_case *start, bool suspect)
 	*tc = *start;
 	state->status = CASE_OK;
 	state->checks = 0;
-	state->deviated = state->lost_interrupt = state->watches_smis = false;
+	state->saw_miss = state->deviated = state->lost_interrupt = state->watches_smis = false;
 	state->smis = count_smis(tc->pmu);
 	state->failure.follows = suspect;
 	state->failure.mishap = MISHAP_NONE;

@@ -20,7 +20,8 @@ void case_set_page_fault_hook(void (*hook)(const struct frame *frame));
 
 enum case_status { CASE_OK, CASE_FAILED, CASE_SKIPPED };
 
-#define CLEANUP_LIMIT 8
+#define CLEANUP_LIMIT	     8
+#define SIGHTINGS_OF_A_FAULT 4 /* for case_miss_recurs() */
 
 struct case_state {
 	struct test_case tc;
@@ -38,6 +39,7 @@ struct case_state {
 	unsigned int cleanup_count;
 	void *scratch;
 	bool deviated, lost_interrupt;
+	bool saw_miss;	   /* the one in tc.miss */
 	bool watches_smis; /* it has called case_smi_came() */
 	uint64_t smis;	   /* the count at its start, or at the last such call */
 };

@@ -79,7 +79,7 @@ static bool fell_short(const struct case_state *state)
 }
 
 /* Repeats the case while an SMI may be why it missed. */
-static struct case_state *attempt(const struct test_case *start, bool suspect)
+static struct case_state *attempt_undisturbed(const struct test_case *start, bool suspect)
 {
 	struct notes *notes = notes_of(start->cpu);
 	struct deviation_mark mark;
@@ -103,6 +103,28 @@ static struct case_state *attempt(const struct test_case *start, bool suspect)
 	}
 	state->status = CASE_SKIPPED;
 	deferred_format_set(&state->skip_reason, "an SMI disturbed every attempt");
+	return state;
+}
+
+/* Repeats the case while the same small miss comes back. The first attempt's deviations stand. */
+static struct case_state *attempt(struct test_case *start, bool suspect)
+{
+	struct notes *notes = notes_of(start->cpu);
+	struct deviation_mark before, after_first;
+	struct case_state *state;
+
+	start->miss.sightings = 0;
+	notes_mark_deviations(notes, &before);
+	state = attempt_undisturbed(start, suspect);
+	notes_mark_deviations(notes, &after_first);
+	while (state->status == CASE_OK && state->saw_miss &&
+	       state->tc.miss.sightings < SIGHTINGS_OF_A_FAULT) {
+		start->miss = state->tc.miss;
+		state = attempt_undisturbed(start, suspect);
+		if (state->saw_miss)
+			notes_drop_deviations_since(
+				notes, state->status == CASE_FAILED ? &before : &after_first);
+	}
 	return state;
 }
 

@@ -5,9 +5,11 @@
 #include "kernel/runner/suite.h"
 #include "lib/glob.h"
 
-/* These are in the area `count`, but a dead counter can pass them. */
-#define NOT_COUNTING "count.holds_value,count.no_event,count.unlisted_events,count.firmware_work"
-#define DESCRIBING   "discovery.*,pmceid.*,entry.*,platform.*,route.described"
+/* These are in the area `count`, but a pass does not show that a counter counts. */
+#define NOT_COUNTING                                                                  \
+	"count.holds_value,count.no_event,count.unlisted_events,count.firmware_work," \
+	"count.user_after_write"
+#define DESCRIBING "discovery.*,pmceid.*,entry.*,platform.*,route.described"
 /* Tests that a user must ask for, and whose skipping would leave the question open. */
 #define MUST_DECIDE "soak.*"
 

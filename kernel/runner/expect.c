@@ -105,6 +105,20 @@ bool prefer_trap(struct test_case *tc, const char *what, enum trap observed, enu
 	return compare(tc, false, what, SHOW_TRAPS, observed, expected, expected);
 }
 
+bool case_miss_recurs(struct test_case *tc, uint64_t amount)
+{
+	struct case_state *state = case_state_of(tc);
+
+	if (tc->test->scope == SCOPE_TOGETHER || state->saw_miss)
+		return false;
+	if (!tc->miss.sightings)
+		tc->miss = (struct recurring_miss){ state->checks, amount, 0 };
+	if (tc->miss.check != state->checks || tc->miss.amount != amount)
+		return false;
+	state->saw_miss = true;
+	return ++tc->miss.sightings >= SIGHTINGS_OF_A_FAULT;
+}
+
 void case_detail(struct test_case *tc, const char *format, ...)
 {
 	va_list arguments;

@@ -34,15 +34,21 @@ static bool is_named(const struct target *target, const struct test *test)
 	if (!target->asked_for || !test_applies(target, test))
 		return false;
 	return !run_globs || globs_match(run_globs, test_name(name, target, test)) ||
-	       (test->ignores_run_option && is_wanted(test));
+	       (test->ignores_run_option && is_wanted(test)) ||
+	       target_workaround(target, test->name);
+}
+
+bool plan_skips(const struct target *target, const struct test *test)
+{
+	char name[TEST_NAME_LIMIT];
+
+	return skip_globs && !(test->mandatory && is_wanted(test)) &&
+	       globs_match(skip_globs, test_name(name, target, test));
 }
 
 bool plan_lists(const struct target *target, const struct test *test)
 {
-	char name[TEST_NAME_LIMIT];
-
-	return is_named(target, test) && (!skip_globs || (test->mandatory && is_wanted(test)) ||
-					  !globs_match(skip_globs, test_name(name, target, test)));
+	return is_named(target, test) && !plan_skips(target, test);
 }
 
 bool plan_selects(const struct target *target, const struct test *test)

@@ -15,6 +15,8 @@ bool plan_names_one_test(void);
 /* Orders the tests again, for the current seed. */
 void plan_reorder(void);
 
+/* Whether skip= leaves the test out. */
+bool plan_skips(const struct target *target, const struct test *test);
 /* Whether pmu=, run= and skip= include the test. */
 bool plan_lists(const struct target *target, const struct test *test);
 /* The same, and a test that needs an option of its own has been given it. */

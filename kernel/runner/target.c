@@ -73,10 +73,12 @@ static struct pmu *probe(struct target *target, struct pmu_io *io)
 	const char *why_not;
 
 	target->pmu[cpu] = pmu_probe(target->driver, io, &why_not);
-	if (target->pmu[cpu])
+	if (target->pmu[cpu]) {
 		cpuset_add(&target->cpus, cpu);
-	else if (!target->why_not)
+		target->has_workarounds |= target->pmu[cpu]->workaround_count != 0;
+	} else if (!target->why_not) {
 		target->why_not = why_not;
+	}
 	return target->pmu[cpu];
 }
 
@@ -140,6 +142,20 @@ const char *targets_probe(void)
 		if (!error && target->driver && cpuset_count(&target->cpus))
 			error = check_features(target->pmu[cpuset_next(&target->cpus, 0)]);
 	return error;
+}
+
+const struct workaround *target_workaround(const struct target *target, const char *shown_by)
+{
+	if (!target->has_workarounds)
+		return NULL;
+	for_each_cpu(cpu, &target->cpus) {
+		const struct pmu *pmu = target->pmu[cpu];
+
+		for (unsigned int i = 0; i < pmu->workaround_count; i++)
+			if (!shown_by || !strcmp(shown_by, pmu->workaround[i].shown_by))
+				return &pmu->workaround[i];
+	}
+	return NULL;
 }
 
 static void restore_here(void *context)

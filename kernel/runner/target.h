@@ -33,9 +33,10 @@ struct target {
 	bool named;	/* run= leaves it at least one test */
 	bool selected;	/* run= and skip= leave it at least one test */
 
-	struct cpuset cpus;  /* those on which the PMU was found */
-	struct pmu **pmu;    /* by CPU number */
-	const char *why_not; /* why it was not found on the other CPUs */
+	struct cpuset cpus;   /* those on which the PMU was found */
+	struct pmu **pmu;     /* by CPU number */
+	const char *why_not;  /* why it was not found on the other CPUs */
+	bool has_workarounds; /* on any CPU */
 
 	/* What the tests have shown so far, over all passes. */
 	bool cpus_interfere;		/* one CPU's counters count another's work */
@@ -61,5 +62,7 @@ void targets_list(void);
  * Returns NULL, or why the run cannot go on.
  */
 const char *targets_probe(void);
+/* A workaround of any CPU whose fault that test shows; with a NULL name, any. NULL if none. */
+const struct workaround *target_workaround(const struct target *target, const char *shown_by);
 /* Leaves the native PMUs as they were found. Returns NULL, or what went wrong. */
 const char *targets_restore(void);

@@ -14,8 +14,9 @@ enum scope {
 };
 
 enum stage {
-	STAGE_FOUNDATION = -3, /* every later test depends on it */
+	STAGE_FOUNDATION = -4, /* every later test depends on it */
 	STAGE_ISOLATION,       /* if it fails, later tests run on one CPU at a time */
+	STAGE_EDGES,	       /* it measures for later tests, so it runs whatever run= says */
 	STAGE_EXACTNESS,       /* as STAGE_FOUNDATION, but it needs the isolation test's answer */
 	STAGE_NORMAL,
 	STAGE_LAST, /* may upset the machine, or takes long; for "kernel", after every PMU */
@@ -110,6 +111,12 @@ struct test_case {
 	/* The CPUs that take part, and this one's place among them. */
 	const struct cpuset *cpus;
 	unsigned int rank, ranks;
+
+	/* For case_miss_recurs(). It is carried from one attempt to the next. */
+	struct recurring_miss {
+		uint64_t check, amount;
+		unsigned int sightings;
+	} miss;
 };
 
 #define NO_COUNTER COUNTER_LIMIT
@@ -139,6 +146,13 @@ bool prefer_between(struct test_case *tc, const char *what, uint64_t observed, u
 		    uint64_t most);
 bool prefer_that(struct test_case *tc, const char *what, bool holds);
 bool prefer_trap(struct test_case *tc, const char *what, enum trap observed, enum trap expected);
+
+/*
+ * Tells a fault from noise, for a small miss of the coming check. The runner repeats the case for
+ * as long as its first such miss comes again, by the same amount. True at the fourth sighting;
+ * never for SCOPE_TOGETHER.
+ */
+bool case_miss_recurs(struct test_case *tc, uint64_t amount);
 
 /* The formats below are printed later, so each %s must name a string that lasts. */
 

@@ -169,14 +169,21 @@ static void prepare(struct test_run *run, const struct target *target, const str
 	test_name(run->name, target, test);
 }
 
+/* Such a test runs even if it is not selected, and then has no result of its own. */
+static bool others_need(const struct target *target, const struct test *test)
+{
+	if (test->stage == STAGE_EDGES)
+		return test_applies(target, test) && !plan_skips(target, test);
+	return test->stage == STAGE_ISOLATION && test_applies(target, test);
+}
+
 const struct test_result *test_run(struct target *target, unsigned int index)
 {
 	static struct test_run run;
 	const struct test *test = suite_tests[index];
 	bool selected = plan_selects(target, test);
 
-	/* An isolation test runs even if it is not selected: the other tests need its answer. */
-	if (!selected && !(test->stage == STAGE_ISOLATION && test_applies(target, test)))
+	if (!selected && !others_need(target, test))
 		return NULL;
 	prepare(&run, target, test);
 	causes_prepare(target, index);

@@ -122,10 +122,14 @@ static void decide(const struct target *target, enum use use)
 	struct answers *own = &answers[target - targets];
 	const size_t size = sizeof(own->text[use]);
 	const char *pmu = target->name, *missing = find_missing(target, use);
+	const struct workaround *workaround = target_workaround(target, NULL);
 	char *text = own->text[use];
 
 	if (own->failed[use])
 		snprintf(text, size, "no: %s.%s failed", pmu, own->failed[use]);
+	else if (workaround) /* a user's driver will not have it */
+		snprintf(text, size, "no: the fault that %s.%s shows needs a workaround", pmu,
+			 workaround->shown_by);
 	else if (own->deviated[use])
 		snprintf(text, size, "no: %s.%s has a deviation", pmu, own->deviated[use]);
 	else if (use == USE_REPLAY && own->unfit)
