@@ -43,15 +43,16 @@ test-hypervisors: kernels machines
 # The emulated PMUs compile only inside the source trees of QEMU and Bochs.
 TIDY_FILES ?= $(sort $(shell find lib arch drivers kernel tests boot checks \
 	-path checks/machines -prune -o -name '*.c' -print))
-tidy_arch = $(if $(findstring aarch64,$(1))$(filter lib/fdt/%,$(1)),aarch64,x86_64)
+tidy_arch = $(firstword $(filter $(all_architectures),$(subst /, ,$(1))) \
+	$(if $(findstring aarch64,$(1))$(filter lib/fdt/%,$(1)),aarch64,x86_64))
 tidy_kernel_flags = --target=$(1)-none-elf -std=gnu11 -ffreestanding -nostdlibinc -I. -Ibuild \
 	-isystem build/$(1)/newlib -isystem $(newlib)/libc/include -include stdint.h \
-	$(if $($(1)_libraries),-idirafter $(ARM64_PACKAGES)/usr/include) -DVERSION='"$(version)"'
+	$($(1)_library_cflags) -DVERSION='"$(version)"'
 tidy_flags = $(if $(filter checks/%,$(1)),$(host_cflags), \
 	$(call tidy_kernel_flags,$(call tidy_arch,$(1))))
 
 # A *.mk file sets tidy_extra_flags for those of its files that need more.
 tidy: $(addprefix tidy/,$(TIDY_FILES))
-tidy/%: FORCE | $(x86_64_ready) $(aarch64_ready)
+tidy/%: FORCE | $(foreach arch,$(architectures),$($(arch)_ready))
 	@clang-tidy --quiet $* -- $(call tidy_flags,$*) $(tidy_extra_flags) 2>&1 | \
 		{ ! grep -v 'warnings\? generated'; }

@@ -1,5 +1,5 @@
 # Beside the kernels, so that build/ can be served as it is.
-all: build/pmutest.ipxe
+images += build/pmutest.ipxe
 build/pmutest.ipxe: boot/network/pmutest.ipxe
 	@mkdir -p $(@D)
 	$(quiet)cp $< $@

@@ -1,23 +1,22 @@
 # The UEFI applications: a loader built with GNU-EFI, around the flat image of each kernel.
 uefi_sources := $(sort $(wildcard boot/uefi/*.c))
-x86_64_efi_root := /usr
-aarch64_efi_root := $(ARM64_PACKAGES)/usr
-x86_64_efi_cflags := -mno-red-zone -fcf-protection=none -DGNU_EFI_USE_MS_ABI
-x86_64_pe_machine := 0x8664
-aarch64_pe_machine := 0xaa64
+has_uefi = $(foreach arch,$(1),$(if $($(arch)_pe_machine),$(arch)))
+images += $(patsubst %,build/pmutest-%.efi,$(call has_uefi,$(architectures)))
 
 # $(call uefi_cflags,ARCH)
 uefi_cflags = -ffreestanding -fpie -fvisibility=hidden -fshort-wchar -fno-stack-protector \
-	-ffile-prefix-map=$(CURDIR)=. -I. $($(1)_efi_cflags) \
+	'-ffile-prefix-map=$(CURDIR)=.' -I. $($(1)_efi_cflags) \
 	-isystem $($(1)_efi_root)/include/efi -isystem $($(1)_efi_root)/include/efi/$(1)
 
-/usr/lib/libefi.a:
-	@echo "GNU-EFI is missing: install Debian's gnu-efi, or run tools/setup" >&2; exit 1
-
 define uefi_rules
+$(1)_efi_root ?= $$(call root,$(1))/usr
 $(1)_uefi_objects := $$(patsubst boot/uefi/%.c,build/$(1)/uefi/%.o,$$(uefi_sources))
 
-build/$(1)/uefi/%.o: boot/uefi/%.c boot/uefi/uefi.mk | $$($(1)_ready) /usr/lib/libefi.a
+$$($(1)_efi_root)/lib/libefi.a: | $$(call fetched,$(1))
+	$$(call need_file,$$@,gnu-efi)
+
+build/$(1)/uefi/%.o: boot/uefi/%.c boot/uefi/uefi.mk $$($(1)_settings) \
+		| $$($(1)_ready) $$($(1)_efi_root)/lib/libefi.a
 	@mkdir -p $$(@D)
 	@echo "  CC $(1) $$<"
 	$$(quiet)$$(CROSS_$(1))gcc $$(warnings) $$(CFLAGS) $$(call uefi_cflags,$(1)) -MMD -MP \
@@ -43,6 +42,6 @@ build/pmutest-$(1).efi: build/$(1)/uefi/loader.elf
 
 -include $$($(1)_uefi_objects:.o=.d)
 endef
-$(foreach arch,$(architectures),$(eval $(call uefi_rules,$(arch))))
+$(foreach arch,$(call has_uefi,$(all_architectures)),$(eval $(call uefi_rules,$(arch))))
 
 tidy/boot/uefi/%: tidy_extra_flags = $(call uefi_cflags,x86_64)

@@ -1,5 +1,3 @@
-x86_64_ldflags += -z pack-relative-relocs
-
 # The multiboot headers give the load addresses, so loaders read the file as a flat image.
 # For symbols, use build/x86_64/kernel.elf.
 build/pmutest-x86_64.elf: build/x86_64/kernel.bin

@@ -5,5 +5,5 @@ build/bench/empty-%.bin: checks/bench/empty-%.S
 	@mkdir -p $(@D)
 	$(quiet)$(CROSS_$*)gcc -c -o $@.o $< && $(CROSS_$*)objcopy -O binary -j .text $@.o $@
 
-bench: all $(architectures:%=build/bench/empty-%.bin)
+bench: all $(patsubst checks/%.S,build/%.bin,$(wildcard checks/bench/empty-*.S))
 	$(PYTHON) checks/bench/bench.py $(if $(PEER),--peer '$(PEER)') $(BENCH_FLAGS)

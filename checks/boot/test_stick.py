@@ -1,4 +1,5 @@
 """The image that users write, booted as a USB disk, and the CD."""
+import os
 import re
 import struct
 
@@ -110,3 +111,14 @@ def test_cd(firmware):
                  "-drive", f"if=none,id=cd,media=cdrom,file={BUILD}/pmutest.iso") as machine:
         header = machine.choose("m").until(rb"\nok 1 ")
     assert "# options: pmu=model" in header
+
+
+@pytest.mark.parametrize("firmware", FIRMWARE)
+def test_cd_image_written_to_a_disk(tmp_path, firmware):
+    disk = Stick(tmp_path, image=BUILD / "pmutest.iso")
+    # An ISO cannot be edited, so the menu's own entry is changed in place.
+    image = disk.path.read_bytes()
+    disk.path.write_bytes(image.replace(b"start pmu=model", b"start run=soft*"))
+    os.truncate(disk.path, 64 << 20)
+    with Machine(*FIRMWARE[firmware], *disk.plugged()) as machine:
+        assert machine.choose("m").report().expect("MODEL-PASS").passed

@@ -1,4 +1,5 @@
 """The LAVA job: LAVA's own schema, and its patterns driven as LAVA's monitor drives them."""
+import os
 import re
 import subprocess
 
@@ -9,11 +10,12 @@ from host.logs import BROKEN, log
 from harness import ROOT
 
 JOB = ROOT / "tools" / "lava" / "qemu-job.yaml"
+SCHEMA = "/usr/share/lava-common/lava-schema.py"
 
 
+@pytest.mark.skipif(not os.path.exists(SCHEMA), reason="Debian 13 has no lava-common")
 def test_schema():
-    subprocess.run(["/usr/bin/python3", "/usr/share/lava-common/lava-schema.py", "job", "--strict",
-                    JOB], check=True)
+    subprocess.run(["/usr/bin/python3", SCHEMA, "job", "--strict", JOB], check=True)
 
 
 def monitored(text, step):

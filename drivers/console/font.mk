@@ -10,6 +10,6 @@ build/font_glyphs.inc: drivers/console/font.mk
 	$(quiet)gzip -dcf $(FONT) | od -An -v -tu1 -j $$((4 + 32 * 16)) -N $$((95 * 16)) | \
 		sed 's/[0-9][0-9]*/&,/g' >$@
 
-$(foreach arch,$(architectures),build/$(arch)/drivers/console/font.c.o) \
+$(foreach arch,$(all_architectures),build/$(arch)/drivers/console/font.c.o) \
 $(foreach kind,unit unit/threads,build/checks/$(kind)/drivers/console/font.o) \
 tidy/drivers/console/font.c: build/font_glyphs.inc

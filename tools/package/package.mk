@@ -1,5 +1,5 @@
-# `make install`, `make uninstall`, `make deb` and `make notices`.
-.PHONY: install uninstall deb notices
+# `make install`, `make uninstall`, `make deb`, `make dist` and `make notices`.
+.PHONY: install uninstall deb dist notices
 
 PREFIX ?= /usr/local
 # Through the environment, so that no character in a path means anything to the shell.
@@ -9,20 +9,27 @@ build/pmutest.1: tools/package/pmutest.1 VERSION
 	@mkdir -p $(@D)
 	$(quiet)sed 's/@VERSION@/$(version)/' $< >$@
 
-build/notices/versions.txt: tools/package/collect-notices $(arm64_packages) | $(newlib)/configure
-	$(quiet)$< $(@D) $(dir $(newlib)) $(ARM64_PACKAGES)
+build/notices/versions.txt: tools/package/collect-notices | $(newlib)/configure
+	$(quiet)$< $(@D) $(dir $(newlib))
 notices: build/notices/versions.txt
 
 # `all` holds these too, so that `sudo make install` leaves none of root's files in build/.
 all: notices build/pmutest.1
 
 install: all
-	$(quiet)tools/package/install add "$$install_folder"
+	$(quiet)tools/package/install add "$$install_folder" $(images)
 	$(quiet)$(PYTHON) -m compileall -q "$$install_folder/share/pmutest/pmutest_host"
 
 uninstall:
 	$(quiet)tools/package/install remove "$$install_folder"
 
+# The files in a package have the date of the commit, so that two builds agree.
+SOURCE_DATE_EPOCH ?= $(shell git log -1 --format=%ct 2>/dev/null || echo $(fixed_date))
+packing = $(quiet)SOURCE_DATE_EPOCH=$(SOURCE_DATE_EPOCH)
+
 deb: all
 	$(call need,dpkg-deb,dpkg)
-	$(quiet)tools/package/make-deb build/pmutest_$(version)_all.deb
+	$(packing) tools/package/make-deb build/pmutest_$(version)_all.deb $(images)
+
+dist: all
+	$(packing) tools/package/make-dist build/pmutest-$(version).tar.gz $(images)
