@@ -29,8 +29,10 @@ static struct pair pair_of(struct test_case *tc)
 
 static void set_high_event(const struct pair *pair, enum armv8_event event)
 {
+	uint64_t filter = armv8_type_for(pair->tc, pair->high, pair->source) & ~PMEVTYPER_EVENT;
+
 	pmu_write(pair->tc->pmu, PMEVTYPER_EL0(pair->high),
-		  (armv8_type_for(pair->tc, pair->high, pair->source) & ~PMEVTYPER_EVENT) | event);
+		  event == ARMV8_CHAIN ? CHAIN_TYPE : filter | event);
 }
 
 /* Starts both counters, with the even one just below 2^32. */
@@ -39,8 +41,8 @@ static void start_pair(struct pair *pair, enum armv8_source source, uint64_t hig
 	pair->source = source;
 	set_high_event(pair, ARMV8_CHAIN);
 	write_value_of(pair->tc, pair->high, high_count);
-	armv8_start_source(pair->tc, pair->low, source, armv8_near_carry(32, 0));
 	pmu_write(pair->tc->pmu, PMCNTENSET_EL0, BIT(pair->high));
+	armv8_start_source(pair->tc, pair->low, source, armv8_near_carry(32, 0));
 }
 
 /* Causes one burst of events, then checks both counters and the overflow flags. */
@@ -52,6 +54,8 @@ static void expect_burst(const struct pair *pair, bool low_runs, uint64_t carrie
 	pmu_write(tc->pmu, PMOVSCLR_EL0, tc->counters);
 	armv8_cause_events(tc, pair->source);
 	expect_gain(tc, pair->low, pair->source, low, low_runs);
+	/* Only an ISB after the read of the even counter completes the update of the odd one. */
+	armv8_synchronize(tc);
 	expect_bits(tc, "the value of the odd (CHAIN) counter", read_value_of(tc, pair->high),
 		    (high + carried) & counter_mask(tc, pair->high));
 	expect_bits(tc, "the overflow flags, one bit for each counter", overflow_flags(tc), flags);
@@ -60,7 +64,8 @@ static void expect_burst(const struct pair *pair, bool low_runs, uint64_t carrie
 CHAIN_TEST(carry,
 	   .rule = "An odd counter set to CHAIN gains one for each overflow of the even "
 		   "counter below it, and each sets its own overflow flag when it wraps",
-	   .covers = "kind:E7 peer:H1 peer:H2 peer:H3 peer:H4", .after = "width.overflow_bit")
+	   .ground = GROUND_MANUAL, .covers = "kind:E7 peer:H1 peer:H2 peer:H3 peer:H4",
+	   .after = "width.overflow_bit")
 {
 	static const uint64_t presets[] = { 0, HIGH_START, INT32_MAX, UINT32_MAX - 1 };
 	struct pair pair = pair_of(tc);
@@ -82,7 +87,8 @@ CHAIN_TEST(carry,
 
 CHAIN_TEST(one_half,
 	   .rule = "If either counter of a CHAIN pair is disabled, the odd counter does not change",
-	   .covers = "kind:E7 peer:H5 peer:H6 peer:H7", .after = "chain.carry")
+	   .ground = GROUND_MANUAL, .covers = "kind:E7 peer:H5 peer:H6 peer:H7",
+	   .after = "chain.carry")
 {
 	struct pair pair = pair_of(tc);
 
@@ -143,7 +149,8 @@ static void change_in_mid_count(struct pair *pair, enum armv8_source source, boo
 CHAIN_TEST(mid_count,
 	   .rule = "Chaining or unchaining a running pair keeps the even counter's value, "
 		   "and applies to its next overflow",
-	   .covers = "kind:E7 peer:H7 peer:H8 peer:H9 peer:H10", .after = "chain.one_half")
+	   .ground = GROUND_MANUAL, .covers = "kind:E7 peer:H7 peer:H8 peer:H9 peer:H10",
+	   .after = "chain.one_half")
 {
 	struct pair pair = pair_of(tc);
 
@@ -152,7 +159,7 @@ CHAIN_TEST(mid_count,
 			change_in_mid_count(&pair, source, way / 2, way % 2);
 }
 
-CHAIN_TEST(long_counters, .rule = "With PMCR.LP set, CHAIN counts nothing",
+CHAIN_TEST(long_counters, .rule = "With PMCR.LP set, CHAIN counts nothing", .ground = GROUND_MANUAL,
 	   .covers = "kind:E7 kind:E6 peer:H11", .after = "chain.carry")
 {
 	struct pair pair = pair_of(tc);
@@ -172,7 +179,7 @@ CHAIN_TEST(long_counters, .rule = "With PMCR.LP set, CHAIN counts nothing",
 
 ARMV8_TEST(chain, own_pair, .topic = TOPIC_OVERFLOW, .feature = "chain", EACH_EVENT_COUNTER,
 	   .rule = "An overflow increments no CHAIN counter outside its own pair",
-	   .covers = "kind:E7", .after = "chain.carry")
+	   .ground = GROUND_MANUAL, .covers = "kind:E7", .after = "chain.carry")
 {
 	const unsigned int n = tc->counter;
 	const uint64_t others = armv8_event_counters(tc) & ~BIT(n) & ~BIT(n | 1);
@@ -183,11 +190,12 @@ ARMV8_TEST(chain, own_pair, .topic = TOPIC_OVERFLOW, .feature = "chain", EACH_EV
 		case_skip(tc, "there is no event counter outside the pair");
 	armv8_write_bits(tc, PMCR_EL0, PMCR_LP, 0);
 	for_each_bit(other, others)
-		pmu_write(tc->pmu, PMEVTYPER_EL0(other),
-			  armv8_filter(tc->pmu, IN_KERNEL) | ARMV8_CHAIN);
+		pmu_write(tc->pmu, PMEVTYPER_EL0(other), CHAIN_TYPE);
 	pmu_write(tc->pmu, PMCNTENSET_EL0, others);
 	armv8_start_source(tc, n, BY_INCREMENT, armv8_near_carry(32, 0));
 	armv8_cause_events(tc, BY_INCREMENT);
+	read_value_of(tc, n);
+	armv8_synchronize(tc);
 	for_each_bit(other, others) {
 		case_detail(tc, "counter %u is set to CHAIN, and belongs to another pair", other);
 		expect_equal(tc, "the value of the CHAIN counter", read_value_of(tc, other), 0);
@@ -197,7 +205,7 @@ ARMV8_TEST(chain, own_pair, .topic = TOPIC_OVERFLOW, .feature = "chain", EACH_EV
 CHAIN_TEST(interrupt,
 	   .rule = "Each counter of a CHAIN pair interrupts when it wraps, if its "
 		   "PMINTENSET_EL1 bit is set",
-	   .covers = "kind:E7 peer:I4 peer:H11", .needs = CAN_INTERRUPT,
+	   .ground = GROUND_MANUAL, .covers = "kind:E7 peer:I4 peer:H11", .needs = CAN_INTERRUPT,
 	   .after = "chain.carry,chain.long_counters,swinc.interrupt")
 {
 	struct pair pair = pair_of(tc);

@@ -1,9 +1,11 @@
 /* The cycle counter, compared with an event counter that counts CPU_CYCLES. */
 #include "tests/support/armv8/sources.h"
 
-#define DIVISOR	    64
-#define RATIO_LOOPS 20000
-#define RATIO_RUNS  5
+#define DIVISOR		   64
+#define MOST_THREADS	   8
+#define RATIO_LOOPS	   20000
+#define LONGEST_SHORT_LOOP 80
+#define RATIO_RUNS	   5
 
 struct cycle_counts {
 	uint64_t fixed, general;
@@ -43,25 +45,27 @@ static void start_both(struct test_case *tc, unsigned int general)
 
 /*
  * An emulator that derives cycles from the host's clock reads it once for each counter, so they
- * differ.
+ * differ. On a core with threads, CPU_CYCLES counts only this thread's share of PMCCNTR_EL0.
  */
 static void expect_ratio(struct test_case *tc, unsigned int general, uint64_t divisor)
 {
+	static const char what[] = "PMCCNTR_EL0 over a loop, against CPU_CYCLES over the same loop "
+				   "(divided by 64 if PMCR.D applies)";
 	struct cycle_counts counts = count_on_both(tc, general);
 	uint64_t expected = counts.general / divisor;
 	uint64_t slack = expected / (counts.repeats ? 256 : 8) + 4;
+	uint64_t threads = armv8_may_share_core(tc) ? MOST_THREADS : 1;
 
 	expect_at_least(tc, "CPU_CYCLES on an event counter, over a loop", counts.general,
-			RATIO_LOOPS / 8);
-	expect_between(tc,
-		       "PMCCNTR_EL0 over a loop, against CPU_CYCLES over the same loop "
-		       "(divided by 64 if PMCR.D applies)",
-		       counts.fixed, expected - slack, expected + slack);
+			RATIO_LOOPS / 8 / threads);
+	expect_between(tc, what, counts.fixed, expected - slack, threads * (expected + slack));
+	prefer_between(tc, what, counts.fixed, expected - slack, expected + slack);
 }
 
-ARMV8_TEST(cycles, twin,
-	   .rule = "The cycle counter agrees with an event counter that counts CPU_CYCLES",
-	   .topic = TOPIC_EVENTS, .covers = "kind:D2", EACH_EVENT_COUNTER)
+ARMV8_TEST(
+	cycles, twin,
+	.rule = "The cycle counter agrees with an event counter that counts CPU_CYCLES, or exceeds it on a core that threads share",
+	.topic = TOPIC_EVENTS, .ground = GROUND_MANUAL, .covers = "kind:D2", EACH_EVENT_COUNTER)
 {
 	start_both(tc, tc->counter);
 	expect_ratio(tc, tc->counter, 1);
@@ -82,7 +86,8 @@ static unsigned int start_with_divider(struct test_case *tc)
 ARMV8_TEST(cycles, divider,
 	   .rule = "With PMCR.D set and PMCR.LC clear, the cycle counter counts once in 64 "
 		   "cycles, and CPU_CYCLES is not divided",
-	   .topic = TOPIC_EVENTS, .covers = "kind:D7", .after = "cycles.twin")
+	   .topic = TOPIC_EVENTS, .ground = GROUND_MANUAL, .covers = "kind:D7",
+	   .after = "cycles.twin")
 {
 	unsigned int general = start_with_divider(tc);
 
@@ -105,7 +110,8 @@ ARMV8_TEST(cycles, divider,
 
 ARMV8_TEST(cycles, long_undivided,
 	   .rule = "With PMCR.LC set, PMCR.D has no effect on the cycle counter",
-	   .topic = TOPIC_EVENTS, .covers = "kind:D7", .after = "cycles.twin")
+	   .topic = TOPIC_EVENTS, .ground = GROUND_MANUAL, .covers = "kind:D7",
+	   .after = "cycles.twin")
 {
 	unsigned int general = start_with_divider(tc);
 
@@ -118,11 +124,11 @@ ARMV8_TEST(cycles, long_undivided,
 	expect_ratio(tc, general, 1);
 }
 
-ARMV8_TEST(cycles, short_loops,
-	   .rule = "After a reset by PMCR.C, the cycle counter reads above 0 and below 2^32 "
-		   "for any short loop, even one of 4 instructions",
-	   .topic = TOPIC_EVENTS, .covers = "peer:E1 peer:E2 peer:E3",
-	   .after = "cycles.twin,pmcr.reset_bits")
+ARMV8_TEST(
+	cycles, short_loops,
+	.rule = "After a reset by PMCR.C, the cycle counter reads below 2^32 for any short loop, and above 0 for one of 324 instructions",
+	.topic = TOPIC_EVENTS, .ground = GROUND_PEER, .peer = "kvm-unit-tests, arm/pmu.c",
+	.covers = "peer:E1 peer:E2 peer:E3", .after = "cycles.twin,pmcr.reset_bits")
 {
 	const uint64_t off = pmu_read(tc->pmu, PMCR_EL0) & ~PMCR_E;
 	const struct gate gate = { .open_reg = PMCR_EL0,
@@ -140,7 +146,7 @@ ARMV8_TEST(cycles, short_loops,
 	pmu_write(tc->pmu, PMEVTYPER_EL0(CYCLE_COUNTER),
 		  armv8_kernel_type_for(tc, CYCLE_COUNTER, BY_CYCLES));
 	pmu_write(tc->pmu, PMCNTENSET_EL0, CYCLES_BIT);
-	for (uint64_t more = 0; more <= 80; more += 8) {
+	for (uint64_t more = 0; more <= LONGEST_SHORT_LOOP; more += 8) {
 		uint64_t instructions = more * spin_loop.instructions;
 
 		case_detail(tc, "a loop of %lu instructions",
@@ -149,7 +155,9 @@ ARMV8_TEST(cycles, short_loops,
 
 		uint64_t cycles = read_value_of(tc, CYCLE_COUNTER);
 
-		expect_between(tc, "cycles", cycles, 1, UINT32_MAX);
+		/* The manual lets the count advance in steps. */
+		expect_between(tc, "cycles", cycles, more == LONGEST_SHORT_LOOP, UINT32_MAX);
+		prefer_between(tc, "cycles", cycles, 1, UINT32_MAX);
 		if (!more)
 			first = cycles;
 		else if (!rate)

@@ -7,8 +7,8 @@
 ARMV8_TEST(masks, start_and_stop,
 	   .rule = "With PMCR.E set, PMCNTENSET starts a counter from its current value, and "
 		   "PMCNTENCLR stops it and keeps what it has counted",
-	   .topic = TOPIC_CONTROL, .covers = "kind:C1 kind:C3", .each_counter = true,
-	   .after = "masks.set_and_clear")
+	   .topic = TOPIC_CONTROL, .ground = GROUND_MANUAL, .covers = "kind:C1 kind:C3",
+	   .each_counter = true, .after = "masks.set_and_clear")
 {
 	const unsigned int n = tc->counter;
 	const struct armv8_workarounds *workarounds = &armv8_of(tc->pmu)->workarounds;
@@ -26,8 +26,8 @@ ARMV8_TEST(masks, start_and_stop,
 
 ARMV8_TEST(count, user_after_write,
 	   .rule = "A running counter that is written goes on counting at EL0",
-	   .topic = TOPIC_CONTROL, .covers = "kind:C6", .each_counter = true,
-	   .after = "count.user_filter")
+	   .topic = TOPIC_CONTROL, .ground = GROUND_MANUAL, .covers = "kind:C6",
+	   .each_counter = true, .after = "count.user_filter")
 {
 	const struct armv8_workarounds *workarounds = &armv8_of(tc->pmu)->workarounds;
 

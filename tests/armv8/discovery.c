@@ -20,8 +20,8 @@ static uint64_t value_at_entry(const struct test_case *tc, reg_t reg)
 ARMV8_TEST(access, present,
 	   .rule = "If ID_AA64DFR0_EL1 advertises a PMU, PMCR_EL0 can be written without an "
 		   "exception, and keeps its E bit",
-	   .topic = TOPIC_DISCOVERY, .covers = "kind:A7 peer:A1", .stage = STAGE_FOUNDATION,
-	   .finds_dead = true)
+	   .topic = TOPIC_DISCOVERY, .ground = GROUND_MANUAL, .covers = "kind:A7 peer:A1",
+	   .stage = STAGE_FOUNDATION, .finds_dead = true)
 {
 	need_whole_pmu(tc);
 	case_detail(tc, "a CPU without a PMU raises an exception for PMCR_EL0");
@@ -32,7 +32,7 @@ ARMV8_TEST(access, present,
 
 ARMV8_TEST(access, untrapped,
 	   .rule = "Firmware lets the kernel read and write every PMU register, on every CPU",
-	   .topic = TOPIC_PRIVILEGE, .covers = "kind:H5")
+	   .topic = TOPIC_PRIVILEGE, .ground = GROUND_GROSS, .covers = "kind:H5")
 {
 	for_each_reg_desc(desc, tc) {
 		if (!reg_desc_is_usable(tc, desc))
@@ -67,7 +67,7 @@ static const char *describe_read(enum trap trap, uint64_t value)
 /* The test only reads, since a write to a missing counter may change any other. */
 ARMV8_TEST(access, missing_counter,
 	   .rule = "Reading a counter past PMCR.N may trap or give any value, and changes nothing",
-	   .topic = TOPIC_DISCOVERY, .covers = "kind:A2 peer:A14")
+	   .topic = TOPIC_DISCOVERY, .ground = GROUND_MANUAL, .covers = "kind:A2 peer:A14")
 {
 	struct reg_snapshot before;
 	unsigned int first = armv8_of(tc->pmu)->event_counters;
@@ -95,10 +95,19 @@ ARMV8_TEST(access, missing_counter,
 	expect_registers_kept(tc, &before);
 }
 
+/* A kernel at EL1 may be a guest, whose hypervisor is free to filter events out. */
+static void expect_stall_event(struct test_case *tc, const char *what, enum armv8_event code)
+{
+	if (armv8_of(tc->pmu)->at_el2)
+		expect_that(tc, what, armv8_has_event(tc->pmu, code));
+	else
+		prefer_that(tc, what, armv8_has_event(tc->pmu, code));
+}
+
 ARMV8_TEST(pmceid, required,
 	   .rule = "With an event counter, PMCEID lists SW_INCR and CPU_CYCLES, and from PMUv3p1 "
 		   "STALL_FRONTEND and STALL_BACKEND",
-	   .topic = TOPIC_DISCOVERY, .covers = "kind:A4 peer:A2 peer:A3")
+	   .topic = TOPIC_DISCOVERY, .ground = GROUND_MANUAL, .covers = "kind:A4 peer:A2 peer:A3")
 {
 	const struct pmu *pmu = tc->pmu;
 
@@ -107,13 +116,13 @@ ARMV8_TEST(pmceid, required,
 	expect_that(tc, "PMCEID lists CPU_CYCLES", armv8_has_event(pmu, ARMV8_CPU_CYCLES));
 	if (armv8_of(pmu)->revision < 1)
 		return;
-	expect_that(tc, "PMCEID lists STALL_FRONTEND", armv8_has_event(pmu, ARMV8_STALL_FRONTEND));
-	expect_that(tc, "PMCEID lists STALL_BACKEND", armv8_has_event(pmu, ARMV8_STALL_BACKEND));
+	expect_stall_event(tc, "PMCEID lists STALL_FRONTEND", ARMV8_STALL_FRONTEND);
+	expect_stall_event(tc, "PMCEID lists STALL_BACKEND", ARMV8_STALL_BACKEND);
 }
 
 ARMV8_TEST(pmceid, instructions,
 	   .rule = "With an event counter, PMCEID lists INST_RETIRED or INST_SPEC",
-	   .topic = TOPIC_DISCOVERY, .covers = "kind:A4 peer:A2")
+	   .topic = TOPIC_DISCOVERY, .ground = GROUND_MANUAL, .covers = "kind:A4 peer:A2")
 {
 	need_event_counter(tc);
 	expect_that(tc, "PMCEID lists INST_RETIRED or INST_SPEC",
@@ -125,7 +134,7 @@ ARMV8_TEST(pmceid, instructions,
 ARMV8_TEST(entry, masks,
 	   .rule = "When pmutest starts, the enable, interrupt and overflow bits of counters "
 		   "past PMCR.N are 0, and so are PMCR.P and PMCR.C",
-	   .topic = TOPIC_REGISTERS, .covers = "kind:J1 peer:A13")
+	   .topic = TOPIC_REGISTERS, .ground = GROUND_MANUAL, .covers = "kind:J1 peer:A13")
 {
 	uint64_t missing = LOW_HALF & ~tc->pmu->present, pmcr = value_at_entry(tc, PMCR_EL0);
 
@@ -140,16 +149,18 @@ ARMV8_TEST(entry, masks,
 		    value_at_entry(tc, PMOVSSET_EL0) & missing, 0);
 }
 
+/* Firmware may have written any value, so a wrong reset value cannot be told from its choice. */
 ARMV8_TEST(entry, hpmn,
 	   .rule = "When pmutest starts, MDCR_EL2.HPMN is at most PMCR.N, and is 0 only with "
 		   "FEAT_HPMN0",
-	   .topic = TOPIC_REGISTERS, .covers = "kind:J1 peer:A17", .feature = "el2")
+	   .topic = TOPIC_REGISTERS, .ground = GROUND_NONE, .covers = "kind:J1 peer:A17",
+	   .feature = "el2")
 {
 	unsigned int counters = armv8_of(tc->pmu)->event_counters;
 	unsigned int hpmn = value_at_entry(tc, MDCR_EL2) & MDCR_HPMN;
 	bool may_be_zero = !counters || (pmu_read(tc->pmu, ID_AA64DFR0_EL1) & DFR0_HPMN0);
 
-	expect_between(tc, "MDCR_EL2.HPMN", hpmn, !may_be_zero, counters);
+	prefer_between(tc, "MDCR_EL2.HPMN", hpmn, !may_be_zero, counters);
 	if (hpmn != counters)
 		note_fact(tc, "MDCR_EL2.HPMN is %u at entry; a reset makes it %u", hpmn, counters);
 }

@@ -3,8 +3,13 @@
 #include "tests/support/armv8/line.h"
 #include "tests/support/armv8/sources.h"
 
-/* Declares `hpmn`, and steps it from 1 to PMCR.N. A value of 0 would need FEAT_HPMN0. */
-#define for_each_split(hpmn, tc) for_each_bit(hpmn, BITS(event_count(tc), 1))
+/* Declares `hpmn`, and steps it up to PMCR.N: from 0 with FEAT_HPMN0, else from 1. */
+#define for_each_split(hpmn, tc) for_each_bit(hpmn, BITS(event_count(tc), lowest_split(tc)))
+
+static unsigned int lowest_split(struct test_case *tc)
+{
+	return pmu_read(tc->pmu, ID_AA64DFR0_EL1) & DFR0_HPMN0 ? 0 : 1;
+}
 
 static unsigned int event_count(struct test_case *tc)
 {
@@ -36,7 +41,7 @@ static reg_t from_el1(reg_t reg)
 EL2_TEST(counters_seen,
 	 .rule = "PMCR.N reads as MDCR_EL2.HPMN at EL1 and EL0, and as the full number of "
 		 "event counters at EL2",
-	 .covers = "kind:H4")
+	 .ground = GROUND_MANUAL, .covers = "kind:H4")
 {
 	pmu_write(tc->pmu, PMUSERENR_EL0, PMUSERENR_EN);
 	for_each_split(hpmn, tc) {
@@ -72,7 +77,8 @@ static void expect_hidden_bits(struct test_case *tc, const char *name, reg_t set
 EL2_TEST(hidden_bits,
 	 .rule = "At EL1, the bits of counters from MDCR_EL2.HPMN upward read as 0 and "
 		 "ignore writes, in the set and clear registers and in PMSWINC",
-	 .covers = "kind:H4 kind:B9", .after = "masks.set_and_clear,swinc.exact")
+	 .ground = GROUND_MANUAL, .covers = "kind:H4 kind:B9",
+	 .after = "masks.set_and_clear,swinc.exact")
 {
 	need_increments(tc);
 	for_each_split(hpmn, tc) {
@@ -98,7 +104,8 @@ EL2_TEST(hidden_bits,
 EL2_TEST(
 	enable,
 	.rule = "PMCR.E enables the cycle counter and those below HPMN, and MDCR_EL2.HPME the rest",
-	.covers = "kind:H4 kind:C2", .each_counter = true, .after = "swinc.gates")
+	.ground = GROUND_MANUAL, .covers = "kind:H4 kind:C2", .each_counter = true,
+	.after = "swinc.gates")
 {
 	const unsigned int n = tc->counter;
 
@@ -127,7 +134,7 @@ EL2_TEST(
 }
 
 EL2_TEST(reset, .rule = "From EL2, PMCR.P zeroes the event counters on both sides of HPMN",
-	 .covers = "kind:H4 kind:B8", .after = "pmcr.reset_bits")
+	 .ground = GROUND_MANUAL, .covers = "kind:H4 kind:B8", .after = "pmcr.reset_bits")
 {
 	for_each_split(hpmn, tc) {
 		split_at(tc, hpmn);
@@ -137,7 +144,7 @@ EL2_TEST(reset, .rule = "From EL2, PMCR.P zeroes the event counters on both side
 }
 
 EL2_TEST(guest_reset, .rule = "From EL1, PMCR.P zeroes only the event counters below HPMN",
-	 .covers = "kind:H4 kind:B8", .after = "el2.reset")
+	 .ground = GROUND_MANUAL, .covers = "kind:H4 kind:B8", .after = "el2.reset")
 {
 	for_each_split(hpmn, tc) {
 		uint64_t zeroed = armv8_event_counters(tc) & ~split_at(tc, hpmn);
@@ -166,7 +173,8 @@ static void expect_overflow_at(struct test_case *tc, unsigned int limit)
 EL2_TEST(
 	width,
 	.rule = "PMCR.LP chooses where the counters below HPMN overflow, and MDCR_EL2.HLP the rest",
-	.covers = "kind:H4 kind:E6", EACH_EVENT_COUNTER, .after = "width.*,el2.enable")
+	.ground = GROUND_MANUAL, .covers = "kind:H4 kind:E6", EACH_EVENT_COUNTER,
+	.after = "width.*,el2.enable")
 {
 	const unsigned int n = tc->counter;
 
@@ -190,8 +198,8 @@ EL2_TEST(
 EL2_TEST(line,
 	 .rule = "For the counters from HPMN upward, MDCR_EL2.HPME gates the overflow "
 		 "interrupt, and PMCR.E does not",
-	 .covers = "kind:H4 kind:F11", .each_counter = true, .scope = SCOPE_IN_TURN,
-	 .after = "line.level,line.disabled_pmu")
+	 .ground = GROUND_MANUAL, .covers = "kind:H4 kind:F11", .each_counter = true,
+	 .scope = SCOPE_IN_TURN, .after = "line.level,line.disabled_pmu")
 {
 	const uint64_t bit = BIT(tc->counter);
 

@@ -1,6 +1,7 @@
 /* Which accesses MDCR_EL2 traps, and at which exception levels a counter counts. */
 #include "tests/support/armv8/access.h"
 #include "tests/support/armv8/sources.h"
+#include "tests/support/edges.h"
 
 #define LEVEL_LOOPS 2000
 
@@ -35,7 +36,8 @@ static void try_with_traps(struct test_case *tc, enum level level, uint64_t trap
 }
 
 EL2_TEST(trap_all, .rule = "MDCR_EL2.TPM traps every PMU access from EL1 and EL0, while it is set",
-	 .covers = "kind:H4 kind:H5", .after = "pmuserenr.controls,pmuserenr.counters")
+	 .ground = GROUND_MANUAL, .covers = "kind:H4 kind:H5",
+	 .after = "pmuserenr.controls,pmuserenr.counters")
 {
 	for (unsigned int step = 0; step < 3; step++) {
 		try_with_traps(tc, LEVEL_GUEST, step % 2 ? MDCR_TPM : 0, 0);
@@ -45,13 +47,13 @@ EL2_TEST(trap_all, .rule = "MDCR_EL2.TPM traps every PMU access from EL1 and EL0
 
 EL2_TEST(trap_user_reads,
 	 .rule = "MDCR_EL2.TPM also traps what PMUSERENR.CR, ER and SW allow to EL0",
-	 .covers = "kind:H3 kind:H4", .after = "el2.trap_all")
+	 .ground = GROUND_MANUAL, .covers = "kind:H3 kind:H4", .after = "el2.trap_all")
 {
 	try_with_traps(tc, LEVEL_USER, MDCR_TPM, PMUSERENR_ALL & ~PMUSERENR_EN);
 }
 
 EL2_TEST(trap_pmcr, .rule = "MDCR_EL2.TPMCR traps PMCR from EL1 and EL0, and nothing else",
-	 .covers = "kind:H4", .after = "el2.trap_all")
+	 .ground = GROUND_MANUAL, .covers = "kind:H4", .after = "el2.trap_all")
 {
 	try_with_traps(tc, LEVEL_GUEST, MDCR_TPMCR, 0);
 	try_with_traps(tc, LEVEL_USER, MDCR_TPMCR, PMUSERENR_EN);
@@ -72,7 +74,7 @@ static void expect_level(struct test_case *tc, unsigned int levels, enum level l
 	count = read_value_of(tc, tc->counter);
 	if (levels & BIT(level))
 		expect_at_least(tc, "events in a loop at a level that the filter includes", count,
-				exact ? length : 1);
+				exact ? length - count_shortfall(tc) : 1);
 	else if (!(levels & IN_KERNEL))
 		expect_equal(tc, "events in a loop at a level that the filter excludes", count, 0);
 	else if (exact)
@@ -83,7 +85,7 @@ static void expect_level(struct test_case *tc, unsigned int levels, enum level l
 EL2_TEST(filter,
 	 .rule = "In PMEVTYPER and PMCCFILTR, NSH includes EL2, P excludes EL1 and U "
 		 "excludes EL0, independently",
-	 .covers = "kind:H1 peer:E4", .each_counter = true)
+	 .ground = GROUND_MANUAL, .covers = "kind:H1 peer:E4", .each_counter = true)
 {
 	const unsigned int n = tc->counter;
 	const uint64_t all = IN_KERNEL | IN_USER | IN_GUEST;
@@ -125,7 +127,8 @@ EL2_TEST(prohibit,
 	 .rule = "MDCR_EL2.HPMD stops the counters below HPMN from counting at EL2, and at "
 		 "no other level. HCCD, or HPMD with PMCR.DP, does the same to the cycle "
 		 "counter",
-	 .covers = "kind:H4", .each_counter = true, .after = "el2.filter,el2.enable")
+	 .ground = GROUND_MANUAL, .covers = "kind:H4", .each_counter = true,
+	 .after = "el2.filter,el2.enable")
 {
 	const struct armv8 *arm = armv8_of(tc->pmu);
 	const unsigned int n = tc->counter;

@@ -1,5 +1,6 @@
 /* The event number in PMEVTYPER: it reads back, and selects the event that PMCEID promises. */
 #include "tests/support/armv8/sources.h"
+#include "tests/support/edges.h"
 
 #define UNASSIGNED_CODE 0xea
 #define EVENT_LOOPS	64
@@ -33,8 +34,8 @@ static uint64_t gain_of(struct test_case *tc, const struct job *job)
 ARMV8_TEST(events, read_back,
 	   .rule = "Each common event number reads back from PMEVTYPER, whether or not "
 		   "PMCEID lists it, and writing it does not change the counter's value",
-	   .topic = TOPIC_REGISTERS, .covers = "kind:B1 peer:A5 peer:A6 peer:A7",
-	   EACH_EVENT_COUNTER)
+	   .topic = TOPIC_REGISTERS, .ground = GROUND_MANUAL,
+	   .covers = "kind:B1 peer:A5 peer:A6 peer:A7", EACH_EVENT_COUNTER)
 {
 	const unsigned int n = tc->counter;
 
@@ -66,39 +67,55 @@ static bool counts_increments(struct test_case *tc)
 
 static bool counts_instructions(struct test_case *tc)
 {
-	for (uint64_t loops = EVENT_LOOPS; loops <= 4 * EVENT_LOOPS; loops *= 2) {
-		uint64_t beyond = gain_of(tc, JOB(branch_loop, loops, LEVEL_USER)) -
-				  loops * branch_loop.instructions;
+	tc->event = EVENT_INSTRUCTIONS;
 
-		if (beyond > LEVEL_CHANGE_ADDS)
+	const struct edge edge = edge_bound(tc, EDGE_LEVEL);
+
+	for (uint64_t loops = EVENT_LOOPS; loops <= 4 * EVENT_LOOPS; loops *= 2) {
+		int64_t beyond = gain_of(tc, JOB(branch_loop, loops, LEVEL_USER)) -
+				 loops * branch_loop.instructions;
+
+		if (beyond < edge.least || beyond > edge.most)
 			return false;
 	}
 	return true;
 }
 
-/* A number one bit away may be any event of this core, so only an exact match is a failure. */
+static void judge_alias(struct test_case *tc, const char *what, bool promised, bool differs)
+{
+	if (promised)
+		expect_that(tc, what, differs);
+	else
+		prefer_that(tc, what, differs);
+}
+
+/*
+ * Outside the common events, a number may count anything before PMUv3p8. From then on it may still
+ * be an event of this core that equals INST_RETIRED, though hardly one that equals SW_INCR.
+ */
 ARMV8_TEST(events, code_bits,
 	   .rule = "Every implemented bit of the event number is decoded: a number that "
 		   "differs from SW_INCR or INST_RETIRED in one bit does not count that "
 		   "event",
-	   .topic = TOPIC_EVENTS, .covers = "kind:D3", EACH_EVENT_COUNTER,
+	   .topic = TOPIC_EVENTS, .ground = GROUND_MANUAL, .covers = "kind:D3", EACH_EVENT_COUNTER,
 	   .after = "events.read_back,swinc.named_only")
 {
 	pmu_write(tc->pmu, PMCNTENSET_EL0, BIT(tc->counter));
 	for_each_bit(bit, armv8_event_field(tc->pmu)) {
 		if (select_code(tc, ARMV8_SW_INCR ^ BIT(bit), IN_KERNEL))
-			expect_that(tc, "this event number does not count writes to PMSWINC",
+			judge_alias(tc, "this event number does not count writes to PMSWINC",
+				    is_common(BIT(bit)) || armv8_of(tc->pmu)->revision >= 8,
 				    !counts_increments(tc));
 		if (select_code(tc, ARMV8_INST_RETIRED ^ BIT(bit), IN_USER))
-			expect_that(tc, "this event number does not count retired instructions",
-				    !counts_instructions(tc));
+			judge_alias(tc, "this event number does not count retired instructions",
+				    is_common(BIT(bit)), !counts_instructions(tc));
 	}
 }
 
 ARMV8_TEST(events, unlisted,
 	   .rule = "On a common event that PMCEID does not list, a running counter keeps its value",
-	   .topic = TOPIC_EVENTS, .covers = "kind:D3 kind:D8 peer:A7", EACH_EVENT_COUNTER,
-	   .after = "events.code_bits")
+	   .topic = TOPIC_EVENTS, .ground = GROUND_MANUAL, .covers = "kind:D3 kind:D8 peer:A7",
+	   EACH_EVENT_COUNTER, .after = "events.code_bits")
 {
 	static const uint64_t known[] = { ARMV8_SW_INCR, ARMV8_INST_RETIRED, ARMV8_CPU_CYCLES };
 	const unsigned int n = tc->counter;
@@ -129,7 +146,7 @@ static const uint16_t unavoidable[] = { ARMV8_EXC_TAKEN,	ARMV8_EXC_RETURN,
 
 ARMV8_TEST(events, listed,
 	   .rule = "An event that PMCEID lists counts under work that must cause it",
-	   .topic = TOPIC_EVENTS, .covers = "kind:A4", EACH_EVENT_COUNTER,
+	   .topic = TOPIC_EVENTS, .ground = GROUND_MANUAL, .covers = "kind:A4", EACH_EVENT_COUNTER,
 	   .after = "events.read_back")
 {
 	bool any = false;
@@ -148,11 +165,33 @@ ARMV8_TEST(events, listed,
 			      "events that this test can cause");
 }
 
+ARMV8_TEST(events, overcount,
+	   .rule = "Where an erratum lets branches add to INST_RETIRED, no instruction is lost",
+	   .topic = TOPIC_EVENTS, .ground = GROUND_GROSS, .covers = "kind:D1", EACH_EVENT_COUNTER,
+	   .after = "count.instructions")
+{
+	const uint64_t length = SHORT_LOOPS * branch_loop.instructions;
+
+	if (!has_erratum(tc->pmu, ERRATUM_A53_INSTRUCTIONS) ||
+	    !armv8_has_event(tc->pmu, ARMV8_INST_RETIRED))
+		case_skip(tc, "only for a core with the erratum a53-instructions");
+	tc->event = EVENT_INSTRUCTIONS;
+
+	uint64_t added = armv8_instructions_added(tc->pmu, tc->counter, &branch_loop, SHORT_LOOPS);
+	const struct edge edge = edge_bound(tc, EDGE_WINDOW);
+	const uint64_t blur = edge.most - edge.least;
+
+	expect_at_least(tc, "instructions that a longer loop adds", added, length - blur);
+	expect_erratum(tc, ERRATUM_A53_INSTRUCTIONS);
+	expect_at_most(tc, "instructions that a longer loop adds", added, length + blur);
+}
+
 /* Never exact: a core may split, merge or repeat accesses. */
 ARMV8_TEST(events, memory_accesses,
 	   .rule = "MEM_ACCESS counts at least the loads that ran, on all counters at once, "
 		   "and only the counters that were preset near their limit overflow",
-	   .topic = TOPIC_EVENTS, .covers = "peer:E5 peer:E6 peer:E7 peer:E8", .needs = CAN_FLAG,
+	   .topic = TOPIC_EVENTS, .ground = GROUND_PEER, .peer = "kvm-unit-tests, arm/pmu.c",
+	   .covers = "peer:E5 peer:E6 peer:E7 peer:E8", .needs = CAN_FLAG,
 	   .after = "width.overflow_bit")
 {
 	const uint64_t loads = EVENT_LOOPS * memory_loop.loads, counters = armv8_event_counters(tc);

@@ -27,8 +27,8 @@ static void set_inputs(struct test_case *tc, uint64_t changed, uint64_t inputs)
 ARMV8_TEST(line, level,
 	   .rule = "The PMU's interrupt line is high exactly while a counter has both its "
 		   "overflow flag and its interrupt enable set",
-	   .topic = TOPIC_INTERRUPTS, .covers = "kind:F11", .each_counter = true,
-	   .scope = SCOPE_IN_TURN, .after = "masks.set_and_clear")
+	   .topic = TOPIC_INTERRUPTS, .ground = GROUND_MANUAL, .covers = "kind:F11",
+	   .each_counter = true, .scope = SCOPE_IN_TURN, .after = "masks.set_and_clear")
 {
 	need_level_line(tc);
 	pmu_write(tc->pmu, PMEVTYPER_EL0(tc->counter), armv8_filter(tc->pmu, 0));
@@ -49,8 +49,8 @@ ARMV8_TEST(line, level,
 ARMV8_TEST(line, two_counters,
 	   .rule = "One counter's overflow flag and another's interrupt enable do not raise "
 		   "the interrupt line, and the line stays high while any counter has both",
-	   .topic = TOPIC_INTERRUPTS, .covers = "kind:F11", .each_counter = true, .min_counters = 2,
-	   .scope = SCOPE_IN_TURN, .after = "line.level")
+	   .topic = TOPIC_INTERRUPTS, .ground = GROUND_MANUAL, .covers = "kind:F11",
+	   .each_counter = true, .min_counters = 2, .scope = SCOPE_IN_TURN, .after = "line.level")
 {
 	const uint64_t own = BIT(tc->counter), others = tc->counters & ~own;
 
@@ -79,8 +79,8 @@ ARMV8_TEST(line, two_counters,
 }
 
 ARMV8_TEST(line, disabled_pmu, .rule = "While PMCR.E is clear, the PMU's interrupt line stays low",
-	   .topic = TOPIC_INTERRUPTS, .covers = "kind:F11", .each_counter = true,
-	   .scope = SCOPE_IN_TURN, .after = "line.level")
+	   .topic = TOPIC_INTERRUPTS, .ground = GROUND_MANUAL, .covers = "kind:F11",
+	   .each_counter = true, .scope = SCOPE_IN_TURN, .after = "line.level")
 {
 	need_level_line(tc);
 	need_whole_pmu(tc);
@@ -97,8 +97,8 @@ ARMV8_TEST(line, disabled_pmu, .rule = "While PMCR.E is clear, the PMU's interru
 ARMV8_TEST(line, follows_pmcr,
 	   .rule = "With an overflow pending, clearing PMCR.E lowers the PMU's interrupt "
 		   "line, and setting it raises the line",
-	   .topic = TOPIC_INTERRUPTS, .covers = "kind:F11", .each_counter = true,
-	   .scope = SCOPE_IN_TURN, .after = "line.level,line.disabled_pmu")
+	   .topic = TOPIC_INTERRUPTS, .ground = GROUND_MANUAL, .covers = "kind:F11",
+	   .each_counter = true, .scope = SCOPE_IN_TURN, .after = "line.level,line.disabled_pmu")
 {
 	need_level_line(tc);
 	need_whole_pmu(tc);
@@ -114,8 +114,9 @@ ARMV8_TEST(line, follows_pmcr,
 ARMV8_TEST(line, interrupt,
 	   .rule = "Setting an overflow flag through PMOVSSET gives one interrupt, with the "
 		   "INTID that firmware names",
-	   .topic = TOPIC_INTERRUPTS, .covers = "kind:F11 kind:G2 peer:I3 peer:I5",
-	   .needs = CAN_INTERRUPT, .each_counter = true, .after = "line.level")
+	   .topic = TOPIC_INTERRUPTS, .ground = GROUND_MANUAL,
+	   .covers = "kind:F11 kind:G2 peer:I3 peer:I5", .needs = CAN_INTERRUPT,
+	   .each_counter = true, .after = "line.level")
 {
 	set_inputs(tc, INTERRUPT_ENABLE, RAISING);
 	for (uint64_t pass = 1; pass <= 2; pass++) {
@@ -142,8 +143,8 @@ static unsigned int clear_flag_late(void *context, const struct frame *frame, en
 ARMV8_TEST(line, retaken,
 	   .rule = "If the handler leaves the overflow flag set, the interrupt is taken "
 		   "again, until the flag is cleared",
-	   .topic = TOPIC_INTERRUPTS, .covers = "kind:F11 kind:F6", .needs = CAN_INTERRUPT,
-	   .each_counter = true, .after = "line.interrupt")
+	   .topic = TOPIC_INTERRUPTS, .ground = GROUND_MANUAL, .covers = "kind:F11 kind:F6",
+	   .needs = CAN_INTERRUPT, .each_counter = true, .after = "line.interrupt")
 {
 	need_level_line(tc);
 	override_irq_handler(tc, clear_flag_late, tc);

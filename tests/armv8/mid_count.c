@@ -75,8 +75,8 @@ ARMV8_TEST(count, kernel_pause,
 	   .rule = "A counter that counts the kernel stops at the write that disables it, "
 		   "filters the kernel out or changes its event, and resumes from that value "
 		   "at the write that undoes this",
-	   .topic = TOPIC_CONTROL, .covers = "kind:C1 kind:C3 kind:C5", .each_counter = true,
-	   .after = "control.enables,control.new_*,control.write_running")
+	   .topic = TOPIC_CONTROL, .ground = GROUND_MANUAL, .covers = "kind:C1 kind:C3 kind:C5",
+	   .each_counter = true, .after = "control.enables,control.new_*,control.write_running")
 {
 	const unsigned int n = tc->counter;
 	const struct reg_field kernel = control_field(tc, CONTROL_KERNEL);
@@ -104,8 +104,8 @@ ARMV8_TEST(count, kernel_pause,
 ARMV8_TEST(count, kernel_undisturbed,
 	   .rule = "A counter that counts the kernel neither loses nor gains events when an "
 		   "unrelated PMU bit is written",
-	   .topic = TOPIC_CONTROL, .covers = "kind:C3 kind:C4", .each_counter = true,
-	   .after = "count.kernel_pause,control.others,width.mode_change")
+	   .topic = TOPIC_CONTROL, .ground = GROUND_MANUAL, .covers = "kind:C3 kind:C4",
+	   .each_counter = true, .after = "count.kernel_pause,control.others,width.mode_change")
 {
 	const unsigned int n = tc->counter;
 	const uint64_t others = tc->counters & ~BIT(n);
@@ -132,7 +132,8 @@ ARMV8_TEST(count, kernel_undisturbed,
 EL2_TEST(kernel_pause,
 	 .rule = "A counter that counts EL2 stops at the write to MDCR_EL2 that disables it, and "
 		 "goes on from there at the one that undoes it",
-	 .covers = "kind:H4 kind:C3", EACH_EVENT_COUNTER, .after = "count.kernel_pause,el2.enable")
+	 .ground = GROUND_MANUAL, .covers = "kind:H4 kind:C3", EACH_EVENT_COUNTER,
+	 .after = "count.kernel_pause,el2.enable")
 {
 	const unsigned int n = tc->counter;
 

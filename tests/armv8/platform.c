@@ -41,7 +41,7 @@ static void print_profile(struct test_case *tc, uint64_t debug)
 ARMV8_TEST(platform, profile,
 	   .rule = "PMCR.N and PMCEID read as they did at start-up; the facts compare the "
 		   "PMU with Arm's BSA and SBSA",
-	   .topic = TOPIC_DISCOVERY,
+	   .topic = TOPIC_DISCOVERY, .ground = GROUND_MANUAL,
 	   .covers = "peer:S1 peer:S2 peer:S3 peer:S4 peer:S5 peer:S6 peer:S7",
 	   .scope = SCOPE_TOGETHER, .after = "pmcr.read_only")
 {
@@ -106,7 +106,7 @@ static bool grows_with_work(struct test_case *tc, uint64_t code)
 ARMV8_TEST(
 	platform, event_classes,
 	.rule = "Instructions and cycles grow with the work; the facts say which other events do",
-	.topic = TOPIC_EVENTS,
+	.topic = TOPIC_EVENTS, .ground = GROUND_GROSS,
 	.covers = "peer:S8 peer:S9 peer:S10 peer:S11 peer:S12 peer:S13 peer:S14",
 	.after = "cycles.twin")
 {

@@ -44,7 +44,8 @@ PMUSERENR_TEST(controls,
 	       .rule = "EL0 can access the control registers and write counters only with "
 		       "PMUSERENR.EN set, and can never access the interrupt enables or write "
 		       "PMUSERENR",
-	       .covers = "kind:H3", .after = "masks.set_and_clear,pmselr.window")
+	       .ground = GROUND_MANUAL, .covers = "kind:H3",
+	       .after = "masks.set_and_clear,pmselr.window")
 {
 	try_settings(tc, false);
 }
@@ -52,7 +53,8 @@ PMUSERENR_TEST(controls,
 PMUSERENR_TEST(counters,
 	       .rule = "Without PMUSERENR.EN, EL0 needs CR to read the cycle counter, ER to read "
 		       "event counters and access PMSELR, and SW to write PMSWINC",
-	       .covers = "kind:H3", .after = "swinc.exact,pmselr.window,privilege.user_read")
+	       .ground = GROUND_MANUAL, .covers = "kind:H3",
+	       .after = "swinc.exact,pmselr.window,privilege.user_read")
 {
 	try_settings(tc, true);
 }
@@ -71,7 +73,7 @@ static void expect_class(struct test_case *tc, const struct access *access, void
 PMUSERENR_TEST(trap_class,
 	       .rule = "An access that PMUSERENR forbids is trapped with exception class 0x18; "
 		       "an access that EL0 can never make is undefined",
-	       .covers = "kind:H3", .after = "pmuserenr.controls")
+	       .ground = GROUND_MANUAL, .covers = "kind:H3", .after = "pmuserenr.controls")
 {
 	armv8_for_each_access(tc, expect_class, NULL);
 }
@@ -80,7 +82,7 @@ PMUSERENR_TEST(no_leak,
 	       .rule = "After pmutest's driver allows reads from EL0, EL0 reads the values of "
 		       "the counters in use and 0 from the others; after it denies them, each "
 		       "read traps",
-	       .covers = "kind:H3", .after = "pmuserenr.counters")
+	       .ground = GROUND_MANUAL, .covers = "kind:H3", .after = "pmuserenr.counters")
 {
 	struct pmu *pmu = tc->pmu;
 	const uint64_t in_use = tc->counters & random_next(&tc->random);

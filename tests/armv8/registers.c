@@ -29,7 +29,8 @@ static void write_pair(struct test_case *tc, size_t which, bool sets, uint64_t b
 ARMV8_TEST(masks, set_and_clear,
 	   .rule = "A write to PMCNTEN, PMINTEN or PMOVS sets or clears exactly the bits "
 		   "written as 1, and each set register reads the same as its clear register",
-	   .topic = TOPIC_REGISTERS, .covers = "kind:B9 peer:A10 peer:A11 peer:A12")
+	   .topic = TOPIC_REGISTERS, .ground = GROUND_MANUAL,
+	   .covers = "kind:B9 peer:A10 peer:A11 peer:A12")
 {
 	uint64_t present = tc->pmu->present, held[ARRAY_SIZE(pairs)] = { 0 };
 
@@ -57,8 +58,8 @@ ARMV8_TEST(masks, set_and_clear,
 
 ARMV8_TEST(masks, missing_counters,
 	   .rule = "In the set and clear registers, the bits of counters past PMCR.N stay 0",
-	   .topic = TOPIC_REGISTERS, .covers = "kind:A2 kind:B9 peer:A4 peer:A13",
-	   .after = "masks.set_and_clear")
+	   .topic = TOPIC_REGISTERS, .ground = GROUND_MANUAL,
+	   .covers = "kind:A2 kind:B9 peer:A4 peer:A13", .after = "masks.set_and_clear")
 {
 	uint64_t held[ARRAY_SIZE(pairs)] = { 0 };
 
@@ -95,7 +96,8 @@ static void compare_names(struct test_case *tc, const char *what, reg_t direct, 
 ARMV8_TEST(pmselr, window,
 	   .rule = "PMXEVTYPER and PMXEVCNTR access the PMEVTYPER and PMEVCNTR of the "
 		   "counter that PMSELR selects",
-	   .topic = TOPIC_REGISTERS, .covers = "kind:B3 peer:A9", .each_counter = true)
+	   .topic = TOPIC_REGISTERS, .ground = GROUND_MANUAL, .covers = "kind:B3 peer:A9",
+	   .each_counter = true)
 {
 	unsigned int n = tc->counter;
 	uint64_t filter =
@@ -131,7 +133,8 @@ static void expect_live_window(struct test_case *tc, unsigned int n)
 ARMV8_TEST(
 	pmselr, running,
 	.rule = "A write through PMSELR acts at once on a running counter, and a read is current",
-	.topic = TOPIC_REGISTERS, .covers = "kind:B3 kind:C5 kind:C6 peer:A9", .each_counter = true,
+	.topic = TOPIC_REGISTERS, .ground = GROUND_MANUAL,
+	.covers = "kind:B3 kind:C5 kind:C6 peer:A9", .each_counter = true,
 	.after = "pmselr.window,swinc.exact")
 {
 	unsigned int n = tc->counter;
@@ -164,7 +167,7 @@ ARMV8_TEST(
 
 ARMV8_TEST(pmcr, read_only,
 	   .rule = "Writes do not change PMCR.IMP, PMCR.IDCODE, PMCR.N, PMCEID or ID_AA64DFR0_EL1",
-	   .topic = TOPIC_REGISTERS, .covers = "kind:B6 peer:A16")
+	   .topic = TOPIC_REGISTERS, .ground = GROUND_MANUAL, .covers = "kind:B6 peer:A16")
 {
 	static const reg_t constants[] = { PMCEID0_EL0, PMCEID1_EL0, ID_AA64DFR0_EL1 };
 	uint64_t pmcr = pmu_read(tc->pmu, PMCR_EL0);
@@ -212,7 +215,7 @@ static void try_reserved(struct test_case *tc, const char *name, reg_t reg, uint
 /* Only bits that are reserved up to PMUv3p9. */
 ARMV8_TEST(pmcr, reserved_bits,
 	   .rule = "Writing a reserved bit does not trap, and changes no defined bit",
-	   .topic = TOPIC_REGISTERS, .covers = "kind:B5",
+	   .topic = TOPIC_REGISTERS, .ground = GROUND_MANUAL, .covers = "kind:B5",
 	   .after = "masks.set_and_clear,masks.missing_counters")
 {
 	need_whole_pmu(tc);
@@ -233,7 +236,8 @@ ARMV8_TEST(pmcr, reserved_bits,
 
 ARMV8_TEST(access, firmware_call,
 	   .rule = "A call to firmware or a hypervisor leaves every PMU register as it was",
-	   .topic = TOPIC_REGISTERS, .covers = "peer:A18")
+	   .topic = TOPIC_REGISTERS, .ground = GROUND_PEER, .peer = "TF-A tests, PMUv3",
+	   .covers = "peer:A18")
 {
 	struct reg_snapshot before;
 

@@ -12,7 +12,7 @@ ARMV8_TEST(pmcr, reset_bits,
 	   .rule = "A write of PMCR.P zeroes the event counters and one of PMCR.C the cycle "
 		   "counter, whatever PMCR.E, LC and LP are; both bits change nothing else, "
 		   "and read as 0",
-	   .topic = TOPIC_REGISTERS, .covers = "kind:B8 peer:A15 peer:A16",
+	   .topic = TOPIC_REGISTERS, .ground = GROUND_MANUAL, .covers = "kind:B8 peer:A15 peer:A16",
 	   .after = "masks.set_and_clear")
 {
 	const uint64_t modes = PMCR_E | armv8_width_modes(tc);
@@ -40,8 +40,8 @@ ARMV8_TEST(pmcr, reset_bits,
 ARMV8_TEST(pmcr, reset_while_running,
 	   .rule = "A running counter that PMCR.P or PMCR.C resets counts on from 0, and "
 		   "does not overflow",
-	   .topic = TOPIC_REGISTERS, .covers = "kind:B8 kind:E2 peer:A15", .each_counter = true,
-	   .after = "pmcr.reset_bits,swinc.exact")
+	   .topic = TOPIC_REGISTERS, .ground = GROUND_MANUAL, .covers = "kind:B8 kind:E2 peer:A15",
+	   .each_counter = true, .after = "pmcr.reset_bits,swinc.exact")
 {
 	const unsigned int n = tc->counter;
 	const uint64_t bit = n == CYCLE_COUNTER ? PMCR_C : PMCR_P;

@@ -19,7 +19,7 @@ static void let_flags_interrupt(struct test_case *tc)
 
 static void keep_lines_at(struct test_case *tc, bool high, uint32_t *lines, unsigned int words)
 {
-	do_job(tc, KERNEL_JOB(SHORT_LOOPS));
+	wait_out_skid(tc);
 	for (unsigned int word = 0; word < words; word++) {
 		if (!lines[word])
 			continue;
@@ -30,29 +30,58 @@ static void keep_lines_at(struct test_case *tc, bool high, uint32_t *lines, unsi
 	}
 }
 
+/* The driver's way of clearing the flags also clears an edge that the controller has latched. */
+static void set_flags(struct test_case *tc, bool set)
+{
+	if (set)
+		pmu_write(tc->pmu, PMOVSSET_EL0, tc->counters);
+	else
+		tc->pmu->driver->acknowledge(tc->pmu, tc->counters);
+}
+
+static bool named_line_moves(struct test_case *tc)
+{
+	if (armv8_of(tc->pmu)->line >= pmu_read(tc->pmu, LINE_COUNT))
+		return false;
+	let_flags_interrupt(tc);
+	for (unsigned int step = 0; step < TOGGLES; step++) {
+		set_flags(tc, step % 2);
+		if (!armv8_line_settles(tc, step % 2))
+			return false;
+	}
+	return true;
+}
+
+/* A GICv2 may show an SPI as pending only once it has a target. Enabling one sets that anew. */
+static void target_all_spis(struct test_case *tc)
+{
+	unsigned int lines = pmu_read(tc->pmu, LINE_COUNT);
+
+	for (unsigned int line = FIRST_SPI; line < lines; line++)
+		pmu_write(tc->pmu, LINE_TARGET(line), 1);
+}
+
 /*
- * Returns the line that rises and falls with the overflow flags, or 0. Other devices' lines change
- * too, but not in step. An edge stays pending at the controller, so it can be seen to rise only
- * once.
+ * Returns another line than the named one that rises and falls with the overflow flags, or 0. Other
+ * devices' lines change too, but not in step. An edge stays pending at the controller, so it can be
+ * seen to rise only once.
  */
 static unsigned int find_line(struct test_case *tc)
 {
 	unsigned int named = armv8_of(tc->pmu)->line;
 	unsigned int words =
 		MIN(DIVIDE_UP(pmu_read(tc->pmu, LINE_COUNT), LINES_IN_WORD), LINE_WORDS);
-	unsigned int toggles = machine.cpu[tc->cpu].pmu_line_is_edge ? 2 : TOGGLES;
+	unsigned int toggles = armv8_of(tc->pmu)->line_is_edge ? 2 : TOGGLES;
 	uint32_t lines[LINE_WORDS];
 
 	for (unsigned int word = 0; word < words; word++)
-		lines[word] = UINT32_MAX;
+		lines[word] = ~(word == named / LINES_IN_WORD ? BIT(named % LINES_IN_WORD) : 0);
+	target_all_spis(tc);
 	let_flags_interrupt(tc);
 	for (unsigned int step = 0; step < toggles; step++) {
-		pmu_write(tc->pmu, step % 2 ? PMOVSSET_EL0 : PMOVSCLR_EL0, tc->counters);
+		set_flags(tc, step % 2);
 		keep_lines_at(tc, step % 2, lines, words);
 	}
-	if (named / LINES_IN_WORD < words &&
-	    (lines[named / LINES_IN_WORD] & BIT(named % LINES_IN_WORD)))
-		return named;
 	for (unsigned int word = 0; word < words; word++)
 		if (lines[word])
 			return word * LINES_IN_WORD + lowest_bit(lines[word]);
@@ -78,16 +107,12 @@ static void give_up_interrupts(struct test_case *tc, const char *why)
 }
 
 ARMV8_TEST(route, named_line, .rule = "The PMU raises the interrupt line that firmware names",
-	   .topic = TOPIC_INTERRUPTS, .covers = "kind:G1 kind:G2 peer:I5", .feature = "interrupt",
-	   .scope = SCOPE_IN_TURN, .stage = STAGE_ISOLATION)
+	   .topic = TOPIC_INTERRUPTS, .ground = GROUND_PEER, .peer = "Arm BSA ACS, B_PE_10",
+	   .covers = "kind:G1 kind:G2 peer:I5", .feature = "interrupt", .scope = SCOPE_IN_TURN,
+	   .stage = STAGE_ISOLATION)
 {
 	unsigned int named = armv8_of(tc->pmu)->line;
-
-	pmu_write(tc->pmu, PMOVSCLR_EL0, tc->counters);
-	if (machine.cpu[tc->cpu].pmu_line_is_edge && armv8_line_is_high(tc))
-		case_skip(tc, "the PMU's interrupt is edge-triggered, and is already pending");
-
-	unsigned int moved = find_line(tc);
+	unsigned int moved = named_line_moves(tc) ? named : find_line(tc);
 
 	print_line(tc, moved);
 	if (moved != named)
@@ -101,7 +126,8 @@ ARMV8_TEST(route, named_line, .rule = "The PMU raises the interrupt line that fi
 }
 
 ARMV8_TEST(route, described, .rule = "Firmware names an interrupt for each PMU that raises one",
-	   .topic = TOPIC_INTERRUPTS, .covers = "kind:G2 kind:G4", .scope = SCOPE_IN_TURN)
+	   .topic = TOPIC_INTERRUPTS, .ground = GROUND_GROSS, .covers = "kind:G2 kind:G4",
+	   .scope = SCOPE_IN_TURN)
 {
 	unsigned int named = armv8_of(tc->pmu)->line;
 
@@ -135,8 +161,9 @@ static bool line_is_shared(struct test_case *tc, const unsigned int *lines)
 ARMV8_TEST(route, own_cpu,
 	   .rule = "An overflow flag is visible only on its own CPU, and raises no other "
 		   "CPU's interrupt line",
-	   .topic = TOPIC_INTERRUPTS, .covers = "kind:G2 kind:G3", .min_cpus = 2,
-	   .scope = SCOPE_TOGETHER, .stage = STAGE_ISOLATION, .after = "route.named_line")
+	   .topic = TOPIC_INTERRUPTS, .ground = GROUND_MANUAL, .covers = "kind:G2 kind:G3",
+	   .min_cpus = 2, .scope = SCOPE_TOGETHER, .stage = STAGE_ISOLATION,
+	   .after = "route.named_line")
 {
 	unsigned int *lines = case_shared(tc);
 
@@ -145,8 +172,7 @@ ARMV8_TEST(route, own_cpu,
 	case_barrier(tc);
 
 	bool shared = line_is_shared(tc, lines);
-	bool watches_line = (tc->pmu->caps & CAN_INTERRUPT) && !shared &&
-			    !machine.cpu[tc->cpu].pmu_line_is_edge;
+	bool watches_line = (tc->pmu->caps & CAN_INTERRUPT) && !shared;
 
 	if (shared) {
 		note_fact(tc, "several CPUs share INTID %u", lines[tc->rank]);
@@ -159,7 +185,7 @@ ARMV8_TEST(route, own_cpu,
 			    raises ? "this CPU has its overflow flags set"
 				   : "only other CPUs have overflow flags set",
 			    pass);
-		pmu_write(tc->pmu, raises ? PMOVSSET_EL0 : PMOVSCLR_EL0, tc->counters);
+		set_flags(tc, raises);
 		case_barrier(tc);
 		expect_bits(tc, "the overflow flags, one bit for each counter", overflow_flags(tc),
 			    raises ? tc->counters : 0);

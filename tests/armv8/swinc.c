@@ -9,7 +9,8 @@
 ARMV8_TEST(swinc, exact,
 	   .rule = "Each write to PMSWINC adds exactly one to a counter on SW_INCR whose bit "
 		   "is set",
-	   .topic = TOPIC_EVENTS, .covers = "kind:A2 peer:A4 peer:E10", EACH_EVENT_COUNTER)
+	   .topic = TOPIC_EVENTS, .ground = GROUND_MANUAL, .covers = "kind:A2 peer:A4 peer:E10",
+	   EACH_EVENT_COUNTER)
 {
 	const unsigned int n = tc->counter;
 
@@ -36,7 +37,8 @@ ARMV8_TEST(swinc, exact,
 ARMV8_TEST(swinc, named_only,
 	   .rule = "A write to PMSWINC increments every counter on SW_INCR whose bit is set, "
 		   "and no other counter",
-	   .topic = TOPIC_EVENTS, .covers = "kind:B9 kind:D4 peer:E10", .after = "swinc.exact")
+	   .topic = TOPIC_EVENTS, .ground = GROUND_MANUAL, .covers = "kind:B9 kind:D4 peer:E10",
+	   .after = "swinc.exact")
 {
 	uint64_t counts[CYCLE_COUNTER + 1] = { 0 }, listening = armv8_event_counters(tc);
 
@@ -51,8 +53,9 @@ ARMV8_TEST(swinc, named_only,
 
 			listening ^= BIT(n);
 			/* Nothing overflows here, so CHAIN counts nothing on any core. */
-			armv8_write_bits(tc, PMEVTYPER_EL0(n), PMEVTYPER_EVENT,
-					 listening & BIT(n) ? ARMV8_SW_INCR : ARMV8_CHAIN);
+			pmu_write(tc->pmu, PMEVTYPER_EL0(n),
+				  listening & BIT(n) ? armv8_type_for(tc, n, BY_INCREMENT)
+						     : CHAIN_TYPE);
 			named |= BIT(n);
 		}
 		named &= LOW_HALF & ~tc->pmu->held;
@@ -84,7 +87,7 @@ static uint64_t least_over_writes(struct test_case *tc, uint64_t named)
 }
 
 ARMV8_TEST(swinc, other_event, .rule = "PMSWINC adds nothing to a counter that counts instructions",
-	   .topic = TOPIC_EVENTS, .covers = "kind:D8 peer:E10",
+	   .topic = TOPIC_EVENTS, .ground = GROUND_MANUAL, .covers = "kind:D8 peer:E10",
 	   .each_counter_of = BIT(EVENT_INSTRUCTIONS), .after = "swinc.named_only")
 {
 	const unsigned int n = tc->counter;
@@ -106,8 +109,8 @@ enum { MASTER_GATE = BIT(0), OWN_GATE = BIT(1), BOTH_GATES = MASTER_GATE | OWN_G
 ARMV8_TEST(swinc, gates,
 	   .rule = "A software increment counts exactly when both PMCR.E and the counter's "
 		   "PMCNTENSET bit are set",
-	   .topic = TOPIC_CONTROL, .covers = "kind:C2 peer:E9", EACH_EVENT_COUNTER,
-	   .after = "swinc.exact")
+	   .topic = TOPIC_CONTROL, .ground = GROUND_MANUAL, .covers = "kind:C2 peer:E9",
+	   EACH_EVENT_COUNTER, .after = "swinc.exact")
 {
 	/*
 	 * Visits the four states in one direction and then the other, to make every change from
@@ -146,8 +149,8 @@ ARMV8_TEST(swinc, gates,
 ARMV8_TEST(swinc, filter,
 	   .rule = "A software increment counts only if the counter's filter includes the "
 		   "level that wrote PMSWINC",
-	   .topic = TOPIC_PRIVILEGE, .covers = "kind:H1 kind:H2", EACH_EVENT_COUNTER,
-	   .after = "swinc.exact")
+	   .topic = TOPIC_PRIVILEGE, .ground = GROUND_MANUAL, .covers = "kind:H1 kind:H2",
+	   EACH_EVENT_COUNTER, .after = "swinc.exact")
 {
 	const unsigned int n = tc->counter;
 	const uint64_t all = IN_KERNEL | IN_USER | (armv8_of(tc->pmu)->at_el2 ? IN_GUEST : 0);
@@ -172,8 +175,9 @@ ARMV8_TEST(swinc, filter,
 ARMV8_TEST(swinc, overflow,
 	   .rule = "The software increment that wraps a counter sets its overflow flag, and "
 		   "no other increment does",
-	   .topic = TOPIC_OVERFLOW, .covers = "kind:A2 kind:E1 kind:E2 kind:E5 peer:E5 peer:E11",
-	   .needs = CAN_FLAG, EACH_EVENT_COUNTER, .after = "swinc.exact,masks.set_and_clear")
+	   .topic = TOPIC_OVERFLOW, .ground = GROUND_MANUAL,
+	   .covers = "kind:A2 kind:E1 kind:E2 kind:E5 peer:E5 peer:E11", .needs = CAN_FLAG,
+	   EACH_EVENT_COUNTER, .after = "swinc.exact,masks.set_and_clear")
 {
 	const unsigned int n = tc->counter;
 
@@ -205,8 +209,9 @@ ARMV8_TEST(swinc, overflow,
 ARMV8_TEST(swinc, interrupt,
 	   .rule = "An overflow by software increment interrupts once if the counter's "
 		   "PMINTENSET bit is set, and otherwise not at all",
-	   .topic = TOPIC_INTERRUPTS, .covers = "kind:F1 kind:F2 kind:F3 peer:I1 peer:I2",
-	   .needs = CAN_INTERRUPT, EACH_EVENT_COUNTER, .after = "swinc.overflow,line.interrupt")
+	   .topic = TOPIC_INTERRUPTS, .ground = GROUND_MANUAL,
+	   .covers = "kind:F1 kind:F2 kind:F3 peer:I1 peer:I2", .needs = CAN_INTERRUPT,
+	   EACH_EVENT_COUNTER, .after = "swinc.overflow,line.interrupt")
 {
 	const unsigned int n = tc->counter;
 	uint64_t served = 0;

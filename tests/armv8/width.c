@@ -30,8 +30,9 @@ ARMV8_TEST(width, overflow_bit,
 	   .rule = "A counter overflows out of bit 31, or out of bit 63 if PMCR.LC (cycle "
 		   "counter) or PMCR.LP (event counters) is set; a 64-bit counter carries "
 		   "into its upper half either way",
-	   .topic = TOPIC_OVERFLOW, .covers = "kind:E6 kind:E2 peer:A19 peer:E11 peer:E12",
-	   .each_counter = true, .after = "swinc.overflow,overflow.flag,overflow.carry")
+	   .topic = TOPIC_OVERFLOW, .ground = GROUND_MANUAL,
+	   .covers = "kind:E6 kind:E2 peer:A19 peer:E11 peer:E12", .each_counter = true,
+	   .after = "swinc.overflow,overflow.flag,overflow.carry")
 {
 	static const struct {
 		unsigned int width;
@@ -64,8 +65,8 @@ ARMV8_TEST(width, overflow_bit,
 ARMV8_TEST(width, mode_change,
 	   .rule = "A change of PMCR.LC or PMCR.LP keeps a running counter's value, and "
 		   "applies to its next overflow",
-	   .topic = TOPIC_OVERFLOW, .covers = "kind:E6 kind:C5", .each_counter = true,
-	   .after = "width.overflow_bit")
+	   .topic = TOPIC_OVERFLOW, .ground = GROUND_MANUAL, .covers = "kind:E6 kind:C5",
+	   .each_counter = true, .after = "width.overflow_bit")
 {
 	const unsigned int n = tc->counter;
 	const uint64_t from = armv8_near_carry(32, BIT(40));
@@ -89,8 +90,9 @@ ARMV8_TEST(width, mode_change,
 ARMV8_TEST(width, short_interrupt,
 	   .rule = "With PMCR.LC or PMCR.LP clear, a carry out of bit 31 interrupts without "
 		   "any further access to the PMU",
-	   .topic = TOPIC_INTERRUPTS, .covers = "kind:E6 kind:F1 peer:I2 peer:I6",
-	   .needs = CAN_INTERRUPT, .each_counter = true,
+	   .topic = TOPIC_INTERRUPTS, .ground = GROUND_MANUAL,
+	   .covers = "kind:E6 kind:F1 peer:I2 peer:I6", .needs = CAN_INTERRUPT,
+	   .each_counter = true,
 	   .after = "width.overflow_bit,line.interrupt,sample.interrupt,sample.prompt")
 {
 	const unsigned int n = tc->counter;
@@ -112,8 +114,8 @@ ARMV8_TEST(width, short_interrupt,
 /* A test of its own, so that skip= can leave it out on an emulator that hangs on it. */
 ARMV8_TEST(count, top_bit,
 	   .rule = "A running 64-bit counter passes 2^63 like any other value, with no overflow",
-	   .topic = TOPIC_OVERFLOW, .covers = "kind:E2 kind:E6 peer:A19", .each_counter = true,
-	   .stage = STAGE_LAST, .after = "width.overflow_bit")
+	   .topic = TOPIC_OVERFLOW, .ground = GROUND_MANUAL, .covers = "kind:E2 kind:E6 peer:A19",
+	   .each_counter = true, .stage = STAGE_LAST, .after = "width.overflow_bit")
 {
 	const unsigned int n = tc->counter;
 

@@ -204,7 +204,7 @@ static void deliver_carries(struct model_core *core, void *context)
 
 void pmuv3_order_carries(struct pmuv3 *pmu, const struct pmuv3_access *access)
 {
-	if (access->writes && pmu->even_was_read)
+	if (access->writes && (pmu->even_was_read || access->name != PMUV3_PMSWINC))
 		deliver_carries(pmu->unit.core, pmu);
 	else if (access->name == PMUV3_PMEVCNTR && access->counter % 2 == 0)
 		pmu->even_was_read = true;

@@ -22,12 +22,12 @@ static enum model_answer answer(struct model_unit *unit, reg_t reg, uint64_t *va
 
 	if (permission != MODEL_DONE)
 		return permission;
+	if (pmu->late_carries)
+		pmuv3_order_carries(pmu, &access);
 	if (writes)
 		pmu->impl.write(pmu, &access, *value);
 	else
 		*value = pmu->impl.read(pmu, &access);
-	if (pmu->late_carries)
-		pmuv3_order_carries(pmu, &access);
 	if (writes)
 		pmuv3_count_isb(pmu, access.level);
 	return MODEL_DONE;

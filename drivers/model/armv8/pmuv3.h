@@ -177,6 +177,7 @@ struct pmuv3 {
 	bool line_is_edge, edge_is_latched;
 	bool line_has_target;
 
+	const struct workload *faulty_work; /* the one that a fault miscounts, or NULL */
 	struct model_unit
 		fault_unit; /* attached only by a fault that acts as instructions retire */
 };

@@ -135,6 +135,7 @@ struct armv8 {
 	struct armv8_workarounds workarounds;
 	uint64_t throttled;
 	uint64_t stray_flags; /* overflow flags of no counter, as reset() has found them */
+	uint64_t line_delay;  /* the most loops that tests have waited for the line to move */
 	bool was_reset;
 	bool line_may_linger; /* a flag was cleared, and the GIC may see the line fall late */
 };

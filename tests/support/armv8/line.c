@@ -1,9 +1,7 @@
 #include "tests/support/armv8/line.h"
 
-#include "lib/machine.h"
-
-/* The interrupt controller sees a change within cycles, so this is generous. */
-#define LINE_POLLS 64
+/* Loops. No manual bounds the line's delay, so only a broken line waits for all of them. */
+#define PATIENCE 1000000
 
 void expect_served(struct test_case *tc, uint64_t overflows)
 {
@@ -19,7 +17,7 @@ void need_level_line(struct test_case *tc)
 {
 	if (!(tc->pmu->caps & CAN_INTERRUPT))
 		case_skip(tc, "%s", tc->pmu->why_not);
-	if (machine.cpu[tc->cpu].pmu_line_is_edge)
+	if (armv8_of(tc->pmu)->line_is_edge)
 		case_skip(tc, "firmware describes the PMU's interrupt as edge-triggered, so "
 			      "its level cannot be seen");
 }
@@ -31,13 +29,26 @@ bool armv8_line_is_high(struct test_case *tc)
 	return pmu_read(tc->pmu, LINES_PENDING(line / LINES_IN_WORD)) & BIT(line % LINES_IN_WORD);
 }
 
+bool armv8_line_settles(struct test_case *tc, bool high)
+{
+	struct armv8 *arm = armv8_of(tc->pmu);
+	uint64_t waited = 0;
+
+	for (uint64_t loops = 1; armv8_line_is_high(tc) != high; loops *= 4) {
+		if (waited > PATIENCE)
+			return false;
+		do_job(tc, KERNEL_JOB(loops));
+		waited += loops;
+	}
+	arm->line_delay = MAX(arm->line_delay, waited);
+	do_job(tc, KERNEL_JOB(SHORT_LOOPS + 2 * arm->line_delay));
+	return armv8_line_is_high(tc) == high;
+}
+
 void expect_line(struct test_case *tc, bool high)
 {
-	for (unsigned int look = 0; look < LINE_POLLS && armv8_line_is_high(tc) != high; look++)
-		do_job(tc, KERNEL_JOB(SHORT_LOOPS));
-	do_job(tc, KERNEL_JOB(SHORT_LOOPS));
 	expect_that(tc,
 		    high ? "the PMU's interrupt is pending at the GIC"
 			 : "the PMU's interrupt is not pending at the GIC",
-		    armv8_line_is_high(tc) == high);
+		    armv8_line_settles(tc, high));
 }

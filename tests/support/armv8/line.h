@@ -14,5 +14,8 @@ void expect_served(struct test_case *tc, uint64_t overflows);
 void need_level_line(struct test_case *tc);
 /* Whether the line that firmware names is pending at the controller. */
 bool armv8_line_is_high(struct test_case *tc);
-/* Checks that the line reaches this level at the interrupt controller, and stays there. */
+/* Whether the line reaches this level, and stays there for longer than it has ever taken to move.
+ */
+bool armv8_line_settles(struct test_case *tc, bool high);
+/* The same, as a check. */
 void expect_line(struct test_case *tc, bool high);

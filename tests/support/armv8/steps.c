@@ -22,6 +22,16 @@ uint64_t armv8_width_modes(const struct test_case *tc)
 	return (arm->has_aarch32 ? PMCR_LC : 0) | (arm->revision >= 5 ? PMCR_LP : 0);
 }
 
+void armv8_synchronize(struct test_case *tc)
+{
+	pmu_write(tc->pmu, PMSWINC_EL0, 0);
+}
+
+bool armv8_may_share_core(struct test_case *tc)
+{
+	return !armv8_of(tc->pmu)->at_el2 || (pmu_read(tc->pmu, MPIDR_EL1) & MPIDR_THREADS);
+}
+
 const char *armv8_level_name(const struct test_case *tc, enum level level)
 {
 	if (level == LEVEL_USER)

@@ -21,6 +21,13 @@ void armv8_flip_bits(struct test_case *tc, reg_t reg, uint64_t mask);
 uint64_t armv8_event_counters(const struct test_case *tc);
 /* Whichever of PMCR.LC and PMCR.LP are writable on this PMU. */
 uint64_t armv8_width_modes(const struct test_case *tc);
+/* The value of PMEVTYPER_EL0 for CHAIN. If it excluded any level, the count would be UNPREDICTABLE.
+ */
+#define CHAIN_TYPE (PMEVTYPER_NSH | ARMV8_CHAIN)
+/* Hardware follows each register write with an ISB, so this makes one that changes nothing. */
+void armv8_synchronize(struct test_case *tc);
+/* Whether another thread or a hypervisor may share the core. A guest is not told of threads. */
+bool armv8_may_share_core(struct test_case *tc);
 const char *armv8_level_name(const struct test_case *tc, enum level level);
 
 /*

@@ -1,14 +1,18 @@
 /* Faults in events, filters, widths, freezing, software increments and chaining. */
 #include "drivers/model/armv8/faults/faults.h"
 
-MODEL_FAULT(armv8_code_bit_ignored, "D3", "model.armv8.events.code_bits",
-	    "One high bit of the event number reads back, but is ignored when counting");
+MODEL_STRICT_FAULT(armv8_code_bit_ignored, "D3", "model.armv8.events.code_bits",
+		   "One high bit of the event number reads back, but is ignored when counting",
+		   "before PMUv3p8, an unsupported number may count anything");
+MODEL_FAULT(armv8_p8_code_bit_ignored, "D3", "model.armv8.events.code_bits",
+	    "On PMUv3p8, one high bit of the event number is ignored when counting");
 
 static uint64_t faulty_event_number(const struct pmuv3 *pmu, unsigned int n)
 {
 	uint64_t code = pmuv3_event_number(pmu, n);
 
-	if (fault_strikes(&pmu->counters, n, armv8_code_bit_ignored))
+	if (fault_strikes(&pmu->counters, n, armv8_code_bit_ignored) ||
+	    fault_strikes(&pmu->counters, n, armv8_p8_code_bit_ignored))
 		code &= ~fault_bit(BITS(15, 6));
 	return code;
 }
@@ -41,6 +45,26 @@ static void distort_event(const struct pmuv3 *pmu, unsigned int n, struct model_
 		setting->event = MODEL_STORES;
 }
 
+MODEL_FAULT(armv8_nonsecure_only_includes, "H1", "model.armv8.filter.nonsecure",
+	    "On one counter, PMEVTYPER.NSU includes an excluded EL0, but does not exclude it");
+MODEL_FAULT(armv8_threshold_bit_ignored, "D7", "model.armv8.events.threshold",
+	    "One counter ignores a bit of PMEVTYPER.TH");
+
+static void distort_options(const struct pmuv3 *pmu, unsigned int n, struct model_setting *setting)
+{
+	uint64_t threshold = pmu->type[n] & PMEVTYPER_TH;
+	uint64_t ignored = fault_bit(PMEVTYPER_TH & ~field_put(PMEVTYPER_TH, 1));
+
+	if (fault_strikes(&pmu->counters, n, armv8_nonsecure_only_includes) &&
+	    (pmu->type[n] & PMEVTYPER_NSU))
+		setting->levels |= BIT(LEVEL_USER);
+	if (fault_strikes(&pmu->counters, n, armv8_threshold_bit_ignored) &&
+	    threshold == (ignored | field_put(PMEVTYPER_TH, 1)))
+		setting->event = MODEL_CYCLES;
+}
+
+MODEL_FAULT(armv8_split_zero_ignored, "H4", "model.armv8.el2.enable",
+	    "With FEAT_HPMN0 and an HPMN of 0, PMCR.E still enables counter 0");
 MODEL_FAULT(armv8_prohibition_ignored, "H4", "model.armv8.el2.prohibit",
 	    "MDCR_EL2.HPMD does not stop one counter");
 MODEL_FAULT(armv8_guest_follows_user, "H1", "model.armv8.el2.filter",
@@ -56,8 +80,9 @@ static void distort_el2(const struct pmuv3 *pmu, unsigned int n, struct model_se
 	if (fault_strikes(&pmu->counters, n, armv8_guest_follows_user))
 		setting->levels =
 			with_bit(setting->levels, LEVEL_GUEST, setting->levels & BIT(LEVEL_USER));
-	if (pmuv3_fault(pmu, armv8_split_off_by_one) && pmuv3_is_el2_counter(pmu, n) &&
-	    n == (pmu->mdcr & MDCR_HPMN))
+	if ((pmuv3_fault(pmu, armv8_split_off_by_one) ||
+	     (pmuv3_fault(pmu, armv8_split_zero_ignored) && n == 0)) &&
+	    pmuv3_is_el2_counter(pmu, n) && n == (pmu->mdcr & MDCR_HPMN))
 		setting->enabled = !(pmu->frozen & BIT(n)) && (pmu->pmcr & PMCR_E);
 }
 
@@ -94,6 +119,7 @@ static struct model_setting faulty_setting_of(const struct pmuv3 *pmu, unsigned 
 	struct model_setting setting = pmuv3_setting_of(pmu, n);
 
 	distort_event(pmu, n, &setting);
+	distort_options(pmu, n, &setting);
 	distort_el2(pmu, n, &setting);
 	distort_width(pmu, n, &setting);
 	if (pmuv3_fault(pmu, armv8_divider_ignored))
@@ -107,6 +133,10 @@ MODEL_FAULT(armv8_freeze_spares, "C7", "model.armv8.freeze.on_overflow",
 	    "One counter runs on while the others are frozen");
 MODEL_FAULT(armv8_freeze_stays, "C7", "model.armv8.freeze.on_overflow",
 	    "Clearing the flags does not end a freeze");
+MODEL_FAULT(armv8_freeze_spares_cycles, "C7", "model.armv8.freeze.cycles",
+	    "PMCR.DP does not let a freeze stop the cycle counter");
+MODEL_FAULT(armv8_freeze_crosses_split, "C7", "model.armv8.el2.freeze",
+	    "PMCR.FZO freezes the counters of EL2 too");
 
 static uint64_t faulty_counters_to_freeze(const struct pmuv3 *pmu)
 {
@@ -116,6 +146,10 @@ static uint64_t faulty_counters_to_freeze(const struct pmuv3 *pmu)
 		frozen &= ~BIT(pmu->counters.victim);
 	if (pmuv3_fault(pmu, armv8_freeze_stays) && (pmu->pmcr & PMCR_FZO))
 		frozen |= pmu->frozen;
+	if (pmuv3_fault(pmu, armv8_freeze_spares_cycles))
+		frozen &= ~BIT(PMUV3_CYCLES);
+	if (pmuv3_fault(pmu, armv8_freeze_crosses_split) && (frozen & BIT(0)))
+		frozen |= pmu->counters.general;
 	return frozen;
 }
 
@@ -212,8 +246,54 @@ static void faulty_carry(struct pmuv3 *pmu, unsigned int n)
 		pmuv3_count_unfiltered(pmu, n + 1);
 }
 
+MODEL_FAULT(armv8_class_counts_twice, "D10", "model.armv8.count.classes",
+	    "The instructions of one class count twice");
+MODEL_FAULT(armv8_a53_loses_instructions, "D1", "model.armv8.events.overcount",
+	    "On a Cortex-A53, whose erratum adds instructions, one counter loses most of them");
+
+/* Any workload but those that count.instructions runs, or that may count in more than one way. */
+static const struct workload *miscounted_class(void)
+{
+	const struct workload *classes[64];
+	unsigned int count = 0;
+
+	for_each_registered(work, workloads)
+		if (work != &spin_loop && work != &branch_loop && work != &memory_loop &&
+		    !(work->traits & ~(WORK_LOCKED | WORK_SLOW)) && workload_available(work) &&
+		    count < ARRAY_SIZE(classes))
+			classes[count++] = work;
+	return count ? classes[fault_counter(low_bits(count))] : NULL;
+}
+
+static uint64_t faulty_rate(struct model_counters *counters, unsigned int n,
+			    const struct model_stream *stream)
+{
+	const struct pmuv3 *pmu = container_of(counters, struct pmuv3, counters);
+	uint64_t rate = model_counters_healthy.rate(counters, n, stream);
+
+	if (counters->counter[n].setting.event != MODEL_INSTRUCTIONS || !stream->work)
+		return rate;
+	if (fault_strikes(counters, n, armv8_a53_loses_instructions))
+		return rate / 4;
+	return stream->work == pmu->faulty_work ? 2 * rate : rate;
+}
+
+void pmuv3_add_features_for_fault(struct pmuv3 *pmu)
+{
+	if (pmuv3_fault(pmu, armv8_p8_code_bit_ignored) && pmu->version == PMUV3_P7)
+		pmu->version = PMUV3_P8;
+	if (pmuv3_fault(pmu, armv8_split_zero_ignored))
+		pmu->has_hpmn0 = true;
+	if (pmuv3_fault(pmu, armv8_a53_loses_instructions))
+		pmu->core = PMUV3_CORTEX_A53;
+}
+
 void pmuv3_install_counting_faults(struct pmuv3 *pmu)
 {
+	if (pmuv3_fault(pmu, armv8_class_counts_twice))
+		pmu->faulty_work = miscounted_class();
+	if (pmu->faulty_work || pmuv3_fault(pmu, armv8_a53_loses_instructions))
+		pmu->counters.impl.rate = faulty_rate;
 	pmu->impl.event_number = faulty_event_number;
 	pmu->impl.setting_of = faulty_setting_of;
 	pmu->impl.counters_to_freeze = faulty_counters_to_freeze;

@@ -11,6 +11,8 @@ void pmuv3_install_counting_faults(struct pmuv3 *pmu);
 void pmuv3_install_identity_faults(struct pmuv3 *pmu);
 void pmuv3_install_line_faults(struct pmuv3 *pmu);
 void pmuv3_install_register_faults(struct pmuv3 *pmu);
+/* Gives the PMU the feature in which its fault lies, if the default one lacks it. */
+void pmuv3_add_features_for_fault(struct pmuv3 *pmu);
 
 static inline bool pmuv3_fault(const struct pmuv3 *pmu, const char *fault)
 {

@@ -5,8 +5,8 @@ MODEL_FAULT(armv8_stall_unlisted, "A4", "model.armv8.pmceid.required",
 	    "PMCEID leaves out a stall event that PMUv3p1 requires");
 MODEL_FAULT(armv8_instructions_unlisted, "A4", "model.armv8.pmceid.instructions",
 	    "PMCEID lists neither INST_RETIRED nor INST_SPEC");
-MODEL_FAULT(armv8_split_resets_to_zero, "J1", "model.armv8.entry.hpmn",
-	    "MDCR_EL2.HPMN is 0 after a reset");
+MODEL_STRICT_FAULT(armv8_split_resets_to_zero, "J1", "model.armv8.entry.hpmn",
+		   "MDCR_EL2.HPMN is 0 after a reset", "firmware may leave it at 0");
 MODEL_FAULT(armv8_missing_bit_at_reset, "J1", "model.armv8.entry.masks",
 	    "A reset leaves the enable bit of a missing counter set");
 MODEL_FAULT(armv8_wrong_line, "G1", "model.armv8.route.named_line",
@@ -19,6 +19,7 @@ MODEL_FAULT(armv8_line_undescribed, "G4", "model.armv8.route.described",
 static void faulty_reset(struct pmuv3 *pmu)
 {
 	pmuv3_reset(pmu);
+	pmuv3_add_features_for_fault(pmu);
 	if (pmuv3_fault(pmu, armv8_stall_unlisted))
 		pmu->events &= ~fault_bit(BIT(PMUV3_STALL_FRONTEND) | BIT(PMUV3_STALL_BACKEND));
 	if (pmuv3_fault(pmu, armv8_instructions_unlisted))

@@ -149,12 +149,17 @@ MODEL_FAULT(armv8_type_bit_lost, "B1", "model.armv8.events.read_back",
 MODEL_FAULT(armv8_window_is_stale, "B3", "model.armv8.pmselr.running",
 	    "A value written to PMXEVTYPER reads back, but has no effect");
 
+MODEL_STRICT_FAULT(armv8_nonsecure_dropped, "B1", "model.armv8.filter.nonsecure",
+		   "PMEVTYPER drops NSK and NSU", "a hypervisor may drop a feature whole");
+
 static void write_type(struct pmuv3 *pmu, const struct pmuv3_access *access, uint64_t value)
 {
 	unsigned int n = access->counter;
 
 	if (fault_strikes(&pmu->counters, n, armv8_type_bit_lost))
 		value &= ~fault_bit(BIT(14) | BIT(2));
+	if (pmuv3_fault(pmu, armv8_nonsecure_dropped))
+		value &= ~(PMEVTYPER_NSK | PMEVTYPER_NSU);
 	if ((pmu->type[n] ^ value) & (PMEVTYPER_P | PMEVTYPER_NSH))
 		maybe_rewind(pmu, armv8_filter_rewinds);
 	if (access->selected && fault_strikes(&pmu->counters, n, armv8_window_is_stale))
@@ -164,14 +169,14 @@ static void write_type(struct pmuv3 *pmu, const struct pmuv3_access *access, uin
 }
 
 MODEL_FAULT(armv8_write_drops_user, "C6", "model.armv8.count.user_after_write",
-	    "After a write, a counter leaves out EL0 until PMCNTENSET is written");
+	    "After a write, a counter leaves out EL0 until its bit of PMCNTENSET is written");
+MODEL_FAULT(armv8_write_ends_user, "C6", "model.armv8.count.user_after_write",
+	    "After a write, a running counter leaves out EL0 until its type is written");
 MODEL_FAULT(armv8_enables_need_pause, "C1", "model.armv8.masks.start_and_stop",
 	    "While PMCR.E is set, PMCNTENSET starts nothing");
 
 static void faulty_set_enables(struct pmuv3 *pmu, uint64_t enables)
 {
-	if (pmuv3_fault(pmu, armv8_write_drops_user))
-		pmuv3_configure(pmu, pmu->counters.present);
 	if (pmuv3_fault(pmu, armv8_enables_need_pause) && pmu->counters.master) {
 		pmu->enables = enables;
 		model_counters_set_gates(&pmu->counters, enables & pmu->counters.gates);
@@ -208,7 +213,11 @@ static void faulty_write(struct pmuv3 *pmu, const struct pmuv3_access *access, u
 	else
 		pmuv3_write(pmu, access, value);
 
-	if (name == PMUV3_PMEVCNTR && pmuv3_fault(pmu, armv8_write_drops_user))
+	if (name == PMUV3_PMCNTENSET && pmuv3_fault(pmu, armv8_write_drops_user))
+		pmuv3_configure(pmu, value & seen);
+	if (name == PMUV3_PMEVCNTR && (pmuv3_fault(pmu, armv8_write_drops_user) ||
+				       (pmuv3_fault(pmu, armv8_write_ends_user) &&
+					(pmu->counters.running & BIT(access->counter)))))
 		pmu->counters.counter[access->counter].setting.levels &= ~BIT(LEVEL_USER);
 	if (name == PMUV3_PMSELR && pmuv3_fault(pmu, armv8_missing_read_clobbers) &&
 	    !(seen & BIT(pmu->pmselr)))
@@ -217,18 +226,28 @@ static void faulty_write(struct pmuv3 *pmu, const struct pmuv3_access *access, u
 
 MODEL_FAULT(armv8_call_loses_select, "B2", "model.armv8.access.firmware_call",
 	    "A call to firmware or a hypervisor zeroes PMSELR");
+MODEL_FAULT(armv8_exit_sets_flag, "E2", "model.armv8.flags.caused",
+	    "An intercepted instruction sets the overflow flag of one stopped counter");
+MODEL_FAULT(armv8_stray_flag, "E1", "model.armv8.flags.caused",
+	    "Now and then a bit of PMOVSSET is set that belongs to no counter");
 
-static void lose_select(struct model_unit *unit, const struct model_stream *stream,
-			uint64_t instructions)
+static void disturb_registers(struct model_unit *unit, const struct model_stream *stream,
+			      uint64_t instructions)
 {
 	struct pmuv3 *pmu = container_of(unit, struct pmuv3, fault_unit);
 
 	(void)instructions;
-	if (stream->work && (stream->work->traits & WORK_INTERCEPTED))
+	if (pmuv3_fault(pmu, armv8_stray_flag) && stream->work && fault_rarely(unit->core, 4))
+		pmu->counters.flags |= fault_bit(BITS(63, 33));
+	if (!stream->work || !(stream->work->traits & WORK_INTERCEPTED))
+		return;
+	if (pmuv3_fault(pmu, armv8_call_loses_select))
 		pmu->pmselr = 0;
+	if (pmuv3_fault(pmu, armv8_exit_sets_flag))
+		model_counters_set_flags(&pmu->counters, BIT(pmu->counters.victim) & ~pmu->enables);
 }
 
-static const struct model_unit_ops lose_select_ops = { .retire = lose_select };
+static const struct model_unit_ops disturbing_ops = { .retire = disturb_registers };
 
 void pmuv3_install_register_faults(struct pmuv3 *pmu)
 {
@@ -239,6 +258,7 @@ void pmuv3_install_register_faults(struct pmuv3 *pmu)
 	pmu->impl.pmcr_bits = faulty_pmcr_bits;
 	pmu->impl.apply_pmcr = faulty_apply_pmcr;
 	pmu->impl.set_enables = faulty_set_enables;
-	if (pmuv3_fault(pmu, armv8_call_loses_select))
-		model_attach(pmu->unit.core, &pmu->fault_unit, &lose_select_ops);
+	if (pmuv3_fault(pmu, armv8_call_loses_select) || pmuv3_fault(pmu, armv8_exit_sets_flag) ||
+	    pmuv3_fault(pmu, armv8_stray_flag))
+		model_attach(pmu->unit.core, &pmu->fault_unit, &disturbing_ops);
 }
