@@ -12,7 +12,7 @@ from ..errors import UsageError, signals_as_errors
 from ..expected import ExpectedFailures
 from ..follow import Follower
 from ..live import outputs
-from ..vm import advice
+from ..vm import advice, cores
 from ..vm.attachments import Attachment
 from ..vm.host import Host, can_give_pmu
 from ..vm.process import Process
@@ -62,6 +62,14 @@ def _choose_guest(args: argparse.Namespace, host: Host) -> Guest:
         "kvm" if wants_kvm or (arch == host.arch and can_give_pmu(host.examine())) else "tcg")
     return Guest(arch, accel, args.qemu, args.kernel, args.cpu, args.smp, args.firmware,
                  list(args.options), args.passed_on, profiled=args.host_profile)
+
+
+def _choose_cores(host: Host, guest: Guest) -> list[str]:
+    choice = cores.keep_to_one_kind(host) if guest.accel == "kvm" else None
+    if not choice:
+        return []
+    print(f"pmutest: {choice}", file=sys.stderr)
+    return [f"cores: {choice}"]
 
 
 def _name_events(guest: Guest) -> list[str]:
@@ -137,7 +145,8 @@ def execute(args: argparse.Namespace) -> int:
         if args.known_faults or not args.dry_run:
             guest.check_files()
             version = guest.qemu_version()
-        choices = [*_name_events(guest), *_plan_disturbances(args, guest),
+        choices = [*_choose_cores(host, guest), *_name_events(guest),
+                   *_plan_disturbances(args, guest),
                    *_expect_failures(args, guest, version, expected.listed)]
         if args.dry_run:
             print(shlex.join(guest.command(lasting=True)))

@@ -54,6 +54,20 @@ class Host:
         except OSError:
             return []
 
+    def kinds_of_core(self) -> dict[str, set[int]]:
+        """The CPUs of each core PMU that lists some."""
+        kinds = {}
+        for pmu in self._core_pmus():
+            ranges = re.findall(r"(\d+)(?:-(\d+))?", self._read(f"{PMU_DEVICES}/{pmu}/cpus"))
+            if ranges:
+                kinds[pmu] = {cpu for first, last in ranges
+                              for cpu in range(int(first), int(last or first) + 1)}
+        return kinds
+
+    def capacity(self, cpu: int) -> int:
+        """The scheduler's measure of its speed; 0 if the kernel gives none."""
+        return int(self._read(f"sys/devices/system/cpu/cpu{cpu}/cpu_capacity") or 0)
+
     def _is_guest(self) -> bool:
         return "hypervisor" in self._read("proc/cpuinfo").split()
 
@@ -103,7 +117,7 @@ class Host:
         found = [Finding("ok", f"the host has a PMU: {', '.join(pmus)}")]
         if len(pmus) > 1:
             found.append(Finding("note", "the host has several kinds of core, and a guest counts "
-                                 "on one kind only", "Keep QEMU on that kind with taskset."))
+                                 "on one kind only", "pmutest run keeps QEMU on the fastest kind."))
         return found
 
     def _switches(self) -> list[Finding]:
