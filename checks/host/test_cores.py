@@ -3,6 +3,7 @@ import os
 
 import pytest
 
+import host.logs  # noqa: F401 (it puts the package on the path)
 from pmutest_host import cli
 from pmutest_host.commands import run
 from pmutest_host.vm import cores
@@ -38,11 +39,11 @@ def test_the_fastest_allowed_kind_is_chosen(tmp_path, pmus, big, allowed, chosen
 def test_run_confines_a_kvm_guest_and_says_so(tmp_path, monkeypatch, capfd, accel):
     allowed = os.sched_getaffinity(0)
     big = max(allowed)
-    host = host_with(tmp_path, {"armv8_big": str(big), "armv8_little": f"{big + 1}"}, [big])
+    machine = host_with(tmp_path, {"armv8_big": str(big), "armv8_little": f"{big + 1}"}, [big])
     qemu = tmp_path / "qemu-system-aarch64"
     qemu.write_text(f"#!/bin/sh\ngrep Cpus_allowed_list /proc/self/status >{tmp_path}/seen\n")
     qemu.chmod(0o755)
-    monkeypatch.setattr(run, "Host", lambda: host)
+    monkeypatch.setattr(run, "Host", lambda: machine)
     try:
         cli.main(["run", "--accel", accel, "--qemu", str(qemu), "--kernel", str(qemu)])
     finally:
