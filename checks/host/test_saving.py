@@ -56,17 +56,22 @@ def test_the_firmwares_last_words_are_kept(tmp_path):
         assert "RIP - 0000000000101234" in pmutest("report", "-", stdin=captured).stdout
 
 
-def test_the_command_the_times_and_left_out_tests_are_recorded(tmp_path):
-    (tmp_path / "xfail").write_text("intel.count.top_bit SKIP it hangs\n")
+def test_the_command_and_the_times_are_recorded(tmp_path):
     long = "run=" + ", ".join(f"intel.count.case_{n}" for n in range(200))
     body = "sed /^ok.2/Q log; read -t .3; sed -n '/^ok.2/,$p' log"
-    done = pmutest(*run_words(tmp_path, log(), body), long, "--xfail", tmp_path / "xfail")
+    done = pmutest(*run_words(tmp_path, log(), body), long)
     report = read(done.stdout)
     assert long in report.host("command")[0] and max(map(len, done.stdout.split("\n"))) <= 1000
     assert list(report.seconds()) == list(report.results) and report.date()
-    left_out = as_json(done.stdout)["tests"][-1]
-    assert (left_out["name"], left_out["outcome"]) == ("intel.count.top_bit", "skip")
-    assert "it hangs" in left_out["reason"] and not done.stderr
+
+
+def test_a_skip_entry_has_a_result_line_and_a_stale_one_a_warning(tmp_path):
+    (tmp_path / "xfail").write_text("*.count.cycles SKIP it hangs\n*.count.gone SKIP it did too\n")
+    done = pmutest("run", "--arch", "x86_64", "--accel", "tcg", "--xfail", tmp_path / "xfail",
+                   "pmu=model", "run=model.intel.count.alive,model.intel.count.cycles")
+    assert done.returncode == 0 and done.stderr.endswith("no test of this run: *.count.gone\n")
+    assert "ok 2 - model.intel.count.cycles # SKIP" in done.stdout
+    assert as_json(done.stdout)["tests"][1]["reason"].endswith("it hangs")
 
 
 @pytest.mark.parametrize("number", [None, signal.SIGTERM, signal.SIGINT])

@@ -56,6 +56,11 @@ bool plan_selects(const struct target *target, const struct test *test)
 	return plan_lists(target, test) && is_wanted(test);
 }
 
+bool plan_asks_for(const struct target *target, const struct test *test)
+{
+	return is_named(target, test) && is_wanted(test);
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the longest chain of `after` */
 static void place(unsigned int index, bool *placed, unsigned int *length)
 {

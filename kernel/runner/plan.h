@@ -21,3 +21,5 @@ bool plan_skips(const struct target *target, const struct test *test);
 bool plan_lists(const struct target *target, const struct test *test);
 /* The same, and a test that needs an option of its own has been given it. */
 bool plan_selects(const struct target *target, const struct test *test);
+/* The same, whatever skip= says. */
+bool plan_asks_for(const struct target *target, const struct test *test);

@@ -42,7 +42,7 @@ static unsigned int count_selected_tests(void)
 
 	for_each_target(target)
 		for (unsigned int i = takes_part(target) ? suite_size : 0; i--;)
-			count += plan_selects(target, suite_tests[i]);
+			count += test_run_is_reported(target, suite_tests[i]);
 	return count;
 }
 

@@ -177,6 +177,28 @@ static bool others_need(const struct target *target, const struct test *test)
 	return test->stage == STAGE_ISOLATION && test_applies(target, test);
 }
 
+bool test_run_is_reported(const struct target *target, const struct test *test)
+{
+	char name[TEST_NAME_LIMIT];
+
+	if (!plan_skips(target, test))
+		return plan_selects(target, test);
+	return plan_asks_for(target, test) &&
+	       globs_match(xfail_globs, test_name(name, target, test));
+}
+
+/* A known hang keeps its line, so that it is not forgotten. The verdict does not count it. */
+static const struct test_result *leave_out(struct test_run *run, const struct target *target,
+					   const struct test *test)
+{
+	if (!plan_skips(target, test) || !test_run_is_reported(target, test))
+		return NULL;
+	prepare(run, target, test);
+	snprintf(run->skip_reason, sizeof(run->skip_reason), "skip= and xfail= list it");
+	run->result.result = RESULT_SKIP;
+	return &run->result;
+}
+
 const struct test_result *test_run(struct target *target, unsigned int index)
 {
 	static struct test_run run;
@@ -184,7 +206,7 @@ const struct test_result *test_run(struct target *target, unsigned int index)
 	bool selected = plan_selects(target, test);
 
 	if (!selected && !others_need(target, test))
-		return NULL;
+		return leave_out(&run, target, test);
 	prepare(&run, target, test);
 	causes_prepare(target, index);
 	eligibility_find(target, index, &run.asked, run.skip_reason, sizeof(run.skip_reason));
@@ -197,7 +219,7 @@ const struct test_result *test_run(struct target *target, unsigned int index)
 	if (test->stage == STAGE_ISOLATION && run.result.failures.shown)
 		target->cpus_interfere = true;
 	if (!selected && !lost_a_cpu(&run.result))
-		return NULL;
+		return leave_out(&run, target, test);
 	run.result.result = judge(&run);
 	record(target, &target->history[index], &run.result);
 	return &run.result;

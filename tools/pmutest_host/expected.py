@@ -3,7 +3,7 @@ import argparse
 import sys
 
 from . import xfail
-from .log.report import Report, Result
+from .log.report import Report
 from .options import glob_matches
 from .text import printable, some
 
@@ -19,7 +19,7 @@ class ExpectedFailures:
     def mark(self, report: Report) -> Report:
         xfail.apply(report, [] if self._kernel_has_them else self.listed)
         self._saw_whole_report |= report.intact and bool(report.results)
-        _add_left_out(report)
+        _explain_left_out(report)
         self._unused = {glob: None for glob in self._unused
                         if not any(glob_matches(glob, name) for name in report.results)}
         if self._is_strict or report.host("strict-xfail"):
@@ -32,15 +32,12 @@ class ExpectedFailures:
                             + some(list(self._unused), 50)), file=sys.stderr)
 
 
-def _add_left_out(report: Report) -> None:
-    """Where the kernel gave no result for a SKIP entry that `run` recorded, the entry gets one."""
+def _explain_left_out(report: Report) -> None:
+    """The kernel knows only the globs of SKIP entries. `run` recorded their reasons."""
     for glob, _, reason in (text.partition(" ") for text in report.host("xfail")):
-        if reason.startswith("SKIP ") and report.results:
-            results = [result for name, result in report.results.items()
-                       if glob_matches(glob, name)]
-            for result in results or [report.results.setdefault(glob, Result(glob, "skip"))]:
-                if result.outcome == "skip":
-                    result.reason = f"left out by the list of expected failures: {reason[5:]}"
+        for result in report.having("skip") if reason.startswith("SKIP ") else ():
+            if glob_matches(glob, result.name):
+                result.reason = f"left out by the list of expected failures: {reason[5:]}"
 
 
 def _fail_unexpected_passes(report: Report) -> None:
