@@ -39,7 +39,7 @@ static void expect_counting(struct test_case *tc, const char *what, bool counts)
 TEST(overflow, freeze,
      .rule = "A wrap with the interrupt bit set freezes every counter until 0 is written to PMC0; "
 	     "one without it freezes none",
-     .topic = TOPIC_OVERFLOW, .covers = "kind:C7", .pmus = "itanium",
+     .ground = GROUND_MANUAL, .topic = TOPIC_OVERFLOW, .covers = "kind:C7", .pmus = "itanium",
      .after = "overflow.flag,overflow.sticky,count.together,count.user_filter",
      .each_counter_of = BIT(EVENT_BRANCHES))
 {
@@ -62,7 +62,7 @@ TEST(overflow, freeze,
 
 TEST(control, monitors,
      .rule = "psr.pp enables the privileged monitors, and psr.up the user monitors",
-     .topic = TOPIC_CONTROL, .covers = "kind:C2", .pmus = "itanium",
+     .ground = GROUND_MANUAL, .topic = TOPIC_CONTROL, .covers = "kind:C2", .pmus = "itanium",
      .after = "control.enables,control.truth_table", .each_counter = true)
 {
 	struct pmu *pmu = tc->pmu;

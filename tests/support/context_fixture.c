@@ -38,6 +38,7 @@ static void choose_soft_event(struct context_fixture *fixture)
 	fixture->loops = SOFT_LOOPS;
 	fixture->step = (struct range){ SOFT_LOOPS, SOFT_LOOPS };
 	fixture->usual = SOFT_LOOPS;
+	fixture->steady = true;
 }
 
 static uint64_t loops_for_clock(struct test_case *tc)
@@ -67,6 +68,7 @@ static void choose_hardware_event(struct context_fixture *fixture)
 	fixture->counter = tc->counter;
 	fixture->loops = is_retired_event(tc) ? HARDWARE_LOOPS : loops_for_clock(tc);
 	fixture->step = calibrate_job(tc, USER_JOB(fixture->loops));
+	fixture->steady = counts_are_steady(tc) && !count_shortfall(tc);
 	fixture->usual = is_retired_event(tc) ? fixture->step.most : CLOCK_TICKS;
 	/* A total that has lost a wrap is negative, and so far above this. */
 	fixture->step.most = MIN(fixture->step.most, BIT(56));
@@ -262,10 +264,9 @@ void context_fixture_switch(struct context_fixture *fixture, struct context_task
 uint64_t context_fixture_least(const struct context_fixture *fixture, uint64_t steps)
 {
 	const struct test_case *tc = fixture->tc;
-	uint64_t least =
-		edge_add(tc, range_times(fixture->step, steps), EDGE_INTERRUPT, steps).least;
 
-	return least - MIN(least, count_shortfall(tc));
+	return certain_events(
+		tc, edge_add(tc, range_times(fixture->step, steps), EDGE_INTERRUPT, steps));
 }
 
 uint64_t context_fixture_most(const struct context_fixture *fixture, uint64_t steps)
@@ -277,11 +278,6 @@ uint64_t context_fixture_most(const struct context_fixture *fixture, uint64_t st
 		return range.most;
 	return edge_add(tc, range, EDGE_INTERRUPT, tc->interrupts->taken).most +
 	       count_noise(tc, range.most);
-}
-
-uint64_t context_fixture_noise(const struct context_fixture *fixture)
-{
-	return context_fixture_most(fixture, 2) - context_fixture_least(fixture, 2);
 }
 
 void expect_events_of_steps(struct context_fixture *fixture, const char *what, uint64_t events,

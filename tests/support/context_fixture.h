@@ -19,11 +19,12 @@
 					       .body = context_##id,                               \
 					       .file = __FILE__,                                   \
 					       .line = __LINE__,                                   \
+					       .ground = GROUND_GROSS,                             \
 					       .pmus = "soft",                                     \
 					       .scope = (scope_) == SCOPE_EACH_CPU ? SCOPE_IN_TURN \
 										   : (scope_),     \
 					       __VA_ARGS__ }));                                    \
-	TEST(context, id, .needs = CONTEXT_NEEDS, .scope = (scope_),                               \
+	TEST(context, id, .ground = GROUND_GROSS, .needs = CONTEXT_NEEDS, .scope = (scope_),       \
 	     .each_counter = (each_counter_), __VA_ARGS__)
 
 #define FIXTURE_CONTEXTS 3
@@ -43,6 +44,7 @@ struct context_fixture {
 	uint64_t loops;
 	struct range step;    /* the events of one context_fixture_step() */
 	uint64_t usual;	      /* a step's events; for a clock event, a lower bound */
+	bool steady;	      /* each step counts exactly `usual` */
 	bool freezes;	      /* the PMU counts nothing from an overflow to its handler */
 	uint64_t own_reading; /* for another CPU to compare with */
 
@@ -104,8 +106,6 @@ void expect_events_of_steps(struct context_fixture *fixture, const char *what, u
 /* The same for what the counter under test has gained since it was written or reset. */
 void expect_context_total(struct context_fixture *fixture, const char *what,
 			  struct context *context, uint64_t steps);
-/* How far two counters of the same work may differ. */
-uint64_t context_fixture_noise(const struct context_fixture *fixture);
 /* The least and the most that so many steps can count without a failure. */
 uint64_t context_fixture_least(const struct context_fixture *fixture, uint64_t steps);
 uint64_t context_fixture_most(const struct context_fixture *fixture, uint64_t steps);

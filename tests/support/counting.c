@@ -108,14 +108,11 @@ uint64_t count_job(struct test_case *tc, const struct job *job)
 
 uint64_t least_count_down_to(struct test_case *tc, const struct job *job, uint64_t expected)
 {
-	unsigned int enough = tc->pmu->caps & CAN_COUNT_EXACTLY ? 2 : 3, seen = 0;
 	uint64_t least = UINT64_MAX;
 
-	/* Runs that agree to the event were not disturbed. */
-	for (unsigned int try = 0; try < TRIES && seen < enough && least > expected; try++) {
+	for (unsigned int try = 0; try < TRIES && least > expected; try++) {
 		uint64_t count = count_job(tc, job);
 
-		seen = count < least ? 1 : seen + (count == least);
 		least = MIN(least, count);
 	}
 	return least;
@@ -123,7 +120,17 @@ uint64_t least_count_down_to(struct test_case *tc, const struct job *job, uint64
 
 uint64_t least_count(struct test_case *tc, const struct job *job)
 {
-	return least_count_down_to(tc, job, 0);
+	uint64_t least = UINT64_MAX, known = is_retired_event(tc) ? job_events(tc, job).least : 0;
+	unsigned int enough = is_retired_event(tc) ? 3 : 2, seen = 0;
+
+	/* A run that gives the known count was not disturbed, nor were runs that agree. */
+	for (unsigned int try = 0; try < TRIES && seen < enough && least && least != known; try++) {
+		uint64_t count = count_job(tc, job);
+
+		seen = count < least ? 1 : seen + (count == least);
+		least = MIN(least, count);
+	}
+	return least;
 }
 
 uint64_t few_loops(const struct test_case *tc)

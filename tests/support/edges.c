@@ -145,9 +145,14 @@ struct edge edge_cost(const struct test_case *tc, enum edge_kind kind)
 
 	if (!has_exact_count(tc))
 		return (struct edge){ 0, 0 };
-	if (!edge_measured(tc, kind))
-		return kind == EDGE_EXIT ? bound : edge_ideal(tc, kind);
-	cost = *edge_measured(tc, kind);
+	if (edge_measured(tc, kind))
+		cost = *edge_measured(tc, kind);
+	else
+		cost = kind == EDGE_EXIT ? bound : edge_ideal(tc, kind);
+	/* Arm's example of a reasonable inaccuracy: an interrupt drops a branch, too rarely to see.
+	 */
+	if (kind == EDGE_INTERRUPT && edges_may_blur(tc) && tc->event != EVENT_INSTRUCTIONS)
+		cost.least = MIN(cost.least, -1);
 	cost.least = MIN(MAX(cost.least, bound.least), bound.most);
 	cost.most = MIN(MAX(cost.most, bound.least), bound.most);
 	/* An interrupt may come in a mode that is not counted, and an exit may not happen. */
@@ -217,17 +222,30 @@ uint64_t count_noise(const struct test_case *tc, uint64_t expected)
 	return noise;
 }
 
+uint64_t certain_events(const struct test_case *tc, struct range range)
+{
+	return range.least - MIN(range.least, count_shortfall(tc));
+}
+
+void expect_small_miss(struct test_case *tc, const char *what, uint64_t observed,
+		       struct range range)
+{
+	if (exactness_is_promised(tc) && counts_are_steady(tc))
+		expect_between(tc, what, observed, range.least, range.most);
+	prefer_between(tc, what, observed, range.least, range.most);
+}
+
 /* `range` is what an exact machine gives, and `tolerated` is what does not fail. */
-static void judge(struct test_case *tc, const char *what, uint64_t observed, struct range range,
+static bool judge(struct test_case *tc, const char *what, uint64_t observed, struct range range,
 		  struct range tolerated)
 {
 	bool missed = observed < range.least || observed > range.most;
 
-	if (!missed || observed < tolerated.least || observed > tolerated.most ||
-	    (exactness_is_promised(tc) && counts_are_steady(tc)))
-		expect_between(tc, what, observed, range.least, range.most);
+	if (missed && observed >= tolerated.least && observed <= tolerated.most)
+		expect_small_miss(tc, what, observed, range);
 	else
-		prefer_between(tc, what, observed, range.least, range.most);
+		expect_between(tc, what, observed, range.least, range.most);
+	return !missed;
 }
 
 void expect_events(struct test_case *tc, const char *what, uint64_t observed, struct range range)
@@ -235,7 +253,7 @@ void expect_events(struct test_case *tc, const char *what, uint64_t observed, st
 	struct range tolerated = range;
 
 	if (range.most && range.most != UINT64_MAX && has_exact_count(tc)) {
-		tolerated.least -= MIN(range.least, count_shortfall(tc));
+		tolerated.least = certain_events(tc, range);
 		tolerated.most += count_noise(tc, range.most);
 		range.most += erratum_margin(tc, range.most);
 	}
@@ -249,25 +267,33 @@ void expect_count(struct test_case *tc, const char *what, uint64_t observed, str
 	expect_events(tc, what, observed, range);
 }
 
-void expect_difference(struct test_case *tc, const char *what, int64_t observed, struct range range,
+bool expect_difference(struct test_case *tc, const char *what, int64_t observed, struct range range,
 		       enum edge_kind kind)
 {
-	uint64_t blur = spread_of(tc, kind) + erratum_margin(tc, 0);
-	uint64_t above = MAX(NOISE, count_shortfall(tc)), below = count_shortfall(tc);
+	uint64_t above = has_exact_count(tc) ? MAX(NOISE, count_shortfall(tc)) : 0;
+	/* On a noisy machine, every run of the count that is subtracted may have been too high. */
+	uint64_t below = counts_are_steady(tc) ? count_shortfall(tc) : above;
 
-	/* On a noisy machine, every run of the shorter job may have been too high. */
-	if (!counts_are_steady(tc))
-		below = above;
+	range.least -= MIN(range.least, spread_of(tc, kind) + erratum_margin(tc, range.least));
 	range.most += spread_of(tc, kind) + erratum_margin(tc, range.most);
-	if (observed < 0) {
-		/* The report has no negative numbers. */
-		if ((uint64_t)-observed + range.least > blur + below)
-			expect_at_least(tc, what, 0, MAX(range.least, 1));
-		observed = 0;
-	}
-	range.least -= MIN(range.least, blur);
-	judge(tc, what, observed, range,
-	      (struct range){ range.least - MIN(range.least, below), range.most + above });
+	/* The report has no negative numbers, so a fall is shown as a rise of 0. */
+	if (observed < 0 &&
+	    (uint64_t)-observed > below + spread_of(tc, kind) + erratum_margin(tc, 0))
+		expect_at_least(tc, what, 0, MAX(range.least, 1));
+	return judge(tc, what, MAX(observed, 0), range,
+		     (struct range){ range.least - MIN(range.least, below), range.most + above });
+}
+
+void expect_with_edge(struct test_case *tc, const char *what, uint64_t observed, uint64_t work,
+		      enum edge_kind kind)
+{
+	struct edge bound = edge_bound(tc, kind);
+	struct range usual = edge_add(tc, (struct range){ work, work }, kind, 1);
+	uint64_t margin = erratum_margin(tc, work);
+
+	expect_between(tc, what, observed, add_signed(work, bound.least),
+		       work + bound.most + margin);
+	prefer_between(tc, what, observed, usual.least, usual.most + margin);
 }
 
 void edge_record_skid(struct test_case *tc, uint64_t instructions)

@@ -20,6 +20,10 @@ struct edge {
 	int64_t least, most;
 };
 
+/* In instructions: an interrupt that is this late is lost. It is twice the longest host tick seen.
+ */
+#define SKID_LIMIT 8000000
+
 /* The values that a count may have, inclusive. */
 struct range {
 	uint64_t least, most;
@@ -50,6 +54,8 @@ uint64_t erratum_margin(const struct test_case *tc, uint64_t expected);
 uint64_t count_noise(const struct test_case *tc, uint64_t expected);
 /* The same below. It is 0 unless the PMU's manual allows blurred edges, and they were seen. */
 uint64_t count_shortfall(const struct test_case *tc);
+/* The events that are certain to be counted, such as for placing a wrap. */
+uint64_t certain_events(const struct test_case *tc, struct range range);
 /* Whether the edges were measured, and each cost the same every time. */
 bool counts_are_steady(const struct test_case *tc);
 
@@ -60,14 +66,25 @@ bool counts_are_steady(const struct test_case *tc);
  * of 0 to 0 is for a counter that must not run, and allows nothing.
  */
 void expect_events(struct test_case *tc, const char *what, uint64_t observed, struct range range);
-/* The same, after adding an edge for each PMU interrupt taken in this case. */
+/* For a caller that has found the miss to be within those limits. */
+void expect_small_miss(struct test_case *tc, const char *what, uint64_t observed,
+		       struct range range);
+/* As expect_events(), after adding an edge for each PMU interrupt taken in this case. */
 void expect_count(struct test_case *tc, const char *what, uint64_t observed, struct range range);
 /*
  * Judges the difference of two counts that are each the least of several runs, and that each have
- * one edge of that kind. The tolerance does not grow with the work.
+ * one edge of that kind. The tolerance does not grow with the work. Returns whether it was in
+ * range.
  */
-void expect_difference(struct test_case *tc, const char *what, int64_t observed, struct range range,
+bool expect_difference(struct test_case *tc, const char *what, int64_t observed, struct range range,
 		       enum edge_kind kind);
+
+/*
+ * Judges the least of several counts of `work` events and one edge. It fails outside edge_bound(),
+ * and is a deviation outside edge_cost().
+ */
+void expect_with_edge(struct test_case *tc, const char *what, uint64_t observed, uint64_t work,
+		      enum edge_kind kind);
 
 /*
  * Records how many instructions after its cause an interrupt came.

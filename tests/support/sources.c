@@ -1,6 +1,7 @@
 #include "tests/support/sources.h"
 
 #define INTERCEPTED_LOOPS 24
+#define GROWTH		  16
 
 bool workload_suits(const struct test_case *tc, const struct workload *work, enum level level)
 {
@@ -21,7 +22,7 @@ uint64_t excess_per_loop(const struct test_case *tc, const struct workload *work
 	const struct pmu *pmu = tc->pmu;
 	uint64_t excess = 0;
 
-	/* In kernel mode, the instruction that takes the exception may count as well. */
+	/* An exception costs what an interrupt does, or counts the instruction that takes it. */
 	if (work->traits & WORK_TAKES_EXCEPTIONS)
 		excess += MAX(edge_cost(tc, EDGE_INTERRUPT).most, 1);
 	excess += work->intercepts * edge_cost(tc, EDGE_EXIT).most;
@@ -30,6 +31,40 @@ uint64_t excess_per_loop(const struct test_case *tc, const struct workload *work
 	if (errata_overcount(pmu, tc->event))
 		excess += work->traits & (WORK_FAR | WORK_TAKES_EXCEPTIONS) ? 4 : 0;
 	return excess;
+}
+
+static bool expect_rise(struct test_case *tc, const struct job *shorter, uint64_t base,
+			uint64_t loops, bool counted)
+{
+	const struct workload *work = shorter->work;
+	uint64_t per_loop = counted ? events_per_loop(tc, work) : 0, added = loops * per_loop;
+	uint64_t excess = excess_per_loop(tc, work), total = shorter->loops + loops;
+	uint64_t longer = least_count_down_to(tc, JOB(*work, total, shorter->level), base + added);
+
+	case_detail(tc, "%s in %s mode%s: %lu iterations and %lu iterations", work->name,
+		    shorter->level == LEVEL_USER ? "user" : "kernel",
+		    counted ? "" : ", with the counter set to count the other mode", total,
+		    shorter->loops);
+	/* That erratum adds events to either run, and loses none. */
+	if ((work->traits & WORK_LOCKED) && longer >= total * per_loop)
+		expect_erratum(tc, ERRATUM_ZEN_LOCKS);
+	else
+		expect_erratum(tc, ERRATUM_NONE);
+	/* The shorter run may have had its share of the excess, and the longer one none. */
+	return expect_difference(tc, "count for the longer loop minus count for the shorter",
+				 (int64_t)(longer - base),
+				 (struct range){ added - MIN(added, shorter->loops * excess),
+						 added + loops * excess },
+				 shorter->level == LEVEL_USER && counted ? EDGE_LEVEL
+									 : EDGE_WINDOW);
+}
+
+void expect_slope(struct test_case *tc, const struct job *shorter, uint64_t base, uint64_t loops,
+		  bool counted)
+{
+	/* A small miss is tolerated only if it stays small in a much longer run. */
+	if (!expect_rise(tc, shorter, base, loops, counted))
+		expect_rise(tc, shorter, base, GROWTH * loops, counted);
 }
 
 static struct event_source intercepted_source(struct test_case *tc, const struct workload *work,

@@ -9,6 +9,12 @@
 bool workload_suits(const struct test_case *tc, const struct workload *work, enum level level);
 /* How many extra events one iteration may cause on a healthy machine. */
 uint64_t excess_per_loop(const struct test_case *tc, const struct workload *work);
+/*
+ * Checks that `loops` more iterations than `shorter`, whose least count was `base`, add just their
+ * own events; or none, unless their level is `counted`. An error that grows with the work fails.
+ */
+void expect_slope(struct test_case *tc, const struct job *shorter, uint64_t base, uint64_t loops,
+		  bool counted);
 
 /* A short user-level job, and what it adds to a user-only counter. */
 struct event_source {

@@ -216,7 +216,8 @@ TEST(context, debug_registers,
      .rule = "The debug registers serve a debugger or a context, never both; a "
 	     "context's values enable no breakpoint, and are cleared when it is "
 	     "switched out",
-     .topic = TOPIC_REGISTERS, .pmus = "itanium", .needs = CONTEXT_NEEDS, .after = CONTEXT_AFTER)
+     .ground = GROUND_GROSS, .topic = TOPIC_REGISTERS, .pmus = "itanium", .needs = CONTEXT_NEEDS,
+     .after = CONTEXT_AFTER)
 {
 	struct context_fixture *fixture = context_fixture_open(tc, NULL);
 	struct context *context = &fixture->context[0];

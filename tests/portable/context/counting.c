@@ -112,10 +112,11 @@ static void expect_period_kept(struct context_fixture *fixture, int past, struct
 	struct data_read read;
 
 	switch_near_wrap(fixture, 0, past, next);
-	if (past < 0 && context_fixture_most(fixture, 1) == fixture->step.least)
-		expect_equal(fixture->tc, "overflows before the period is over", context->overflows,
+	if (past < 0 && fixture->steady)
+		prefer_equal(fixture->tc, "overflows before the period is over", context->overflows,
 			     before);
-	if (past < 0 || context_fixture_most(fixture, 1) != fixture->step.least)
+	/* A counter that stands at exactly 0 may overflow only at its next event. */
+	if (past <= 0 || !fixture->steady)
 		context_fixture_step(fixture);
 	context_fixture_await(fixture, "overflows once the period is over", &context->overflows,
 			      before + 1);

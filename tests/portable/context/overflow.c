@@ -1,7 +1,8 @@
 /* What follows the end of a period: resets, samples, notifications and restarts. */
 #include "tests/support/context_fixture.h"
 
-#define SAMPLES 3
+#define SAMPLES	   3
+#define MOST_STEPS 5 /* more than any period here */
 
 /* Longer than a step, so that the rest of a step never ends a second period. */
 static uint64_t period_of(const struct context_fixture *fixture)
@@ -13,8 +14,12 @@ static void end_period(struct context_fixture *fixture, struct context *context)
 {
 	uint64_t wanted = context->overflows + 1;
 	uint64_t left = -context_fixture_value(fixture, context, fixture->counter);
+	unsigned int steps = 1;
 
-	context_fixture_steps(fixture, (unsigned int)DIVIDE_UP(left, fixture->step.least));
+	/* A counter that stands at exactly 0 may overflow only at its next event. */
+	while (context_fixture_least(fixture, steps) <= left && steps < MOST_STEPS)
+		steps++;
+	context_fixture_steps(fixture, steps);
 	context_fixture_await(fixture, "overflows once the period is over", &context->overflows,
 			      wanted);
 }
@@ -195,6 +200,8 @@ static void expect_entry(struct context_fixture *fixture, const struct sample_bu
 	const struct sample_entry *entry = sample_buffer_entry(buffer, index);
 	bool second_first = fixture->second < fixture->counter;
 	uint64_t skid = entry->recorded[second_first], period = entry->recorded[!second_first];
+	uint64_t first = skid - last_reset,
+		 apart = MOST_STEPS * (fixture->step.most - fixture->step.least);
 	struct test_case *tc = fixture->tc;
 
 	case_detail(tc, "entry %u of the sample buffer", index);
@@ -209,11 +216,11 @@ static void expect_entry(struct context_fixture *fixture, const struct sample_bu
 	 * Counters without a common enable stop one after the other, but in the kernel, which
 	 * neither counts.
 	 */
-	expect_between(tc,
-		       "events that a second counter recorded in the sample, against "
-		       "the period plus the skid",
-		       period + context_fixture_noise(fixture), skid - last_reset,
-		       skid - last_reset + 2 * context_fixture_noise(fixture));
+	expect_difference(tc,
+			  "events that a second counter recorded in the sample, against "
+			  "the period plus the skid",
+			  (int64_t)period,
+			  (struct range){ first - MIN(first, apart), first + apart }, EDGE_LEVEL);
 	if (index)
 		expect_at_least(tc, "the sample's time", entry->time,
 				sample_buffer_entry(buffer, index - 1)->time);

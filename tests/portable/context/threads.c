@@ -235,21 +235,44 @@ static void create_workers(struct test_case *tc, struct switch_test *shared)
 		task_continue(shared->worker[i].task);
 }
 
-static void expect_worker_total(struct context_fixture *fixture, const struct worker *worker)
+/* An interrupt that skids may land in any task, and on a kind of core where it costs more. */
+static struct range range_with_interrupts(const struct switch_test *shared,
+					  const struct worker *worker)
 {
+	const struct range work = { worker->least, worker->most };
+	const uint64_t own_margin = erratum_margin(fixture_here(shared)->tc, work.most);
+	struct range widest = work;
+	uint64_t interrupts = 0;
+
+	for (unsigned int i = 0; i < TASKS_PER_CPU; i++)
+		interrupts += shared->worker[i].task->preemptions;
+	for_each_cpu(cpu, shared->cpus)
+		interrupts += shared->fixture[cpu]->tc->interrupts->taken;
+	for_each_cpu(cpu, shared->cpus) {
+		const struct test_case *there = shared->fixture[cpu]->tc;
+		struct range range = edge_add(there, work, EDGE_INTERRUPT, interrupts);
+
+		widest.least = MIN(widest.least, range.least);
+		widest.most = MAX(widest.most,
+				  range.most + (own_margin ? 0 : erratum_margin(there, work.most)));
+	}
+	return widest;
+}
+
+static void expect_worker_total(const struct switch_test *shared, const struct worker *worker)
+{
+	struct context_fixture *fixture = fixture_here(shared);
 	const struct context *context = worker->context;
 	const struct task *task = worker->task;
-	uint64_t events = context->data[fixture->counter].value, noise = 0;
+	uint64_t events = context->data[fixture->counter].value;
 	struct test_case *tc = fixture->tc;
 
-	if (context_fixture_noise(fixture))
-		noise = count_noise(tc, worker->most) + context->hw_periods + task->preemptions;
 	case_detail(tc, "task %u, after %lu switches and %lu moves", task->monitored.id,
 		    task->switches, task->moves);
 	expect_context_error(fixture, "the error code of a read or a write", worker->error,
 			     CONTEXT_OK);
 	expect_bits(tc, "counters that a CPU could not select", context->refused, 0);
-	expect_between(tc, "the task's total", events, worker->least, worker->most + noise);
+	expect_events(tc, "the task's total", events, range_with_interrupts(shared, worker));
 	note_sum(tc, "wraps that interrupted a task", context->hw_periods);
 	note_sum(tc, "switches", task->switches);
 	note_sum(tc, "moves", task->moves);
@@ -270,7 +293,7 @@ CONTEXT_TEST(switches, SCOPE_TOGETHER, ONE_COUNTER,
 	schedule(tc, shared);
 	expect_at_least(tc, "contexts loaded on this CPU", fixture->cpu.loads, TASKS_PER_CPU);
 	for (unsigned int i = 0; !tc->rank && i < TASKS_PER_CPU; i++)
-		expect_worker_total(fixture, &shared->worker[i]);
+		expect_worker_total(shared, &shared->worker[i]);
 }
 
 CONTEXT_TEST(fetch, SCOPE_TOGETHER, ONE_COUNTER,
@@ -309,5 +332,5 @@ CONTEXT_TEST(fetch, SCOPE_TOGETHER, ONE_COUNTER,
 		     next_cpu(shared, (unsigned int)(read.last_reset - BIT(40))), tc->cpu);
 	/* The CPUs work at once here, and may count each other's work. */
 	expect_at_least(tc, "events after the reload", read.value - read.last_reset,
-			fixture->step.least);
+			context_fixture_least(fixture, 1));
 }

@@ -46,7 +46,7 @@ static void close_and_reopen(struct test_case *tc, enum control gate,
 TEST(control, enables,
      .rule = "Clearing any one of its enable bits stops a running counter, which keeps its "
 	     "value and resumes when that bit is set again",
-     .topic = TOPIC_CONTROL, .covers = "kind:C1 peer:C18", .needs = NEEDS,
+     .ground = GROUND_MANUAL, .topic = TOPIC_CONTROL, .covers = "kind:C1 peer:C18", .needs = NEEDS,
      .after = "count.branches,count.kernel_filter", .each_counter = true)
 {
 	struct event_source sources[SOURCE_LIMIT];
@@ -78,8 +78,8 @@ static bool permutation(uint64_t bits, unsigned int k, enum control *order)
 TEST(control, truth_table,
      .rule = "A counter runs exactly when all of its enables are set, in whatever order they were "
 	     "written",
-     .topic = TOPIC_CONTROL, .covers = "kind:C2", .needs = NEEDS, .after = "control.enables",
-     .each_counter = true)
+     .ground = GROUND_MANUAL, .topic = TOPIC_CONTROL, .covers = "kind:C2", .needs = NEEDS,
+     .after = "control.enables", .each_counter = true)
 {
 	struct event_source sources[SOURCE_LIMIT];
 	unsigned int count = find_event_sources(tc, sources), gates = count_bits(gates_of(tc));
@@ -112,8 +112,8 @@ TEST(control, truth_table,
 
 TEST(control, stopped,
      .rule = "A stopped counter keeps its value while code runs, whatever its event",
-     .topic = TOPIC_CONTROL, .covers = "kind:C1 peer:C18", .needs = CAN_COUNT,
-     .after = "control.enables", .each_counter_of = BITS(EVENT_RAW - 1, 0))
+     .ground = GROUND_MANUAL, .topic = TOPIC_CONTROL, .covers = "kind:C1 peer:C18",
+     .needs = CAN_COUNT, .after = "control.enables", .each_counter_of = BITS(EVENT_RAW - 1, 0))
 {
 	const struct workload *work = workload_causing(tc->event);
 	uint64_t stopped;
@@ -131,21 +131,21 @@ TEST(control, stopped,
 TEST(control, windows,
      .rule = "Each enable bit takes effect at the write that changes it: a loop between "
 	     "two such writes counts the same, whichever enable bit is used",
-     .topic = TOPIC_CONTROL, .covers = "kind:D1 kind:C1 peer:C3", .needs = NEEDS | CAN_GATE,
+     .ground = GROUND_PEER, .peer = "KVM selftests, pmu_counters_test.c", .topic = TOPIC_CONTROL,
+     .covers = "kind:D1 kind:C1 peer:C3", .needs = NEEDS | CAN_GATE,
      .after = "control.enables,count.overhead", .each_counter_of = RETIRED_EVENTS)
 {
-	uint64_t usual, noise;
+	const uint64_t work = SHORT_LOOPS * events_per_loop(tc, &spin_loop);
+	const uint64_t usual = job_events(tc, KERNEL_JOB(SHORT_LOOPS)).least;
 
 	select_event(tc, IN_KERNEL | IN_USER);
-	usual = least_count(tc, KERNEL_JOB(SHORT_LOOPS));
-	noise = count_noise(tc, usual);
 	start_counter(tc);
 	for_each_bit(control, gates_of(tc) & ENABLE_CONTROLS) {
 		struct gate gate = reg_field_gate(tc->pmu, control_field(tc, control));
 		uint64_t least = UINT64_MAX;
 
 		switch_control(tc, control, false);
-		for (unsigned int try = 0; try < 3; try++) {
+		for (unsigned int try = 0; try < 5 && least > usual; try++) {
 			uint64_t count;
 
 			write_value(tc, 0);
@@ -155,9 +155,9 @@ TEST(control, windows,
 		}
 		case_detail(tc, "the loop was started and stopped with the %s",
 			    reg_control_names[control]);
-		expect_between(tc,
-			       "events in the loop, against the count with the usual enable bit",
-			       least, usual - noise, usual + noise);
+		expect_with_edge(tc,
+				 "events in the loop, against the count with the usual enable bit",
+				 least, work, EDGE_WINDOW);
 		switch_control(tc, control, true);
 	}
 }

@@ -6,8 +6,8 @@
 
 TEST(control, keeps_value,
      .rule = "Starting and stopping a counter keep its value, and it counts on from there",
-     .topic = TOPIC_CONTROL, .covers = "kind:C3", .needs = NEEDS, .after = "control.enables",
-     .each_counter = true)
+     .ground = GROUND_MANUAL, .topic = TOPIC_CONTROL, .covers = "kind:C3", .needs = NEEDS,
+     .after = "control.enables", .each_counter = true)
 {
 	const uint64_t mask = counter_mask(tc, tc->counter);
 	const uint64_t presets[] = { 1,
@@ -79,8 +79,9 @@ static void act_on_other(struct test_case *tc, unsigned int n, enum other_action
 
 TEST(control, others,
      .rule = "Starting, stopping, writing or selecting one counter leaves the others alone",
-     .topic = TOPIC_CONTROL, .covers = "kind:C4", .needs = NEEDS, .min_counters = 2,
-     .after = "control.enables,count.together,register.independent", .each_counter = true)
+     .ground = GROUND_MANUAL, .topic = TOPIC_CONTROL, .covers = "kind:C4", .needs = NEEDS,
+     .min_counters = 2, .after = "control.enables,count.together,register.independent",
+     .each_counter = true)
 {
 	static const char *const names[] = { "started", "written", "selected", "disabled",
 					     "stopped" };
@@ -119,7 +120,7 @@ TEST(control, others,
 /* EVENT_RAW gives a case to each counter that has an event select. */
 TEST(control, new_event,
      .rule = "A new event applies at once on a running counter, which keeps its value",
-     .topic = TOPIC_CONTROL, .covers = "kind:C5", .needs = NEEDS,
+     .ground = GROUND_MANUAL, .topic = TOPIC_CONTROL, .covers = "kind:C5", .needs = NEEDS,
      .after = "count.branches,control.enables", .each_counter_of = BIT(EVENT_RAW))
 {
 	const struct job *job = JOB(branch_loop, few_loops(tc), LEVEL_USER);
@@ -166,7 +167,7 @@ TEST(control, new_event,
 TEST(control, new_filter,
      .rule = "Setting or clearing the bit that counts kernel mode applies at once on a "
 	     "running counter",
-     .topic = TOPIC_PRIVILEGE, .covers = "kind:C5 kind:H1", .needs = NEEDS,
+     .ground = GROUND_MANUAL, .topic = TOPIC_PRIVILEGE, .covers = "kind:C5 kind:H1", .needs = NEEDS,
      .after = "count.kernel_filter,control.enables", .each_counter = true)
 {
 	const struct job *user = USER_JOB(few_loops(tc));
@@ -195,7 +196,7 @@ TEST(control, new_filter,
 TEST(control, write_running,
      .rule = "A write to a running counter replaces its value, and events from before the "
 	     "write are not added later",
-     .topic = TOPIC_CONTROL, .covers = "kind:C6 peer:C20", .needs = NEEDS,
+     .ground = GROUND_MANUAL, .topic = TOPIC_CONTROL, .covers = "kind:C6 peer:C20", .needs = NEEDS,
      .after = "register.aliases,register.narrow_write,control.enables", .each_counter = true)
 {
 	static const uint64_t values[] = { 0, 0x1234567, 0, 0x80000000, 0x123456789a, 5 };

@@ -5,6 +5,16 @@
 #define MISS_EVENTS \
 	(BIT(EVENT_BRANCH_MISSES) | BIT(EVENT_CACHE_REFERENCES) | BIT(EVENT_CACHE_MISSES))
 
+/* A conditional branch may share a slot with the instruction before it. No more than two can. */
+static void expect_slots(struct test_case *tc, uint64_t slots, uint64_t instructions,
+			 uint64_t fusable)
+{
+	static const char what[] = "top-down slots, against the instructions retired";
+
+	expect_at_least(tc, what, slots, instructions / 2);
+	prefer_between(tc, what, slots, instructions - fusable, UINT64_MAX);
+}
+
 static void expect_rise(struct test_case *tc, uint64_t few, uint64_t loops)
 {
 	const struct workload *work = workload_causing(tc->event);
@@ -28,13 +38,13 @@ static void expect_rise(struct test_case *tc, uint64_t few, uint64_t loops)
 			"loop's (0 can mean that a hypervisor filters the event)",
 			much, little + 1);
 	if (tc->event == EVENT_SLOTS)
-		expect_at_least(tc, "top-down slots, against the instructions retired", much,
-				loops * work->instructions);
+		expect_slots(tc, much, loops * work->instructions,
+			     loops * work->conditional_branches);
 	note_measurement(tc, event_names[tc->event], much * 1000 / loops, "in 1000 loops");
 }
 
 TEST(count, cycles, .rule = "Cycles, reference cycles and slots rise with the work",
-     .topic = TOPIC_EVENTS,
+     .ground = GROUND_PEER, .peer = "kvm-unit-tests, x86/pmu.c", .topic = TOPIC_EVENTS,
      .covers = "kind:A4 kind:D2 peer:C5 peer:C6 peer:C10 peer:C14 peer:C15 peer:E1 peer:E2 peer:S8",
      .needs = CAN_COUNT, .each_counter_of = CLOCK_EVENTS)
 {
@@ -43,26 +53,29 @@ TEST(count, cycles, .rule = "Cycles, reference cycles and slots rise with the wo
 
 TEST(count, misses,
      .rule = "An advertised cache or branch-miss event counts in a loop that must cause it",
-     .topic = TOPIC_EVENTS, .covers = "kind:A4 peer:C7 peer:C8 peer:C9", .needs = CAN_COUNT,
+     .ground = GROUND_PEER, .peer = "kvm-unit-tests, x86/pmu.c", .topic = TOPIC_EVENTS,
+     .covers = "kind:A4 peer:C7 peer:C8 peer:C9", .needs = CAN_COUNT,
      .each_counter_of = MISS_EVENTS)
 {
 	expect_rise(tc, 8, tc->event == EVENT_BRANCH_MISSES ? 2 * SHORT_LOOPS : 256);
 }
 
 TEST(count, memory, .rule = "Load and store events count at least the loads and stores that ran",
-     .topic = TOPIC_EVENTS, .covers = "kind:A4 peer:C27", .needs = CAN_COUNT,
-     .each_counter_of = BIT(EVENT_LOADS) | BIT(EVENT_STORES))
+     .ground = GROUND_GROSS, .topic = TOPIC_EVENTS, .covers = "kind:A4 peer:C27",
+     .needs = CAN_COUNT, .each_counter_of = BIT(EVENT_LOADS) | BIT(EVENT_STORES))
 {
 	select_event(tc, IN_KERNEL | IN_USER);
 	expect_at_least(tc, "events in a loop of loads and stores",
 			least_count(tc, JOB(memory_loop, SHORT_LOOPS, LEVEL_KERNEL)),
-			SHORT_LOOPS * events_per_loop(tc, &memory_loop));
+			SHORT_LOOPS * events_per_loop(tc, &memory_loop) +
+				edge_bound(tc, EDGE_WINDOW).least);
 }
 
 TEST(count, no_event,
      .rule = "A counter does not count an event that the code does not cause, and starting "
 	     "and stopping it adds nothing",
-     .topic = TOPIC_EVENTS, .covers = "kind:D8", .needs = CAN_COUNT | CAN_FILTER,
+     .ground = GROUND_GROSS, .topic = TOPIC_EVENTS, .covers = "kind:D8",
+     .needs = CAN_COUNT | CAN_FILTER,
      .each_counter_of = MISS_EVENTS | BIT(EVENT_LOADS) | BIT(EVENT_STORES))
 {
 	const uint64_t loops = 4 * SHORT_LOOPS, allowed = loops / 20;

@@ -4,6 +4,7 @@
 
 #define REPEATS	       128
 #define LONG_RUN_LOOPS 500000
+#define READ_GAP       100000 /* instructions; far more than the code between two reads */
 
 /* Rotates the retired events among the counters, so that neighbours differ. */
 static bool use_mixed_event(struct test_case *tc, unsigned int n, unsigned int rotation)
@@ -26,11 +27,7 @@ static void expect_all_right(struct test_case *tc, uint64_t counters, uint64_t l
 
 	for_each_bit(n, counters) {
 		use_mixed_event(tc, n, mix);
-		adds[n] = calibrate_job(tc, JOB(branch_loop, 1, LEVEL_USER));
-		if (is_retired_event(tc)) {
-			adds[n].least += (loops - 1) * events_per_loop(tc, &branch_loop);
-			adds[n].most += (loops - 1) * events_per_loop(tc, &branch_loop);
-		}
+		adds[n] = calibrate_job(tc, JOB(branch_loop, loops, LEVEL_USER));
 	}
 	gated_job(tc, counters, JOB(branch_loop, loops, LEVEL_USER));
 	for_each_bit(n, counters) {
@@ -43,7 +40,8 @@ static void expect_all_right(struct test_case *tc, uint64_t counters, uint64_t l
 TEST(count, together,
      .rule = "Counters that work alone also work together, on different events. Under a "
 	     "hypervisor, the host's NMI watchdog or profiler may be using one",
-     .topic = TOPIC_EVENTS, .covers = "kind:D4 kind:A2 peer:C16", .needs = CAN_COUNT | CAN_FILTER,
+     .ground = GROUND_PEER, .peer = "kvm-unit-tests, x86/pmu.c", .topic = TOPIC_EVENTS,
+     .covers = "kind:D4 kind:A2 peer:C16", .needs = CAN_COUNT | CAN_FILTER,
      .after = "count.branches,count.cycles")
 {
 	uint64_t all = select_all(tc), running = 0;
@@ -62,15 +60,15 @@ TEST(count, together,
 }
 
 TEST(count, long_run, .rule = "No event is lost or added in a run of millions of events",
-     .topic = TOPIC_EVENTS, .covers = "kind:D1 kind:D12 kind:I3 kind:I4",
+     .ground = GROUND_GROSS, .topic = TOPIC_EVENTS, .covers = "kind:D1 kind:D12 kind:I3 kind:I4",
      .needs = CAN_COUNT | CAN_FILTER, .after = "count.together,count.branches")
 {
 	expect_all_right(tc, select_all(tc), LONG_RUN_LOOPS, random_below(&tc->random, 3));
 }
 
 TEST(count, repeatable, .rule = "The same work gives the same count, run after run",
-     .topic = TOPIC_EVENTS, .covers = "kind:D12", .needs = CAN_COUNT | CAN_FILTER,
-     .after = "count.branches", .each_counter_of = RETIRED_EVENTS)
+     .ground = GROUND_GROSS, .topic = TOPIC_EVENTS, .covers = "kind:D12",
+     .needs = CAN_COUNT | CAN_FILTER, .after = "count.branches", .each_counter_of = RETIRED_EVENTS)
 {
 	const struct job *job = JOB(branch_loop, 20, LEVEL_USER);
 	struct range adds = calibrate_job(tc, job);
@@ -92,15 +90,16 @@ TEST(count, repeatable, .rule = "The same work gives the same count, run after r
 TEST(count, monotonic,
      .rule = "A running counter's value never steps backward, also across bit 32 and "
 	     "across its wrap, at any of its addresses",
-     .topic = TOPIC_REGISTERS, .covers = "kind:D13 peer:E1", .needs = CAN_COUNT | CAN_STEP,
-     .after = "register.aliases", .each_counter = true)
+     .ground = GROUND_MANUAL, .topic = TOPIC_REGISTERS, .covers = "kind:D13 peer:E1",
+     .needs = CAN_COUNT | CAN_STEP, .after = "register.aliases", .each_counter = true)
 {
+	static const char increase[] = "the increase between two reads, modulo the counter's width";
 	const uint64_t edges[] = { BIT(16), BIT(31), BIT(32), 0 },
 		       mask = counter_mask(tc, tc->counter);
 	struct alias list[ALIAS_LIMIT];
 	unsigned int aliases = counter_aliases(tc, list);
-	/* Time may jump by any amount, but between two reads only so many instructions retire. */
-	uint64_t step_limit = is_retired_event(tc) ? 100000 : mask / 2;
+	/* Time may jump by any amount. So may instructions, a little, if firmware interrupts. */
+	uint64_t step_limit = is_retired_event(tc) ? MIN(BIT(30), mask / 2) : mask / 2;
 
 	select_event(tc, IN_KERNEL);
 	for (size_t edge = 0; edge < ARRAY_SIZE(edges); edge++) {
@@ -112,9 +111,9 @@ TEST(count, monotonic,
 
 			case_detail(tc, "%s read 0x%lx after 0x%lx", list[i % aliases].name, now,
 				    last);
-			expect_at_most(tc,
-				       "the increase between two reads, modulo the counter's width",
-				       (now - last) & mask, step_limit);
+			expect_at_most(tc, increase, (now - last) & mask, step_limit);
+			if (is_retired_event(tc))
+				prefer_between(tc, increase, (now - last) & mask, 0, READ_GAP);
 			last = now;
 		}
 		stop_counter(tc);

@@ -6,8 +6,8 @@
 #define BUSY_LOOPS 250000
 
 TEST(isolate, counts, .rule = "A counter counts the work of its own CPU, and of no other",
-     .topic = TOPIC_EVENTS, .covers = "kind:I1", .needs = CAN_COUNT, .min_cpus = 2,
-     .scope = SCOPE_TOGETHER, .stage = STAGE_ISOLATION)
+     .ground = GROUND_GROSS, .topic = TOPIC_EVENTS, .covers = "kind:I1", .needs = CAN_COUNT,
+     .min_cpus = 2, .scope = SCOPE_TOGETHER, .stage = STAGE_ISOLATION)
 {
 	uint64_t counters = pmu_counters_of(tc->pmu, EVENT_INSTRUCTIONS) & tc->counters;
 
@@ -43,8 +43,9 @@ TEST(isolate, counts, .rule = "A counter counts the work of its own CPU, and of 
 TEST(isolate, registers,
      .rule = "Each CPU's counters and control registers are independent of the other "
 	     "CPUs', even while all write and count at once",
-     .topic = TOPIC_REGISTERS, .covers = "kind:I1", .needs = CAN_COUNT | CAN_STEP | CAN_FILTER,
-     .min_cpus = 2, .scope = SCOPE_TOGETHER, .after = "isolate.counts,count.together")
+     .ground = GROUND_MANUAL, .topic = TOPIC_REGISTERS, .covers = "kind:I1",
+     .needs = CAN_COUNT | CAN_STEP | CAN_FILTER, .min_cpus = 2, .scope = SCOPE_TOGETHER,
+     .after = "isolate.counts,count.together")
 {
 	const struct job *job = USER_JOB(20 * SHORT_LOOPS + 100 * (tc->rank % 16));
 	uint64_t all = select_all(tc), values[COUNTER_LIMIT];
@@ -85,7 +86,7 @@ TEST(isolate, registers,
 
 TEST(isolate, interrupts,
      .rule = "An overflow sets a flag and interrupts on its own CPU, and on no other",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:I1",
+     .ground = GROUND_MANUAL, .topic = TOPIC_INTERRUPTS, .covers = "kind:I1",
      .needs = CAN_COUNT | CAN_FILTER | CAN_INTERRUPT, .min_cpus = 2, .scope = SCOPE_TOGETHER,
      .after = "isolate.counts,sample.interrupt,sample.once")
 {

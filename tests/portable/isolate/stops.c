@@ -2,8 +2,9 @@
 #include "tests/support/counting.h"
 
 TEST(isolate, stops, .rule = "Stopping the counters of one CPU leaves those of the others running",
-     .topic = TOPIC_CONTROL, .covers = "kind:I1", .needs = CAN_COUNT | CAN_FILTER, .min_cpus = 2,
-     .scope = SCOPE_TOGETHER, .after = "isolate.counts,isolate.registers,count.together")
+     .ground = GROUND_MANUAL, .topic = TOPIC_CONTROL, .covers = "kind:I1",
+     .needs = CAN_COUNT | CAN_FILTER, .min_cpus = 2, .scope = SCOPE_TOGETHER,
+     .after = "isolate.counts,isolate.registers,count.together")
 {
 	const struct pmu_driver *driver = tc->pmu->driver;
 	const struct job *job = USER_JOB(SHORT_LOOPS);

@@ -17,8 +17,8 @@ static void use_first_counter(struct test_case *tc)
 
 TEST(measure, access,
      .rule = "Reads and writes of a counter stay right when they come back to back",
-     .topic = TOPIC_REGISTERS, .needs = CAN_COUNT | CAN_STEP, .scope = SCOPE_ONE_CPU,
-     .after = "register.aliases")
+     .ground = GROUND_MANUAL, .topic = TOPIC_REGISTERS, .needs = CAN_COUNT | CAN_STEP,
+     .scope = SCOPE_ONE_CPU, .after = "register.aliases")
 {
 	struct alias list[ALIAS_LIMIT];
 	unsigned int aliases;
@@ -119,8 +119,9 @@ static void time_one_sample(struct test_case *tc, unsigned int levels, const cha
 
 TEST(measure, sample_cost,
      .rule = "Sampling a loop gives interrupts, and none comes before its period is over",
-     .topic = TOPIC_INTERRUPTS, .needs = CAN_COUNT | CAN_FILTER | CAN_INTERRUPT,
-     .scope = SCOPE_ONE_CPU, .after = AFTER, .each_delivery = true)
+     .ground = GROUND_GROSS, .topic = TOPIC_INTERRUPTS,
+     .needs = CAN_COUNT | CAN_FILTER | CAN_INTERRUPT, .scope = SCOPE_ONE_CPU, .after = AFTER,
+     .each_delivery = true)
 {
 	bool nmi = tc->delivery == DELIVER_NMI;
 
@@ -132,8 +133,9 @@ TEST(measure, sample_cost,
 
 TEST(measure, rate,
      .rule = "As the sampling period gets shorter, no interrupt comes early or is lost",
-     .topic = TOPIC_INTERRUPTS, .needs = CAN_COUNT | CAN_FILTER | CAN_INTERRUPT,
-     .scope = SCOPE_ONE_CPU, .after = AFTER ",sample.short_periods")
+     .ground = GROUND_GROSS, .topic = TOPIC_INTERRUPTS,
+     .needs = CAN_COUNT | CAN_FILTER | CAN_INTERRUPT, .scope = SCOPE_ONE_CPU,
+     .after = AFTER ",sample.short_periods")
 {
 	uint64_t held = 0, rate = 0;
 

@@ -76,18 +76,18 @@ static const struct migrate_scenario armed_at_the_save = {
 TEST(migrate, samples_on,
      .rule = "A counter that was preset to overflow does so and interrupts after a "
 	     "restore, before any access to the PMU",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:J3", .after = "sample.interrupt",
-     .needs = CAN_COUNT | CAN_FILTER | CAN_INTERRUPT, .scope = SCOPE_TOGETHER,
-     .wanted = migrate_restore_wanted)
+     .ground = GROUND_GROSS, .topic = TOPIC_INTERRUPTS, .covers = "kind:J3",
+     .after = "sample.interrupt", .needs = CAN_COUNT | CAN_FILTER | CAN_INTERRUPT,
+     .scope = SCOPE_TOGETHER, .wanted = migrate_restore_wanted)
 {
 	migrate_run_scenario(tc, &armed_at_the_save);
 }
 
 TEST(migrate, samples_on_by_nmi,
      .rule = "An overflow that is routed as an NMI still comes as one after a restore",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:J3 kind:J5", .after = "migrate.samples_on",
-     .needs = CAN_COUNT | CAN_FILTER | CAN_NMI, .scope = SCOPE_TOGETHER,
-     .wanted = migrate_restore_wanted)
+     .ground = GROUND_GROSS, .topic = TOPIC_INTERRUPTS, .covers = "kind:J3 kind:J5",
+     .after = "migrate.samples_on", .needs = CAN_COUNT | CAN_FILTER | CAN_NMI,
+     .scope = SCOPE_TOGETHER, .wanted = migrate_restore_wanted)
 {
 	migrate_run_scenario(tc, &armed_at_the_save);
 }
@@ -95,9 +95,9 @@ TEST(migrate, samples_on_by_nmi,
 TEST(migrate, pending_overflow,
      .rule = "An overflow interrupt that is pending behind the CPU's interrupt mask at the "
 	     "save is delivered once after the restore",
-     .topic = TOPIC_OVERFLOW, .covers = "kind:J6", .after = "sample.interrupt",
-     .needs = CAN_COUNT | CAN_FILTER | CAN_INTERRUPT, .scope = SCOPE_TOGETHER,
-     .wanted = migrate_restore_wanted)
+     .ground = GROUND_GROSS, .topic = TOPIC_OVERFLOW, .covers = "kind:J6",
+     .after = "sample.interrupt", .needs = CAN_COUNT | CAN_FILTER | CAN_INTERRUPT,
+     .scope = SCOPE_TOGETHER, .wanted = migrate_restore_wanted)
 {
 	migrate_run_scenario(tc,
 			     &(const struct migrate_scenario){ .prepare = arm_all,

@@ -65,7 +65,7 @@ static bool was_on_at_entry(struct test_case *tc, enum control control)
 }
 
 TEST(migrate, reset, .rule = "A reset stops every counter that was running",
-     .topic = TOPIC_REGISTERS, .covers = "kind:J2", .needs = CAN_STEP,
+     .ground = GROUND_MANUAL, .topic = TOPIC_REGISTERS, .covers = "kind:J2", .needs = CAN_STEP,
      .wanted = migrate_reset_wanted)
 {
 	if (!was_reset)

@@ -170,7 +170,8 @@ static void check_settings(struct test_case *tc, unsigned int variant)
 
 TEST(migrate, settings,
      .rule = "Events, filters, enables and user access keep their effect after a restore",
-     .topic = TOPIC_CONTROL, .covers = "kind:J5", .needs = CAN_COUNT | CAN_FILTER | CAN_STEP,
+     .ground = GROUND_GROSS, .topic = TOPIC_CONTROL, .covers = "kind:J5",
+     .needs = CAN_COUNT | CAN_FILTER | CAN_STEP,
      .after = "count.user_filter,count.branches,migrate.counts_on", .scope = SCOPE_TOGETHER,
      .wanted = migrate_restore_wanted)
 {

@@ -78,9 +78,9 @@ static void check_values(struct test_case *tc, unsigned int variant)
 }
 
 TEST(migrate, values, .rule = "A counter holds the same value after a restore as before the save",
-     .topic = TOPIC_REGISTERS, .covers = "kind:J4", .needs = CAN_COUNT | CAN_FILTER | CAN_STEP,
-     .after = "count.user_filter,register.width", .scope = SCOPE_TOGETHER,
-     .wanted = migrate_restore_wanted)
+     .ground = GROUND_GROSS, .topic = TOPIC_REGISTERS, .covers = "kind:J4",
+     .needs = CAN_COUNT | CAN_FILTER | CAN_STEP, .after = "count.user_filter,register.width",
+     .scope = SCOPE_TOGETHER, .wanted = migrate_restore_wanted)
 {
 	migrate_run_scenario(
 		tc, &(const struct migrate_scenario){ .prepare = leave_values,
@@ -114,8 +114,9 @@ static void check_running(struct test_case *tc, unsigned int variant)
 
 TEST(migrate, counts_on,
      .rule = "A running counter counts on after a restore, before any access to the PMU",
-     .topic = TOPIC_CONTROL, .covers = "kind:J3", .needs = CAN_COUNT | CAN_FILTER,
-     .after = "count.user_filter", .scope = SCOPE_TOGETHER, .wanted = migrate_restore_wanted)
+     .ground = GROUND_GROSS, .topic = TOPIC_CONTROL, .covers = "kind:J3",
+     .needs = CAN_COUNT | CAN_FILTER, .after = "count.user_filter", .scope = SCOPE_TOGETHER,
+     .wanted = migrate_restore_wanted)
 {
 	migrate_run_scenario(
 		tc, &(const struct migrate_scenario){ .prepare = leave_running,

@@ -21,7 +21,7 @@ static void expect_flags(struct test_case *tc, const char *what, uint64_t flags)
 TEST(overflow, lasts,
      .rule = "An overflow flag stays set while its counter is read or disabled, and while "
 	     "the CPU is idle",
-     .topic = TOPIC_OVERFLOW, .covers = "kind:E3 kind:J7",
+     .ground = GROUND_MANUAL, .topic = TOPIC_OVERFLOW, .covers = "kind:E3 kind:J7",
      .needs = CAN_COUNT | CAN_STEP | CAN_FILTER | CAN_FLAG,
      .after = "overflow.flag,overflow.sticky", .each_counter = true)
 {
@@ -44,7 +44,7 @@ TEST(overflow, lasts,
 
 TEST(sample, behind_flag,
      .rule = "An overflow interrupts even while another counter's overflow flag is set",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:F1 kind:F8",
+     .ground = GROUND_MANUAL, .topic = TOPIC_INTERRUPTS, .covers = "kind:F1 kind:F8",
      .needs = CAN_COUNT | CAN_FILTER | CAN_FLAG | CAN_INTERRUPT, .min_counters = 2,
      .after = "sample.interrupt,overflow.flag,count.together", .each_counter = true)
 {

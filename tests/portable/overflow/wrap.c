@@ -22,12 +22,14 @@ static void expect_flag_for(struct test_case *tc, uint64_t preset, uint64_t seen
 }
 
 TEST(overflow, wrap, .rule = "A counter wraps at its advertised width, and goes on from 0",
-     .topic = TOPIC_OVERFLOW, .covers = "kind:A3 kind:E5 kind:D9 peer:O1 peer:O2 peer:O3",
-     .needs = NEEDS, .after = "control.keeps_value", .each_counter = true)
+     .ground = GROUND_MANUAL, .topic = TOPIC_OVERFLOW,
+     .covers = "kind:A3 kind:E5 kind:D9 peer:O1 peer:O2 peer:O3", .needs = NEEDS,
+     .after = "control.keeps_value", .each_counter = true)
 {
 	const struct job *job = USER_JOB(SHORT_LOOPS);
 	struct range adds = calibrate_job(tc, job);
-	const uint64_t distances[] = { 1, 2, adds.least / 2, adds.least - 1, adds.least };
+	const uint64_t certain = certain_events(tc, adds);
+	const uint64_t distances[] = { 1, 2, certain / 2, certain - 1, certain };
 
 	for (size_t i = 0; i < ARRAY_SIZE(distances); i++) {
 		uint64_t distance = MAX(distances[i], 1), once;
@@ -51,7 +53,7 @@ TEST(overflow, wrap, .rule = "A counter wraps at its advertised width, and goes 
 TEST(overflow, carry,
      .rule = "A count carries into each bit of the counter, and only the carry out of the "
 	     "top bit sets the overflow flag",
-     .topic = TOPIC_OVERFLOW, .covers = "kind:A3 kind:E2", .needs = NEEDS,
+     .ground = GROUND_MANUAL, .topic = TOPIC_OVERFLOW, .covers = "kind:A3 kind:E2", .needs = NEEDS,
      .after = "control.keeps_value", .each_counter = true)
 {
 	const struct job *job = USER_JOB(few_loops(tc));
@@ -76,8 +78,9 @@ TEST(overflow, carry,
 TEST(overflow, flag,
      .rule = "A wrap sets that counter's overflow flag and no other, whether or not its "
 	     "interrupt is enabled, and sets it again after it was cleared",
-     .topic = TOPIC_OVERFLOW, .covers = "kind:E1 kind:E5 peer:O4 peer:O5 peer:E5",
-     .needs = NEEDS | CAN_FLAG, .after = "overflow.wrap", .each_counter_of = STEADY_EVENTS)
+     .ground = GROUND_MANUAL, .topic = TOPIC_OVERFLOW,
+     .covers = "kind:E1 kind:E5 peer:O4 peer:O5 peer:E5", .needs = NEEDS | CAN_FLAG,
+     .after = "overflow.wrap", .each_counter_of = STEADY_EVENTS)
 {
 	uint64_t others = select_all(tc) & ~BIT(tc->counter);
 
@@ -109,8 +112,9 @@ TEST(overflow, flag,
 TEST(overflow, last_event,
      .rule = "The overflow flag is set by the event that wraps the counter and by no "
 	     "earlier one, even if a hypervisor intercepts that instruction",
-     .topic = TOPIC_OVERFLOW, .covers = "kind:E1 kind:E2 peer:O8 peer:O9 peer:C25 peer:C26",
-     .needs = NEEDS | CAN_FLAG, .after = "overflow.flag,register.aliases",
+     .ground = GROUND_MANUAL, .topic = TOPIC_OVERFLOW,
+     .covers = "kind:E1 kind:E2 peer:O8 peer:O9 peer:C25 peer:C26", .needs = NEEDS | CAN_FLAG,
+     .after = "overflow.flag,register.aliases",
      .each_counter_of = BIT(EVENT_INSTRUCTIONS) | BIT(EVENT_BRANCHES))
 {
 	struct event_source sources[SOURCE_LIMIT];
@@ -145,8 +149,8 @@ TEST(overflow, last_event,
 TEST(overflow, write_is_silent,
      .rule = "Writing a counter neither sets nor clears its overflow flag, whatever the "
 	     "top bits of the old and new values",
-     .topic = TOPIC_OVERFLOW, .covers = "kind:E2 kind:E3", .needs = NEEDS | CAN_FLAG,
-     .after = "overflow.flag", .each_counter = true)
+     .ground = GROUND_MANUAL, .topic = TOPIC_OVERFLOW, .covers = "kind:E2 kind:E3",
+     .needs = NEEDS | CAN_FLAG, .after = "overflow.flag", .each_counter = true)
 {
 	static const uint64_t values[] = { UINT64_MAX,	   0,	       0x80000000, 1,
 					   UINT64_MAX - 1, 0x7fffffff, 0 };
@@ -180,8 +184,8 @@ TEST(overflow, write_is_silent,
 TEST(overflow, sticky,
      .rule = "An overflow flag stays set until it is cleared, and clearing one leaves the "
 	     "others set",
-     .topic = TOPIC_OVERFLOW, .covers = "kind:E3 peer:O5 peer:E7", .needs = NEEDS | CAN_FLAG,
-     .after = "overflow.flag,count.together")
+     .ground = GROUND_MANUAL, .topic = TOPIC_OVERFLOW, .covers = "kind:E3 peer:O5 peer:E7",
+     .needs = NEEDS | CAN_FLAG, .after = "overflow.flag,count.together")
 {
 	const struct pmu_driver *driver = tc->pmu->driver;
 	uint64_t all = select_all(tc);
@@ -224,8 +228,9 @@ TEST(overflow, sticky,
 TEST(overflow, rewrite,
      .rule = "A running counter wraps according to the last value written to it, whether "
 	     "that is nearer to the wrap or farther from it",
-     .topic = TOPIC_OVERFLOW, .covers = "kind:E4 peer:O8", .needs = NEEDS | CAN_FLAG,
-     .after = "overflow.flag,control.write_running", .each_counter = true)
+     .ground = GROUND_MANUAL, .topic = TOPIC_OVERFLOW, .covers = "kind:E4 peer:O8",
+     .needs = NEEDS | CAN_FLAG, .after = "overflow.flag,control.write_running",
+     .each_counter = true)
 {
 	struct alias list[ALIAS_LIMIT];
 	unsigned int aliases = counter_aliases(tc, list);

@@ -4,7 +4,7 @@
 TEST(privilege, user_read,
      .rule = "User code can read a counter exactly while user access is enabled, and reads "
 	     "the same value as the kernel",
-     .topic = TOPIC_PRIVILEGE, .covers = "kind:H3",
+     .ground = GROUND_MANUAL, .topic = TOPIC_PRIVILEGE, .covers = "kind:H3",
      .needs = CAN_COUNT | CAN_STEP | CAN_READ_IN_USER, .after = "register.aliases",
      .each_counter = true)
 {

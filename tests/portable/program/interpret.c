@@ -8,24 +8,35 @@ enum flag_state { FLAG_CLEAR, FLAG_SET, FLAG_EITHER };
 /* A counter holds `least`, or up to `slack` more. */
 struct prediction {
 	uint64_t least, slack;
-	uint64_t off; /* controls that keep it from counting user code */
+	uint64_t known;	     /* the value last read or written */
+	struct range events; /* since then, on an exact machine */
+	uint64_t off;	     /* controls that keep it from counting user code */
 	enum event_id event;
 	enum flag_state flag;
 };
+
+static void know_value(struct prediction *own, uint64_t value)
+{
+	own->least = own->known = value;
+	own->slack = 0;
+	own->events = (struct range){ 0, 0 };
+}
 
 static void predict_work(struct test_case *tc, const struct program *program,
 			 const struct program_step *step, struct prediction *own)
 {
 	const struct workload *work = program->work[step->choice];
-	struct range entry = program->entry_adds[tc->event];
+	struct range adds = { 0, UNBOUNDED };
 	uint64_t least = 1, slack = UNBOUNDED, to_wrap = counter_mask(tc, tc->counter) - own->least;
 
 	if (own->off || step->level != LEVEL_USER)
 		return;
 	if (is_retired_event(tc) && workload_suits(tc, work, LEVEL_USER)) {
-		least = step->value * events_per_loop(tc, work) + entry.least;
-		slack = entry.most - entry.least + count_noise(tc, least) +
-			step->value * excess_per_loop(tc, work);
+		adds = job_events(tc, JOB(*work, step->value, LEVEL_USER));
+		adds.most += step->value * excess_per_loop(tc, work);
+		least = certain_events(tc, adds);
+		slack = adds.most + count_noise(tc, adds.most) - least;
+		adds.most += erratum_margin(tc, adds.most);
 	} else if (is_retired_event(tc) || step->value < few_loops(tc)) {
 		least = 0;
 	}
@@ -37,6 +48,8 @@ static void predict_work(struct test_case *tc, const struct program *program,
 		own->flag = FLAG_SET;
 	else if (least + slack + own->slack > to_wrap && own->flag == FLAG_CLEAR)
 		own->flag = FLAG_EITHER;
+	own->events.least += adds.least;
+	own->events.most = MIN(own->events.most + adds.most, UNBOUNDED);
 	own->slack = MIN(own->slack + slack, UNBOUNDED);
 	own->least = (own->least + least) & counter_mask(tc, tc->counter);
 }
@@ -57,13 +70,22 @@ static struct mismatch check_read(struct test_case *tc, const struct program_ste
 {
 	struct alias alias = counter_alias(tc, step->choice);
 	uint64_t value = read_alias(tc, &alias), mask = counter_mask(tc, tc->counter);
+	uint64_t events = (value - own->known) & mask;
+	struct mismatch small = { 0 };
 
 	if (value > mask || ((value - own->least) & mask) > MIN(own->slack, mask))
 		return (struct mismatch){ "the counter's value", 0, value, own->least,
-					  own->least + MIN(own->slack, mask - own->least) };
-	own->least = value;
-	own->slack = 0;
-	return (struct mismatch){ 0 };
+					  .most = own->least + MIN(own->slack, mask - own->least) };
+	if (events < own->events.least || events > own->events.most)
+		small = (struct mismatch){ "events since the counter was last read or written",
+					   0,
+					   events,
+					   own->events.least,
+					   own->events.most,
+					   true,
+					   tc->event };
+	know_value(own, value);
+	return small;
 }
 
 static struct mismatch take_step(struct test_case *tc, const struct program *program,
@@ -78,8 +100,7 @@ static struct mismatch take_step(struct test_case *tc, const struct program *pro
 	switch (step->action) {
 	case ACT_WRITE:
 		alias = counter_alias(tc, step->choice);
-		own->least = write_alias(tc, &alias, step->value);
-		own->slack = 0;
+		know_value(own, write_alias(tc, &alias, step->value));
 		break;
 	case ACT_SWITCH:
 		switch_control(tc, step->choice, step->value);
@@ -102,13 +123,15 @@ static struct mismatch take_step(struct test_case *tc, const struct program *pro
 	case ACT_CHECK_FLAG:
 		set = control_is_on(tc, CONTROL_FLAG);
 		if (own->flag != FLAG_EITHER && set != (own->flag == FLAG_SET))
-			return (struct mismatch){ "the overflow flag", 0, set, !set, !set };
+			return (struct mismatch){ "the overflow flag", 0, set, !set, .most = !set };
 		own->flag = set ? FLAG_SET : own->flag;
 		break;
 	case ACT_CLEAR_FLAG:
 		switch_control(tc, CONTROL_FLAG, false);
 		/* If the counter may be at 0, its flag may still be set by the next event. */
-		own->flag = own->least && !own->slack ? FLAG_CLEAR : FLAG_EITHER;
+		own->flag = own->least && own->slack <= counter_mask(tc, tc->counter) - own->least
+				    ? FLAG_CLEAR
+				    : FLAG_EITHER;
 		break;
 	}
 	return (struct mismatch){ 0 };
@@ -117,6 +140,7 @@ static struct mismatch take_step(struct test_case *tc, const struct program *pro
 struct mismatch program_run(struct test_case *tc, const struct program *program)
 {
 	struct prediction all[PROGRAM_COUNTERS] = { 0 };
+	struct mismatch small = { 0 };
 
 	pmu_reset(tc->pmu);
 	for (unsigned int slot = 0; slot < program->counters; slot++) {
@@ -129,8 +153,10 @@ struct mismatch program_run(struct test_case *tc, const struct program *program)
 		struct mismatch mismatch = take_step(tc, program, &program->step[i], all);
 
 		mismatch.step = i;
-		if (mismatch.what)
+		if (mismatch.what && !mismatch.is_small)
 			return mismatch;
+		if (!small.what)
+			small = mismatch;
 	}
-	return (struct mismatch){ 0 };
+	return small;
 }

@@ -31,15 +31,16 @@ struct program {
 	unsigned int counters, length;
 	unsigned int counter[PROGRAM_COUNTERS];
 	const struct workload *work[PROGRAM_WORKS];
-	struct range entry_adds[EVENT_COUNT]; /* events of entering and leaving user mode */
 	struct program_step step[PROGRAM_STEPS];
 };
 
-/* The first step at which the PMU broke a rule. */
+/* The first step at which the PMU broke a rule, or else the first small miss. */
 struct mismatch {
 	const char *what; /* NULL: none */
 	unsigned int step;
 	uint64_t observed, least, most;
+	bool is_small;	     /* within what expect_small_miss() takes */
+	enum event_id event; /* for a small one */
 };
 
 struct mismatch program_run(struct test_case *tc, const struct program *program);

@@ -63,7 +63,7 @@ static bool pick_step(struct test_case *tc, const struct program *program,
 	}
 }
 
-static void prepare(struct test_case *tc, struct program *program, uint64_t all)
+static void prepare(struct test_case *tc, struct program *program)
 {
 	const struct workload *const plain[] = { &spin_loop, &branch_loop, &memory_loop };
 	struct event_source sources[SOURCE_LIMIT];
@@ -71,18 +71,6 @@ static void prepare(struct test_case *tc, struct program *program, uint64_t all)
 
 	memcpy(program->work, plain, sizeof(plain));
 	program->work[PROGRAM_WORKS - 1] = sources[count - 1].job.work;
-	for_each_bit(event, RETIRED_EVENTS) {
-		uint64_t counters = pmu_counters_of(tc->pmu, event) & all, work;
-		struct range adds;
-
-		if (!counters)
-			continue;
-		tc->counter = lowest_bit(counters);
-		tc->event = event;
-		adds = calibrate_job(tc, USER_JOB(1));
-		work = events_per_loop(tc, &spin_loop);
-		program->entry_adds[event] = (struct range){ adds.least - work, adds.most - work };
-	}
 	program->counter[0] = own;
 }
 
@@ -117,7 +105,7 @@ static struct mismatch shrink(struct test_case *tc, struct program *program,
 			memmove(shorter->step + i, shorter->step + i + 1,
 				(shorter->length - i) * sizeof(shorter->step[0]));
 			again = program_run(tc, shorter);
-			if (!again.what)
+			if (!again.what || again.is_small)
 				continue;
 			found = again;
 			*program = *shorter;
@@ -184,7 +172,8 @@ TEST(program, random,
      .rule = "After any sequence of register writes and loops, each counter holds the "
 	     "value written plus the events that it was set to count, and its overflow "
 	     "flag says whether it wrapped",
-     .topic = TOPIC_CONTROL, .covers = "kind:C2 kind:C3 kind:C5 kind:C6 kind:E2 kind:E4",
+     .ground = GROUND_MANUAL, .topic = TOPIC_CONTROL,
+     .covers = "kind:C2 kind:C3 kind:C5 kind:C6 kind:E2 kind:E4",
      .needs = CAN_COUNT | CAN_STEP | CAN_FILTER,
      .after = "count.branches,count.together,register.aliases,control.enables,"
 	      "overflow.flag",
@@ -193,13 +182,20 @@ TEST(program, random,
 	struct program *program = case_scratch(tc, 2 * sizeof(*program));
 	uint64_t all = select_all(tc);
 
-	prepare(tc, program, all);
+	prepare(tc, program);
 	for (unsigned int i = 0; i < PROGRAMS_FOR_EACH_COUNTER; i++) {
 		struct mismatch found;
 
 		tc->pmu->driver->stop(tc->pmu, all);
 		generate(tc, program, all);
 		found = program_run(tc, program);
+		if (found.is_small) {
+			tc->counter = program->counter[program->step[found.step].slot];
+			tc->event = found.event;
+			expect_small_miss(tc, found.what, found.observed,
+					  (struct range){ found.least, found.most });
+			continue;
+		}
 		if (found.what)
 			found = explain(tc, program, found);
 		expect_between(tc, found.what, found.observed, found.least, found.most);

@@ -12,8 +12,8 @@ static void expect_read_back(struct test_case *tc, const struct reg_desc *desc, 
 
 TEST(register, controls,
      .rule = "Each defined control bit reads back as written, and changes no other bit",
-     .topic = TOPIC_REGISTERS, .covers = "kind:B1 peer:R2 peer:A5", .needs = CAN_COUNT | CAN_STEP,
-     .stage = STAGE_FOUNDATION)
+     .ground = GROUND_MANUAL, .topic = TOPIC_REGISTERS, .covers = "kind:B1 peer:R2 peer:A5",
+     .needs = CAN_COUNT | CAN_STEP, .stage = STAGE_FOUNDATION)
 {
 	for_each_reg_desc(desc, tc) {
 		if (desc->role != ROLE_CONTROL || !desc->writable || !reg_desc_is_usable(tc, desc))
@@ -90,7 +90,8 @@ static bool can_scramble(const struct test_case *tc, const struct reg_desc *desc
 }
 
 TEST(register, independent, .rule = "A write to one register changes no other",
-     .topic = TOPIC_REGISTERS, .covers = "kind:B2", .needs = CAN_COUNT | CAN_STEP | CAN_FILTER)
+     .ground = GROUND_MANUAL, .topic = TOPIC_REGISTERS, .covers = "kind:B2",
+     .needs = CAN_COUNT | CAN_STEP | CAN_FILTER)
 {
 	struct reg_snapshot before;
 

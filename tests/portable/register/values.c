@@ -43,8 +43,9 @@ static void walk(struct test_case *tc, const struct alias *written, const struct
 TEST(register, width,
      .rule = "A counter keeps every written bit up to its advertised width (or as many as "
 	     "its address accepts), and reads 0 above that width",
-     .topic = TOPIC_REGISTERS, .covers = "kind:A3 kind:B4 peer:R5 peer:R8 peer:R9 peer:A8 peer:A19",
-     .needs = NEEDS, .each_counter = true, .stage = STAGE_FOUNDATION)
+     .ground = GROUND_MANUAL, .topic = TOPIC_REGISTERS,
+     .covers = "kind:A3 kind:B4 peer:R5 peer:R8 peer:R9 peer:A8 peer:A19", .needs = NEEDS,
+     .each_counter = true, .stage = STAGE_FOUNDATION)
 {
 	struct alias list[ALIAS_LIMIT];
 
@@ -55,8 +56,9 @@ TEST(register, width,
 TEST(register, narrow_write,
      .rule = "A 32-bit counter address ignores the upper half of a write, and copies bit 31 up to "
 	     "the counter's width",
-     .topic = TOPIC_REGISTERS, .covers = "kind:B4 peer:R3 peer:R4", .pmus = "x86_64:intel",
-     .needs = NEEDS, .each_counter = true, .except_counters = INTEL_FIXED_COUNTERS)
+     .ground = GROUND_MANUAL, .topic = TOPIC_REGISTERS, .covers = "kind:B4 peer:R3 peer:R4",
+     .pmus = "x86_64:intel", .needs = NEEDS, .each_counter = true,
+     .except_counters = INTEL_FIXED_COUNTERS)
 {
 	struct alias list[ALIAS_LIMIT];
 	unsigned int count = counter_aliases(tc, list), width = tc->pmu->counter[tc->counter].width;
@@ -80,7 +82,7 @@ TEST(register, narrow_write,
 TEST(register, aliases,
      .rule = "Every address of a counter reads the same value, whichever was written, and after "
 	     "counting too",
-     .topic = TOPIC_REGISTERS,
+     .ground = GROUND_MANUAL, .topic = TOPIC_REGISTERS,
      .covers = "kind:B3 kind:B4 peer:R1 peer:R6 peer:R9 peer:C25 peer:C26", .needs = NEEDS,
      .after = "register.narrow_write", .each_counter = true)
 {

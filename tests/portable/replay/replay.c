@@ -22,17 +22,16 @@ static void use_branch_counter(struct test_case *tc)
 TEST(replay, exact,
      .rule = "User-mode branches are never undercounted, also around locked and intercepted "
 	     "instructions",
-     .topic = TOPIC_EVENTS, .covers = "kind:D6 kind:D10 kind:D12", .needs = CAN_COUNT | CAN_FILTER,
-     .after = "count.branches")
+     .ground = GROUND_GROSS, .topic = TOPIC_EVENTS, .covers = "kind:D6 kind:D10 kind:D12",
+     .needs = CAN_COUNT | CAN_FILTER, .after = "count.branches")
 {
 	const uint64_t loops = 16;
-	uint64_t entry;
 
 	use_branch_counter(tc);
 	select_event(tc, IN_USER);
-	entry = least_count(tc, USER_JOB(1)) - events_per_loop(tc, &spin_loop);
 	for_each_registered(work, workloads) {
-		uint64_t expected = loops * events_per_loop(tc, work) + entry;
+		struct range adds = job_events(tc, JOB(*work, loops, LEVEL_USER));
+		uint64_t branches = loops * events_per_loop(tc, work), first = 0;
 
 		if (!workload_suits(tc, work, LEVEL_USER) ||
 		    (work->traits & (WORK_TAKES_EXCEPTIONS | WORK_FAR)))
@@ -41,8 +40,11 @@ TEST(replay, exact,
 		for (unsigned int i = 0; i < REPEATS; i++) {
 			uint64_t count = count_job(tc, JOB(*work, loops, LEVEL_USER));
 
-			expect_at_least(tc, "branches counted", count, expected - entry);
-			if (count == expected)
+			expect_at_least(tc, "branches counted", count,
+					MIN(branches, certain_events(tc, adds)));
+			first = i ? first : count;
+			if (count == first &&
+			    count <= branches + MAX(edge_cost(tc, EDGE_LEVEL).most, 0))
 				continue;
 			note_fact(tc, "%s does not count exactly", work->name);
 			uses_unfit_for_replay("user-mode branch counts are not exact");
@@ -55,7 +57,7 @@ TEST(replay, exact,
 
 TEST(replay, skid,
      .rule = "An interrupt on user-mode branches never comes before its period is over",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:F5",
+     .ground = GROUND_MANUAL, .topic = TOPIC_INTERRUPTS, .covers = "kind:F5",
      .needs = CAN_COUNT | CAN_FILTER | CAN_INTERRUPT,
      .after = "sample.interrupt,sample.prompt,sample.every_event,sample.skid")
 {

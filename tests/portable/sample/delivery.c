@@ -29,7 +29,8 @@ static void expect_delivery(struct test_case *tc)
 }
 
 TEST(sample, interrupt, .rule = "An overflow with its interrupt enabled interrupts, each time",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:F1 kind:A2 peer:O6 peer:I2 peer:I6", .needs = NEEDS,
+     .ground = GROUND_MANUAL, .topic = TOPIC_INTERRUPTS,
+     .covers = "kind:F1 kind:A2 peer:O6 peer:I2 peer:I6", .needs = NEEDS,
      .after = "overflow.wrap,overflow.flag", .each_counter = true)
 {
 	expect_delivery(tc);
@@ -37,8 +38,9 @@ TEST(sample, interrupt, .rule = "An overflow with its interrupt enabled interrup
 
 TEST(sample, nmi,
      .rule = "An overflow that is routed as an NMI arrives as one, even with interrupts masked",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:F1", .needs = NEEDS | CAN_NMI,
-     .after = "sample.interrupt,overflow.wrap,overflow.flag", .each_counter = true)
+     .ground = GROUND_MANUAL, .topic = TOPIC_INTERRUPTS, .covers = "kind:F1",
+     .needs = NEEDS | CAN_NMI, .after = "sample.interrupt,overflow.wrap,overflow.flag",
+     .each_counter = true)
 {
 	expect_delivery(tc);
 	irq_mask();
@@ -52,7 +54,8 @@ TEST(sample, nmi,
 
 TEST(sample, every_event,
      .rule = "Every event that a counter supports can overflow it, and the overflow interrupts",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:F1 kind:A4", .needs = NEEDS,
+     .ground = GROUND_MANUAL, .topic = TOPIC_INTERRUPTS, .covers = "kind:F1 kind:A4",
+     .needs = NEEDS,
      .after = DELIVERY_TESTS ",count.cycles,count.misses,count.memory,count.branches",
      .each_counter_of = BITS(EVENT_RAW - 1, 1))
 {
@@ -72,14 +75,11 @@ TEST(sample, every_event,
 TEST(sample, prompt,
      .rule = "The interrupt follows the wrap without needing a register read or an "
 	     "exception to trigger it",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:F5", .needs = NEEDS, .after = DELIVERY_TESTS,
-     .each_counter = true)
+     .ground = GROUND_GROSS, .topic = TOPIC_INTERRUPTS, .covers = "kind:F5", .needs = NEEDS,
+     .after = DELIVERY_TESTS, .each_counter = true)
 {
-	/*
-	 * Skid has no bound, so only an interrupt that never comes fails. This is twice the longest
-	 * host tick seen.
-	 */
-	const uint64_t never = 8000000 / spin_loop.instructions;
+	/* Skid has no bound, so only an interrupt that never comes fails. */
+	const uint64_t never = SKID_LIMIT / spin_loop.instructions;
 	struct recording_listener listener = { 0 };
 	uint64_t started = clock_now(), waited = 0;
 
@@ -100,8 +100,8 @@ TEST(sample, prompt,
 
 TEST(sample, held,
      .rule = "An overflow interrupt waits while the CPU has interrupts masked, and then comes once",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:F3 peer:O6", .needs = NEEDS,
-     .after = DELIVERY_TESTS, .each_counter = true)
+     .ground = GROUND_MANUAL, .topic = TOPIC_INTERRUPTS, .covers = "kind:F3 peer:O6",
+     .needs = NEEDS, .after = DELIVERY_TESTS, .each_counter = true)
 {
 	struct recording_listener listener = { 0 };
 
@@ -117,7 +117,7 @@ TEST(sample, held,
 
 TEST(sample, wakes,
      .rule = "An overflow interrupt that is still pending or in its skid wakes a CPU that halts",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:F5", .needs = NEEDS,
+     .ground = GROUND_MANUAL, .topic = TOPIC_INTERRUPTS, .covers = "kind:F5", .needs = NEEDS,
      .after = DELIVERY_TESTS ",sample.prompt,sample.held")
 {
 	uint64_t timeout = alarm_watchdog_period() / 2;
@@ -136,7 +136,9 @@ TEST(sample, wakes,
 		 */
 		if (is_retired_event(tc)) {
 			gated_job(tc, BIT(n),
-				  KERNEL_JOB(PERIOD / events_per_loop(tc, &spin_loop) + 1));
+				  KERNEL_JOB((PERIOD + count_shortfall(tc)) /
+						     events_per_loop(tc, &spin_loop) +
+					     1));
 		} else {
 			start_counter(tc);
 			work_past(tc, PERIOD);
@@ -153,11 +155,11 @@ TEST(sample, wakes,
 /* Wraps the counter, checks that no interrupt comes, and clears the overflow. */
 static void expect_silence(struct test_case *tc, const char *what)
 {
-	uint64_t taken = tc->interrupts->taken;
+	uint64_t taken = interrupts_taken(tc);
 
 	work_past(tc, PERIOD);
 	wait_out_skid(tc);
-	expect_equal(tc, what, tc->interrupts->taken - taken, 0);
+	expect_equal(tc, what, interrupts_taken(tc) - taken, 0);
 	arm_counter(tc, PERIOD);
 	acknowledge_counter(tc);
 }
@@ -165,8 +167,9 @@ static void expect_silence(struct test_case *tc, const char *what)
 TEST(sample, disabled,
      .rule = "An overflow does not interrupt while the counter's interrupt enable is "
 	     "clear, and a change of that bit applies at once on a running counter",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:F3 peer:O7 peer:I1", .needs = NEEDS | CAN_STEP,
-     .after = DELIVERY_TESTS, .each_counter = true, .each_delivery = true)
+     .ground = GROUND_MANUAL, .topic = TOPIC_INTERRUPTS, .covers = "kind:F3 peer:O7 peer:I1",
+     .needs = NEEDS | CAN_STEP, .after = DELIVERY_TESTS, .each_counter = true,
+     .each_delivery = true)
 {
 	uint64_t others = select_all(tc) & ~BIT(tc->counter);
 	struct recording_listener listener = { 0 };
@@ -201,8 +204,8 @@ TEST(sample, disabled,
 TEST(sample, masked,
      .rule = "An overflow does not interrupt while it is masked at the interrupt "
 	     "controller, and the next one does once it is unmasked",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:F3", .needs = NEEDS, .after = DELIVERY_TESTS,
-     .each_counter = true)
+     .ground = GROUND_MANUAL, .topic = TOPIC_INTERRUPTS, .covers = "kind:F3", .needs = NEEDS,
+     .after = DELIVERY_TESTS, .each_counter = true)
 {
 	struct recording_listener listener = { 0 };
 
@@ -218,8 +221,8 @@ TEST(sample, masked,
 TEST(sample, rewrite,
      .rule = "A running counter interrupts according to the last value written to it, "
 	     "whether that is nearer to the wrap or farther from it",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:E4", .needs = NEEDS | CAN_STEP,
-     .after = DELIVERY_TESTS ",overflow.rewrite,control.write_running",
+     .ground = GROUND_MANUAL, .topic = TOPIC_INTERRUPTS, .covers = "kind:E4",
+     .needs = NEEDS | CAN_STEP, .after = DELIVERY_TESTS ",overflow.rewrite,control.write_running",
      .each_counter_of = BIT(EVENT_INSTRUCTIONS))
 {
 	struct alias list[ALIAS_LIMIT];
@@ -234,7 +237,7 @@ TEST(sample, rewrite,
 		work_past(tc, 4 * PERIOD);
 		wait_out_skid(tc);
 		case_detail(tc, "a farther value written to %s", list[i].name);
-		expect_equal(tc, "overflow interrupts", tc->interrupts->taken, i);
+		expect_equal(tc, "overflow interrupts", interrupts_taken(tc), i);
 
 		write_alias(tc, &list[i], -(uint64_t)PERIOD);
 		work_past(tc, PERIOD);
@@ -263,8 +266,9 @@ static bool write_counter(struct listener *base, const struct sample *sample)
 TEST(sample, ends,
      .rule = "An acknowledged overflow interrupt is not repeated, even if the handler "
 	     "leaves the counter at 0, 1 or -1",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:F6", .needs = NEEDS | CAN_STEP,
-     .after = DELIVERY_TESTS, .each_counter = true, .each_delivery = true)
+     .ground = GROUND_MANUAL, .topic = TOPIC_INTERRUPTS, .covers = "kind:F6",
+     .needs = NEEDS | CAN_STEP, .after = DELIVERY_TESTS, .each_counter = true,
+     .each_delivery = true)
 {
 	const uint64_t values[] = { 0, 1, counter_mask(tc, tc->counter) };
 	struct alias list[ALIAS_LIMIT];
@@ -292,7 +296,7 @@ TEST(sample, ends,
 		if (values[i] <= 1)
 			do_job(tc, USER_JOB(SHORT_LOOPS));
 		wait_out_skid(tc);
-		expect_equal(tc, "interrupts so far", tc->interrupts->taken, i + 1);
+		expect_equal(tc, "interrupts so far", interrupts_taken(tc), i + 1);
 		expect_equal(tc, "overflows served so far", tc->interrupts->served, i + 1);
 		stop_counter(tc);
 		set_counter_listener(tc, NULL);

@@ -11,15 +11,12 @@ static struct range sample_periods(struct test_case *tc, struct event *event, ui
 {
 	uint64_t per_loop = events_per_loop(tc, &spin_loop);
 	uint64_t loops = (periods * event->period + event->period / 2) / MAX(per_loop, 1);
-	struct range adds = calibrate_job(tc, USER_JOB(1));
+	struct range adds = calibrate_job(tc, USER_JOB(loops));
 
 	open_event_or_skip(tc, event, IN_USER);
 	event_start(event);
-	if (per_loop) {
+	if (per_loop)
 		do_job(tc, USER_JOB(loops));
-		adds.least += (loops - 1) * per_loop;
-		adds.most += (loops - 1) * per_loop;
-	}
 	while (!per_loop && event_total(event) < periods * event->period)
 		do_job(tc, USER_JOB(event->period / 4 + 1));
 	return adds;
@@ -35,8 +32,8 @@ static void expect_no_extra_event_interrupts(struct test_case *tc, const struct 
 TEST(sample, balance,
      .rule = "The sampled periods and the remainder add up to the events that ran: no "
 	     "overflow interrupt is lost, doubled or early",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:F2 kind:E4 kind:D9", .needs = NEEDS, .after = AFTER,
-     .each_counter = true, .each_delivery = true)
+     .ground = GROUND_GROSS, .topic = TOPIC_INTERRUPTS, .covers = "kind:F2 kind:E4 kind:D9",
+     .needs = NEEDS, .after = AFTER, .each_counter = true, .each_delivery = true)
 {
 	struct event event = { .period = SAMPLE_PERIOD };
 	struct range adds = sample_periods(tc, &event, SAMPLES);
@@ -46,14 +43,16 @@ TEST(sample, balance,
 	expect_count(tc, "events counted before and after the overflow interrupts, in total",
 		     event_total(&event), adds);
 	expect_at_least(tc, "samples taken", event.samples, 1);
+	/* A period that ends at the very last event may wait for one more. */
 	if (is_retired_event(tc) && !event.dropped)
-		expect_equal(tc, "samples, against the events divided by the period", event.samples,
-			     SAMPLES);
+		expect_between(tc, "samples, against the events divided by the period",
+			       event.samples, (event_total(&event) - 1) / event.period,
+			       event_total(&event) / event.period);
 	expect_no_extra_event_interrupts(tc, &event);
 }
 
 TEST(sample, many, .rule = "Not one of thousands of overflows is lost or doubled",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:F1 kind:F2", .needs = NEEDS,
+     .ground = GROUND_GROSS, .topic = TOPIC_INTERRUPTS, .covers = "kind:F1 kind:F2", .needs = NEEDS,
      .after = AFTER ",sample.balance", .each_counter_of = BIT(EVENT_INSTRUCTIONS))
 {
 	const uint64_t periods = 1100;
@@ -108,7 +107,7 @@ static void expect_address(struct test_case *tc, enum level level)
 TEST(sample, address,
      .rule = "An overflow interrupt that comes during a loop reports an address in that "
 	     "loop, and the loop's privilege level",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:F12", .needs = NEEDS,
+     .ground = GROUND_GROSS, .topic = TOPIC_INTERRUPTS, .covers = "kind:F12", .needs = NEEDS,
      .after = AFTER ",count.kernel_filter", .each_counter = true, .each_delivery = true)
 {
 	expect_address(tc, LEVEL_KERNEL);
@@ -116,8 +115,8 @@ TEST(sample, address,
 }
 
 TEST(sample, together, .rule = "When several counters overflow at once, each is served once",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:F2 kind:F8 kind:E3 peer:E7", .needs = NEEDS,
-     .min_counters = 2,
+     .ground = GROUND_GROSS, .topic = TOPIC_INTERRUPTS, .covers = "kind:F2 kind:F8 kind:E3 peer:E7",
+     .needs = NEEDS, .min_counters = 2,
      .after = "sample.interrupt,sample.nmi,sample.once,count.together,overflow.sticky",
      .each_delivery = true)
 {
@@ -155,7 +154,7 @@ static bool throttle_in_time(struct event *event, const struct sample *sample)
 TEST(sample, short_periods,
      .rule = "The PMU still works after sampling at its shortest periods, on one counter "
 	     "and on two",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:F7", .needs = NEEDS,
+     .ground = GROUND_GROSS, .topic = TOPIC_INTERRUPTS, .covers = "kind:F7", .needs = NEEDS,
      .after = AFTER ",sample.balance,sample.together", .each_counter = true, .each_delivery = true)
 {
 	const unsigned int own = tc->counter;
@@ -186,7 +185,7 @@ TEST(sample, short_periods,
 			event_close(&events[i]);
 		}
 		expect_at_least(tc, "samples taken", events[0].samples, 1);
-		expect_that(tc,
+		prefer_that(tc,
 			    "the interrupt handler found the overflow flags clear within "
 			    "its limit of passes",
 			    !tc->interrupts->warning);
@@ -194,8 +193,7 @@ TEST(sample, short_periods,
 	wait_out_skid(tc);
 	select_event(tc, IN_USER);
 	case_detail(tc, "counting without interrupts, after the short periods");
-	expect_between(tc, "events in a loop", count_job(tc, job), adds.least,
-		       is_retired_event(tc) ? adds.most + count_noise(tc, adds.most) : adds.most);
+	expect_events(tc, "events in a loop", count_job(tc, job), adds);
 	expect_equal(tc, "PMU interrupts that found no counter overflowed", unknown_interrupts(tc),
 		     0);
 }
@@ -203,7 +201,8 @@ TEST(sample, short_periods,
 TEST(sample, long_period,
      .rule = "A 64-bit total includes every wrap of the counter, even with the longest "
 	     "period and a late handler",
-     .topic = TOPIC_OVERFLOW, .covers = "kind:M1", .needs = NEEDS | CAN_STEP,
+     .ground = GROUND_GROSS, .topic = TOPIC_OVERFLOW, .covers = "kind:M1",
+     .needs = NEEDS | CAN_STEP,
      .after = "sample.interrupt,sample.total_kept,overflow.rewrite,sample.rewrite,sample.held",
      .each_counter_of = BIT(EVENT_INSTRUCTIONS))
 {

@@ -17,6 +17,8 @@ static uint64_t skid_of_one(struct test_case *tc, struct recording_listener *lis
 	stop_counter(tc);
 	expect_at_least(tc, "events counted when the handler ran (at least the period)",
 			listener->counted, period);
+	if (tc->event == EVENT_INSTRUCTIONS)
+		edge_record_skid(tc, listener->counted - period);
 	return listener->counted - period;
 }
 
@@ -37,7 +39,7 @@ uint64_t measure_skid(struct test_case *tc, const char *title, unsigned int over
 
 TEST(sample, skid,
      .rule = "An interrupt may come any number of events after the wrap, and never before it",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:F5",
+     .ground = GROUND_MANUAL, .topic = TOPIC_INTERRUPTS, .covers = "kind:F5",
      .needs = CAN_COUNT | CAN_FILTER | CAN_INTERRUPT,
      .after = "sample.interrupt,sample.nmi,sample.prompt", .each_counter = true,
      .each_delivery = true)

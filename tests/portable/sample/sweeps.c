@@ -30,20 +30,21 @@ static uint64_t sweep_sources(struct test_case *tc, bool check_totals)
 	struct recording_listener listener = { 0 };
 
 	for (const struct event_source *source = sources; source < sources + count; source++) {
-		uint64_t reach = 2 * events_per_loop(tc, source->job.work) + LEVEL_CHANGE_ADDS;
+		uint64_t last = certain_events(tc, source->adds);
+		uint64_t reach =
+			2 * events_per_loop(tc, source->job.work) + edge_ideal(tc, EDGE_LEVEL).most;
 
-		for (uint64_t back = 1; back <= reach && back + least_period <= source->adds.least;
-		     back++) {
-			uint64_t events =
-				rerun_with_period(tc, &listener, source, source->adds.least - back);
+		for (uint64_t back = 1; back <= reach && back + least_period <= last; back++) {
+			uint64_t taken = tc->interrupts->taken;
+			uint64_t events = rerun_with_period(tc, &listener, source, last - back);
 
-			/* The interrupt itself may add one. */
 			if (check_totals)
-				expect_between(tc,
-					       "events counted before and after the overflow "
-					       "interrupts, in total",
-					       events, source->adds.least,
-					       source->adds.most + 1 + count_noise(tc, events));
+				expect_events(tc,
+					      "events counted before and after the overflow "
+					      "interrupts, in total",
+					      events,
+					      edge_add(tc, source->adds, EDGE_INTERRUPT,
+						       tc->interrupts->taken - taken));
 		}
 	}
 	set_counter_listener(tc, NULL);
@@ -55,8 +56,8 @@ static uint64_t sweep_sources(struct test_case *tc, bool check_totals)
 TEST(sample, once,
      .rule = "One overflow gives one interrupt, whichever instruction causes it, even one "
 	     "that a hypervisor intercepts",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:F2 peer:I2 peer:O9", .needs = NEEDS,
-     .after = DELIVERY_TESTS ",overflow.last_event",
+     .ground = GROUND_MANUAL, .topic = TOPIC_INTERRUPTS, .covers = "kind:F2 peer:I2 peer:O9",
+     .needs = NEEDS, .after = DELIVERY_TESTS ",overflow.last_event",
      .each_counter_of = BIT(EVENT_INSTRUCTIONS) | BIT(EVENT_BRANCHES), .each_delivery = true)
 {
 	uint64_t overflows = sweep_sources(tc, false);
@@ -67,7 +68,7 @@ TEST(sample, once,
 
 TEST(sample, total_kept,
      .rule = "An overflow and its interrupt neither add nor lose events, wherever the wrap falls",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:D9", .needs = NEEDS,
+     .ground = GROUND_GROSS, .topic = TOPIC_INTERRUPTS, .covers = "kind:D9", .needs = NEEDS,
      .after = DELIVERY_TESTS ",sample.once",
      .each_counter_of = BIT(EVENT_INSTRUCTIONS) | BIT(EVENT_BRANCHES))
 {
@@ -84,7 +85,7 @@ static void start_work_stop(struct test_case *tc)
 TEST(sample, stop,
      .rule = "A stopped counter stays stopped, and an overflow at or just before the write "
 	     "that stops it gives at most one late interrupt",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:F10", .needs = NEEDS,
+     .ground = GROUND_MANUAL, .topic = TOPIC_INTERRUPTS, .covers = "kind:F10", .needs = NEEDS,
      .after = DELIVERY_TESTS ",control.enables,sample.once",
      .each_counter_of = BIT(EVENT_INSTRUCTIONS), .each_delivery = true)
 {
@@ -136,8 +137,9 @@ static void overlap(struct test_case *tc, struct recording_listener listeners[2]
 
 TEST(sample, in_handler,
      .rule = "An overflow that comes while the handler serves another counter is not lost",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:F8", .needs = NEEDS, .min_counters = 2,
-     .after = DELIVERY_TESTS ",sample.once,sample.together,sample.prompt", .each_delivery = true)
+     .ground = GROUND_GROSS, .topic = TOPIC_INTERRUPTS, .covers = "kind:F8", .needs = NEEDS,
+     .min_counters = 2, .after = DELIVERY_TESTS ",sample.once,sample.together,sample.prompt",
+     .each_delivery = true)
 {
 	const uint64_t steps = 96;
 	uint64_t counters = pmu_counters_of(tc->pmu, EVENT_INSTRUCTIONS) & tc->counters, length;

@@ -8,7 +8,7 @@
 TEST(soak, sampling,
      .rule = "In a long stretch of unbroken sampling, no interrupt is lost, doubled or "
 	     "early, and no event is lost",
-     .topic = TOPIC_INTERRUPTS, .covers = "kind:F1 kind:F2",
+     .ground = GROUND_GROSS, .topic = TOPIC_INTERRUPTS, .covers = "kind:F1 kind:F2",
      .needs = CAN_COUNT | CAN_FILTER | CAN_INTERRUPT,
      .after = "sample.interrupt,sample.nmi,sample.prompt,sample.balance", .stage = STAGE_LAST,
      .wanted = soak_stretch_is_set)
@@ -32,6 +32,7 @@ TEST(soak, sampling,
 	case_smi_came(tc);
 	do {
 		uint64_t taken = tc->interrupts->taken, now;
+		struct range range;
 		bool smi;
 
 		case_extend(tc, 100 * PERIODS_IN_CHUNK);
@@ -43,11 +44,10 @@ TEST(soak, sampling,
 		taken = tc->interrupts->taken - taken + 1;
 		/* An SMI may add events to this loop or the next, and excuses nothing else. */
 		smi = case_smi_came(tc);
-		expect_between(tc, "events in one loop of about 2000 periods", now - before,
-			       adds.least,
-			       smi || smi_in_last || !is_retired_event(tc)
-				       ? UINT64_MAX
-				       : adds.most + count_noise(tc, adds.most) + taken);
+		range = edge_add(tc, adds, EDGE_INTERRUPT, taken);
+		if (smi || smi_in_last)
+			range.most = UINT64_MAX;
+		expect_events(tc, "events in one loop of about 2000 periods", now - before, range);
 		smi_in_last = smi;
 		expect_equal(tc, "PMU interrupts that found no counter overflowed",
 			     unknown_interrupts(tc), 0);

@@ -80,7 +80,8 @@ static void fault(struct task *task)
 }
 
 TEST(events, page_faults, .rule = "A task's page faults are counted and sampled, each once",
-     .pmus = "soft", .scope = SCOPE_IN_TURN, .after = "context.life_cycle,context.buffer")
+     .ground = GROUND_GROSS, .pmus = "soft", .scope = SCOPE_IN_TURN,
+     .after = "context.life_cycle,context.buffer")
 {
 	expect_event(tc, &soft_event_page_fault, fault);
 }
@@ -94,7 +95,8 @@ static void await_tick(struct task *task)
 }
 
 TEST(events, timer_ticks, .rule = "The ticks that end a task's slices are counted and sampled",
-     .pmus = "soft", .scope = SCOPE_IN_TURN, .after = "context.life_cycle,context.buffer")
+     .ground = GROUND_GROSS, .pmus = "soft", .scope = SCOPE_IN_TURN,
+     .after = "context.life_cycle,context.buffer")
 {
 	expect_event(tc, &soft_event_timer_tick, await_tick);
 }
@@ -111,8 +113,9 @@ static void call_self(struct task *task)
 	irq_restore(unmasked);
 }
 
-TEST(events, ipis, .rule = "The IPIs that interrupt a task are counted and sampled", .pmus = "soft",
-     .scope = SCOPE_IN_TURN, .after = "context.life_cycle,context.buffer")
+TEST(events, ipis, .rule = "The IPIs that interrupt a task are counted and sampled",
+     .ground = GROUND_GROSS, .pmus = "soft", .scope = SCOPE_IN_TURN,
+     .after = "context.life_cycle,context.buffer")
 {
 	expect_event(tc, &soft_event_ipi, call_self);
 }
@@ -124,7 +127,8 @@ static void yield(struct task *task)
 }
 
 TEST(events, task_switches, .rule = "Each switch is counted and sampled for the task that leaves",
-     .pmus = "soft", .scope = SCOPE_IN_TURN, .after = "context.life_cycle,context.buffer")
+     .ground = GROUND_GROSS, .pmus = "soft", .scope = SCOPE_IN_TURN,
+     .after = "context.life_cycle,context.buffer")
 {
 	expect_event(tc, &soft_event_task_switch, yield);
 }

@@ -29,7 +29,7 @@ static struct soft_event *look_up(struct soft_table *table, uint64_t code)
 }
 
 TEST(table, slots, .rule = "A freed slot is reused under a new code, and a full table warns once",
-     .pmus = "soft", .scope = SCOPE_ONE_CPU)
+     .ground = GROUND_GROSS, .pmus = "soft", .scope = SCOPE_ONE_CPU)
 {
 	struct small_table *small = case_scratch(tc, sizeof(*small));
 	struct soft_table *table = &small->table;
@@ -63,7 +63,8 @@ TEST(table, slots, .rule = "A freed slot is reused under a new code, and a full 
 TEST(table, stale_counter,
      .rule = "A counter whose event was deregistered neither counts nor stops the next "
 	     "event in that slot",
-     .pmus = "soft", .scope = SCOPE_ONE_CPU, .after = "table.slots,context.life_cycle")
+     .ground = GROUND_GROSS, .pmus = "soft", .scope = SCOPE_ONE_CPU,
+     .after = "table.slots,context.life_cycle")
 {
 	struct context_fixture *fixture = context_fixture_open(tc, NULL);
 	struct context *context = &fixture->context[0];
@@ -109,8 +110,8 @@ static void count_call(void *argument, const struct frame *frame)
 		atomic_fetch_add(&hooked->late, 1);
 }
 
-TEST(hook, removal, .rule = "Once a hook is removed, no CPU is in it or enters it", .pmus = "soft",
-     .scope = SCOPE_TOGETHER)
+TEST(hook, removal, .rule = "Once a hook is removed, no CPU is in it or enters it",
+     .ground = GROUND_GROSS, .pmus = "soft", .scope = SCOPE_TOGETHER)
 {
 	struct hooked *hooked = case_shared(tc);
 

@@ -10,7 +10,7 @@
 TEST(state, idle,
      .rule = "Running and stopped counters keep their values and settings while the CPU idles, and "
 	     "count as before when it wakes",
-     .topic = TOPIC_CONTROL, .covers = "kind:J7", .needs = NEEDS,
+     .ground = GROUND_GROSS, .topic = TOPIC_CONTROL, .covers = "kind:J7", .needs = NEEDS,
      .after = "count.together,control.keeps_value,state.untouched")
 {
 	const struct job *job = USER_JOB(SHORT_LOOPS);
@@ -56,7 +56,7 @@ TEST(state, idle,
 TEST(state, untouched,
      .rule = "Neither firmware nor a hypervisor programs the PMU: it is clear after "
 	     "pmutest resets it, and keeps the settings that pmutest writes",
-     .topic = TOPIC_CONTROL, .covers = "kind:I6", .needs = NEEDS,
+     .ground = GROUND_GROSS, .topic = TOPIC_CONTROL, .covers = "kind:I6", .needs = NEEDS,
      .after = "register.controls,register.independent")
 {
 	struct reg_snapshot controls;

@@ -8,7 +8,7 @@
 #define MANUAL "ACPI Specification, the MADT and the SRAT; Devicetree Specification, the cpus node"
 
 TEST(topology, started, .rule = "Each CPU that the firmware lists as enabled starts when asked to",
-     .manual = MANUAL, .pmus = "kernel", .scope = SCOPE_ONE_CPU)
+     .ground = GROUND_MANUAL, .manual = MANUAL, .pmus = "kernel", .scope = SCOPE_ONE_CPU)
 {
 	unsigned int failed = 0;
 
@@ -22,7 +22,7 @@ TEST(topology, started, .rule = "Each CPU that the firmware lists as enabled sta
 
 TEST(topology, place,
      .rule = "Each CPU stays in its core and keeps its type, and its core has one primary thread",
-     .manual = MANUAL, .pmus = "kernel")
+     .ground = GROUND_MANUAL, .manual = MANUAL, .pmus = "kernel")
 {
 	struct cpu_identity now;
 	struct cpuset siblings;
@@ -44,8 +44,8 @@ TEST(topology, place,
 }
 
 TEST(topology, local_memory,
-     .rule = "A CPU's memory comes from its own NUMA domain, if that has any", .manual = MANUAL,
-     .pmus = "kernel")
+     .rule = "A CPU's memory comes from its own NUMA domain, if that has any",
+     .ground = GROUND_GROSS, .manual = MANUAL, .pmus = "kernel")
 {
 	uint32_t own = machine.cpu[tc->cpu].domain;
 	uint32_t used = memory_domain_of(case_scratch(tc, PAGE_SIZE));
