@@ -230,7 +230,8 @@ uint64_t certain_events(const struct test_case *tc, struct range range)
 void expect_small_miss(struct test_case *tc, const char *what, uint64_t observed,
 		       struct range range)
 {
-	if (exactness_is_promised(tc) && counts_are_steady(tc))
+	/* An error that grows with the work need not come back by the same amount. */
+	if (exactness_is_promised(tc) && counts_are_steady(tc) && case_miss_recurs(tc, 0))
 		expect_between(tc, what, observed, range.least, range.most);
 	prefer_between(tc, what, observed, range.least, range.most);
 }

@@ -174,7 +174,7 @@ static void measure_and_judge(struct test_case *tc, enum edge_kind kind)
 
 TEST(edge, window, .rule = "Starting and stopping a counter adds or loses only a few events",
      .ground = GROUND_GROSS, .topic = TOPIC_CONTROL, .covers = "kind:D1",
-     .needs = CAN_COUNT | CAN_GATE, .scope = SCOPE_IN_TURN, .stage = STAGE_ISOLATION)
+     .needs = CAN_COUNT | CAN_GATE, .stage = STAGE_EDGES)
 {
 	measure_and_judge(tc, EDGE_WINDOW);
 }
@@ -182,7 +182,7 @@ TEST(edge, window, .rule = "Starting and stopping a counter adds or loses only a
 TEST(edge, level,
      .rule = "Entering and leaving user mode adds or loses only a few user-mode events",
      .ground = GROUND_GROSS, .topic = TOPIC_PRIVILEGE, .covers = "kind:H1",
-     .needs = CAN_COUNT | CAN_FILTER, .scope = SCOPE_IN_TURN, .stage = STAGE_ISOLATION)
+     .needs = CAN_COUNT | CAN_FILTER, .stage = STAGE_EDGES)
 {
 	measure_and_judge(tc, EDGE_LEVEL);
 }
@@ -192,7 +192,7 @@ TEST(edge, exit,
 	     "the guest",
      .ground = GROUND_PEER, .peer = "kvm-unit-tests, x86/pmu.c", .topic = TOPIC_EVENTS,
      .covers = "kind:D5", .needs = CAN_COUNT | CAN_FILTER, .after = "edge.level",
-     .scope = SCOPE_IN_TURN, .stage = STAGE_ISOLATION)
+     .stage = STAGE_EDGES)
 {
 	bool any = false;
 
@@ -303,7 +303,7 @@ TEST(edge, interrupt,
      .rule = "An overflow interrupt adds only a few events to the code that it interrupts",
      .ground = GROUND_GROSS, .topic = TOPIC_INTERRUPTS, .covers = "kind:D9 kind:F5",
      .needs = CAN_COUNT | CAN_FILTER | CAN_INTERRUPT, .after = "edge.level", .each_delivery = true,
-     .scope = SCOPE_IN_TURN, .stage = STAGE_ISOLATION)
+     .stage = STAGE_EDGES)
 {
 	struct interrupt_probe probe = { .source = lowest_bit(select_all(tc)),
 					 .loops = 2 * EDGE_PERIOD };
