@@ -14,10 +14,14 @@ fault-score: build/pmutest-x86_64.elf
 
 build/checks/unit/absence_test: build/checks/unit/tests/x86_64/discovery/absence.o
 
-# Looks for false alarms. It takes too long for CI.
-.PHONY: healthy-boots
-BOOTS ?= 1000
+# Looks for false alarms. The whole series takes too long for CI, which runs its start.
+.PHONY: healthy-boots test-healthy
+BOOTS ?= 2000
 FIRST_SEED ?= 1
 
 healthy-boots: kernels
 	$(PYTHON) checks/pmu/healthy_boots.py --boots $(BOOTS) --first-seed $(FIRST_SEED)
+
+test: test-healthy
+test-healthy: kernels
+	$(PYTHON) checks/pmu/healthy_boots.py --boots 24 --no-load
