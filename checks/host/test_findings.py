@@ -91,9 +91,10 @@ def test_every_event_of_several_long_lists_is_kept():
     (log(more=["# use: intel: counting: no: x"]), "known", "but not fit for counting"),
     (log({**HEALTHY, "intel.a.b": "known"}), "known", "1 known failure"),
     (log(BROKEN) + log(), "known", "1 other bad boot"),
+    (log(resumed="intel.a.b: it is tried once more"), "known", "1 resumed test"),
     (log({"model.intel.a.b": "pass"}, "MODEL-PASS"), "model", "no real PMU was tested"),
     (RICH, "fail", "Acme R1, serial S&lt;7&gt;</b></p><p>2026-01-02 03:04:05"),
-], ids=["pass", "unfit", "known", "second boot", "model", "fail"])
+], ids=["pass", "unfit", "known", "second boot", "resumed", "model", "fail"])
 def test_the_top_of_the_page_tells_the_truth(text, tone, said):
     top = re.search("<header.*</header>", render(text, "html"))[0]
     assert f'class="badge {tone}"' in top and said in top
