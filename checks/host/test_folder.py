@@ -30,6 +30,7 @@ def machine(rng, serial, tests=HEALTHY, dead=None, rate=100_000, skid=20, event=
 
 @pytest.mark.parametrize("usual, odd, said", [
     ({}, {"cpus": "0-6"}, "7 CPUs, not 8"),
+    ({}, {"pmu": "intel cpus=0-7 version=2 counters=7"}, "intel counters=7, not intel counters=8"),
     ({}, {"cpu": "AMD"}, "CPU AMD, not Genuine"),
     ({}, {"tests": KNOWN}, "fails intel.count.instructions"),
     ({"tests": BROKEN}, {"tests": BROKEN, "dead": "0-7"}, "every counter, not on every CPU, 1 c"),

@@ -136,11 +136,21 @@ def _new_and_gone(odd: Iterable[str], usual: Iterable[str], new: str, gone: str,
             yield f"{verb} {some(sorted(names), 3)}"
 
 
+def _own_features(kind: Kind, other: Kind) -> str:
+    """Its PMUs that differ from the other's, with only the features that do."""
+    texts = []
+    for name, *features in (pmu.split(" ") for pmu in kind.pmus if pmu not in other.pmus):
+        shared = {word for pmu in other.pmus if pmu.startswith(f"{name} ") for word in pmu.split()}
+        texts.append(" ".join([name, *([word for word in features if word not in shared]
+                                       or features)]))
+    return "; ".join(texts) or ("no further PMU" if kind.pmus else "no PMU")
+
+
 def _differences(odd: Kind, usual: Kind) -> Iterator[str]:
     if odd.cpus != usual.cpus:
         yield f"{count(odd.cpus, 'CPU')}, not {usual.cpus}"
     if odd.pmus != usual.pmus:
-        yield f"has {'; '.join(odd.pmus) or 'no PMU'}, not {'; '.join(usual.pmus) or 'none'}"
+        yield f"has {_own_features(odd, usual)}, not {_own_features(usual, odd)}"
     extents, usual_extents = dict(odd.extents), dict(usual.extents)
     yield from _new_and_gone(extents, usual_extents, "fails", "does not fail", odd.ran)
     wider = [f"{name} on {extent}, not on {usual_extents[name]}" for name, extent in odd.extents
@@ -158,7 +168,7 @@ def _find_oddities(group: Group, usual: Kind, own: list[str]) -> None:
     kind = group.kind
     found = [f"{kind.verdict}, not {usual.verdict}"] if kind.verdict != usual.verdict else []
     found += [kind.cause] if kind.verdict == "ERROR" else [*_differences(kind, usual), *own]
-    found += [text.rstrip(".") for text in kind.other_boots]
+    found += [text.rstrip(".") for text in kind.other_boots if text[1:-1] not in kind.cause]
     group.differs_only_in_version = not found
     group.may_differ_by_luck = all(text in own and "noisy" in text for text in found)
     versions = (("microcode", kind.microcode, usual.microcode),

@@ -18,7 +18,8 @@ def reservations(report: Report) -> list[str]:
     """What a reader of a PASS must know too."""
     numbers = {"known failure": len(report.having("known")), "deviation": len(report.deviations()),
                "workaround": len(report.all("workaround")),
-               "resumed test": len(report.all("resumed")), "other bad boot": len(report.other_boots)}
+               "resumed test": len(report.all("resumed")),
+               "other bad boot": len(report.other_boots)}
     return [count(number, what) for what, number in numbers.items() if number]
 
 
