@@ -14,6 +14,8 @@ enum workload_trait {
 	WORK_MISPREDICTS = BIT(6),
 	WORK_SLOW = BIT(7),	   /* microseconds for each loop on some machines: keep it short */
 	WORK_TRANSACTION = BIT(8), /* aborts a transaction in each loop; no count is exact */
+	WORK_DIVIDES = BIT(9),
+	WORK_FLOATING_POINT = BIT(10),
 };
 
 struct workload {

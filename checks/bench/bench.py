@@ -90,6 +90,17 @@ def bench_x86(arguments):
                  ["qemu-system-x86_64", *QUIET, "-cpu", "max", *empty], 5)
 
 
+def bench_events(arguments):
+    for pmu, profile in ("icx", "intel-v5"), ("amd64_fam19h_zen4", "amd-v2"):
+        with tempfile.NamedTemporaryFile() as events:
+            subprocess.run([ROOT / "tools/pmutest", "events", pmu], stdout=events, check=True,
+                           stderr=subprocess.DEVNULL)
+            times, = in_turn(arguments.rounds, lambda: boot_reference(
+                profile, "", "-initrd", events.name, cpus=2).expect("PASS"))
+        row(f"{pmu}'s events and all tests, two CPUs", f"{spread(times)} s", "< 60 s",
+            statistics.median(times) < 60)
+
+
 def bench_instructions(_):
     # Under -icount shift=0, a nanosecond is an instruction.
     for gic in (2, 3):

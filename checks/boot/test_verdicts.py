@@ -116,4 +116,4 @@ def test_raw_events():
     report = boot_x86("pmu=model run=model.intel.event.* event=0xc4,0x77")
     report.expect("MODEL-PASS")
     assert {"model.intel.event.counts", "model.intel.event.samples"} <= report.passed
-    assert any("0x77 read 0" in fact for fact in report.comments("fact"))
+    assert "model.intel: 0x77: silent: no workload moved it" in report.comments("event")

@@ -16,6 +16,7 @@ Trial = collections.namedtuple("Trial", "fault failed caught")
 
 # Two, so that the seed has a CPU to choose, and one CPU can disturb another.
 CPUS = 2
+EVENT_LIST = Path(__file__).with_name("model.events")
 # MODEL_STRICT_FAULT() puts this between the sentence and the reason.
 STRICT = ". Only strict=on fails it: "
 
@@ -58,9 +59,10 @@ def try_fault(fault, seed, whole_run):
     # A boot for each named test, since each must fail.
     choices = [f" run={tests}"
                for tests in ([models_of(fault)] if whole_run else fault.tests.split(","))]
+    attached = ("-initrd", EVENT_LIST) if ".event." in fault.tests else ()
     failed, caught = [], True
     for choice in choices:
-        report = boot_x86(options + choice, cpus=CPUS)
+        report = boot_x86(options + choice, *attached, cpus=CPUS)
         failed += report.failed
         if problem := judge(report):
             print(f"MISSED {fault.kind} ({options}{choice}): {problem}", flush=True)

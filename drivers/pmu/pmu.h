@@ -54,7 +54,8 @@ enum capability {
 	CAN_INTERRUPT = BIT(6),	    /* by DELIVER_VECTOR, unless CAN_NMI alone works */
 	CAN_NMI = BIT(7),
 	CAN_READ_IN_USER = BIT(8),
-	CAN_STEP = BIT(9), /* field() and aliases() let tests access single registers */
+	CAN_STEP = BIT(9),	     /* field() and aliases() let tests access single registers */
+	CAN_HOLD_ANY_CODE = BIT(10), /* even the code of an event that it lacks reads back */
 };
 
 enum delivery { DELIVER_NONE, DELIVER_VECTOR, DELIVER_NMI };
@@ -190,6 +191,8 @@ struct pmu_driver {
 	unsigned int (*interrupt)(struct pmu *pmu, const struct frame *frame);
 	/* Optional: how often firmware has interrupted this CPU. False if that cannot be read. */
 	bool (*disturbances)(struct pmu *pmu, uint64_t *count);
+	/* Optional: the register at this address that qualifies a raw event; 0 if it is none. */
+	reg_t (*extra_register)(uint32_t address);
 
 	/* With CAN_STEP. A control that counter n lacks has a mask of 0. */
 	struct reg_field (*field)(struct pmu *pmu, unsigned int n, enum control control);

@@ -89,7 +89,7 @@ void x86_throttle(struct pmu *pmu, unsigned int n);
 
 #define X86_CAPS                                                                                  \
 	(CAN_COUNT | CAN_GATE | CAN_GATE_MANY | CAN_FILTER | CAN_FLAG | CAN_INTERRUPT | CAN_NMI | \
-	 CAN_READ_IN_USER | CAN_STEP)
+	 CAN_READ_IN_USER | CAN_STEP | CAN_HOLD_ANY_CODE)
 
 #define X86_OPERATIONS                                                                        \
 	.space = SPACE_MSR, .select = x86_select, .arm = x86_arm, .read = x86_read,           \

@@ -42,7 +42,7 @@ WORKLOAD(divide_loop,
 	 "madd x4, x3, x0, x2\n"
 	 "cmp x4, x2\n"
 	 "csel x3, x3, x4, lo",
-	 .instructions = 6, .branches = 1, .conditional_branches = 1);
+	 .instructions = 6, .branches = 1, .conditional_branches = 1, .traits = WORK_DIVIDES);
 
 static bool has_floating_point(void)
 {
@@ -57,7 +57,7 @@ WORKLOAD(floating_point_loop,
 	 ".inst 0x1e602800\n" /* fadd d0, d0, d0 */
 	 ".inst 0x4e60d400",  /* fadd v0.2d, v0.2d, v0.2d */
 	 .instructions = 5, .branches = 1, .conditional_branches = 1,
-	 .available = has_floating_point);
+	 .available = has_floating_point, .traits = WORK_FLOATING_POINT);
 
 /* A hypervisor traps these three kinds of read, to hide features or to emulate. */
 WORKLOAD(id_register_loop, "mrs x3, id_aa64dfr0_el1", .instructions = 3, .branches = 1,

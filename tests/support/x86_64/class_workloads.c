@@ -9,7 +9,7 @@ WORKLOAD(arithmetic_loop,
 	 "mov %r15, %rax; mov $7, %ecx; mul %rcx; div %rcx; shl %cl, %rax; bsf %rcx, %rdx\n"
 	 "cmovz %rax, %rdx; setc %al; bswap %rax; xchg %rax, %rdx; nop; nopl 0(%rax, %rax)\n"
 	 "push %rax; pop %rax",
-	 .instructions = 16, .branches = 1, .conditional_branches = 1);
+	 .instructions = 16, .branches = 1, .conditional_branches = 1, .traits = WORK_DIVIDES);
 
 WORKLOAD_KEEPING_RCX(locked_loop,
 		     "lock addq $1, 512(%rbp); xchg %rax, 576(%rbp); lock cmpxchg %rdx, 640(%rbp)",
@@ -56,7 +56,8 @@ WORKLOAD_KEEPING_RCX(serialising_loop, "mov %cr2, %rax; mov %rax, %cr2", .instru
 WORKLOAD_KEEPING_RCX(floating_loop,
 		     "xorps %xmm0, %xmm0; cvtsi2sd %r15, %xmm0; addsd %xmm0, %xmm0\n"
 		     "mulsd %xmm0, %xmm0; sqrtsd %xmm0, %xmm1",
-		     .instructions = 7, .branches = 1, .conditional_branches = 1);
+		     .instructions = 7, .branches = 1, .conditional_branches = 1,
+		     .traits = WORK_FLOATING_POINT);
 
 #define VECTOR_DIVIDE_ERROR 0
 #define DIVIDE_LENGTH	    2

@@ -12,6 +12,7 @@ NAME = re.compile(r"[A-Za-z0-9_][\w./:=-]{0,119}", re.ASCII)
 # A list states those whose events it has. Each holds by the vendors' descriptions of the events.
 RELATIONS = (
     "LONGEST_LAT_CACHE.MISS <= LONGEST_LAT_CACHE.REFERENCE",
+    "LONGEST_LAT_CACHE.MISS <= LONGEST_LAT_CACHE.REFERENCES",
     "BR_MISP_RETIRED.ALL_BRANCHES <= BR_INST_RETIRED.ALL_BRANCHES",
     "BR_INST_RETIRED.ALL_BRANCHES <= INST_RETIRED.ANY_P",
     "BR_INST_RETIRED.COND <= BR_INST_RETIRED.ALL_BRANCHES",

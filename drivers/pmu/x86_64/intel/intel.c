@@ -233,6 +233,20 @@ static bool disturbances(struct pmu *pmu, uint64_t *count)
 	return pmu_try_read(pmu, MSR_SMI_COUNT, count) == TRAP_NONE;
 }
 
+/*
+ * MSR_OFFCORE_RSP_0 and 1, MSR_OMR_0 to 3, MSR_PEBS_LD_LAT_THRESHOLD and MSR_PEBS_FRONTEND, as
+ * Intel's event files and Linux's msr-index.h give them.
+ */
+static reg_t extra_register(uint32_t address)
+{
+	static const uint16_t known[] = { 0x1a6, 0x1a7, 0x3e0, 0x3e1, 0x3e2, 0x3e3, 0x3f6, 0x3f7 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
+		if (address == known[i])
+			return MSR(address);
+	return 0;
+}
+
 static const struct pmu_driver intel_driver = {
 	.name = "intel",
 	.caps = X86_CAPS | CAN_COUNT_EXACTLY,
@@ -251,6 +265,7 @@ static const struct pmu_driver intel_driver = {
 	.probe = probe,
 	.reset = reset,
 	.disturbances = disturbances,
+	.extra_register = extra_register,
 	.aliases = aliases,
 	X86_OPERATIONS,
 };
