@@ -46,6 +46,7 @@ enum {
 #define REPEAT_DELAY 300 /* instructions */
 
 /* CPUID Fn8000_001B EAX. */
+#define HAS_FETCH	   BIT(1)
 #define HAS_OP_COUNT	   BIT(3)
 #define HAS_COUNT_CONTROL  BIT(4)
 #define HAS_BRANCH_TARGET  BIT(5)

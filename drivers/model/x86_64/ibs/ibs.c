@@ -35,6 +35,8 @@ MODEL_SHAPE(
 MODEL_SHAPE(ibs_erratum_1197, "IBS of Zen 3: a fetch sample after idling has address 0");
 MODEL_SHAPE(ibs_first,
 	    "The first version of IBS: fetch and op sampling, and no capability flags in CPUID");
+/* InstLatx64's CPUID dumps of Vermeer and Rembrandt. */
+MODEL_SHAPE(ibs_op_only, "IBS of some Zen 3 parts: CPUID lists the op unit and no fetch unit");
 
 static const struct {
 	const char *shape;
@@ -223,6 +225,8 @@ static void identify(struct model_ibs *ibs)
 		ibs->capabilities = ibs->x86->family == 0x19 && ibs->x86->model >= 0x10
 					    ? BITS(11, 0)
 					    : BITS(9, 0);
+	if (shape_chosen(ibs_op_only))
+		ibs->capabilities &= ~HAS_FETCH;
 }
 
 static void build(struct model_core *core)

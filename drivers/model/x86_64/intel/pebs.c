@@ -67,7 +67,7 @@ static void write_record(struct pebs *pebs, uint64_t *store, unsigned int n)
 		pebs->ops->fill(pebs, (uint64_t *)at, groups, n);
 		store[STORE_INDEX] += bytes;
 	}
-	if (store[STORE_INDEX] >= store[STORE_THRESHOLD]) {
+	if ((pebs->interrupts_late ? at : store[STORE_INDEX]) >= store[STORE_THRESHOLD]) {
 		model_counters_set_flags(&intel->counters, STATUS_BUFFER);
 		intel->request_pmi(intel);
 	}

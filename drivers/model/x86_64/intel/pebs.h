@@ -49,7 +49,8 @@ struct pebs {
 	const struct pebs_ops *ops;
 	struct model_intel *intel;
 	unsigned int format;
-	uint64_t capable; /* the counters that support PEBS */
+	bool interrupts_late; /* it compares the index before it advances it */
+	uint64_t capable;     /* the counters that support PEBS */
 	uint64_t enabled, groups, store;
 	const struct workload *work; /* of the overflow that is being served */
 };
