@@ -14,9 +14,13 @@
 #define HASWELL		INTEL(0x3c), INTEL(0x3f), { 6, 0x45, 0x46 }
 #define BROADWELL	INTEL(0x3d), INTEL(0x47), INTEL(0x4f), INTEL(0x56)
 #define SKYLAKE		INTEL(0x4e), INTEL(0x55), INTEL(0x5e), INTEL(0x8e), INTEL(0x9e)
-#define ATOM_SERVERS	INTEL(0x4d), INTEL(0x5f), INTEL(0x86), INTEL(0xaf)
+#define ATOM_SERVERS	INTEL(0x4d), INTEL(0x5f), INTEL(0x86), INTEL(0xaf), INTEL(0xb6)
 #define OLDER_ATOMS	INTEL(0x1c), INTEL(0x37), INTEL(0x4c), INTEL(0x5c), INTEL(0x7a), \
-			INTEL(0x96), INTEL(0x9c)
+			INTEL(0x96), INTEL(0x9c), INTEL(0xbe), { 6, 0x26, 0x27 }, \
+			{ 6, 0x35, 0x36 }, INTEL(0x4a), INTEL(0x5a)
+/* Generations of small cores: Tremont is 0, Crestmont 2 and Darkmont 4. */
+#define UP_TO_CRESTMONT	BITS(2, 0)
+#define UP_TO_DARKMONT	BITS(4, 0)
 #define EARLY_ZEN_3	{ 0x19, 0, 0x0f }
 #define ARM(part)	{ 0x41, part, part }
 #define QUALCOMM(part)	{ 0x51, part, part }
@@ -29,12 +33,13 @@ const struct erratum errata[ERRATUM_COUNT] = {
 	[ERRATUM_ATOM_INSTRUCTIONS] = {
 		"atom-instructions", "far transfers and guest exits add to instructions retired",
 		"Intel erratum SRF7; kvm-unit-tests 3ffdf39c",
-		VENDOR_INTEL, { ATOM_SERVERS, OLDER_ATOMS, INTEL(0xdd) },
+		VENDOR_INTEL, { ATOM_SERVERS, OLDER_ATOMS, INTEL(0xdd) }, UP_TO_DARKMONT,
 		.overcounted = BIT(EVENT_INSTRUCTIONS) },
 	[ERRATUM_ATOM_BRANCHES] = {
 		"atom-branches", "far transfers and guest exits add to branches retired",
-		"Intel erratum SRF7; kvm-unit-tests 3ffdf39c",
-		VENDOR_INTEL, { ATOM_SERVERS, OLDER_ATOMS }, .overcounted = BIT(EVENT_BRANCHES) },
+		"Intel errata SRF7, MTL013, ARL011; kvm-unit-tests 3ffdf39c",
+		VENDOR_INTEL, { ATOM_SERVERS, OLDER_ATOMS }, UP_TO_CRESTMONT,
+		.overcounted = BIT(EVENT_BRANCHES) },
 	[ERRATUM_CORE_2_CPUID] = {
 		"core2-cpuid", "CPUID counts as a branch", "V. Weaver's determinism study",
 		VENDOR_INTEL, { INTEL(0x0f), { 6, 0x16, 0x17 }, INTEL(0x1d) } },
@@ -63,6 +68,13 @@ const struct erratum errata[ERRATUM_COUNT] = {
 	[ERRATUM_UNSAFE_PEBS] = {
 		"unsafe-pebs", "PEBS can hang the machine", "Linux arch/x86/events/intel/core.c",
 		VENDOR_INTEL, { INTEL(0x0f), SANDY_BRIDGE } },
+	[ERRATUM_LATE_PEBS] = {
+		"late-pebs", "the PEBS interrupt may come one record late",
+		"Intel errata AR64, W127", VENDOR_INTEL, { INTEL(0x0f), INTEL(0x16) } },
+	[ERRATUM_GOLDMONT_FREEZE] = {
+		"goldmont-freeze", "the freeze on an interrupt needs updated microcode",
+		"Linux's intel_counter_freezing_quirk()",
+		VENDOR_INTEL, { INTEL(0x5c), INTEL(0x5f), INTEL(0x7a) } },
 	[ERRATUM_ZEN_LOCKS] = {
 		"zen-locks", "work that is rolled back after a locked instruction is counted",
 		"rr issue 2034",
@@ -146,7 +158,8 @@ void errata_apply(struct pmu *pmu, struct cpu_model model)
 
 	for (unsigned int id = ERRATUM_NONE + 1; id < ERRATUM_COUNT; id++) {
 		const struct erratum *erratum = &errata[id];
-		bool listed = cpu_model_in(erratum->cpus, ARRAY_SIZE(erratum->cpus), model);
+		bool listed = cpu_model_in(erratum->cpus, ARRAY_SIZE(erratum->cpus), model) ||
+			      (erratum->small_cores & model.small_core);
 
 		if (erratum->vendor != model.vendor ||
 		    !((by_model && listed) || globs_match(assumed, erratum->name)))

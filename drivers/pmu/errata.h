@@ -25,16 +25,19 @@ enum erratum_id {
 	ERRATUM_ARM_BRANCHES,
 	ERRATUM_A53_INSTRUCTIONS,
 	ERRATUM_AMPERE_LOADS,
+	ERRATUM_LATE_PEBS,
+	ERRATUM_GOLDMONT_FREEZE,
 	ERRATUM_COUNT
 };
 
-enum vendor { VENDOR_OTHER, VENDOR_INTEL, VENDOR_AMD, VENDOR_ARM };
+enum vendor { VENDOR_OTHER, VENDOR_INTEL, VENDOR_AMD, VENDOR_ARM, VENDOR_ZHAOXIN };
 
 /* On Arm, the vendor is VENDOR_ARM, and MIDR_EL1 gives the family (implementer) and model (part).
  */
 struct cpu_model {
 	enum vendor vendor;
 	unsigned int family, model;
+	uint8_t small_core; /* Intel's: the bit of its generation in CPUID leaf 0x1A; else 0 */
 };
 
 struct model_range {
@@ -45,7 +48,8 @@ struct erratum {
 	const char *name; /* as errata= and the report spell it */
 	const char *effect, *source;
 	enum vendor vendor;
-	struct model_range cpus[12];
+	struct model_range cpus[20];
+	uint8_t small_cores;  /* generations that have it too, in a hybrid CPU of any model */
 	uint64_t overcounted; /* events that may read up to a tenth too high */
 	uint64_t avoided;     /* events that the driver does not offer */
 	uint64_t min_period;

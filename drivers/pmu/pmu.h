@@ -113,6 +113,12 @@ struct workaround {
 	bool helped;	      /* if not, it was only tried, and is off */
 };
 
+/* Bits of a status register that no overflow and no setting explains. */
+struct stray_status {
+	uint64_t bits;
+	uint64_t legal; /* those of them that a healthy machine may set by itself */
+};
+
 /* A register access that trapped. */
 struct io_error {
 	struct pmu *pmu;
@@ -152,7 +158,9 @@ struct pmu {
 	struct workaround workaround[WORKAROUND_LIMIT];
 	unsigned int feature_count, register_count, workaround_count;
 	struct io_error_log error_log;
-	bool resetting; /* in pmu_reset(), which a trap must not cut short */
+	struct stray_status stray_status; /* all that the ends of test cases have shown */
+	const char *stray_after; /* the test that showed the first such bit that is not legal */
+	bool resetting;		 /* in pmu_reset(), which a trap must not cut short */
 };
 
 /* reset() and the operations after it may run in an NMI, so they never lock, allocate or print. */
@@ -193,6 +201,8 @@ struct pmu_driver {
 	bool (*disturbances)(struct pmu *pmu, uint64_t *count);
 	/* Optional: the register at this address that qualifies a raw event; 0 if it is none. */
 	reg_t (*extra_register)(uint32_t address);
+	/* Optional: the status bits that nothing since reset() has caused. It must not trap. */
+	struct stray_status (*stray_status)(struct pmu *pmu);
 
 	/* With CAN_STEP. A control that counter n lacks has a mask of 0. */
 	struct reg_field (*field)(struct pmu *pmu, unsigned int n, enum control control);

@@ -311,11 +311,27 @@ static void run_cleanups(void *context)
 	}
 }
 
+/* overflow.stray_status reports them, so that one stray bit is one finding. */
+static void record_stray_status(struct test_case *tc)
+{
+	struct pmu *pmu = tc->pmu;
+	struct stray_status *seen = &pmu->stray_status, now;
+
+	if (!pmu->driver->stray_status || case_state_of(tc)->status == CASE_FAILED)
+		return;
+	now = pmu->driver->stray_status(pmu);
+	if (now.bits && (!seen->bits || (now.bits != now.legal && seen->bits == seen->legal)))
+		pmu->stray_after = tc->test->name;
+	seen->bits |= now.bits;
+	seen->legal |= now.legal;
+}
+
 static void reset_pmus(void *context)
 {
 	struct test_case *tc = context;
 	struct pmu_io *io = tc->pmu->io;
 
+	record_stray_status(tc);
 	for_each_sibling(pmu, tc->pmu)
 		pmu_reset(pmu);
 	/* An interrupt that is on its way, even a masked one, must not reach the next case. */

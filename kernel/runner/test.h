@@ -19,7 +19,8 @@ enum stage {
 	STAGE_EDGES,	       /* it measures for later tests, so it runs whatever run= says */
 	STAGE_EXACTNESS,       /* as STAGE_FOUNDATION, but it needs the isolation test's answer */
 	STAGE_NORMAL,
-	STAGE_LAST, /* may upset the machine, or takes long; for "kernel", after every PMU */
+	STAGE_LAST,    /* may upset the machine, or takes long; for "kernel", after every PMU */
+	STAGE_CLOSING, /* judges what all the other tests of its PMU have left */
 };
 
 /* Why a miss in one of the test's expect_...() checks may fail a machine. */

@@ -41,4 +41,5 @@ static void build(struct model_core *core)
 }
 
 MODEL_EXTENSION(intel, build);
+MODEL_EXTENSION(amd, build);
 MODEL_EXTENSION(knc, build);

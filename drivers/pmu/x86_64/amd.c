@@ -108,6 +108,9 @@ static const char *probe(struct pmu *pmu)
 		x86->status = PERF_CNTR_GLOBAL_STATUS;
 		x86->acknowledge = PERF_CNTR_GLOBAL_STATUS_CLR;
 		x86->set_status = PERF_CNTR_GLOBAL_STATUS_SET;
+		/* Half of Zen 4 lists the LBR and not the freeze, which needs newer microcode. */
+		if (pmu_read(pmu, AMD_PERFMON) & (AMD_PERFMON_LBR_V2 | AMD_PERFMON_FREEZE))
+			x86->status_extras = AMD_STATUS_FREEZE_BITS;
 	}
 	for (unsigned int n = 0; n < counters; n++)
 		x86_add_counter(pmu, n, counter_layout(pmu, n), AMD_WIDTH, AMD_WIDTH);
@@ -119,6 +122,9 @@ static const char *probe(struct pmu *pmu)
 	pmu_add_feature(pmu, "core_extension", amd->extended);
 	pmu_add_feature(pmu, "global", x86->control != 0);
 	x86_finish_probe(pmu);
+	/* A hypervisor emulates the status, so the CPU's erratum does not reach a guest. */
+	if (has_erratum(pmu, ERRATUM_ZEN4_STATUS) && !pmu->in_guest)
+		x86->status_legal = ~pmu->present;
 	return NULL;
 }
 

@@ -62,7 +62,8 @@ void x86_reset(struct pmu *pmu)
 	struct x86_pmu *x86 = x86_of(pmu);
 
 	x86->paused = false;
-	x86->armed = x86->throttled = 0;
+	x86->armed = x86->throttled = x86->may_echo = 0;
+	x86->programmed = x86->status_caused = x86->status_served = 0;
 	if (x86->control && pmu->held)
 		pmu_modify(pmu, x86->control, ~pmu->held, 0);
 	else if (x86->control)
@@ -108,6 +109,7 @@ bool x86_select(struct pmu *pmu, unsigned int n, const struct event_spec *spec)
 	if (x86->control)
 		bits |= counter->enable;
 	x86->throttled &= ~BIT(n);
+	x86->programmed |= BIT(n);
 	put_select(pmu, counter, bits);
 	return true;
 }
@@ -120,6 +122,7 @@ void x86_arm(struct pmu *pmu, unsigned int n, uint64_t period)
 	/* Without a status register, a handler must not judge a counter that is half armed. */
 	if (!x86->status)
 		__atomic_fetch_and(&x86->armed, ~BIT(n), __ATOMIC_SEQ_CST);
+	x86->programmed |= BIT(n);
 	counter->preset = -period & counter->mask;
 	pmu_write(pmu, x86->layout[n].count, counter->preset);
 	if (!x86->status && period)
@@ -202,6 +205,31 @@ void x86_acknowledge(struct pmu *pmu, uint64_t counters)
 {
 	if (x86_of(pmu)->status)
 		pmu_write(pmu, x86_of(pmu)->acknowledge, counters);
+}
+
+/* A test may write a counter's registers itself, so they are looked at too. */
+static bool is_untouched(struct pmu *pmu, unsigned int n)
+{
+	const struct x86_counter *counter = &x86_of(pmu)->layout[n];
+	uint64_t select, count;
+
+	return pmu_try_read(pmu, counter->select, &select) == TRAP_NONE &&
+	       !(select & counter->field) &&
+	       pmu_try_read(pmu, counter->count, &count) == TRAP_NONE && !count;
+}
+
+struct stray_status x86_stray_status(struct pmu *pmu)
+{
+	const struct x86_pmu *x86 = x86_of(pmu);
+	uint64_t stray;
+
+	if (!x86->status || pmu_try_read(pmu, x86->status, &stray) != TRAP_NONE)
+		return (struct stray_status){ 0 };
+	stray = (stray | x86->status_served) & ~(pmu->held | x86->programmed | x86->status_caused);
+	for_each_bit(n, stray & pmu->present)
+		if (!is_untouched(pmu, n))
+			stray &= ~BIT(n);
+	return (struct stray_status){ stray, stray & x86->status_legal };
 }
 
 bool x86_route(struct pmu *pmu, enum delivery delivery)

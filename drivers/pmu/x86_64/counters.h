@@ -27,6 +27,12 @@
 #define LVT_MODE_NMI BIT(10)
 #define LVT_MASKED   BIT(16)
 
+/* Intel SDM vol. 2A, "CPUID", leaf 1AH. */
+#define CORE_ID		CPUID_EAX(0x1a)
+#define CORE_TYPE	BITS(31, 24)
+#define CORE_TYPE_SMALL 0x20
+#define CORE_TYPE_BIG	0x40
+
 #define CR4_PCE BIT(8)
 
 #define X86_COUNTER_LIMIT 40 /* 32 general and 8 fixed */
@@ -43,11 +49,19 @@ struct x86_pmu {
 	struct x86_counter layout[X86_COUNTER_LIMIT];
 	reg_t control, status, acknowledge, set_status; /* 0 where absent */
 	uint64_t status_extras; /* bits that are no overflow: acknowledged, never claimed */
+	uint64_t status_legal;	/* bits that a healthy machine may set without software's doing */
+	uint64_t sticky;	/* counters whose flag may come twice for one overflow */
 	bool unmask_lvt;	/* LVTPC may mask itself on delivery */
 	struct cpu_model model;
 
+	/* Since the last reset, for x86_stray_status(). */
+	uint64_t programmed;	/* the counters that were selected or armed */
+	uint64_t status_caused; /* whoever enables a source of a status bit adds the bit here */
+	volatile uint64_t status_served; /* the bits that the handler has cleared */
+
 	uint64_t lvt;
-	uint64_t armed; /* without a status register: the counters that have a period */
+	uint64_t may_echo; /* sticky counters whose overflow has been served */
+	uint64_t armed;	   /* without a status register: the counters that have a period */
 	volatile uint64_t throttled; /* by x86_throttle(), until the next select() */
 	/* While the handler holds all counters stopped, start() and stop() change `resume`. */
 	volatile bool paused;
@@ -62,7 +76,7 @@ static inline struct x86_pmu *x86_of(struct pmu *pmu)
 
 /* A counter with the usual select layout. `event` is its event and unit mask bits. */
 struct x86_counter x86_general_counter(reg_t select, reg_t count, uint64_t event);
-/* Reads the vendor, family, model and hypervisor bit. */
+/* Reads the vendor, family, model, kind of core and hypervisor bit. */
 void x86_identify(struct pmu *pmu);
 /* Returns 0 for a leaf past the highest, for which Intel CPUs return the highest leaf's data. */
 uint64_t x86_cpuid(struct pmu *pmu, reg_t word);
@@ -81,6 +95,7 @@ void x86_stop(struct pmu *pmu, uint64_t counters);
 struct gate x86_gate(struct pmu *pmu, uint64_t counters);
 uint64_t x86_overflowed(struct pmu *pmu);
 void x86_acknowledge(struct pmu *pmu, uint64_t counters);
+struct stray_status x86_stray_status(struct pmu *pmu);
 bool x86_route(struct pmu *pmu, enum delivery delivery);
 unsigned int x86_interrupt(struct pmu *pmu, const struct frame *frame);
 struct reg_field x86_control_field(struct pmu *pmu, unsigned int n, enum control control);
@@ -95,4 +110,4 @@ void x86_throttle(struct pmu *pmu, unsigned int n);
 	.space = SPACE_MSR, .select = x86_select, .arm = x86_arm, .read = x86_read,           \
 	.start = x86_start, .stop = x86_stop, .gate = x86_gate, .overflowed = x86_overflowed, \
 	.acknowledge = x86_acknowledge, .route = x86_route, .interrupt = x86_interrupt,       \
-	.field = x86_control_field
+	.field = x86_control_field, .stray_status = x86_stray_status

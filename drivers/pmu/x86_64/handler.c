@@ -24,6 +24,25 @@ static uint64_t read_status(struct pmu *pmu)
 	return pmu_read(pmu, x86_of(pmu)->status) & (pmu->usable | x86_of(pmu)->status_extras);
 }
 
+/*
+ * Intel's event lists, on CPU_CLK_UNHALTED.REF_TSC: after an overflow is served, the flag of that
+ * counter may come back once more. It is then to be ignored, if the counter has not wrapped again.
+ */
+static uint64_t echoes_in(struct pmu *pmu, uint64_t status)
+{
+	struct x86_pmu *x86 = x86_of(pmu);
+	uint64_t echoes = 0;
+
+	for_each_bit(n, status & x86->may_echo) {
+		if (pmu_read(pmu, x86->layout[n].count) & BIT(pmu->counter[n].width - 1)) {
+			echoes |= BIT(n);
+			pmu_irq_add_credit(pmu);
+		}
+	}
+	x86->may_echo = (x86->may_echo | (status & x86->sticky)) & ~echoes;
+	return echoes;
+}
+
 /* Throttles the counters whose status bits stay set, or all of them if some other bit does. */
 static void recover_from_stuck_status(struct pmu *pmu, uint64_t status)
 {
@@ -54,6 +73,8 @@ static unsigned int serve_until_clear(struct pmu *pmu, const struct frame *frame
 			break;
 		}
 		x86->passes++;
+		x86->status_served |= status;
+		status &= ~echoes_in(pmu, status);
 		served += count_bits(status & pmu->usable);
 		serve(pmu, status & pmu->usable & ~x86->throttled, frame);
 		/*

@@ -196,7 +196,7 @@ void ibs_measure_latency(struct test_case *tc, struct ibs_unit *unit)
 			instructions += loops * hop_loop.instructions;
 		}
 		ibs_sampler_await(tc, &sampler, 1);
-		tc->pmu->longest_skid = MAX(tc->pmu->longest_skid, instructions);
+		edge_record_skid(tc, instructions);
 	}
 	tc->pmu->counter[unit->id].listener = NULL;
 	wait_out_skid(tc);

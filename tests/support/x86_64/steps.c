@@ -1,8 +1,7 @@
 #include "tests/support/x86_64/steps.h"
 
-#define HYPERVISOR_LEAF	      0x40000000
-#define NEXT_HYPERVISOR_LEAF  0x40000100 /* KVM's leaf, when it also poses as Hyper-V or Xen */
-#define KVM_SIGNATURE_START   0x4b4d564b /* "KVMK" */
+#include <string.h>
+
 #define CLASSIC_GENERAL_LIMIT 10
 #define CLASSIC_FIXED_LIMIT   8
 #define AMD_ADDRESS_LIMIT     16
@@ -13,11 +12,9 @@ bool x86_is_intel(const struct test_case *tc)
 	return x86_of(tc->pmu)->model.vendor != VENDOR_AMD;
 }
 
-bool x86_under_kvm(const struct test_case *tc)
+bool x86_is_knc(const struct test_case *tc)
 {
-	return tc->pmu->in_guest &&
-	       (pmu_read(tc->pmu, CPUID_EBX(HYPERVISOR_LEAF)) == KVM_SIGNATURE_START ||
-		pmu_read(tc->pmu, CPUID_EBX(NEXT_HYPERVISOR_LEAF)) == KVM_SIGNATURE_START);
+	return !strcmp(tc->pmu->driver->name, "knc");
 }
 
 bool x86_has_extended_leaf(const struct test_case *tc)
@@ -85,6 +82,11 @@ uint64_t x86_read_status(struct test_case *tc)
 	return pmu_read(tc->pmu, x86_of(tc->pmu)->status) & ~unsteady_status_bits(tc);
 }
 
+uint64_t x86_steady_bits(const struct test_case *tc, const struct reg_desc *desc, uint64_t value)
+{
+	return desc->role == ROLE_STATUS ? value & ~unsteady_status_bits(tc) : value;
+}
+
 uint64_t x86_marker_of(unsigned int n)
 {
 	return 0x1234500 + 0x10001 * n;
@@ -100,8 +102,7 @@ void expect_as_dumped(struct test_case *tc, const struct register_dump *before)
 {
 	for (unsigned int line = 0; line < before->count; line++) {
 		const struct reg_desc *desc = before->line[line].desc;
-		uint64_t steady =
-			desc->role == ROLE_STATUS ? ~unsteady_status_bits(tc) : UINT64_MAX;
+		uint64_t steady = x86_steady_bits(tc, desc, UINT64_MAX);
 		uint64_t now = pmu_read(tc->pmu, desc->reg);
 
 		if ((now ^ before->line[line].value) & steady)
@@ -157,4 +158,26 @@ uint64_t x86_count_during(struct test_case *tc, const struct job *job)
 
 	do_job(tc, job);
 	return (read_value(tc) - before) & counter_mask(tc, tc->counter);
+}
+
+uint64_t x86_moving(struct test_case *tc, uint64_t counters)
+{
+	struct pmu *pmu = tc->pmu;
+	uint64_t before[COUNTER_LIMIT], moved = 0;
+
+	for_each_bit(n, counters)
+		before[n] = pmu->driver->read(pmu, n);
+	do_job(tc, USER_JOB(SHORT_LOOPS / 4));
+	for_each_bit(n, counters)
+		if (pmu->driver->read(pmu, n) != before[n])
+			moved |= BIT(n);
+	return moved;
+}
+
+void x86_expect_offered(struct test_case *tc, const char *what, bool holds)
+{
+	if (tc->pmu->in_guest)
+		prefer_that(tc, what, holds);
+	else
+		expect_that(tc, what, holds);
 }

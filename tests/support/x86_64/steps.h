@@ -15,8 +15,7 @@
 extern const struct workload cpuid_loop, cpuid_branch_loop;
 
 bool x86_is_intel(const struct test_case *tc);
-/* Known limits of KVM are reported as facts or skips, and do not fail a test. */
-bool x86_under_kvm(const struct test_case *tc);
+bool x86_is_knc(const struct test_case *tc);
 /*
  * Whether Intel's CPUID leaf 0x23 exists. If so, the registers may have bits that we do not know.
  */
@@ -38,6 +37,8 @@ enum trap x86_read_trap(const struct test_case *tc, reg_t reg);
 bool x86_try_set_bits(struct test_case *tc, reg_t reg, uint64_t bits);
 /* The global status, without the bits of firmware's counters or Intel's CondChgd bit. */
 uint64_t x86_read_status(struct test_case *tc);
+/* Leaves the same bits out of a value, if `desc` is the global status. */
+uint64_t x86_steady_bits(const struct test_case *tc, const struct reg_desc *desc, uint64_t value);
 
 /* A value that identifies counter n. x86_write_markers() writes it to each usable counter. */
 uint64_t x86_marker_of(unsigned int n);
@@ -58,3 +59,7 @@ void x86_await_overflow_flag(struct test_case *tc);
 uint64_t x86_overflow_each(struct test_case *tc, uint64_t counters);
 /* Returns how much the running counter under test increases during a job. Writes no register. */
 uint64_t x86_count_during(struct test_case *tc, const struct job *job);
+/* Returns those of the counters that advance during a short workload in ring 3. */
+uint64_t x86_moving(struct test_case *tc, uint64_t counters);
+/* Checks that a feature is there. A hypervisor may drop one, so in a guest that only deviates. */
+void x86_expect_offered(struct test_case *tc, const char *what, bool holds);

@@ -1,22 +1,7 @@
-/* Intel's IA32_DEBUGCTL.FREEZE_PERFMON_ON_PMI, which stops all counters at an interrupt. */
-#include "tests/support/x86_64/steps.h"
+/* The freeze of all counters: at an interrupt, by Intel's IA32_DEBUGCTL, or through the status. */
+#include "tests/support/x86_64/wraps.h"
 
 #define FIRST_STREAMLINED_VERSION 4
-
-/* Returns the counters that advance during a short workload. */
-static uint64_t moving(struct test_case *tc, uint64_t counters)
-{
-	struct pmu *pmu = tc->pmu;
-	uint64_t before[COUNTER_LIMIT], moved = 0;
-
-	for_each_bit(n, counters)
-		before[n] = pmu->driver->read(pmu, n);
-	do_job(tc, USER_JOB(SHORT_LOOPS / 4));
-	for_each_bit(n, counters)
-		if (pmu->driver->read(pmu, n) != before[n])
-			moved |= BIT(n);
-	return moved;
-}
 
 static void overflow_and_wait(struct test_case *tc)
 {
@@ -36,7 +21,7 @@ static void expect_frozen_until_released(struct test_case *tc, uint64_t running)
 {
 	bool streamlined = intel_of(tc->pmu)->version >= FIRST_STREAMLINED_VERSION;
 
-	expect_bits(tc, "the mask of counters that count while frozen", moving(tc, running), 0);
+	expect_bits(tc, "the mask of counters that count while frozen", x86_moving(tc, running), 0);
 	expect_bits(tc, "IA32_PERF_GLOBAL_CTRL while frozen",
 		    pmu_read(tc->pmu, IA32_PERF_GLOBAL_CTRL), streamlined ? running : 0);
 	expect_bits(tc, "IA32_PERF_GLOBAL_STATUS while frozen", x86_read_status(tc),
@@ -45,16 +30,32 @@ static void expect_frozen_until_released(struct test_case *tc, uint64_t running)
 	if (streamlined)
 		pmu_write(tc->pmu, IA32_PERF_GLOBAL_CTRL, running);
 	expect_bits(tc, "the mask of counters that count after writes that must not end the freeze",
-		    moving(tc, running), 0);
+		    x86_moving(tc, running), 0);
 	if (streamlined)
 		pmu_write(tc->pmu, IA32_PERF_GLOBAL_OVF_CTRL, STATUS_CTR_FRZ);
 	else
 		pmu_write(tc->pmu, IA32_PERF_GLOBAL_CTRL, running);
 	expect_bits(tc, "the mask of counters that count after software ends the freeze",
-		    moving(tc, running), running);
+		    x86_moving(tc, running), running);
 }
 
-TEST(control, freeze,
+static void enable_freeze(struct test_case *tc)
+{
+	bool accepted;
+
+	if (!(pmu_read(tc->pmu, CPUID_ECX(1)) & FEATURES_PDCM))
+		case_skip(tc, "needs CPUID.1:ECX.PDCM");
+	if (tc->pmu->held)
+		case_skip(tc, "a freeze would stop the counters that firmware is using");
+	accepted = x86_try_set_bits(tc, IA32_DEBUGCTL, DEBUGCTL_FREEZE_PERFMON);
+	if (!accepted && tc->pmu->in_guest)
+		case_skip(tc, "the hypervisor refuses FREEZE_PERFMON_ON_PMI");
+	expect_that(tc, "IA32_DEBUGCTL.FREEZE_PERFMON_ON_PMI can be set", accepted);
+	x86_of(tc->pmu)->status_caused |= STATUS_CTR_FRZ;
+	expect_erratum(tc, ERRATUM_GOLDMONT_FREEZE);
+}
+
+TEST(control, freeze, .ground = GROUND_MANUAL,
      .rule = "With IA32_DEBUGCTL.FREEZE_PERFMON_ON_PMI set, an overflow interrupt stops "
 	     "all counters until software ends the freeze",
      .manual = "Intel SDM vol. 3B, Freezing LBR and Performance Counters on PMI",
@@ -64,23 +65,15 @@ TEST(control, freeze,
 	      "count.together,sample.interrupt,sample.nmi,sample.once,sample.prompt")
 {
 	uint64_t running;
-	bool accepted;
 
-	if (!(pmu_read(tc->pmu, CPUID_ECX(1)) & FEATURES_PDCM))
-		case_skip(tc, "needs CPUID.1:ECX.PDCM");
-	if (tc->pmu->held)
-		case_skip(tc, "a freeze would stop the counters that firmware is using");
-	accepted = x86_try_set_bits(tc, IA32_DEBUGCTL, DEBUGCTL_FREEZE_PERFMON);
-	if (!accepted && tc->pmu->in_guest)
-		case_skip(tc, "the hypervisor refuses FREEZE_PERFMON_ON_PMI, as KVM is known to");
-	expect_that(tc, "IA32_DEBUGCTL.FREEZE_PERFMON_ON_PMI can be set", accepted);
+	enable_freeze(tc);
 	override_irq_handler(tc, claim_without_handling, NULL);
 	running = x86_start_counters(tc, tc->counters, IN_USER | IN_KERNEL);
 	switch_control(tc, CONTROL_KERNEL, false);
 
 	case_detail(tc, "after an overflow with no interrupt");
 	x86_force_overflow(tc);
-	expect_bits(tc, "the mask of counters that count", moving(tc, running), running);
+	expect_bits(tc, "the mask of counters that count", x86_moving(tc, running), running);
 	wait_out_skid(tc);
 	pmu_write(tc->pmu, IA32_PERF_GLOBAL_OVF_CTRL, BIT(tc->counter));
 
@@ -95,6 +88,71 @@ TEST(control, freeze,
 	pmu_write(tc->pmu, IA32_DEBUGCTL,
 		  pmu_read(tc->pmu, IA32_DEBUGCTL) & ~DEBUGCTL_FREEZE_PERFMON);
 	overflow_and_wait(tc);
-	expect_bits(tc, "the mask of counters that count after an interrupt", moving(tc, running),
-		    running);
+	expect_bits(tc, "the mask of counters that count after an interrupt",
+		    x86_moving(tc, running), running);
+}
+
+static void expect_frozen(struct test_case *tc, void *context)
+{
+	const uint64_t *witness = context, running = *witness | BIT(tc->counter);
+	bool streamlined = intel_of(tc->pmu)->version >= FIRST_STREAMLINED_VERSION;
+
+	expect_bits(tc, "the mask of counters that count while frozen", x86_moving(tc, *witness),
+		    0);
+	expect_bits(tc, "IA32_PERF_GLOBAL_CTRL while frozen",
+		    pmu_read(tc->pmu, IA32_PERF_GLOBAL_CTRL), streamlined ? running : 0);
+	expect_bits(tc, "IA32_PERF_GLOBAL_STATUS while frozen", x86_read_status(tc),
+		    BIT(tc->counter) | (streamlined ? STATUS_CTR_FRZ : 0));
+	if (streamlined)
+		pmu_write(tc->pmu, IA32_PERF_GLOBAL_OVF_CTRL, STATUS_CTR_FRZ);
+	else
+		pmu_write(tc->pmu, IA32_PERF_GLOBAL_CTRL, running);
+}
+
+TEST(control, freeze_intercepted, .ground = GROUND_MANUAL,
+     .rule = "A wrap on an instruction that a hypervisor intercepts freezes the counters like any other",
+     .manual = "Intel SDM vol. 3B, Freezing LBR and Performance Counters on PMI",
+     .covers = "kind:C7", .pmus = "intel", .needs = CAN_STEP | CAN_FLAG | CAN_INTERRUPT,
+     .each_counter_of = BIT(EVENT_INSTRUCTIONS), .stage = STAGE_LAST,
+     .after = "control.freeze,overflow.intercepted")
+{
+	uint64_t others = tc->counters & ~BIT(tc->counter), witness;
+
+	enable_freeze(tc);
+	witness = x86_start_counters(tc, others & -others, IN_USER);
+	wraps_sweep_freezing(tc, expect_frozen, &witness);
+}
+
+TEST(control, set_freeze, .ground = GROUND_MANUAL,
+     .rule = "Software can set the freeze bits of the global status, and bit 59 then stops all counters",
+     .manual =
+	     "Intel SDM vol. 3B, IA32_PERF_GLOBAL_STATUS_SET MSR; AMD APM vol. 2, Performance Counter MSRs",
+     .covers = "kind:C7 kind:B9", .pmus = "intel,amd", .needs = CAN_STEP | CAN_FLAG,
+     .after = "register.set_status,register.clear_status,count.together")
+{
+	struct x86_pmu *x86 = x86_of(tc->pmu);
+	uint64_t running;
+
+	if (!x86->set_status ||
+	    (!x86_is_intel(tc) && !(pmu_read(tc->pmu, AMD_PERFMON) & AMD_PERFMON_FREEZE)))
+		case_skip(tc, "needs Intel's version 4, or AMD's LbrAndPmcFreeze");
+	if (tc->pmu->held)
+		case_skip(tc, "a freeze would stop the counters that firmware is using");
+	running = x86_start_counters(tc, tc->counters, IN_USER);
+	for_each_bit(bit, STATUS_LBR_FRZ | STATUS_CTR_FRZ) {
+		enum trap trap = pmu_try_write(tc->pmu, x86->set_status, BIT(bit));
+		bool held = trap == TRAP_NONE && (pmu_read(tc->pmu, x86->status) & BIT(bit));
+
+		case_detail(tc, "bit %u", bit);
+		x86_expect_offered(tc, "the freeze bit reads back as set", held);
+		expect_bits(tc, "the mask of counters that count", x86_moving(tc, running),
+			    held && BIT(bit) == STATUS_CTR_FRZ ? 0 : running);
+		if (!held)
+			continue;
+		pmu_write(tc->pmu, x86->acknowledge, BIT(bit));
+		expect_bits(tc, "the freeze bit after it was cleared",
+			    pmu_read(tc->pmu, x86->status) & BIT(bit), 0);
+		expect_bits(tc, "the mask of counters that count after the bit was cleared",
+			    x86_moving(tc, running), running);
+	}
 }

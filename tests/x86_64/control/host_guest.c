@@ -31,7 +31,28 @@ static void expect_mode(struct test_case *tc, uint64_t bits, bool svm, struct ra
 			     x86_count_during(tc, job), 0);
 }
 
-TEST(control, host_guest,
+/* A hypervisor may drop a bit, which register.implied_bits reports. It must then have no effect. */
+static uint64_t kept_bits(struct test_case *tc, reg_t select, uint64_t bits, struct range range)
+{
+	uint64_t plain = pmu_read(tc->pmu, select), kept = 0;
+
+	for_each_bit(bit, bits) {
+		case_detail(tc, "after a write that set bit %u of the event select", bit);
+		if (x86_try_set_bits(tc, select, BIT(bit)))
+			kept |= BIT(bit);
+		else
+			expect_count(tc, "events counted, with HostOnly and GuestOnly reading as 0",
+				     x86_count_during(tc, USER_JOB(SHORT_LOOPS)), range);
+		pmu_write(tc->pmu, select, plain);
+	}
+	if (!tc->pmu->in_guest)
+		expect_bits(tc,
+			    "HostOnly and GuestOnly (event select bits 41:40) after they were set",
+			    kept, bits);
+	return kept;
+}
+
+TEST(control, host_guest, .ground = GROUND_MANUAL,
      .rule = "Outside a guest, a counter with HostOnly or GuestOnly set counts only if "
 	     "HostOnly and EFER.SVME are both set",
      .manual = "AMD APM vol. 2, Core Performance Event-Select Registers",
@@ -44,15 +65,15 @@ TEST(control, host_guest,
 	const uint64_t both = EVTSEL_HOST_ONLY | EVTSEL_GUEST_ONLY;
 	reg_t select = x86_counter_registers(tc).select;
 	struct range range = calibrate_job(tc, USER_JOB(SHORT_LOOPS));
-	bool accepted, has_svm, svm = false;
+	uint64_t kept;
+	bool has_svm, svm = false;
 
 	if (x86_of(tc->pmu)->model.family < 0x10)
 		case_skip(tc, "HostOnly and GuestOnly need family 10h or later");
-	accepted = x86_try_set_bits(tc, select, both);
-	if (!accepted && tc->pmu->in_guest)
-		case_skip(tc, "the hypervisor drops HostOnly and GuestOnly, as KVM is known to");
-	expect_that(tc, "HostOnly and GuestOnly (event select bits 41:40) read back as written",
-		    accepted);
+	start_counter(tc);
+	kept = kept_bits(tc, select, both, range);
+	if (!kept)
+		case_skip(tc, "the hypervisor drops HostOnly and GuestOnly");
 
 	/* If firmware has locked SVM off, setting EFER.SVME raises #GP. */
 	has_svm = (x86_cpuid(tc->pmu, AMD_FEATURES) & AMD_FEATURES_SVM) &&
@@ -65,9 +86,8 @@ TEST(control, host_guest,
 			tc,
 			"SVM is absent or locked, so only the rules for EFER.SVME clear were checked");
 	}
-	start_counter(tc);
 	for (size_t step = 0; step < ARRAY_SIZE(modes); step++) {
-		uint64_t bits = field_put(both, modes[step]);
+		uint64_t bits = field_put(both, modes[step]) & kept;
 
 		pmu_write(tc->pmu, select, (pmu_read(tc->pmu, select) & ~both) | bits);
 		expect_mode(tc, bits, svm, range);

@@ -23,17 +23,18 @@ static bool counts_as(struct test_case *tc, struct counter_group *group, uint64_
 	const struct workload *works[] = { &spin_loop, &branch_loop };
 
 	for (size_t n = 0; n < ARRAY_SIZE(works); n++) {
-		uint64_t truth = SHORT_LOOPS * events_per_loop(tc, works[n]);
+		struct range truth = job_events(tc, JOB(*works[n], SHORT_LOOPS, LEVEL_USER));
 		uint64_t count = count_code(tc, group, code, works[n], SHORT_LOOPS);
 
-		if (count < truth || count > truth + LEVEL_CHANGE_ADDS + count_noise(tc, truth))
+		if (count < truth.least || count > truth.most + count_noise(tc, truth.most))
 			return false;
 	}
 	return true;
 }
 
-TEST(count, high_code_bits, .rule = "Bits 35:32 of an event select are part of the event's code",
-     .topic = TOPIC_EVENTS, .covers = "kind:D3 peer:R27", .pmus = "amd", .needs = CAN_STEP,
+TEST(count, high_code_bits, .ground = GROUND_MANUAL,
+     .rule = "Bits 35:32 of an event select are part of the event's code", .topic = TOPIC_EVENTS,
+     .covers = "kind:D3 peer:R27", .pmus = "amd", .needs = CAN_STEP,
      .each_counter_of = BIT(EVENT_BRANCHES), .after = "register.controls,control.new_event")
 {
 	unsigned int family = x86_of(tc->pmu)->model.family;
@@ -83,11 +84,10 @@ static const struct {
 
 static uint64_t listed_events(const struct test_case *tc)
 {
-	return ~pmu_read(tc->pmu, PERFMON_MISSING_EVENTS) & low_bits(ARRAY_SIZE(architectural)) &
-	       low_bits(field_get(PERFMON_ID_EVENTS, pmu_read(tc->pmu, PERFMON_ID)));
+	return intel_listed_events(tc->pmu) & low_bits(ARRAY_SIZE(architectural));
 }
 
-TEST(count, unlisted_events,
+TEST(count, unlisted_events, .ground = GROUND_MANUAL,
      .rule = "Any architectural event can be selected without an exception, whether or "
 	     "not CPUID lists it",
      .topic = TOPIC_EVENTS, .covers = "peer:C24 peer:C12", .pmus = "intel", .needs = CAN_STEP,
@@ -108,7 +108,7 @@ TEST(count, unlisted_events,
 	}
 }
 
-TEST(count, top_down,
+TEST(count, top_down, .ground = GROUND_PEER, .peer = "KVM selftests, pmu_counters_test.c",
      .rule = "Each top-down event that CPUID lists counts during a workload that must cause it",
      .topic = TOPIC_EVENTS, .covers = "kind:A4 peer:C10 peer:C11", .pmus = "intel",
      .needs = CAN_STEP, .each_counter_of = EACH_GENERAL,
@@ -150,7 +150,7 @@ static bool unit_masks_add_up(const struct test_case *tc)
 	       cpu_model_in(from_skylake, ARRAY_SIZE(from_skylake), x86_of(tc->pmu)->model);
 }
 
-TEST(count, unit_masks,
+TEST(count, unit_masks, .ground = GROUND_MANUAL,
      .rule = "The unit mask selects loads or stores, and both masks together count their sum",
      .topic = TOPIC_EVENTS, .covers = "kind:D3 peer:C27", .pmus = "intel,amd", .needs = CAN_STEP,
      .each_counter_of = BIT(EVENT_LOADS),

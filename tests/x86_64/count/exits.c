@@ -5,18 +5,18 @@
 #define FEW_LOOPS  2
 #define MORE_LOOPS 16
 
-TEST(count, between_exits,
+TEST(count, between_exits, .ground = GROUND_PEER, .peer = "rr, CPUIDBugDetector",
      .rule = "Each conditional branch between two intercepted instructions counts once",
      .topic = TOPIC_EVENTS, .covers = "kind:D6", .pmus = "intel,amd",
      .each_counter_of = BIT(EVENT_CONDITIONAL_BRANCHES),
      .after = "count.branches,count.intercepted")
 {
-	const uint64_t branches = MORE_LOOPS * cpuid_branch_loop.conditional_branches;
+	const struct job *job = JOB(cpuid_branch_loop, MORE_LOOPS, LEVEL_USER);
 
 	select_event(tc, IN_USER);
-	expect_between(tc, "conditional branches in a loop of CPUID",
-		       least_count(tc, JOB(cpuid_branch_loop, MORE_LOOPS, LEVEL_USER)), branches,
-		       branches + LEVEL_CHANGE_ADDS);
+	expect_events(tc, "conditional branches in a loop of CPUID", least_count(tc, job),
+		      edge_add(tc, job_events(tc, job), EDGE_EXIT,
+			       MORE_LOOPS * cpuid_branch_loop.intercepts));
 }
 
 enum { INSTRUCTIONS, BRANCHES };
@@ -56,7 +56,7 @@ static void compare_pair(struct test_case *tc, const unsigned int pair[2],
 		1000 + rise, 1000 + expected - slack, 1000 + expected + slack);
 }
 
-TEST(count, guest_entries,
+TEST(count, guest_entries, .ground = GROUND_GROSS,
      .rule = "A VM entry may count as one instruction and one branch, but must not add "
 	     "to only one of those counts",
      .topic = TOPIC_EVENTS, .covers = "kind:D5 kind:H2", .pmus = "amd", .min_counters = 2,

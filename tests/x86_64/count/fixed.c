@@ -2,10 +2,14 @@
 #include "arch/timer.h"
 #include "tests/support/x86_64/counter_group.h"
 
-#define TSC		    MSR(0x10)
-#define FIXED_REFERENCE	    (FIRST_FIXED + 2)
-#define MANUAL		    "Intel SDM vol. 3B, Architectural Performance Monitoring Version 2"
-#define LOOPS_OF_MANY_TICKS 20000
+#define TSC		      MSR(0x10)
+#define FEATURES_ACPI	      BIT(22) /* leaf 1 EDX */
+#define IA32_CLOCK_MODULATION MSR(0x19a)
+#define MODULATION_ENABLED    BIT(4)
+#define IA32_THERM_STATUS     MSR(0x19c)
+#define THERM_THROTTLED	      BITS(3, 0) /* by the sensor or by PROCHOT#, now or earlier */
+#define MANUAL		      "Intel SDM vol. 3B, Architectural Performance Monitoring Version 2"
+#define LOOPS_OF_MANY_TICKS   20000
 
 /* Workloads that differ widely in instructions, branches and slots per cycle. */
 static const struct {
@@ -35,7 +39,7 @@ static bool compare_with_general(struct test_case *tc)
 	return true;
 }
 
-TEST(count, fixed_twins,
+TEST(count, fixed_twins, .ground = GROUND_MANUAL,
      .rule = "A fixed counter agrees with a general counter that counts the same event",
      .manual = MANUAL, .covers = "kind:D2 peer:C13 peer:C14 peer:C10 peer:R16", .pmus = "intel",
      .feature = "fixed", .after = "count.cycles,count.together")
@@ -76,7 +80,7 @@ static void expect_no_core_clock(struct test_case *tc, const struct counter_grou
 			    fixed, general);
 }
 
-TEST(count, reference_clocks,
+TEST(count, reference_clocks, .ground = GROUND_MANUAL,
      .rule = "The ratio of fixed counter 2 to the reference-cycles event is the same "
 	     "for every workload",
      .manual = MANUAL, .covers = "kind:D2 kind:D3 peer:C6 peer:C15", .pmus = "intel",
@@ -124,7 +128,36 @@ static uint64_t read_tsc(struct test_case *tc)
 	return pmu_try_read(tc->pmu, TSC, &ticks) == TRAP_NONE && ticks ? ticks : clock_ticks();
 }
 
-TEST(count, reference_pace,
+/* Intel's event lists: the count stops while the core is throttled. */
+static bool is_throttled(struct test_case *tc)
+{
+	uint64_t value;
+
+	return (pmu_read(tc->pmu, CPUID_EDX(1)) & FEATURES_ACPI) &&
+	       ((pmu_try_read(tc->pmu, IA32_THERM_STATUS, &value) == TRAP_NONE &&
+		 (value & THERM_THROTTLED)) ||
+		(pmu_try_read(tc->pmu, IA32_CLOCK_MODULATION, &value) == TRAP_NONE &&
+		 (value & MODULATION_ENABLED)));
+}
+
+/* Whatever stops the core's clock for most of the time stops its reference cycles too. */
+static bool core_clock_lags(struct test_case *tc)
+{
+	uint64_t able = tc->counters & pmu_counters_of(tc->pmu, EVENT_CYCLES), cycles, ticks;
+
+	if (!able)
+		return false;
+	tc->counter = lowest_bit(able);
+	tc->event = EVENT_CYCLES;
+	select_event(tc, IN_KERNEL);
+	ticks = read_tsc(tc);
+	cycles = count_job(tc, KERNEL_JOB(LOOPS_OF_MANY_TICKS));
+	ticks = read_tsc(tc) - ticks;
+	need_fixed_reference(tc);
+	return cycles < ticks / 4;
+}
+
+TEST(count, reference_pace, .ground = GROUND_MANUAL,
      .rule = "Outside a guest, fixed counter 2 counts at the rate of the TSC", .manual = MANUAL,
      .covers = "kind:D2 peer:C15 peer:C6", .pmus = "intel", .feature = "fixed", .needs = CAN_STEP,
      .after = "count.reference_clocks,count.cycles,count.monotonic")
@@ -154,6 +187,9 @@ TEST(count, reference_pace,
 			 1000 * counted / MAX(inner, 1), "");
 	if (tc->pmu->in_guest)
 		case_skip(tc, "exits and TSC scaling change the ratio in a guest");
+	if (counted < inner - inner / 16 &&
+	    (is_throttled(tc) || (counted < inner / 4 && core_clock_lags(tc))))
+		case_skip(tc, "the core is throttled, or its own clock is far slower than the TSC");
 	expect_between(tc, "fixed counter 2, against the TSC ticks in the same interval", counted,
 		       inner - inner / 16, outer + outer / 16);
 }

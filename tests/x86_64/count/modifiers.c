@@ -69,13 +69,11 @@ static void expect_hardly_any(struct test_case *tc, struct counter_group *group,
 
 static void expect_plain_count(struct test_case *tc, struct counter_group *group, uint64_t code)
 {
-	const uint64_t instructions = LOOPS * spin_loop.instructions;
-
 	expect_count(tc, "instructions counted with CMASK=0", count_with(tc, group, code),
-		     (struct range){ instructions, instructions + LEVEL_CHANGE_ADDS });
+		     job_events(tc, USER_JOB(LOOPS)));
 }
 
-TEST(count, threshold,
+TEST(count, threshold, .ground = GROUND_MANUAL,
      .rule = "With CMASK=N, a counter adds one in each cycle that has at least N events",
      .manual = MANUAL, .covers = "kind:D7 peer:C19", .pmus = "intel,amd,knc", .needs = CAN_STEP,
      .each_counter_of = EACH_GENERAL,
@@ -87,7 +85,7 @@ TEST(count, threshold,
 	uint64_t most;
 
 	start_group(tc, &group);
-	most = instructions + LEVEL_CHANGE_ADDS + count_noise(tc, instructions);
+	most = job_events(tc, USER_JOB(LOOPS)).most + count_noise(tc, instructions);
 	for_each_bit(bit, threshold_bits(tc)) {
 		uint64_t count = count_with(tc, &group, masked(tc, EVENT_INSTRUCTIONS, BIT(bit)));
 
@@ -113,7 +111,7 @@ TEST(count, threshold,
 	expect_plain_count(tc, &group, masked(tc, EVENT_INSTRUCTIONS, 0));
 }
 
-TEST(count, invert,
+TEST(count, invert, .ground = GROUND_MANUAL,
      .rule = "With INV and CMASK=N, a counter adds one in each cycle that has fewer "
 	     "than N events",
      .manual = MANUAL, .covers = "kind:D7", .pmus = "intel,amd,knc", .needs = CAN_STEP,
@@ -147,7 +145,7 @@ TEST(count, invert,
 	}
 }
 
-TEST(count, edge,
+TEST(count, edge, .ground = GROUND_MANUAL,
      .rule = "With edge detect set, a counter adds one each time that its condition "
 	     "becomes true",
      .manual = MANUAL, .covers = "kind:D7", .pmus = "intel,amd,knc", .needs = CAN_STEP,

@@ -51,12 +51,12 @@ static void check_checkpoint(struct test_case *tc, struct counter_group *group)
 					       (sampling ? EVTSEL_INT : 0));
 		counter_group_measure(tc, group, &spin_loop, SHORT_LOOPS);
 		expect_count(tc, "instructions outside a transaction", group->delta[0],
-			     (struct range){ instructions, instructions + LEVEL_CHANGE_ADDS });
+			     job_events(tc, USER_JOB(SHORT_LOOPS)));
 	}
 	arm_counter(tc, 0);
 }
 
-TEST(count, transactions,
+TEST(count, transactions, .ground = GROUND_MANUAL,
      .rule = "With IN_TX a counter counts only inside transactions, and IN_TXCP "
 	     "discards no events outside them",
      .manual = "Intel SDM vol. 3B, Performance Monitoring and Intel TSX",

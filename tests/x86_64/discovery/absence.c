@@ -15,7 +15,7 @@ static bool lists_no_pmu(struct pmu_io *io)
 		!field_get(PERFMON_ID_VERSION, cpuid_read(io, PERFMON_ID)));
 }
 
-TEST(discovery, absence,
+TEST(discovery, absence, .ground = GROUND_MANUAL,
      .rule = "If CPUID reports no PMU, an access to IA32_PMC0 raises #GP, works or is "
 	     "ignored; the register never changes by itself",
      .manual = "Intel SDM vol. 2A, CPUID, leaf 0AH", .covers = "kind:A7 peer:R23", .pmus = "kernel",

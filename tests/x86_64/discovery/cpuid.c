@@ -3,10 +3,8 @@
 #include "drivers/pmu/x86_64/lbr.h"
 #include "tests/support/x86_64/steps.h"
 
-#define SIGNATURE	     CPUID_EAX(1)
-#define CORE_TYPE	     CPUID_EAX(0x1a)
-#define CAPABILITIES_METRICS BIT(15)
-#define PERF_METRICS	     MSR(0x329)
+#define SIGNATURE    CPUID_EAX(1)
+#define PERF_METRICS MSR(0x329)
 
 static const reg_t intel_words[] = {
 	PERFMON_ID,    PERFMON_MISSING_EVENTS, PERFMON_FIXED_MASK,
@@ -26,7 +24,7 @@ static void check_intel_leaves(struct test_case *tc)
 	if (pmu->present & GENERAL_COUNTERS)
 		expect_width(tc, "the width of the general counters in CPUID leaf 0xA",
 			     field_get(PERFMON_ID_WIDTH, id));
-	if (pmu->present & FIXED_COUNTERS)
+	if (pmu->present & ~intel_of(pmu)->hidden & FIXED_COUNTERS)
 		expect_width(tc, "the width of the fixed counters in CPUID leaf 0xA",
 			     field_get(PERFMON_FIXED_WIDTH, fixed));
 	expect_at_most(tc, "general counters in CPUID leaf 0xA, against all that CPUID lists",
@@ -42,7 +40,7 @@ static void check_intel_leaves(struct test_case *tc)
 	}
 }
 
-TEST(discovery, consistent,
+TEST(discovery, consistent, .ground = GROUND_MANUAL,
      .rule = "The CPUID fields that describe the PMU are consistent with each other",
      .topic = TOPIC_DISCOVERY, .covers = "kind:A6", .pmus = "intel,amd")
 {
@@ -61,20 +59,17 @@ TEST(discovery, consistent,
 				count_bits(tc->pmu->present), AMD_CORE_COUNTERS);
 }
 
-TEST(discovery, available_bit,
+TEST(discovery, available_bit, .ground = GROUND_MANUAL,
      .rule = "IA32_MISC_ENABLE says that performance monitoring is available if CPUID does",
      .manual = "Intel SDM vol. 4, IA32_MISC_ENABLE", .covers = "kind:A6", .pmus = "intel")
 {
 	bool available = pmu_read(tc->pmu, IA32_MISC_ENABLE) & MISC_ENABLE_PERFMON;
 
-	if (!available && x86_under_kvm(tc))
-		case_skip(tc,
-			  "a known limit of KVM: it leaves IA32_MISC_ENABLE bit 7 to QEMU, which "
-			  "does not set it");
-	expect_that(tc, "bit 7 of IA32_MISC_ENABLE is set", available);
+	/* KVM leaves the register to the program that runs the guest, and QEMU does not set it. */
+	x86_expect_offered(tc, "bit 7 of IA32_MISC_ENABLE is set", available);
 }
 
-/* KVM and Xen refuse the AnyThread bit, and from version 5 CPUID may deprecate it. */
+/* CPUID may deprecate the bit. If a hypervisor drops it, register.implied_bits says so. */
 static void use_any_thread(struct test_case *tc)
 {
 	if (intel_of(tc->pmu)->version < 3 ||
@@ -87,9 +82,7 @@ static void use_any_thread(struct test_case *tc)
 		if (!x86_start_counters(tc, BIT(n), IN_USER) || !use_counter(tc, n))
 			continue;
 		accepted = x86_try_set_bits(tc, x86_counter_registers(tc).select, bit);
-		if (!accepted && tc->pmu->in_guest)
-			note_fact(tc, "the hypervisor refuses the AnyThread bit");
-		else
+		if (!tc->pmu->in_guest)
 			expect_that(tc, "the AnyThread bit, which version 3 adds, can be set",
 				    accepted);
 		expect_at_least(tc, "events of the counter's own thread, after setting AnyThread",
@@ -118,10 +111,13 @@ static void use_intel_features(struct test_case *tc)
 		pmu_read(tc->pmu, PERF_METRICS);
 	if (intel->version >= 4)
 		pmu_read(tc->pmu, IA32_PERF_GLOBAL_INUSE);
+	if (intel->bare_debug_store)
+		x86_expect_offered(
+			tc, "IA32_PEBS_ENABLE exists, as CPUID and IA32_MISC_ENABLE imply", false);
 	use_any_thread(tc);
 }
 
-TEST(discovery, features,
+TEST(discovery, features, .ground = GROUND_MANUAL,
      .rule = "The registers that the PMU's version and capability bits imply can be accessed",
      .topic = TOPIC_DISCOVERY, .covers = "kind:A5 kind:A6 peer:R22 peer:R14", .pmus = "intel,amd",
      .needs = CAN_STEP)
@@ -144,7 +140,7 @@ TEST(discovery, features,
 		use_intel_features(tc);
 }
 
-TEST(discovery, absent_counters,
+TEST(discovery, absent_counters, .ground = GROUND_MANUAL,
      .rule = "The MSR after the last counter raises an exception, or at least is no "
 	     "alias of a counter that CPUID lists",
      .topic = TOPIC_DISCOVERY, .covers = "kind:A2 peer:R15 peer:R17", .pmus = "intel,amd",
@@ -218,14 +214,14 @@ static struct description describe(struct test_case *tc)
 		own.word[2] = x86_cpuid(pmu, AMD_PERFMON_SHAPE) & AMD_PERFMON_COUNTERS;
 		return own;
 	}
-	own.core_type = x86_cpuid(pmu, CORE_TYPE);
+	own.core_type = x86_cpuid(pmu, CORE_ID);
 	for (size_t n = 0; n < ARRAY_SIZE(intel_words); n++)
 		own.word[n] = x86_cpuid(pmu, intel_words[n]);
 	own.word[ARRAY_SIZE(intel_words)] = intel_of(pmu)->capabilities;
 	return own;
 }
 
-TEST(discovery, same_on_all_cpus,
+TEST(discovery, same_on_all_cpus, .ground = GROUND_GROSS,
      .rule = "CPUs of the same model and core type report the same PMU in CPUID and "
 	     "IA32_PERF_CAPABILITIES",
      .topic = TOPIC_DISCOVERY, .covers = "kind:A6 kind:I5", .pmus = "intel,amd", .min_cpus = 2,
@@ -271,10 +267,11 @@ static void expect_as_probed(struct test_case *tc)
 	if (!x86_has_extended_leaf(tc))
 		expect_at_least(
 			tc, "general counters in CPUID leaf 0xA now, against the number at boot",
-			field_get(PERFMON_ID_COUNTERS, id), count_bits(general));
+			field_get(PERFMON_ID_COUNTERS, id),
+			count_bits(general & ~intel_of(pmu)->hidden));
 }
 
-TEST(discovery, stable,
+TEST(discovery, stable, .ground = GROUND_GROSS,
      .rule = "The CPUID fields that describe the PMU do not change while the CPU works "
 	     "or idles",
      .topic = TOPIC_DISCOVERY, .covers = "kind:I5 kind:B6", .pmus = "intel,amd",

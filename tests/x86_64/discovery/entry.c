@@ -32,7 +32,7 @@ static uint64_t value_at_reset(struct test_case *tc, const struct reg_desc *desc
 	return 0;
 }
 
-TEST(discovery, entry_state,
+TEST(discovery, entry_state, .ground = GROUND_MANUAL,
      .rule = "At boot no PMU register has a reserved bit set; with entry=reset, each "
 	     "has its reset value",
      .manual = "Intel SDM vol. 3A, Processor State After Reset; AMD APM vol. 2, Processor "

@@ -5,8 +5,8 @@
 #define COUNTERS_TRIED 8
 #define LOADER_LOOPS   4000
 #define QUIET_JOBS     4
-/* Entering and leaving ring 3 makes a few accesses, and some events count speculative ones. */
-#define ACCESSES_AROUND_JOB 64
+/* A leak grows with the loader's work. Changes of ring and speculation add far less. */
+#define LEAST_LEAK (LOADER_LOOPS / 16)
 
 static bool has_sibling(const struct test_case *tc)
 {
@@ -56,7 +56,7 @@ static uint64_t measure_leak(struct test_case *tc, unsigned int n, bool loader)
 	return loader ? 0 : pmu->driver->read(pmu, n);
 }
 
-TEST(isolate, siblings,
+TEST(isolate, siblings, .ground = GROUND_MANUAL,
      .rule = "A memory event on one hardware thread adds nothing to its sibling's counter",
      .topic = TOPIC_EVENTS, .covers = "kind:I2", .pmus = "intel,amd", .min_cpus = 2,
      .scope = SCOPE_TOGETHER,
@@ -82,6 +82,6 @@ TEST(isolate, siblings,
 		expect_at_most(tc,
 			       "stores counted in a loop that has none, while the "
 			       "sibling thread counts loads",
-			       gained[n], QUIET_JOBS * ACCESSES_AROUND_JOB);
+			       gained[n], LEAST_LEAK);
 	}
 }

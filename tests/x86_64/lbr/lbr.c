@@ -3,7 +3,7 @@
 
 #include "arch/timer.h"
 #include "arch/x86_64/workload_asm.h"
-#include "tests/support/x86_64/steps.h"
+#include "tests/support/x86_64/wraps.h"
 
 #define MANUAL \
 	"Intel SDM vol. 3B, Last Branch Records; AMD APM vol. 2, Control-Transfer Recording MSRs"
@@ -151,7 +151,7 @@ static void expect_not_recording(struct test_case *tc, const struct lbr *lbr, co
 /* The threads of a Nehalem core share the LBR filter, so one CPU runs at a time. */
 #define LBR_TEST(id, ...) TEST(lbr, id, .manual = MANUAL, .scope = SCOPE_IN_TURN, __VA_ARGS__)
 
-LBR_TEST(registers,
+LBR_TEST(registers, .ground = GROUND_MANUAL,
 	 .rule = "The entries of an advertised LBR can be read, and its control registers "
 		 "can be written",
 	 .covers = "kind:A5 peer:L1 peer:L2", .pmus = "intel")
@@ -180,7 +180,7 @@ LBR_TEST(registers,
 		    x86_try_set_bits(tc, lbr->enable.reg, lbr->enable.mask));
 }
 
-LBR_TEST(order,
+LBR_TEST(order, .ground = GROUND_MANUAL,
 	 .rule = "The branch records hold the source and target of the last branches, in order",
 	 .covers = "kind:L3 peer:L3 peer:L4", .pmus = "intel,amd", .after = "lbr.registers")
 {
@@ -197,7 +197,7 @@ LBR_TEST(order,
 	}
 }
 
-LBR_TEST(kept,
+LBR_TEST(kept, .ground = GROUND_MANUAL,
 	 .rule = "VM exits, halts and branches that the filter excludes do not change the "
 		 "LBR entries",
 	 .covers = "kind:L3 kind:J7", .pmus = "intel", .after = "lbr.order")
@@ -220,8 +220,9 @@ LBR_TEST(kept,
 	expect_branches(tc, history, "across a halt");
 }
 
-LBR_TEST(disabled, .rule = "With its enable bit clear, the LBR records nothing",
-	 .covers = "kind:L3 peer:L4", .pmus = "intel,amd", .after = "lbr.order")
+LBR_TEST(disabled, .ground = GROUND_MANUAL,
+	 .rule = "With its enable bit clear, the LBR records nothing", .covers = "kind:L3 peer:L4",
+	 .pmus = "intel,amd", .after = "lbr.order")
 {
 	struct branch_log *history = begin(tc);
 
@@ -232,7 +233,17 @@ LBR_TEST(disabled, .rule = "With its enable bit clear, the LBR records nothing",
 	expect_not_recording(tc, &history->lbr, "branches recorded while disabled");
 }
 
-LBR_TEST(freeze,
+static void enable_freeze(struct test_case *tc)
+{
+	bool accepted = x86_try_set_bits(tc, IA32_DEBUGCTL, DEBUGCTL_FREEZE_LBRS);
+
+	if (!accepted && tc->pmu->in_guest)
+		case_skip(tc, "the hypervisor refuses FREEZE_LBRS_ON_PMI");
+	expect_that(tc, "IA32_DEBUGCTL.FREEZE_LBRS_ON_PMI can be set", accepted);
+	x86_of(tc->pmu)->status_caused |= STATUS_LBR_FRZ;
+}
+
+LBR_TEST(freeze, .ground = GROUND_MANUAL,
 	 .rule = "With IA32_DEBUGCTL.FREEZE_LBRS_ON_PMI set, an overflow interrupt stops "
 		 "the LBR until software ends the freeze",
 	 .covers = "kind:L3", .pmus = "intel", .needs = CAN_STEP | CAN_FLAG | CAN_INTERRUPT,
@@ -243,8 +254,7 @@ LBR_TEST(freeze,
 
 	if (!use_counter(tc, lowest_bit(tc->counters)))
 		case_skip(tc, "the first counter has no known event");
-	expect_that(tc, "IA32_DEBUGCTL.FREEZE_LBRS_ON_PMI can be set",
-		    x86_try_set_bits(tc, IA32_DEBUGCTL, DEBUGCTL_FREEZE_LBRS));
+	enable_freeze(tc);
 	override_irq_handler(tc, claim_without_handling, NULL);
 	switch_on(tc, &history->lbr, true);
 	arm_with_interrupt(tc, IN_USER, QUICK_PERIOD);
@@ -264,4 +274,35 @@ LBR_TEST(freeze,
 		switch_on(tc, &history->lbr, true);
 	run_chain(tc, history, &long_chain_loop, 2);
 	expect_branches(tc, history, "after software ended the freeze");
+}
+
+static void expect_frozen(struct test_case *tc, void *context)
+{
+	const struct lbr *lbr = context;
+
+	if (intel_of(tc->pmu)->version < 4) {
+		expect_that(tc, "the freeze clears the LBR enable bit",
+			    !reg_field_is_on(tc->pmu, lbr->enable));
+		switch_on(tc, lbr, true);
+		return;
+	}
+	expect_bits(tc, "IA32_PERF_GLOBAL_STATUS while frozen", x86_read_status(tc),
+		    BIT(tc->counter) | STATUS_LBR_FRZ);
+	pmu_write(tc->pmu, IA32_PERF_GLOBAL_OVF_CTRL, STATUS_LBR_FRZ);
+}
+
+LBR_TEST(
+	freeze_intercepted, .ground = GROUND_MANUAL,
+	.rule = "A wrap on an instruction that a hypervisor intercepts freezes the LBR like any other",
+	.covers = "kind:L3", .pmus = "intel", .needs = CAN_STEP | CAN_FLAG | CAN_INTERRUPT,
+	.stage = STAGE_LAST, .after = "lbr.freeze,overflow.intercepted")
+{
+	struct lbr *lbr = &begin(tc)->lbr;
+	uint64_t able = tc->counters & pmu_counters_of(tc->pmu, EVENT_INSTRUCTIONS);
+
+	if (!able || !use_counter(tc, random_bit(&tc->random, able)))
+		case_skip(tc, "no counter counts instructions");
+	enable_freeze(tc);
+	switch_on(tc, lbr, true);
+	wraps_sweep_freezing(tc, expect_frozen, lbr);
 }

@@ -48,6 +48,7 @@ static void expect_other_unharmed(struct loop_fixture *fixture)
 }
 
 TEST(loop, hundred_passes, ON_MODEL_LOOP, .scope = SCOPE_IN_TURN, .covers = "kind:F6",
+     .ground = GROUND_GROSS,
      .rule = "The overflow handler serves a status bit that is set on 100 reads in a "
 	     "row, without a warning")
 {
@@ -99,6 +100,7 @@ static void expect_stuck_run(struct loop_fixture *fixture, struct model_stuck_st
 }
 
 TEST(loop, hundred_and_one_passes, ON_MODEL_LOOP, .scope = SCOPE_IN_TURN, .covers = "kind:F6",
+     .ground = GROUND_GROSS,
      .rule = "If the global status is still set on pass 101, the overflow handler "
 	     "clears it, warns, dumps the registers and recovers")
 {
@@ -110,6 +112,7 @@ TEST(loop, hundred_and_one_passes, ON_MODEL_LOOP, .scope = SCOPE_IN_TURN, .cover
 }
 
 TEST(loop, never_clears, ON_MODEL_LOOP, .scope = SCOPE_IN_TURN, .covers = "kind:F6",
+     .ground = GROUND_GROSS,
      .rule = "A status bit that never clears costs each NMI 100 "
 	     "passes, and stops only its own counter")
 {
@@ -179,6 +182,7 @@ static bool sweep_once(struct handler_sweep *swept)
 }
 
 TEST(loop, every_boundary, ON_MODEL_LOOP, .scope = SCOPE_IN_TURN, .covers = "kind:F8 kind:F9",
+     .ground = GROUND_GROSS,
      .rule = "An overflow at any step of the overflow handler is served once, whenever "
 	     "its NMI arrives")
 {

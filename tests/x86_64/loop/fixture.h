@@ -11,8 +11,8 @@
 #define ON_LOOP                                                                    \
 	.needs = CAN_FLAG | CAN_NMI, .min_counters = 2, .topic = TOPIC_INTERRUPTS, \
 	.after = "overflow.flag,sample.interrupt"
-#define ON_ANY_LOOP   .pmus = "intel,knc", ON_LOOP
-#define ON_MODEL_LOOP .pmus = "model.intel,model.knc", ON_LOOP
+#define ON_ANY_LOOP   .pmus = "intel,amd,knc", ON_LOOP
+#define ON_MODEL_LOOP .pmus = "model.intel,model.amd,model.knc", ON_LOOP
 
 #define LOOP_PERIOD 1000
 

@@ -7,6 +7,7 @@
 	     swapped < 2 && (loop_fixture_open(fixture, tc, swapped), true); swapped++)
 
 TEST(loop, empty_status, ON_ANY_LOOP, .provokes_unknown_nmi = true, .covers = "kind:F9",
+     .ground = GROUND_MANUAL,
      .rule = "When no overflow bit is set, the handler does not claim the NMI, and the "
 	     "counters keep running")
 {
@@ -28,7 +29,7 @@ TEST(loop, empty_status, ON_ANY_LOOP, .provokes_unknown_nmi = true, .covers = "k
 	}
 }
 
-TEST(loop, one_counter, ON_ANY_LOOP, .covers = "kind:F2 kind:F6",
+TEST(loop, one_counter, ON_ANY_LOOP, .covers = "kind:F2 kind:F6", .ground = GROUND_MANUAL,
      .rule = "One overflow takes one pass of the handler, and gives one sample")
 {
 	struct loop_fixture fixture;
@@ -42,7 +43,7 @@ TEST(loop, one_counter, ON_ANY_LOOP, .covers = "kind:F2 kind:F6",
 	}
 }
 
-TEST(loop, both_counters, ON_ANY_LOOP, .covers = "kind:E3 kind:F8",
+TEST(loop, both_counters, ON_ANY_LOOP, .covers = "kind:E3 kind:F8", .ground = GROUND_MANUAL,
      .rule = "Two overflows that are pending together take one pass of the handler, and "
 	     "give one sample each")
 {
@@ -69,7 +70,7 @@ static void overflow_the_other(struct loop_listener *listener)
 	fixture->pmu->io->window(fixture->pmu->io, &gate, KERNEL_JOB(LOOP_PERIOD));
 }
 
-TEST(loop, second_pass, ON_ANY_LOOP, .covers = "kind:F8",
+TEST(loop, second_pass, ON_ANY_LOOP, .covers = "kind:F8", .ground = GROUND_MANUAL,
      .rule = "An overflow that happens after the handler has cleared the global status "
 	     "is served in a second pass")
 {
@@ -88,7 +89,7 @@ TEST(loop, second_pass, ON_ANY_LOOP, .covers = "kind:F8",
 	}
 }
 
-TEST(loop, inactive_counter, ON_ANY_LOOP, .covers = "kind:E3 kind:F9",
+TEST(loop, inactive_counter, ON_ANY_LOOP, .covers = "kind:E3 kind:F9", .ground = GROUND_MANUAL,
      .rule = "The handler claims and clears the overflow bit of a disabled counter, and "
 	     "delivers no sample")
 {
@@ -108,7 +109,7 @@ TEST(loop, inactive_counter, ON_ANY_LOOP, .covers = "kind:E3 kind:F9",
 	}
 }
 
-TEST(loop, throttled, ON_ANY_LOOP, .covers = "kind:F10",
+TEST(loop, throttled, ON_ANY_LOOP, .covers = "kind:F10", .ground = GROUND_MANUAL,
      .rule = "A counter that the handler throttles stays disabled, while the other "
 	     "counter is served and keeps running")
 {
@@ -138,6 +139,7 @@ TEST(loop, throttled, ON_ANY_LOOP, .covers = "kind:F10",
 }
 
 TEST(loop, globally_off, ON_ANY_LOOP, .provokes_unknown_nmi = true, .covers = "kind:C2 kind:F10",
+     .ground = GROUND_MANUAL,
      .rule = "The handler does not start counters that the global control register had "
 	     "disabled")
 {
@@ -184,7 +186,7 @@ static bool overflow_apart(struct loop_fixture *fixture, uint64_t distance)
 	return fixture->listener[0].served_in == fixture->listener[1].served_in;
 }
 
-TEST(loop, overflow_in_handler, ON_ANY_LOOP, .covers = "kind:F8 kind:F9",
+TEST(loop, overflow_in_handler, ON_ANY_LOOP, .covers = "kind:F8 kind:F9", .ground = GROUND_MANUAL,
      .rule = "An overflow at any instruction of the handler's entry or exit is served once")
 {
 	const uint64_t reach = 64;
@@ -213,7 +215,7 @@ TEST(loop, overflow_in_handler, ON_ANY_LOOP, .covers = "kind:F8 kind:F9",
 	}
 }
 
-TEST(loop, shortest_periods, ON_ANY_LOOP, .covers = "kind:F7",
+TEST(loop, shortest_periods, ON_ANY_LOOP, .covers = "kind:F7", .ground = GROUND_GROSS,
      .rule = "The shortest periods, on one counter or two, neither keep the handler in "
 	     "its loop nor stop later sampling")
 {

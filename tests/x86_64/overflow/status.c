@@ -15,7 +15,7 @@ static uint64_t status_after_wrap(struct test_case *tc, uint64_t others)
 	return whole_status(tc);
 }
 
-TEST(overflow, whole_status,
+TEST(overflow, whole_status, .ground = GROUND_MANUAL,
      .rule = "An overflow sets the counter's own bit in the global status register, and "
 	     "no other bit",
      .topic = TOPIC_OVERFLOW, .covers = "kind:E1 peer:O4", .pmus = "intel,amd",

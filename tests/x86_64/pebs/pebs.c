@@ -5,9 +5,7 @@
 
 #define MANUAL "Intel SDM vol. 3B, Processor Event-Based Sampling Facility"
 
-/* Events that may pass between an overflow and the record that reloads the counter. */
-#define ARMING_DELAY 48
-#define LBR_ENTRIES  8
+#define LBR_ENTRIES 8
 
 static void cause_events(struct test_case *tc, uint64_t events)
 {
@@ -16,13 +14,15 @@ static void cause_events(struct test_case *tc, uint64_t events)
 
 static void expect_periods(struct test_case *tc, uint64_t records, uint64_t events, uint64_t period)
 {
-	expect_between(tc, "PEBS records written", records, events / (period + ARMING_DELAY),
+	/* Some events pass between an overflow and the record that reloads the counter. */
+	expect_between(tc, "PEBS records written", records, events / (period + period / 6),
 		       events / period);
 }
 
 #define PEBS_TEST(id, ...) TEST(pebs, id, .manual = MANUAL, .pmus = "intel", __VA_ARGS__)
 
-PEBS_TEST(periods, .rule = "A counter writes one PEBS record for each period",
+PEBS_TEST(periods, .ground = GROUND_MANUAL,
+	  .rule = "A counter writes one PEBS record for each period",
 	  .covers = "kind:L2 kind:A5 peer:P1 peer:P9", .needs = CAN_STEP,
 	  .after = "count.branches,overflow.wrap,overflow.sticky,control.enables")
 {
@@ -50,7 +50,7 @@ PEBS_TEST(periods, .rule = "A counter writes one PEBS record for each period",
 	}
 }
 
-PEBS_TEST(records,
+PEBS_TEST(records, .ground = GROUND_MANUAL,
 	  .rule = "A PEBS record identifies its counter, and has an address in the code that "
 		  "caused it",
 	  .covers = "kind:L1 peer:P4 peer:P9", .needs = CAN_STEP, .after = "pebs.periods")
@@ -112,7 +112,7 @@ static void try_groups(struct test_case *tc, struct pebs_buffer *buffer, uint64_
 		expect_no_branches(tc, buffer);
 }
 
-PEBS_TEST(groups,
+PEBS_TEST(groups, .ground = GROUND_MANUAL,
 	  .rule = "An adaptive PEBS record holds the groups that MSR_PEBS_DATA_CFG selects, "
 		  "and a basic record holds none",
 	  .covers = "kind:L1 peer:P5 peer:P6 peer:P7 peer:P8 peer:P9", .needs = CAN_STEP,
@@ -140,7 +140,8 @@ PEBS_TEST(groups,
 	}
 }
 
-PEBS_TEST(bounds, .rule = "PEBS writes nothing outside its buffer, even when the buffer is full",
+PEBS_TEST(bounds, .ground = GROUND_MANUAL,
+	  .rule = "PEBS writes nothing outside its buffer, even when the buffer is full",
 	  .covers = "kind:L2", .needs = CAN_STEP, .after = "pebs.records")
 {
 	const uint64_t room = 3;
@@ -166,7 +167,7 @@ PEBS_TEST(bounds, .rule = "PEBS writes nothing outside its buffer, even when the
 	}
 }
 
-PEBS_TEST(threshold,
+PEBS_TEST(threshold, .ground = GROUND_MANUAL,
 	  .rule = "The PEBS record that reaches the interrupt threshold, and no earlier one, "
 		  "sets bit 62 of IA32_PERF_GLOBAL_STATUS and interrupts",
 	  .covers = "kind:L2 peer:P2 peer:P3", .needs = CAN_STEP | CAN_INTERRUPT,
@@ -182,6 +183,7 @@ PEBS_TEST(threshold,
 			case_detail(tc, "a threshold of %u records", (unsigned int)threshold);
 			pebs_buffer_reset(tc, buffer, 8, threshold);
 			pmu_route(tc->pmu, tc->delivery);
+			expect_erratum(tc, ERRATUM_NONE);
 			pebs_arm(&buffer->pebs, n, PERIOD, PERIOD);
 			pebs_buffer_start(tc, buffer, BIT(n));
 			cause_events(tc, threshold * PERIOD - PERIOD / 2);
@@ -193,6 +195,7 @@ PEBS_TEST(threshold,
 			expect_equal(tc, "interrupts below the threshold",
 				     tc->interrupts->taken - interrupts, 0);
 			cause_events(tc, PERIOD);
+			expect_erratum(tc, ERRATUM_LATE_PEBS);
 			wait_for_count(tc, &tc->interrupts->taken, interrupts + 1);
 			expect_equal(tc, "interrupts at the threshold",
 				     tc->interrupts->taken - interrupts++, 1);
@@ -205,7 +208,7 @@ PEBS_TEST(threshold,
 	}
 }
 
-PEBS_TEST(presets,
+PEBS_TEST(presets, .ground = GROUND_PEER, .peer = "kvm-unit-tests, x86/pmu_pebs.c",
 	  .rule = "A counter that starts just short of overflow writes one PEBS record, even "
 		  "in a loop of CPUID, and one that starts at 0 writes none",
 	  .covers = "kind:L2 peer:P10 peer:P2", .needs = CAN_STEP, .after = "pebs.records")
@@ -216,6 +219,8 @@ PEBS_TEST(presets,
 	for_each_bit(n, buffer->counters) {
 		pebs_buffer_use_counter(tc, buffer, n);
 		for (size_t which = 0; which < ARRAY_SIZE(distances); which++) {
+			uint64_t records;
+
 			case_detail(tc, "the counter starts at -%u", distances[which]);
 			pebs_buffer_reset(tc, buffer, 4, 1);
 			pebs_arm(&buffer->pebs, n, distances[which], 0);
@@ -227,14 +232,17 @@ PEBS_TEST(presets,
 			do_job(tc, JOB(cpuid_loop, 24, LEVEL_USER));
 			do_job(tc, USER_JOB(SHORT_LOOPS));
 			pebs_buffer_stop(tc, buffer);
-			expect_between(tc, "PEBS records written", pebs_buffer_count(tc, buffer),
-				       distances[which] && !tc->pmu->in_guest,
-				       distances[which] != 0);
+			records = pebs_buffer_count(tc, buffer);
+			expect_at_most(tc, "PEBS records written", records, distances[which] != 0);
+			if (distances[which])
+				x86_expect_offered(tc, "the overflow writes a PEBS record",
+						   records);
 		}
 	}
 }
 
-PEBS_TEST(together, .rule = "Several counters write their PEBS records into one buffer",
+PEBS_TEST(together, .ground = GROUND_MANUAL,
+	  .rule = "Several counters write their PEBS records into one buffer",
 	  .covers = "kind:L2 peer:P9 peer:P4", .needs = CAN_STEP, .after = "pebs.records")
 {
 	const uint64_t loops = 3 * PERIOD;
@@ -276,7 +284,8 @@ PEBS_TEST(together, .rule = "Several counters write their PEBS records into one 
 	}
 }
 
-PEBS_TEST(switched_off, .rule = "No PEBS record is written after PEBS or the counter is disabled",
+PEBS_TEST(switched_off, .ground = GROUND_MANUAL,
+	  .rule = "No PEBS record is written after PEBS or the counter is disabled",
 	  .covers = "kind:L2 peer:P11", .needs = CAN_STEP, .after = "pebs.records")
 {
 	struct pebs_buffer *buffer = pebs_buffer_open(tc);

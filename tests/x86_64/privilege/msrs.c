@@ -1,7 +1,7 @@
 /* CR4.PCE allows RDPMC in ring 3, but not RDMSR or WRMSR. */
 #include "tests/support/x86_64/steps.h"
 
-TEST(privilege, user_msrs,
+TEST(privilege, user_msrs, .ground = GROUND_MANUAL,
      .rule = "In ring 3, every access to a PMU's MSR raises #GP and changes nothing, whatever "
 	     "CR4.PCE says",
      .manual = "Intel SDM vol. 2, RDMSR and WRMSR; AMD APM vol. 3, RDMSR and WRMSR",

@@ -65,9 +65,10 @@ static void try_bad_indices(struct test_case *tc, uint64_t unlisted, reg_t flags
 		try_index(tc, index_of(n), unlisted, flags);
 }
 
-TEST(register, rdpmc_index, .rule = "RDPMC raises #GP for an index that names no counter",
-     .manual = MANUAL, .covers = "kind:B7 peer:R10 peer:R12", .pmus = "intel,amd",
-     .needs = CAN_STEP, .after = "register.aliases,privilege.*")
+TEST(register, rdpmc_index, .ground = GROUND_MANUAL,
+     .rule = "RDPMC raises #GP for an index that names no counter", .manual = MANUAL,
+     .covers = "kind:B7 peer:R10 peer:R12", .pmus = "intel,amd", .needs = CAN_STEP,
+     .after = "register.aliases,privilege.*")
 {
 	const reg_t in_user = AT_LEVEL(LEVEL_USER, 0);
 	uint64_t unlisted = x86_unlisted_counters(tc);
@@ -79,7 +80,7 @@ TEST(register, rdpmc_index, .rule = "RDPMC raises #GP for an index that names no
 	try_bad_indices(tc, unlisted, in_user);
 }
 
-TEST(register, rdpmc_fast,
+TEST(register, rdpmc_fast, .ground = GROUND_MANUAL,
      .rule = "RDPMC raises #GP if index bit 31 is set, which selects a fast read only "
 	     "on older CPUs",
      .manual = MANUAL, .covers = "kind:B7 peer:R11", .pmus = "intel,amd", .needs = CAN_STEP,
@@ -92,7 +93,7 @@ TEST(register, rdpmc_fast,
 	}
 }
 
-TEST(register, rdpmc_emulated,
+TEST(register, rdpmc_emulated, .ground = GROUND_MANUAL,
      .rule = "RDPMC gives the same values and exceptions when a hypervisor emulates it",
      .manual = MANUAL, .covers = "kind:B3 kind:B7 peer:R13", .pmus = "intel,amd", .needs = CAN_STEP,
      .after = "register.aliases,privilege.*,register.rdpmc_index")

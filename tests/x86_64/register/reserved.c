@@ -5,7 +5,6 @@
 /* Bits that some Intel CPUs define, and others not. */
 #define EVTSEL_TRANSACTIONS  BITS(33, 32)
 #define EVTSEL_LOG_IN_LBR    BIT(35)
-#define GLOBAL_METRICS	     BIT(48)
 #define STATUS_OTHER_SOURCES (BITS(63, 58) | BITS(55, 54) | GLOBAL_METRICS)
 
 #define NEWEST_KNOWN_VERSION 6
@@ -86,7 +85,7 @@ static struct range start_counting(struct test_case *tc)
 	return range;
 }
 
-TEST(register, reserved_select,
+TEST(register, reserved_select, .ground = GROUND_MANUAL,
      .rule = "A write that sets a reserved bit of IA32_PERFEVTSELx or "
 	     "IA32_FIXED_CTR_CTRL raises #GP and changes nothing",
      .topic = TOPIC_REGISTERS, .covers = "kind:B5 peer:R18", .pmus = "intel", .needs = CAN_STEP,
@@ -105,7 +104,7 @@ TEST(register, reserved_select,
 	expect_still_counting(tc, range);
 }
 
-TEST(register, reserved_global,
+TEST(register, reserved_global, .ground = GROUND_MANUAL,
      .rule = "A write that sets a reserved bit of a global register raises #GP and changes nothing",
      .topic = TOPIC_REGISTERS, .covers = "kind:B5 kind:B9 peer:R19", .pmus = "intel",
      .needs = CAN_STEP | CAN_FLAG,
@@ -133,12 +132,33 @@ TEST(register, reserved_global,
 	}
 }
 
-TEST(register, reserved_count,
+/* KVM drops the bits above a fixed counter's width. If so, it must on every bit and counter. */
+static bool hypervisor_truncates(struct test_case *tc)
+{
+	uint64_t fixed = tc->pmu->usable & FIXED_COUNTERS;
+
+	return fixed && tc->pmu->in_guest &&
+	       !prefer_trap(tc, "a write to a fixed counter with a bit above its width",
+			    pmu_try_write(tc->pmu, x86_of(tc->pmu)->layout[lowest_bit(fixed)].count,
+					  BIT(63)),
+			    TRAP_PROTECTION);
+}
+
+static void expect_truncated(struct test_case *tc, reg_t count)
+{
+	expect_trap(tc, "a write with bits above the width, which fixed counter 0 drops",
+		    pmu_try_write(tc->pmu, count, ~counter_mask(tc, tc->counter) | 1), TRAP_NONE);
+	expect_bits(tc, "the fixed counter after a write of 1 and of bits above its width",
+		    pmu_read(tc->pmu, count), 1);
+}
+
+TEST(register, reserved_count, .ground = GROUND_MANUAL,
      .rule = "A full-width write with a bit above the counter's width raises #GP and changes "
 	     "nothing",
      .topic = TOPIC_REGISTERS, .covers = "kind:B5 peer:R7", .pmus = "intel", .needs = CAN_STEP,
      .after = "register.aliases")
 {
+	bool fixed_counters_truncate = hypervisor_truncates(tc);
 	uint64_t tested = 0;
 
 	x86_write_markers(tc);
@@ -148,13 +168,8 @@ TEST(register, reserved_count,
 		tc->counter = n;
 		if (count == IA32_PMC(n))
 			continue;
-		if (n >= FIRST_FIXED && x86_under_kvm(tc) &&
-		    pmu_try_write(tc->pmu, count, BIT(63) | 1) == TRAP_NONE) {
-			note_fact(tc, "a known limit of KVM: a fixed counter ignores bits "
-				      "above its width, and "
-				      "raises no exception");
-			expect_bits(tc, "the fixed counter after a write of 0x8000000000000001",
-				    pmu_read(tc->pmu, count), 1);
+		if (n >= FIRST_FIXED && fixed_counters_truncate) {
+			expect_truncated(tc, count);
 		} else {
 			expect_refused(tc, count, ~counter_mask(tc, tc->counter), BITS(7, 0));
 		}
@@ -162,6 +177,27 @@ TEST(register, reserved_count,
 	}
 	if (!tested)
 		case_skip(tc, "no counter takes a full-width write");
+}
+
+/*
+ * AMD's manual gives #GP only for a bit that it marks MBZ, and these are plainly reserved. But it
+ * forbids software to change such a bit, and so promises nothing. Xen refuses the write.
+ */
+static uint64_t accepted_select_bits(struct test_case *tc, reg_t select, uint64_t reserved)
+{
+	uint64_t before = pmu_read(tc->pmu, select), refused = 0;
+
+	for_each_bit(bit, reserved) {
+		if (pmu_try_write(tc->pmu, select, (before ^ EVTSEL_USR) | BIT(bit)) == TRAP_NONE) {
+			pmu_write(tc->pmu, select, before);
+			continue;
+		}
+		refused |= BIT(bit);
+		expect_bits(tc, "the register after the write that raised #GP",
+			    pmu_read(tc->pmu, select), before);
+	}
+	prefer_bits(tc, "reserved bits of the event select that raise #GP", refused, 0);
+	return reserved & ~refused;
 }
 
 /*
@@ -184,30 +220,31 @@ static void expect_ignored(struct test_case *tc, reg_t reg, uint64_t reserved, u
 	pmu_write(tc->pmu, reg, before);
 }
 
-TEST(register, ignored_select,
-     .rule = "From Zen on, setting a reserved bit of an event select raises no "
-	     "exception and does not change the defined bits",
+TEST(register, ignored_select, .ground = GROUND_MANUAL,
+     .rule = "From Zen on, setting a reserved bit of an event select does not change the defined bits, and should raise no exception",
      .topic = TOPIC_REGISTERS, .covers = "kind:B5", .pmus = "amd", .needs = CAN_STEP,
      .each_counter = true,
      .after = "register.controls,register.select_aliases,control.enables,control.truth_table,"
 	      "control.new_filter")
 {
 	const uint64_t defined = BITS(35, 0) & ~(EVTSEL_PIN | EVTSEL_ANY);
+	const uint64_t host_guest = EVTSEL_HOST_ONLY | EVTSEL_GUEST_ONLY;
+	uint64_t ignored;
 	struct range range;
 
 	if (x86_of(tc->pmu)->model.family < FIRST_ZEN)
 		case_skip(tc, "the effect of a reserved bit is not known for CPUs before Zen");
 	range = start_counting(tc);
-	/*
-	 * HostOnly and GuestOnly count as reserved here, because a hypervisor may not offer them.
-	 */
-	expect_ignored(tc, x86_counter_registers(tc).select, ~defined, defined, EVTSEL_USR);
+	/* A hypervisor may drop HostOnly and GuestOnly, but they are defined and must not fault. */
+	ignored = host_guest | accepted_select_bits(tc, x86_counter_registers(tc).select,
+						    ~defined & ~host_guest);
+	expect_ignored(tc, x86_counter_registers(tc).select, ignored, defined, EVTSEL_USR);
 	if (tc->counter < AMD_LEGACY_COUNTERS)
-		expect_ignored(tc, PERF_LEGACY_CTL(tc->counter), ~defined, defined, EVTSEL_USR);
+		expect_ignored(tc, PERF_LEGACY_CTL(tc->counter), ignored, defined, EVTSEL_USR);
 	expect_still_counting(tc, range);
 }
 
-TEST(register, ignored_count,
+TEST(register, ignored_count, .ground = GROUND_PEER, .peer = "kvm-unit-tests, x86/pmu.c",
      .rule = "A write to a counter ignores the bits above bit 47, and raises no exception",
      .topic = TOPIC_REGISTERS, .covers = "kind:B5 peer:R8", .pmus = "amd", .needs = CAN_STEP,
      .each_counter = true, .after = "register.aliases")
@@ -221,7 +258,7 @@ TEST(register, ignored_count,
 				       BIT(AMD_WIDTH - 1) | 1);
 }
 
-TEST(register, ignored_global,
+TEST(register, ignored_global, .ground = GROUND_MANUAL,
      .rule = "The PerfMonV2 global registers ignore writes to their reserved bits, and "
 	     "raise no exception",
      .topic = TOPIC_REGISTERS, .covers = "kind:B5 kind:B9", .pmus = "amd",
@@ -231,7 +268,7 @@ TEST(register, ignored_global,
 {
 	const uint64_t lbr_frozen = BIT(58);
 	struct x86_pmu *x86 = x86_of(tc->pmu);
-	uint64_t absent = ~tc->pmu->present & ~lbr_frozen;
+	uint64_t absent = ~tc->pmu->present & ~lbr_frozen & ~x86->status_extras;
 	uint64_t before;
 
 	/* x86_read_status() would hide the reserved bits on CPUs where an erratum sets some. */

@@ -54,8 +54,9 @@ static void compare_selects(struct test_case *tc)
 	expect_as_dumped(tc, &rest);
 }
 
-TEST(register, select_aliases, .rule = "Both addresses of an event select reach one register",
-     .topic = TOPIC_REGISTERS, .covers = "kind:B3 kind:B2", .pmus = "intel,amd", .needs = CAN_STEP,
+TEST(register, select_aliases, .ground = GROUND_MANUAL,
+     .rule = "Both addresses of an event select reach one register", .topic = TOPIC_REGISTERS,
+     .covers = "kind:B3 kind:B2", .pmus = "intel,amd", .needs = CAN_STEP,
      .after = "register.controls,register.independent")
 {
 	each_with_two_addresses(tc, compare_selects);
@@ -86,13 +87,12 @@ static void control_both_ways(struct test_case *tc)
 	if (tc->pmu->counter[tc->counter].events & BIT(EVENT_BRANCHES)) {
 		tc->event = EVENT_BRANCHES;
 		pmu_write(tc->pmu, way[0].select, (on & ~way[0].event) | tc->pmu->code[tc->event]);
-		expect_count(tc, "events counted", x86_count_during(tc, job),
-			     (struct range){ SHORT_LOOPS, SHORT_LOOPS + LEVEL_CHANGE_ADDS });
+		expect_count(tc, "events counted", x86_count_during(tc, job), job_events(tc, job));
 	}
 	stop_counter(tc);
 }
 
-TEST(control, select_aliases,
+TEST(control, select_aliases, .ground = GROUND_MANUAL,
      .rule = "A counter can be started, stopped and given a new event through either "
 	     "address of its event select",
      .topic = TOPIC_CONTROL, .covers = "kind:B3 peer:C26", .pmus = "intel,amd", .needs = CAN_STEP,

@@ -24,7 +24,7 @@ static void expect_read_only(struct test_case *tc, reg_t reg, uint64_t bits, enu
 	}
 }
 
-TEST(register, read_only_status,
+TEST(register, read_only_status, .ground = GROUND_MANUAL,
      .rule = "A write to the global status register changes nothing: Intel raises #GP, "
 	     "and AMD ignores it",
      .topic = TOPIC_REGISTERS, .covers = "kind:B6", .pmus = "intel,amd",
@@ -43,7 +43,7 @@ TEST(register, read_only_status,
 	}
 }
 
-TEST(register, read_only_identity,
+TEST(register, read_only_identity, .ground = GROUND_MANUAL,
      .rule = "Every write to IA32_PERF_CAPABILITIES or IA32_PERF_GLOBAL_INUSE raises "
 	     "#GP and changes nothing",
      .topic = TOPIC_REGISTERS, .covers = "kind:B6 peer:R21", .pmus = "intel", .needs = CAN_STEP,
@@ -69,7 +69,7 @@ static void write_and_compare(struct test_case *tc, reg_t reg, uint64_t value, u
 	expect_bits(tc, "the global status register after the write", x86_read_status(tc), status);
 }
 
-TEST(register, clear_status,
+TEST(register, clear_status, .ground = GROUND_MANUAL,
      .rule = "A write to IA32_PERF_GLOBAL_OVF_CTRL or PerfCntrGlobalStatusClr clears "
 	     "the overflow bits written as 1, and has no other or lasting effect",
      .topic = TOPIC_OVERFLOW, .covers = "kind:B9 peer:O5", .pmus = "intel,amd",
@@ -101,7 +101,7 @@ TEST(register, clear_status,
 	write_and_compare(tc, clear, all, 0);
 }
 
-TEST(register, set_status,
+TEST(register, set_status, .ground = GROUND_MANUAL,
      .rule = "A write to IA32_PERF_GLOBAL_STATUS_SET or PerfCntrGlobalStatusSet sets "
 	     "the overflow bits written as 1, and nothing else",
      .topic = TOPIC_OVERFLOW, .covers = "kind:B9 kind:A5", .pmus = "intel,amd",
@@ -144,7 +144,7 @@ static void expect_in_use(struct test_case *tc, reg_t select, uint64_t value, ui
 		    in_use);
 }
 
-TEST(register, in_use,
+TEST(register, in_use, .ground = GROUND_MANUAL,
      .rule = "IA32_PERF_GLOBAL_INUSE shows each counter that has an event, and whether "
 	     "any counter has its interrupt enabled",
      .manual = "Intel SDM vol. 3B, IA32_PERF_GLOBAL_INUSE MSR", .covers = "kind:A5",

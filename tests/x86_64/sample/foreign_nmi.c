@@ -25,7 +25,7 @@ static bool serve(struct listener *listener, const struct sample *sample)
 
 enum nmi_causes { OVERFLOW = BIT(0), FOREIGN = BIT(1), BOTH = OVERFLOW | FOREIGN };
 
-TEST(sample, foreign_nmi,
+TEST(sample, foreign_nmi, .ground = GROUND_MANUAL,
      .rule = "The PMU's handler claims the NMI of each overflow, and no NMI from "
 	     "another source",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F9", .pmus = "intel,amd,knc",

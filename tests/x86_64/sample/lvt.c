@@ -47,7 +47,7 @@ static uint64_t read_lvtpc(struct test_case *tc)
 	return pmu_read(tc->pmu, APIC_LVTPC) & ~LVT_SEND_PENDING;
 }
 
-TEST(sample, lvt_mask,
+TEST(sample, lvt_mask, .ground = GROUND_MANUAL,
      .rule = "Intel masks LVTPC each time that it delivers the interrupt, and AMD never does",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F4", .pmus = "intel,amd",
      .needs = CAN_STEP | CAN_INTERRUPT, .each_counter = true, .each_delivery = true,
@@ -83,7 +83,7 @@ TEST(sample, lvt_mask,
 	expect_bits(tc, "LVTPC after an overflow that raised no interrupt", read_lvtpc(tc), open);
 }
 
-TEST(sample, lvt_target,
+TEST(sample, lvt_target, .ground = GROUND_MANUAL,
      .rule = "An overflow interrupt uses the vector and delivery mode that were last "
 	     "written to LVTPC",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F12 peer:O6", .pmus = "intel,amd,knc",
@@ -117,7 +117,7 @@ TEST(sample, lvt_target,
 	}
 }
 
-TEST(sample, masked_nmi,
+TEST(sample, masked_nmi, .ground = GROUND_MANUAL,
      .rule = "A masked LVTPC sends no NMI, neither at the overflow nor when it is unmasked",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F3", .pmus = "intel,amd,knc",
      .needs = CAN_STEP | CAN_INTERRUPT | CAN_NMI, .each_counter = true,
@@ -163,7 +163,7 @@ static unsigned int overflow_again(void *context, const struct frame *frame, enu
 	return 1;
 }
 
-TEST(sample, waits_for_handler,
+TEST(sample, waits_for_handler, .ground = GROUND_MANUAL,
      .rule = "An overflow interrupt or NMI that is raised while the handler runs is "
 	     "delivered after the handler returns",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F8", .pmus = "intel,amd,knc",

@@ -35,7 +35,7 @@ static bool note_hit(struct event *event, const struct sample *sample)
 	return true;
 }
 
-TEST(sample, resumes,
+TEST(sample, resumes, .ground = GROUND_MANUAL,
      .rule = "An overflow interrupt reports the address and ring of the interrupted "
 	     "code, which then resumes with its registers intact",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:F12", .pmus = "intel,amd,knc",

@@ -37,15 +37,20 @@ static void write_global(struct amd *amd, reg_t reg, uint64_t value)
 {
 	struct model_counters *counters = &amd->counters;
 	uint64_t bits = value & counters->present;
+	uint64_t freeze = amd->design->has_freeze_bits
+				  ? value & (STATUS_LBR_FROZEN | STATUS_COUNTERS_FROZEN)
+				  : 0;
 
 	if (reg == GLOBAL_CONTROL) {
 		amd->global_control = bits;
 		model_counters_set_gates(counters, bits);
 	} else if (reg == GLOBAL_STATUS_CLEAR) {
-		model_counters_clear_flags(counters, bits);
+		model_counters_clear_flags(counters, bits | freeze);
 	} else if (reg == GLOBAL_STATUS_SET) {
-		model_counters_set_flags(counters, bits);
+		model_counters_set_flags(counters, bits | freeze);
 	}
+	if (freeze)
+		model_counters_set_master(counters, !(counters->flags & STATUS_COUNTERS_FROZEN));
 }
 
 /* EFER.SVME decides whether a host-only counter counts, so every select is applied again. */

@@ -2,6 +2,9 @@
 #include "drivers/model/core/fault.h"
 #include "drivers/model/x86_64/amd/layout.h"
 
+#define FEATURES_IN_GUEST   BIT(31) /* leaf 1 ECX */
+#define INTEL_GLOBAL_STATUS MSR(0x38e)
+
 struct amd_faults {
 	struct model_unit unit;
 	struct amd *amd;
@@ -146,8 +149,10 @@ static enum model_answer write_global(struct model_unit *unit, reg_t reg, uint64
 
 MODEL_FAULT(amd_host_only_refused, "B5", "model.amd.register.ignored_select",
 	    "Setting the host-only bit of an event select raises #GP");
-MODEL_FAULT(amd_reserved_bit_refused, "B5", "model.amd.register.ignored_select",
-	    "Setting one reserved bit of an event select raises #GP");
+MODEL_STRICT_FAULT(
+	amd_reserved_bit_refused, "B5", "model.amd.register.ignored_select",
+	"Setting one reserved bit of an event select raises #GP",
+	"AMD's manual forbids software to change a reserved bit, and promises nothing if it does");
 MODEL_FAULT(amd_legacy_select_inert, "B3", "model.amd.control.select_aliases",
 	    "An event select written at its legacy address reads back, but has no effect");
 
@@ -162,6 +167,59 @@ static enum model_answer write_select(struct amd *amd, const struct place *place
 		return MODEL_DONE;
 	}
 	return MODEL_NOT_MINE;
+}
+
+MODEL_FAULT(amd_intel_globals_answer, "B2", "model.amd.discovery.foreign_registers",
+	    "Intel's global control, status and clear MSRs reach those of PerfMonV2");
+MODEL_STRICT_FAULT(amd_host_guest_dropped, "A5", "model.amd.register.implied_bits",
+		   "In a guest, the host-only and guest-only bits are dropped",
+		   "a hypervisor may drop a feature whole");
+MODEL_FAULT(amd_host_only_unseen, "B1", "model.amd.control.host_guest",
+	    "In a guest, the host-only bit reads as 0 and still stops the counter");
+
+static reg_t confuse_vendors(const struct amd *amd, reg_t reg)
+{
+	static const reg_t own[] = { GLOBAL_STATUS, GLOBAL_CONTROL, GLOBAL_STATUS_CLEAR };
+	uint64_t n = reg - INTEL_GLOBAL_STATUS;
+
+	return has_fault(amd, amd_intel_globals_answer) && n < ARRAY_SIZE(own) ? own[n] : reg;
+}
+
+static enum model_answer guest_read(struct model_unit *unit, reg_t reg, uint64_t *value)
+{
+	struct amd *amd = amd_of(unit);
+	enum model_answer answer = model_ask_read(unit->below, confuse_vendors(amd, reg), value);
+	struct place place;
+
+	if (has_fault(amd, amd_host_only_unseen) && model_amd_find_counter(amd, reg, &place) &&
+	    place.is_select)
+		*value &= ~SELECT_HOST_ONLY;
+	return answer;
+}
+
+static enum model_answer guest_write(struct model_unit *unit, reg_t reg, uint64_t value)
+{
+	struct amd *amd = amd_of(unit);
+	struct place place;
+
+	if (has_fault(amd, amd_host_guest_dropped) && model_amd_find_counter(amd, reg, &place) &&
+	    place.is_select)
+		value &= ~(SELECT_HOST_ONLY | SELECT_GUEST_ONLY);
+	return model_ask_write(unit->below, confuse_vendors(amd, reg), value);
+}
+
+static void add_guest_faults(struct amd *amd)
+{
+	static const struct model_unit_ops ops = { .read = guest_read, .write = guest_write };
+	struct amd_faults *faults;
+
+	if (!fault_chosen(amd_intel_globals_answer) && !fault_chosen(amd_host_guest_dropped) &&
+	    !fault_chosen(amd_host_only_unseen))
+		return;
+	model_x86_set_cpuid(amd->x86, CPUID_ECX(1), FEATURES_IN_GUEST, 1);
+	faults = model_alloc(amd->unit.core, sizeof(*faults));
+	faults->amd = amd;
+	model_attach(amd->unit.core, &faults->unit, &ops);
 }
 
 MODEL_FAULT(amd_svm_change_late, "C5", "model.amd.control.host_guest",
@@ -223,6 +281,7 @@ void model_amd_add_faults(struct amd *amd)
 	struct amd_faults *faults;
 
 	falsify_cpuid(amd);
+	add_guest_faults(amd);
 	if (!core->fault && !fault_chosen(amd_absent_looks_present))
 		return;
 	faults = model_alloc(core, sizeof(*faults));

@@ -10,15 +10,18 @@
 #define FEATURES_CORE_COUNTERS BIT(23)
 #define PERFMON_FEATURES       CPUID_EAX(0x80000022)
 #define PERFMON_V2	       BIT(0)
+#define PERFMON_FREEZE	       BITS(2, 1) /* LbrStack and LbrAndPmcFreeze */
 #define PERFMON_SIZES	       CPUID_EBX(0x80000022)
 #define PERFMON_COUNTERS       BITS(3, 0)
 
-#define EFER		    MSR(0xc0000080)
-#define GLOBAL_STATUS	    MSR(0xc0000300)
-#define GLOBAL_CONTROL	    MSR(0xc0000301)
-#define GLOBAL_STATUS_CLEAR MSR(0xc0000302)
-#define GLOBAL_STATUS_SET   MSR(0xc0000303)
-#define VM_CR		    MSR(0xc0010114)
+#define EFER		       MSR(0xc0000080)
+#define GLOBAL_STATUS	       MSR(0xc0000300)
+#define STATUS_LBR_FROZEN      BIT(58)
+#define STATUS_COUNTERS_FROZEN BIT(59)
+#define GLOBAL_CONTROL	       MSR(0xc0000301)
+#define GLOBAL_STATUS_CLEAR    MSR(0xc0000302)
+#define GLOBAL_STATUS_SET      MSR(0xc0000303)
+#define VM_CR		       MSR(0xc0010114)
 
 #define SELECT_EVENT_HIGH BITS(35, 32)
 #define SELECT_GUEST_ONLY BIT(40)
@@ -36,7 +39,7 @@
 struct design {
 	const char *shape;
 	uint8_t family, model, counters;
-	bool has_global_registers;
+	bool has_global_registers, has_freeze_bits;
 };
 
 struct amd {

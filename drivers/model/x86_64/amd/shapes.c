@@ -7,14 +7,16 @@
 MODEL_SHAPE(amd_legacy, "Family 10h: four counters, at the legacy addresses only");
 MODEL_SHAPE(amd_bulldozer, "Family 15h: six counters, of which three count cycles");
 MODEL_SHAPE(amd_core, "Family 17h: six counters, and no global registers");
+MODEL_SHAPE(amd_zen5, "Family 1Ah: software can set the freeze bits of the global status");
 
 static const struct design designs[] = {
-	{ amd_legacy, 0x10, 0x04, LEGACY_COUNTERS, false },
-	{ amd_bulldozer, FAMILY_BULLDOZER, 0x30, CORE_COUNTERS, false },
-	{ amd_core, FAMILY_ZEN, 0x31, CORE_COUNTERS, false },
+	{ amd_legacy, 0x10, 0x04, LEGACY_COUNTERS, false, false },
+	{ amd_bulldozer, FAMILY_BULLDOZER, 0x30, CORE_COUNTERS, false, false },
+	{ amd_core, FAMILY_ZEN, 0x31, CORE_COUNTERS, false, false },
+	{ amd_zen5, FAMILY_ZEN_5, 0x44, CORE_COUNTERS, true, true },
 };
 
-static const struct design usual = { NULL, 0x19, 0x11, CORE_COUNTERS, true };
+static const struct design usual = { NULL, 0x19, 0x11, CORE_COUNTERS, true, false };
 
 static const struct design *chosen_design(void)
 {
@@ -36,6 +38,8 @@ static void fill_cpuid(struct amd *amd)
 			    design->counters > LEGACY_COUNTERS);
 	if (design->has_global_registers) {
 		model_x86_set_cpuid(amd->x86, PERFMON_FEATURES, PERFMON_V2, 1);
+		model_x86_set_cpuid(amd->x86, PERFMON_FEATURES, PERFMON_FREEZE,
+				    design->has_freeze_bits ? 3 : 0);
 		model_x86_set_cpuid(amd->x86, PERFMON_SIZES, PERFMON_COUNTERS, design->counters);
 	}
 }

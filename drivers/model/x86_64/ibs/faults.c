@@ -11,6 +11,7 @@ struct ibs_history {
 	bool stopped_midway;  /* its valid bit was clear when it was last stopped */
 	bool odd_event;	      /* one event is left over from counting at half rate */
 	bool drops_interrupt; /* of the sample that is being completed */
+	uint64_t stuck;	      /* the bits of a field that earlier samples have set */
 };
 
 static struct model_core *core_of(const struct ibs_engine *engine)
@@ -149,10 +150,17 @@ static bool is_counting(const struct ibs_engine *engine)
 }
 
 /* Only the last two faults above let an engine reach its maximum with the valid bit set. */
+MODEL_FAULT(ibs_l3_filter_ignored, "A5", "model.ibs.sample.l3_filter",
+	    "One unit keeps its L3MissOnly bit, and samples hits all the same");
+
 static void tag(struct ibs_engine *engine, const struct workload *work)
 {
 	if (!engine->control.valid) {
+		bool filters = engine->control.l3_misses_only;
+
+		engine->control.l3_misses_only &= !engine_fault(engine, ibs_l3_filter_ignored);
 		model_ibs_healthy.tag(engine, work);
+		engine->control.l3_misses_only = filters;
 		return;
 	}
 	engine->tagged_in = work;
@@ -241,6 +249,39 @@ MODEL_FAULT(ibs_wrong_branch_target, "K5", "model.ibs.sample.branches",
 MODEL_FAULT(ibs_wrong_data_address, "K5", "model.ibs.sample.data_addresses",
 	    "The address of a load is 8 too high");
 
+MODEL_FAULT(ibs_tlb_miss_sticks, "K5", "model.ibs.sample.fields",
+	    "The data TLB miss flag is set and never cleared");
+MODEL_FAULT(ibs_latency_sticks, "K5", "model.ibs.sample.fields",
+	    "A load that hits keeps the miss latency of earlier loads");
+MODEL_FAULT(ibs_mispredict_sticks, "K5", "model.ibs.sample.fields",
+	    "Once a branch was mispredicted, every later branch is");
+MODEL_FAULT(ibs_fetch_miss_sticks, "K5", "model.ibs.sample.fields",
+	    "The instruction TLB miss flag is set and never cleared");
+MODEL_FAULT(ibs_wrong_fetch_physical, "K5", "model.ibs.sample.fields",
+	    "The physical address of a fetch is not that of its linear address");
+
+static void stick(struct ibs_engine *engine, unsigned int reg, uint64_t field)
+{
+	engine->history->stuck |= engine->ibs->data[reg] & field;
+	engine->ibs->data[reg] |= engine->history->stuck;
+}
+
+static void keep_old_fields(struct ibs_engine *engine)
+{
+	uint64_t *data = engine->ibs->data;
+
+	if (op_fault(engine, ibs_tlb_miss_sticks))
+		stick(engine, OP_DATA3, DATA_TLB_MISS);
+	if (op_fault(engine, ibs_latency_sticks) && (data[OP_DATA3] & LOAD))
+		stick(engine, OP_DATA3, DATA_MISS_LATENCY);
+	if (op_fault(engine, ibs_mispredict_sticks) && (data[OP_DATA] & BRANCH_RETIRED))
+		stick(engine, OP_DATA, BRANCH_MISPREDICTED);
+	if (engine->n == ENGINE_FETCH && fault_on(core_of(engine), ibs_fetch_miss_sticks))
+		stick(engine, FETCH_CONTROL, FETCH_TLB_MISS);
+	if (engine->n == ENGINE_FETCH && fault_on(core_of(engine), ibs_wrong_fetch_physical))
+		data[FETCH_PHYSICAL] = ~data[FETCH_LINEAR];
+}
+
 static void record(struct ibs_engine *engine)
 {
 	uint64_t *data = engine->ibs->data;
@@ -248,6 +289,7 @@ static void record(struct ibs_engine *engine)
 	uint64_t previous = *address;
 
 	model_ibs_healthy.record(engine);
+	keep_old_fields(engine);
 	if (engine_fault(engine, ibs_zero_address_after_idle) && engine->has_idled)
 		*address = 0;
 	if (engine_fault(engine, ibs_stale_address) && engine->samples % 2 == 0)

@@ -27,6 +27,11 @@ static void store_address(struct ibs_engine *engine, unsigned int reg, uint64_t 
 	engine->ibs->data[reg] = erratum_1197 && engine->has_idled ? 0 : address;
 }
 
+static bool tagged_has(const struct ibs_engine *engine, unsigned int trait)
+{
+	return engine->tagged_in && (engine->tagged_in->traits & trait);
+}
+
 static void record_fetch(struct ibs_engine *engine, uint64_t start, uint64_t noise)
 {
 	uint64_t *data = engine->ibs->data;
@@ -35,7 +40,11 @@ static void record_fetch(struct ibs_engine *engine, uint64_t start, uint64_t noi
 	data[FETCH_PHYSICAL] = start;
 	data[FETCH_CONTROL] =
 		FETCH_COMPLETED | FETCH_PHYSICAL_VALID | field_put(FETCH_LATENCY, noise);
-	data[FETCH_EXTENDED] = noise + 1;
+	data[FETCH_EXTENDED] = 0;
+	if (tagged_has(engine, WORK_MISSES_CACHE)) {
+		data[FETCH_CONTROL] |= FETCH_TLB_MISS;
+		data[FETCH_EXTENDED] = noise + 1;
+	}
 }
 
 static void record_op(struct ibs_engine *engine, uint64_t start, uint64_t noise)
@@ -52,6 +61,11 @@ static void record_op(struct ibs_engine *engine, uint64_t start, uint64_t noise)
 		field_put(TAG_TO_RETIRE, noise) | (branches ? BRANCH_RETIRED | BRANCH_TAKEN : 0);
 	data[OP_DATA2] = noise % 8;
 	data[OP_DATA3] = loads ? LOAD | LINEAR_VALID | PHYSICAL_VALID : 0;
+	if (branches && tagged_has(engine, WORK_MISPREDICTS))
+		data[OP_DATA] |= BRANCH_MISPREDICTED;
+	if (loads && tagged_has(engine, WORK_MISSES_CACHE))
+		data[OP_DATA3] |=
+			DATA_TLB_MISS | DATA_CACHE_MISS | field_put(DATA_MISS_LATENCY, noise);
 	if (ibs->x86->family == 0x15 && ibs->x86->model < 0x20)
 		data[OP_DATA3] |= ERRATUM_718_BITS;
 	data[OP_DATA4] = noise % 2;

@@ -218,6 +218,7 @@ static void intel_build(struct model_core *core)
 	model_intel_add_transaction_faults(intel);
 	intel->lbr = model_lbr_attach_intel(intel);
 	model_lbr_add_faults(intel->lbr);
+	model_intel_add_hypervisor_faults(intel);
 	if (design->finish)
 		design->finish(intel, pebs);
 	model_intel_attach_throttling(intel);

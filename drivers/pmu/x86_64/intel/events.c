@@ -1,7 +1,7 @@
 #include "drivers/pmu/x86_64/intel/intel.h"
 
-#define CORE_TYPE      BITS(31, 24) /* leaf 0x1A EAX */
-#define CORE_TYPE_ATOM 0x20
+#define PERFMON_LEAF_HAS_EVENTS BIT(3) /* leaf 0x23 EAX */
+#define PERFMON_LEAF_EVENTS	CPUID(0x23, 3, 0)
 
 /* From Ice Lake on, and on older cores with SMT off, memory events work only on these. */
 #define MEMORY_EVENT_COUNTERS BITS(3, 0)
@@ -43,7 +43,7 @@ static const struct design {
 	  EVENT_CODE(0xd0, 0x82) },
 	/* Big cores from Ice Lake to Granite Rapids */
 	{ { 0x6a, 0x6c, 0x7d, 0x7e, 0x8c, 0x8d, 0xa7, 0x8f, 0xcf, 0x97, 0x9a, 0xb7, 0xba, 0xbf,
-	    0xaa, 0xad, 0xae },
+	    0xaa, 0xac, 0xb5, 0xad, 0xae },
 	  EVENT_CODE(0xc4, 0x11),
 	  EVENT_CODE(0xd0, 0x81),
 	  EVENT_CODE(0xd0, 0x82) },
@@ -54,11 +54,10 @@ static const struct design {
 static const struct design *find_design(struct pmu *pmu)
 {
 	const struct cpu_model *model = &x86_of(pmu)->model;
-	bool small_core = field_get(CORE_TYPE, x86_cpuid(pmu, CPUID_EAX(0x1a))) == CORE_TYPE_ATOM;
 
 	/* The small cores of a hybrid CPU share the big ones' model number, and not their codes. */
 	if (!cpu_model_events_wanted() || model->vendor != VENDOR_INTEL || model->family != 6 ||
-	    small_core)
+	    model->small_core)
 		return NULL;
 	for (const struct design *design = designs; design < designs + ARRAY_SIZE(designs);
 	     design++)
@@ -68,10 +67,24 @@ static const struct design *find_design(struct pmu *pmu)
 	return NULL;
 }
 
-void intel_offer_events(struct pmu *pmu)
+uint64_t intel_listed_events(struct pmu *pmu)
 {
+	/* Zhaoxin fills in leaf 0xA, yet Linux uses other codes for all events but this one. */
+	const uint64_t instructions = BIT(1);
 	uint64_t listed = low_bits(field_get(PERFMON_ID_EVENTS, pmu_read(pmu, PERFMON_ID))) &
 			  ~pmu_read(pmu, PERFMON_MISSING_EVENTS);
+
+	if (x86_of(pmu)->model.vendor == VENDOR_ZHAOXIN)
+		return listed & instructions;
+	/* On a hybrid CPU, leaf 0xA has only the events of all cores. */
+	if (intel_perfmon_subleaves(pmu) & PERFMON_LEAF_HAS_EVENTS)
+		return pmu_read(pmu, PERFMON_LEAF_EVENTS);
+	return listed;
+}
+
+void intel_offer_events(struct pmu *pmu)
+{
+	uint64_t listed = intel_listed_events(pmu);
 	const struct design *design = find_design(pmu);
 	uint64_t events = BIT(EVENT_RAW), memory_events = 0;
 

@@ -50,16 +50,25 @@ static struct x86_counter counter_layout(struct pmu *pmu, unsigned int n)
 	};
 }
 
+/* Whether a write to that address takes only 32 bits. Zhaoxin takes all of them. */
+static bool extends_sign(struct pmu *pmu, unsigned int n, reg_t count)
+{
+	return n < FIRST_FIXED && count == IA32_PMC(n) &&
+	       x86_of(pmu)->model.vendor != VENDOR_ZHAOXIN;
+}
+
 static unsigned int aliases(struct pmu *pmu, unsigned int n, struct alias list[ALIAS_LIMIT])
 {
 	unsigned int width = pmu->counter[n].width, count = 0;
 	reg_t own = x86_of(pmu)->layout[n].count;
 	bool fixed = n >= FIRST_FIXED;
 
-	if (fixed || own != IA32_PMC(n))
-		list[count++] = (struct alias){ fixed ? "IA32_FIXED_CTR" : "IA32_A_PMC", own,
-						.write_bits = width };
-	if (!fixed && !at_v6_address(pmu, n))
+	if (!extends_sign(pmu, n, own))
+		list[count++] = (struct alias){ fixed		     ? "IA32_FIXED_CTR"
+						: own == IA32_PMC(n) ? "IA32_PMC"
+								     : "IA32_A_PMC",
+						own, .write_bits = width };
+	if (!at_v6_address(pmu, n) && extends_sign(pmu, n, IA32_PMC(n)))
 		list[count++] = (struct alias){ "IA32_PMC", IA32_PMC(n), .write_bits = 32,
 						.extends_sign = true };
 	list[count++] = (struct alias){ "RDPMC", RDPMC(fixed ? RDPMC_FIXED + n - FIRST_FIXED : n),
@@ -67,7 +76,35 @@ static unsigned int aliases(struct pmu *pmu, unsigned int n, struct alias list[A
 	return count;
 }
 
-static uint64_t find_counters(struct pmu *pmu)
+/* The counters that Linux's driver adds to those of CPUID. A hypervisor's CPUID is believed. */
+static uint64_t hidden_counters(struct pmu *pmu, uint64_t listed)
+{
+	static const struct model_range alder_and_raptor_lake[] = {
+		{ 6, 0x97, 0x97 }, { 6, 0x9a, 0x9a }, { 6, 0xb7, 0xb7 },
+		{ 6, 0xba, 0xba }, { 6, 0xbf, 0xbf },
+	};
+	const struct cpu_model *model = &x86_of(pmu)->model;
+	unsigned int version = intel_of(pmu)->version;
+	uint64_t hidden = 0;
+
+	if (pmu->in_guest || model->vendor != VENDOR_INTEL || version < 2)
+		return 0;
+	/* Early Core 2 lists no fixed counter, and the first Atom one. */
+	if (version < 5 && model->family == 6)
+		hidden = field_put(FIXED_COUNTERS, 0x7);
+	/* Beside small cores, a big one lists only what they have too. */
+	if (cpu_model_in(alder_and_raptor_lake, ARRAY_SIZE(alder_and_raptor_lake), *model) &&
+	    (x86_cpuid(pmu, CPUID_EDX(7)) & FEATURES_HYBRID) &&
+	    field_get(CORE_TYPE, x86_cpuid(pmu, CORE_ID)) == CORE_TYPE_BIG)
+		hidden = low_bits(CLASSIC_GENERAL) |
+			 field_put(FIXED_COUNTERS, low_bits(CLASSIC_FIXED));
+	for_each_bit(n, hidden & ~listed)
+		if (!pmu_can_read(pmu, counter_layout(pmu, n).count))
+			hidden &= ~BIT(n);
+	return hidden & ~listed;
+}
+
+static uint64_t listed_counters(struct pmu *pmu)
 {
 	unsigned int version = intel_of(pmu)->version;
 	uint64_t general = low_bits(field_get(PERFMON_ID_COUNTERS, pmu_read(pmu, PERFMON_ID)));
@@ -77,8 +114,7 @@ static uint64_t find_counters(struct pmu *pmu)
 		fixed = low_bits(field_get(PERFMON_FIXED_COUNTERS, pmu_read(pmu, PERFMON_FIXED)));
 	if (version >= 5)
 		fixed |= pmu_read(pmu, PERFMON_FIXED_MASK);
-	if ((x86_cpuid(pmu, CPUID(7, 1, 0)) & FEATURES_PERFMON_LEAF) &&
-	    (x86_cpuid(pmu, CPUID_EAX(0x23)) & PERFMON_LEAF_HAS_MASKS)) {
+	if (intel_perfmon_subleaves(pmu) & PERFMON_LEAF_HAS_MASKS) {
 		general = pmu_read(pmu, CPUID(0x23, 1, 0));
 		fixed = pmu_read(pmu, CPUID(0x23, 1, 1));
 	}
@@ -120,6 +156,19 @@ static void describe_registers(struct pmu *pmu)
 	}
 }
 
+static bool find_pebs(struct pmu *pmu)
+{
+	struct intel_pmu *intel = intel_of(pmu);
+	uint64_t format = field_get(CAPABILITIES_PEBS_FORMAT, intel->capabilities);
+
+	if (intel->version < 2 || format == ARCHITECTURAL_PEBS ||
+	    !(pmu_read(pmu, CPUID_EDX(1)) & FEATURES_DEBUG_STORE) ||
+	    (pmu_read(pmu, IA32_MISC_ENABLE) & MISC_ENABLE_PEBS_UNAVAILABLE))
+		return false;
+	intel->bare_debug_store = !format && !pmu_can_read(pmu, IA32_PEBS_ENABLE);
+	return !intel->bare_debug_store;
+}
+
 static void add_features(struct pmu *pmu)
 {
 	const struct intel_pmu *intel = intel_of(pmu);
@@ -134,10 +183,7 @@ static void add_features(struct pmu *pmu)
 	pmu_add_feature(pmu, "global", intel->version >= 2);
 	pmu_add_feature(pmu, "full_width", has_full_width(pmu));
 	pmu_add_feature(pmu, "hybrid", !!(leaf_7 & FEATURES_HYBRID));
-	pmu_add_feature(pmu, "pebs",
-			intel->version >= 2 &&
-				(pmu_read(pmu, CPUID_EDX(1)) & FEATURES_DEBUG_STORE) &&
-				!(pmu_read(pmu, IA32_MISC_ENABLE) & MISC_ENABLE_PEBS_UNAVAILABLE));
+	pmu_add_feature(pmu, "pebs", find_pebs(pmu));
 	pmu_add_feature(pmu, "lbr",
 			(intel->capabilities & CAPABILITIES_LBR_FORMAT) ||
 				(leaf_7 & FEATURES_ARCH_LBR));
@@ -150,10 +196,23 @@ static unsigned int width_in(uint64_t field, uint64_t word)
 	return MIN(MAX(field_get(field, word), 32U), 64U);
 }
 
+static void add_counter(struct pmu *pmu, unsigned int n)
+{
+	struct x86_counter layout = counter_layout(pmu, n);
+	uint64_t fixed = pmu_read(pmu, PERFMON_FIXED);
+	unsigned int width = width_in(PERFMON_ID_WIDTH, pmu_read(pmu, PERFMON_ID));
+
+	/* A CPU that lists no fixed counter gives no width for them either. */
+	if (n >= FIRST_FIXED && (fixed || !intel_of(pmu)->hidden))
+		width = width_in(PERFMON_FIXED_WIDTH, fixed);
+	x86_add_counter(pmu, n, layout, width, extends_sign(pmu, n, layout.count) ? 32 : width);
+}
+
 static const char *probe(struct pmu *pmu)
 {
 	struct intel_pmu *intel = intel_of(pmu);
 	struct x86_pmu *x86 = &intel->x86;
+	uint64_t listed;
 
 	x86_identify(pmu);
 	if (x86->model.vendor == VENDOR_AMD)
@@ -161,6 +220,8 @@ static const char *probe(struct pmu *pmu)
 	intel->version = field_get(PERFMON_ID_VERSION, x86_cpuid(pmu, PERFMON_ID));
 	if (!intel->version)
 		return "CPUID leaf 0xA gives no version of architectural performance monitoring";
+	if (x86->model.vendor == VENDOR_ZHAOXIN && x86->model.family < 7)
+		return "VIA's Nano and Zhaoxin's ZX-C fill in CPUID leaf 0xA, and do not follow it";
 	if (pmu_read(pmu, CPUID_ECX(1)) & FEATURES_PDCM)
 		intel->capabilities = pmu_read(pmu, IA32_PERF_CAPABILITIES);
 	intel->has_debugctl = pmu_can_read(pmu, IA32_DEBUGCTL);
@@ -172,22 +233,21 @@ static const char *probe(struct pmu *pmu)
 		x86->acknowledge = IA32_PERF_GLOBAL_OVF_CTRL;
 		x86->status_extras = STATUS_COND_CHGD | STATUS_OVF_BUF;
 	}
+	if (intel->version >= 3)
+		x86->sticky = BIT(FIXED_REFERENCE);
 	if (intel->version >= 4) {
 		x86->set_status = IA32_PERF_GLOBAL_STATUS_SET;
 		x86->status_extras |= STATUS_CTR_FRZ | STATUS_LBR_FRZ;
 	}
-	for_each_bit(n, find_counters(pmu)) {
-		struct x86_counter layout = counter_layout(pmu, n);
-		unsigned int width =
-			n < FIRST_FIXED
-				? width_in(PERFMON_ID_WIDTH, pmu_read(pmu, PERFMON_ID))
-				: width_in(PERFMON_FIXED_WIDTH, pmu_read(pmu, PERFMON_FIXED));
-
-		x86_add_counter(pmu, n, layout, width, layout.count == IA32_PMC(n) ? 32 : width);
-	}
+	listed = listed_counters(pmu);
+	intel->hidden = hidden_counters(pmu, listed);
+	for_each_bit(n, listed | intel->hidden)
+		add_counter(pmu, n);
 	intel_offer_events(pmu);
 	describe_registers(pmu);
 	add_features(pmu);
+	/* Firmware that uses the core's counters may use the uncore's too. */
+	x86->status_legal = STATUS_COND_CHGD | (pmu->held ? STATUS_OVF_UNCORE : 0);
 	pmu->caps = CAN_COUNT_EXACTLY;
 	x86_finish_probe(pmu);
 	return NULL;

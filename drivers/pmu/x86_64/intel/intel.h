@@ -33,17 +33,21 @@
 #define IA32_PERF_GLOBAL_STATUS	     MSR(0x38e)
 #define STATUS_LBR_FRZ		     BIT(58)
 #define STATUS_CTR_FRZ		     BIT(59)
+#define STATUS_OVF_UNCORE	     BIT(61)
 #define STATUS_OVF_BUF		     BIT(62)
 #define STATUS_COND_CHGD	     BIT(63)
 #define IA32_PERF_GLOBAL_CTRL	     MSR(0x38f)
+#define GLOBAL_METRICS		     BIT(48)
 #define IA32_PERF_GLOBAL_OVF_CTRL    MSR(0x390)
 #define IA32_PERF_GLOBAL_STATUS_SET  MSR(0x391)
 #define IA32_PERF_GLOBAL_INUSE	     MSR(0x392)
 #define IA32_PERF_CAPABILITIES	     MSR(0x345)
 #define CAPABILITIES_LBR_FORMAT	     BITS(5, 0)
 #define CAPABILITIES_PEBS_FORMAT     BITS(11, 8)
+#define ARCHITECTURAL_PEBS	     0xf /* this format has no IA32_PEBS_ENABLE */
 #define CAPABILITIES_SMM_FREEZE	     BIT(12)
 #define CAPABILITIES_FW_WRITE	     BIT(13)
+#define CAPABILITIES_METRICS	     BIT(15)
 #define IA32_MISC_ENABLE	     MSR(0x1a0)
 #define MISC_ENABLE_PERFMON	     BIT(7)
 #define MISC_ENABLE_PEBS_UNAVAILABLE BIT(12)
@@ -63,6 +67,7 @@
 
 /* Fixed counter n is counter FIRST_FIXED + n, as in the global registers. */
 #define FIRST_FIXED	 32
+#define FIXED_REFERENCE	 (FIRST_FIXED + 2)
 #define GENERAL_COUNTERS BITS(31, 0)
 #define FIXED_COUNTERS	 BITS(47, 32)
 
@@ -70,6 +75,8 @@ struct intel_pmu {
 	struct x86_pmu x86;
 	unsigned int version;
 	uint64_t capabilities; /* IA32_PERF_CAPABILITIES; 0 without PDCM */
+	uint64_t hidden;       /* counters that this model has, and that CPUID does not list */
+	bool bare_debug_store; /* a hypervisor advertises PEBS, and gives neither format nor MSR */
 	bool has_debugctl;     /* no CPUID bit covers IA32_DEBUGCTL, and a hypervisor may lack it */
 };
 
@@ -78,5 +85,15 @@ static inline struct intel_pmu *intel_of(struct pmu *pmu)
 	return pmu->state;
 }
 
+/* The valid sub-leaves of CPUID leaf 0x23, a bit for each; 0 without that leaf. */
+static inline uint64_t intel_perfmon_subleaves(struct pmu *pmu)
+{
+	return x86_cpuid(pmu, CPUID(7, 1, 0)) & FEATURES_PERFMON_LEAF
+		       ? x86_cpuid(pmu, CPUID_EAX(0x23))
+		       : 0;
+}
+
+/* This core's architectural events, a bit for each in the order of CPUID leaf 0xA. */
+uint64_t intel_listed_events(struct pmu *pmu);
 /* Fills in the events of every counter that is present. */
 void intel_offer_events(struct pmu *pmu);

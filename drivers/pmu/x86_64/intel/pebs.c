@@ -40,6 +40,8 @@ const char *pebs_probe(struct pebs *pebs, struct pmu *pmu)
 
 	*pebs = (struct pebs){ .pmu = pmu,
 			       .format = field_get(CAPABILITIES_PEBS_FORMAT, capabilities) };
+	if (pebs->format == ARCHITECTURAL_PEBS)
+		return "architectural PEBS is not tested";
 	if (!pmu_feature(pmu, "pebs"))
 		return pmu->in_guest ? "no PEBS is offered; KVM needs -cpu host,migratable=no"
 				     : "this CPU has no PEBS";
@@ -109,6 +111,7 @@ void pebs_arm(struct pebs *pebs, unsigned int n, uint64_t first, uint64_t period
 
 enum trap pebs_try_enable(struct pebs *pebs, uint64_t counters)
 {
+	x86_of(pebs->pmu)->status_caused |= STATUS_OVF_BUF;
 	return pmu_try_write(pebs->pmu, IA32_PEBS_ENABLE, counters);
 }
 

@@ -60,7 +60,7 @@ static void expect_samples(struct context_fixture *fixture)
 	expect_equal(tc, "NMIs that no IBS sample explains", unknown_interrupts(tc), 0);
 }
 
-TEST(context, samples,
+TEST(context, samples, .ground = GROUND_GROSS,
      .rule = "An IBS unit that is switched between tasks fills a task's sample buffer "
 	     "only while that task runs, and causes no unexplained NMI",
      .topic = TOPIC_CONTROL, .covers = "kind:M2", .pmus = "ibs", .needs = CAN_NMI,

@@ -175,6 +175,7 @@ static unsigned int window_hits(const struct steering *steering)
 
 TEST(race, stop_window, ON_EACH_UNIT, .topic = TOPIC_CONTROL,
      .after = "race.stays_silent,race.throttle,race.foreign_nmi,sample.every_sample_interrupts",
+     .ground = GROUND_GROSS,
      .rule = "An IBS sample that falls inside the driver's stop is delivered at most "
 	     "once, causes no unexplained NMI and leaves the unit disabled",
      .covers = "kind:K1 kind:K2")
@@ -209,6 +210,7 @@ TEST(race, stop_window, ON_EACH_UNIT, .topic = TOPIC_CONTROL,
 
 /* A racy protocol that survives is no failure: hitting its race depends on the machine's timing. */
 TEST(race, racy_protocols, ON_IBS, .provokes_unknown_nmi = true, .after = "race.stop_window",
+     .ground = GROUND_GROSS,
      .rule = "The IBS driver stops correctly at the periods that are used to provoke "
 	     "the races of protocols A, B, C and M",
      .scope = SCOPE_ONE_CPU, .topic = TOPIC_CONTROL, .covers = "kind:K1")

@@ -29,7 +29,7 @@ static void expect_silence(struct test_case *tc, struct ibs_unit *unit)
  * This test clears only the enable bit. The driver's stop also clears the maximum count, which
  * would hide a unit that ignores its enable bit.
  */
-TEST(race, stays_silent, ON_EACH_UNIT, .topic = TOPIC_CONTROL,
+TEST(race, stays_silent, ON_EACH_UNIT, .topic = TOPIC_CONTROL, .ground = GROUND_MANUAL,
      .rule = "Once its enable bit is clear and any tagged op has ended, an IBS unit "
 	     "gives no sample and no NMI",
      .covers = "kind:K2")
@@ -67,7 +67,7 @@ static void stop_from_handler(struct ibs_sampler *sampler, const struct sample *
 	ibs_driver_stop(sampler->unit);
 }
 
-TEST(race, throttle, ON_EACH_UNIT, .topic = TOPIC_CONTROL,
+TEST(race, throttle, ON_EACH_UNIT, .topic = TOPIC_CONTROL, .ground = GROUND_MANUAL,
      .rule = "An IBS unit that the NMI handler throttles or stops stays stopped, and "
 	     "that NMI is claimed",
      .covers = "kind:K2 kind:F10")
@@ -119,7 +119,7 @@ static void run_and_stop(struct test_case *tc, struct ibs_unit *unit, enum stop_
 }
 
 TEST(race, restart, ON_EACH_UNIT, .after = "race.stays_silent,race.throttle",
-     .topic = TOPIC_CONTROL,
+     .topic = TOPIC_CONTROL, .ground = GROUND_MANUAL,
      .rule = "However it was stopped, a restarted IBS unit counts a whole new period "
 	     "and then samples",
      .covers = "kind:K2")
@@ -170,6 +170,7 @@ TEST(race, restart, ON_EACH_UNIT, .after = "race.stays_silent,race.throttle",
 }
 
 TEST(race, foreign_nmi, ON_EACH_UNIT, .provokes_unknown_nmi = true, .topic = TOPIC_INTERRUPTS,
+     .ground = GROUND_MANUAL,
      .rule = "Each stop of an IBS unit explains at most one late NMI, and an NMI from "
 	     "another source is never taken for a sample",
      .covers = "kind:K1 kind:F9")

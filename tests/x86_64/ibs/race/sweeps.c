@@ -45,7 +45,7 @@ static void report_sweep(struct search *search)
 			1);
 }
 
-TEST(race, sweep_one_unit, ON_IBS_MODEL,
+TEST(race, sweep_one_unit, ON_IBS_MODEL, .ground = GROUND_GROSS,
      .rule = "The IBS driver starts, stops and restarts correctly wherever a sample and "
 	     "its NMI fall in that code")
 {
@@ -64,7 +64,7 @@ TEST(race, sweep_one_unit, ON_IBS_MODEL,
 	report_sweep(&search);
 }
 
-TEST(race, sweep_both_units, ON_IBS_MODEL,
+TEST(race, sweep_both_units, ON_IBS_MODEL, .ground = GROUND_GROSS,
      .rule = "The IBS driver starts and stops correctly when both units sample at once, "
 	     "whether or not the two NMIs merge")
 {
@@ -88,7 +88,7 @@ TEST(race, sweep_both_units, ON_IBS_MODEL,
 	report_sweep(&search);
 }
 
-TEST(race, sweep_core_nmi, ON_IBS_MODEL,
+TEST(race, sweep_core_nmi, ON_IBS_MODEL, .ground = GROUND_GROSS,
      .rule = "The IBS driver starts and stops correctly when a core counter's NMI "
 	     "arrives before or after the sample's NMI")
 {
@@ -115,7 +115,7 @@ TEST(race, sweep_core_nmi, ON_IBS_MODEL,
 	report_sweep(&search);
 }
 
-TEST(race, sweep_foreign_nmi, ON_IBS_MODEL,
+TEST(race, sweep_foreign_nmi, ON_IBS_MODEL, .ground = GROUND_GROSS,
      .rule = "The IBS driver claims at most one NMI from another source for each stop, "
 	     "wherever that NMI arrives")
 {
@@ -167,7 +167,7 @@ static void expect_violations(struct test_case *tc, const struct ibs_protocol *p
 	}
 }
 
-TEST(race, protocol_a, ON_IBS_MODEL,
+TEST(race, protocol_a, ON_IBS_MODEL, .ground = GROUND_GROSS,
      .rule = "The sweep detects the races of IBS protocol A, whose stop clears STARTED "
 	     "before it sets STOPPING")
 {
@@ -179,7 +179,7 @@ TEST(race, protocol_a, ON_IBS_MODEL,
 	expect_violations(tc, &ibs_protocol_a, races, ARRAY_SIZE(races), 1);
 }
 
-TEST(race, protocol_b, ON_IBS_MODEL,
+TEST(race, protocol_b, ON_IBS_MODEL, .ground = GROUND_GROSS,
      .rule = "The sweep detects the races of IBS protocol B, whose stop can nest and "
 	     "whose start forgets a pending NMI")
 {
@@ -200,14 +200,14 @@ static const struct known_race races_of_c[] = {
 	{ VIOLATION_PHANTOM, WITH_CORE(BODY_RESTART, PATTERN_OVERTAKEN, false) },
 };
 
-TEST(race, protocol_c, ON_IBS_MODEL,
+TEST(race, protocol_c, ON_IBS_MODEL, .ground = GROUND_GROSS,
      .rule = "The sweep detects the races of IBS protocol C, whose stop writes a stale "
 	     "valid bit back")
 {
 	expect_violations(tc, &ibs_protocol_c, races_of_c, ARRAY_SIZE(races_of_c), 1);
 }
 
-TEST(race, protocol_d, ON_IBS_MODEL,
+TEST(race, protocol_d, ON_IBS_MODEL, .ground = GROUND_GROSS,
      .rule = "The sweep shows that IBS protocol D has the races of C, except for the "
 	     "phantom sample")
 {
@@ -225,7 +225,7 @@ TEST(race, protocol_d, ON_IBS_MODEL,
 	}
 }
 
-TEST(race, protocol_m, ON_IBS_MODEL,
+TEST(race, protocol_m, ON_IBS_MODEL, .ground = GROUND_GROSS,
      .rule = "The sweep detects the race of IBS protocol M, which pairs the stop of C "
 	     "with the handler of A")
 {

@@ -21,7 +21,7 @@ static void need_count(struct test_case *tc, const struct ibs_unit *unit)
 		case_skip(tc, "this CPU cannot read or write IbsOpCurCnt");
 }
 
-TEST(sample, control_bits, ON_EACH_UNIT, .topic = TOPIC_REGISTERS,
+TEST(sample, control_bits, ON_EACH_UNIT, .topic = TOPIC_REGISTERS, .ground = GROUND_MANUAL,
      .rule = "Each bit of the maximum count, and each option bit, of an IBS control "
 	     "register reads back as written",
      .covers = "kind:K6 kind:A5")
@@ -89,6 +89,7 @@ static void expect_sample_at_maximum(struct test_case *tc, struct ibs_unit *unit
 
 /* Presetting the current count avoids running the 2^27 ops that the top bit would need. */
 TEST(sample, period_bits, ON_EACH_UNIT, .after = "sample.control_bits,sample.remainder",
+     .ground = GROUND_MANUAL,
      .rule = "An IBS unit samples when its current count reaches the maximum count, for "
 	     "each bit of the maximum",
      .topic = TOPIC_OVERFLOW, .covers = "kind:K6")
@@ -197,6 +198,7 @@ static uint64_t share_of_cycles(struct test_case *tc, struct ibs_unit *unit)
 }
 
 TEST(sample, count_rate, ON_EACH_UNIT, .after = "sample.control_bits,sample.remainder",
+     .ground = GROUND_GROSS,
      .rule = "The current count of an IBS unit rises with fetches, ops or core cycles, "
 	     "as selected",
      .topic = TOPIC_EVENTS, .covers = "kind:K6")
@@ -240,6 +242,7 @@ static uint64_t sample_hops(struct test_case *tc, struct ibs_unit *unit, uint64_
 
 TEST(sample, follows_work, ON_EACH_UNIT,
      .after = "sample.count_rate,sample.period_bits,sample.every_sample_interrupts",
+     .ground = GROUND_GROSS,
      .rule = "An IBS unit that the handler re-arms gives about one sample for each "
 	     "period of work",
      .topic = TOPIC_OVERFLOW, .covers = "kind:K6")
@@ -259,7 +262,7 @@ TEST(sample, follows_work, ON_EACH_UNIT,
 		/*
 		 * The unit pauses from a sample until its handler, and counts the handler's exit.
 		 */
-		uint64_t least = periods * period / (period + 2 * tc->pmu->longest_skid) * 5 / 8;
+		uint64_t least = periods * period / (period + 2 * edge_longest_skid(tc)) * 5 / 8;
 
 		case_detail(tc, "%s, period %u", ibs_mode_name(unit), (unsigned int)period);
 		expect_between(
@@ -270,6 +273,7 @@ TEST(sample, follows_work, ON_EACH_UNIT,
 }
 
 TEST(sample, follows_cycles, ON_IBS, .feature = "op", .after = "sample.follows_work",
+     .ground = GROUND_MANUAL,
      .rule = "When it counts cycles, the IBS op unit gives at most one sample for each "
 	     "period of core cycles",
      .topic = TOPIC_OVERFLOW, .covers = "kind:K6")
@@ -292,6 +296,7 @@ TEST(sample, follows_cycles, ON_IBS, .feature = "op", .after = "sample.follows_w
 }
 
 TEST(sample, long_rearm, ON_EACH_UNIT, .after = "sample.period_bits", .topic = TOPIC_OVERFLOW,
+     .ground = GROUND_MANUAL,
      .rule = "The high bits of the IBS maximum count take effect when the handler "
 	     "re-arms the unit with them",
      .covers = "kind:K6")
@@ -318,6 +323,7 @@ TEST(sample, long_rearm, ON_EACH_UNIT, .after = "sample.period_bits", .topic = T
 }
 
 TEST(sample, remainder, ON_EACH_UNIT, .after = "sample.every_sample_interrupts",
+     .ground = GROUND_GROSS,
      .rule = "The rest of an IBS period carries over a stop, so that short runs add up "
 	     "to samples",
      .topic = TOPIC_OVERFLOW, .covers = "kind:K2 kind:K6")

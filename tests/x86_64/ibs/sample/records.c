@@ -64,6 +64,7 @@ static void check_near_code(struct test_case *tc, uint64_t address, unsigned int
 }
 
 TEST(sample, addresses, ON_EACH_UNIT, .after = "sample.valid_holds,sample.invalid_rip",
+     .ground = GROUND_MANUAL,
      .rule = "IbsOpRip is the start of an instruction that ran, and IbsFetchLinAd lies "
 	     "in or near code that ran",
      .topic = TOPIC_EVENTS, .covers = "kind:K5 kind:K6")
@@ -100,6 +101,7 @@ TEST(sample, addresses, ON_EACH_UNIT, .after = "sample.valid_holds,sample.invali
 }
 
 TEST(sample, addresses_after_idle, ON_EACH_UNIT, .after = "sample.addresses", .topic = TOPIC_EVENTS,
+     .ground = GROUND_MANUAL,
      .rule = "The first IBS sample after the CPU has halted has the address of code that ran",
      .covers = "kind:K5 kind:J7")
 {
@@ -129,6 +131,7 @@ static struct ibs_unit *masked_op_unit(struct test_case *tc)
 }
 
 TEST(sample, branches, ON_IBS, .feature = "op", .after = "sample.addresses", .topic = TOPIC_EVENTS,
+     .ground = GROUND_MANUAL,
      .rule = "An IBS op sample says whether the op was a branch, and gives the target "
 	     "of a taken branch",
      .covers = "kind:K5")
@@ -153,6 +156,9 @@ TEST(sample, branches, ON_IBS, .feature = "op", .after = "sample.addresses", .to
 			    (unsigned int)offset);
 		expect_equal(tc, "the retired-branch flag (bit 37) of IbsOpData",
 			     (data & IBS_OP_BRANCH) != 0, is_branch);
+		if (offset != CLOSING_BRANCH)
+			expect_equal(tc, "the taken flag (bit 35) of IbsOpData",
+				     (data & IBS_OP_BRANCH_TAKEN) != 0, is_branch);
 		branches += is_branch;
 		if (!is_branch || !(data & IBS_OP_BRANCH_TAKEN) ||
 		    !pmu_feature(tc->pmu, "branch-target"))
@@ -168,6 +174,7 @@ TEST(sample, branches, ON_IBS, .feature = "op", .after = "sample.addresses", .to
 }
 
 TEST(sample, data_addresses, ON_IBS, .feature = "op", .after = "sample.addresses",
+     .ground = GROUND_MANUAL,
      .rule = "An IBS data address that is marked valid is one that the op loaded from "
 	     "or stored to",
      .topic = TOPIC_EVENTS, .covers = "kind:K5 kind:K6")
@@ -220,7 +227,7 @@ static void compare_rip(struct ibs_sampler *sampler, const struct sample *sample
 }
 
 TEST(sample, invalid_rip, ON_IBS, .feature = "rip-invalid",
-     .after = "sample.every_sample_interrupts",
+     .after = "sample.every_sample_interrupts", .ground = GROUND_MANUAL,
      .rule = "IbsOpRip is an address of code, or is marked invalid and the driver "
 	     "reports the interrupted address instead",
      .topic = TOPIC_EVENTS, .covers = "kind:K5")
@@ -266,6 +273,7 @@ static void copy_record(struct ibs_sampler *sampler, const struct sample *sample
 }
 
 TEST(sample, full_records, ON_EACH_UNIT, .after = "sample.data_holds", .topic = TOPIC_REGISTERS,
+     .ground = GROUND_MANUAL,
      .rule = "A full IBS record holds every register that CPUID leaf 0x8000001B reports "
 	     "for its unit",
      .covers = "kind:A5 kind:K4")

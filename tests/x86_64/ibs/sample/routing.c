@@ -4,7 +4,8 @@
 #define LVT_OFFSETS 16
 
 TEST(sample, lvt_offset, .pmus = "ibs", .stage = STAGE_FOUNDATION, .topic = TOPIC_INTERRUPTS,
-     .rule = "IBS_CTL names an extended LVT entry that exists and is free", .covers = "kind:K7")
+     .ground = GROUND_MANUAL, .rule = "IBS_CTL names an extended LVT entry that exists and is free",
+     .covers = "kind:K7")
 {
 	const char *problem = ibs_of(tc->pmu)->lvt_problem;
 
@@ -14,8 +15,8 @@ TEST(sample, lvt_offset, .pmus = "ibs", .stage = STAGE_FOUNDATION, .topic = TOPI
 }
 
 TEST(sample, lvt_agrees, .pmus = "ibs", .scope = SCOPE_TOGETHER, .min_cpus = 2,
-     .rule = "All CPUs have the same IBS LVT offset", .topic = TOPIC_INTERRUPTS,
-     .after = "sample.lvt_offset", .covers = "kind:K7")
+     .ground = GROUND_MANUAL, .rule = "All CPUs have the same IBS LVT offset",
+     .topic = TOPIC_INTERRUPTS, .after = "sample.lvt_offset", .covers = "kind:K7")
 {
 	uint64_t *first = case_shared(tc);
 	uint64_t own = pmu_read(tc->pmu, IBS_CTL) & (IBS_CTL_LVT_OFFSET | IBS_CTL_OFFSET_VALID);
@@ -26,7 +27,7 @@ TEST(sample, lvt_agrees, .pmus = "ibs", .scope = SCOPE_TOGETHER, .min_cpus = 2,
 	expect_bits(tc, "IBS_CTL, against that of the first CPU", own, *first);
 }
 
-TEST(sample, lvt_masked, ON_EACH_UNIT, .topic = TOPIC_INTERRUPTS,
+TEST(sample, lvt_masked, ON_EACH_UNIT, .topic = TOPIC_INTERRUPTS, .ground = GROUND_MANUAL,
      .rule = "A sample raises nothing while the IBS LVT entry is masked",
      .covers = "kind:K7 kind:F3")
 {
@@ -95,6 +96,7 @@ static unsigned int count_by_kind(void *context, const struct frame *frame, enum
 }
 
 TEST(sample, lvt_entry, ON_EACH_UNIT, .after = "sample.valid_blocks", .topic = TOPIC_INTERRUPTS,
+     .ground = GROUND_MANUAL,
      .rule = "An IBS sample signals only the LVT entry that IBS_CTL names, as the NMI "
 	     "or vector that is set there",
      .covers = "kind:K7 kind:F12")
@@ -137,6 +139,7 @@ static struct ibs_unit *other_unit(struct test_case *tc)
 }
 
 TEST(sample, units_apart, ON_EACH_UNIT, .after = "sample.data_holds,sample.both_units",
+     .ground = GROUND_MANUAL,
      .rule = "Starting, sampling and stopping one IBS unit do not change the other unit",
      .topic = TOPIC_CONTROL, .covers = "kind:K7")
 {
@@ -184,6 +187,7 @@ TEST(sample, units_apart, ON_EACH_UNIT, .after = "sample.data_holds,sample.both_
 }
 
 TEST(sample, both_units, ON_EACH_UNIT, .after = "sample.every_sample_interrupts",
+     .ground = GROUND_MANUAL,
      .rule = "Both IBS units sample at once, and every NMI is accounted for",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:K7 kind:K3 kind:F9")
 {
@@ -203,6 +207,7 @@ TEST(sample, both_units, ON_EACH_UNIT, .after = "sample.every_sample_interrupts"
 }
 
 TEST(sample, interrupts_apart, ON_EACH_UNIT, .after = "sample.lvt_entry,sample.units_apart",
+     .ground = GROUND_MANUAL,
      .rule = "An IBS sample raises its NMI even while the other unit's valid bit is set",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:K7 kind:K3")
 {

@@ -4,6 +4,7 @@
 #define HELD_PERIODS 32
 
 TEST(sample, valid_rises, ON_EACH_UNIT, .stage = STAGE_FOUNDATION, .topic = TOPIC_OVERFLOW,
+     .ground = GROUND_MANUAL,
      .rule = "An enabled IBS unit sets its valid bit, and writing 0 to its control "
 	     "register then clears valid and enable",
      .covers = "kind:A1 kind:K4", .finds_dead = true)
@@ -20,6 +21,7 @@ TEST(sample, valid_rises, ON_EACH_UNIT, .stage = STAGE_FOUNDATION, .topic = TOPI
 }
 
 TEST(sample, nmi_arrives, ON_EACH_UNIT, .stage = STAGE_FOUNDATION, .after = "sample.valid_rises",
+     .ground = GROUND_MANUAL,
      .rule = "An IBS sample raises an NMI through the extended LVT entry that IBS_CTL names",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:K3 kind:K7")
 {
@@ -47,7 +49,7 @@ static unsigned int look_for_valid(void *context, const struct frame *frame, enu
 	return 1;
 }
 
-TEST(sample, valid_before_nmi, ON_EACH_UNIT, .topic = TOPIC_INTERRUPTS,
+TEST(sample, valid_before_nmi, ON_EACH_UNIT, .topic = TOPIC_INTERRUPTS, .ground = GROUND_MANUAL,
      .rule = "The IBS valid bit is set before the sample's NMI arrives",
      .covers = "kind:K1 kind:K3")
 {
@@ -71,6 +73,7 @@ TEST(sample, valid_before_nmi, ON_EACH_UNIT, .topic = TOPIC_INTERRUPTS,
 }
 
 TEST(sample, every_sample_interrupts, ON_EACH_UNIT, .after = "sample.valid_before_nmi",
+     .ground = GROUND_MANUAL,
      .rule = "Each valid IBS sample raises one NMI, however many samples came before",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:K3 kind:F9")
 {
@@ -89,6 +92,7 @@ TEST(sample, every_sample_interrupts, ON_EACH_UNIT, .after = "sample.valid_befor
 }
 
 TEST(sample, interrupts_after_idle, ON_EACH_UNIT, .after = "sample.every_sample_interrupts",
+     .ground = GROUND_MANUAL,
      .rule = "An IBS unit that stays enabled while the CPU halts still samples and "
 	     "interrupts afterwards",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:K3 kind:J7")
@@ -108,7 +112,7 @@ TEST(sample, interrupts_after_idle, ON_EACH_UNIT, .after = "sample.every_sample_
 	expect_equal(tc, "NMIs that no IBS sample explains", unknown_interrupts(tc), 0);
 }
 
-TEST(sample, valid_holds, ON_EACH_UNIT, .topic = TOPIC_OVERFLOW,
+TEST(sample, valid_holds, ON_EACH_UNIT, .topic = TOPIC_OVERFLOW, .ground = GROUND_MANUAL,
      .rule = "The IBS valid bit stays set until software clears it", .covers = "kind:K4")
 {
 	struct ibs_unit *unit = ibs_unit_under_test(tc);
@@ -141,6 +145,7 @@ static uint64_t read_slot(const struct ibs_unit *unit, unsigned int slot)
 }
 
 TEST(sample, data_holds, ON_EACH_UNIT, .after = "sample.valid_holds", .topic = TOPIC_OVERFLOW,
+     .ground = GROUND_MANUAL,
      .rule = "The registers of an IBS sample do not change while its valid bit is set",
      .covers = "kind:K4")
 {
@@ -171,6 +176,7 @@ TEST(sample, data_holds, ON_EACH_UNIT, .after = "sample.valid_holds", .topic = T
 }
 
 TEST(sample, valid_blocks, ON_EACH_UNIT, .after = "sample.valid_holds,sample.valid_before_nmi",
+     .ground = GROUND_MANUAL,
      .rule = "An IBS unit raises no further NMI while its valid bit is set",
      .topic = TOPIC_OVERFLOW, .covers = "kind:K4")
 {

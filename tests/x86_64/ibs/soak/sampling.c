@@ -6,6 +6,7 @@
 #define SAMPLES_IN_CHUNK 1000
 
 TEST(soak, ibs_sampling, ON_EACH_UNIT, .after = "sample.every_sample_interrupts",
+     .ground = GROUND_GROSS,
      .rule = "During a long run of continuous IBS sampling, each valid sample raises one NMI",
      .topic = TOPIC_INTERRUPTS, .covers = "kind:K3", .stage = STAGE_LAST,
      .wanted = soak_stretch_is_set)

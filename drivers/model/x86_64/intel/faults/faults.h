@@ -36,6 +36,7 @@ static inline bool has_fault(const struct model_intel *intel, const char *fault)
 void model_intel_add_faults(struct model_intel *intel);
 void model_intel_add_pebs_faults(struct pebs *pebs);
 void model_intel_add_transaction_faults(struct model_intel *intel);
+void model_intel_add_hypervisor_faults(struct model_intel *intel);
 
 /* The parts of model_intel_add_faults(). */
 void model_intel_add_counter_faults(struct model_intel *intel);
