@@ -14,6 +14,7 @@
 #include "kernel/runner/plan.h"
 #include "kernel/runner/requests.h"
 #include "kernel/runner/runner.h"
+#include "kernel/script/attached.h"
 #include "lib/boot_files.h"
 #include "lib/fatal.h"
 #include "lib/memory.h"
@@ -98,6 +99,7 @@ static const char *read_options(const struct boot_info *boot)
 
 	if (boot->command_line)
 		error = either(error, options_parse_command_line(boot->command_line));
+	error = either(error, script_load_attached());
 	if (exit_choice == EXIT_RETURN && !boot->firmware) {
 		exit_choice = EXIT_WAIT;
 		error = either(error,

@@ -13,7 +13,7 @@ DRIVERS, MODELS = "drivers/pmu/", "drivers/model/"
 # A file is in the layer with the longest prefix of its path, and may use that and earlier layers.
 LAYERS = ["lib/", "arch/", "drivers/console/", DRIVERS, MODELS,
           "kernel/", "kernel/runner/", "kernel/report/", "kernel/screen/", "kernel/perfmon/",
-          "kernel/main.", "tests/support/", "tests/", "boot/"]
+          "kernel/script/", "kernel/steps/", "kernel/main.", "tests/support/", "tests/", "boot/"]
 ARCHITECTURES = {"x86_64", "aarch64"}
 # A driver or a test with one of these in its path is for one kind of PMU.
 ONE_KIND = re.compile("x86_64|aarch64|armv8|itanium")

@@ -72,6 +72,7 @@ static struct pmu *probe(struct target *target, struct pmu_io *io)
 	unsigned int cpu = cpu_current();
 	const char *why_not;
 
+	target->io = io;
 	target->pmu[cpu] = pmu_probe(target->driver, io, &why_not);
 	if (target->pmu[cpu]) {
 		cpuset_add(&target->cpus, cpu);
@@ -156,6 +157,14 @@ const struct workaround *target_workaround(const struct target *target, const ch
 				return &pmu->workaround[i];
 	}
 	return NULL;
+}
+
+struct pmu_io *targets_io_of(const struct pmu *pmu)
+{
+	for_each_target(target)
+		if (target->pmu[cpu_current()] == pmu)
+			return target->io;
+	return pmu->io;
 }
 
 static void restore_here(void *context)

@@ -34,6 +34,7 @@ struct target {
 	bool selected;	/* run= and skip= leave it at least one test */
 
 	struct cpuset cpus;   /* those on which the PMU was found */
+	struct pmu_io *io;    /* as the driver was given it, so without its workarounds */
 	struct pmu **pmu;     /* by CPU number */
 	const char *why_not;  /* why it was not found on the other CPUs */
 	bool has_workarounds; /* on any CPU */
@@ -64,5 +65,7 @@ void targets_list(void);
 const char *targets_probe(void);
 /* A workaround of any CPU whose fault that test shows; with a NULL name, any. NULL if none. */
 const struct workaround *target_workaround(const struct target *target, const char *shown_by);
+/* The `io` of the target that this PMU of the calling CPU belongs to. */
+struct pmu_io *targets_io_of(const struct pmu *pmu);
 /* Leaves the native PMUs as they were found. Returns NULL, or what went wrong. */
 const char *targets_restore(void);

@@ -1,0 +1,50 @@
+/* The registers that a script can reach, under the manuals' names. No other can be named. */
+#pragma once
+
+#include "arch/pmu_io.h"
+
+#define SCRIPT_TRAP_LIMIT 32
+
+/* One register, or a numbered family. A released name never changes. */
+struct script_register {
+	const char *name; /* a %u in it takes the number in decimal, and %lx in hexadecimal */
+	reg_t first;
+	uint64_t count;	     /* 0 means 1 */
+	unsigned int stride; /* from one address to the next; 0 means 1 */
+	bool read_only;
+	uint64_t bits; /* if given, the others read as 0, and a write leaves them alone */
+	/* If given, it returns NULL or why the value is refused. */
+	const char *(*check)(uint64_t value);
+	/* If given, `first` only stands for the register, whose address is this machine's own. */
+	reg_t (*address)(struct pmu_io *io);
+};
+
+struct script_pmu {
+	const char *name; /* the driver's */
+	/* Each list ends with an entry that has no name. The second may be NULL. */
+	const struct script_register *registers[2];
+	enum space gate_space; /* of the registers that may start and stop a run */
+	bool gate_is_one_register;
+	bool has_guest_level, has_forced_emulation;
+	/* One word for each further enum trap that its interface gives, such as a firmware error.
+	 */
+	const char *traps[SCRIPT_TRAP_LIMIT];
+};
+
+DECLARE_REGISTRY(script_pmus, struct script_pmu);
+
+#define SCRIPT_PMU(...) REGISTER(script_pmus, (&(const struct script_pmu){ __VA_ARGS__ }))
+
+/* Each returns NULL if there is none. Names ignore letter case. */
+const struct script_pmu *script_pmu_named(const char *name);
+const struct script_register *script_register_named(const struct script_pmu *pmu, const char *name,
+						    reg_t *reg);
+/* The level and REG_FORCE in `reg` are ignored. */
+const struct script_register *script_register_at(const struct script_pmu *pmu, reg_t reg);
+
+/* The word after `traps`, or NULL. `pmu` may be NULL. */
+const char *script_trap_name(const struct script_pmu *pmu, unsigned int trap);
+/* Returns false, and writes nothing, for a register that has no name. It uses stdio. */
+bool script_register_name(const struct script_pmu *pmu, reg_t reg, char *text, size_t size);
+/* The address by which a script knows the register that this machine has at `reg`. */
+reg_t script_register_for(const struct script_pmu *pmu, struct pmu_io *io, reg_t reg);

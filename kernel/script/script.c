@@ -1,0 +1,63 @@
+/* What a script may do. Parsed scripts and those made from a trace are held to the same rules. */
+#include "kernel/script/script.h"
+
+static const char *check_level(const struct script_pmu *pmu, enum level level)
+{
+	return level == LEVEL_GUEST && !pmu->has_guest_level ? "this PMU has no guest level" : NULL;
+}
+
+static const char *check_access(const struct script_pmu *pmu, reg_t reg, bool writes,
+				uint64_t value)
+{
+	const struct script_register *known = script_register_at(pmu, reg);
+
+	if (!known)
+		return "a script cannot reach this register";
+	if ((reg & REG_FORCE) && !pmu->has_forced_emulation)
+		return "only x86 has forced emulation";
+	if ((reg & (REG_LEVEL | REG_FORCE)) && (known->bits || known->address))
+		return "only the kernel can reach this register";
+	if (writes && known->read_only)
+		return "a script can only read this register";
+	if (writes && known->bits && (value & ~known->bits))
+		return "the value has bits that are not the PMU's";
+	if (writes && known->check && known->check(value))
+		return known->check(value);
+	return check_level(pmu, field_get(REG_LEVEL, reg));
+}
+
+/* A gate is written by the workload's own assembly, which knows only plain registers. */
+static const char *check_gate_write(const struct script_pmu *pmu, reg_t reg, uint64_t value)
+{
+	const char *problem = check_access(pmu, reg, true, value);
+
+	if (!problem &&
+	    (reg != REG(pmu->gate_space, reg & REG_INDEX) || script_register_at(pmu, reg)->bits))
+		return "this register cannot start or stop a run";
+	return problem;
+}
+
+static const char *check_run(const struct script_pmu *pmu, const struct job *job,
+			     const struct gate *gate)
+{
+	const char *problem = check_level(pmu, job->level);
+
+	if (!job->loops || job->loops > SCRIPT_LOOP_LIMIT)
+		return "a run has 1 to 100,000,000 iterations";
+	if (job->level == LEVEL_USER && (job->work->traits & WORK_KERNEL_ONLY))
+		return "this workload cannot run in user mode";
+	if (problem || !gate->open_reg)
+		return problem;
+	if (pmu->gate_is_one_register && gate->open_reg != gate->shut_reg)
+		return "on this PMU, one register must both start and stop a run";
+	problem = check_gate_write(pmu, gate->open_reg, gate->open);
+	return problem ? problem : check_gate_write(pmu, gate->shut_reg, gate->shut);
+}
+
+const char *script_check_step(const struct script_pmu *pmu, const struct script_step *step)
+{
+	if (script_is_access(step))
+		return check_access(pmu, step->access.reg, step->action == SCRIPT_WRITE,
+				    step->access.value);
+	return step->action == SCRIPT_RUN ? check_run(pmu, &step->run.job, &step->run.gate) : NULL;
+}

@@ -1,0 +1,110 @@
+/* The registers of scripts for the x86 PMUs. */
+#include "kernel/script/registers.h"
+
+#include "drivers/pmu/x86_64/amd.h"
+#include "drivers/pmu/x86_64/ibs/ibs.h"
+#include "drivers/pmu/x86_64/intel/intel.h"
+
+/* clang-format off */
+#define NAMED(id, ...) { .name = #id, .first = id, __VA_ARGS__ }
+/* clang-format on */
+
+#define LEAVES BIT(40) /* a leaf, with its subleaf in bits 39:32 */
+
+/* The other delivery modes would send an SMI or an INIT, and the other vectors are the kernel's. */
+static const char *check_lvt(uint64_t value)
+{
+	uint64_t route = value & ~LVT_MASKED;
+
+	if (route == VECTOR_PMU || route == VECTOR_PMU_SECOND ||
+	    (route & ~LVT_VECTOR) == LVT_MODE_NMI || value == LVT_MASKED)
+		return NULL;
+	return "LVTPC takes vector 0xe0 or 0xe1, or 0x400 for an NMI, and the mask bit 0x10000";
+}
+
+/* The other bits single-step, or store branches in memory. */
+static const char *check_debugctl(uint64_t value)
+{
+	if (value & ~(DEBUGCTL_LBR | DEBUGCTL_FREEZE_LBRS | DEBUGCTL_FREEZE_PERFMON |
+		      DEBUGCTL_FREEZE_WHILE_SMM))
+		return "only bits 0, 11, 12 and 14 of IA32_DEBUGCTL may be set";
+	return NULL;
+}
+
+static const char *check_pebs_enable(uint64_t value)
+{
+	return value ? "PEBS stores records in memory, so a script can only switch it off" : NULL;
+}
+
+static const struct script_register common[] = {
+	{ "LVTPC", APIC_LVTPC, .check = check_lvt },
+	NAMED(CR4, .bits = CR4_PCE),
+	{ "RDPMC(0x%lx)", RDPMC(0), .count = BIT(32), .read_only = true },
+	{ "CPUID(0x%lx).EAX", CPUID_EAX(0), .count = LEAVES, .read_only = true },
+	{ "CPUID(0x%lx).EBX", CPUID_EBX(0), .count = LEAVES, .read_only = true },
+	{ "CPUID(0x%lx).ECX", CPUID_ECX(0), .count = LEAVES, .read_only = true },
+	{ "CPUID(0x%lx).EDX", CPUID_EDX(0), .count = LEAVES, .read_only = true },
+	{ 0 },
+};
+
+/* The first three families end where other MSRs may begin. */
+static const struct script_register intel[] = {
+	{ "IA32_PMC%u", IA32_PMC(0), .count = 10 },
+	{ "IA32_A_PMC%u", IA32_A_PMC(0), .count = 10 },
+	{ "IA32_PERFEVTSEL%u", IA32_PERFEVTSEL(0), .count = 10 },
+	{ "IA32_FIXED_CTR%u", IA32_FIXED_CTR(0), .count = 8 },
+	{ "IA32_PMC_GP%u_CTR", IA32_PMC_GP_CTR(0), .count = 32, .stride = 4 },
+	{ "IA32_PMC_GP%u_CFG_A", IA32_PMC_GP_CFG_A(0), .count = 32, .stride = 4 },
+	{ "IA32_PMC_FX%u_CTR", IA32_PMC_FX_CTR(0), .count = 8, .stride = 4 },
+	NAMED(IA32_FIXED_CTR_CTRL),
+	NAMED(IA32_PERF_GLOBAL_STATUS),
+	NAMED(IA32_PERF_GLOBAL_CTRL),
+	NAMED(IA32_PERF_GLOBAL_OVF_CTRL),
+	NAMED(IA32_PERF_GLOBAL_STATUS_SET),
+	NAMED(IA32_PERF_GLOBAL_INUSE),
+	NAMED(IA32_PERF_CAPABILITIES),
+	NAMED(IA32_DEBUGCTL, .check = check_debugctl),
+	NAMED(IA32_PEBS_ENABLE, .check = check_pebs_enable),
+	NAMED(IA32_MISC_ENABLE, .read_only = true),
+	NAMED(MSR_SMI_COUNT, .read_only = true),
+	{ 0 },
+};
+
+static const struct script_register amd[] = {
+	{ "PERF_CTL%u", PERF_CTL(0), .count = 16, .stride = 2 },
+	{ "PERF_CTR%u", PERF_CTR(0), .count = 16, .stride = 2 },
+	{ "PERF_LEGACY_CTL%u", PERF_LEGACY_CTL(0), .count = AMD_LEGACY_COUNTERS },
+	{ "PERF_LEGACY_CTR%u", PERF_LEGACY_CTR(0), .count = AMD_LEGACY_COUNTERS },
+	{ "PerfCntrGlobalStatus", PERF_CNTR_GLOBAL_STATUS, .count = 1 },
+	{ "PerfCntrGlobalCtl", PERF_CNTR_GLOBAL_CTL, .count = 1 },
+	{ "PerfCntrGlobalStatusClr", PERF_CNTR_GLOBAL_STATUS_CLR, .count = 1 },
+	{ "PerfCntrGlobalStatusSet", PERF_CNTR_GLOBAL_STATUS_SET, .count = 1 },
+	{ 0 },
+};
+
+static const struct script_register ibs[] = {
+	NAMED(IBS_FETCH_CTL),
+	NAMED(IBS_OP_CTL),
+	NAMED(IBS_CTL, .read_only = true),
+	{ 0 },
+};
+
+/* Intel Xeon Phi Coprocessor Performance Monitoring Units. */
+static const struct script_register knc[] = {
+	{ "IA32_PerfCnt%u", MSR(0x20), .count = 2 },
+	{ "IA32_PerfEvtSel%u", MSR(0x28), .count = 2 },
+	{ "PERF_SPFLT_CONTROL", MSR(0x2c), .count = 1 },
+	{ "IA32_PERF_GLOBAL_STATUS", MSR(0x2d), .count = 1 },
+	{ "IA32_PERF_GLOBAL_OVF_CTRL", MSR(0x2e), .count = 1 },
+	{ "IA32_PERF_GLOBAL_CTRL", MSR(0x2f), .count = 1 },
+	{ 0 },
+};
+
+#define X86_SCRIPT_PMU(id)                                                            \
+	SCRIPT_PMU(.name = #id, .registers = { id, common }, .gate_space = SPACE_MSR, \
+		   .gate_is_one_register = true, .has_forced_emulation = true)
+
+X86_SCRIPT_PMU(intel);
+X86_SCRIPT_PMU(amd);
+X86_SCRIPT_PMU(ibs);
+X86_SCRIPT_PMU(knc);
