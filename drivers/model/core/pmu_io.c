@@ -173,7 +173,8 @@ void model_io_init(struct pmu_io *io)
 
 struct model_core *model_core_of(struct pmu_io *io)
 {
-	if (io->read != io_read)
+	/* The tracer replaces every other operation while it runs. */
+	if (io->recover != io_recover)
 		return NULL;
 	return container_of(io, struct model_family, io)->core[cpu_current()];
 }

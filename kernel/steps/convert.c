@@ -1,0 +1,192 @@
+#include "kernel/steps/convert.h"
+
+#include "kernel/script/interpret.h"
+
+/* A write this near to the wrap reads better as a negative number. */
+#define NEAR_THE_WRAP BIT(24)
+/* A test's wait for an interrupt, as opposed to a pause. */
+#define LOOPS_OF_A_WAIT 4
+
+static struct script_step step_of(const struct script *script, const struct trace_entry *entry,
+				  struct pmu *pmu)
+{
+	struct script_step step = entry->step;
+	struct script_access *access = &step.access;
+	const struct script_register *known;
+	unsigned int n;
+
+	if (!script_is_access(&step))
+		return step;
+	access->reg = script_register_for(script->pmu, targets_io_of(pmu), access->reg);
+	known = script_register_at(script->pmu, access->reg);
+	if (known && known->bits)
+		access->value &= known->bits;
+	n = step.action == SCRIPT_WRITE ? script_counter_at(pmu, access->reg, NULL) : NO_COUNTER;
+	if (n != NO_COUNTER && pmu->counter[n].mask - access->value < NEAR_THE_WRAP) {
+		access->value |= ~pmu->counter[n].mask;
+		access->negative = true;
+	}
+	return step;
+}
+
+/* A handler stops all counters and starts them again, with values that fit only that moment. */
+static bool is_undone(const struct trace_entry *first, const struct trace_entry *end, reg_t reg)
+{
+	const struct trace_entry *read = NULL, *write = NULL;
+
+	for (const struct trace_entry *entry = first; entry < end; entry++) {
+		if (!script_is_access(&entry->step) || entry->step.access.reg != reg)
+			continue;
+		if (entry->step.action == SCRIPT_WRITE)
+			write = entry;
+		else if (!read && !write)
+			read = entry;
+	}
+	return read && write && write->step.access.value == read->step.access.value;
+}
+
+static bool is_control(const struct pmu *pmu, reg_t reg)
+{
+	for (unsigned int i = 0; i < pmu->register_count; i++)
+		if (pmu->desc[i].reg == reg)
+			return pmu->desc[i].role == ROLE_CONTROL;
+	return false;
+}
+
+/* The script's handler repeats the writes of the last interrupt that did any work. */
+static const char *convert_handler(struct script *script, const struct trace_entry *from,
+				   const struct trace_entry *end, struct pmu *pmu)
+{
+	const struct trace_entry *first;
+
+	while (end > from && !end[-1].in_handler)
+		end--;
+	for (first = end;
+	     first > from && first[-1].in_handler && first[-1].interrupts == end[-1].interrupts;)
+		first--;
+	for (const struct trace_entry *entry = first; entry < end; entry++) {
+		struct script_step step = step_of(script, entry, pmu);
+		reg_t reg = entry->step.access.reg;
+
+		if (step.action != SCRIPT_WRITE ||
+		    (is_control(pmu, reg) && is_undone(first, end, reg)))
+			continue;
+		if (script->handler_length == SCRIPT_HANDLER_LIMIT ||
+		    step.access.traps != SCRIPT_NO_TRAP || script_check_step(script->pmu, &step))
+			return "the interrupt handler does what a script's cannot";
+		script->handler[script->handler_length++] = step;
+	}
+	return NULL;
+}
+
+static bool handler_writes_count(const struct script *script, struct pmu *pmu)
+{
+	for (unsigned int i = 0; i < script->handler_length; i++)
+		if (script_counter_at(pmu, script->handler[i].access.reg, NULL) != NO_COUNTER)
+			return true;
+	return false;
+}
+
+/*
+ * An interrupt that found no work wrote nothing of use, so the search goes back to one that did. If
+ * no interrupt came at all, the usual handler will do.
+ */
+static const char *choose_handler(struct script *script, const struct trace *trace,
+				  const struct tie *tie, struct pmu *pmu)
+{
+	const struct trace_entry *from = tie->kind == TIE_INTERRUPTS ? tie->entry : trace->entry;
+	const struct trace_entry *last = trace->entry + trace->length, *end = last;
+	const char *problem;
+
+	script->has_handler = trace->interrupts != from->interrupts;
+	for (; end > from; end--) {
+		if (!end[-1].in_handler ||
+		    (end < last && end->in_handler && end->interrupts == end[-1].interrupts))
+			continue;
+		script->handler_length = 0;
+		problem = convert_handler(script, from, end, pmu);
+		if (problem || handler_writes_count(script, pmu))
+			return problem;
+	}
+	script->handler_length = 0;
+	return convert_handler(script, from, last, pmu);
+}
+
+/* Joins a wait's many loops and sleeps into one of each. */
+static bool joins(struct script *script, const struct trace_entry *entry,
+		  const struct trace_entry *before)
+{
+	struct script_step *last = &script->step[script->length - 1];
+
+	if (!tie_is_waiting(entry) || !tie_is_waiting(before) || last->action != entry->step.action)
+		return false;
+	if (last->action == SCRIPT_RUN)
+		last->run.job.loops += entry->step.run.job.loops;
+	return true;
+}
+
+/* The steps that the script needs: up to the tied access, or up to the final wait. */
+static const struct trace_entry *end_of_steps(const struct trace *trace, const struct tie *tie)
+{
+	const struct trace_entry *end = trace->entry + trace->length, *wait = end;
+
+	if (tie->kind != TIE_INTERRUPTS)
+		return tie->entry + 1;
+	while (wait > tie->entry + 1 && tie_is_waiting(wait - 1))
+		wait--;
+	return tie->expect.least && end - wait >= LOOPS_OF_A_WAIT ? wait : end;
+}
+
+static void add_ending(struct script *script, const struct tie *tie)
+{
+	struct script_step expect = { SCRIPT_EXPECT, .expect = tie->expect };
+	struct script_access *last = &script->step[script->length - 1].access;
+
+	if (tie->kind == TIE_TRAP) {
+		last->traps = tie->traps;
+		return;
+	}
+	if (tie->kind == TIE_VALUE) {
+		last->name = expect.expect.name = tie->other ? 'b' : 'a';
+		expect.expect.other = tie->other ? 'a' : 0;
+	} else {
+		expect.expect.name = SCRIPT_INTERRUPTS;
+		if (tie->expect.least)
+			script->step[script->length++] =
+				(struct script_step){ SCRIPT_WAIT, .number = tie->expect.least };
+	}
+	script->step[script->length++] = expect;
+}
+
+const char *convert_trace(struct script *script, const struct trace *trace, const struct tie *tie,
+			  struct pmu *pmu)
+{
+	const struct trace_entry *end = end_of_steps(trace, tie), *before = NULL;
+
+	*script = (struct script){ .pmu = script->pmu, .step = script->step };
+	for (const struct trace_entry *entry = trace->entry; entry < end; entry++) {
+		struct script_step step = step_of(script, entry, pmu);
+		bool is_tied =
+			tie->kind != TIE_INTERRUPTS && (entry == tie->entry || entry == tie->other);
+
+		if (entry->in_handler)
+			continue;
+		if (script_check_step(script->pmu, &step)) {
+			if (step.action != SCRIPT_READ || is_tied)
+				return "the case uses a register, value or loop that scripts may not";
+			continue;
+		}
+		if (entry == tie->entry && tie->kind == TIE_INTERRUPTS)
+			script->step[script->length++] =
+				(struct script_step){ .action = SCRIPT_RECOUNT };
+		if (entry == tie->other)
+			step.access.name = 'a';
+		if (!before || !joins(script, entry, before))
+			script->step[script->length++] = step;
+		before = entry;
+	}
+	if (!before)
+		return "the case takes no step of its own";
+	add_ending(script, tie);
+	return tie->kind == TIE_TRAP ? NULL : choose_handler(script, trace, tie, pmu);
+}

@@ -1,0 +1,13 @@
+/* Makes a script of a whole trace. */
+#pragma once
+
+#include "kernel/steps/tie.h"
+
+#define CONVERTED_LIMIT (TRACE_LIMIT + 3) /* with `reset interrupts`, `wait` and `expect` */
+
+/*
+ * `script` brings its `pmu`, and room for CONVERTED_LIMIT steps. Its last step is the one that
+ * fails. Returns NULL, or why a script cannot say it.
+ */
+const char *convert_trace(struct script *script, const struct trace *trace, const struct tie *tie,
+			  struct pmu *pmu);

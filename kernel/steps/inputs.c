@@ -1,0 +1,448 @@
+#include "kernel/steps/inputs.h"
+
+#include <string.h>
+
+#include "lib/memory.h"
+
+#define SLOT_LIMIT 320
+/* A counter that was set below this cannot wrap in a test, at any width. */
+#define FAR_FROM_WRAP BIT(30)
+#define FLAG_SET      1
+
+enum slot_kind {
+	SLOT_UNKNOWN,
+	SLOT_COUNT,
+	SLOT_CONTROL,
+	SLOT_ROUTE,
+	SLOT_FLAGS,
+	SLOT_IDENTITY,
+};
+
+/* One address. */
+struct slot {
+	reg_t reg;
+	enum slot_kind kind;
+	int counter;	     /* or SHARED */
+	struct slot *holder; /* where the bits are kept that this address sets or clears */
+	bool sets, clears;
+	struct alias alias; /* of a count */
+	uint64_t described; /* the bits that are in some counter's field */
+	uint64_t plain;	    /* the bits that only hold what is written */
+	uint64_t initial, value;
+};
+
+struct field {
+	const struct slot *slot; /* NULL if the counter lacks this control */
+	uint64_t mask;
+	bool inverted;
+};
+
+struct symbolic_counter {
+	struct field field[CONTROL_COUNT];
+	uint64_t value, flag; /* hashes; the flag may also be 0 or FLAG_SET */
+	bool near_wrap;
+};
+
+struct inputs {
+	struct pmu *pmu;
+	struct slot slot[SLOT_LIMIT];
+	unsigned int slots, described_slots;
+	struct symbolic_counter counter[COUNTER_LIMIT];
+
+	uint64_t modes;	     /* the shared settings that are in no field; 0 as after a reset */
+	uint64_t request;    /* of an interrupt; 0 if there can be none */
+	uint64_t interrupts; /* since `reset interrupts` */
+	uint64_t pause;	     /* the loops since the last write, in which a line may settle */
+	bool can_interrupt;
+};
+
+#define for_each_slot(each, inputs)                                                         \
+	for (struct slot *each = (inputs)->slot; (each) < (inputs)->slot + (inputs)->slots; \
+	     (each)++)
+
+static uint64_t mix(uint64_t first, uint64_t second)
+{
+	uint64_t hash = (first ^ (first >> 29)) * UINT64_C(0xbf58476d1ce4e5b9) + second + 1;
+
+	hash = (hash ^ (hash >> 32)) * UINT64_C(0x94d049bb133111eb);
+	return hash ^ (hash >> 31);
+}
+
+struct inputs *inputs_create(void)
+{
+	return memory_try_alloc(sizeof(struct inputs), 1, ANY_DOMAIN);
+}
+
+/* Once the table is full, all further addresses share its last slot, which is of unknown kind. */
+static struct slot *slot_at(struct inputs *inputs, reg_t reg)
+{
+	struct slot *slot;
+
+	reg &= REG_SPACE | REG_INDEX;
+	for_each_slot(each, inputs) if (each->reg == reg) return each;
+	if (inputs->slots == SLOT_LIMIT)
+		return &inputs->slot[SLOT_LIMIT - 1];
+	slot = &inputs->slot[inputs->slots++];
+	*slot = (struct slot){ reg, .counter = SHARED, .holder = slot };
+	if (field_get(REG_SPACE, reg) == SPACE_LINE && (reg & ~LINE_NUMBER) == LINE_ENABLED(0))
+		slot->kind = SLOT_ROUTE;
+	return slot;
+}
+
+/* Descriptions. */
+
+static void describe_field(struct inputs *inputs, unsigned int n, enum control control)
+{
+	struct reg_field field = inputs->pmu->driver->field(inputs->pmu, n, control);
+	struct slot *slot;
+
+	if (!field.mask)
+		return;
+	slot = slot_at(inputs, field.reg);
+	slot->kind = control == CONTROL_FLAG ? SLOT_FLAGS : SLOT_CONTROL;
+	slot->described |= field.mask;
+	inputs->counter[n].field[control] = (struct field){ slot, field.mask, field.inverted };
+	if (field.set) {
+		slot_at(inputs, field.set)->holder = slot;
+		slot_at(inputs, field.set)->sets = true;
+	}
+	if (field.clear) {
+		slot_at(inputs, field.clear)->holder = slot;
+		slot_at(inputs, field.clear)->clears = true;
+	}
+}
+
+static void describe_counter(struct inputs *inputs, unsigned int n)
+{
+	struct alias list[ALIAS_LIMIT];
+
+	for (unsigned int i = inputs->pmu->driver->aliases(inputs->pmu, n, list); i--;) {
+		struct slot *slot = slot_at(inputs, list[i].reg);
+
+		slot->kind = SLOT_COUNT;
+		slot->counter = (int)n;
+		slot->alias = list[i];
+	}
+	for (enum control control = 0; control < CONTROL_COUNT; control++)
+		describe_field(inputs, n, control);
+}
+
+void inputs_describe(struct inputs *inputs, struct pmu *pmu)
+{
+	static const enum slot_kind kinds[] = {
+		[ROLE_CONTROL] = SLOT_CONTROL,	 [ROLE_COUNT] = SLOT_UNKNOWN,
+		[ROLE_SET_ONLY] = SLOT_UNKNOWN,	 [ROLE_STATUS] = SLOT_UNKNOWN,
+		[ROLE_IDENTITY] = SLOT_IDENTITY, [ROLE_ROUTE] = SLOT_ROUTE,
+	};
+	bool has_fields = pmu->caps & CAN_STEP;
+
+	memset(inputs, 0, sizeof(*inputs));
+	inputs->pmu = pmu;
+	for (unsigned int i = 0; has_fields && i < pmu->register_count; i++) {
+		struct slot *slot = slot_at(inputs, pmu->desc[i].reg);
+
+		slot->kind = kinds[pmu->desc[i].role];
+		slot->counter = (int)pmu->desc[i].counter;
+		slot->plain = pmu->desc[i].writable ? pmu->desc[i].writable : UINT64_MAX;
+	}
+	for_each_bit(n, has_fields ? pmu->present : 0)
+		describe_counter(inputs, n);
+	for_each_slot(slot, inputs) if ((slot->kind == SLOT_CONTROL || slot->kind == SLOT_ROUTE) &&
+					pmu_try_read(pmu, slot->reg, &slot->initial) != TRAP_NONE)
+		slot->initial = 0;
+	inputs->described_slots = inputs->slots;
+}
+
+/* The state. */
+
+static uint64_t bits_of(const struct field *field)
+{
+	return field->slot ? field->slot->value & field->mask : 0;
+}
+
+/* A control that the counter lacks stands in nobody's way. */
+static bool is_on(const struct symbolic_counter *counter, enum control control)
+{
+	const struct field *field = &counter->field[control];
+
+	return !field->slot || (bits_of(field) != 0) != field->inverted;
+}
+
+static uint64_t hash_routes(struct inputs *inputs)
+{
+	uint64_t hash = 0;
+
+	for_each_slot(slot, inputs) if (slot->kind == SLOT_ROUTE) hash +=
+		mix(slot->reg, slot->value) - mix(slot->reg, slot->initial);
+	return hash;
+}
+
+static uint64_t hash_modes(struct inputs *inputs)
+{
+	uint64_t hash = 0;
+
+	for_each_slot(slot, inputs) if (slot->counter == SHARED && slot->kind != SLOT_ROUTE) hash +=
+		mix(slot->reg, slot->value & ~slot->described) -
+		mix(slot->reg, slot->initial & ~slot->described);
+	return hash;
+}
+
+static uint64_t hash_everything(struct inputs *inputs)
+{
+	uint64_t hash = 0;
+
+	for_each_slot(slot, inputs) hash +=
+		mix(slot->reg, slot->value) - mix(slot->reg, slot->initial);
+	for_each_bit(n, inputs->pmu->present)
+		hash = mix(hash, mix(inputs->counter[n].value, inputs->counter[n].flag));
+	return hash;
+}
+
+static uint64_t hash_settings(struct inputs *inputs, unsigned int n)
+{
+	const struct symbolic_counter *counter = &inputs->counter[n];
+	uint64_t hash = inputs->modes;
+
+	for (enum control control = 0; control <= CONTROL_EVENT; control++)
+		hash = mix(hash, bits_of(&counter->field[control]));
+	for_each_slot(slot, inputs) if (slot->counter == (int)n && slot->kind == SLOT_CONTROL)
+		hash = mix(hash, slot->value);
+	return is_on(counter, CONTROL_INTERRUPT) ? mix(hash, hash_routes(inputs)) : hash;
+}
+
+/* An event that the driver does not know may be another counter's overflow. */
+static bool has_known_event(const struct inputs *inputs, unsigned int n)
+{
+	const struct field *field = &inputs->counter[n].field[CONTROL_EVENT];
+
+	for_each_bit(event, inputs->pmu->counter[n].events & ~BIT(EVENT_RAW))
+		if (bits_of(field) == (inputs->pmu->code[event] & field->mask))
+			return true;
+	return false;
+}
+
+/* Steps. */
+
+static void count_on(struct inputs *inputs, unsigned int n, uint64_t work)
+{
+	struct symbolic_counter *counter = &inputs->counter[n];
+	bool interrupts = is_on(counter, CONTROL_INTERRUPT);
+
+	counter->value += mix(work, hash_settings(inputs, n));
+	/* A handler clears the flag, so with one only the latest wrap matters. */
+	if (counter->near_wrap)
+		counter->flag = mix(interrupts ? 0 : counter->flag, counter->value);
+}
+
+static bool is_enabled(const struct symbolic_counter *counter)
+{
+	return is_on(counter, CONTROL_OWN_ENABLE) && is_on(counter, CONTROL_GLOBAL_ENABLE) &&
+	       is_on(counter, CONTROL_MASTER_ENABLE);
+}
+
+/* Every step runs some instructions in the kernel, whatever its own level. */
+static bool counts_at(const struct symbolic_counter *counter, enum level level)
+{
+	return is_on(counter, CONTROL_KERNEL) || level == LEVEL_GUEST ||
+	       (level == LEVEL_USER && is_on(counter, CONTROL_USER));
+}
+
+/* With `regardless`, settings that the descriptions do not explain may make any counter count. */
+static void do_work(struct inputs *inputs, uint64_t work, enum level level, bool regardless)
+{
+	uint64_t everything = 0;
+
+	for_each_bit(n, inputs->pmu->present) {
+		const struct symbolic_counter *counter = &inputs->counter[n];
+		bool entangled;
+
+		if (!regardless && !(is_enabled(counter) && counts_at(counter, level)))
+			continue;
+		entangled = inputs->modes || !has_known_event(inputs, n);
+		if (entangled && !everything)
+			everything = hash_everything(inputs);
+		count_on(inputs, n, entangled ? mix(work, everything) : work);
+	}
+}
+
+/* An interrupt may come whenever the request changes, and in any pause while it lasts. */
+static void follow_request(struct inputs *inputs, uint64_t pause)
+{
+	uint64_t request = 0;
+
+	for_each_bit(n, inputs->pmu->present) {
+		const struct symbolic_counter *counter = &inputs->counter[n];
+
+		if (counter->flag && is_on(counter, CONTROL_INTERRUPT))
+			request += mix(mix(n, counter->flag),
+				       bits_of(&counter->field[CONTROL_MASTER_ENABLE]) +
+					       inputs->modes + hash_routes(inputs));
+	}
+	if (request && (request != inputs->request || pause)) {
+		inputs->interrupts += mix(request, pause);
+		inputs->can_interrupt = true;
+	}
+	inputs->request = request;
+}
+
+static void write_count(struct inputs *inputs, const struct slot *slot, uint64_t value)
+{
+	struct symbolic_counter *counter = &inputs->counter[slot->counter];
+	uint64_t held =
+		reg_alias_result(&slot->alias, inputs->pmu->counter[slot->counter].width, value);
+
+	counter->value = mix(held, 0) - mix(0, 0);
+	counter->near_wrap = held >= FAR_FROM_WRAP;
+	/* Without a register for flags, it is the count's top bit that shows an overflow. */
+	if (!counter->field[CONTROL_FLAG].slot)
+		counter->flag = 0;
+}
+
+static void write_flags(struct inputs *inputs, uint64_t bits, bool set)
+{
+	for_each_bit(n, inputs->pmu->present)
+		if (bits & inputs->counter[n].field[CONTROL_FLAG].mask)
+			inputs->counter[n].flag = set ? FLAG_SET : 0;
+}
+
+/* Such a write may set, reset or increment any counter. */
+static void write_unexplained(struct inputs *inputs, struct slot *slot, uint64_t value)
+{
+	if (slot->kind == SLOT_UNKNOWN) {
+		slot->value = 0;
+		slot->value = mix(value, hash_modes(inputs));
+	}
+	inputs->modes = hash_modes(inputs);
+	for_each_bit(n, value >= FAR_FROM_WRAP ? inputs->pmu->present : 0)
+		inputs->counter[n].near_wrap |= slot->kind == SLOT_UNKNOWN;
+	do_work(inputs, mix(slot->reg, value), LEVEL_KERNEL, true);
+}
+
+static void write(struct inputs *inputs, reg_t reg, uint64_t value)
+{
+	struct slot *slot = slot_at(inputs, reg), *holder = slot->holder;
+
+	inputs->pause = 0;
+	if (slot->sets || slot->clears) {
+		holder->value = slot->sets ? holder->value | value : holder->value & ~value;
+		if (holder->kind == SLOT_FLAGS) {
+			holder->value &= ~holder->described;
+			write_flags(inputs, value, slot->sets);
+		}
+	} else if (slot->kind == SLOT_COUNT) {
+		write_count(inputs, slot, value);
+	} else if (slot->kind == SLOT_CONTROL || slot->kind == SLOT_ROUTE) {
+		slot->value = value;
+		/* Such as the bits of PMCR_EL0 that reset counters. */
+		if (slot->counter == SHARED && slot->kind == SLOT_CONTROL &&
+		    (value & ~(slot->plain | slot->described | slot->initial)))
+			write_unexplained(inputs, slot, value);
+	} else if (slot->kind == SLOT_UNKNOWN) {
+		write_unexplained(inputs, slot, value);
+	}
+	if (holder->counter == SHARED)
+		inputs->modes = hash_modes(inputs);
+	follow_request(inputs, 0);
+}
+
+/* What decides whether an access traps. */
+static uint64_t hash_permission(struct inputs *inputs, reg_t reg)
+{
+	uint64_t hash = mix(reg, inputs->modes);
+
+	for_each_bit(n, reg & REG_LEVEL ? inputs->pmu->present : 0)
+		hash = mix(hash, bits_of(&inputs->counter[n].field[CONTROL_USER_READ]));
+	return hash;
+}
+
+static uint64_t read(struct inputs *inputs, reg_t reg, uint64_t mask)
+{
+	const struct slot *slot = slot_at(inputs, reg)->holder;
+	uint64_t hash = inputs->modes;
+
+	if (slot->kind == SLOT_COUNT)
+		return inputs->counter[slot->counter].value;
+	if (slot->kind == SLOT_IDENTITY || field_get(REG_SPACE, reg) == SPACE_CPUID)
+		return 0;
+	if (slot->kind == SLOT_CONTROL)
+		return mix(hash, slot->value & mask);
+	if (slot->kind != SLOT_FLAGS || (mask & ~slot->described))
+		return mix(hash_everything(inputs), inputs->pause);
+	for_each_bit(n, inputs->pmu->present)
+		if (mask & inputs->counter[n].field[CONTROL_FLAG].mask)
+			hash = mix(hash, inputs->counter[n].flag);
+	return hash;
+}
+
+static void run(struct inputs *inputs, const struct job *job, const struct gate *gate)
+{
+	uint64_t work = mix(mix((uintptr_t)job->work, job->loops), job->level);
+
+	if (gate->open_reg)
+		write(inputs, gate->open_reg, gate->open);
+	do_work(inputs, mix(work, gate->open_reg), job->level, inputs->modes);
+	inputs->pause += work;
+	follow_request(inputs, work);
+	if (gate->open_reg)
+		write(inputs, gate->shut_reg, gate->shut);
+}
+
+static void restart(struct inputs *inputs)
+{
+	inputs->slots = inputs->described_slots;
+	for_each_slot(slot, inputs) slot->value = slot->initial;
+	for_each_bit(n, inputs->pmu->present) {
+		inputs->counter[n].value = inputs->counter[n].flag = 0;
+		inputs->counter[n].near_wrap = false;
+	}
+	inputs->modes = inputs->request = inputs->interrupts = inputs->pause = 0;
+	inputs->can_interrupt = false;
+}
+
+/* A step other than a named read. A read that nothing uses changes nothing on a healthy PMU. */
+static void take_step(struct inputs *inputs, const struct script_step *step)
+{
+	const struct script_access *access = &step->access;
+
+	if (step->action == SCRIPT_WRITE && access->traps == SCRIPT_NO_TRAP) {
+		do_work(inputs, SCRIPT_WRITE, field_get(REG_LEVEL, access->reg), false);
+		write(inputs, access->reg, access->value);
+	} else if (step->action == SCRIPT_RUN) {
+		run(inputs, &step->run.job, &step->run.gate);
+	} else if (step->action == SCRIPT_SLEEP || step->action == SCRIPT_WAIT) {
+		do_work(inputs, step->action, LEVEL_KERNEL, false);
+		follow_request(inputs, step->action);
+	} else if (step->action == SCRIPT_RECOUNT) {
+		inputs->interrupts = 0;
+	}
+}
+
+uint64_t inputs_hash(struct inputs *inputs, const struct script *script)
+{
+	const struct script_step *last = &script->step[script->length - 1];
+	uint64_t hash = 0;
+
+	restart(inputs);
+	for (const struct script_step *step = script->step; step < last; step++) {
+		const struct script_access *access = &step->access;
+		uint64_t value;
+
+		if (step->action != SCRIPT_READ || !access->name) {
+			take_step(inputs, step);
+			continue;
+		}
+		do_work(inputs, SCRIPT_READ, field_get(REG_LEVEL, access->reg), false);
+		value = read(inputs, access->reg, last->expect.mask);
+		hash += access->name == last->expect.name ? value : -value;
+		if (access->reg & REG_LEVEL)
+			hash += hash_permission(inputs, access->reg);
+	}
+	if (script_is_access(last))
+		return hash_permission(inputs, last->access.reg);
+	return last->expect.name == SCRIPT_INTERRUPTS ? inputs->interrupts : hash;
+}
+
+bool inputs_can_interrupt(const struct inputs *inputs)
+{
+	return inputs->can_interrupt;
+}

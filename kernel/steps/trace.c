@@ -1,0 +1,210 @@
+/*
+ * The tracer takes the place of the operations inside the PMU's own struct pmu_io. So it also sees
+ * a driver's workarounds, and tests that reach past them.
+ */
+#include "kernel/steps/trace.h"
+
+#include <string.h>
+
+#include "arch/cpu.h"
+#include "kernel/runner/case.h"
+
+static struct {
+	struct pmu_io *io, untraced;
+	const struct test *test;
+	unsigned int cpu;
+	struct case_state *state; /* NULL outside the test's body */
+	struct trace *trace;	  /* NULL while a change is tried */
+
+	const struct trace_change *change;
+	uint64_t failed_check, accesses_before; /* the change is to the access after these */
+	bool changed;
+} tracer;
+
+/* An interrupt is counted as taken before its handler runs, and classified afterwards. */
+static bool in_handler(const volatile struct pmu_irq *irq)
+{
+	uint64_t handled = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(irq->stats); i++)
+		handled += irq->stats[i].claimed + irq->stats[i].late + irq->stats[i].unknown;
+	return irq->taken != handled;
+}
+
+/* The register dump after a failed check is no part of the case. */
+static bool is_tracing(void)
+{
+	return tracer.state && tracer.state->status == CASE_OK && cpu_current() == tracer.cpu;
+}
+
+/* The place is taken first, since an NMI may add steps of its own at any time. */
+static struct script_step *add_step(enum script_action action)
+{
+	static struct script_step unrecorded;
+	struct trace *trace = tracer.trace;
+	struct trace_entry *entry;
+	bool unmasked;
+
+	if (!is_tracing())
+		return &unrecorded;
+	if (!trace) {
+		/* The answer is known, and the rest of the case would only take time. */
+		if (tracer.state->checks >= tracer.failed_check &&
+		    !in_handler(tracer.state->tc.interrupts))
+			guarded_escape();
+		return &unrecorded;
+	}
+	entry = &trace->entry[__atomic_fetch_add(&trace->length, 1, __ATOMIC_SEQ_CST) %
+			      TRACE_LIMIT];
+	unmasked = irq_mask();
+	irq_restore(unmasked);
+	*entry = (struct trace_entry){ .step.action = action,
+				       .checks = tracer.state->checks,
+				       .interrupts = tracer.state->tc.interrupts->taken,
+				       .in_handler = in_handler(tracer.state->tc.interrupts),
+				       .masked = !unmasked };
+	return &entry->step;
+}
+
+static bool is_like(const struct trace_entry *entry, enum script_action action, reg_t reg,
+		    uint64_t checks)
+{
+	return entry->step.action == action && entry->step.access.reg == reg &&
+	       entry->checks == checks;
+}
+
+static enum trap apply_change(enum script_action action, reg_t reg, uint64_t *value, enum trap trap)
+{
+	const struct trace_change *change = tracer.change;
+
+	if (!change || !is_tracing() || in_handler(tracer.state->tc.interrupts) ||
+	    !is_like(change->entry, action, reg, tracer.state->checks))
+		return trap;
+	if (tracer.accesses_before-- != 0 &&
+	    !(change->of_equals && *value == change->entry->step.access.value))
+		return trap;
+	tracer.changed = true;
+	if (change->of_trap)
+		return change->trap;
+	*value = ((*value + change->add) ^ change->flip) & change->mask;
+	return trap;
+}
+
+static enum trap traced_read(struct pmu_io *io, reg_t reg, uint64_t *value)
+{
+	struct script_step *step = add_step(SCRIPT_READ);
+	enum trap trap = tracer.untraced.read(io, reg, value);
+
+	step->access = (struct script_access){ reg, *value, .traps = BIT(trap) };
+	return apply_change(SCRIPT_READ, reg, value, trap);
+}
+
+static enum trap traced_write(struct pmu_io *io, reg_t reg, uint64_t value)
+{
+	struct script_step *step = add_step(SCRIPT_WRITE);
+	enum trap trap = tracer.untraced.write(io, reg, value);
+
+	step->access = (struct script_access){ reg, value, .traps = BIT(trap) };
+	return apply_change(SCRIPT_WRITE, reg, &value, trap);
+}
+
+static void traced_window(struct pmu_io *io, const struct gate *gate, const struct job *job)
+{
+	struct script_step *step = add_step(SCRIPT_RUN);
+
+	step->run.job = *job;
+	step->run.gate = gate ? *gate : (struct gate){ 0 };
+	tracer.untraced.window(io, gate, job);
+}
+
+static void traced_halt(struct pmu_io *io, const struct gate *gate)
+{
+	if (gate)
+		add_step(SCRIPT_WRITE)->access = (struct script_access){ gate->open_reg, gate->open,
+									 .traps = SCRIPT_NO_TRAP };
+	add_step(SCRIPT_SLEEP);
+	tracer.untraced.halt(io, gate);
+}
+
+static void stop_tracing(struct test_case *tc, void *unused)
+{
+	(void)unused;
+	if (tracer.trace)
+		tracer.trace->interrupts = tc->interrupts->taken;
+	trace_abandon();
+}
+
+static void traced_body(struct test_case *tc)
+{
+	struct pmu_io *io = targets_io_of(tc->pmu);
+
+	tc->test = tracer.test;
+	case_defer(tc, stop_tracing, NULL);
+	tracer.untraced = *io;
+	tracer.io = io;
+	tracer.state = case_state_of(tc);
+	io->read = traced_read;
+	io->write = traced_write;
+	io->window = traced_window;
+	io->halt = traced_halt;
+	/* The runner has routed it already, but the trace must show how. */
+	if (tc->delivery != DELIVER_NONE)
+		pmu_route(tc->pmu, tc->delivery);
+	tc->test->body(tc);
+	/* The body's listeners are on its stack, which the next call would overwrite. */
+	tc->interrupts->intercept = NULL;
+	tc->interrupts->first = NULL;
+}
+
+static const struct case_state *attempt(const struct test_case *start)
+{
+	struct test traced = *start->test;
+	struct test_case tc = *start;
+
+	tracer.test = start->test;
+	tracer.cpu = start->cpu;
+	traced.body = traced_body;
+	tc.test = &traced;
+	return case_attempt(&tc, false);
+}
+
+void trace_record(struct trace *trace, const struct test_case *start)
+{
+	const struct case_state *state;
+
+	trace->length = 0;
+	tracer.trace = trace;
+	tracer.change = NULL;
+	state = attempt(start);
+	trace->failed = state->status == CASE_FAILED;
+	trace->failure = state->failure;
+	trace->checks = state->checks;
+}
+
+bool trace_try_change(const struct trace *trace, const struct test_case *start,
+		      const struct trace_change *change)
+{
+	const struct script_step *step = &change->entry->step;
+	const struct case_state *state;
+
+	tracer.trace = NULL;
+	tracer.change = change;
+	tracer.changed = false;
+	tracer.failed_check = trace->checks;
+	tracer.accesses_before = 0;
+	for (const struct trace_entry *entry = trace->entry; entry < change->entry; entry++)
+		tracer.accesses_before +=
+			!entry->in_handler &&
+			is_like(entry, step->action, step->access.reg, change->entry->checks);
+	state = attempt(start);
+	return tracer.changed && (state->checks > trace->checks ||
+				  (state->checks == trace->checks && state->status == CASE_OK));
+}
+
+void trace_abandon(void)
+{
+	if (tracer.io)
+		*tracer.io = tracer.untraced;
+	tracer.io = NULL;
+	tracer.state = NULL;
+}
