@@ -25,3 +25,8 @@ healthy-boots: kernels
 test: test-healthy
 test-healthy: kernels
 	$(PYTHON) checks/pmu/healthy_boots.py --boots 24 --no-load
+
+# Whether each fault's first failure gives a short script that is right. `make test` has a sample.
+.PHONY: script-score
+script-score: build/pmutest-x86_64.elf
+	$(PYTHON) checks/pmu/script_score.py --whole-run $(foreach glob,$(FAULTS),'$(glob)')

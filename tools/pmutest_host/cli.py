@@ -17,9 +17,11 @@ COMMANDS = {
     "doctor": "say whether this host can give a guest a PMU",
     "list": "list the tests, the kernel's options or the models' faults",
     "events": "print a CPU's event list, for run --events",
-    "explain": "say what a test checks, and how to repeat it",
+    "explain": "say what a test checks, or make a bug report of its failure",
+    "repro": "print a failure's register steps, as a script or a C test",
 }
 
+NO_ANSWER = 125  # git bisect skips the commit; it takes any lower code but 0 for "bad"
 EXIT_CODES = "exit codes: 0 PASS or MODEL-PASS, 1 FAIL, 2 wrong usage, 3 NO-PMU, 4 ERROR"
 
 
@@ -70,7 +72,7 @@ def _drop_output() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def main(words: list[str]) -> int:
+def _exit_code(words: list[str]) -> int:
     # A stream that the caller closed is None. Fill its place, or the next file would take it.
     for name in ("stdin", "stdout", "stderr"):
         if getattr(sys, name) is None:
@@ -95,3 +97,14 @@ def main(words: list[str]) -> int:
         # Python's own exit code, 1, would read as the verdict FAIL.
         sys.excepthook(*sys.exc_info())
     return Error.exit_code
+
+
+def main(words: list[str]) -> int:
+    own = words[:words.index("--")] if "--" in words else words
+    if own[:1] != ["run"] or "--bisect" not in own:
+        return _exit_code(words)
+    try:
+        code: object = _exit_code(words)
+    except SystemExit as leaving:  # argparse's
+        code = leaving.code
+    return 0 if code == 0 else 1 if code == 1 else NO_ANSWER

@@ -23,7 +23,7 @@ def _what_was_tested(report: Report, place: str) -> str:
     return f"Tested: {some(names, 12) or 'nothing'} {place}: {report.counts_text()}."
 
 
-def _lines(report: Report, place: str, next_steps: Sequence[str]) -> list[str]:
+def _lines(report: Report, place: str, next_steps: Sequence[str], log: str | None) -> list[str]:
     lines = [_what_was_tested(report, place)]
     known = report.having("known")
     source = "".join(f" ({name})" for name in report.host("xfail-file"))
@@ -40,7 +40,9 @@ def _lines(report: Report, place: str, next_steps: Sequence[str]) -> list[str]:
     meaning = report.cause or MEANINGS.get(report.verdict, "")
     if known and report.verdict == "PASS":
         meaning += f", apart from {count(len(known), 'known failure')}"
-    steps = [f"{paths.own_name()} explain {shlex.quote(r.name)}" for r in (failed + known)[:1]]
+    log_flag = ["--log", log] if log and log != "-" else []
+    steps = [f"{paths.own_name()} explain {shlex.join([result.name, *log_flag])}"
+             for result in (failed + known)[:1]]
     return [*map(printable, lines), result_line(sys.stdout, report.verdict, f"{meaning}."),
             *(f"Next: {printable(step)}" for step in (*steps, *next_steps))]
 
@@ -50,7 +52,7 @@ def conclude(args: argparse.Namespace, report: Report, place: str,
     """In a pipe, standard output stays plain TAP unless --summary asks for more."""
     if args.summary or is_terminal(sys.stdout):
         from .formats.summary import lead  # a pipe does without it, and starts sooner
-        lines = ["", *lead(report, FAULTS_SHOWN), *_lines(report, place, next_steps), ""]
+        lines = ["", *lead(report, FAULTS_SHOWN), *_lines(report, place, next_steps, args.log), ""]
         Output(args.timeout).write("\n".join(lines))
         return
     for result in report.having("unexpected-pass"):

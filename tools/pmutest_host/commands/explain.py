@@ -2,34 +2,23 @@
 import argparse
 import difflib
 import os
-import shlex
+from typing import TypeGuard
 
-from .. import arguments, catalogue, paths, xfail
+from .. import arguments, bug_report, catalogue, rerun, xfail
 from ..errors import UsageError
 from ..log.reader import read_log
-from ..log.report import Report
+from ..log.report import FAILING, Report, Result
 from ..options import glob_matches
 from ..text import printable
-
-# Without these words, such a test is left out or skipped. The first match counts.
-NEEDS = {
-    "*.migrate.*": "--migrate",
-    "*.soak.*": "stretch=10",
-    "*.event.*": "event=CODE",
-    "*.isolate.siblings": "--smp 2,threads=2",
-    "*.isolate.*": "--smp 2",
-    "kernel.require.uses": "require=counting 'run=*'",
-    "kernel.require.*": "require=cpus:1",
-    "kernel.runner.drill": "drill=fail",
-    "armv8.el2.*": "-- -M virtualization=on",
-    "armv8.entry.hpmn": "-- -M virtualization=on",
-}
 
 
 def describe(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("test", metavar="TEST",
                         help="a name such as intel.count.instructions, its end, or a glob")
-    parser.add_argument("--log", metavar="LOG", help="also show what this log says of the test")
+    parser.add_argument("--log", metavar="LOG",
+                        help="also show what this log says; for a failure, as a bug report")
+    parser.add_argument("--boot", type=arguments.positive, metavar="N",
+                        help="which boot of the log to read, counting from 1 (default: the last)")
     arguments.add_machine(parser)
 
 
@@ -57,21 +46,41 @@ def _from_log(name: str, report: Report) -> list[str]:
             *(f"  {line}" for line in lines)]
 
 
-def _command(name: str) -> str:
-    pmu = name.partition(".")[0]
-    flags = ["pmu=model"] if pmu == "model" else ["--arch", "aarch64"] if pmu == "armv8" else []
-    needs = next((NEEDS[glob] for glob in NEEDS if glob_matches(glob, name)), "").split()
-    return f"{paths.own_name()} run {shlex.join([*flags, f'run={name}', *needs])}"
+def _warn_of_damage(report: Report) -> None:
+    if not report.intact:
+        print(f"The log is damaged, so what follows may be incomplete: {printable(report.cause)}\n")
+    for remark in report.remarks:
+        print(f"{printable(remark)}\n")
+
+
+def _is_reportable(result: Result | None) -> TypeGuard[Result]:
+    return result is not None and result.outcome in FAILING
+
+
+def _print(name: str, rule: str, report: Report | None) -> None:
+    if report and _is_reportable(result := report.results.get(name)):
+        lines = bug_report.lines(report, result)
+        if known := _known_faults(name):
+            lines += ["", *known]
+        print(*map(printable, lines), "", sep="\n")
+        return
+    command = rerun.command_from_log(name, report) if report else rerun.command(name)
+    lines = [f"rule: {rule}", *_known_faults(name), *(_from_log(name, report) if report else ()),
+             f"run it alone: {command}"]
+    print(*map(printable, [name, *lines]), sep="\n  ")
 
 
 def execute(args: argparse.Namespace) -> int:
-    report = read_log(args.log) if args.log else None
+    report = read_log(args.log, args.boot) if args.log else None
+    rules: dict[str, str] = {}
     if report:
         xfail.apply(report, [])
-    rules = catalogue.load(args, "test")
+        _warn_of_damage(report)
+        rules = {result.name: "" for result in report.having(*FAILING)}
+    # A failure brings its own rule, so its report needs no QEMU, and no kernel that has the test.
+    if args.test not in rules:
+        rules |= catalogue.load(args, "test")
     names = _choose(args.test, rules)
     for name in [name for name in names if report and name in report.results] or names:
-        lines = [f"rule: {rules[name]}", *_known_faults(name),
-                 *(_from_log(name, report) if report else ()), f"run it alone: {_command(name)}"]
-        print(name, *map(printable, lines), sep="\n  ")
+        _print(name, rules[name], report)
     return 0

@@ -43,6 +43,10 @@ def describe(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--known-faults", action="store_true",
                         help="expect the faults that this QEMU release's emulated PMU has")
     arguments.add_following(parser)
+    parser.add_argument("--script", metavar="FILE",
+                        help="run this script, which `pmutest repro` prints, in place of the tests")
+    parser.add_argument("--bisect", action="store_true",
+                        help="for git bisect run: exit 0 for a pass, 1 for FAIL, and else 125")
     parser.add_argument("--events", metavar="FILE",
                         help="also test each event of this list, which `pmutest events` prints")
     parser.add_argument("--migrate", action="store_true", help="also test across "
@@ -53,15 +57,24 @@ def describe(parser: argparse.ArgumentParser) -> None:
                         help="keep moving each vCPU to another host CPU")
 
 
+def _arch_of(scripts: list[Attachment], host: Host) -> str:
+    if not scripts:
+        return host.arch
+    from ..script.source import arch_of
+    return arch_of(scripts[0])
+
+
 def _choose_guest(args: argparse.Namespace, host: Host) -> Guest:
-    arch = args.arch or arch_in_name(args.qemu, args.kernel) or host.arch
+    scripts = [Attachment.read(args.script, "script")] if args.script else []
+    arch = args.arch or arch_in_name(args.qemu, args.kernel) or _arch_of(scripts, host)
     if arch not in KERNELS:
         raise UsageError(f"there is no kernel for this {arch} host: give --arch")
     wants_kvm = (args.cpu or "").partition(",")[0] == "host"
     accel = args.accel or accel_in(args.passed_on) or (
         "kvm" if wants_kvm or (arch == host.arch and can_give_pmu(host.examine())) else "tcg")
     return Guest(arch, accel, args.qemu, args.kernel, args.cpu, args.smp, args.firmware,
-                 list(args.options), args.passed_on, profiled=args.host_profile)
+                 list(args.options), args.passed_on, profiled=args.host_profile,
+                 attachments=scripts)
 
 
 def _choose_cores(host: Host, guest: Guest) -> list[str]:
@@ -135,6 +148,8 @@ def _describe_host(host: Host, guest: Guest, qemu_version: str) -> list[str]:
 
 
 def execute(args: argparse.Namespace) -> int:
+    if args.bisect and args.dry_run:
+        raise UsageError("--dry-run gives no answer for --bisect")
     host = Host()
     guest = _choose_guest(args, host)
     expected = ExpectedFailures(args, kernel_has_them=True)
