@@ -1,8 +1,9 @@
-"""Firmware that names the wrong PMU interrupt, or none: the report gives the line that moves."""
+"""The PMU interrupt that firmware names: an edge, the wrong one, or none."""
 import pytest
 
 from boot.board import LEVEL, PPI, Board
 
+EDGE = 1
 TESTS = "run=armv8.route.*,armv8.count.instructions,armv8.sample.interrupt"
 
 
@@ -19,6 +20,16 @@ def test_wrong_line(tmp_path, gic):
     report = board.boot(TESTS)
     expect_only_failure(report, "armv8.route.named_line")
     assert "route.named_line failed" in report.skipped["armv8.sample.interrupt"]
+
+
+@pytest.mark.parametrize("gic", [2, 3])
+def test_edge_triggered_line(tmp_path, gic):
+    board = Board(tmp_path, machine=f"virt,gic-version={gic}")
+    board.set("/pmu", "interrupts", PPI, 7, EDGE)
+    report = board.boot(f"{TESTS},armv8.line.*,armv8.swinc.interrupt,armv8.sample.balance")
+    assert {"armv8.line.interrupt", "armv8.route.named_line",
+            "armv8.sample.balance"} <= report.expect("PASS").passed
+    assert "edge-triggered" in report.skipped["armv8.line.level"]
 
 
 def test_no_line(tmp_path):

@@ -76,7 +76,8 @@ ARMV8_TEST(count, kernel_pause,
 		   "filters the kernel out or changes its event, and resumes from that value "
 		   "at the write that undoes this",
 	   .topic = TOPIC_CONTROL, .ground = GROUND_MANUAL, .covers = "kind:C1 kind:C3 kind:C5",
-	   .each_counter = true, .after = "control.enables,control.new_*,control.write_running")
+	   .each_counter = true,
+	   .after = "control.enables,control.new_*,control.write_running,cycles.divider")
 {
 	const unsigned int n = tc->counter;
 	const struct reg_field kernel = control_field(tc, CONTROL_KERNEL);
