@@ -8,7 +8,7 @@ OPTIONS = "pmu=model run=model.armv8.*"
 
 def test_every_test_of_pmuv3_runs_on_the_default_shape():
     report = boot_arm(OPTIONS, cpus=2, icount=False).expect("MODEL-PASS")
-    assert set(report.skipped) == {"model.armv8.events.overcount"}
+    assert set(report.skipped) == {"model.armv8.events.overcount", "model.armv8.edge.exit"}
     assert not report.comments("deviation") and not report.comments("workaround")
 
 

@@ -10,7 +10,7 @@ LISTS = ROOT / "tools" / "known-faults"
 MUST_PASS = {f"armv8.{name}" for name in (
     "count.instructions", "count.user_filter", "swinc.exact", "width.overflow_bit", "line.level",
     "route.named_line", "sample.interrupt", "sample.balance")}
-NEEDS_EL2 = ("armv8.el2.", "armv8.entry.hpmn")
+NEEDS_EL2 = "armv8.el2."
 
 
 def listed(release):
@@ -55,6 +55,23 @@ def test_other_release(release, machine):
     expect_listed_faults(release, emulator("get-qemu", release), *machine)
 
 
+@pytest.mark.hypervisor
+def test_latest_release():
+    expect_listed_faults("11.1", emulator("get-qemu", "latest"), "max", 2, True, 3)
+
+
+def test_a_workaround_is_named_and_fits_no_use():
+    report = boot_arm("run=armv8.count.instructions", qemu=emulator("get-qemu", "5.2"))
+    assert list(report.expect("FAIL").failed) == ["armv8.masks.start_and_stop"]
+    assert "clearing PMCR.E" in report.comments("workaround")[0]
+    assert not any("counting: yes" in line for line in report.comments("use"))
+
+
+def test_the_nonsecure_filters_work_with_el3():
+    report = boot_arm("run=armv8.filter.nonsecure", machine="virt,secure=on").expect("PASS")
+    assert "armv8.filter.nonsecure" in report.passed and not report.comments("deviation")
+
+
 def test_without_icount_what_needs_instructions_skips():
     # Not the whole suite: here QEMU now and then loses a counter's value.
     passing = {"armv8.swinc.exact", "armv8.cycles.divider", "armv8.sample.interrupt"}
@@ -70,7 +87,7 @@ def test_a_cpu_without_a_pmu_says_how_it_is_absent():
     assert any("PMUVer is 0" in reason for reason in report.comments("no-pmu"))
 
 
-@pytest.mark.parametrize("release", ["5.2", "7.2", "10.0"])
+@pytest.mark.parametrize("release", ["5.2", "7.2", "10.0", "11.1"])
 def test_each_listed_fault_has_an_entry_in_the_manual(release):
     rows = (ROOT / "docs/reference/known-faults.md").read_text().splitlines()
     for name in listed(release)[0]:

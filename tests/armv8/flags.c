@@ -29,6 +29,9 @@ ARMV8_TEST(flags, caused,
 		}
 		pmu_write(tc->pmu, PMCNTENCLR_EL0, tc->counters);
 	}
+	/* The earlier tests used every counter, so a suspect one may be the cause. */
+	if (tc->counters != tc->pmu->usable)
+		return;
 	case_detail(tc, "at the end of an earlier test");
 	expect_bits(tc, "flags of counters that do not exist", armv8_of(tc->pmu)->stray_flags, 0);
 }

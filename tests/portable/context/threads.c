@@ -67,6 +67,9 @@ static struct switch_test *open_on_all_cpus(struct test_case *tc)
 	case_barrier(tc);
 	if (!~shared->unusable)
 		case_skip(tc, "the CPUs have no counter in common");
+	for_each_cpu(cpu, tc->cpus)
+		if (shared->fixture[cpu]->spec.id != fixture->spec.id)
+			case_skip(tc, "the kinds of core do not all count the same event exactly");
 	if (!tc->rank)
 		shared->counter = random_bit(&tc->random, ~shared->unusable);
 	case_barrier(tc);
