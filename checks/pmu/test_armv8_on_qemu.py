@@ -40,7 +40,9 @@ def expect_listed_faults(release, qemu, cpu, cpus, el2, gic):
     if cpus == 1:
         faults.discard("armv8.isolate.counts")
     assert report.causes() == faults, report.problems()
-    assert MUST_PASS <= report.passed
+    # On 5.2, the wrong flags of overflow.flag show in width.overflow_bit too.
+    following = {"armv8.width.overflow_bit"} if release == "5.2" else set()
+    assert MUST_PASS - report.passed == following
 
 
 @pytest.mark.parametrize("cpu, cpus, el2, gic", itertools.product(
