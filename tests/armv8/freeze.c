@@ -52,10 +52,9 @@ ARMV8_TEST(freeze, cycles,
 {
 	const unsigned int first = lowest_bit(armv8_event_counters(tc));
 
-	need_event_counter(tc);
 	need_whole_pmu(tc);
-	if (!(tc->counters & CYCLES_BIT))
-		case_skip(tc, "needs the cycle counter");
+	if (first >= CYCLE_COUNTER || !(tc->counters & CYCLES_BIT))
+		case_skip(tc, "needs the cycle counter and an event counter");
 	tc->counter = CYCLE_COUNTER;
 	armv8_start_source(tc, first, BY_CYCLES, 0);
 	armv8_start_source(tc, CYCLE_COUNTER, BY_CYCLES, 0);
