@@ -55,14 +55,14 @@ class Report:
         return "\n".join(failures + self.text.splitlines()[-8:])
 
     def expect_results_of(self, earlier):
-        """Each test of the earlier report has the same result and order. New tests may be added."""
+        """Each test of the earlier report has the same result. New tests may be added."""
         # A test that was skipped because another had failed now runs.
         masked = {name for name, reason in earlier.skipped.items() if reason.endswith(" failed")}
         results = [result for result in earlier.results if result.split()[-2] not in masked]
         names = {result.removeprefix("not ").split()[1] for result in results}
         assert names
-        assert [result for result in self.results
-                if result.removeprefix("not ").split()[1] in names] == results
+        assert sorted(result for result in self.results
+                      if result.removeprefix("not ").split()[1] in names) == sorted(results)
         return self.expect(earlier.verdict)
 
     def expect(self, verdict):

@@ -54,7 +54,7 @@ def try_fault(fault, seed, whole_run):
     options = f"pmu=model fault={fault.name} seed={seed}"
     if fault.strict_reason:
         options += " strict=on"
-    if fault.kind == "J1":
+    if "entry_state" in fault.tests:
         options += " entry=reset"  # by default, a state that firmware can leave is no failure
     # A boot for each named test, since each must fail.
     choices = [f" run={tests}"

@@ -1,5 +1,6 @@
-"""Every test of release 0.1.0 still exists, in the same order and with the same result.
+"""Every test of release 0.1.0 still exists, with the same result.
 
+The order has changed, so that the first failure is the one nearest the cause.
 released/ holds that release's reports. Never edit or regenerate them.
 """
 import gzip

@@ -13,6 +13,7 @@ void report_catalog(void)
 	char name[TEST_NAME_LIMIT], ground[200];
 
 	for_each_target(target) {
+		plan_reorder(target);
 		for (unsigned int i = 0; i < suite_size; i++) {
 			const struct test *test = suite_tests[plan_order[i]];
 

@@ -72,7 +72,7 @@ static void place(unsigned int index, bool *placed, unsigned int *length)
 	plan_order[(*length)++] = index;
 }
 
-void plan_reorder(void)
+void plan_reorder(const struct target *target)
 {
 	struct random random = random_stream("order", 0);
 	unsigned int length = 0, order[suite_size + 1], stage_start = 0;
@@ -91,8 +91,12 @@ void plan_reorder(void)
 		order[i] = order[other];
 		order[other] = i;
 	}
+	/* Another PMU's test must not pull its dependencies forward. */
 	for (unsigned int i = 0; i < suite_size; i++)
-		place(order[i], placed, &length);
+		if (test_applies(target, suite_tests[order[i]]))
+			place(order[i], placed, &length);
+	for (unsigned int i = 0; i < suite_size; i++)
+		place(i, placed, &length);
 }
 
 /* Returns NULL if a pattern of run= matches a test that can run, or else why it does not. */
@@ -125,7 +129,6 @@ const char *plan_make(void)
 	bool any = false;
 
 	plan_order = memory_alloc(suite_size * sizeof(*plan_order), 1, ANY_DOMAIN);
-	plan_reorder();
 	for_each_entry(pattern, length, run_globs) {
 		const char *problem = check_pattern(pattern, length);
 

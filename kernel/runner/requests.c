@@ -57,9 +57,11 @@ static bool is_named_after(const char *word, const struct test *test)
 	       (length == strlen(rest) && !strncasecmp(word, rest, length));
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `word` is declared here */
 #define for_each_word(word, length)                                                    \
 	for (const char *word = options_given(); ((length) = strcspn(word, " ")) != 0; \
 	     (word) += (length) + ((word)[length] == ' '))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static const char *complain(const char *word, size_t length, const char *tests)
 {

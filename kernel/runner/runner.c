@@ -54,6 +54,7 @@ static bool closes_pass(const struct target *target, const struct test *test)
 
 static void run_target(struct target *target, bool closing)
 {
+	plan_reorder(target);
 	for (unsigned int i = 0; i < suite_size; i++) {
 		const struct test_result *result;
 
@@ -73,10 +74,8 @@ void runner_run(void)
 	struct pass pass = { .tests = count_selected_tests() };
 
 	while (soak_next_pass(&pass)) {
-		if (pass.number > 1) {
+		if (pass.number > 1)
 			random_seed++;
-			plan_reorder();
-		}
 		observers_notify(pass_starts, &pass);
 		for_each_target(target)
 			if (takes_part(target))

@@ -99,7 +99,28 @@ static const char *last_folder(const char *path)
 	return start;
 }
 
-/* The last folder comes first, so that an area's tests stay together whichever PMU they are for. */
+static unsigned int rank_of(const char *path)
+{
+	/*
+	 * The first failure should be the one nearest the cause. So single registers come before
+	 * counts, and those before the tests that combine them, such as sampling and contexts.
+	 */
+	static const char *const earliest[] = {
+		"tests/armv8/defects.c",    "tests/armv8/",
+		"tests/portable/register/", "tests/portable/count/",
+		"tests/portable/control/",  "tests/portable/overflow/wrap.c",
+		"tests/portable/overflow/", "tests/portable/sample/",
+	};
+	unsigned int rank = 0;
+
+	while (rank < ARRAY_SIZE(earliest) &&
+	       strncmp(path, earliest[rank], strlen(earliest[rank])) != 0)
+		rank++;
+	return rank;
+}
+
+/* The last folder comes first, so that an area's tests stay together whichever PMU they are for.
+ */
 static int compare_files(const char *first, const char *second)
 {
 	const char *area = last_folder(first);
@@ -114,6 +135,8 @@ static int compare_sources(const void *a, const void *b)
 	const struct test *second = *(const struct test *const *)b;
 	int order = first->stage - second->stage;
 
+	if (!order && first->stage == STAGE_NORMAL && first->file != second->file)
+		order = (int)rank_of(first->file) - (int)rank_of(second->file);
 	if (!order && first->file != second->file)
 		order = compare_files(first->file, second->file);
 	if (!order)

@@ -6,7 +6,7 @@
 
 #define TEST_NAME_LIMIT 96 /* of a full name, with its final NUL */
 
-/* Sorted by stage, last folder, path and line. A test's index here never changes. */
+/* Sorted by stage, then by file and line. A test's index here never changes. */
 extern const struct test **suite_tests;
 extern unsigned int suite_size;
 

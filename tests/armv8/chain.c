@@ -179,7 +179,7 @@ CHAIN_TEST(long_counters, .rule = "With PMCR.LP set, CHAIN counts nothing", .gro
 
 ARMV8_TEST(chain, own_pair, .topic = TOPIC_OVERFLOW, .feature = "chain", EACH_EVENT_COUNTER,
 	   .rule = "An overflow increments no CHAIN counter outside its own pair",
-	   .ground = GROUND_MANUAL, .covers = "kind:E7", .after = "chain.carry")
+	   .ground = GROUND_MANUAL, .covers = "kind:E7", .after = "chain.carry,swinc.named_only")
 {
 	const unsigned int n = tc->counter;
 	const uint64_t others = armv8_event_counters(tc) & ~BIT(n) & ~BIT(n | 1);

@@ -71,13 +71,15 @@ static void start_in_kernel(struct test_case *tc)
 	start_counter(tc);
 }
 
-ARMV8_TEST(count, kernel_pause,
-	   .rule = "A counter that counts the kernel stops at the write that disables it, "
-		   "filters the kernel out or changes its event, and resumes from that value "
-		   "at the write that undoes this",
-	   .topic = TOPIC_CONTROL, .ground = GROUND_MANUAL, .covers = "kind:C1 kind:C3 kind:C5",
-	   .each_counter = true,
-	   .after = "control.enables,control.new_*,control.write_running,cycles.divider")
+ARMV8_TEST(
+	count, kernel_pause,
+	.rule = "A counter that counts the kernel stops at the write that disables it, "
+		"filters the kernel out or changes its event, and resumes from that value "
+		"at the write that undoes this",
+	.topic = TOPIC_CONTROL, .ground = GROUND_MANUAL, .covers = "kind:C1 kind:C3 kind:C5",
+	.each_counter = true,
+	.after =
+		"control.enables,control.new_*,control.write_running,cycles.divider,pmselr.running")
 {
 	const unsigned int n = tc->counter;
 	const struct reg_field kernel = control_field(tc, CONTROL_KERNEL);

@@ -47,7 +47,7 @@ TEST(control, enables,
      .rule = "Clearing any one of its enable bits stops a running counter, which keeps its "
 	     "value and resumes when that bit is set again",
      .ground = GROUND_MANUAL, .topic = TOPIC_CONTROL, .covers = "kind:C1 peer:C18", .needs = NEEDS,
-     .after = "count.branches,count.kernel_filter", .each_counter = true)
+     .after = "control.truth_table,control.new_*,control.write_running", .each_counter = true)
 {
 	struct event_source sources[SOURCE_LIMIT];
 	unsigned int count = find_event_sources(tc, sources);
@@ -79,7 +79,7 @@ TEST(control, truth_table,
      .rule = "A counter runs exactly when all of its enables are set, in whatever order they were "
 	     "written",
      .ground = GROUND_MANUAL, .topic = TOPIC_CONTROL, .covers = "kind:C2", .needs = NEEDS,
-     .after = "control.enables", .each_counter = true)
+     .after = "count.branches,count.kernel_filter,count.both_filters", .each_counter = true)
 {
 	struct event_source sources[SOURCE_LIMIT];
 	unsigned int count = find_event_sources(tc, sources), gates = count_bits(gates_of(tc));

@@ -7,7 +7,7 @@
 TEST(control, keeps_value,
      .rule = "Starting and stopping a counter keep its value, and it counts on from there",
      .ground = GROUND_MANUAL, .topic = TOPIC_CONTROL, .covers = "kind:C3", .needs = NEEDS,
-     .after = "control.enables", .each_counter = true)
+     .after = "control.enables,overflow.wrap", .each_counter = true)
 {
 	const uint64_t mask = counter_mask(tc, tc->counter);
 	const uint64_t presets[] = { 1,
@@ -121,7 +121,7 @@ TEST(control, others,
 TEST(control, new_event,
      .rule = "A new event applies at once on a running counter, which keeps its value",
      .ground = GROUND_MANUAL, .topic = TOPIC_CONTROL, .covers = "kind:C5", .needs = NEEDS,
-     .after = "count.branches,control.enables", .each_counter_of = BIT(EVENT_RAW))
+     .after = "count.branches", .each_counter_of = BIT(EVENT_RAW))
 {
 	const struct job *job = JOB(branch_loop, few_loops(tc), LEVEL_USER);
 	uint64_t events = tc->pmu->counter[tc->counter].events & STEADY_EVENTS;
@@ -168,7 +168,7 @@ TEST(control, new_filter,
      .rule = "Setting or clearing the bit that counts kernel mode applies at once on a "
 	     "running counter",
      .ground = GROUND_MANUAL, .topic = TOPIC_PRIVILEGE, .covers = "kind:C5 kind:H1", .needs = NEEDS,
-     .after = "count.kernel_filter,control.enables", .each_counter = true)
+     .after = "count.kernel_filter", .each_counter = true)
 {
 	const struct job *user = USER_JOB(few_loops(tc));
 	struct range adds = calibrate_job(tc, user);
@@ -197,7 +197,7 @@ TEST(control, write_running,
      .rule = "A write to a running counter replaces its value, and events from before the "
 	     "write are not added later",
      .ground = GROUND_MANUAL, .topic = TOPIC_CONTROL, .covers = "kind:C6 peer:C20", .needs = NEEDS,
-     .after = "register.aliases,register.narrow_write,control.enables", .each_counter = true)
+     .after = "register.aliases,register.narrow_write", .each_counter = true)
 {
 	static const uint64_t values[] = { 0, 0x1234567, 0, 0x80000000, 0x123456789a, 5 };
 	struct event_source sources[SOURCE_LIMIT];

@@ -24,7 +24,7 @@ static void expect_flag_for(struct test_case *tc, uint64_t preset, uint64_t seen
 TEST(overflow, wrap, .rule = "A counter wraps at its advertised width, and goes on from 0",
      .ground = GROUND_MANUAL, .topic = TOPIC_OVERFLOW,
      .covers = "kind:A3 kind:E5 kind:D9 peer:O1 peer:O2 peer:O3", .needs = NEEDS,
-     .after = "control.keeps_value", .each_counter = true)
+     .after = "control.enables", .each_counter = true)
 {
 	const struct job *job = USER_JOB(SHORT_LOOPS);
 	struct range adds = calibrate_job(tc, job);
@@ -80,7 +80,7 @@ TEST(overflow, flag,
 	     "interrupt is enabled, and sets it again after it was cleared",
      .ground = GROUND_MANUAL, .topic = TOPIC_OVERFLOW,
      .covers = "kind:E1 kind:E5 peer:O4 peer:O5 peer:E5", .needs = NEEDS | CAN_FLAG,
-     .after = "overflow.wrap", .each_counter_of = STEADY_EVENTS)
+     .after = "overflow.wrap,control.keeps_value", .each_counter_of = STEADY_EVENTS)
 {
 	uint64_t others = select_all(tc) & ~BIT(tc->counter);
 
@@ -114,7 +114,7 @@ TEST(overflow, last_event,
 	     "earlier one, even if a hypervisor intercepts that instruction",
      .ground = GROUND_MANUAL, .topic = TOPIC_OVERFLOW,
      .covers = "kind:E1 kind:E2 peer:O8 peer:O9 peer:C25 peer:C26", .needs = NEEDS | CAN_FLAG,
-     .after = "overflow.flag,register.aliases",
+     .after = "overflow.flag,register.aliases,overflow.rewrite",
      .each_counter_of = BIT(EVENT_INSTRUCTIONS) | BIT(EVENT_BRANCHES))
 {
 	struct event_source sources[SOURCE_LIMIT];
@@ -185,7 +185,7 @@ TEST(overflow, sticky,
      .rule = "An overflow flag stays set until it is cleared, and clearing one leaves the "
 	     "others set",
      .ground = GROUND_MANUAL, .topic = TOPIC_OVERFLOW, .covers = "kind:E3 peer:O5 peer:E7",
-     .needs = NEEDS | CAN_FLAG, .after = "overflow.flag,count.together")
+     .needs = NEEDS | CAN_FLAG, .after = "overflow.flag,count.together,overflow.write_is_silent")
 {
 	const struct pmu_driver *driver = tc->pmu->driver;
 	uint64_t all = select_all(tc);
@@ -229,8 +229,8 @@ TEST(overflow, rewrite,
      .rule = "A running counter wraps according to the last value written to it, whether "
 	     "that is nearer to the wrap or farther from it",
      .ground = GROUND_MANUAL, .topic = TOPIC_OVERFLOW, .covers = "kind:E4 peer:O8",
-     .needs = NEEDS | CAN_FLAG, .after = "overflow.flag,control.write_running",
-     .each_counter = true)
+     .needs = NEEDS | CAN_FLAG,
+     .after = "overflow.flag,control.write_running,overflow.write_is_silent", .each_counter = true)
 {
 	struct alias list[ALIAS_LIMIT];
 	unsigned int aliases = counter_aliases(tc, list);

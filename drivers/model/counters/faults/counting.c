@@ -10,7 +10,8 @@ MODEL_FAULT(branches_dead, "A4", "model.*.count.branches",
 MODEL_FAULT(cycles_dead, "A4", "model.*.count.cycles", "One general counter does not count cycles");
 MODEL_FAULT(reference_cycles_dead, "A4", "model.*.count.cycles",
 	    "Reference cycles are advertised, and never counted");
-MODEL_FAULT(slots_dead, "A4", "model.*.count.cycles", "Slots are advertised, and never counted");
+MODEL_FAULT(slots_dead, "A4", "model.*.count.alive,model.*.count.cycles",
+	    "Slots are advertised, and never counted");
 MODEL_FAULT(top_down_dead, "A4", "model.intel.count.top_down",
 	    "Slots are counted by the fixed counter alone");
 MODEL_FAULT(cache_misses_dead, "A4", "model.intel.count.misses",

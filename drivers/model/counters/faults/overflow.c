@@ -70,7 +70,8 @@ void counter_faults_overflow_on_write(struct model_counters *counters, uint64_t 
 }
 
 MODEL_FAULT(wrap_adds_events, "D9", "model.*.sample.total_kept", "Each wrap adds 3 to the count");
-MODEL_FAULT(wrap_loses_event, "D9", "model.*.sample.balance", "After each wrap, one event is lost");
+MODEL_FAULT(wrap_loses_event, "D9", "model.*.overflow.wrap,model.*.sample.balance",
+	    "After each wrap, one event is lost");
 MODEL_FAULT(interrupt_adds_events, "D9", "model.*.sample.total_kept",
 	    "Each overflow that interrupts adds 3 to the count");
 MODEL_FAULT(wrap_stops_counter, "E5", "model.*.overflow.wrap",
@@ -148,7 +149,7 @@ MODEL_FAULT(millionth_interrupt_lost, "F1", "model.*.soak.sampling",
 	    "Every millionth interrupt is lost");
 MODEL_FAULT(interrupt_lost_behind_flag, "F8", "model.*.sample.behind_flag",
 	    "A counter does not interrupt while another's flag is set");
-MODEL_FAULT(period_of_one_silent, "M2", "model.*.context.wrap",
+MODEL_FAULT(period_of_one_silent, "M2", "model.*.sample.short_periods,model.*.context.wrap",
 	    "A counter that is written one event before its wrap does not interrupt");
 
 static bool interrupt_is_lost(struct model_counters *counters, unsigned int n)
