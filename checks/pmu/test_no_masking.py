@@ -9,15 +9,14 @@ def boot(fault, tests, options="", cpus=1):
     return boot_x86(f"pmu=model fault={fault} run={run} {options}", cpus=cpus)
 
 
-DOUBLED = ("instructions_doubled", "count.alive,count.instructions,count.overhead,count.branches,"
-                                   "control.windows")
+DOUBLED = ("instructions_doubled", "count.alive,count.instructions,count.overhead,count.branches")
 
 
 def test_a_later_failure_names_its_root_cause():
     report = boot(*DOUBLED).expect("FAIL")
     assert report.causes() == {"model.amd.count.instructions"} and not report.skipped
     assert 'follows: "model.amd.count.instructions"' in report.failed["model.amd.count.overhead"]
-    assert "model.amd.control.windows" in report.passed
+    assert "model.amd.count.branches" in report.passed
     cause, = report.comments("cause")
     assert re.fullmatch(r".*instructions: CPU 0, .*; 1 test follows it: count.overhead", cause)
 
@@ -40,3 +39,8 @@ def test_a_dead_counter_is_left_out_only_on_its_own_cpu():
     assert report.passed == {"model.amd.count.together"}
     assert "model.amd.count.together: partly skipped: model.amd.count.alive failed" in (
         report.comments("fact"))
+
+
+def test_a_deviation_that_an_smi_caused_is_measured_again():
+    report = boot_x86("pmu=model shape=intel_smi run=model.intel.control.*").expect("MODEL-PASS")
+    assert report.comments("retry") and not report.comments("deviation")
