@@ -30,3 +30,14 @@ test-healthy: kernels
 .PHONY: script-score
 script-score: build/pmutest-x86_64.elf
 	$(PYTHON) checks/pmu/script_score.py --whole-run $(foreach glob,$(FAULTS),'$(glob)')
+
+# The x86 drivers' probes, on the host. DUMPS is a folder of CPUID dumps, such as InstLatx64's.
+.PHONY: check-cpuid
+check-cpuid: build/checks/probe_cpuid
+	$(PYTHON) checks/pmu/cpuid_dumps.py '$(DUMPS)'
+
+unit-tests: build/checks/probe_cpuid
+build/checks/probe_cpuid: $(addprefix build/checks/unit/,checks/pmu/probe_cpuid.o \
+	$(addprefix drivers/pmu/x86_64/,amd.o knc.o intel/intel.o ibs/ibs.o) product.a)
+	@echo "  LD $@"
+	$(quiet)$(CC) $(sanitizers_unit) -o $@ $^

@@ -31,10 +31,21 @@ def test_shuffled_order_on_odd_shapes(profile):
 def test_bochs(profile):
     emulator("x86-vmx/build")
     report = boot([MACHINES / "x86-vmx" / "run", profile, X86_KERNEL, "exit=poweroff"])
-    assert {"intel.count.instructions", "intel.sample.nmi"} <= report.passed, report.problems()
-    # This PMU counts an interrupt's IRET in user mode, and that test does not allow for it.
-    assert set(report.failed) <= {"intel.context.total"}, report.problems()
-    report.expect("FAIL" if report.failed else "PASS")
+    report.expect("PASS")
+    assert {"intel.count.instructions", "intel.pebs.threshold", "intel.lbr.freeze"} <= report.passed
+
+
+@pytest.mark.parametrize("profile", [
+    "intel-v2",
+    "intel-v4,hypervisor=off",
+    "intel-v5,hypervisor=off,model=182",
+    "amd-core",
+    "amd-v2,hypervisor=off",
+])
+def test_every_habit_at_once_passes(profile):
+    # Firmware's counters would keep fixed counter 2 and the freeze from being tested.
+    habits = "all+-firmware-counters" if "v4" in profile else "all"
+    boot_reference(f"{profile},x-pmu-habits={habits}", "seed=1").expect("PASS")
 
 
 def test_make_run_x86_runs_the_ibs_races_natively():

@@ -81,12 +81,12 @@ static void flag_idle_counter(struct model_unit *unit, const struct model_stream
 			      uint64_t instructions)
 {
 	struct model_counters *counters = model_counters_of(unit->core);
-	unsigned int last = count_bits(counters->general) - 1;
+	uint64_t last = counters->general & ~(counters->general >> 1);
 
 	(void)instructions;
-	if (stream->work && !stream->done && !(counters->running & BIT(last)) &&
+	if (stream->work && !stream->done && !(counters->running & last) &&
 	    (stream->work->intercepts || unit->core->jobs % STRAY_FLAG_INTERVAL == 0))
-		model_counters_set_flags(counters, BIT(last));
+		model_counters_set_flags(counters, last);
 }
 
 static void build(struct model_core *core)

@@ -125,6 +125,15 @@ opcodes:
 	each (OPCODE_SSE2|OPCODE_LOOSE_KIND|OPCODE_UNEMULATED), "paddq %xmm0, %xmm1", \
 		"xorps %xmm0, %xmm0", "cvtsi2sd %rcx, %xmm0", "ucomisd %xmm0, %xmm0", \
 		"pshufd $0, %xmm0, %xmm1", "movq %xmm0, %rdx"
+	each (OPCODE_SSE2|OPCODE_LOOSE_KIND|OPCODE_UNEMULATED), "stmxcsr (%rdi)"
+	each (OPCODE_SSE2|OPCODE_X87|OPCODE_LOOSE_KIND|OPCODE_UNEMULATED), "fxsave (%rdi)"
+	each OPCODE_SSE4, "lahf", "sahf"
+	each (OPCODE_SSE4|OPCODE_UNEMULATED), "popcnt %rcx, %rdx", "crc32 %rcx, %rdx", \
+		"cmpxchg16b (%rdi)"
+	each (OPCODE_SSE4|OPCODE_LOOSE_KIND|OPCODE_UNEMULATED), "pshufb %xmm0, %xmm1", \
+		"ptest %xmm0, %xmm1"
+	opcode "pxor %mm0, %mm0", (OPCODE_SSE2|OPCODE_X87|OPCODE_LOOSE_KIND|OPCODE_UNEMULATED), \
+		after="emms", others=1
 	each (OPCODE_X87|OPCODE_LOOSE_KIND|OPCODE_UNEMULATED), "fninit", "fnop", "fnstcw (%rdi)"
 	opcode "fld1", (OPCODE_X87|OPCODE_LOOSE_KIND|OPCODE_UNEMULATED), after="fstp %st", others=1
 

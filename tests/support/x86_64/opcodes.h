@@ -8,6 +8,7 @@
 #define OPCODE_X87	   0x10 /* healthy CPUs count some of these twice */
 #define OPCODE_LOOSE_KIND  0x20 /* CPUs disagree on whether it is a conditional branch */
 #define OPCODE_BELOW_4G	   0x40 /* it holds an address of the kernel in 32 bits */
+#define OPCODE_SSE4	   0x80 /* it needs a CPU of x86-64-v2 */
 
 #ifndef __ASSEMBLER__
 

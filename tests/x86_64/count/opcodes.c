@@ -6,7 +6,8 @@
 
 #define LOOPS	      16
 #define TRIES	      5
-#define FEATURES_SSE2 BIT(26) /* leaf 1 EDX */
+#define FEATURES_SSE2 BIT(26)					  /* leaf 1 EDX */
+#define FEATURES_V2   (BIT(9) | BIT(13) | BITS(20, 19) | BIT(23)) /* leaf 1 ECX */
 
 static struct workload workload_of(const struct opcode *opcode, bool forced)
 {
@@ -73,6 +74,8 @@ static void check_opcodes(struct test_case *tc, uint64_t events, bool forced)
 
 	if (!(cpuid_read(&hardware_io, CPUID_EDX(1)) & FEATURES_SSE2))
 		barred |= OPCODE_SSE2;
+	if (~cpuid_read(&hardware_io, CPUID_ECX(1)) & FEATURES_V2)
+		barred |= OPCODE_SSE4;
 	if ((uintptr_t)opcodes_end > UINT32_MAX)
 		barred |= OPCODE_BELOW_4G;
 	irq_mask();

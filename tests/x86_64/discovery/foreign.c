@@ -1,4 +1,5 @@
 /* The MSRs of another vendor's PMU, which a hypervisor that serves both may let through. */
+#include "drivers/pmu/x86_64/ibs/ibs.h"
 #include "tests/support/x86_64/steps.h"
 
 enum vendor_pmu { OF_INTEL, OF_AMD, OF_KNC };
@@ -7,7 +8,7 @@ static const struct foreign_range {
 	enum vendor_pmu owner;
 	reg_t first;
 	unsigned int count;
-	unsigned int answered; /* KVM reads 0 from this many on any CPU, for guests that probe */
+	unsigned int answered; /* hypervisors read 0 from this many, for guests that probe them */
 } ranges[] = {
 	{ OF_INTEL, IA32_PMC(0), 8, 2 },
 	{ OF_INTEL, IA32_PERFEVTSEL(0), 8, 2 },
@@ -15,9 +16,11 @@ static const struct foreign_range {
 	{ OF_INTEL, IA32_FIXED_CTR(0), 4, 0 },
 	{ OF_INTEL, IA32_PERF_CAPABILITIES, 1, 0 },
 	{ OF_INTEL, IA32_FIXED_CTR_CTRL, 6, 0 }, /* and the global registers */
+	{ OF_INTEL, IA32_PEBS_ENABLE, 1, 1 },
 	{ OF_AMD, PERF_LEGACY_CTL(0), 2 * AMD_LEGACY_COUNTERS, 2 * AMD_LEGACY_COUNTERS },
 	{ OF_AMD, PERF_CTL(0), 2 * AMD_CORE_COUNTERS, 0 },
 	{ OF_AMD, PERF_CNTR_GLOBAL_STATUS, 4, 0 },
+	{ OF_AMD, IBS_FETCH_CTL, 4, 4 },
 	{ OF_KNC, MSR(0x20), 2, 0 },
 	{ OF_KNC, MSR(0x28), 2, 0 },
 };
@@ -41,15 +44,15 @@ static void expect_writes_ignored(struct test_case *tc, struct register_dump *ow
 {
 	/* One of these changes any control, count, flag or set of flags. None is a reserved bit. */
 	const uint64_t values[] = { 1, 2, 0 };
-	uint64_t before = 0, after;
-	bool readable = pmu_try_read(tc->pmu, reg, &before) == TRAP_NONE, accepted = false;
+	uint64_t after;
+	bool accepted = false;
 
 	for (size_t n = 0; n < ARRAY_SIZE(values); n++) {
 		if (pmu_try_write(tc->pmu, reg, values[n]) != TRAP_NONE)
 			continue;
 		accepted = true;
-		if (readable && pmu_try_read(tc->pmu, reg, &after) == TRAP_NONE)
-			expect_bits(tc, "the other vendor's MSR after a write", after, before);
+		if (pmu_try_read(tc->pmu, reg, &after) == TRAP_NONE)
+			expect_bits(tc, "the other vendor's MSR after a write", after, 0);
 		for (unsigned int line = 0; line < own->count; line++)
 			expect_bits(
 				tc, "a register of this PMU, after a write to the other vendor's",
@@ -64,12 +67,19 @@ static void expect_writes_ignored(struct test_case *tc, struct register_dump *ow
 	mark_and_dump(tc, own);
 }
 
-/* Sets one flag, and starts all counters. They stand still until a job runs in ring 3. */
+/* Starts all counters, and wraps one. They stand still until a job runs in ring 3. */
 static uint64_t prepare(struct test_case *tc)
 {
+	uint64_t running = x86_start_counters(tc, tc->counters, IN_USER);
+
+	if (!running || !use_counter(tc, lowest_bit(running)))
+		case_skip(tc, "no counter has a known event");
+	x86_force_overflow(tc);
 	if (tc->pmu->caps & CAN_FLAG)
-		x86_overflow_each(tc, tc->counters & -tc->counters);
-	return x86_start_counters(tc, tc->counters, IN_USER);
+		x86_await_overflow_flag(tc);
+	tc->counter = NO_COUNTER;
+	tc->event = EVENT_COUNT;
+	return running;
 }
 
 TEST(discovery, foreign_registers, .ground = GROUND_MANUAL,
@@ -89,7 +99,8 @@ TEST(discovery, foreign_registers, .ground = GROUND_MANUAL,
 	     range++) {
 		/* Between Intel's own designs, an MSR's number may mean something else. */
 		bool reused =
-			range->owner == OF_KNC || (own_pmu == OF_KNC && range->owner == OF_INTEL);
+			range->owner == OF_KNC || (own_pmu == OF_KNC && range->owner == OF_INTEL &&
+						   range->first != IA32_FIXED_CTR_CTRL);
 
 		for (unsigned int n = 0; range->owner != own_pmu && n < range->count; n++) {
 			reg_t reg = range->first + n;
@@ -101,6 +112,8 @@ TEST(discovery, foreign_registers, .ground = GROUND_MANUAL,
 				expect_no_alias(tc, &own, value);
 			if (reused)
 				continue;
+			if (answers)
+				expect_bits(tc, "the other vendor's MSR", value, 0);
 			if (answers && n >= range->answered && !answering++)
 				first = reg;
 			expect_writes_ignored(tc, &own, reg, running);

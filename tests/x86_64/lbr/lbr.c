@@ -47,6 +47,9 @@ static struct branch_log *begin(struct test_case *tc)
 	/* No CPUID bit reports this kind of LBR, and a hypervisor that lacks it may hide itself. */
 	if (lbr->design == LBR_SINGLE && !x86_try_set_bits(tc, lbr->enable.reg, lbr->enable.mask))
 		case_skip(tc, "DEBUGCTL does not keep its LBR bit, which a hypervisor may ignore");
+	if (lbr->design == LBR_SINGLE && tc->pmu->in_guest && !pmu_read(tc->pmu, lbr->from) &&
+	    !pmu_read(tc->pmu, lbr->to))
+		case_skip(tc, "the hypervisor keeps DEBUGCTL's LBR bit, and gives no records");
 	expect_at_least(tc, "pairs of LBR FROM and TO registers that can be read", lbr->depth, 1);
 	lbr_prepare(lbr);
 	return history;

@@ -167,3 +167,37 @@ TEST(register, in_use, .ground = GROUND_MANUAL,
 		expect_in_use(tc, counter.select, 0, 0);
 	}
 }
+
+TEST(control, set_freeze, .ground = GROUND_MANUAL,
+     .rule = "Software can set the freeze bits of the global status, and bit 59 then stops all counters",
+     .manual =
+	     "Intel SDM vol. 3B, IA32_PERF_GLOBAL_STATUS_SET MSR; AMD APM vol. 2, Performance Counter MSRs",
+     .covers = "kind:C7 kind:B9", .pmus = "intel,amd", .needs = CAN_STEP | CAN_FLAG,
+     .after = "register.set_status,register.clear_status,count.together")
+{
+	struct x86_pmu *x86 = x86_of(tc->pmu);
+	uint64_t running;
+
+	if (!x86->set_status ||
+	    (!x86_is_intel(tc) && !(pmu_read(tc->pmu, AMD_PERFMON) & AMD_PERFMON_FREEZE)))
+		case_skip(tc, "needs Intel's version 4, or AMD's LbrAndPmcFreeze");
+	if (tc->pmu->held)
+		case_skip(tc, "a freeze would stop the counters that firmware is using");
+	running = x86_start_counters(tc, tc->counters, IN_USER);
+	for_each_bit(bit, STATUS_LBR_FRZ | STATUS_CTR_FRZ) {
+		enum trap trap = pmu_try_write(tc->pmu, x86->set_status, BIT(bit));
+		bool held = trap == TRAP_NONE && (pmu_read(tc->pmu, x86->status) & BIT(bit));
+
+		case_detail(tc, "bit %u", bit);
+		x86_expect_offered(tc, "the freeze bit reads back as set", held);
+		expect_bits(tc, "the mask of counters that count", x86_moving(tc, running),
+			    held && BIT(bit) == STATUS_CTR_FRZ ? 0 : running);
+		if (!held)
+			continue;
+		pmu_write(tc->pmu, x86->acknowledge, BIT(bit));
+		expect_bits(tc, "the freeze bit after it was cleared",
+			    pmu_read(tc->pmu, x86->status) & BIT(bit), 0);
+		expect_bits(tc, "the mask of counters that count after the bit was cleared",
+			    x86_moving(tc, running), running);
+	}
+}

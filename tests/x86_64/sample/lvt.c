@@ -53,7 +53,7 @@ TEST(sample, lvt_mask, .ground = GROUND_MANUAL,
      .needs = CAN_STEP | CAN_INTERRUPT, .each_counter = true, .each_delivery = true,
      .after = "sample.interrupt,sample.nmi,sample.once,sample.prompt,sample.disabled,"
 	      "sample.masked,sample.masked_nmi,"
-	      "overflow.sticky,register.clear_status")
+	      "sample.rewrite,overflow.sticky,register.clear_status")
 {
 	struct arrivals *arrivals = watch_arrivals(tc);
 	uint64_t open = read_lvtpc(tc), delivered = open | (x86_is_intel(tc) ? LVT_MASKED : 0);

@@ -259,6 +259,8 @@ MODEL_FAULT(ibs_fetch_miss_sticks, "K5", "model.ibs.sample.fields",
 	    "The instruction TLB miss flag is set and never cleared");
 MODEL_FAULT(ibs_wrong_fetch_physical, "K5", "model.ibs.sample.fields",
 	    "The physical address of a fetch is not that of its linear address");
+MODEL_FAULT(ibs_retire_time_sticks, "K5", "model.ibs.sample.fields",
+	    "The tag-to-retire count is ORed into that of earlier samples");
 
 static void stick(struct ibs_engine *engine, unsigned int reg, uint64_t field)
 {
@@ -272,6 +274,8 @@ static void keep_old_fields(struct ibs_engine *engine)
 
 	if (op_fault(engine, ibs_tlb_miss_sticks))
 		stick(engine, OP_DATA3, DATA_TLB_MISS);
+	if (op_fault(engine, ibs_retire_time_sticks))
+		stick(engine, OP_DATA, TAG_TO_RETIRE);
 	if (op_fault(engine, ibs_latency_sticks) && (data[OP_DATA3] & LOAD))
 		stick(engine, OP_DATA3, DATA_MISS_LATENCY);
 	if (op_fault(engine, ibs_mispredict_sticks) && (data[OP_DATA] & BRANCH_RETIRED))

@@ -9,22 +9,28 @@
 #define LEAST_SAMPLES 6
 
 /* AMD APM vol. 2, "IBS Fetch Control Register" and "IBS Op Data 1 Register" to "Data 3". */
-#define FETCH_COMPLETED	     BIT(50)
-#define FETCH_CACHE_MISS     BIT(51)
-#define FETCH_PHYSICAL_VALID BIT(52)
-#define FETCH_MISSES	     (FETCH_CACHE_MISS | BITS(56, 55) | BIT(58) | BIT(61))
-#define FETCH_REFILL_LATENCY BITS(15, 0)
-#define OP_RETURN	     BIT(34)
-#define OP_MISPREDICTED	     BIT(36)
-#define OP_FUSED	     BIT(39)
-#define OP_MICROCODE	     BIT(40)
-#define OP_UNUSUAL	     (OP_RETURN | OP_MISPREDICTED | OP_FUSED | OP_MICROCODE)
-#define DATA_MISSES	     (BITS(3, 2) | BIT(7) | BIT(16) | BIT(20))
+#define FETCH_LATENCY		BITS(47, 32)
+#define FETCH_COMPLETED		BIT(50)
+#define FETCH_CACHE_MISS	BIT(51)
+#define FETCH_PHYSICAL_VALID	BIT(52)
+#define FETCH_MISSES		(FETCH_CACHE_MISS | BITS(56, 55) | BIT(58) | BIT(61))
+#define FETCH_REFILL_LATENCY	BITS(15, 0)
+#define OP_COMPLETION_TO_RETIRE BITS(15, 0)
+#define OP_TAG_TO_RETIRE	BITS(31, 16)
+#define OP_RETURN		BIT(34)
+#define OP_MISPREDICTED		BIT(36)
+#define OP_FUSED		BIT(39)
+#define OP_MICROCODE		BIT(40)
+#define OP_UNUSUAL		(OP_RETURN | OP_MISPREDICTED | OP_FUSED | OP_MICROCODE)
+#define DATA_MISSES		(BITS(3, 2) | BIT(7) | BIT(16) | BIT(20))
 /* Misaligned, write-combining, uncached, locked, or a prefetch. */
 #define DATA_UNUSUAL	    (BIT(8) | BITS(15, 13) | BIT(21))
 #define DATA_PHYSICAL_VALID BIT(18)
-#define DATA_LATENCIES	    BITS(63, 32)
-#define DATA_ERRATUM_718    (BIT(3) | BIT(6) | BIT(19))
+#define DATA_L2_TLB_HITS    (BIT(6) | BIT(19))
+/* Bank conflicts and forwarding, on the first CPUs with IBS, and the requests that a miss saw. */
+#define DATA_CONTENTION	 (BITS(12, 9) | BITS(31, 26))
+#define DATA_LATENCIES	 BITS(63, 32)
+#define DATA_ERRATUM_718 (BIT(3) | BIT(6) | BIT(19))
 
 /* Bits of an address that translation keeps, and that name a cache line. */
 #define LINE_IN_PAGE BITS(11, 6)
@@ -72,6 +78,25 @@ static void add_sample(struct always *always, uint64_t first, uint64_t second)
 	always->samples++;
 }
 
+/* A time that is written afresh varies. One that is kept, or ORed in, never falls. */
+struct time_field {
+	uint64_t mask, last;
+	bool rose, fell;
+};
+
+static void add_time(struct time_field *time, uint64_t word)
+{
+	time->fell |= (word & time->mask) < time->last;
+	time->rose |= time->last && (word & time->mask) > time->last;
+	time->last = word & time->mask;
+}
+
+static void expect_fell(struct test_case *tc, const struct time_field *time)
+{
+	expect_that(tc, "a latency that is not 0 is lower in some sample than in the one before",
+		    time->fell || !time->last);
+}
+
 static void expect_same_line(struct test_case *tc, reg_t physical, uint64_t linear)
 {
 	expect_bits(tc, "bits 11:6 of a sample's physical address, against its linear address",
@@ -85,12 +110,16 @@ static void check_fetches(struct test_case *tc, struct ibs_unit *unit)
 	uint64_t misses =
 		FETCH_MISSES & ~(has_erratum(tc->pmu, ERRATUM_IBS_1197) ? FETCH_CACHE_MISS : 0);
 	struct always hits = { 0 };
+	struct time_field latency = { .mask = FETCH_LATENCY };
 
-	for (unsigned int n = 0; n < PROVOKING_SAMPLES / 2; n++)
+	for (unsigned int n = 0; n < PROVOKING_SAMPLES / 2; n++) {
 		sample_in(tc, unit, &tlb_miss_loop);
+		add_time(&latency, ibs_read_control(unit));
+	}
 	for (unsigned int n = 0; n < QUIET_SAMPLES / 2; n++) {
 		uint64_t address = sample_in(tc, unit, &hop_loop), control = ibs_read_control(unit);
 
+		add_time(&latency, control);
 		if (!address || !(control & FETCH_COMPLETED))
 			continue;
 		if (control & FETCH_PHYSICAL_VALID)
@@ -106,6 +135,10 @@ static void check_fetches(struct test_case *tc, struct ibs_unit *unit)
 	prefer_bits(tc,
 		    "bits of the ITLB refill latency that are set in every sample of a warm loop",
 		    hits.second & FETCH_REFILL_LATENCY, 0);
+	/* If no fetch missed, all may have taken the same time. */
+	case_detail(tc, "the fetch latency");
+	if (latency.rose)
+		expect_fell(tc, &latency);
 }
 
 static void expect_cleared(struct test_case *tc, const char *ops, const struct always *always,
@@ -129,9 +162,17 @@ static void check_ops(struct test_case *tc, struct ibs_unit *unit)
 	const uint64_t any_access =
 		IBS_OP_LOAD | IBS_OP_STORE | IBS_OP_LINADDR_VALID | DATA_PHYSICAL_VALID;
 	struct always adds = { 0 }, jumps = { 0 }, loads = { 0 }, stores = { 0 };
+	struct time_field to_retire = { .mask = OP_TAG_TO_RETIRE },
+			  completion = { .mask = OP_COMPLETION_TO_RETIRE };
 
-	for (unsigned int n = 0; n < PROVOKING_SAMPLES * ARRAY_SIZE(provoking); n++)
+	for (unsigned int n = 0; n < PROVOKING_SAMPLES * ARRAY_SIZE(provoking); n++) {
+		uint64_t data;
+
 		sample_in(tc, unit, provoking[n / PROVOKING_SAMPLES]);
+		data = pmu_read(tc->pmu, IBS_OP_DATA);
+		add_time(&to_retire, data);
+		add_time(&completion, data);
+	}
 	for (unsigned int n = 0; n < 2 * QUIET_SAMPLES; n++) {
 		const struct workload *work = n % 2 ? &memory_loop : &hop_loop;
 		uint64_t address = sample_in(tc, unit, work);
@@ -154,8 +195,16 @@ static void check_ops(struct test_case *tc, struct ibs_unit *unit)
 	expect_cleared(tc, "additions", &adds, any_branch, any_access);
 	expect_cleared(tc, "direct jumps", &jumps, OP_UNUSUAL, any_access);
 	expect_cleared(tc, "loads that hit", &loads, any_branch,
-		       IBS_OP_STORE | DATA_MISSES | DATA_UNUSUAL | DATA_LATENCIES);
+		       IBS_OP_STORE | DATA_MISSES | DATA_UNUSUAL | DATA_L2_TLB_HITS |
+			       DATA_LATENCIES);
 	expect_cleared(tc, "stores that hit", &stores, any_branch, DATA_MISSES | DATA_UNUSUAL);
+	adds.second &= loads.second & jumps.second;
+	expect_cleared(tc, "additions, and as many jumps and loads", &adds, 0, DATA_CONTENTION);
+	case_detail(tc, "the tag-to-retire count of IbsOpData");
+	expect_fell(tc, &to_retire);
+	case_detail(tc, "the completion-to-retire count of IbsOpData");
+	if (completion.rose)
+		expect_fell(tc, &completion);
 }
 
 TEST(sample, fields, ON_EACH_UNIT, .ground = GROUND_MANUAL,
