@@ -20,7 +20,7 @@ static const char linux_words[] =
 	"fbcon=*,nomodeset,coherent_pool=*,cma=*,swiotlb=*,mem=*,memmap=*,crashkernel=*,elfcorehdr=*,"
 	"hugepages=*,hugepagesz=*,default_hugepagesz=*,transparent_hugepage=*,numa=*,numa_policy=*,"
 	"iommu=*,iommu_dma_numa_policy=*,intel_iommu=*,amd_iommu=*,pci=*,pcie_aspm=*,acpi=*,noacpi,"
-	"noapic,efi=*,reboot=*,panic=*,oops=*,nomodule,nomodules,nokaslr,no_timer_check,tsc=*,"
+	"noapic,acpi_rsdp=*,efi=*,reboot=*,panic=*,oops=*,nomodule,nomodules,nokaslr,no_timer_check,tsc=*,"
 	"clocksource=*,clk_ignore_unused,pd_ignore_unused,elevator=*,cgroup_*=*,swapaccount=*,"
 	"selinux=*,apparmor=*,security=*,audit=*,mitigations=*,biosdevname=*,ubootpart=*,"
 	/* Modules' parameters that take no value; the others are known by their form. */
@@ -77,7 +77,7 @@ size_t loader_words_name_length(const char *line)
 
 bool loader_word_is_about_loading(const char *word)
 {
-	return globs_match("BOOT_IMAGE=*,initrd=*,acpi_rsdp=*", word);
+	return globs_match("BOOT_IMAGE=*,initrd=*", word);
 }
 
 bool loader_word_is_for_linux(const char *word)

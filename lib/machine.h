@@ -18,16 +18,17 @@ struct machine_cpu {
 	bool enabled; /* false: a socket that is empty or switched off */
 };
 
-enum uart_kind { UART_16550_PORT, UART_16550_MEMORY, UART_PL011, UART_SBSA };
+enum uart_kind { UART_16550_PORT, UART_16550_MEMORY, UART_PL011, UART_SBSA, UART_XEN };
 
 struct uart {
 	enum uart_kind kind;
 	uint64_t base;
-	unsigned int shift;  /* 16550: register n is at base + (n << shift) */
-	unsigned int access; /* bytes in one access */
-	uint32_t clock_hz;   /* 0: unknown, so the firmware's divisor stays */
-	uint32_t baud;	     /* 0: keep the current rate */
-	unsigned int unit;   /* the n of ttySn or ttyAMAn */
+	unsigned int shift;   /* 16550: register n is at base + (n << shift) */
+	unsigned int access;  /* bytes in one access */
+	uint32_t clock_hz;    /* 0: unknown, so the firmware's divisor stays */
+	uint32_t baud;	      /* 0: keep the current rate */
+	unsigned int unit;    /* the n of ttySn or ttyAMAn */
+	void (*notify)(void); /* Xen: tells the other end that the ring has changed */
 };
 
 struct domain_range {
@@ -88,6 +89,7 @@ struct machine {
 
 	/* x86 */
 	struct acpi_register pm_timer, pm1a_control, pm1b_control, reset;
+	struct acpi_register sleep_control; /* in place of PM1, with hardware-reduced ACPI */
 	uint8_t reset_value, sleep_type_a, sleep_type_b;
 	bool can_sleep;
 	uint64_t hpet;

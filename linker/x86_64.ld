@@ -1,7 +1,7 @@
 /* One flat, position-independent image: code, then constants and data from a new page. */
 OUTPUT_FORMAT(elf64-x86-64)
 ENTRY(multiboot_entry)
-EXTERN(uefi_entry)
+EXTERN(uefi_entry pvh_entry linux_entry_32 linux_entry_64)
 
 PHDRS
 {

@@ -6,6 +6,9 @@
 #define CPACR_FPEN    BITS(21, 20)
 #define CPTR_EL2_RES1 0x33ff
 
+#define MMFR1_PAN BITS(23, 20)
+#define PAN	  s3_0_c4_c2_3
+
 #define MMFR0_FGT   BITS(59, 56)
 #define HFGRTR_EL2  s3_4_c1_c1_4
 #define HFGWTR_EL2  s3_4_c1_c1_5
@@ -20,6 +23,9 @@ uint64_t level_enter(uint64_t a, uint64_t b, uint64_t c, const void *code, uint6
 void cpu_adopt(struct cpu_local *local)
 {
 	local->in_service = NO_LINE;
+	/* Every page is open to EL0, so with PSTATE.PAN set the kernel could reach no data. */
+	if (field_get(MMFR1_PAN, read_sysreg(id_aa64mmfr1_el1)))
+		write_sysreg(PAN, 0);
 	write_sysreg(tpidr_el1, local);
 	write_sysreg(tpidrro_el0, local->number);
 	if (at_el2() && !el2_is_host())

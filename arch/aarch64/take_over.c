@@ -8,6 +8,29 @@
 #include "lib/fdt/device_tree.h"
 #include "lib/memory.h"
 
+#define ID_AA64MMFR3_EL1 s3_0_c0_c7_3
+#define MMFR3_TCRX	 BITS(3, 0)
+#define TCR2_EL1	 s3_0_c2_c0_3
+#define TCR2_EL2	 s3_4_c2_c0_3
+#define TCR2_EL12	 s3_5_c2_c0_3
+
+void take_over_from_linux(void)
+{
+	/* No breakpoint, single step or timer event stream may stay on. */
+	write_sysreg(mdscr_el1, 0);
+	write_sysreg(cntkctl_el1, 0);
+	/* TCR2_ELx.PIE would give the permission bits of our page tables another meaning. */
+	if (field_get(MMFR3_TCRX, read_sysreg(ID_AA64MMFR3_EL1))) {
+		if (at_el2()) {
+			write_sysreg(TCR2_EL2, 0);
+			write_guest_sysreg(TCR2, 0);
+		} else {
+			write_sysreg(TCR2_EL1, 0);
+		}
+	}
+	instruction("isb");
+}
+
 void take_over_cpu(void)
 {
 	static uint8_t scratch[PAGE_SIZE] __attribute__((aligned(PAGE_SIZE)));

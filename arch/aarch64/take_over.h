@@ -9,6 +9,8 @@ extern char _start[], image_data[], image_end[];
 
 /* Call this first. It makes the calling CPU number 0, and lets libfdt use vector registers. */
 void take_over_cpu(void);
+/* Switches off what kexec may leave on. Call it with the MMU off. */
+void take_over_from_linux(void);
 /*
  * Switches to the kernel's own vectors and page tables, from an MMU that is off or maps one to
  * one. They map the image, `ram`, and the free memory, texts and tree that `boot` names.

@@ -5,14 +5,24 @@
 #include "arch/x86_64/instructions.h"
 #include "arch/x86_64/paging.h"
 #include "arch/x86_64/smp.h"
+#include "arch/x86_64/xen.h"
 #include "lib/acpi/acpi.h"
+#include "lib/mp_table.h"
 #include "lib/smbios.h"
 
-#define COM_CLOCK_HZ 1843200
+#define COM_CLOCK_HZ	 1843200
+#define COM1_LINE_STATUS 0x3fd
+
+/* Where firmware and VMMs put the MP table's floating pointer. */
+#define LAST_BASE_KIB 0x9fc00
+#define BIOS_ROM      0xf0000
 
 /* ACPI, "PM1 Control Registers". */
 #define PM1_SLEEP_TYPE	 BITS(12, 10)
 #define PM1_SLEEP_ENABLE BIT(13)
+/* ACPI, "Sleep Control and Status Registers". */
+#define SLEEP_CONTROL_TYPE   BITS(4, 2)
+#define SLEEP_CONTROL_ENABLE BIT(5)
 
 #define RESET_CONTROL	 0xcf9
 #define RESET_SYSTEM	 0x02
@@ -22,6 +32,7 @@
 #define RESET_DELAY	 (50 * MILLISECOND)
 
 const char arch_name[] = "x86_64";
+static bool has_firmware;
 
 static void add_com_ports(void)
 {
@@ -35,6 +46,12 @@ static void add_com_ports(void)
 							   .unit = unit });
 }
 
+static bool read_mp_table(void)
+{
+	return mp_table_describe(&machine, firmware_bytes(LAST_BASE_KIB, KIB)) ||
+	       mp_table_describe(&machine, firmware_bytes(BIOS_ROM, MIB - BIOS_ROM));
+}
+
 const char *arch_init(const struct boot_info *boot)
 {
 	const char *problem;
@@ -45,8 +62,13 @@ const char *arch_init(const struct boot_info *boot)
 	port_write(PIC_MASK_SECOND, UINT8_MAX);
 
 	add_com_ports();
+	if (port_read(COM1_LINE_STATUS) == UINT8_MAX)
+		xen_add_console(&machine);
 	/* With no list of CPUs, the boot CPU is tested alone. */
 	machine.cpu_list_problem = acpi_describe(&machine, boot->acpi_rsdp);
+	if (machine.cpu_list_problem && !boot->firmware && read_mp_table())
+		machine.cpu_list_problem = NULL;
+	has_firmware = boot->smbios;
 	if (boot->smbios)
 		smbios_describe(&machine, boot->smbios);
 
@@ -81,32 +103,41 @@ static void enter_sleep_state(const struct acpi_register *control, uint8_t type)
 	}
 }
 
-void arch_power_off(void)
+/* Returns false if there is no such register. */
+static bool write_byte(const struct acpi_register *target, uint8_t value)
 {
-	if (!machine.can_sleep)
-		return;
-	enter_sleep_state(&machine.pm1a_control, machine.sleep_type_a);
-	enter_sleep_state(&machine.pm1b_control, machine.sleep_type_b);
-	clock_delay(SECOND);
+	if (!target->address)
+		return false;
+	if (target->is_port)
+		port_write((uint16_t)target->address, value);
+	else
+		*(volatile uint8_t *)device_map(target->address, 1, MAP_DEVICE) = value;
+	return true;
 }
 
-static void reset_by_acpi(void)
+void arch_power_off(void)
 {
-	if (!machine.reset.address)
-		return;
-	if (machine.reset.is_port)
-		port_write((uint16_t)machine.reset.address, machine.reset_value);
-	else
-		*(volatile uint8_t *)device_map(machine.reset.address, 1, MAP_DEVICE) =
-			machine.reset_value;
-	clock_delay(RESET_DELAY);
+	if (machine.can_sleep) {
+		enter_sleep_state(&machine.pm1a_control, machine.sleep_type_a);
+		enter_sleep_state(&machine.pm1b_control, machine.sleep_type_b);
+		write_byte(&machine.sleep_control,
+			   (uint8_t)(field_put(SLEEP_CONTROL_TYPE, machine.sleep_type_a) |
+				     SLEEP_CONTROL_ENABLE));
+		clock_delay(SECOND);
+	}
+	xen_power_off();
+	/* Firecracker, kvmtool and microvm without ACPI have no power switch, and end on a reset.
+	 */
+	if (!machine.can_sleep && !has_firmware && under_hypervisor())
+		arch_reboot();
 }
 
 void arch_reboot(void)
 {
 	static const struct table_pointer no_vectors;
 
-	reset_by_acpi();
+	if (write_byte(&machine.reset, machine.reset_value))
+		clock_delay(RESET_DELAY);
 	port_write(RESET_CONTROL, RESET_SYSTEM);
 	port_write(RESET_CONTROL, RESET_SYSTEM | RESET_NOW);
 	clock_delay(RESET_DELAY);

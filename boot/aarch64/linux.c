@@ -1,4 +1,4 @@
-/* The entry point for QEMU's -kernel, U-Boot's booti and other loaders of Linux images. */
+/* The entry point for QEMU's -kernel, U-Boot's booti, kexec and other loaders of Linux images. */
 #include "arch/aarch64/take_over.h"
 #include "arch/cpu.h"
 #include "kernel/main.h"
@@ -11,6 +11,7 @@ void linux_main(const void *device_tree)
 	static struct boot_info boot;
 
 	take_over_cpu();
+	take_over_from_linux();
 	boot.loader = "Linux image";
 	/* Without a device tree we know of no memory, and of no console to report that on. */
 	if (device_tree_size(device_tree)) {

@@ -1,5 +1,6 @@
-/* The kernel's first instructions, from a multiboot loader or from the UEFI loader. */
+/* The kernel's first instructions, for each kind of loader. */
 #include "arch/x86_64/asm.h"
+#include "boot/x86_64/protocols.h"
 
 #define AT(label)     ((label) - here)(%ebp)
 #define PAGE	      4096
@@ -11,6 +12,15 @@
 #define STACK_SIZE    (192 * 1024)
 
 	.code32
+global linux_entry_32
+	mov %esi, %ebx
+	mov $PROTOCOL_LINUX, %eax
+	jmp multiboot_entry
+
+global pvh_entry
+	mov $PROTOCOL_PVH, %eax
+
+/* EAX names the protocol, and EBX points at the loader's information. Paging is off. */
 global multiboot_entry
 	cli
 	cld
@@ -103,7 +113,22 @@ long_mode:
 	mov %esi, %edi
 	mov %ebx, %esi
 	call relocate_image
-	call multiboot_main
+	call loader_main
+
+/* RSI points at the zero page. */
+global linux_entry_64
+	cli
+	cld
+	lea image_bss(%rip), %rdi
+	lea image_end(%rip), %rcx
+	sub %rdi, %rcx
+	shr $3, %rcx
+	xor %eax, %eax
+	rep stosq
+	lea stack_top(%rip), %rsp
+	mov $PROTOCOL_LINUX_64, %edi
+	call relocate_image
+	call loader_main
 
 global uefi_entry
 	push %rbp

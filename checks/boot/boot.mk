@@ -1,13 +1,14 @@
-test-inputs: build/checks/board-firmware.bin
+test-inputs: build/checks/board-firmware.bin build/checks/board-untidy.bin
 
-build/checks/board-firmware.bin: checks/boot/firmware.S
+build/checks/board-%.bin: checks/boot/%.S
 	@mkdir -p $(@D)
 	$(quiet)$(CROSS_aarch64)gcc -c -o $@.o $<
 	$(quiet)$(CROSS_aarch64)objcopy -O binary $@.o $@
 
 # The unit tests of boot code link sources that are not in the archive of checks/checks.mk.
 unit_build := build/checks/unit
-$(unit_build)/multiboot_info_test: $(addprefix $(unit_build)/boot/x86_64/,multiboot_info.o bios.o)
+$(unit_build)/loader_data_test: $(addprefix $(unit_build)/boot/x86_64/,multiboot_info.o \
+	pvh_info.o linux_info.o loader_data.o bios.o)
 $(unit_build)/calibrate_test: $(unit_build)/arch/x86_64/calibrate.o
 
 uefi_host_cflags := -fshort-wchar -DGNU_EFI_USE_MS_ABI -Wno-unused-parameter \

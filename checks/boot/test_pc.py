@@ -58,8 +58,8 @@ def test_a_cpu_whose_memory_is_all_above_4_gib(cpu):
 
 @pytest.mark.parametrize("board, clock, cpus", [
     ("pit=off,pic=off,hpet=off", "PM timer", "0-1"),
-    ("acpi=off", "PIT", "0"),
-    ("acpi=off,pit=off", "a guess", "0"),
+    ("acpi=off", "PIT", "0-1"),
+    ("acpi=off,pit=off", "a guess", "0-1"),
 ])
 def test_missing_legacy_devices(board, clock, cpus):
     old_chipset = ["-M", "pc"] if "acpi=off" in board else []

@@ -42,6 +42,8 @@ OPTION(.name = "console", .form = "NAME[,RATE]", .parse = parse_console,
 
 static const struct uart_driver *driver_for(const struct uart *uart)
 {
+	if (uart->kind == UART_XEN)
+		return &uart_xen_driver;
 	return uart->kind == UART_PL011 || uart->kind == UART_SBSA ? &uart_pl011_driver
 								   : &uart_16550_driver;
 }
@@ -54,7 +56,7 @@ static bool open_port(const struct uart *uart)
 	for (unsigned int i = 0; i < port_count; i++)
 		if (ports[i].uart.base == uart->base)
 			return true;
-	if (uart->kind != UART_16550_PORT) {
+	if (uart->kind != UART_16550_PORT && uart->kind != UART_XEN) {
 		port.registers = device_map(uart->base, 4 * KIB, MAP_DEVICE);
 		if (!port.registers)
 			return false;

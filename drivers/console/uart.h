@@ -22,4 +22,4 @@ struct uart_driver {
 	int (*get)(struct serial_port *port);
 };
 
-extern const struct uart_driver uart_16550_driver, uart_pl011_driver;
+extern const struct uart_driver uart_16550_driver, uart_pl011_driver, uart_xen_driver;

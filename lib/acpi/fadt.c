@@ -17,6 +17,7 @@
 #define FADT_X_PM1A_CONTROL 172
 #define FADT_X_PM1B_CONTROL 184
 #define FADT_X_PM_TIMER	    208
+#define FADT_SLEEP_CONTROL  244
 
 /* ACPI Specification, "AML Grammar Definition". */
 enum { AML_ZERO, AML_ONE, AML_NAME = 8, AML_BYTE = 0xa, AML_WORD, AML_DWORD, AML_PACKAGE = 0x12 };
@@ -90,16 +91,19 @@ void acpi_read_fadt(struct machine *info, struct bytes fadt)
 		info->reset = acpi_register_at(fadt, FADT_RESET);
 		info->reset_value = bytes_field(fadt, FADT_RESET_VALUE, 1);
 	}
-	if (flags & FLAG_REDUCED)
+	if (flags & FLAG_REDUCED) {
+		info->sleep_control = acpi_register_at(fadt, FADT_SLEEP_CONTROL);
+	} else {
+		info->pm_timer = fixed_register(fadt, FADT_PM_TIMER, FADT_X_PM_TIMER);
+		info->pm1a_control = fixed_register(fadt, FADT_PM1A_CONTROL, FADT_X_PM1A_CONTROL);
+		info->pm1b_control = fixed_register(fadt, FADT_PM1B_CONTROL, FADT_X_PM1B_CONTROL);
+	}
+	if (!info->pm1a_control.address && !info->sleep_control.address)
 		return;
-
-	info->pm_timer = fixed_register(fadt, FADT_PM_TIMER, FADT_X_PM_TIMER);
-	info->pm1a_control = fixed_register(fadt, FADT_PM1A_CONTROL, FADT_X_PM1A_CONTROL);
-	info->pm1b_control = fixed_register(fadt, FADT_PM1B_CONTROL, FADT_X_PM1B_CONTROL);
 
 	struct bytes dsdt = acpi_table_at(bytes_field(fadt, FADT_X_DSDT, 8), "DSDT");
 
 	if (!dsdt.size)
 		dsdt = acpi_table_at(bytes_field(fadt, FADT_DSDT, 4), "DSDT");
-	info->can_sleep = info->pm1a_control.address && read_soft_off(info, dsdt);
+	info->can_sleep = read_soft_off(info, dsdt);
 }

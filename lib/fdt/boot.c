@@ -2,7 +2,7 @@
 #include <libfdt.h>
 #include <string.h>
 
-#include "lib/fdt/node.h"
+#include "lib/fdt/readers.h"
 
 static void add_memory(const struct dt_node *node, void *boot)
 {
@@ -78,6 +78,7 @@ void device_tree_read_boot(struct boot_info *boot, const void *tree)
 	uint64_t base, size;
 
 	dt_walk(tree, add_memory, boot);
+	dt_walk(tree, dt_read_uefi, boot);
 	dt_walk(tree, read_rest, boot);
 	for (int i = 0; i < fdt_num_mem_rsv(tree); i++)
 		if (!fdt_get_mem_rsv(tree, i, &base, &size))

@@ -94,6 +94,8 @@ const char *gic_init_cpu(void)
 		return problem;
 	memset(local->irq_of_line, IRQ_OTHER, sizeof(local->irq_of_line));
 	disable_and_deactivate(0);
+	/* An SGI that the loader left pending would pass for one of ours. */
+	*word_of(GICD_ICPENDR, 0) = UINT32_MAX;
 	version->start_cpu(local);
 	if (cpu->pmu_line >= FIRST_PPI && cpu->pmu_line < gic_line_count())
 		set_trigger(cpu->pmu_line, cpu->pmu_line_is_edge);

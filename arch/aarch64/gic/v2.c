@@ -39,10 +39,17 @@ static void start_distributor(void)
 	*gic_register(gic_distributor, GICD_CTLR) |= CTLR_ENABLE;
 }
 
+static void clear_pending_sgis(void)
+{
+	for (unsigned int i = 0; i < FIRST_PPI / 4; i++)
+		gic_register(gic_distributor, GICD_CPENDSGIR)[i] = UINT32_MAX;
+}
+
 static void start_cpu(struct cpu_local *local)
 {
 	volatile uint32_t *control = gic_register(local->gic_interface, GICC_CTLR);
 
+	clear_pending_sgis();
 	*gic_register(interface, GICC_APR) = 0;
 	*gic_register(interface, GICC_PMR) = PRIORITY_MASK;
 	*control = (*control & CTLR_BYPASS) | CTLR_ENABLE;
@@ -50,8 +57,7 @@ static void start_cpu(struct cpu_local *local)
 
 static void stop_cpu(struct cpu_local *local)
 {
-	for (unsigned int i = 0; i < FIRST_PPI / 4; i++)
-		gic_register(gic_distributor, GICD_CPENDSGIR)[i] = UINT32_MAX;
+	clear_pending_sgis();
 	*gic_register(local->gic_interface, GICC_CTLR) &= CTLR_BYPASS;
 }
 

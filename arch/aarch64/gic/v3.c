@@ -8,6 +8,7 @@
 
 #define FRAME_SIZE	      (64 * KIB)
 #define GICR_CTLR	      0x00
+#define GICR_ENABLE_LPIS      BIT(0)
 #define GICR_RWP	      BIT(3)
 #define GICR_TYPER	      0x08
 #define TYPER_VLPIS	      BIT(1)
@@ -123,6 +124,12 @@ static void start_cpu(struct cpu_local *local)
 {
 	*gic_register(redistributor_of(local), GICR_WAKER) &= ~WAKER_SLEEP;
 	wait_until_clear(redistributor_of(local), GICR_WAKER, WAKER_CHILDREN_ASLEEP);
+	/* Linux leaves LPIs on across kexec. Some GICs ignore this, and then a stray one is ended.
+	 */
+	if (*gic_register(redistributor_of(local), GICR_CTLR) & GICR_ENABLE_LPIS) {
+		*gic_register(redistributor_of(local), GICR_CTLR) &= ~GICR_ENABLE_LPIS;
+		wait_until_clear(redistributor_of(local), GICR_CTLR, GICR_RWP);
+	}
 	*gic_register(local->private_lines, GICD_IGROUPR) = UINT32_MAX;
 	if (at_el2())
 		write_sysreg(ich_hcr_el2, 0);

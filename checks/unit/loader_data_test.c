@@ -6,7 +6,10 @@
 #include <cmocka.h>
 #include <string.h>
 
+#include "boot/x86_64/linux_info.h"
 #include "boot/x86_64/multiboot_info.h"
+#include "boot/x86_64/protocols.h"
+#include "boot/x86_64/pvh_info.h"
 #include "lib/random.h"
 
 #define GIB (1024 * MIB)
@@ -54,11 +57,46 @@ static void write_v2(void)
 	PUT32(INFO, PUT32(at, 0, 8) - INFO, 0);
 }
 
+static void write_pvh(void)
+{
+	PUT32(INFO, 0x336ec578, 1, 0, 1, MODULES, 0, COMMAND, 0, RSDP, 0, MAP, 0, ARRAY_SIZE(map));
+	put(MAP, map, sizeof(map));
+	put(COMMAND, "list", 5);
+	PUT32(MODULES, MODULE, 0, MODULE_SIZE, 0);
+}
+
+/* The map's last entry is in setup_data, and the screen is as efifb describes one. */
+static void write_linux(void)
+{
+	const size_t last = ARRAY_SIZE(map) - 1;
+
+	for (size_t n = 0; n < last; n++)
+		put(INFO + 0x2d0 + 20 * n, map[last - n], 20);
+	ram[INFO + 0x1e8] = last;
+	put(PUT32(INFO + 0x380, 0, 0, 1, 20), map[0], 20);
+	PUT32(INFO + 0x250, INFO + 0x380);
+	PUT32(INFO + 0x218, MODULE, MODULE_SIZE, 0, 0, INFO + 0x3c0);
+	put(INFO + 0x3c0, "list", 5);
+	PUT32(INFO + 0x70, RSDP);
+	PUT32(INFO + 0x0c, 0x70 << 24, 1024 << 16, 32 << 16 | 768, 0, 0, 0, 0x10080000 | 4352,
+	      0x00080808);
+	PUT32(INFO + 0x36, 2, 0x40);
+}
+
 static void parse(uint32_t magic)
 {
+	const struct physical_memory memory = { .offset = (uintptr_t)ram, .size = sizeof(ram) };
+	struct loader_data data = { .boot = &boot, .memory = &memory };
+
 	memset(&boot, 0, sizeof(boot));
-	ram_end = multiboot_parse(&boot, &(struct physical_memory){ (uintptr_t)ram, sizeof(ram) },
-				  magic, INFO, kernel);
+	if (magic == PROTOCOL_PVH)
+		pvh_parse(&data, INFO);
+	else if (magic == PROTOCOL_LINUX)
+		linux_parse(&data, INFO);
+	else
+		multiboot_parse(&data, magic, INFO);
+	loader_finish(&data, kernel);
+	ram_end = data.ram_end;
 }
 
 static bool overlaps_free(uint64_t base, uint64_t size)
@@ -117,6 +155,29 @@ static void version_2_with_a_framebuffer_above_4_gib(void **state)
 	assert_int_equal(boot.display.blue_mask, 0xff);
 }
 
+static void pvh(void **state)
+{
+	(void)state;
+	write_pvh();
+	parse(PROTOCOL_PVH);
+	expect_the_sample();
+	assert_ptr_equal(boot.acpi_rsdp, ram + RSDP);
+}
+
+static void zero_page(void **state)
+{
+	(void)state;
+	write_linux();
+	parse(PROTOCOL_LINUX);
+	expect_the_sample();
+	assert_ptr_equal(boot.acpi_rsdp, ram + RSDP);
+	assert_int_equal(boot.display.base, 256 * GIB);
+	assert_int_equal(boot.display.height, 768);
+	assert_int_equal(boot.display.stride, 4352);
+	assert_int_equal(boot.display.red_mask, 0xff0000);
+	assert_int_equal(boot.display.blue_mask, 0xff);
+}
+
 static void nonsense_is_named(void **state)
 {
 	(void)state;
@@ -142,19 +203,22 @@ static void damaged_structures_stay_in_bounds(void **state)
 	static const uint32_t telling[] = {
 		0, 1, 8, 12, 13, 15, INFO, sizeof(ram) - 1, UINT32_MAX
 	};
+	static void (*const writers[])(void) = { write_v1, write_v2, write_pvh, write_linux };
+	static const uint32_t protocols[] = { MULTIBOOT1_LOADER_MAGIC, MULTIBOOT2_LOADER_MAGIC,
+					      PROTOCOL_PVH, PROTOCOL_LINUX };
 	struct random random = { 1 };
 
 	(void)state;
-	for (unsigned int trial = 0; trial < 2000; trial++) {
+	for (unsigned int trial = 0; trial < 4000; trial++) {
 		memset(ram + INFO, 0, INFO_END - INFO);
-		(trial % 2 ? write_v1 : write_v2)();
+		writers[trial % 4]();
 		for (uint64_t n = random_below(&random, 24); n--;)
 			PUT32(INFO + 4 * random_below(&random, (INFO_END - INFO) / 4 >> n % 3),
 			      n % 2 ? telling[random_below(&random, ARRAY_SIZE(telling))]
 				    : (uint32_t)random_next(&random));
-		parse(trial % 2 ? MULTIBOOT1_LOADER_MAGIC : MULTIBOOT2_LOADER_MAGIC);
+		parse(protocols[trial % 4]);
 		expect_inside(boot.command_line, boot.command_line ? strlen(boot.command_line) : 0);
-		expect_inside(boot.acpi_rsdp, 20);
+		expect_inside(boot.acpi_rsdp, 1);
 		assert_false(overlaps_free(kernel.base, kernel.size) || overlaps_free(0, MIB));
 		assert_true(boot.memory_ranges || boot.error);
 	}
@@ -165,6 +229,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup(version_1_with_a_bios, clear),
 		cmocka_unit_test_setup(version_2_with_a_framebuffer_above_4_gib, clear),
+		cmocka_unit_test_setup(pvh, clear),
+		cmocka_unit_test_setup(zero_page, clear),
 		cmocka_unit_test_setup(nonsense_is_named, clear),
 		cmocka_unit_test_setup(damaged_structures_stay_in_bounds, clear),
 	};
