@@ -72,13 +72,13 @@ MODEL_FAULT(lvt_drops_nmi_in_nmi, "F8", "model.*.sample.waits_for_handler",
 	    "An NMI that is raised during the NMI handler is lost");
 MODEL_FAULT(lvt_vector_fixed, "F12", "model.*.sample.lvt_target",
 	    "An LVT entry delivers the usual PMU vector, whichever vector it holds");
-MODEL_FAULT(lvt_nmi_as_vector, "F12", "model.*.sample.lvt_target",
+MODEL_FAULT(lvt_nmi_as_vector, "F12", "model.*.sample.nmi,model.*.sample.lvt_target",
 	    "An LVT entry in NMI mode delivers a vector instead");
 MODEL_FAULT(lvt_vector_as_nmi, "F3", "model.intel.sample.held",
 	    "An LVT entry in fixed mode delivers an NMI, even while interrupts are disabled");
 MODEL_FAULT(
 	all_nmis_lost, "F1",
-	"model.ibs.race.racy_protocols,model.ibs.race.sweep_one_unit,model.ibs.race.sweep_both_units,model.ibs.race.sweep_core_nmi,model.ibs.race.sweep_foreign_nmi,model.ibs.race.protocol_a,model.ibs.race.protocol_b,model.ibs.race.protocol_c,model.ibs.race.protocol_d,model.ibs.race.protocol_m",
+	"model.ibs.sample.nmi_arrives,model.ibs.race.racy_protocols,model.ibs.race.sweep_one_unit,model.ibs.race.sweep_both_units,model.ibs.race.sweep_core_nmi,model.ibs.race.sweep_foreign_nmi,model.ibs.race.protocol_a,model.ibs.race.protocol_b,model.ibs.race.protocol_c,model.ibs.race.protocol_d,model.ibs.race.protocol_m",
 	"No CPU gets an NMI from any LVT entry");
 
 /* The vector and mode that are delivered in place of `route`. */

@@ -79,7 +79,8 @@ TEST(control, truth_table,
      .rule = "A counter runs exactly when all of its enables are set, in whatever order they were "
 	     "written",
      .ground = GROUND_MANUAL, .topic = TOPIC_CONTROL, .covers = "kind:C2", .needs = NEEDS,
-     .after = "count.branches,count.kernel_filter,count.both_filters", .each_counter = true)
+     .after = "count.branches,count.kernel_filter,count.both_filters,control.new_filter",
+     .each_counter = true)
 {
 	struct event_source sources[SOURCE_LIMIT];
 	unsigned int count = find_event_sources(tc, sources), gates = count_bits(gates_of(tc));

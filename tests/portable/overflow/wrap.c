@@ -80,7 +80,7 @@ TEST(overflow, flag,
 	     "interrupt is enabled, and sets it again after it was cleared",
      .ground = GROUND_MANUAL, .topic = TOPIC_OVERFLOW,
      .covers = "kind:E1 kind:E5 peer:O4 peer:O5 peer:E5", .needs = NEEDS | CAN_FLAG,
-     .after = "overflow.wrap,control.keeps_value", .each_counter_of = STEADY_EVENTS)
+     .after = "overflow.wrap,control.keeps_value,count.together", .each_counter_of = STEADY_EVENTS)
 {
 	uint64_t others = select_all(tc) & ~BIT(tc->counter);
 
@@ -114,7 +114,7 @@ TEST(overflow, last_event,
 	     "earlier one, even if a hypervisor intercepts that instruction",
      .ground = GROUND_MANUAL, .topic = TOPIC_OVERFLOW,
      .covers = "kind:E1 kind:E2 peer:O8 peer:O9 peer:C25 peer:C26", .needs = NEEDS | CAN_FLAG,
-     .after = "overflow.flag,register.aliases,overflow.rewrite",
+     .after = "overflow.flag,register.aliases",
      .each_counter_of = BIT(EVENT_INSTRUCTIONS) | BIT(EVENT_BRANCHES))
 {
 	struct event_source sources[SOURCE_LIMIT];

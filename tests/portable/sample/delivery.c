@@ -168,7 +168,7 @@ TEST(sample, disabled,
      .rule = "An overflow does not interrupt while the counter's interrupt enable is "
 	     "clear, and a change of that bit applies at once on a running counter",
      .ground = GROUND_MANUAL, .topic = TOPIC_INTERRUPTS, .covers = "kind:F3 peer:O7 peer:I1",
-     .needs = NEEDS | CAN_STEP, .after = DELIVERY_TESTS, .each_counter = true,
+     .needs = NEEDS | CAN_STEP, .after = DELIVERY_TESTS ",sample.once", .each_counter = true,
      .each_delivery = true)
 {
 	uint64_t others = select_all(tc) & ~BIT(tc->counter);

@@ -10,7 +10,7 @@
 
 #define ON_LOOP                                                                    \
 	.needs = CAN_FLAG | CAN_NMI, .min_counters = 2, .topic = TOPIC_INTERRUPTS, \
-	.after = "overflow.flag,sample.interrupt"
+	.after = "overflow.flag,sample.interrupt,sample.nmi"
 #define ON_ANY_LOOP   .pmus = "intel,amd,knc", ON_LOOP
 #define ON_MODEL_LOOP .pmus = "model.intel,model.amd,model.knc", ON_LOOP
 

@@ -79,7 +79,7 @@ MODEL_FAULT(repeated_write_ignored, "C6", "model.*.control.write_running",
 
 MODEL_FAULT(
 	all_overflow_early, "E2",
-	"model.intel.sample.skid,model.intel.replay.skid,model.intel.measure.rate,model.intel.measure.sample_cost",
+	"model.intel.overflow.last_event,model.intel.sample.skid,model.intel.replay.skid,model.intel.measure.rate,model.intel.measure.sample_cost",
 	"Every counter overflows halfway through its period");
 
 static void faulty_write(struct model_counters *counters, unsigned int n, uint64_t value)
