@@ -7,7 +7,6 @@ from typing import Iterator
 from .steps import Script, Step
 
 
-
 def part(name: str, **values: str) -> str:
     """A file of c/, with each value in place of its @NAME@."""
     text = (Path(__file__).parent / "c" / f"{name}.c.in").read_text(encoding="ascii")
