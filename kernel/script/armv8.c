@@ -18,6 +18,15 @@ static reg_t enable_of_own_line(struct pmu_io *io)
 	return LINE_ENABLED(io->read(io, LINE_OF_PMU, &line) == TRAP_NONE ? line : 0);
 }
 
+static reg_t stands_for(reg_t reg, uint64_t selected)
+{
+	unsigned int n = field_get(PMSELR_SEL, selected);
+
+	if (reg == PMXEVTYPER_EL0)
+		return PMEVTYPER_EL0(n);
+	return reg == PMXEVCNTR_EL0 && n != CYCLE_COUNTER ? PMEVCNTR_EL0(n) : reg;
+}
+
 static const struct script_register registers[] = {
 	NAMED(PMCR_EL0),
 	NAMED(PMCNTENSET_EL0),
@@ -46,4 +55,5 @@ static const struct script_register registers[] = {
 };
 
 SCRIPT_PMU(.name = "armv8", .registers = { registers }, .gate_space = SPACE_SYSREG,
-	   .has_guest_level = true);
+	   .has_guest_level = true, .increment = PMSWINC_EL0, .selector = PMSELR_EL0,
+	   .stands_for = stands_for);

@@ -26,6 +26,13 @@ struct script_pmu {
 	enum space gate_space; /* of the registers that may start and stop a run */
 	bool gate_is_one_register;
 	bool has_guest_level, has_forced_emulation;
+
+	/* What the shrinker needs beyond the driver's descriptions. Each may be left out. */
+	enum space calls_space; /* where a read is a call, and has effects */
+	reg_t increment;	/* a write adds an event to each counter whose bit is set */
+	reg_t selector;		/* it only chooses what other addresses stand for */
+	reg_t (*stands_for)(reg_t reg, uint64_t selected); /* returns `reg` for most */
+
 	/* One word for each further enum trap that its interface gives, such as a firmware error.
 	 */
 	const char *traps[SCRIPT_TRAP_LIMIT];

@@ -31,7 +31,7 @@ enum script_action {
 
 struct script_step {
 	enum script_action action;
-	unsigned int line;
+	unsigned int line; /* in its file, or its place in the script that a trace gave */
 	union {
 		struct script_access {
 			reg_t reg; /* with its level and REG_FORCE */

@@ -158,10 +158,16 @@ static void add_ending(struct script *script, const struct tie *tie)
 	script->step[script->length++] = expect;
 }
 
+static bool is_read_in(const struct script_step *step, enum space space)
+{
+	return step->action == SCRIPT_READ && field_get(REG_SPACE, step->access.reg) == space;
+}
+
 const char *convert_trace(struct script *script, const struct trace *trace, const struct tie *tie,
 			  struct pmu *pmu)
 {
 	const struct trace_entry *end = end_of_steps(trace, tie), *before = NULL;
+	const char *problem;
 
 	*script = (struct script){ .pmu = script->pmu, .step = script->step };
 	for (const struct trace_entry *entry = trace->entry; entry < end; entry++) {
@@ -169,10 +175,12 @@ const char *convert_trace(struct script *script, const struct trace *trace, cons
 		bool is_tied =
 			tie->kind != TIE_INTERRUPTS && (entry == tie->entry || entry == tie->other);
 
-		if (entry->in_handler)
+		/* A test polls the interrupt controller, which does not change the PMU. */
+		if (entry->in_handler || (is_read_in(&step, SPACE_LINE) && !is_tied))
 			continue;
 		if (script_check_step(script->pmu, &step)) {
-			if (step.action != SCRIPT_READ || is_tied)
+			if (step.action != SCRIPT_READ || is_tied ||
+			    is_read_in(&step, script->pmu->calls_space))
 				return "the case uses a register, value or loop that scripts may not";
 			continue;
 		}
@@ -188,5 +196,11 @@ const char *convert_trace(struct script *script, const struct trace *trace, cons
 	if (!before)
 		return "the case takes no step of its own";
 	add_ending(script, tie);
-	return tie->kind == TIE_TRAP ? NULL : choose_handler(script, trace, tie, pmu);
+	for (unsigned int i = 0; i < script->length; i++)
+		script->step[i].line = i;
+	problem = tie->kind == TIE_TRAP ? NULL : choose_handler(script, trace, tie, pmu);
+	/* Only x86's interrupts are edges. A level that no handler lowers is a storm. */
+	if (!problem && script->has_handler && !script->handler_length && !(pmu->caps & CAN_NMI))
+		return "the interrupt handler does not do the same each time";
+	return problem;
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "kernel/steps/convert.h"
 #include "lib/memory.h"
 
 #define SLOT_LIMIT 320
@@ -45,6 +46,7 @@ struct symbolic_counter {
 
 struct inputs {
 	struct pmu *pmu;
+	const struct script_pmu *known;
 	struct slot slot[SLOT_LIMIT];
 	unsigned int slots, described_slots;
 	struct symbolic_counter counter[COUNTER_LIMIT];
@@ -53,7 +55,12 @@ struct inputs {
 	uint64_t request;    /* of an interrupt; 0 if there can be none */
 	uint64_t interrupts; /* since `reset interrupts` */
 	uint64_t pause;	     /* the loops since the last write, in which a line may settle */
+	uint64_t past;	     /* the state before each write whose effect EL2 may have changed */
 	bool can_interrupt;
+
+	/* By line: under what permission the whole script made each access from a lower level. */
+	uint32_t permission[CONVERTED_LIMIT];
+	bool is_whole, permission_changed;
 };
 
 #define for_each_slot(each, inputs)                                                         \
@@ -127,7 +134,7 @@ static void describe_counter(struct inputs *inputs, unsigned int n)
 		describe_field(inputs, n, control);
 }
 
-void inputs_describe(struct inputs *inputs, struct pmu *pmu)
+static void describe(struct inputs *inputs, struct pmu *pmu)
 {
 	static const enum slot_kind kinds[] = {
 		[ROLE_CONTROL] = SLOT_CONTROL,	 [ROLE_COUNT] = SLOT_UNKNOWN,
@@ -136,8 +143,6 @@ void inputs_describe(struct inputs *inputs, struct pmu *pmu)
 	};
 	bool has_fields = pmu->caps & CAN_STEP;
 
-	memset(inputs, 0, sizeof(*inputs));
-	inputs->pmu = pmu;
 	for (unsigned int i = 0; has_fields && i < pmu->register_count; i++) {
 		struct slot *slot = slot_at(inputs, pmu->desc[i].reg);
 
@@ -150,10 +155,27 @@ void inputs_describe(struct inputs *inputs, struct pmu *pmu)
 	for_each_slot(slot, inputs) if ((slot->kind == SLOT_CONTROL || slot->kind == SLOT_ROUTE) &&
 					pmu_try_read(pmu, slot->reg, &slot->initial) != TRAP_NONE)
 		slot->initial = 0;
+	if (inputs->known->selector)
+		slot_at(inputs, inputs->known->selector)->described = UINT64_MAX;
 	inputs->described_slots = inputs->slots;
 }
 
 /* The state. */
+
+/* The register that the address stands for just now, if the driver has described it. */
+static struct slot *resolve(struct inputs *inputs, reg_t reg)
+{
+	const struct script_pmu *known = inputs->known;
+	struct slot *own = slot_at(inputs, reg), *other;
+
+	if (own->kind != SLOT_UNKNOWN || !known->stands_for)
+		return own;
+	other = slot_at(
+		inputs,
+		known->stands_for(own->reg,
+				  known->selector ? slot_at(inputs, known->selector)->value : 0));
+	return other->kind == SLOT_UNKNOWN ? own : other;
+}
 
 static uint64_t bits_of(const struct field *field)
 {
@@ -179,7 +201,7 @@ static uint64_t hash_routes(struct inputs *inputs)
 
 static uint64_t hash_modes(struct inputs *inputs)
 {
-	uint64_t hash = 0;
+	uint64_t hash = inputs->past;
 
 	for_each_slot(slot, inputs) if (slot->counter == SHARED && slot->kind != SLOT_ROUTE) hash +=
 		mix(slot->reg, slot->value & ~slot->described) -
@@ -221,6 +243,33 @@ static bool has_known_event(const struct inputs *inputs, unsigned int n)
 	return false;
 }
 
+/* Whether a register without any described field has changed, and may have enabled counters. */
+static bool may_all_count(struct inputs *inputs)
+{
+	for_each_slot(slot, inputs) if (slot->counter == SHARED && slot->kind != SLOT_ROUTE &&
+					!slot->described &&
+					slot->value != slot->initial) return true;
+	return false;
+}
+
+/* What decides whether an access traps. */
+static uint64_t hash_permission(struct inputs *inputs, reg_t reg)
+{
+	const struct slot *target = resolve(inputs, reg);
+	uint64_t hash = mix(reg, target->reg);
+
+	for_each_slot(slot, inputs) if (slot->counter == SHARED && slot->kind == SLOT_CONTROL &&
+					!slot->described) hash = mix(hash, slot->value);
+	for_each_bit(n, reg & REG_LEVEL ? inputs->pmu->present : 0) {
+		const struct slot *slot = inputs->counter[n].field[CONTROL_USER_READ].slot;
+
+		hash = mix(hash, slot ? slot->value : 0);
+	}
+	/* Whether a call is refused may depend on every earlier one. */
+	return field_get(REG_SPACE, reg) == inputs->known->calls_space ? mix(hash, inputs->modes)
+								       : hash;
+}
+
 /* Steps. */
 
 static void count_on(struct inputs *inputs, unsigned int n, uint64_t work)
@@ -247,8 +296,8 @@ static bool counts_at(const struct symbolic_counter *counter, enum level level)
 	       (level == LEVEL_USER && is_on(counter, CONTROL_USER));
 }
 
-/* With `regardless`, settings that the descriptions do not explain may make any counter count. */
-static void do_work(struct inputs *inputs, uint64_t work, enum level level, bool regardless)
+/* The counters in `regardless` may count whatever their enables and filters say. */
+static void do_work(struct inputs *inputs, uint64_t work, enum level level, uint64_t regardless)
 {
 	uint64_t everything = 0;
 
@@ -256,7 +305,7 @@ static void do_work(struct inputs *inputs, uint64_t work, enum level level, bool
 		const struct symbolic_counter *counter = &inputs->counter[n];
 		bool entangled;
 
-		if (!regardless && !(is_enabled(counter) && counts_at(counter, level)))
+		if (!(regardless & BIT(n)) && !(is_enabled(counter) && counts_at(counter, level)))
 			continue;
 		entangled = inputs->modes || !has_known_event(inputs, n);
 		if (entangled && !everything)
@@ -315,15 +364,21 @@ static void write_unexplained(struct inputs *inputs, struct slot *slot, uint64_t
 	inputs->modes = hash_modes(inputs);
 	for_each_bit(n, value >= FAR_FROM_WRAP ? inputs->pmu->present : 0)
 		inputs->counter[n].near_wrap |= slot->kind == SLOT_UNKNOWN;
-	do_work(inputs, mix(slot->reg, value), LEVEL_KERNEL, true);
+	do_work(inputs, mix(slot->reg, value), LEVEL_KERNEL, UINT64_MAX);
 }
 
 static void write(struct inputs *inputs, reg_t reg, uint64_t value)
 {
-	struct slot *slot = slot_at(inputs, reg), *holder = slot->holder;
+	struct slot *slot = resolve(inputs, reg), *holder = slot->holder;
 
 	inputs->pause = 0;
-	if (slot->sets || slot->clears) {
+	if (field_get(REG_LEVEL, reg) == LEVEL_GUEST && may_all_count(inputs)) {
+		inputs->past = mix(inputs->past, hash_everything(inputs));
+		inputs->modes = hash_modes(inputs);
+	}
+	if (slot->reg == inputs->known->increment) {
+		do_work(inputs, mix(reg, value), LEVEL_KERNEL, value);
+	} else if (slot->sets || slot->clears) {
 		holder->value = slot->sets ? holder->value | value : holder->value & ~value;
 		if (holder->kind == SLOT_FLAGS) {
 			holder->value &= ~holder->described;
@@ -345,19 +400,9 @@ static void write(struct inputs *inputs, reg_t reg, uint64_t value)
 	follow_request(inputs, 0);
 }
 
-/* What decides whether an access traps. */
-static uint64_t hash_permission(struct inputs *inputs, reg_t reg)
-{
-	uint64_t hash = mix(reg, inputs->modes);
-
-	for_each_bit(n, reg & REG_LEVEL ? inputs->pmu->present : 0)
-		hash = mix(hash, bits_of(&inputs->counter[n].field[CONTROL_USER_READ]));
-	return hash;
-}
-
 static uint64_t read(struct inputs *inputs, reg_t reg, uint64_t mask)
 {
-	const struct slot *slot = slot_at(inputs, reg)->holder;
+	const struct slot *slot = resolve(inputs, reg)->holder;
 	uint64_t hash = inputs->modes;
 
 	if (slot->kind == SLOT_COUNT)
@@ -380,7 +425,8 @@ static void run(struct inputs *inputs, const struct job *job, const struct gate 
 
 	if (gate->open_reg)
 		write(inputs, gate->open_reg, gate->open);
-	do_work(inputs, mix(work, gate->open_reg), job->level, inputs->modes);
+	do_work(inputs, mix(work, gate->open_reg), job->level,
+		may_all_count(inputs) ? UINT64_MAX : 0);
 	inputs->pause += work;
 	follow_request(inputs, work);
 	if (gate->open_reg)
@@ -396,7 +442,8 @@ static void restart(struct inputs *inputs)
 		inputs->counter[n].near_wrap = false;
 	}
 	inputs->modes = inputs->request = inputs->interrupts = inputs->pause = 0;
-	inputs->can_interrupt = false;
+	inputs->past = 0;
+	inputs->can_interrupt = inputs->permission_changed = false;
 }
 
 /* A step other than a named read. A read that nothing uses changes nothing on a healthy PMU. */
@@ -405,16 +452,33 @@ static void take_step(struct inputs *inputs, const struct script_step *step)
 	const struct script_access *access = &step->access;
 
 	if (step->action == SCRIPT_WRITE && access->traps == SCRIPT_NO_TRAP) {
-		do_work(inputs, SCRIPT_WRITE, field_get(REG_LEVEL, access->reg), false);
+		do_work(inputs, SCRIPT_WRITE, field_get(REG_LEVEL, access->reg), 0);
 		write(inputs, access->reg, access->value);
+	} else if (step->action == SCRIPT_READ &&
+		   field_get(REG_SPACE, access->reg) == inputs->known->calls_space) {
+		write_unexplained(inputs, slot_at(inputs, access->reg), inputs->modes);
 	} else if (step->action == SCRIPT_RUN) {
 		run(inputs, &step->run.job, &step->run.gate);
 	} else if (step->action == SCRIPT_SLEEP || step->action == SCRIPT_WAIT) {
-		do_work(inputs, step->action, LEVEL_KERNEL, false);
+		do_work(inputs, step->action, LEVEL_KERNEL, 0);
 		follow_request(inputs, step->action);
 	} else if (step->action == SCRIPT_RECOUNT) {
 		inputs->interrupts = 0;
 	}
+}
+
+/* An access that stays must keep its permission, or it could trap on a healthy PMU. */
+static void follow_permission(struct inputs *inputs, const struct script_step *step)
+{
+	uint32_t permission;
+
+	if (!script_is_access(step) ||
+	    (!(step->access.reg & REG_LEVEL) && step->access.traps == SCRIPT_NO_TRAP))
+		return;
+	permission = (uint32_t)hash_permission(inputs, step->access.reg);
+	if (inputs->is_whole)
+		inputs->permission[step->line] = permission;
+	inputs->permission_changed |= permission != inputs->permission[step->line];
 }
 
 uint64_t inputs_hash(struct inputs *inputs, const struct script *script)
@@ -427,19 +491,34 @@ uint64_t inputs_hash(struct inputs *inputs, const struct script *script)
 		const struct script_access *access = &step->access;
 		uint64_t value;
 
+		follow_permission(inputs, step);
 		if (step->action != SCRIPT_READ || !access->name) {
 			take_step(inputs, step);
 			continue;
 		}
-		do_work(inputs, SCRIPT_READ, field_get(REG_LEVEL, access->reg), false);
+		do_work(inputs, SCRIPT_READ, field_get(REG_LEVEL, access->reg), 0);
 		value = read(inputs, access->reg, last->expect.mask);
 		hash += access->name == last->expect.name ? value : -value;
-		if (access->reg & REG_LEVEL)
-			hash += hash_permission(inputs, access->reg);
 	}
 	if (script_is_access(last))
-		return hash_permission(inputs, last->access.reg);
-	return last->expect.name == SCRIPT_INTERRUPTS ? inputs->interrupts : hash;
+		hash = hash_permission(inputs, last->access.reg);
+	else if (last->expect.name == SCRIPT_INTERRUPTS)
+		hash = inputs->interrupts;
+	return hash + inputs->permission_changed;
+}
+
+uint64_t inputs_start(struct inputs *inputs, struct pmu *pmu, const struct script *whole)
+{
+	uint64_t hash;
+
+	memset(inputs, 0, sizeof(*inputs));
+	inputs->pmu = pmu;
+	inputs->known = whole->pmu;
+	describe(inputs, pmu);
+	inputs->is_whole = true;
+	hash = inputs_hash(inputs, whole);
+	inputs->is_whole = false;
+	return hash;
 }
 
 bool inputs_can_interrupt(const struct inputs *inputs)

@@ -16,9 +16,12 @@ struct inputs;
 
 /* It allocates. NULL if there is no memory. */
 struct inputs *inputs_create(void);
-/* Takes the descriptions, and reads the registers of the PMU, which must be reset. */
-void inputs_describe(struct inputs *inputs, struct pmu *pmu);
-/* The script has no repeat. For a count of interrupts, 0 means that no step can cause one. */
+/*
+ * Reads the registers of the PMU, which must be reset, and returns the hash of a script that
+ * convert_trace() made. For a count of interrupts, 0 means that no step can cause one.
+ */
+uint64_t inputs_start(struct inputs *inputs, struct pmu *pmu, const struct script *whole);
+/* For a part of that script. */
 uint64_t inputs_hash(struct inputs *inputs, const struct script *script);
 /* Whether any step of the script that was hashed last can cause an interrupt. */
 bool inputs_can_interrupt(const struct inputs *inputs);

@@ -137,7 +137,7 @@ static const char *shrink(struct script *script)
 {
 	const struct script_step *last = &script->step[script->length - 1];
 
-	shrinker.hash = inputs_hash(shrinker.job->inputs, script);
+	shrinker.hash = inputs_start(shrinker.job->inputs, shrinker.tc->pmu, script);
 	if (last->action == SCRIPT_EXPECT && last->expect.name == SCRIPT_INTERRUPTS &&
 	    last->expect.least && !shrinker.hash)
 		return "the missing interrupt is not one that these steps cause";
@@ -167,7 +167,6 @@ static void shrink_in_case(struct test_case *tc)
 {
 	shrinker.tc = tc;
 	shrinker.deadline = clock_now() + TIME_LIMIT;
-	inputs_describe(shrinker.job->inputs, tc->pmu);
 	shrinker.problem = shrink(shrinker.job->script);
 	if (!shrinker.problem)
 		drop_unused_handler(shrinker.job->script);

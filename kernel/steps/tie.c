@@ -6,7 +6,7 @@
 #include "kernel/script/interpret.h"
 
 #define TRY_LIMIT  24
-#define TIME_LIMIT SECOND /* for all tries after the first */
+#define TIME_LIMIT (2 * SECOND) /* for all tries after the first */
 /* How many of the latest accesses may have given the value. */
 #define ACCESSES_TRIED 16
 #define READS_COMPARED 64
@@ -89,15 +89,16 @@ static uint64_t preset_of(const struct search *search, const struct trace_entry 
 }
 
 /*
- * The latest earlier read of any counter that gave `value`. With `still_held`, only one whose
- * counter has not been written since.
+ * The latest earlier read that gave `value`: of the same counter as `end` if there is one, else of
+ * any. With `still_held`, only a read whose counter has not been written since.
  */
 static const struct trace_entry *find_read(const struct search *search,
 					   const struct trace_entry *end, uint64_t value,
 					   bool still_held)
 {
+	unsigned int own = counter_of(search, end, SCRIPT_READ), reads = 0;
+	const struct trace_entry *found = NULL;
 	uint64_t written = 0;
-	unsigned int reads = 0;
 
 	for_each_before(entry, search, end)
 	{
@@ -106,12 +107,15 @@ static const struct trace_entry *find_read(const struct search *search,
 		if (n != NO_COUNTER && still_held)
 			written |= BIT(n);
 		n = counter_of(search, entry, SCRIPT_READ);
-		if (n != NO_COUNTER && !(written & BIT(n)) && entry->step.access.value == value)
-			return entry;
-		if (n != NO_COUNTER && ++reads == READS_COMPARED)
+		if (n == NO_COUNTER)
+			continue;
+		if (!(written & BIT(n)) && entry->step.access.value == value &&
+		    (!found || n == own))
+			found = entry;
+		if ((found == entry && n == own) || ++reads == READS_COMPARED)
 			break;
 	}
-	return NULL;
+	return found;
 }
 
 /* A bound that the test took from an earlier read may differ in every run, so keep that read. */
@@ -170,11 +174,34 @@ static bool explain_count(const struct search *search, struct tie *tie, unsigned
 	return tie->other;
 }
 
-static bool has_earlier_equal(const struct search *search, const struct trace_entry *read)
+/* The first read for the same check that gave the same value, or NULL. */
+static const struct trace_entry *first_equal(const struct search *search,
+					     const struct trace_entry *read)
 {
-	const struct trace_entry *earlier = find_read(search, read, read->step.access.value, false);
+	const struct trace_entry *first = NULL;
 
-	return earlier && earlier->checks == read->checks;
+	for_each_before(entry, search, read)
+	{
+		if (entry->checks != read->checks)
+			break;
+		if (entry->step.action == SCRIPT_READ &&
+		    entry->step.access.reg == read->step.access.reg &&
+		    entry->step.access.value == read->step.access.value)
+			first = entry;
+	}
+	return first;
+}
+
+/* A dead counter's 0 may be 0 less an earlier 0. If so, raising both by as much changes nothing. */
+static void find_hidden_base(struct search *search, struct tie *tie, struct trace_change change)
+{
+	const struct trace_entry *first = first_equal(search, tie->entry);
+
+	if (!first || tie->other || tie->entry->step.access.value || tie->expect.most >= BIT(24))
+		return;
+	change.shift = BIT(25);
+	if (confirms(search, change))
+		tie->other = first;
 }
 
 static bool tie_count(struct search *search, const struct trace_entry *entry, unsigned int n)
@@ -195,19 +222,24 @@ static bool tie_count(struct search *search, const struct trace_entry *entry, un
 	if (!confirms(search, change)) {
 		/* The test may have taken the least of several runs. */
 		change.of_equals = true;
-		if (!has_earlier_equal(search, entry) || !confirms(search, change))
+		if (!first_equal(search, entry) || !confirms(search, change))
 			return false;
 	}
+	if (!change.of_equals)
+		find_hidden_base(search, &tie, change);
 	search->tie = tie;
 	return true;
 }
 
 /* Bits. */
 
+/* A test that polls an interrupt line is answered at its first look, which saves the wait. */
 static bool flip_passes(struct search *search, const struct trace_entry *entry, uint64_t bits)
 {
-	return bits &&
-	       confirms(search, (struct trace_change){ entry, .flip = bits, .mask = UINT64_MAX });
+	bool polls = field_get(REG_SPACE, entry->step.access.reg) == SPACE_LINE;
+
+	return confirms(search, (struct trace_change){ entry, .flip = bits, .mask = UINT64_MAX,
+						       .of_equals = polls });
 }
 
 /* For a check that says only yes or no: finds the one bit that decides it, by halving. */
@@ -327,6 +359,24 @@ static const struct trace_entry *find_arming(const struct search *search, uint64
 	return search->trace->entry;
 }
 
+/* Whether the last interrupt was followed by more work, or left a counter near its wrap. */
+static bool may_overflow_again(const struct search *search)
+{
+	const uint64_t near = BIT(24);
+
+	for (const struct trace_entry *entry = end_of(search);
+	     entry-- > search->trace->entry && entry->interrupts == search->trace->interrupts;) {
+		unsigned int n = counter_of(search, entry, SCRIPT_WRITE);
+
+		if (entry->step.action == SCRIPT_RUN && !tie_is_waiting(entry))
+			return true;
+		if (n != NO_COUNTER &&
+		    search->pmu->counter[n].mask - entry->step.access.value < near)
+			return true;
+	}
+	return false;
+}
+
 static bool tie_interrupts(struct search *search)
 {
 	const struct failure *failure = search->failure;
@@ -341,6 +391,8 @@ static bool tie_interrupts(struct search *search)
 	/* One interrupt may serve several overflows, so a shortfall alone shows none to be lost. */
 	if (!too_many && (came || failure->comparison == SHOW_TRUTH) &&
 	    !ends_with_vain_wait(search))
+		return false;
+	if (!too_many && came && !may_overflow_again(search))
 		return false;
 	search->tie = (struct tie){ TIE_INTERRUPTS, from,
 				    .expect = { .mask = UINT64_MAX,

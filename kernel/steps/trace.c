@@ -17,7 +17,9 @@ static struct {
 	struct trace *trace;	  /* NULL while a change is tried */
 
 	const struct trace_change *change;
-	uint64_t failed_check, accesses_before; /* the change is to the access after these */
+	uint64_t failed_check;
+	/* Numbers of accesses like the changed one: in the trace before it and in all; so far. */
+	uint64_t like_before, like_in_trace, like_seen;
 	bool changed;
 } tracer;
 
@@ -76,17 +78,25 @@ static bool is_like(const struct trace_entry *entry, enum script_action action, 
 static enum trap apply_change(enum script_action action, reg_t reg, uint64_t *value, enum trap trap)
 {
 	const struct trace_change *change = tracer.change;
+	uint64_t place;
+	bool is_equal;
 
 	if (!change || !is_tracing() || in_handler(tracer.state->tc.interrupts) ||
 	    !is_like(change->entry, action, reg, tracer.state->checks))
 		return trap;
-	if (tracer.accesses_before-- != 0 &&
-	    !(change->of_equals && *value == change->entry->step.access.value))
+	place = tracer.like_seen++;
+	is_equal = *value == change->entry->step.access.value;
+	if (place < tracer.like_before && is_equal && change->shift) {
+		*value += change->shift;
+		return trap;
+	}
+	if (place != tracer.like_before && place < tracer.like_in_trace &&
+	    !(change->of_equals && is_equal))
 		return trap;
 	tracer.changed = true;
 	if (change->of_trap)
 		return change->trap;
-	*value = ((*value + change->add) ^ change->flip) & change->mask;
+	*value = ((*value + change->add + change->shift) ^ change->flip) & change->mask;
 	return trap;
 }
 
@@ -191,11 +201,15 @@ bool trace_try_change(const struct trace *trace, const struct test_case *start,
 	tracer.change = change;
 	tracer.changed = false;
 	tracer.failed_check = trace->checks;
-	tracer.accesses_before = 0;
-	for (const struct trace_entry *entry = trace->entry; entry < change->entry; entry++)
-		tracer.accesses_before +=
+	tracer.like_in_trace = tracer.like_seen = 0;
+	for (const struct trace_entry *entry = trace->entry; entry < trace->entry + trace->length;
+	     entry++) {
+		if (entry == change->entry)
+			tracer.like_before = tracer.like_in_trace;
+		tracer.like_in_trace +=
 			!entry->in_handler &&
 			is_like(entry, step->action, step->access.reg, change->entry->checks);
+	}
 	state = attempt(start);
 	return tracer.changed && (state->checks > trace->checks ||
 				  (state->checks == trace->checks && state->status == CASE_OK));

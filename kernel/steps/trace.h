@@ -22,11 +22,12 @@ struct trace {
 	uint64_t checks, interrupts; /* when the case ended */
 };
 
-/* The result of one access, changed on its way to the test. */
+/* The result of one access, changed on its way to the test. So are its repeats that are new. */
 struct trace_change {
 	const struct trace_entry *entry;
 	uint64_t add, flip;
 	uint64_t mask;	/* of the value, after both */
+	uint64_t shift; /* added to the value, and to the same check's earlier reads of it */
 	bool of_equals; /* the same check's other reads of that value change too */
 	bool of_trap;	/* in place of the value */
 	enum trap trap;

@@ -100,11 +100,19 @@ static const struct script_register knc[] = {
 	{ 0 },
 };
 
-#define X86_SCRIPT_PMU(id)                                                            \
+static reg_t legacy_stands_for(reg_t reg, uint64_t selected)
+{
+	uint64_t n = reg - PERF_LEGACY_CTL(0);
+
+	(void)selected;
+	return n < AMD_LEGACY_COUNTERS ? PERF_CTL(n) : reg;
+}
+
+#define X86_SCRIPT_PMU(id, ...)                                                       \
 	SCRIPT_PMU(.name = #id, .registers = { id, common }, .gate_space = SPACE_MSR, \
-		   .gate_is_one_register = true, .has_forced_emulation = true)
+		   .gate_is_one_register = true, .has_forced_emulation = true, __VA_ARGS__)
 
 X86_SCRIPT_PMU(intel);
-X86_SCRIPT_PMU(amd);
+X86_SCRIPT_PMU(amd, .stands_for = legacy_stands_for);
 X86_SCRIPT_PMU(ibs);
 X86_SCRIPT_PMU(knc);
