@@ -48,8 +48,7 @@ const struct script_register *script_register_named(const struct script_pmu *pmu
 {
 	uint64_t number;
 
-	for_each_register(family, pmu)
-	{
+	for_each_register(family, pmu) {
 		if (has_name(family, name, &number)) {
 			*reg = family->first + number * stride_of(family);
 			return family;
@@ -65,8 +64,7 @@ static uint64_t offset_in(const struct script_register *family, reg_t reg)
 
 const struct script_register *script_register_at(const struct script_pmu *pmu, reg_t reg)
 {
-	for_each_register(family, pmu)
-	{
+	for_each_register(family, pmu) {
 		uint64_t offset = offset_in(family, reg);
 
 		if (offset < MAX(family->count, 1U) * stride_of(family) &&
@@ -100,8 +98,9 @@ bool script_register_name(const struct script_pmu *pmu, reg_t reg, char *text, s
 
 reg_t script_register_for(const struct script_pmu *pmu, struct pmu_io *io, reg_t reg)
 {
-	for_each_register(family, pmu) if (family->address &&
-					   (family->first & REG_SPACE) == (reg & REG_SPACE) &&
-					   family->address(io) == reg) return family->first;
+	for_each_register(family, pmu)
+		if (family->address && (family->first & REG_SPACE) == (reg & REG_SPACE) &&
+		    family->address(io) == reg)
+			return family->first;
 	return reg;
 }

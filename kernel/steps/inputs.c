@@ -86,7 +86,9 @@ static struct slot *slot_at(struct inputs *inputs, reg_t reg)
 	struct slot *slot;
 
 	reg &= REG_SPACE | REG_INDEX;
-	for_each_slot(each, inputs) if (each->reg == reg) return each;
+	for_each_slot(each, inputs)
+		if (each->reg == reg)
+			return each;
 	if (inputs->slots == SLOT_LIMIT)
 		return &inputs->slot[SLOT_LIMIT - 1];
 	slot = &inputs->slot[inputs->slots++];
@@ -152,9 +154,10 @@ static void describe(struct inputs *inputs, struct pmu *pmu)
 	}
 	for_each_bit(n, has_fields ? pmu->present : 0)
 		describe_counter(inputs, n);
-	for_each_slot(slot, inputs) if ((slot->kind == SLOT_CONTROL || slot->kind == SLOT_ROUTE) &&
-					pmu_try_read(pmu, slot->reg, &slot->initial) != TRAP_NONE)
-		slot->initial = 0;
+	for_each_slot(slot, inputs)
+		if ((slot->kind == SLOT_CONTROL || slot->kind == SLOT_ROUTE) &&
+		    pmu_try_read(pmu, slot->reg, &slot->initial) != TRAP_NONE)
+			slot->initial = 0;
 	if (inputs->known->selector)
 		slot_at(inputs, inputs->known->selector)->described = UINT64_MAX;
 	inputs->described_slots = inputs->slots;
@@ -194,8 +197,9 @@ static uint64_t hash_routes(struct inputs *inputs)
 {
 	uint64_t hash = 0;
 
-	for_each_slot(slot, inputs) if (slot->kind == SLOT_ROUTE) hash +=
-		mix(slot->reg, slot->value) - mix(slot->reg, slot->initial);
+	for_each_slot(slot, inputs)
+		if (slot->kind == SLOT_ROUTE)
+			hash += mix(slot->reg, slot->value) - mix(slot->reg, slot->initial);
 	return hash;
 }
 
@@ -203,9 +207,10 @@ static uint64_t hash_modes(struct inputs *inputs)
 {
 	uint64_t hash = inputs->past;
 
-	for_each_slot(slot, inputs) if (slot->counter == SHARED && slot->kind != SLOT_ROUTE) hash +=
-		mix(slot->reg, slot->value & ~slot->described) -
-		mix(slot->reg, slot->initial & ~slot->described);
+	for_each_slot(slot, inputs)
+		if (slot->counter == SHARED && slot->kind != SLOT_ROUTE)
+			hash += mix(slot->reg, slot->value & ~slot->described) -
+				mix(slot->reg, slot->initial & ~slot->described);
 	return hash;
 }
 
@@ -213,8 +218,8 @@ static uint64_t hash_everything(struct inputs *inputs)
 {
 	uint64_t hash = 0;
 
-	for_each_slot(slot, inputs) hash +=
-		mix(slot->reg, slot->value) - mix(slot->reg, slot->initial);
+	for_each_slot(slot, inputs)
+		hash += mix(slot->reg, slot->value) - mix(slot->reg, slot->initial);
 	for_each_bit(n, inputs->pmu->present)
 		hash = mix(hash, mix(inputs->counter[n].value, inputs->counter[n].flag));
 	return hash;
@@ -227,8 +232,9 @@ static uint64_t hash_settings(struct inputs *inputs, unsigned int n)
 
 	for (enum control control = 0; control <= CONTROL_EVENT; control++)
 		hash = mix(hash, bits_of(&counter->field[control]));
-	for_each_slot(slot, inputs) if (slot->counter == (int)n && slot->kind == SLOT_CONTROL)
-		hash = mix(hash, slot->value);
+	for_each_slot(slot, inputs)
+		if (slot->counter == (int)n && slot->kind == SLOT_CONTROL)
+			hash = mix(hash, slot->value);
 	return is_on(counter, CONTROL_INTERRUPT) ? mix(hash, hash_routes(inputs)) : hash;
 }
 
@@ -246,9 +252,10 @@ static bool has_known_event(const struct inputs *inputs, unsigned int n)
 /* Whether a register without any described field has changed, and may have enabled counters. */
 static bool may_all_count(struct inputs *inputs)
 {
-	for_each_slot(slot, inputs) if (slot->counter == SHARED && slot->kind != SLOT_ROUTE &&
-					!slot->described &&
-					slot->value != slot->initial) return true;
+	for_each_slot(slot, inputs)
+		if (slot->counter == SHARED && slot->kind != SLOT_ROUTE && !slot->described &&
+		    slot->value != slot->initial)
+			return true;
 	return false;
 }
 
@@ -258,8 +265,9 @@ static uint64_t hash_permission(struct inputs *inputs, reg_t reg)
 	const struct slot *target = resolve(inputs, reg);
 	uint64_t hash = mix(reg, target->reg);
 
-	for_each_slot(slot, inputs) if (slot->counter == SHARED && slot->kind == SLOT_CONTROL &&
-					!slot->described) hash = mix(hash, slot->value);
+	for_each_slot(slot, inputs)
+		if (slot->counter == SHARED && slot->kind == SLOT_CONTROL && !slot->described)
+			hash = mix(hash, slot->value);
 	for_each_bit(n, reg & REG_LEVEL ? inputs->pmu->present : 0) {
 		const struct slot *slot = inputs->counter[n].field[CONTROL_USER_READ].slot;
 
@@ -436,7 +444,8 @@ static void run(struct inputs *inputs, const struct job *job, const struct gate 
 static void restart(struct inputs *inputs)
 {
 	inputs->slots = inputs->described_slots;
-	for_each_slot(slot, inputs) slot->value = slot->initial;
+	for_each_slot(slot, inputs)
+		slot->value = slot->initial;
 	for_each_bit(n, inputs->pmu->present) {
 		inputs->counter[n].value = inputs->counter[n].flag = 0;
 		inputs->counter[n].near_wrap = false;

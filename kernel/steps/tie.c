@@ -77,8 +77,7 @@ static uint64_t preset_of(const struct search *search, const struct trace_entry 
 {
 	struct alias alias;
 
-	for_each_before(entry, search, end)
-	{
+	for_each_before(entry, search, end) {
 		if (counter_of(search, entry, SCRIPT_WRITE) != n)
 			continue;
 		script_counter_at(search->pmu, entry->step.access.reg, &alias);
@@ -100,8 +99,7 @@ static const struct trace_entry *find_read(const struct search *search,
 	const struct trace_entry *found = NULL;
 	uint64_t written = 0;
 
-	for_each_before(entry, search, end)
-	{
+	for_each_before(entry, search, end) {
 		unsigned int n = counter_of(search, entry, SCRIPT_WRITE);
 
 		if (n != NO_COUNTER && still_held)
@@ -180,8 +178,7 @@ static const struct trace_entry *first_equal(const struct search *search,
 {
 	const struct trace_entry *first = NULL;
 
-	for_each_before(entry, search, read)
-	{
+	for_each_before(entry, search, read) {
 		if (entry->checks != read->checks)
 			break;
 		if (entry->step.action == SCRIPT_READ &&
@@ -296,8 +293,7 @@ static bool tie_any_access(struct search *search)
 {
 	unsigned int tried = 0;
 
-	for_each_before(entry, search, end_of(search))
-	{
+	for_each_before(entry, search, end_of(search)) {
 		if (!script_is_access(&entry->step))
 			continue;
 		if (tie_access(search, entry, tried == 0))
@@ -325,8 +321,7 @@ static bool ends_with_vain_wait(const struct search *search)
 	const unsigned int loops_of_a_wait = 4;
 	unsigned int waits = 0;
 
-	for_each_before(entry, search, end_of(search))
-	{
+	for_each_before(entry, search, end_of(search)) {
 		if (entry->interrupts != search->trace->interrupts)
 			break;
 		if (tie_is_waiting(entry))
@@ -351,11 +346,10 @@ static bool is_about_interrupts(const struct search *search)
 /* The test's latest write of a counter after which at least that many interrupts came. */
 static const struct trace_entry *find_arming(const struct search *search, uint64_t interrupts)
 {
-	for_each_before(entry, search,
-			end_of(search)) if (search->trace->interrupts - entry->interrupts >=
-						    interrupts &&
-					    counter_of(search, entry, SCRIPT_WRITE) !=
-						    NO_COUNTER) return entry;
+	for_each_before(entry, search, end_of(search))
+		if (search->trace->interrupts - entry->interrupts >= interrupts &&
+		    counter_of(search, entry, SCRIPT_WRITE) != NO_COUNTER)
+			return entry;
 	return search->trace->entry;
 }
 
