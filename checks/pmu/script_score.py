@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-from fault_score import CPUS, listing, models_of  # noqa: E402
+from fault_score import CPUS, EVENT_LIST, listing, models_of  # noqa: E402
 from harness import ROOT, boot_x86  # noqa: E402
 
 STEP_LIMIT = 40
@@ -51,7 +51,9 @@ def try_fault(fault, seed=1, whole_run=False):
     faulty = f"{healthy} fault={fault.name}"
     extra = " strict=on" * bool(fault.strict_reason) + " entry=reset" * (fault.kind == "J1")
     tests = models_of(fault) if whole_run else fault.tests
-    report = boot_x86(f"{faulty}{extra} run={tests} skip=model.ibs.*,model.itanium.*", cpus=CPUS)
+    attached = ("-initrd", EVENT_LIST) if ".event." in fault.tests else ()
+    report = boot_x86(f"{faulty}{extra} run={tests} skip=model.ibs.*,model.itanium.*", *attached,
+                      cpus=CPUS)
     test = next(iter(report.failed), None)
     if not test:
         return Outcome(fault, "", 0, "no test of a core PMU failed")

@@ -99,7 +99,7 @@ static void add_expectation(char *text, const struct script_expectation *expect)
 		add_number(text, expect->least, as_bits);
 		return;
 	}
-	add(text, expect->least || !expect->most ? " =" : " <=");
+	add(text, expect->outside ? " !=" : expect->least || !expect->most ? " =" : " <=");
 	if (expect->least && expect->least != expect->most) {
 		add_number(text, expect->least, as_bits);
 		add(text, " to");

@@ -131,7 +131,7 @@ static void expect(struct interpreter *interpreter, const struct script_step *st
 	if (expect->other)
 		value -= VALUE(interpreter, expect->other);
 	value &= expect->mask;
-	if (value < expect->least || value > expect->most)
+	if ((value < expect->least || value > expect->most) != expect->outside)
 		miss(interpreter, step, value);
 }
 

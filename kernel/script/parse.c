@@ -201,14 +201,17 @@ static void parse_expect(struct parser *parser, struct script_step *step)
 		expect->least = take_number(parser);
 	} else if (accept(parser, "<=")) {
 		expect->most = take_number(parser);
+	} else if (accept(parser, "!=")) {
+		expect->least = expect->most = take_number(parser);
+		expect->outside = true;
 	} else if (accept(parser, "=")) {
 		expect->least = take_number(parser);
 		expect->most = accept(parser, "to") ? take_number(parser) : expect->least;
 	} else {
-		refuse_word(parser, "=, >= or <=, with a blank on each side");
+		refuse_word(parser, "=, !=, >= or <=, with a blank on each side");
 	}
 	if (expect->least > MIN(expect->most, expect->mask))
-		refuse(parser, "no value can meet this expectation");
+		refuse(parser, "the range is empty, or lies outside the mask");
 	parser->checks_something = true;
 }
 

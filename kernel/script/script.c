@@ -42,6 +42,8 @@ static const char *check_run(const struct script_pmu *pmu, const struct job *job
 {
 	const char *problem = check_level(pmu, job->level);
 
+	if (!job->work->plain)
+		return "a script can run only the kernel's named workloads";
 	if (!job->loops || job->loops > SCRIPT_LOOP_LIMIT)
 		return "a run has 1 to 100,000,000 iterations";
 	if (job->level == LEVEL_USER && (job->work->traits & WORK_KERNEL_ONLY))

@@ -44,9 +44,10 @@ struct script_step {
 			struct job job;
 			struct gate gate; /* there is none if open_reg is 0 */
 		} run;
-		/* (name - other - offset) & mask lies from `least` to `most`. */
+		/* (name - other - offset) & mask lies from `least` to `most`, or else outside. */
 		struct script_expectation {
 			char name, other; /* `other` may be 0 */
+			bool outside;
 			uint64_t offset, mask, least, most;
 		} expect;
 		uint64_t number; /* of repetitions, or of interrupts to wait for */

@@ -54,8 +54,9 @@ static bool is_control(const struct pmu *pmu, reg_t reg)
 }
 
 /* The script's handler repeats the writes of the last interrupt that did any work. */
-static const char *convert_handler(struct script *script, const struct trace_entry *from,
-				   const struct trace_entry *end, struct pmu *pmu)
+static const char *convert_handler(struct script *script, const struct tie *tie,
+				   const struct trace_entry *from, const struct trace_entry *end,
+				   struct pmu *pmu)
 {
 	const struct trace_entry *first;
 
@@ -68,8 +69,10 @@ static const char *convert_handler(struct script *script, const struct trace_ent
 		struct script_step step = step_of(script, entry, pmu);
 		reg_t reg = entry->step.access.reg;
 
-		if (step.action != SCRIPT_WRITE ||
-		    (is_control(pmu, reg) && is_undone(first, end, reg)))
+		if (entry == tie->entry)
+			step.access.name = 'a';
+		else if (step.action != SCRIPT_WRITE ||
+			 (is_control(pmu, reg) && is_undone(first, end, reg)))
 			continue;
 		if (script->handler_length == SCRIPT_HANDLER_LIMIT ||
 		    step.access.traps != SCRIPT_NO_TRAP || script_check_step(script->pmu, &step))
@@ -94,22 +97,22 @@ static bool handler_writes_count(const struct script *script, struct pmu *pmu)
 static const char *choose_handler(struct script *script, const struct trace *trace,
 				  const struct tie *tie, struct pmu *pmu)
 {
-	const struct trace_entry *from = tie->kind == TIE_INTERRUPTS ? tie->entry : trace->entry;
+	const struct trace_entry *from = tie->from ? tie->from : trace->entry;
 	const struct trace_entry *last = trace->entry + trace->length, *end = last;
 	const char *problem;
 
 	script->has_handler = trace->interrupts != from->interrupts;
-	for (; end > from; end--) {
+	for (; end > from && !(tie->from && tie->entry); end--) {
 		if (!end[-1].in_handler ||
 		    (end < last && end->in_handler && end->interrupts == end[-1].interrupts))
 			continue;
 		script->handler_length = 0;
-		problem = convert_handler(script, from, end, pmu);
+		problem = convert_handler(script, tie, from, end, pmu);
 		if (problem || handler_writes_count(script, pmu))
 			return problem;
 	}
 	script->handler_length = 0;
-	return convert_handler(script, from, last, pmu);
+	return convert_handler(script, tie, from, last, pmu);
 }
 
 /* Joins a wait's many loops and sleeps into one of each. */
@@ -130,9 +133,9 @@ static const struct trace_entry *end_of_steps(const struct trace *trace, const s
 {
 	const struct trace_entry *end = trace->entry + trace->length, *wait = end;
 
-	if (tie->kind != TIE_INTERRUPTS)
+	if (tie->entry)
 		return tie->entry + 1;
-	while (wait > tie->entry + 1 && tie_is_waiting(wait - 1))
+	while (wait > tie->from + 1 && tie_is_waiting(wait - 1))
 		wait--;
 	return tie->expect.least && end - wait >= LOOPS_OF_A_WAIT ? wait : end;
 }
@@ -146,7 +149,12 @@ static void add_ending(struct script *script, const struct tie *tie)
 		last->traps = tie->traps;
 		return;
 	}
-	if (tie->kind == TIE_VALUE) {
+	if (tie->entry && tie->from) {
+		expect.expect.name = 'a';
+		script->step[script->length++] =
+			(struct script_step){ SCRIPT_WAIT, .number = tie->entry->interrupts -
+								     tie->from->interrupts };
+	} else if (tie->entry) {
 		last->name = expect.expect.name = tie->other ? 'b' : 'a';
 		expect.expect.other = tie->other ? 'a' : 0;
 	} else {
@@ -172,8 +180,7 @@ const char *convert_trace(struct script *script, const struct trace *trace, cons
 	*script = (struct script){ .pmu = script->pmu, .step = script->step };
 	for (const struct trace_entry *entry = trace->entry; entry < end; entry++) {
 		struct script_step step = step_of(script, entry, pmu);
-		bool is_tied =
-			tie->kind != TIE_INTERRUPTS && (entry == tie->entry || entry == tie->other);
+		bool is_tied = entry == tie->entry || entry == tie->other;
 
 		/* A test polls the interrupt controller, which does not change the PMU. */
 		if (entry->in_handler || (is_read_in(&step, SPACE_LINE) && !is_tied))
@@ -184,7 +191,7 @@ const char *convert_trace(struct script *script, const struct trace *trace, cons
 				return "the case uses a register, value or loop that scripts may not";
 			continue;
 		}
-		if (entry == tie->entry && tie->kind == TIE_INTERRUPTS)
+		if (entry == tie->from)
 			script->step[script->length++] =
 				(struct script_step){ .action = SCRIPT_RECOUNT };
 		if (entry == tie->other)

@@ -225,6 +225,20 @@ static uint64_t hash_everything(struct inputs *inputs)
 	return hash;
 }
 
+/* What one counter can learn of the others, by chaining or by a freeze. */
+static uint64_t hash_wraps(struct inputs *inputs)
+{
+	uint64_t hash = 1;
+
+	for_each_bit(n, inputs->pmu->present) {
+		const struct symbolic_counter *counter = &inputs->counter[n];
+
+		if (counter->flag)
+			hash += mix(mix(n, counter->flag), is_on(counter, CONTROL_INTERRUPT));
+	}
+	return hash;
+}
+
 static uint64_t hash_settings(struct inputs *inputs, unsigned int n)
 {
 	const struct symbolic_counter *counter = &inputs->counter[n];
@@ -307,19 +321,20 @@ static bool counts_at(const struct symbolic_counter *counter, enum level level)
 /* The counters in `regardless` may count whatever their enables and filters say. */
 static void do_work(struct inputs *inputs, uint64_t work, enum level level, uint64_t regardless)
 {
-	uint64_t everything = 0;
+	uint64_t entangled = 0;
 
 	for_each_bit(n, inputs->pmu->present) {
 		const struct symbolic_counter *counter = &inputs->counter[n];
-		bool entangled;
 
 		if (!(regardless & BIT(n)) && !(is_enabled(counter) && counts_at(counter, level)))
 			continue;
-		entangled = inputs->modes || !has_known_event(inputs, n);
-		if (entangled && !everything)
-			everything = hash_everything(inputs);
-		count_on(inputs, n, entangled ? mix(work, everything) : work);
+		count_on(inputs, n, work);
+		if (inputs->modes || !has_known_event(inputs, n))
+			entangled |= BIT(n);
 	}
+	work = entangled ? mix(work, hash_wraps(inputs)) : 0;
+	for_each_bit(n, entangled)
+		count_on(inputs, n, work);
 }
 
 /* An interrupt may come whenever the request changes, and in any pause while it lasts. */
@@ -375,17 +390,28 @@ static void write_unexplained(struct inputs *inputs, struct slot *slot, uint64_t
 	do_work(inputs, mix(slot->reg, value), LEVEL_KERNEL, UINT64_MAX);
 }
 
+/* A counter that is not named may still be chained to one that is. */
+static void increment(struct inputs *inputs, reg_t reg, uint64_t counters)
+{
+	uint64_t wraps = hash_wraps(inputs);
+
+	for_each_bit(n, counters & inputs->pmu->present)
+		if (is_enabled(&inputs->counter[n]) || may_all_count(inputs))
+			count_on(inputs, n, mix(reg, inputs->modes ? wraps : 0));
+	if (wraps != hash_wraps(inputs))
+		do_work(inputs, reg, LEVEL_GUEST, may_all_count(inputs) ? UINT64_MAX : 0);
+}
+
 static void write(struct inputs *inputs, reg_t reg, uint64_t value)
 {
 	struct slot *slot = resolve(inputs, reg), *holder = slot->holder;
 
 	inputs->pause = 0;
 	if (field_get(REG_LEVEL, reg) == LEVEL_GUEST && may_all_count(inputs)) {
-		inputs->past = mix(inputs->past, hash_everything(inputs));
+		inputs->past = mix(mix(inputs->past, hash_everything(inputs)), mix(reg, value));
 		inputs->modes = hash_modes(inputs);
-	}
-	if (slot->reg == inputs->known->increment) {
-		do_work(inputs, mix(reg, value), LEVEL_KERNEL, value);
+	} else if (slot->reg == inputs->known->increment) {
+		increment(inputs, reg, value);
 	} else if (slot->sets || slot->clears) {
 		holder->value = slot->sets ? holder->value | value : holder->value & ~value;
 		if (holder->kind == SLOT_FLAGS) {
@@ -414,7 +440,7 @@ static uint64_t read(struct inputs *inputs, reg_t reg, uint64_t mask)
 	uint64_t hash = inputs->modes;
 
 	if (slot->kind == SLOT_COUNT)
-		return inputs->counter[slot->counter].value;
+		return inputs->counter[slot->counter].value + inputs->past;
 	if (slot->kind == SLOT_IDENTITY || field_get(REG_SPACE, reg) == SPACE_CPUID)
 		return 0;
 	if (slot->kind == SLOT_CONTROL)
@@ -494,6 +520,7 @@ uint64_t inputs_hash(struct inputs *inputs, const struct script *script)
 {
 	const struct script_step *last = &script->step[script->length - 1];
 	uint64_t hash = 0;
+	bool is_read = false;
 
 	restart(inputs);
 	for (const struct script_step *step = script->step; step < last; step++) {
@@ -507,11 +534,12 @@ uint64_t inputs_hash(struct inputs *inputs, const struct script *script)
 		}
 		do_work(inputs, SCRIPT_READ, field_get(REG_LEVEL, access->reg), 0);
 		value = read(inputs, access->reg, last->expect.mask);
+		is_read = true;
 		hash += access->name == last->expect.name ? value : -value;
 	}
 	if (script_is_access(last))
 		hash = hash_permission(inputs, last->access.reg);
-	else if (last->expect.name == SCRIPT_INTERRUPTS)
+	else if (!is_read) /* then it is a count of interrupts, or the handler has read it */
 		hash = inputs->interrupts;
 	return hash + inputs->permission_changed;
 }

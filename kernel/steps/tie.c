@@ -5,10 +5,10 @@
 #include "arch/timer.h"
 #include "kernel/script/interpret.h"
 
-#define TRY_LIMIT  24
+#define TRY_LIMIT  32
 #define TIME_LIMIT (2 * SECOND) /* for all tries after the first */
 /* How many of the latest accesses may have given the value. */
-#define ACCESSES_TRIED 16
+#define ACCESSES_TRIED 32
 #define READS_COMPARED 64
 
 struct search {
@@ -31,12 +31,40 @@ static const struct trace_entry *end_of(const struct search *search)
 	return search->trace->entry + search->trace->length;
 }
 
-static bool confirms(struct search *search, struct trace_change change)
+static struct trace_effect try_change(struct search *search, struct trace_change change)
 {
 	if (search->tries == TRY_LIMIT || (search->tries && clock_now() > search->deadline))
-		return false;
+		return (struct trace_effect){ .observed = search->failure->observed };
 	search->tries++;
 	return trace_try_change(search->trace, search->start, &change);
+}
+
+static bool passes(struct search *search, struct trace_change change)
+{
+	return try_change(search, change).passes;
+}
+
+/* A mask may gather many results, so it is enough that wrong bits of it, and no others, change. */
+static bool mends(struct search *search, struct trace_change change)
+{
+	const struct failure *failure = search->failure;
+	struct trace_effect effect = try_change(search, change);
+	uint64_t changed = effect.observed ^ failure->observed;
+
+	return effect.passes || (failure->comparison == SHOW_BITS && changed &&
+				 !(changed & ~(failure->observed ^ failure->least)));
+}
+
+/* The latest step before `end` that took this action on the same register, or NULL. */
+static const struct trace_entry *
+find_earlier(const struct search *search, const struct trace_entry *end, enum script_action action)
+{
+	for (const struct trace_entry *entry = end; entry-- > search->trace->entry;)
+		if (entry->step.action == action &&
+		    entry->step.access.reg == end->step.access.reg &&
+		    trace_trap_of(entry) == TRAP_NONE)
+			return entry;
+	return NULL;
 }
 
 /* The counter whose value the step reads or writes, as `action` says; else NO_COUNTER. */
@@ -56,14 +84,14 @@ static bool tie_trap(struct search *search, const struct trace_entry *entry)
 	enum trap seen = trace_trap_of(entry), right = (enum trap)failure->least;
 	uint32_t traps = BIT(right);
 
-	if (failure->comparison == SHOW_TRUTH) {
+	if (failure->comparison != SHOW_TRAPS) {
 		right = seen == TRAP_NONE ? TRAP_PROTECTION : TRAP_NONE;
 		traps = seen == TRAP_NONE ? SCRIPT_ANY_TRAP : SCRIPT_NO_TRAP;
 	} else if (seen != failure->observed) {
 		return false;
 	}
 	if (!failure->io_error.pmu &&
-	    !confirms(search, (struct trace_change){ entry, .of_trap = true, .trap = right }))
+	    !mends(search, (struct trace_change){ entry, .of_trap = true, .trap = right }))
 		return false;
 	search->tie = (struct tie){ TIE_TRAP, entry, .traps = traps };
 	return true;
@@ -77,7 +105,7 @@ static uint64_t preset_of(const struct search *search, const struct trace_entry 
 {
 	struct alias alias;
 
-	for_each_before(entry, search, end) {
+	for (const struct trace_entry *entry = end; entry-- > search->trace->entry;) {
 		if (counter_of(search, entry, SCRIPT_WRITE) != n)
 			continue;
 		script_counter_at(search->pmu, entry->step.access.reg, &alias);
@@ -121,8 +149,15 @@ static void relate_to_earlier_read(const struct search *search, struct tie *tie,
 {
 	struct script_expectation *expect = &tie->expect;
 	uint64_t mask = search->pmu->counter[n].mask;
+	const struct trace_entry *before = tie->entry - (tie->entry > search->trace->entry);
 	bool open = expect->most == UINT64_MAX;
 
+	if (expect->least == expect->most && counter_of(search, before, SCRIPT_READ) == n &&
+	    !before->in_handler && before->step.access.value == expect->least) {
+		tie->other = before;
+		expect->least = expect->most = 0;
+		return;
+	}
 	if (expect->least == preset_of(search, tie->entry, n))
 		return;
 	for (uint64_t above = 0; above <= open && above < expect->least; above++) {
@@ -197,8 +232,18 @@ static void find_hidden_base(struct search *search, struct tie *tie, struct trac
 	if (!first || tie->other || tie->entry->step.access.value || tie->expect.most >= BIT(24))
 		return;
 	change.shift = BIT(25);
-	if (confirms(search, change))
+	if (passes(search, change))
 		tie->other = first;
+}
+
+static bool follows_downward(struct search *search, struct trace_change change)
+{
+	uint64_t observed = search->failure->observed;
+
+	change.add = UINT64_MAX;
+	change.of_equals = false;
+	return observed && observed < search->failure->least &&
+	       try_change(search, change).observed == observed - 1;
 }
 
 static bool tie_count(struct search *search, const struct trace_entry *entry, unsigned int n)
@@ -214,16 +259,46 @@ static bool tie_count(struct search *search, const struct trace_entry *entry, un
 	struct trace_change change = { entry, .add = right - failure->observed,
 				       .mask = search->pmu->counter[n].mask };
 
-	if (failure->comparison == SHOW_TRUTH || !explain_count(search, &tie, n))
+	if (!explain_count(search, &tie, n) || (entry->in_handler && tie.other))
 		return false;
-	if (!confirms(search, change)) {
+	if (passes(search, change)) {
+		find_hidden_base(search, &tie, change);
+	} else {
 		/* The test may have taken the least of several runs. */
 		change.of_equals = true;
-		if (!first_equal(search, entry) || !confirms(search, change))
+		if (!(first_equal(search, entry) && passes(search, change)) &&
+		    !follows_downward(search, change))
 			return false;
 	}
-	if (!change.of_equals)
-		find_hidden_base(search, &tie, change);
+	search->tie = tie;
+	return true;
+}
+
+/* For a check that says only whether the counter counted: since its last read, or its last write.
+ */
+static bool tie_movement(struct search *search, const struct trace_entry *entry, unsigned int n)
+{
+	const uint64_t mask = search->pmu->counter[n].mask, plenty = BIT(20);
+	const struct trace_entry *read = find_earlier(search, entry, SCRIPT_READ);
+	uint64_t base = preset_of(search, entry, n), moved;
+	struct tie tie = { TIE_VALUE, entry, .expect.mask = UINT64_MAX };
+	struct trace_change change = { entry, .mask = mask };
+
+	if (read && !read->in_handler &&
+	    find_read(search, entry, read->step.access.value, true) == read) {
+		tie.other = read;
+		base = read->step.access.value;
+	}
+	moved = (entry->step.access.value - base) & mask;
+	change.add = moved ? -moved : plenty;
+	if (!mends(search, change))
+		return false;
+	change.add++;
+	tie.expect.outside = !moved || mends(search, change);
+	tie.expect.least = tie.expect.most =
+		(tie.expect.outside ? moved : 0) + (tie.other ? 0 : base);
+	if (tie.other && entry->step.access.value < base)
+		tie.expect.mask = mask;
 	search->tie = tie;
 	return true;
 }
@@ -235,8 +310,8 @@ static bool flip_passes(struct search *search, const struct trace_entry *entry, 
 {
 	bool polls = field_get(REG_SPACE, entry->step.access.reg) == SPACE_LINE;
 
-	return confirms(search, (struct trace_change){ entry, .flip = bits, .mask = UINT64_MAX,
-						       .of_equals = polls });
+	return passes(search, (struct trace_change){ entry, .flip = bits, .mask = UINT64_MAX,
+						     .of_equals = polls });
 }
 
 /* For a check that says only yes or no: finds the one bit that decides it, by halving. */
@@ -255,51 +330,117 @@ static uint64_t find_deciding_bit(struct search *search, const struct trace_entr
 	return flip_passes(search, entry, bits) && !flip_passes(search, entry, ~bits) ? bits : 0;
 }
 
+/* A control that reads as it was written is right, though the test's verdict may depend on it. */
+static bool reads_as_written(const struct search *search, const struct trace_entry *entry)
+{
+	const struct trace_entry *write = find_earlier(search, entry, SCRIPT_WRITE);
+
+	for (unsigned int i = 0; i < search->pmu->register_count; i++)
+		if (search->pmu->desc[i].reg == entry->step.access.reg)
+			return search->pmu->desc[i].role == ROLE_CONTROL &&
+			       entry->step.access.value == (write ? write->step.access.value : 0);
+	return false;
+}
+
+static uint64_t find_wrong_bits(struct search *search, const struct trace_entry *entry)
+{
+	const struct failure *failure = search->failure;
+	const struct trace_entry *write = find_earlier(search, entry, SCRIPT_WRITE);
+	uint64_t value = entry->step.access.value, wrong = failure->observed ^ failure->least;
+	uint64_t dropped = write ? write->step.access.value & ~value : 0;
+	bool as_read = failure->comparison != SHOW_TRUTH && !((value ^ failure->observed) & wrong);
+
+	if (reads_as_written(search, entry) && !(as_read && value == failure->observed))
+		return 0;
+	if (as_read && flip_passes(search, entry, wrong))
+		return wrong;
+	if (count_bits(dropped) == 1 &&
+	    mends(search, (struct trace_change){ entry, .flip = dropped, .mask = UINT64_MAX }))
+		return dropped;
+	return wrong == 1 ? find_deciding_bit(search, entry) : 0;
+}
+
 /* Only the bits that were wrong are expected, since the test may have ignored the others. */
 static bool tie_bits(struct search *search, const struct trace_entry *entry)
 {
-	const struct failure *failure = search->failure;
-	uint64_t value = entry->step.access.value, wrong = failure->observed ^ failure->least;
-	bool as_read = failure->comparison != SHOW_TRUTH && !((value ^ failure->observed) & wrong);
+	uint64_t wrong = search->failure->least == search->failure->most
+				 ? find_wrong_bits(search, entry)
+				 : 0;
+	uint64_t right = ~entry->step.access.value & wrong;
 
-	if (failure->least != failure->most)
-		return false;
-	if (!as_read || !flip_passes(search, entry, wrong))
-		wrong = wrong == 1 ? find_deciding_bit(search, entry) : 0;
 	if (wrong)
-		search->tie = (struct tie){
-			TIE_VALUE, entry,
-			.expect = { .mask = wrong, .least = ~value & wrong, .most = ~value & wrong }
-		};
+		search->tie =
+			(struct tie){ TIE_VALUE, entry,
+				      .expect = { .mask = wrong, .least = right, .most = right } };
 	return wrong;
 }
 
-static bool tie_access(struct search *search, const struct trace_entry *entry, bool is_last)
-{
-	enum comparison comparison = search->failure->comparison;
-	unsigned int n = counter_of(search, entry, SCRIPT_READ);
-	bool trapped = trace_trap_of(entry) != TRAP_NONE;
+/* Choosing the access. */
 
-	if (comparison == SHOW_TRAPS)
-		return tie_trap(search, entry);
-	if (comparison == SHOW_TRUTH && (is_last || trapped) && tie_trap(search, entry))
-		return true;
-	if (entry->step.action != SCRIPT_READ || trapped)
-		return false;
-	return n == NO_COUNTER ? tie_bits(search, entry) : tie_count(search, entry, n);
+static bool may_have_trapped_wrongly(const struct search *search, const struct trace_entry *entry,
+				     bool is_last)
+{
+	const struct failure *failure = search->failure;
+	const struct script_access *access = &entry->step.access;
+	uint64_t wrong = failure->observed ^ failure->least;
+
+	if (failure->comparison == SHOW_TRUTH)
+		return is_last || trace_trap_of(entry) != TRAP_NONE || (access->reg & REG_LEVEL);
+	/* A mask of the bits whose write traps, or does not. */
+	if (failure->comparison == SHOW_BITS && entry->step.action == SCRIPT_WRITE)
+		return entry->checks + 1 == search->trace->checks &&
+		       (access->value & wrong & -wrong) && entry + 1 < end_of(search);
+	return failure->comparison == SHOW_TRAPS;
 }
 
-static bool tie_any_access(struct search *search)
+static bool tie_read(struct search *search, const struct trace_entry *entry)
 {
-	unsigned int tried = 0;
+	const struct failure *failure = search->failure;
+	unsigned int n = counter_of(search, entry, SCRIPT_READ);
+
+	if (entry->step.action != SCRIPT_READ || trace_trap_of(entry) != TRAP_NONE ||
+	    failure->comparison == SHOW_TRAPS)
+		return false;
+	if (n == NO_COUNTER)
+		return tie_bits(search, entry);
+	if (failure->comparison != SHOW_TRUTH && tie_count(search, entry, n))
+		return true;
+	return !entry->in_handler && failure->comparison != SHOW_NUMBERS &&
+	       (failure->comparison == SHOW_TRUTH ||
+		((failure->observed ^ failure->least) & BIT(n))) &&
+	       tie_movement(search, entry, n);
+}
+
+static bool tie_any_trap(struct search *search)
+{
+	const unsigned int tries = search->tries + TRY_LIMIT / 4;
+	bool is_last = true;
 
 	for_each_before(entry, search, end_of(search)) {
 		if (!script_is_access(&entry->step))
 			continue;
-		if (tie_access(search, entry, tried == 0))
-			return true;
-		if (++tried == ACCESSES_TRIED)
+		if (search->tries == tries || entry->checks + 3 < search->trace->checks)
 			break;
+		if (may_have_trapped_wrongly(search, entry, is_last) && tie_trap(search, entry))
+			return true;
+		is_last = false;
+	}
+	return false;
+}
+
+static bool tie_any_read(struct search *search, bool in_handler)
+{
+	unsigned int tried = 0;
+
+	for (const struct trace_entry *entry = end_of(search); entry-- > search->trace->entry;) {
+		if (entry->step.action != SCRIPT_READ || entry->in_handler != in_handler)
+			continue;
+		/* The script's handler keeps only what it read last. */
+		if (++tried > ACCESSES_TRIED ||
+		    (in_handler && entry->interrupts != search->trace->interrupts))
+			break;
+		if (tie_read(search, entry))
+			return true;
 	}
 	return false;
 }
@@ -340,7 +481,8 @@ static bool is_about_interrupts(const struct search *search)
 		return false;
 	return (failure->comparison == SHOW_NUMBERS || failure->comparison == SHOW_TRUTH) &&
 	       (search->pmu->caps & CAN_STEP) &&
-	       (strstr(failure->check, "interrupt") || strstr(failure->check, "NMI"));
+	       (strstr(failure->check, "interrupt") || strstr(failure->check, "NMI") ||
+		strstr(failure->check, "overflows"));
 }
 
 /* The test's latest write of a counter after which at least that many interrupts came. */
@@ -388,7 +530,7 @@ static bool tie_interrupts(struct search *search)
 		return false;
 	if (!too_many && came && !may_overflow_again(search))
 		return false;
-	search->tie = (struct tie){ TIE_INTERRUPTS, from,
+	search->tie = (struct tie){ TIE_INTERRUPTS, .from = from,
 				    .expect = { .mask = UINT64_MAX,
 						.least = too_many ? 0 : came + 1,
 						.most = too_many ? came - 1 : UINT64_MAX } };
@@ -409,7 +551,12 @@ struct tie tie_failure(const struct trace *trace, const struct test_case *start)
 		tie_interrupts(&search);
 		return search.tie;
 	}
-	if (!tie_any_access(&search) && interrupts)
-		tie_interrupts(&search);
+	if (search.failure->comparison != SHOW_BITS && tie_any_trap(&search))
+		return search.tie;
+	if (tie_any_read(&search, false) ||
+	    (search.failure->comparison == SHOW_BITS && tie_any_trap(&search)))
+		return search.tie;
+	if (!(interrupts && tie_interrupts(&search)) && tie_any_read(&search, true))
+		search.tie.from = find_arming(&search, 1);
 	return search.tie;
 }

@@ -68,11 +68,13 @@ static struct script_step *add_step(enum script_action action)
 	return &entry->step;
 }
 
-static bool is_like(const struct trace_entry *entry, enum script_action action, reg_t reg,
-		    uint64_t checks)
+/* Whether an access is like the one that is changed. */
+static bool is_like(enum script_action action, reg_t reg, uint64_t checks, bool handles)
 {
-	return entry->step.action == action && entry->step.access.reg == reg &&
-	       entry->checks == checks;
+	const struct trace_entry *changed = tracer.change->entry;
+
+	return action == changed->step.action && reg == changed->step.access.reg &&
+	       checks == changed->checks && handles == changed->in_handler;
 }
 
 static enum trap apply_change(enum script_action action, reg_t reg, uint64_t *value, enum trap trap)
@@ -81,8 +83,8 @@ static enum trap apply_change(enum script_action action, reg_t reg, uint64_t *va
 	uint64_t place;
 	bool is_equal;
 
-	if (!change || !is_tracing() || in_handler(tracer.state->tc.interrupts) ||
-	    !is_like(change->entry, action, reg, tracer.state->checks))
+	if (!change || !is_tracing() ||
+	    !is_like(action, reg, tracer.state->checks, in_handler(tracer.state->tc.interrupts)))
 		return trap;
 	place = tracer.like_seen++;
 	is_equal = *value == change->entry->step.access.value;
@@ -118,11 +120,23 @@ static enum trap traced_write(struct pmu_io *io, reg_t reg, uint64_t value)
 	return apply_change(SCRIPT_WRITE, reg, &value, trap);
 }
 
+/* A test may make a loop of its own, which is gone by the time that the steps are printed. */
+static const struct workload *lasting(const struct workload *work)
+{
+	static const struct workload own = { .name = "(the test's own loop)" };
+
+	for_each_registered(registered, workloads)
+		if (registered == work)
+			return work;
+	return &own;
+}
+
 static void traced_window(struct pmu_io *io, const struct gate *gate, const struct job *job)
 {
 	struct script_step *step = add_step(SCRIPT_RUN);
 
 	step->run.job = *job;
+	step->run.job.work = lasting(job->work);
 	step->run.gate = gate ? *gate : (struct gate){ 0 };
 	tracer.untraced.window(io, gate, job);
 }
@@ -191,10 +205,10 @@ void trace_record(struct trace *trace, const struct test_case *start)
 	trace->checks = state->checks;
 }
 
-bool trace_try_change(const struct trace *trace, const struct test_case *start,
-		      const struct trace_change *change)
+struct trace_effect trace_try_change(const struct trace *trace, const struct test_case *start,
+				     const struct trace_change *change)
 {
-	const struct script_step *step = &change->entry->step;
+	struct trace_effect effect = { .observed = trace->failure.observed };
 	const struct case_state *state;
 
 	tracer.trace = NULL;
@@ -206,13 +220,17 @@ bool trace_try_change(const struct trace *trace, const struct test_case *start,
 	     entry++) {
 		if (entry == change->entry)
 			tracer.like_before = tracer.like_in_trace;
-		tracer.like_in_trace +=
-			!entry->in_handler &&
-			is_like(entry, step->action, step->access.reg, change->entry->checks);
+		tracer.like_in_trace += is_like(entry->step.action, entry->step.access.reg,
+						entry->checks, entry->in_handler);
 	}
 	state = attempt(start);
-	return tracer.changed && (state->checks > trace->checks ||
-				  (state->checks == trace->checks && state->status == CASE_OK));
+	if (!tracer.changed || state->checks < trace->checks)
+		return effect;
+	effect.passes = state->checks > trace->checks || state->status == CASE_OK;
+	if (!effect.passes && state->status == CASE_FAILED &&
+	    state->failure.check == trace->failure.check)
+		effect.observed = state->failure.observed;
+	return effect;
 }
 
 void trace_abandon(void)

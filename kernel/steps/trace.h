@@ -33,11 +33,16 @@ struct trace_change {
 	enum trap trap;
 };
 
+struct trace_effect {
+	bool passes;
+	uint64_t observed; /* as in the trace, unless the same check fails with another value */
+};
+
 /* Both run on the case's own CPU, while all others wait. `start` is as for case_attempt(). */
 void trace_record(struct trace *trace, const struct test_case *start);
-/* Whether the case gets past the check that failed in the trace, once this change is made. */
-bool trace_try_change(const struct trace *trace, const struct test_case *start,
-		      const struct trace_change *change);
+/* Says how the check that failed in the trace goes, once this change is made. */
+struct trace_effect trace_try_change(const struct trace *trace, const struct test_case *start,
+				     const struct trace_change *change);
 /* Takes the tracer out. Only for the boot CPU, after it has lost the CPU that was tracing. */
 void trace_abandon(void);
 

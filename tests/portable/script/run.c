@@ -44,6 +44,9 @@ static void report_miss(struct test_case *tc, struct script_miss miss)
 		expect_that(tc, "the access traps", miss.observed != TRAP_NONE);
 	else if (script_is_access(step))
 		expect_trap(tc, "the access", miss.observed, lowest_bit(step->access.traps));
+	else if (expect->outside)
+		expect_that(tc, "the value differs from the script's",
+			    miss.observed != expect->least);
 	else if (expect->least == expect->most && script_expects_bits(expect))
 		expect_bits(tc, "the value", miss.observed, expect->least);
 	else

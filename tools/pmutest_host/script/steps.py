@@ -15,7 +15,7 @@ FORMS = {
     "run": rf" (?P<workload>\w+) (?P<loops>{NUMBER}){LEVEL}(?: start (?P<start>{REGISTER}) "
            rf"(?P<open>{NUMBER}) stop (?P<stop>{REGISTER}) (?P<shut>{NUMBER}))?",
     "expect": rf" (?P<name>[a-z]|interrupts)(?: - (?:(?P<other>[a-z])|(?P<offset>{NUMBER})))?"
-              rf"(?: & (?P<mask>{NUMBER}))? (?:(?P<relation>[<>]=) (?P<bound>{NUMBER})"
+              rf"(?: & (?P<mask>{NUMBER}))? (?:(?P<relation>[<>!]=) (?P<bound>{NUMBER})"
               rf"|= (?P<least>{NUMBER})(?: to (?P<most>{NUMBER}))?)",
     "wait": rf" interrupts (?P<count>{NUMBER})",
     "repeat": rf" (?P<count>{NUMBER})",
