@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "arch/riscv_io.h"
 #include "drivers/pmu/pmu.h"
 #include "lib/fatal.h"
 
@@ -56,6 +57,14 @@ static void name_by_address(reg_t reg, char *text, size_t size)
 			 (unsigned int)field_get(BITS(10, 7), reg),
 			 (unsigned int)field_get(BITS(6, 3), reg),
 			 (unsigned int)field_get(BITS(2, 0), reg));
+		break;
+	case SPACE_CSR:
+		snprintf(text, size, "CSR 0x%x", (unsigned int)field_get(CSR_NUMBER, reg));
+		break;
+	case SPACE_SBI:
+		snprintf(text, size, "SBI function %u of extension 0x%x",
+			 (unsigned int)field_get(SBI_FUNCTION, reg),
+			 (unsigned int)field_get(SBI_EXTENSION, reg));
 		break;
 	default:
 		snprintf(text, size, "register 0x%llx", (unsigned long long)reg);

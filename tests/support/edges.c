@@ -57,7 +57,7 @@ OBSERVER(.test_starts = allocate_edges);
 
 bool edges_may_blur(const struct test_case *tc)
 {
-	return tc->pmu->io->spaces & BIT(SPACE_SYSREG);
+	return tc->pmu->io->spaces & (BIT(SPACE_SYSREG) | BIT(SPACE_SBI));
 }
 
 static bool has_exact_count(const struct test_case *tc)
