@@ -75,6 +75,7 @@ static int make_correct(void **state)
 	first = (struct test){ "count.first", .file = "tests/count/a.c", .line = 1, .rule = "A" };
 	second = (struct test){ "count.second", .file = "tests/count/a.c", .line = 2, .rule = "B" };
 	third = (struct test){ "sample.third", .file = "tests/sample/b.c", .line = 3, .rule = "C" };
+	first.ground = second.ground = third.ground = GROUND_MANUAL;
 	red = (struct pmu_driver){ "red", .features = "wide,fast", .probe = probe, .reset = reset };
 	blue = (struct pmu_driver){ "blue", .features = "deep", .probe = probe, .reset = reset };
 	model[0].name = "red";
@@ -210,6 +211,10 @@ static void other_fields_of_a_test_are_checked(void **state)
 	(void)state;
 	first.rule = NULL;
 	expect_refused("count.first", "no .rule");
+	first.ground = GROUND_UNSTATED;
+	expect_refused("count.first", "no .ground");
+	first.ground = GROUND_PEER;
+	expect_refused("count.first", "needs .peer");
 	first.name = "count.a_name_that_goes_on_and_on_until_the_full_name_would_be_cut_short_x";
 	expect_refused("count.a_name", "longer than");
 	first.each_counter = true;

@@ -222,6 +222,8 @@ static const char *check_fields(const struct test *test)
 		return error;
 	if (!test->rule || !*test->rule)
 		return refuse(test, "it has no .rule");
+	if (test->ground == GROUND_UNSTATED)
+		return refuse(test, "it has no .ground");
 	if (test->ground == GROUND_PEER && !test->peer)
 		return refuse(test, "GROUND_PEER needs .peer");
 	if (strlen(test->name) >= TEST_NAME_LIMIT - TARGET_NAME_LIMIT)

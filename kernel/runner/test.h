@@ -25,11 +25,11 @@ enum stage {
 
 /* Why a miss in one of the test's expect_...() checks may fail a machine. */
 enum ground {
-	GROUND_UNSTATED,
-	GROUND_MANUAL, /* the vendor's manual promises it */
-	GROUND_PEER,   /* a suite that runs on silicon asserts the same, as tightly */
-	GROUND_GROSS,  /* no tool could use such a counter, as when events are lost */
-	GROUND_NONE,   /* a miss is a deviation, and ends the case */
+	GROUND_UNSTATED, /* the kernel refuses to start */
+	GROUND_MANUAL,	 /* the vendor's manual promises it */
+	GROUND_PEER,	 /* a suite that runs on silicon asserts the same, as tightly */
+	GROUND_GROSS,	 /* no tool could use such a counter, as when events are lost */
+	GROUND_NONE,	 /* a miss is a deviation, and ends the case */
 };
 
 struct test_case;
