@@ -12,8 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-from fault_score import CPUS, EVENT_LIST, listing, models_of  # noqa: E402
 from harness import ROOT, boot_x86  # noqa: E402
+from pmu.fault_score import CPUS, EVENT_LIST, listing, models_of  # noqa: E402
 
 STEP_LIMIT = 40
 GOAL = 80  # percent
