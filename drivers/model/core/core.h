@@ -164,3 +164,5 @@ void model_interrupt(struct model_core *core, enum irq irq);
  * interrupt repeats while the line is high, and is withdrawn if it falls before it is taken.
  */
 void model_line_set(struct model_core *core, bool high);
+/* The same without the latency, for a model that has spent it before the line. */
+void model_line_set_now(struct model_core *core, bool high);

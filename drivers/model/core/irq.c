@@ -239,3 +239,8 @@ void model_line_set(struct model_core *core, bool high)
 		core->line_has_risen = false;
 	}
 }
+
+void model_line_set_now(struct model_core *core, bool high)
+{
+	core->line_raised = core->line_has_risen = high;
+}
