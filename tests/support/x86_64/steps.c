@@ -120,9 +120,23 @@ uint64_t x86_start_counters(struct test_case *tc, uint64_t counters, unsigned in
 	return selected;
 }
 
+void x86_arm_quick(struct test_case *tc)
+{
+	if (BIT(tc->counter) & x86_of(tc->pmu)->sticky) {
+		bool interrupts = control_is_on(tc, CONTROL_INTERRUPT);
+
+		switch_control(tc, CONTROL_INTERRUPT, false);
+		arm_counter(tc, tc->pmu->counter[tc->counter].max_period);
+		do_job(tc, USER_JOB(few_loops(tc)));
+		acknowledge_counter(tc);
+		switch_control(tc, CONTROL_INTERRUPT, interrupts);
+	}
+	arm_counter(tc, QUICK_PERIOD);
+}
+
 void x86_force_overflow(struct test_case *tc)
 {
-	arm_counter(tc, QUICK_PERIOD);
+	x86_arm_quick(tc);
 	work_past(tc, QUICK_PERIOD);
 }
 

@@ -48,7 +48,12 @@ void expect_as_dumped(struct test_case *tc, const struct register_dump *before);
 
 /* Starts, from zero, each of these counters that has a known event. Returns those it started. */
 uint64_t x86_start_counters(struct test_case *tc, uint64_t counters, unsigned int levels);
-/* Arms the counter under test, which must be counting ring 3, and runs until it overflows. */
+/*
+ * Arms the counter under test, which must be counting ring 3, with QUICK_PERIOD. If a reload can
+ * bring its last overflow back, that is let pass first.
+ */
+void x86_arm_quick(struct test_case *tc);
+/* Does that, and runs until the counter overflows. */
 void x86_force_overflow(struct test_case *tc);
 /* Waits for the overflow flag. A hypervisor sets it only when the host's interrupt arrives. */
 void x86_await_overflow_flag(struct test_case *tc);

@@ -8,7 +8,7 @@ static void overflow_and_wait(struct test_case *tc)
 	uint64_t wanted = tc->interrupts->taken + 1;
 
 	pmu_route(tc->pmu, tc->delivery);
-	arm_counter(tc, QUICK_PERIOD);
+	x86_arm_quick(tc);
 	/* work_past() would wait for a count that a frozen counter never reaches. */
 	for (unsigned int jobs = 0; jobs < QUICK_PERIOD && !control_is_on(tc, CONTROL_FLAG); jobs++)
 		do_job(tc, USER_JOB(SHORT_LOOPS));

@@ -16,7 +16,6 @@ static bool serve(struct listener *listener, const struct sample *sample)
 	struct test_case *tc = state->tc;
 
 	(void)sample;
-	arm_counter(tc, 0);
 	if (state->send_from_handler)
 		irq_send(tc->cpu, IRQ_NMI);
 	state->overflows++;
@@ -49,7 +48,7 @@ TEST(sample, foreign_nmi, .ground = GROUND_MANUAL,
 
 		/* A foreign NMI on its own must find the counter running and not yet overflowed. */
 		state->send_from_handler = causes == BOTH;
-		arm_counter(tc, QUICK_PERIOD);
+		x86_arm_quick(tc);
 		if (causes == FOREIGN) {
 			irq_send(tc->cpu, IRQ_NMI);
 		} else {

@@ -105,7 +105,7 @@ TEST(sample, lvt_target, .ground = GROUND_MANUAL,
 		enum irq target = targets[step];
 
 		/* LVTPC is the last register written, so nothing else can refresh a stale copy. */
-		arm_counter(tc, QUICK_PERIOD);
+		x86_arm_quick(tc);
 		pmu_write(tc->pmu, APIC_LVTPC, entries[target]);
 		work_past(tc, QUICK_PERIOD);
 		case_detail(tc, "LVTPC changed to %s", names[target]);
