@@ -2,9 +2,8 @@
 
 #include "arch/timer.h"
 
-#define FIRST_WAIT   16 /* loops */
-#define SLICE	     (25 * MILLISECOND)
-#define LONGEST_WAIT 1000000 /* loops; KVM can hold an Arm interrupt until the host's next tick */
+#define FIRST_WAIT 16 /* loops */
+#define SLICE	   (25 * MILLISECOND)
 
 void open_event_or_skip(struct test_case *tc, struct event *event, unsigned int levels)
 {
@@ -46,9 +45,10 @@ static bool reached(void *context)
 bool wait_for_count(struct test_case *tc, const volatile uint64_t *count, uint64_t wanted)
 {
 	struct goal goal = { count, wanted };
-	uint64_t waited = 0;
+	/* The waits double, so the last one ends short of SKID_LIMIT. */
+	uint64_t waited = 0, longest = SKID_LIMIT / 2 / spin_loop.instructions;
 
-	for (uint64_t loops = FIRST_WAIT; !reached(&goal) && waited < LONGEST_WAIT; loops *= 2) {
+	for (uint64_t loops = FIRST_WAIT; !reached(&goal) && waited < longest; loops *= 2) {
 		do_job(tc, KERNEL_JOB(loops));
 		waited += loops;
 	}

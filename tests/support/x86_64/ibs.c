@@ -5,9 +5,8 @@
 /* A flushed op gives no sample, so a few periods may pass without one. */
 #define EMPTY_PERIOD_LIMIT 256
 
-#define LATENCY_TRIES	8
-#define LATENCY_PERIOD	256
-#define LONGEST_LATENCY BIT(22)
+#define LATENCY_TRIES  8
+#define LATENCY_PERIOD 256
 
 #define TEXT_OF_(number) #number
 #define TEXT_OF(number)	 TEXT_OF_(number)
@@ -189,7 +188,7 @@ void ibs_measure_latency(struct test_case *tc, struct ibs_unit *unit)
 
 		ibs_sampler_attach(&sampler);
 		ibs_driver_start(unit);
-		while (!sampler.samples && instructions < LONGEST_LATENCY) {
+		while (!sampler.samples && instructions < SKID_LIMIT) {
 			uint64_t loops = instructions / 4 / hop_loop.instructions + 1;
 
 			do_job(tc, JOB(hop_loop, loops, LEVEL_KERNEL));

@@ -5,7 +5,6 @@
 #define CLASSIC_GENERAL_LIMIT 10
 #define CLASSIC_FIXED_LIMIT   8
 #define AMD_ADDRESS_LIMIT     16
-#define FLAG_WAIT_JOBS	      500
 
 bool x86_is_intel(const struct test_case *tc)
 {
@@ -82,11 +81,6 @@ uint64_t x86_read_status(struct test_case *tc)
 	return pmu_read(tc->pmu, x86_of(tc->pmu)->status) & ~unsteady_status_bits(tc);
 }
 
-uint64_t x86_steady_bits(const struct test_case *tc, const struct reg_desc *desc, uint64_t value)
-{
-	return desc->role == ROLE_STATUS ? value & ~unsteady_status_bits(tc) : value;
-}
-
 uint64_t x86_marker_of(unsigned int n)
 {
 	return 0x1234500 + 0x10001 * n;
@@ -96,20 +90,6 @@ void x86_write_markers(struct test_case *tc)
 {
 	for_each_bit(n, tc->counters)
 		pmu_write(tc->pmu, x86_of(tc->pmu)->layout[n].count, x86_marker_of(n));
-}
-
-void expect_as_dumped(struct test_case *tc, const struct register_dump *before)
-{
-	for (unsigned int line = 0; line < before->count; line++) {
-		const struct reg_desc *desc = before->line[line].desc;
-		uint64_t steady = x86_steady_bits(tc, desc, UINT64_MAX);
-		uint64_t now = pmu_read(tc->pmu, desc->reg);
-
-		if ((now ^ before->line[line].value) & steady)
-			case_detail(tc, "register 0x%x", (unsigned int)desc->reg);
-		expect_bits(tc, "a PMU register that the preceding accesses must not change",
-			    now & steady, before->line[line].value & steady);
-	}
 }
 
 uint64_t x86_start_counters(struct test_case *tc, uint64_t counters, unsigned int levels)
@@ -142,8 +122,8 @@ void x86_force_overflow(struct test_case *tc)
 
 void x86_await_overflow_flag(struct test_case *tc)
 {
-	for (unsigned int jobs = 0; jobs < FLAG_WAIT_JOBS && !control_is_on(tc, CONTROL_FLAG);
-	     jobs++)
+	for (uint64_t waited = 0; waited < SKID_LIMIT && !control_is_on(tc, CONTROL_FLAG);
+	     waited += SHORT_LOOPS * spin_loop.instructions)
 		do_job(tc, USER_JOB(SHORT_LOOPS));
 }
 

@@ -37,14 +37,10 @@ enum trap x86_read_trap(const struct test_case *tc, reg_t reg);
 bool x86_try_set_bits(struct test_case *tc, reg_t reg, uint64_t bits);
 /* The global status, without the bits of firmware's counters or Intel's CondChgd bit. */
 uint64_t x86_read_status(struct test_case *tc);
-/* Leaves the same bits out of a value, if `desc` is the global status. */
-uint64_t x86_steady_bits(const struct test_case *tc, const struct reg_desc *desc, uint64_t value);
 
 /* A value that identifies counter n. x86_write_markers() writes it to each usable counter. */
 uint64_t x86_marker_of(unsigned int n);
 void x86_write_markers(struct test_case *tc);
-/* Checks that no register of the PMU has changed since the dump. */
-void expect_as_dumped(struct test_case *tc, const struct register_dump *before);
 
 /* Starts, from zero, each of these counters that has a known event. Returns those it started. */
 uint64_t x86_start_counters(struct test_case *tc, uint64_t counters, unsigned int levels);

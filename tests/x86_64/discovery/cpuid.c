@@ -1,6 +1,7 @@
 /* Checks CPUID and the capability registers against each other and against the PMU's MSRs. */
 #include "arch/timer.h"
 #include "drivers/pmu/x86_64/lbr.h"
+#include "tests/support/reg_descs.h"
 #include "tests/support/x86_64/steps.h"
 
 #define SIGNATURE    CPUID_EAX(1)
@@ -147,10 +148,10 @@ TEST(discovery, absent_counters, .ground = GROUND_MANUAL,
      .needs = CAN_STEP, .after = "register.independent,register.aliases")
 {
 	uint64_t present = tc->pmu->present;
-	struct register_dump before;
+	struct reg_snapshot before;
 
 	x86_write_markers(tc);
-	pmu_dump(tc->pmu, tc->counters, &before);
+	reg_snapshot_take(tc, &before);
 	if (x86_read_trap(tc, NO_SUCH_MSR) == TRAP_NONE)
 		note_fact(tc, "reading an MSR that no CPU has raises no exception, as "
 			      "with KVM's ignore_msrs");
@@ -175,10 +176,10 @@ TEST(discovery, absent_counters, .ground = GROUND_MANUAL,
 		}
 		note_fact(tc, "CPUID does not list counter %u, and its MSR %s", n,
 			  pmu_read(tc->pmu, reg) == marker ? "works" : "drops writes");
-		expect_as_dumped(tc, &before);
+		expect_registers_kept(tc, &before);
 		pmu_write(tc->pmu, reg, value);
 	}
-	expect_as_dumped(tc, &before);
+	expect_registers_kept(tc, &before);
 }
 
 #define DESCRIPTION_WORDS (ARRAY_SIZE(intel_words) + 1)

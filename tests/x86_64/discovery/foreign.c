@@ -1,5 +1,6 @@
 /* The MSRs of another vendor's PMU, which a hypervisor that serves both may let through. */
 #include "drivers/pmu/x86_64/ibs/ibs.h"
+#include "tests/support/reg_descs.h"
 #include "tests/support/x86_64/steps.h"
 
 enum vendor_pmu { OF_INTEL, OF_AMD, OF_KNC };
@@ -25,21 +26,21 @@ static const struct foreign_range {
 	{ OF_KNC, MSR(0x28), 2, 0 },
 };
 
-static void mark_and_dump(struct test_case *tc, struct register_dump *own)
+static void mark_and_snapshot(struct test_case *tc, struct reg_snapshot *own)
 {
 	x86_write_markers(tc);
-	pmu_dump(tc->pmu, tc->counters, own);
+	reg_snapshot_take(tc, own);
 }
 
-static void expect_no_alias(struct test_case *tc, const struct register_dump *own, uint64_t value)
+static void expect_no_alias(struct test_case *tc, const struct reg_snapshot *own, uint64_t value)
 {
-	for (unsigned int line = 0; value && line < own->count; line++)
+	for (unsigned int i = 0; value && i < tc->pmu->register_count; i++)
 		expect_that(tc,
 			    "the other vendor's MSR does not read as one of this PMU's registers",
-			    value != own->line[line].value);
+			    value != own->value[i]);
 }
 
-static void expect_writes_ignored(struct test_case *tc, struct register_dump *own, reg_t reg,
+static void expect_writes_ignored(struct test_case *tc, struct reg_snapshot *own, reg_t reg,
 				  uint64_t running)
 {
 	/* One of these changes any control, count, flag or set of flags. None is a reserved bit. */
@@ -53,18 +54,13 @@ static void expect_writes_ignored(struct test_case *tc, struct register_dump *ow
 		accepted = true;
 		if (pmu_try_read(tc->pmu, reg, &after) == TRAP_NONE)
 			expect_bits(tc, "the other vendor's MSR after a write", after, 0);
-		for (unsigned int line = 0; line < own->count; line++)
-			expect_bits(
-				tc, "a register of this PMU, after a write to the other vendor's",
-				x86_steady_bits(tc, own->line[line].desc,
-						pmu_read(tc->pmu, own->line[line].desc->reg)),
-				x86_steady_bits(tc, own->line[line].desc, own->line[line].value));
+		expect_registers_kept(tc, own);
 	}
 	if (!accepted)
 		return;
 	expect_bits(tc, "the mask of counters that count after a write to the other vendor's MSR",
 		    x86_moving(tc, running), running);
-	mark_and_dump(tc, own);
+	mark_and_snapshot(tc, own);
 }
 
 /* Starts all counters, and wraps one. They stand still until a job runs in ring 3. */
@@ -91,10 +87,10 @@ TEST(discovery, foreign_registers, .ground = GROUND_MANUAL,
 {
 	enum vendor_pmu own_pmu = x86_is_knc(tc) ? OF_KNC : x86_is_intel(tc) ? OF_INTEL : OF_AMD;
 	uint64_t running = prepare(tc), answering = 0;
-	struct register_dump own;
+	struct reg_snapshot own;
 	reg_t first = 0;
 
-	mark_and_dump(tc, &own);
+	mark_and_snapshot(tc, &own);
 	for (const struct foreign_range *range = ranges; range < ranges + ARRAY_SIZE(ranges);
 	     range++) {
 		/* Between Intel's own designs, an MSR's number may mean something else. */

@@ -1,4 +1,5 @@
 /* CR4.PCE allows RDPMC in ring 3, but not RDMSR or WRMSR. */
+#include "tests/support/reg_descs.h"
 #include "tests/support/x86_64/steps.h"
 
 TEST(privilege, user_msrs, .ground = GROUND_MANUAL,
@@ -8,16 +9,16 @@ TEST(privilege, user_msrs, .ground = GROUND_MANUAL,
      .covers = "kind:H3", .pmus = "intel,amd", .needs = CAN_STEP | CAN_READ_IN_USER,
      .after = "privilege.user_read,register.independent")
 {
-	struct register_dump before;
+	struct reg_snapshot before;
 
 	x86_write_markers(tc);
-	pmu_dump(tc->pmu, tc->counters, &before);
+	reg_snapshot_take(tc, &before);
 	for (unsigned int pce = 0; pce < 2; pce++) {
 		pmu_write(tc->pmu, CR4, (pmu_read(tc->pmu, CR4) & ~CR4_PCE) | (pce ? CR4_PCE : 0));
-		for (unsigned int line = 0; line < before.count; line++) {
-			reg_t reg = before.line[line].desc->reg;
+		for_each_reg_desc(desc, tc) {
+			reg_t reg = desc->reg;
 
-			if (field_get(REG_SPACE, reg) != SPACE_MSR)
+			if (field_get(REG_SPACE, reg) != SPACE_MSR || !reg_desc_is_usable(tc, desc))
 				continue;
 			case_detail(tc, "MSR 0x%x, with CR4.PCE=%u", (unsigned int)reg, pce);
 			expect_trap(tc, "RDMSR in ring 3",
@@ -27,5 +28,5 @@ TEST(privilege, user_msrs, .ground = GROUND_MANUAL,
 				    TRAP_PROTECTION);
 		}
 	}
-	expect_as_dumped(tc, &before);
+	expect_registers_kept(tc, &before);
 }

@@ -1,4 +1,5 @@
 /* Counters that have two sets of addresses: AMD's first four, and Intel's from version 6. */
+#include "tests/support/reg_descs.h"
 #include "tests/support/x86_64/steps.h"
 
 #define INTEL_CLASSIC_GENERAL 8
@@ -45,13 +46,15 @@ static void compare_selects(struct test_case *tc)
 	struct x86_counter own = x86_counter_registers(tc), other = other_addresses(tc);
 	uint64_t bits = own.event | EVTSEL_USR | EVTSEL_OS | EVTSEL_EDGE | EVTSEL_INT | EVTSEL_EN |
 			EVTSEL_INV | EVTSEL_CMASK;
-	struct register_dump rest;
+	uint64_t found = pmu_read(tc->pmu, own.select);
+	struct reg_snapshot rest;
 
 	x86_write_markers(tc);
-	pmu_dump(tc->pmu, tc->counters & ~BIT(tc->counter), &rest);
+	reg_snapshot_take(tc, &rest);
 	walk(tc, own.select, other.select, bits);
 	walk(tc, other.select, own.select, bits);
-	expect_as_dumped(tc, &rest);
+	pmu_write(tc->pmu, own.select, found);
+	expect_registers_kept(tc, &rest);
 }
 
 TEST(register, select_aliases, .ground = GROUND_MANUAL,

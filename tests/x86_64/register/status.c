@@ -1,4 +1,5 @@
 /* The read-only registers, and the registers that set and clear the global status. */
+#include "tests/support/reg_descs.h"
 #include "tests/support/x86_64/steps.h"
 
 #define INUSE_PMI	BIT(63)
@@ -31,15 +32,15 @@ TEST(register, read_only_status, .ground = GROUND_MANUAL,
      .needs = CAN_STEP | CAN_FLAG, .after = "overflow.whole_status,register.clear_status")
 {
 	struct x86_pmu *x86 = x86_of(tc->pmu);
-	struct register_dump before;
+	struct reg_snapshot before;
 
 	for (unsigned int half = 0; half < 2; half++) {
 		pmu_write(tc->pmu, x86->acknowledge, tc->counters);
 		x86_overflow_each(tc, tc->counters & (EVERY_OTHER_BIT << half));
-		pmu_dump(tc->pmu, tc->counters, &before);
+		reg_snapshot_take(tc, &before);
 		expect_read_only(tc, x86->status, tc->counters,
 				 x86_is_intel(tc) ? TRAP_PROTECTION : TRAP_NONE);
-		expect_as_dumped(tc, &before);
+		expect_registers_kept(tc, &before);
 	}
 }
 
@@ -78,7 +79,7 @@ TEST(register, clear_status, .ground = GROUND_MANUAL,
 {
 	reg_t clear = x86_of(tc->pmu)->acknowledge;
 	uint64_t all = x86_overflow_each(tc, tc->counters), left = all;
-	struct register_dump before;
+	struct reg_snapshot before;
 
 	write_and_compare(tc, clear, 0, all);
 	while (left) {
@@ -89,9 +90,9 @@ TEST(register, clear_status, .ground = GROUND_MANUAL,
 		write_and_compare(tc, clear, flag, left);
 	}
 	x86_write_markers(tc);
-	pmu_dump(tc->pmu, tc->counters, &before);
+	reg_snapshot_take(tc, &before);
 	write_and_compare(tc, clear, all, 0);
-	expect_as_dumped(tc, &before);
+	expect_registers_kept(tc, &before);
 
 	/*
 	 * The last write must not keep the flags from being set again, and must work a second time.
@@ -111,12 +112,12 @@ TEST(register, set_status, .ground = GROUND_MANUAL,
 {
 	struct x86_pmu *x86 = x86_of(tc->pmu);
 	uint64_t all = tc->counters, raised = 0;
-	struct register_dump before;
+	struct reg_snapshot before;
 
 	if (!x86->set_status)
 		case_skip(tc, "IA32_PERF_GLOBAL_STATUS_SET needs version 4 or later");
 	x86_write_markers(tc);
-	pmu_dump(tc->pmu, all, &before);
+	reg_snapshot_take(tc, &before);
 	write_and_compare(tc, x86->set_status, 0, 0);
 	for_each_bit(n, all) {
 		write_and_compare(tc, x86->set_status, BIT(n), BIT(n));
@@ -133,7 +134,7 @@ TEST(register, set_status, .ground = GROUND_MANUAL,
 	write_and_compare(tc, x86->acknowledge, all, 0);
 	write_and_compare(tc, x86->set_status, all, all);
 	write_and_compare(tc, x86->acknowledge, all, 0);
-	expect_as_dumped(tc, &before);
+	expect_registers_kept(tc, &before);
 }
 
 static void expect_in_use(struct test_case *tc, reg_t select, uint64_t value, uint64_t in_use)

@@ -151,7 +151,7 @@ static void steer(struct steering *steering, struct ibs_unit *unit, unsigned int
 	steering->sampler = (struct ibs_sampler){ .unit = unit,
 						  .on_sample = note_landing,
 						  .context = steering };
-	steering->loops = 4 + tc->pmu->longest_skid / hop_loop.instructions;
+	steering->loops = 4 + edge_longest_skid(tc) / hop_loop.instructions;
 	steering->violations = 0;
 	case_extend(tc, 0);
 	for (unsigned int edge = 0; edge < 2; edge++)
