@@ -113,8 +113,8 @@ static void expect_period_kept(struct context_fixture *fixture, int past, struct
 
 	switch_near_wrap(fixture, 0, past, next);
 	if (past < 0 && fixture->steady)
-		prefer_equal(fixture->tc, "overflows before the period is over", context->overflows,
-			     before);
+		expect_small_miss(fixture->tc, "overflows before the period is over",
+				  context->overflows, (struct range){ before, before });
 	/* A counter that stands at exactly 0 may overflow only at its next event. */
 	if (past <= 0 || !fixture->steady)
 		context_fixture_step(fixture);

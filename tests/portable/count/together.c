@@ -87,6 +87,14 @@ TEST(count, repeatable, .rule = "The same work gives the same count, run after r
 	note_measurement(tc, "greatest difference", most - usual, "events");
 }
 
+/* Firmware may run between two reads, but not between the same two in every repeat. */
+static void expect_no_jump(struct test_case *tc, const char *what, uint64_t increase)
+{
+	if (increase > READ_GAP && case_miss_recurs(tc, 0))
+		expect_at_most(tc, what, increase, READ_GAP);
+	prefer_between(tc, what, increase, 0, READ_GAP);
+}
+
 TEST(count, monotonic,
      .rule = "A running counter's value never steps backward, also across bit 32 and "
 	     "across its wrap, at any of its addresses",
@@ -113,7 +121,7 @@ TEST(count, monotonic,
 				    last);
 			expect_at_most(tc, increase, (now - last) & mask, step_limit);
 			if (is_retired_event(tc))
-				prefer_between(tc, increase, (now - last) & mask, 0, READ_GAP);
+				expect_no_jump(tc, increase, (now - last) & mask);
 			last = now;
 		}
 		stop_counter(tc);

@@ -185,7 +185,8 @@ TEST(sample, short_periods,
 			event_close(&events[i]);
 		}
 		expect_at_least(tc, "samples taken", events[0].samples, 1);
-		prefer_that(tc,
+		/* No counter counts the handler, so only a flag that does not clear can do this. */
+		expect_that(tc,
 			    "the interrupt handler found the overflow flags clear within "
 			    "its limit of passes",
 			    !tc->interrupts->warning);
