@@ -1,6 +1,7 @@
 """Boots the kernels for the checks, and reads their reports without the host command's help."""
 import functools
 import re
+import shlex
 import subprocess
 import tempfile
 import zlib
@@ -22,7 +23,8 @@ RESULT = re.compile(r"^(ok|not ok) \d+ - (\S+)(?: # (SKIP|TODO) (.*))?\n((?:  .*
 class Report:
     """One boot's output. `passed` is a set of names; the other groups map names to details."""
 
-    def __init__(self, output):
+    def __init__(self, output, command=""):
+        self.command = command  # for a shell, to repeat the boot
         text = output.replace("\r", "")
         self.text = text[max(text.rfind("TAP version 13"), 0):]
         self.verdict = next(iter(self.comments("result")), None)
@@ -88,7 +90,7 @@ def boot(command, timeout=300):
                                 stdout=subprocess.PIPE, timeout=timeout).stdout
     except subprocess.TimeoutExpired as expired:
         output = expired.stdout or b""
-    return Report(output.decode(errors="replace"))
+    return Report(output.decode(errors="replace"), shlex.join(map(str, command)))
 
 
 def boot_x86(options="", *extra, cpu="max", cpus=1, qemu="qemu-system-x86_64", timeout=300):

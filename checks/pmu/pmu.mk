@@ -20,11 +20,11 @@ BOOTS ?= 2000
 FIRST_SEED ?= 1
 
 healthy-boots: kernels
-	$(PYTHON) checks/pmu/healthy_boots.py --boots $(BOOTS) --first-seed $(FIRST_SEED)
+	$(PYTHON) checks/pmu/healthy_boots.py --each-habit --boots $(BOOTS) --first-seed $(FIRST_SEED)
 
 test: test-healthy
 test-healthy: kernels
-	$(PYTHON) checks/pmu/healthy_boots.py --boots 24 --no-load
+	$(PYTHON) checks/pmu/healthy_boots.py --boots 24
 
 # Whether each fault's first failure gives a short script that is right. `make test` has a sample.
 .PHONY: script-score

@@ -13,7 +13,7 @@ LATENCIES = ["", ",x-pmu-skid=20,x-pmu-jitter=60"]
 @pytest.mark.parametrize("latency", LATENCIES)
 @pytest.mark.parametrize("profile", CORE_PROFILES)
 def test_profile_passes(profile, latency, cpus):
-    report = boot_reference(profile + latency, cpus=cpus).expect("PASS")
+    report = boot_reference(profile + latency, "strict=on", cpus=cpus).expect("PASS")
     pmu = profile.split("-")[0]
     assert not report.known
     assert {f"{pmu}.{name}" for name in ("count.instructions", "sample.balance", "sample.nmi",

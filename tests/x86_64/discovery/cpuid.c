@@ -112,9 +112,9 @@ static void use_intel_features(struct test_case *tc)
 		pmu_read(tc->pmu, PERF_METRICS);
 	if (intel->version >= 4)
 		pmu_read(tc->pmu, IA32_PERF_GLOBAL_INUSE);
-	if (intel->bare_debug_store)
-		x86_expect_offered(
-			tc, "IA32_PEBS_ENABLE exists, as CPUID and IA32_MISC_ENABLE imply", false);
+	/* Only a hypervisor gives this, but it may hide its CPUID bit. */
+	prefer_that(tc, "IA32_PEBS_ENABLE exists, as CPUID and IA32_MISC_ENABLE imply",
+		    !intel->bare_debug_store);
 	use_any_thread(tc);
 }
 
