@@ -41,9 +41,11 @@ fetched = $(if $($(1)_packages),$(addsuffix /complete,$(call root,$(1))))
 #   kernel, debian            the file that QEMU boots, which boot/ARCH/ makes; Debian's name for ARCH
 #   aliases                   other names for `make ARCH=`
 #   emulated_pmu              set if QEMU emulates a PMU, which `make run` can then test
+#   optional                  set if plain tools/setup leaves its compiler out, so `make` may too
 #   cflags, ldflags           for the kernel
 #   libraries, library_cflags archives that the kernel links, with rules of their own; their headers
 #   packages, packages_folder what to unpack on a host of another architecture; where, if not in build/
+#   release                   the Debian release to take those from, if not the host's
 #   pe_machine, efi_cflags    for the UEFI application; without the first there is none
 #   grub, grub_modules        GRUB's platform, without which the media leave ARCH out; more modules
 #   efi_loader                the name under which firmware looks for GRUB
@@ -55,14 +57,19 @@ arch_names := $(subst $(comma), ,$(if $(filter command line,$(origin ARCH)),$(AR
 arch_named = $(or $(strip $(foreach arch,$(all_architectures), \
 		$(if $(filter $(1),$(arch) $($(arch)_aliases)),$(arch)))), \
 	$(error ARCH=$(1): there are kernels for $(all_architectures)))
+# What is tested or distributed is always whole.
+left_out := $(if $(arch_names)$(filter test% tidy dist deb,$(MAKECMDGOALS)),, \
+	$(foreach arch,$(all_architectures),$(if $($(arch)_optional), \
+		$(shell command -v $(or $(CROSS_$(arch)),$(arch)-linux-gnu-)gcc >/dev/null || echo $(arch)))))
 architectures := $(or $(sort $(foreach name,$(arch_names),$(call arch_named,$(name)))), \
-	$(all_architectures))
+	$(filter-out $(left_out),$(all_architectures)))
 # What `make` builds and `make install` installs. The *.mk files add to it.
 images := $(foreach arch,$(architectures),$($(arch)_kernel))
 
 warnings := -std=gnu11 -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes
-# Interrupt entry saves no vector registers, and firmware picks the load address.
-target_cflags := -ffreestanding -mgeneral-regs-only -fpie -fvisibility=hidden -fomit-frame-pointer \
+# Firmware picks the load address. Interrupt entry saves only the general registers, so each
+# arch.mk keeps the compiler to those.
+target_cflags := -ffreestanding -fpie -fvisibility=hidden -fomit-frame-pointer \
 	-fno-stack-protector -fno-asynchronous-unwind-tables -fno-unwind-tables \
 	-ffunction-sections -fdata-sections '-ffile-prefix-map=$(CURDIR)=.' \
 	-nostdinc -U__linux__ -Ulinux -U__gnu_linux__
@@ -121,7 +128,8 @@ $(1)_objects := $$(patsubst %,build/$(1)/%.o,$$(call sources_for,$(1)))
 $(1)_ready := build/$(1)/newlib/newlib.h build/$(1)/atomics/stdatomic.h $$($(1)_libraries)
 
 $$(call fetched,$(1)):
-	tools/fetch-packages $$(@D) $$($(1)_debian) $$($(1)_packages)
+	tools/fetch-packages $$(addprefix --release=,$$($(1)_release)) $$(@D) \
+		$$($(1)_debian) $$($(1)_packages)
 
 # Newlib's own stdatomic.h predates C11 compilers.
 build/$(1)/atomics/stdatomic.h: | build/$(1)/newlib/newlib.h
@@ -182,3 +190,6 @@ FORCE:
 
 include $(sort $(shell find boot drivers tools checks -name '*.mk'))
 all: $(images)
+ifneq ($(strip $(left_out)),)
+	@echo "The $(strip $(left_out)) images were left out for lack of a compiler: run tools/setup all"
+endif

@@ -11,6 +11,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 X86_KERNEL = BUILD / "pmutest-x86_64.elf"
 ARM_KERNEL = BUILD / "pmutest-aarch64.img"
+RISCV_KERNEL = BUILD / "pmutest-riscv64.img"
 MACHINES = ROOT / "checks" / "machines"
 CORE_PROFILES = ["intel-v1", "intel-v2", "intel-v3", "intel-v4", "intel-v5", "amd-k8", "amd-core",
                  "amd-v2"]
@@ -102,6 +103,13 @@ def boot_arm(options="", *extra, cpu="max", cpus=1, machine="virt", icount=True,
              qemu="qemu-system-aarch64", timeout=300):
     return boot([qemu, *QUIET, "-M", machine, "-cpu", cpu, "-smp", cpus, *extra,
                  *(ICOUNT if icount else []), "-kernel", ARM_KERNEL,
+                 "-append", f"exit=poweroff {options}"], timeout)
+
+
+def boot_riscv(options="", *extra, cpu="rv64,sscofpmf=true", cpus=1, machine="virt", icount=True,
+               qemu="qemu-system-riscv64", timeout=300):
+    return boot([qemu, *QUIET, "-M", machine, "-cpu", cpu, "-smp", cpus, *extra,
+                 *(ICOUNT if icount else []), "-kernel", RISCV_KERNEL,
                  "-append", f"exit=poweroff {options}"], timeout)
 
 

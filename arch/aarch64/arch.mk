@@ -3,7 +3,7 @@ aarch64_aliases := arm64
 aarch64_kernel := build/pmutest-aarch64.img
 aarch64_emulated_pmu := yes
 # Early code runs with the MMU off, where an unaligned access traps.
-aarch64_cflags = -mstrict-align -mno-outline-atomics $(aarch64_library_cflags)
+aarch64_cflags = -mgeneral-regs-only -mstrict-align -mno-outline-atomics $(aarch64_library_cflags)
 
 aarch64_debian := arm64
 aarch64_packages := gnu-efi libfdt-dev grub-efi-arm64-bin

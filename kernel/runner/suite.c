@@ -11,7 +11,7 @@
 #include "lib/memory.h"
 
 /* The prefixes that an entry of `after` or `pmus` may have. */
-#define ARCHITECTURES "x86_64,aarch64"
+#define ARCHITECTURES "x86_64,aarch64,riscv64"
 
 const struct test **suite_tests;
 unsigned int suite_size;

@@ -3,7 +3,7 @@
 
 #define MADT_ENTRIES 44
 
-enum { LOCAL_APIC = 0, LOCAL_X2APIC = 9, GICC = 0xb, GICD = 0xc, GICR = 0xe };
+enum { LOCAL_APIC = 0, LOCAL_X2APIC = 9, GICC = 0xb, GICD = 0xc, GICR = 0xe, RINTC = 0x18 };
 
 #define CPU_ENABLED BIT(0)
 
@@ -28,6 +28,11 @@ enum { LOCAL_APIC = 0, LOCAL_X2APIC = 9, GICC = 0xb, GICD = 0xc, GICR = 0xe };
 #define GICD_VERSION	   20
 #define GICR_BASE	   4
 #define GICR_LENGTH	   12
+
+#define RINTC_FLAGS 4
+#define RINTC_HART  8
+#define RINTC_UID   16
+#define RINTC_SIZE  20
 
 /* NULL if the entry adds nothing: firmware pads the table with disabled copies of real ids. */
 static struct machine_cpu *add_cpu(struct machine *info, uint64_t id, uint32_t uid, uint64_t flags)
@@ -78,6 +83,13 @@ static void read_gicc(struct machine *info, struct bytes entry)
 		info->gic.cpu_interface = bytes_field(entry, GICC_BASE, 8);
 }
 
+static void read_rintc(struct machine *info, struct bytes entry)
+{
+	if (entry.size >= RINTC_SIZE)
+		add_cpu(info, bytes_field(entry, RINTC_HART, 8), bytes_field(entry, RINTC_UID, 4),
+			bytes_field(entry, RINTC_FLAGS, 4));
+}
+
 void acpi_read_madt(struct machine *info, struct bytes madt)
 {
 	struct gic *gic = &info->gic;
@@ -93,6 +105,9 @@ void acpi_read_madt(struct machine *info, struct bytes madt)
 			break;
 		case GICC:
 			read_gicc(info, entry);
+			break;
+		case RINTC:
+			read_rintc(info, entry);
 			break;
 		case GICD:
 			gic->distributor = bytes_field(entry, GICD_BASE, 8);

@@ -3,7 +3,7 @@
 
 #define SRAT_ENTRIES 48
 
-enum { APIC_AFFINITY, MEMORY_AFFINITY, X2APIC_AFFINITY, GICC_AFFINITY };
+enum { APIC_AFFINITY, MEMORY_AFFINITY, X2APIC_AFFINITY, GICC_AFFINITY, RINTC_AFFINITY = 7 };
 
 #define AFFINITY_ENABLED BIT(0)
 
@@ -21,6 +21,9 @@ enum { APIC_AFFINITY, MEMORY_AFFINITY, X2APIC_AFFINITY, GICC_AFFINITY };
 #define GICC_DOMAIN	 2
 #define GICC_UID	 6
 #define GICC_FLAGS	 10
+#define RINTC_DOMAIN	 4
+#define RINTC_UID	 8
+#define RINTC_FLAGS	 12
 
 static bool is_enabled(struct bytes entry, size_t flags_at)
 {
@@ -69,6 +72,9 @@ void acpi_read_srat(struct machine *info, struct bytes srat)
 		else if (type == GICC_AFFINITY && is_enabled(entry, GICC_FLAGS))
 			place_by_uid(info, bytes_field(entry, GICC_UID, 4),
 				     bytes_field(entry, GICC_DOMAIN, 4));
+		else if (type == RINTC_AFFINITY && is_enabled(entry, RINTC_FLAGS))
+			place_by_uid(info, bytes_field(entry, RINTC_UID, 4),
+				     bytes_field(entry, RINTC_DOMAIN, 4));
 		else if (type == MEMORY_AFFINITY && is_enabled(entry, MEMORY_FLAGS))
 			place_memory(info, entry);
 	}

@@ -1,0 +1,3 @@
+build/pmutest-riscv64.img: build/riscv64/kernel.bin
+	@echo "  IMAGE $@"
+	$(quiet)cp $< $@
