@@ -20,11 +20,14 @@ static const uint8_t general_events[EVENT_COUNT] = {
 	[EVENT_CACHE_MISSES] = SBI_CACHE_MISSES,
 };
 
-/* The release also stops cycle and instret, which firmware may hand over running. */
 static void find_events(struct pmu *pmu)
 {
 	struct riscv *hart = riscv_of(pmu);
 
+	/* Firmware may hand over cycle and instret running, and configures only a stopped counter.
+	 */
+	for_each_bit(n, hart->hardware & ~hart->programmable)
+		sbi_release(pmu, n);
 	for (unsigned int id = 0; id < EVENT_COUNT; id++) {
 		pmu->code[id] = general_events[id];
 		for_each_bit(n, general_events[id] ? hart->hardware : 0) {
