@@ -98,6 +98,7 @@ static enum sbifw_error start(struct sbifw *firmware, struct sbifw_call *call)
 	return error;
 }
 
+/* A stopped counter is reset despite the error. The specification is silent; Linux needs it. */
 static enum sbifw_error stop(struct sbifw *firmware, struct sbifw_call *call)
 {
 	uint64_t set;
@@ -107,13 +108,13 @@ static enum sbifw_error stop(struct sbifw *firmware, struct sbifw_call *call)
 		return error;
 	if (set & ~sbifw_started(firmware))
 		error = SBIFW_ALREADY_STOPPED;
-	if (error && !sbifw_trait(firmware, RISCV_PARTIAL_SETS))
-		return error;
-	sbifw_stop(firmware, set);
-	if (uses_snapshot(firmware, call))
-		sbifw_take_snapshot(firmware, call->base, set);
+	if (!error || sbifw_trait(firmware, RISCV_PARTIAL_SETS)) {
+		sbifw_stop(firmware, set);
+		if (uses_snapshot(firmware, call))
+			sbifw_take_snapshot(firmware, call->base, set);
+	}
 	if (call->flags & SBIFW_RESET)
-		sbifw_release(firmware, set);
+		sbifw_release(firmware, set & ~sbifw_started(firmware));
 	return error;
 }
 
