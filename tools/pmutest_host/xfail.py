@@ -55,12 +55,12 @@ def shipped_lists() -> list[str]:
                   if name.endswith(".txt"))
 
 
-def shipped_list(arch: str, qemu_version: str) -> str | None:
-    """The list for this QEMU release, or else for the newest one before it."""
-    release = tuple(int(number) for number in re.findall(r"\d+", qemu_version)[:2])
+def shipped_list(program: str, version: str, pmu: str) -> str | None:
+    """The list for this release of "qemu" or "kvm", or else for the newest one before it."""
+    release = tuple(int(number) for number in re.findall(r"\d+", version)[:2])
     older = []
     for path in shipped_lists():
-        match = re.fullmatch(rf"qemu-(\d+)\.(\d+)-{arch}\.txt", os.path.basename(path))
+        match = re.fullmatch(rf"{program}-(\d+)\.(\d+)-{pmu}\.txt", os.path.basename(path))
         if match and (listed := (int(match[1]), int(match[2]))) <= release:
             older.append((listed, path))
     return max(older)[1] if older else None

@@ -42,6 +42,8 @@ def describe(parser: argparse.ArgumentParser) -> None:
     arguments.add_xfail(parser)
     parser.add_argument("--known-faults", action="store_true",
                         help="expect the faults that this QEMU release's emulated PMU has")
+    parser.add_argument("--known-kvm-faults", action="store_true",
+                        help="expect the faults that KVM's PMU has in this host's release of Linux")
     arguments.add_following(parser)
     parser.add_argument("--script", metavar="FILE",
                         help="run this script, which `pmutest repro` prints, in place of the tests")
@@ -115,18 +117,31 @@ def _start(args: argparse.Namespace, guest: Guest) -> "Process | ControlledGuest
     return ControlledGuest(guest.command(), guest.may_reset, args.move_vcpus)
 
 
-def _expect_failures(args: argparse.Namespace, guest: Guest, qemu_version: str,
+def _choose_lists(args: argparse.Namespace, host: Host, guest: Guest,
+                  qemu_version: str) -> list[str]:
+    if guest.accel == "kvm" and args.known_kvm_faults:
+        machine = f"KVM's {host.kind_of_vpmu()} PMU in Linux {host.release()}"
+        path = xfail.shipped_list("kvm", host.release(), host.kind_of_vpmu())
+        if path:
+            print(f"pmutest: {machine}: expecting the faults of {os.path.basename(path)}",
+                  file=sys.stderr)
+    elif args.known_faults or args.known_kvm_faults:
+        machine = f"{guest.arch} QEMU {qemu_version} with {guest.accel}"
+        is_emulated = guest.accel == "tcg" and args.known_faults
+        path = xfail.shipped_list("qemu", qemu_version, guest.arch) if is_emulated else None
+    else:
+        return []
+    if not path:
+        print(f"pmutest: no list of known faults fits {machine}", file=sys.stderr)
+    return [path] if path else []
+
+
+def _expect_failures(args: argparse.Namespace, guest: Guest, shipped: list[str],
                      expected: list[xfail.Expectation]) -> list[str]:
     """Hands the globs to the kernel, so that its own verdict holds. Returns host lines."""
     files = {path: path for path in args.xfail}
-    if args.known_faults:
-        shipped = xfail.shipped_list(guest.arch, qemu_version) if guest.accel == "tcg" else None
-        if shipped:
-            expected = expected + xfail.load([shipped])
-            files[shipped] = f"known-faults/{os.path.basename(shipped)}"
-        else:
-            print(f"pmutest: no list of known faults fits {guest.arch} QEMU {qemu_version} "
-                  f"with {guest.accel}", file=sys.stderr)
+    files |= {path: f"known-faults/{os.path.basename(path)}" for path in shipped}
+    expected = expected + xfail.load(shipped)
     if expected:
         guest.options.append("xfail=" + ",".join(dict.fromkeys(glob for glob, _ in expected)))
     hanging = [glob for glob, reason in expected if reason.startswith("SKIP ")]
@@ -160,9 +175,10 @@ def execute(args: argparse.Namespace) -> int:
         if args.known_faults or not args.dry_run:
             guest.check_files()
             version = guest.qemu_version()
+        shipped = _choose_lists(args, host, guest, version)
         choices = [*_choose_cores(host, guest), *_name_events(guest),
                    *_plan_disturbances(args, guest),
-                   *_expect_failures(args, guest, version, expected.listed)]
+                   *_expect_failures(args, guest, shipped, expected.listed)]
         if args.dry_run:
             print(shlex.join(guest.command(lasting=True)))
             return 0

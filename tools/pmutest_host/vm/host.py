@@ -48,6 +48,18 @@ class Host:
     def settings(self) -> dict[str, str]:
         return {name: value for name, path in SETTINGS.items() if (value := self._read(path))}
 
+    def release(self) -> str:
+        return self._read("proc/sys/kernel/osrelease")
+
+    def kind_of_vpmu(self) -> str:
+        """As in the names of the lists of known faults. KVM has separate code for each."""
+        if self.arch != "x86_64":
+            return self.arch
+        is_amd = re.search("AuthenticAMD|HygonGenuine", self._read("proc/cpuinfo"))
+        vendor = "amd" if is_amd else "intel"
+        is_mediated = self.settings().get(f"kvm_{vendor}.enable_mediated_pmu") in ("Y", "1")
+        return vendor + "-mediated" * is_mediated
+
     def _core_pmus(self) -> list[str]:
         try:
             return sorted(filter(CORE_PMU.match, os.listdir(os.path.join(self._root, PMU_DEVICES))))
