@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-from harness import ROOT, boot_x86  # noqa: E402
+from harness import QUIET, ROOT, X86_KERNEL, Report, boot_x86  # noqa: E402
 from pmu.fault_score import CPUS, EVENT_LIST, listing, models_of  # noqa: E402
 
 STEP_LIMIT = 40
@@ -25,6 +25,22 @@ def core_faults():
     """IBS is no core PMU, and Itanium is neither x86 nor Arm."""
     return [fault for fault in listing()
             if not fault.tests.startswith(("model.ibs.", "model.itanium."))]
+
+
+def boot_until_first_steps(options, *extra):
+    """The tests after the first failure would take most of the score's time."""
+    command = ["timeout", "300", "qemu-system-x86_64", *QUIET, "-accel", "tcg", "-cpu",
+               "max,check=off", "-smp", str(CPUS), *extra, "-kernel", X86_KERNEL,
+               "-append", f"exit=poweroff {options}"]
+    lines = [""]
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                          stderr=subprocess.DEVNULL, text=True, errors="replace") as qemu:
+        for line in qemu.stdout:
+            if lines[-1].startswith("# step: ") and not line.startswith("# step: "):
+                break
+            lines.append(line)
+        qemu.terminate()
+    return Report("".join(lines))
 
 
 def repro(report, test):
@@ -46,21 +62,23 @@ def run_script(script, options):
         return boot_x86(options, "-initrd", file.name, cpus=CPUS).verdict
 
 
-def try_fault(fault, seed=1, whole_run=False):
+def try_fault(fault, seed=1, whole_run=False, logs=None):
     healthy = f"pmu=model seed={seed}"
     faulty = f"{healthy} fault={fault.name}"
     extra = " strict=on" * bool(fault.strict_reason) + " entry=reset" * (fault.kind == "J1")
     tests = models_of(fault) if whole_run else fault.tests
     attached = ("-initrd", EVENT_LIST) if ".event." in fault.tests else ()
-    report = boot_x86(f"{faulty}{extra} run={tests} skip=model.ibs.*,model.itanium.*", *attached,
-                      cpus=CPUS)
+    report = boot_until_first_steps(
+        f"{faulty}{extra} run={tests} skip=model.ibs.*,model.itanium.*", *attached)
+    if logs:
+        (logs / f"{fault.name}.tap").write_text(report.text)
     test = next(iter(report.failed), None)
     if not test:
         return Outcome(fault, "", 0, "no test of a core PMU failed")
     script, problem = repro(report, test)
     steps = count_steps(script)
     if not script:
-        verdict = "no script: " + problem.splitlines()[0].partition("no script: ")[2]
+        verdict = "no script: " + problem.splitlines()[-1].rpartition("no script: ")[2]
     elif steps > STEP_LIMIT:
         verdict = "too long"
     elif run_script(script, faulty) != "FAIL":
@@ -92,6 +110,7 @@ def main():
                         "the test named for the fault")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="try every Nth fault")
     parser.add_argument("--first", type=int, default=0, metavar="N", help="start with the Nth")
+    parser.add_argument("--logs", type=Path, metavar="FOLDER", help="keep each fault's log there")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), metavar="N",
                         help="boots at a time")
@@ -104,10 +123,12 @@ def main():
                      for pattern in arguments.patterns or ["*"])][arguments.first::arguments.every]
     if not faults:
         parser.error("no fault matches")
+    if arguments.logs:
+        arguments.logs.mkdir(parents=True, exist_ok=True)
     outcomes = []
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        for outcome in pool.map(lambda fault: try_fault(fault, arguments.seed,
-                                                        arguments.whole_run), faults):
+        for outcome in pool.map(lambda fault: try_fault(fault, arguments.seed, arguments.whole_run,
+                                                        arguments.logs), faults):
             outcomes.append(outcome)
             if outcome.verdict != GOOD:
                 print(f"{outcome.fault.name}: {outcome.test}: {outcome.verdict}", flush=True)
