@@ -86,13 +86,12 @@ def test_a_board_without_a_usable_gic_is_told_so(tmp_path, compatible, cause):
     ([PPI, 7, LEVEL, PPI, 6, LEVEL], "several PPIs"),
     ([PPI, 7, LEVEL, SPI, 100, LEVEL], "both a PPI and SPIs"),
 ])
-def test_a_bad_pmu_node_is_refused_and_counting_goes_on(tmp_path, interrupts, cause):
+def test_a_bad_pmu_node_is_refused_and_the_line_that_moves_is_used(tmp_path, interrupts, cause):
     board = Board(tmp_path)
     board.set("/pmu", "interrupts", *interrupts)
     report = board.boot(PMU_TESTS)
     assert cause in report.text
-    assert "armv8.count.alive" in report.passed
-    assert "armv8.line.interrupt" not in report.passed
+    assert {"armv8.count.alive", "armv8.line.interrupt"} <= report.expect("PASS").passed
 
 
 @pytest.mark.parametrize("gic", [2, 3])

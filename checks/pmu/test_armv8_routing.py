@@ -32,9 +32,18 @@ def test_edge_triggered_line(tmp_path, gic):
     assert "edge-triggered" in report.skipped["armv8.line.level"]
 
 
-def test_no_line(tmp_path):
-    board = Board(tmp_path, cpus=2)
+@pytest.mark.parametrize("gic", [2, 3])
+def test_without_a_pmu_node_the_line_that_moves_is_used(tmp_path, gic):
+    board = Board(tmp_path, machine=f"virt,gic-version={gic}")
     board.remove("/pmu")
     report = board.boot(TESTS)
-    expect_only_failure(report, "armv8.route.described")
-    assert "firmware names no PMU interrupt" in report.skipped["armv8.sample.interrupt"]
+    assert "armv8.sample.interrupt" in report.expect("PASS").passed
+    assert any("route.described" in line and "INTID 23" in line
+               for line in report.comments("deviation"))
+    assert any("line that the overflow flags" in line for line in report.comments("workaround"))
+
+
+def test_strict_fails_a_missing_pmu_node(tmp_path):
+    board = Board(tmp_path, cpus=2)
+    board.remove("/pmu")
+    expect_only_failure(board.boot(f"strict=on {TESTS}"), "armv8.route.described")

@@ -111,6 +111,7 @@ struct workaround {
 	const char *text;     /* what the driver does, such as "clearing PMCR.E around ..." */
 	const char *shown_by; /* the area.case of the test that bypasses it, and shows the fault */
 	bool helped;	      /* if not, it was only tried, and is off */
+	bool for_firmware;    /* it makes up for a table, so the PMU itself is fit for use */
 };
 
 /* Bits of a status register that no overflow and no setting explains. */

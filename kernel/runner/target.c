@@ -153,7 +153,8 @@ const struct workaround *target_workaround(const struct target *target, const ch
 		const struct pmu *pmu = target->pmu[cpu];
 
 		for (unsigned int i = 0; i < pmu->workaround_count; i++)
-			if (!shown_by || !strcmp(shown_by, pmu->workaround[i].shown_by))
+			if (shown_by ? !strcmp(shown_by, pmu->workaround[i].shown_by)
+				     : !pmu->workaround[i].for_firmware)
 				return &pmu->workaround[i];
 	}
 	return NULL;

@@ -2,33 +2,8 @@
 #include "lib/machine.h"
 #include "tests/support/armv8/line.h"
 
-#define LINE_WORDS 32
-#define FIRST_SPI  32
-#define TOGGLES	   4
-
-/*
- * The counters are enabled too, but count at no level. line.level tests whether the enable matters.
- */
-static void let_flags_interrupt(struct test_case *tc)
-{
-	for_each_bit(n, tc->counters)
-		pmu_write(tc->pmu, PMEVTYPER_EL0(n), armv8_filter(tc->pmu, 0));
-	pmu_write(tc->pmu, PMCNTENSET_EL0, tc->counters);
-	pmu_write(tc->pmu, PMINTENSET_EL1, tc->counters);
-}
-
-static void keep_lines_at(struct test_case *tc, bool high, uint32_t *lines, unsigned int words)
-{
-	wait_out_skid(tc);
-	for (unsigned int word = 0; word < words; word++) {
-		if (!lines[word])
-			continue;
-
-		uint32_t pending = pmu_read(tc->pmu, LINES_PENDING(word));
-
-		lines[word] &= high ? pending : ~pending;
-	}
-}
+#define FIRST_SPI 32
+#define TOGGLES	  4
 
 /* The driver's way of clearing the flags also clears an edge that the controller has latched. */
 static void set_flags(struct test_case *tc, bool set)
@@ -43,49 +18,13 @@ static bool named_line_moves(struct test_case *tc)
 {
 	if (armv8_of(tc->pmu)->line >= pmu_read(tc->pmu, LINE_COUNT))
 		return false;
-	let_flags_interrupt(tc);
+	armv8_let_flags_interrupt(tc->pmu, tc->counters);
 	for (unsigned int step = 0; step < TOGGLES; step++) {
 		set_flags(tc, step % 2);
 		if (!armv8_line_settles(tc, step % 2))
 			return false;
 	}
 	return true;
-}
-
-/* A GICv2 may show an SPI as pending only once it has a target. Enabling one sets that anew. */
-static void target_all_spis(struct test_case *tc)
-{
-	unsigned int lines = pmu_read(tc->pmu, LINE_COUNT);
-
-	for (unsigned int line = FIRST_SPI; line < lines; line++)
-		pmu_write(tc->pmu, LINE_TARGET(line), 1);
-}
-
-/*
- * Returns another line than the named one that rises and falls with the overflow flags, or 0. Other
- * devices' lines change too, but not in step. An edge stays pending at the controller, so it can be
- * seen to rise only once.
- */
-static unsigned int find_line(struct test_case *tc)
-{
-	unsigned int named = armv8_of(tc->pmu)->line;
-	unsigned int words =
-		MIN(DIVIDE_UP(pmu_read(tc->pmu, LINE_COUNT), LINES_IN_WORD), LINE_WORDS);
-	unsigned int toggles = armv8_of(tc->pmu)->line_is_edge ? 2 : TOGGLES;
-	uint32_t lines[LINE_WORDS];
-
-	for (unsigned int word = 0; word < words; word++)
-		lines[word] = ~(word == named / LINES_IN_WORD ? BIT(named % LINES_IN_WORD) : 0);
-	target_all_spis(tc);
-	let_flags_interrupt(tc);
-	for (unsigned int step = 0; step < toggles; step++) {
-		set_flags(tc, step % 2);
-		keep_lines_at(tc, step % 2, lines, words);
-	}
-	for (unsigned int word = 0; word < words; word++)
-		if (lines[word])
-			return word * LINES_IN_WORD + lowest_bit(lines[word]);
-	return 0;
 }
 
 static void print_line(struct test_case *tc, unsigned int line)
@@ -112,7 +51,7 @@ ARMV8_TEST(route, named_line, .rule = "The PMU raises the interrupt line that fi
 	   .stage = STAGE_ISOLATION)
 {
 	unsigned int named = armv8_of(tc->pmu)->line;
-	unsigned int moved = named_line_moves(tc) ? named : find_line(tc);
+	unsigned int moved = named_line_moves(tc) ? named : armv8_find_line(tc->pmu, tc->counters);
 
 	print_line(tc, moved);
 	if (moved != named)
@@ -126,23 +65,22 @@ ARMV8_TEST(route, named_line, .rule = "The PMU raises the interrupt line that fi
 }
 
 ARMV8_TEST(route, described, .rule = "Firmware names an interrupt for each PMU that raises one",
-	   .topic = TOPIC_INTERRUPTS, .ground = GROUND_GROSS, .covers = "kind:G2 kind:G4",
+	   .topic = TOPIC_INTERRUPTS, .ground = GROUND_NONE, .covers = "kind:G2 kind:G4",
 	   .scope = SCOPE_IN_TURN)
 {
-	unsigned int named = armv8_of(tc->pmu)->line;
+	const struct armv8 *arm = armv8_of(tc->pmu);
 
-	if (!named) {
-		unsigned int moved = find_line(tc);
-
-		print_line(tc, moved);
-		if (!moved)
-			case_skip(tc, "firmware names no PMU interrupt, and an overflow "
-				      "raises none: this PMU can only count");
-		case_detail(tc, "an overflow raises INTID %u; %s", moved,
+	if (!arm->line || arm->line_was_found)
+		print_line(tc, arm->line);
+	if (!arm->line)
+		case_skip(tc, "firmware names no PMU interrupt, and an overflow "
+			      "raises none: this PMU can only count");
+	if (arm->line_was_found)
+		case_detail(tc, "an overflow raises INTID %u; %s", arm->line,
 			    machine.pmu_line_problem ? machine.pmu_line_problem
 						     : "firmware names none");
-	}
-	expect_that(tc, "firmware names this CPU's PMU interrupt", named);
+	/* The omission is firmware's, and the PMU can sample all the same. */
+	prefer_that(tc, "firmware names this CPU's PMU interrupt", !arm->line_was_found);
 }
 
 static bool line_is_shared(struct test_case *tc, const unsigned int *lines)
@@ -168,7 +106,7 @@ ARMV8_TEST(route, own_cpu,
 	unsigned int *lines = case_shared(tc);
 
 	lines[tc->rank] = armv8_of(tc->pmu)->line;
-	let_flags_interrupt(tc);
+	armv8_let_flags_interrupt(tc->pmu, tc->counters);
 	case_barrier(tc);
 
 	bool shared = line_is_shared(tc, lines);

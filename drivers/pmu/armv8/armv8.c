@@ -43,6 +43,8 @@ static const char *armv8_claim(struct pmu *pmu)
 		keep_held_widths(pmu);
 	else
 		armv8_find_workarounds(pmu);
+	if (!arm->line && pmu->usable && (pmu->caps & CAN_FLAG))
+		armv8_adopt_moving_line(pmu);
 	armv8_withdraw_overcounted(pmu);
 	return NULL;
 }

@@ -126,7 +126,8 @@ struct armv8_workarounds {
 struct armv8 {
 	unsigned int revision;	     /* the n of PMUv3pn; 0 for plain PMUv3 */
 	unsigned int event_counters; /* PMCR.N */
-	unsigned int line;	     /* as firmware names it; 0: none */
+	unsigned int line;	     /* 0: none */
+	bool line_was_found;	     /* by trying, since firmware names none */
 	bool line_is_edge;
 	bool at_el2;
 	bool has_aarch32;   /* without it PMCR.LC is fixed at 1, and PMCR.D at 0 */
@@ -157,7 +158,14 @@ unsigned int armv8_interrupt(struct pmu *pmu, const struct frame *frame);
 void armv8_resample_edge(struct pmu *pmu);
 /* Called by claim(). */
 void armv8_find_workarounds(struct pmu *pmu);
+void armv8_adopt_moving_line(struct pmu *pmu);
 void armv8_withdraw_overcounted(struct pmu *pmu);
+/* For pmu->why_not. */
+const char *armv8_what_is_missing(const struct pmu *pmu);
+/* Enables the counters and their interrupts, but lets them count at no level. */
+void armv8_let_flags_interrupt(struct pmu *pmu, uint64_t counters);
+/* A line, other than the one in use, that rises and falls with these overflow flags; or 0. */
+unsigned int armv8_find_line(struct pmu *pmu, uint64_t counters);
 /* INST_RETIRED on counter n for 2 * `loops` iterations, minus that for `loops`. */
 uint64_t armv8_instructions_added(struct pmu *pmu, unsigned int n, const struct workload *work,
 				  uint64_t loops);

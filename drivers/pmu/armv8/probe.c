@@ -157,7 +157,7 @@ static void add_features(struct pmu *pmu, unsigned int width)
 	pmu_add_feature(pmu, "interrupt", arm->line != 0);
 }
 
-static const char *what_is_missing(const struct pmu *pmu)
+const char *armv8_what_is_missing(const struct pmu *pmu)
 {
 	bool has_line = armv8_of(pmu)->line;
 
@@ -204,7 +204,7 @@ const char *armv8_probe(struct pmu *pmu)
 	add_counter(pmu, CYCLE_COUNTER, BIT(EVENT_CYCLES), 64);
 	pmu->held = running_counters(pmu);
 	pmu->caps = pmu->driver->caps & ~(arm->line ? 0 : CAN_INTERRUPT);
-	pmu->why_not = what_is_missing(pmu);
+	pmu->why_not = armv8_what_is_missing(pmu);
 	errata_apply(pmu, (struct cpu_model){ .vendor = VENDOR_ARM,
 					      .family = field_get(MIDR_IMPLEMENTER, midr),
 					      .model = field_get(MIDR_PART, midr) });

@@ -108,7 +108,7 @@ static void try_workaround(struct pmu *pmu, bool *is_on, enum level level, const
 		return;
 	*is_on = true;
 	*is_on = cycles_count(pmu, level);
-	pmu_add_workaround(pmu, (struct workaround){ text, shown_by, *is_on });
+	pmu_add_workaround(pmu, (struct workaround){ text, shown_by, .helped = *is_on });
 }
 
 void armv8_find_workarounds(struct pmu *pmu)

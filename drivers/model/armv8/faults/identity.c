@@ -13,8 +13,9 @@ MODEL_FAULT(armv8_wrong_line, "G1", "model.armv8.route.named_line",
 	    "Firmware names a PPI, and the PMU raises an SPI");
 MODEL_FAULT(armv8_line_dead, "G2", "model.armv8.route.named_line",
 	    "One CPU's line is not connected");
-MODEL_FAULT(armv8_line_undescribed, "G4", "model.armv8.route.described",
-	    "Firmware names no interrupt for a PMU that has one");
+MODEL_STRICT_FAULT(armv8_line_undescribed, "G4", "model.armv8.route.described",
+		   "Firmware names no interrupt for a PMU that has one",
+		   "the PMU samples on the line that moves");
 
 static void faulty_reset(struct pmuv3 *pmu)
 {
