@@ -48,9 +48,26 @@ static void map_text(const char *text)
 		mmu_map_memory((uintptr_t)text, strlen(text) + 1);
 }
 
+/* UEFI's map need not show what the device tree reserves. */
+static void map_unreserved(struct memory_range ram, const void *tree)
+{
+	struct boot_info left = { .memory = { ram }, .memory_ranges = 1 };
+
+	if (tree)
+		device_tree_reserve_memory(&left, tree);
+	for (unsigned int i = 0; i < left.memory_ranges; i++)
+		mmu_map_memory(left.memory[i].base, left.memory[i].size);
+}
+
 void take_over_memory(struct boot_info *boot, const struct memory_range *ram,
 		      unsigned int ram_ranges)
 {
+	const void *tree =
+		ram_ranges && device_tree_size(boot->device_tree) ? boot->device_tree : NULL;
+
+	if (tree)
+		device_tree_reserve_memory(boot, tree);
+
 	/* A copy, since the page tables come out of the list that is being mapped. */
 	struct boot_info given = *boot;
 
@@ -61,7 +78,7 @@ void take_over_memory(struct boot_info *boot, const struct memory_range *ram,
 		device_map(given.display.base,
 			   (uint64_t)given.display.stride * given.display.height, MAP_FRAMEBUFFER);
 	for (unsigned int i = 0; i < ram_ranges; i++)
-		mmu_map_memory(ram[i].base, ram[i].size);
+		map_unreserved(ram[i], tree);
 	for (unsigned int i = 0; i < given.memory_ranges; i++)
 		mmu_map_memory(given.memory[i].base, given.memory[i].size);
 	map_text(boot->error);

@@ -10,12 +10,11 @@
 static struct memory_range claimed[MEMORY_RANGE_LIMIT];
 static unsigned int claimed_count;
 
+/* Reserved memory may be the secure world's, where even a speculative read is an error. */
 static bool is_ram(const EFI_MEMORY_DESCRIPTOR *range)
 {
-	if (range->Type == EfiReservedMemoryType)
-		return range->Attribute & EFI_MEMORY_WB;
-	return range->Type != EfiMemoryMappedIO && range->Type != EfiMemoryMappedIOPortSpace &&
-	       range->Type != EfiUnusableMemory;
+	return range->Type != EfiReservedMemoryType && range->Type != EfiMemoryMappedIO &&
+	       range->Type != EfiMemoryMappedIOPortSpace && range->Type != EfiUnusableMemory;
 }
 
 /* Claims the lower half. Firmware allocates from the top, and needs memory to save the report. */

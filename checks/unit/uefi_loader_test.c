@@ -23,6 +23,7 @@ static const struct {
 	uint64_t future[3];
 } map[] = {
 	{ .range = { EfiConventionalMemory, 0, 64 * GIB, 0, 16 * GIB / 4096, EFI_MEMORY_WB } },
+	{ .range = { EfiReservedMemoryType, 0, 2 * GIB, 0, 256, EFI_MEMORY_WB } },
 	{ .range = { EfiMemoryMappedIO, 0, 3 * GIB, 0, 256, EFI_MEMORY_UC } },
 	{ .range = { EfiConventionalMemory, 0, 16 * MIB, 0, 32 * MIB / 4096, EFI_MEMORY_WB } },
 	{ .range = { EfiBootServicesData, 0, 48 * MIB, 0, 16 * MIB / 4096, EFI_MEMORY_WB } },

@@ -60,14 +60,34 @@ static void read_framebuffer(struct boot_info *boot, const struct dt_node *node)
 	}
 }
 
-static void read_rest(const struct dt_node *node, void *boot)
+/* Free memory is mapped in whole pages, and none of these may reach into a reserved region. */
+static void reserve_pages(struct boot_info *boot, uint64_t base, uint64_t size)
+{
+	if (!size)
+		return;
+	boot_reserve_memory(boot, base, size);
+	boot_reserve_memory(boot, base & -(uint64_t)PAGE_SIZE, PAGE_SIZE);
+	boot_reserve_memory(boot, (base + size - 1) & -(uint64_t)PAGE_SIZE, PAGE_SIZE);
+}
+
+static void reserve_region(const struct dt_node *node, void *boot)
 {
 	struct memory_range range;
 
 	if (dt_node_is_top(node->parent, "reserved-memory"))
 		for (unsigned int i = 0; dt_node_range(node, i, &range); i++)
-			boot_reserve_memory(boot, range.base, range.size);
-	else if (dt_node_is_top(node, "chosen"))
+			reserve_pages(boot, range.base, range.size);
+}
+
+void device_tree_reserve_memory(struct boot_info *boot, const void *tree)
+{
+	dt_walk(tree, reserve_region, boot);
+}
+
+static void read_rest(const struct dt_node *node, void *boot)
+{
+	reserve_region(node, boot);
+	if (dt_node_is_top(node, "chosen"))
 		read_chosen(boot, node);
 	else if (dt_node_is_compatible(node, NAMES("simple-framebuffer")))
 		read_framebuffer(boot, node);
@@ -82,6 +102,6 @@ void device_tree_read_boot(struct boot_info *boot, const void *tree)
 	dt_walk(tree, read_rest, boot);
 	for (int i = 0; i < fdt_num_mem_rsv(tree); i++)
 		if (!fdt_get_mem_rsv(tree, i, &base, &size))
-			boot_reserve_memory(boot, base, size);
+			reserve_pages(boot, base, size);
 	boot_reserve_memory(boot, (uintptr_t)tree, fdt_totalsize(tree));
 }
