@@ -54,6 +54,15 @@ void machine_add_uart(struct machine *info, const struct uart *uart)
 		info->table_full[TABLE_UARTS] = FULL(UART_LIMIT, "UARTs");
 }
 
+void machine_add_watchdog(struct machine *info, const struct board_watchdog *watchdog)
+{
+	if (info->watchdog_count < BOARD_WATCHDOG_LIMIT)
+		info->watchdog[info->watchdog_count++] = *watchdog;
+	else
+		info->table_full[TABLE_WATCHDOGS] =
+			FULL(BOARD_WATCHDOG_LIMIT, "hardware watchdogs");
+}
+
 void machine_add_redistributors(struct machine *info, uint64_t base, uint64_t size)
 {
 	struct gic *gic = &info->gic;

@@ -3,9 +3,13 @@
 
 #include "lib/cpuset.h"
 
-#define UART_LIMIT	    8
-#define DOMAIN_RANGE_LIMIT  64
-#define REDISTRIBUTOR_LIMIT 16
+#define UART_LIMIT	     8
+#define DOMAIN_RANGE_LIMIT   64
+#define REDISTRIBUTOR_LIMIT  16
+#define BOARD_WATCHDOG_LIMIT 16
+
+/* What a controller between a PMU and the GIC needs before it passes the interrupt on. */
+enum stacked_kind { STACKED_NONE, STACKED_TEGRA, STACKED_MEDIATEK_HIGH, STACKED_MEDIATEK_LOW };
 
 struct machine_cpu {
 	uint64_t id;		  /* APIC id, or MPIDR affinity */
@@ -14,11 +18,32 @@ struct machine_cpu {
 	uint32_t firmware_id;	  /* ACPI processor UID, or device tree phandle */
 	uint32_t domain;	  /* NUMA */
 	uint32_t pmu_line;	  /* Arm INTID of the overflow interrupt; 0 for none */
+	enum stacked_kind stacked_kind;
+	uint64_t stacked_address; /* of its registers for that line */
 	bool pmu_line_is_edge;
 	bool enabled; /* false: a socket that is empty or switched off */
 };
 
-enum uart_kind { UART_16550_PORT, UART_16550_MEMORY, UART_PL011, UART_SBSA, UART_XEN };
+/* lib/fdt/console.c and drivers/console/uart_soc.c depend on this order. */
+enum uart_kind {
+	UART_16550_PORT,
+	UART_16550_MEMORY,
+	UART_16550_MINI, /* the Raspberry Pi's */
+	UART_PL011,
+	UART_SBSA,
+	UART_XEN,
+	UART_GENI,
+	UART_UARTDM,
+	UART_IMX,
+	UART_LPUART,
+	UART_LPUART_IMX, /* its registers start 16 bytes later */
+	UART_MESON,
+	UART_CADENCE,
+	UART_ARMADA,
+	UART_SAMSUNG,
+	UART_SCIF,
+	UART_SCIF_RZ,
+};
 
 struct uart {
 	enum uart_kind kind;
@@ -28,7 +53,30 @@ struct uart {
 	uint32_t clock_hz;    /* 0: unknown, so the firmware's divisor stays */
 	uint32_t baud;	      /* 0: keep the current rate */
 	unsigned int unit;    /* the n of ttySn or ttyAMAn */
+	bool is_spare;	      /* opened only if console= names it */
 	void (*notify)(void); /* Xen: tells the other end that the ring has changed */
+};
+
+enum board_watchdog_kind {
+	WATCHDOG_OTHER,
+	WATCHDOG_SBSA,
+	WATCHDOG_SP805,
+	WATCHDOG_DESIGNWARE,
+	WATCHDOG_IMX,
+	WATCHDOG_MESON,
+	WATCHDOG_SUNXI,
+	WATCHDOG_CADENCE,
+	WATCHDOG_BCM2835,
+	WATCHDOG_QUALCOMM,
+	WATCHDOG_MEDIATEK,
+};
+
+/* A hardware watchdog, which resets the machine. */
+struct board_watchdog {
+	enum board_watchdog_kind kind;
+	bool big_endian;
+	uint64_t base; /* 0: not in memory */
+	char name[32];
 };
 
 struct domain_range {
@@ -45,6 +93,7 @@ struct gic {
 		uint64_t base, size;
 	} redistributors[REDISTRIBUTOR_LIMIT];
 	unsigned int redistributor_count;
+	uint64_t redistributor_stride; /* 0: they follow each other without a gap */
 };
 
 /* A register that ACPI names. */
@@ -58,6 +107,7 @@ enum machine_table {
 	TABLE_UARTS,
 	TABLE_REDISTRIBUTORS,
 	TABLE_TREE_DEPTH,
+	TABLE_WATCHDOGS,
 	MACHINE_TABLES
 };
 
@@ -75,6 +125,10 @@ struct machine {
 
 	struct uart uart[UART_LIMIT];
 	unsigned int uart_count;
+	const char *console_problem; /* why a device tree gives no console */
+
+	struct board_watchdog watchdog[BOARD_WATCHDOG_LIMIT];
+	unsigned int watchdog_count;
 
 	/* For the report: what did not fit in each table, or NULL if everything did. */
 	const char *table_full[MACHINE_TABLES];
@@ -108,4 +162,5 @@ void machine_set_boot_cpu(struct machine *info, uint64_t id);
 void machine_add_domain_range(struct machine *info, struct domain_range range);
 /* Ignores a UART that is already listed. */
 void machine_add_uart(struct machine *info, const struct uart *uart);
+void machine_add_watchdog(struct machine *info, const struct board_watchdog *watchdog);
 void machine_add_redistributors(struct machine *info, uint64_t base, uint64_t size);

@@ -171,6 +171,38 @@ static void a_pc_has_timers_and_ways_to_stop(void **state)
 	assert_int_equal(found.psci, PSCI_NONE);
 }
 
+static void soft_off_may_be_in_any_ssdt(void **state)
+{
+	static const uint8_t aml[] = "\x08_S5_\x12\x08\x04\x0a\x02\x0a\x02\x00\x00";
+
+	(void)state;
+	begin(0);
+	add_table("SSDT", HEADER + 8);
+	add_table("FACP", 129);
+	set(table, FIELDS(64, 4, 0x604));
+	describe();
+	assert_false(found.can_sleep);
+	add_table("SSDT", HEADER + sizeof(aml));
+	memcpy(table + HEADER, aml, sizeof(aml));
+	add_table("SSDT", HEADER + 8);
+	describe();
+	assert_true(found.can_sleep && found.sleep_type_a == 2 && found.sleep_type_b == 2);
+}
+
+static void the_gtdt_names_the_non_secure_watchdog(void **state)
+{
+	(void)state;
+	begin(2);
+	add_table("GTDT", 96);
+	set(table, FIELDS(88, 4, 0xffffffff, 92, 4, 96));
+	add_entry(0, 60, FIELDS(12, 8, 0x1000));
+	add_entry(1, 28, FIELDS(4, 8, 0x2000, 12, 8, 0x3000, 24, 4, 4));
+	add_entry(1, 28, FIELDS(4, 8, 0x4000, 12, 8, 0x5000));
+	describe();
+	assert_int_equal(found.watchdog_count, 1);
+	assert_true(found.watchdog[0].kind == WATCHDOG_SBSA && found.watchdog[0].base == 0x5000);
+}
+
 static void an_arm_server_is_described(void **state)
 {
 	(void)state;
@@ -259,6 +291,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_pc_lists_each_cpu_once),
 		cmocka_unit_test(a_pc_has_timers_and_ways_to_stop),
+		cmocka_unit_test(soft_off_may_be_in_any_ssdt),
+		cmocka_unit_test(the_gtdt_names_the_non_secure_watchdog),
 		cmocka_unit_test(an_arm_server_is_described),
 		cmocka_unit_test(spcr_names_each_kind_of_uart),
 		cmocka_unit_test(damage_is_named_or_passed_over),

@@ -42,10 +42,23 @@ OPTION(.name = "console", .form = "NAME[,RATE]", .parse = parse_console,
 
 static const struct uart_driver *driver_for(const struct uart *uart)
 {
-	if (uart->kind == UART_XEN)
+	switch (uart->kind) {
+	case UART_16550_PORT:
+	case UART_16550_MEMORY:
+	case UART_16550_MINI:
+		return &uart_16550_driver;
+	case UART_PL011:
+	case UART_SBSA:
+		return &uart_pl011_driver;
+	case UART_XEN:
 		return &uart_xen_driver;
-	return uart->kind == UART_PL011 || uart->kind == UART_SBSA ? &uart_pl011_driver
-								   : &uart_16550_driver;
+	case UART_GENI:
+		return &uart_geni_driver;
+	case UART_UARTDM:
+		return &uart_uartdm_driver;
+	default:
+		return uart_soc_driver(uart->kind);
+	}
 }
 
 static bool open_port(const struct uart *uart)
@@ -94,7 +107,8 @@ const char *console_init(const struct machine *info)
 		missing |= !open_choice(&choices[i], info);
 	if (!choice_count || missing)
 		for (unsigned int i = 0; i < info->uart_count; i++)
-			open_port(&info->uart[i]);
+			if (!info->uart[i].is_spare)
+				open_port(&info->uart[i]);
 	return missing ? "console= names a UART that is not there; using those that were found"
 		       : NULL;
 }
@@ -148,6 +162,11 @@ int console_read(void)
 		if (ports[i].driver)
 			character = ports[i].driver->get(&ports[i]);
 	return character;
+}
+
+bool console_is_open(void)
+{
+	return port_count;
 }
 
 const char *console_names(void)

@@ -9,6 +9,7 @@ const char *console_init(const struct machine *info);
 void console_write(const char *text, size_t length);
 /* Waits until the last character has left, so that no output overlaps a measurement. */
 void console_drain(void);
+bool console_is_open(void);
 /* The open consoles, such as "ttyS0@0x3f8 ttyS1@0x2f8", or "none". */
 const char *console_names(void);
 /* The next character that any console has received, or -1. */

@@ -5,6 +5,7 @@
 enum { DATA, IER, FCR, LCR, MCR, LSR, MSR, SCRATCH };
 enum { DIVISOR_LOW, DIVISOR_HIGH, IIR };
 
+#define IER_UUE	       BIT(6) /* the XScale's: clearing it switches the UART off */
 #define FCR_ENABLE     BIT(0)
 #define IIR_FIFOS      BITS(7, 6)
 #define LCR_8N1	       BITS(1, 0)
@@ -14,6 +15,7 @@ enum { DIVISOR_LOW, DIVISOR_HIGH, IIR };
 #define LSR_THR_EMPTY  BIT(5)
 #define LSR_IDLE       BIT(6)
 #define FIFO_SIZE      16
+#define IDLE_POLLS     1000000
 
 static uint8_t get_register(struct serial_port *port, unsigned int index)
 {
@@ -50,22 +52,42 @@ static bool scratch_holds(struct serial_port *port, uint8_t value)
 	return get_register(port, SCRATCH) == value;
 }
 
+/* A DesignWare UART ignores a write to LCR while it sends or holds input. */
+static void let_firmware_finish(struct serial_port *port)
+{
+	for (unsigned int polls = 0; polls < IDLE_POLLS; polls++) {
+		uint8_t status = get_register(port, LSR);
+
+		if (status & LSR_DATA_READY)
+			get_register(port, DATA);
+		else if (status & LSR_IDLE)
+			return;
+	}
+}
+
 static bool open(struct serial_port *port)
 {
 	const struct uart *uart = &port->uart;
 
+	/* Its LSR.THRE promises room for only one character, although its IIR claims FIFOs. */
+	if (uart->kind == UART_16550_MINI) {
+		port->burst = 1;
+		return true;
+	}
 	/* Only I/O ports need probing. Some memory-mapped clones have no scratch register. */
 	if (!port->registers && !(scratch_holds(port, 0x5a) && scratch_holds(port, 0xa5)))
 		return false;
 	if (uart->clock_hz && uart->baud) {
 		uint32_t divisor = MAX(1U, (uart->clock_hz / 16 + uart->baud / 2) / uart->baud);
 
+		if (port->registers)
+			let_firmware_finish(port);
 		set_register(port, LCR, LCR_DLAB | LCR_8N1);
 		set_register(port, DIVISOR_LOW, divisor % 256);
 		set_register(port, DIVISOR_HIGH, divisor / 256);
 	}
 	set_register(port, LCR, LCR_8N1);
-	set_register(port, IER, 0);
+	set_register(port, IER, port->registers ? get_register(port, IER) & IER_UUE : 0);
 	set_register(port, FCR, FCR_ENABLE);
 	set_register(port, MCR, MCR_DTR_RTS);
 	port->burst = (get_register(port, IIR) & IIR_FIFOS) == IIR_FIFOS ? FIFO_SIZE : 1;

@@ -16,11 +16,6 @@
 #define CR_TXE	     BIT(8)
 #define CR_RXE	     BIT(9)
 
-static volatile uint32_t *at(struct serial_port *port, unsigned int offset)
-{
-	return (volatile uint32_t *)(port->registers + offset);
-}
-
 static bool open(struct serial_port *port)
 {
 	const struct uart *uart = &port->uart;
@@ -31,34 +26,34 @@ static bool open(struct serial_port *port)
 		uint32_t sixty_fourths =
 			(UINT64_C(4) * uart->clock_hz + uart->baud / 2) / uart->baud;
 
-		*at(port, UARTCR) = 0;
-		*at(port, UARTIBRD) = sixty_fourths / 64;
-		*at(port, UARTFBRD) = sixty_fourths % 64;
-		*at(port, UARTLCR_H) = LCR_H_8_BITS | LCR_H_FEN;
+		*uart_word(port, UARTCR) = 0;
+		*uart_word(port, UARTIBRD) = sixty_fourths / 64;
+		*uart_word(port, UARTFBRD) = sixty_fourths % 64;
+		*uart_word(port, UARTLCR_H) = LCR_H_8_BITS | LCR_H_FEN;
 	}
-	*at(port, UARTCR) |= CR_UARTEN | CR_TXE | CR_RXE;
+	*uart_word(port, UARTCR) |= CR_UARTEN | CR_TXE | CR_RXE;
 	return true;
 }
 
 static unsigned int room(struct serial_port *port)
 {
-	return !(*at(port, UARTFR) & FR_TXFF);
+	return !(*uart_word(port, UARTFR) & FR_TXFF);
 }
 
 static void put(struct serial_port *port, char character)
 {
-	*at(port, UARTDR) = (uint8_t)character;
+	*uart_word(port, UARTDR) = (uint8_t)character;
 }
 
 /* Tests UARTFR.TXFE, since UARTFR.BUSY sticks on Qualcomm's QDF2400. */
 static bool idle(struct serial_port *port)
 {
-	return *at(port, UARTFR) & FR_TXFE;
+	return *uart_word(port, UARTFR) & FR_TXFE;
 }
 
 static int get(struct serial_port *port)
 {
-	return *at(port, UARTFR) & FR_RXFE ? -1 : (uint8_t)*at(port, UARTDR);
+	return *uart_word(port, UARTFR) & FR_RXFE ? -1 : (uint8_t)*uart_word(port, UARTDR);
 }
 
 const struct uart_driver uart_pl011_driver = { "ttyAMA", open, room, put, idle, get };

@@ -7,9 +7,7 @@
 #define RSDP_V1_SIZE  20
 #define RSDP_V2_SIZE  36
 
-#define HPET_BASE		   40
-#define GTDT_VIRTUAL_TIMER_LINE	   64
-#define GTDT_HYPERVISOR_TIMER_LINE 72
+#define HPET_BASE 40
 
 struct root {
 	struct bytes table;
@@ -44,14 +42,26 @@ static struct root find_root(uint64_t address)
 	return (struct root){ acpi_table_at(rsdt, "RSDT"), 4 };
 }
 
-static struct bytes find_table(struct root root, const char *signature)
+/* Searches the root table from offset `*at` on, and steps past what it finds. */
+static struct bytes next_table(struct root root, const char *signature, size_t *at)
 {
 	struct bytes table = { 0 };
 
-	for (size_t at = ACPI_HEADER_SIZE; at < root.table.size && !table.size;
-	     at += root.pointer_size)
-		table = acpi_table_at(bytes_field(root.table, at, root.pointer_size), signature);
+	for (; *at < root.table.size && !table.size; *at += root.pointer_size)
+		table = acpi_table_at(bytes_field(root.table, *at, root.pointer_size), signature);
 	return table;
+}
+
+static struct bytes find_table(struct root root, const char *signature)
+{
+	return next_table(root, signature, &(size_t){ ACPI_HEADER_SIZE });
+}
+
+/* Some firmware defines _S5 in an SSDT, and not in the DSDT. */
+static void read_ssdts(struct machine *info, struct root root)
+{
+	for (size_t at = ACPI_HEADER_SIZE; at < root.table.size && !info->can_sleep;)
+		acpi_read_soft_off(info, next_table(root, "SSDT", &at));
 }
 
 const char *acpi_describe(struct machine *info, const void *rsdp)
@@ -64,14 +74,13 @@ const char *acpi_describe(struct machine *info, const void *rsdp)
 	if (!root.table.size)
 		return "the ACPI root pointer or root table is damaged";
 
-	struct bytes gtdt = find_table(root, "GTDT");
 	struct acpi_register hpet = acpi_register_at(find_table(root, "HPET"), HPET_BASE);
 
 	info->hpet = hpet.is_port ? 0 : hpet.address;
-	info->virtual_timer_line = bytes_field(gtdt, GTDT_VIRTUAL_TIMER_LINE, 4);
-	info->hypervisor_timer_line = bytes_field(gtdt, GTDT_HYPERVISOR_TIMER_LINE, 4);
+	acpi_read_gtdt(info, find_table(root, "GTDT"));
 	acpi_read_spcr(info, find_table(root, "SPCR"));
 	acpi_read_fadt(info, find_table(root, "FACP"));
+	read_ssdts(info, root);
 	acpi_read_madt(info, find_table(root, "APIC"));
 	acpi_read_srat(info, find_table(root, "SRAT"));
 	return info->cpu_count ? NULL : "the ACPI MADT is missing or lists no CPU";

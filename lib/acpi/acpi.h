@@ -5,8 +5,8 @@
 #include "lib/topology.h"
 
 /*
- * Adds what the MADT, FADT, DSDT, HPET, GTDT, SRAT and SPCR say. Returns NULL, or why there is no
- * list of CPUs; whatever the other tables say has been added even then.
+ * Adds what the MADT, FADT, DSDT, SSDTs, HPET, GTDT, SRAT and SPCR say. Returns NULL, or why there
+ * is no list of CPUs; whatever the other tables say has been added even then.
  */
 const char *acpi_describe(struct machine *info, const void *rsdp);
 /* Sets places[n] for each CPU n in the PPTT. The core that it sets is never 0. */

@@ -80,6 +80,12 @@ static bool read_soft_off(struct machine *info, struct bytes dsdt)
 	return false;
 }
 
+void acpi_read_soft_off(struct machine *info, struct bytes aml)
+{
+	if (info->pm1a_control.address || info->sleep_control.address)
+		info->can_sleep = read_soft_off(info, aml);
+}
+
 void acpi_read_fadt(struct machine *info, struct bytes fadt)
 {
 	uint64_t flags = bytes_field(fadt, FADT_FLAGS, 4);
@@ -105,5 +111,5 @@ void acpi_read_fadt(struct machine *info, struct bytes fadt)
 
 	if (!dsdt.size)
 		dsdt = acpi_table_at(bytes_field(fadt, FADT_DSDT, 4), "DSDT");
-	info->can_sleep = read_soft_off(info, dsdt);
+	acpi_read_soft_off(info, dsdt);
 }

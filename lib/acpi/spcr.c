@@ -12,6 +12,7 @@ enum {
 	TYPE_16550,
 	TYPE_16450,
 	TYPE_PL011 = 3,
+	TYPE_16550_NVIDIA = 5,
 	TYPE_SBSA_32_BIT = 0xd,
 	TYPE_SBSA,
 	TYPE_16550_BY_GAS = 0x12,
@@ -55,7 +56,8 @@ void acpi_read_spcr(struct machine *info, struct bytes spcr)
 	if (bytes_field(spcr, SPCR_REVISION, 1) >= 3)
 		uart.clock_hz = bytes_field(spcr, SPCR_CLOCK, 4);
 
-	if (type == TYPE_16550 || type == TYPE_16450 || type == TYPE_16550_BY_GAS)
+	if (type == TYPE_16550 || type == TYPE_16450 || type == TYPE_16550_NVIDIA ||
+	    type == TYPE_16550_BY_GAS)
 		describe_16550(&uart, spcr, base.is_port);
 	else if (type == TYPE_PL011 && !base.is_port)
 		uart.kind = UART_PL011;

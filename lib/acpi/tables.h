@@ -26,5 +26,8 @@ struct acpi_register acpi_register_at(struct bytes table, size_t offset);
 void acpi_read_madt(struct machine *info, struct bytes madt);
 void acpi_read_srat(struct machine *info, struct bytes srat);
 void acpi_read_fadt(struct machine *info, struct bytes fadt);
+/* Looks for _S5 in a DSDT or an SSDT, once the FADT has been read. */
+void acpi_read_soft_off(struct machine *info, struct bytes aml);
+void acpi_read_gtdt(struct machine *info, struct bytes gtdt);
 void acpi_read_spcr(struct machine *info, struct bytes spcr);
 void acpi_read_pptt(const struct machine *info, struct bytes pptt, struct cpu_place *places);

@@ -33,5 +33,6 @@ const char *device_tree_describe(struct machine *info, const void *tree)
 	dt_read_console(info, tree);
 	dt_read_psci(info, tree);
 	dt_read_gic(info, tree);
+	dt_read_watchdogs(info, tree);
 	return info->cpu_count ? NULL : "the device tree lists no CPU";
 }

@@ -8,10 +8,13 @@ enum { TYPE_SPI, TYPE_PPI };
 enum { CELL_TYPE, CELL_NUMBER, CELL_FLAGS, CELL_PARTITION };
 enum { TIMER_VIRTUAL = 2, TIMER_HYPERVISOR };
 
-#define FLAGS_EDGE BITS(1, 0)
-#define FIRST_PPI  16
-#define FIRST_SPI  32
-#define LINE_LIMIT 1020
+#define FLAGS_EDGE    BITS(1, 0)
+#define FLAGS_LOW     (BIT(1) | BIT(3)) /* a falling edge, or a low level */
+#define STACK_LIMIT   4
+#define LINES_IN_WORD 32
+#define FIRST_PPI     16
+#define FIRST_SPI     32
+#define LINE_LIMIT    1020
 
 struct reader {
 	struct machine *info;
@@ -22,7 +25,16 @@ struct reader {
 struct line {
 	uint32_t number; /* 0: not a PPI or an SPI of the GIC */
 	uint32_t partition;
-	bool is_edge;
+	bool is_edge, is_low;
+	enum stacked_kind stacked_kind;
+	uint64_t stacked_address;
+};
+
+/* One step from a controller to its parent. */
+struct hop {
+	struct line *line;
+	unsigned int cells;
+	uint32_t parent; /* 0: the controller does not pass the line on unchanged */
 };
 
 static void read_gic_v3(struct machine *info, const struct dt_node *node)
@@ -31,6 +43,7 @@ static void read_gic_v3(struct machine *info, const struct dt_node *node)
 	struct memory_range range;
 
 	info->gic.version = 3;
+	info->gic.redistributor_stride = dt_node_number(node, "redistributor-stride", 0);
 	for (unsigned int i = 0; i < regions && dt_node_range(node, 1 + i, &range); i++)
 		machine_add_redistributors(info, range.base, range.size);
 }
@@ -46,7 +59,8 @@ static void find_gic(const struct dt_node *node, void *context)
 	if (dt_node_is_compatible(node, NAMES("arm,gic-v3"))) {
 		read_gic_v3(reader->info, node);
 	} else if (dt_node_is_compatible(node, NAMES("arm,gic-400", "arm,cortex-a15-gic",
-						     "arm,cortex-a7-gic", "qcom,msm-qgic2"))) {
+						     "arm,cortex-a9-gic", "arm,cortex-a7-gic",
+						     "qcom,msm-qgic2"))) {
 		gic->version = 2;
 		gic->cpu_interface = dt_node_range(node, 1, &range) ? range.base : 0;
 	} else {
@@ -66,6 +80,72 @@ static uint32_t interrupt_parent(const struct dt_node *node)
 	return parent;
 }
 
+/* MediaTek's has one polarity bit for each SPI, in the words of its regions one after another. */
+static bool find_polarity_word(const struct dt_node *node, struct line *line)
+{
+	uint64_t offset = (line->number - FIRST_SPI) / LINES_IN_WORD * sizeof(uint32_t);
+	struct memory_range range;
+
+	for (unsigned int i = 0; dt_node_range(node, i, &range); offset -= range.size, i++) {
+		if (offset < range.size) {
+			line->stacked_kind =
+				line->is_low ? STACKED_MEDIATEK_LOW : STACKED_MEDIATEK_HIGH;
+			line->stacked_address = range.base + offset;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* NVIDIA's has one region for every 32 SPIs. */
+static bool find_enable_registers(const struct dt_node *node, struct line *line)
+{
+	struct memory_range range;
+
+	if (!dt_node_range(node, (line->number - FIRST_SPI) / LINES_IN_WORD, &range))
+		return false;
+	line->stacked_kind = STACKED_TEGRA;
+	line->stacked_address = range.base;
+	return true;
+}
+
+/*
+ * These controllers keep the GIC's numbers; the third group only chooses what wakes the SoC. Others
+ * may renumber a line, although their specifiers look the same.
+ */
+static void pass_through(const struct dt_node *node, void *context)
+{
+	struct hop *hop = context;
+	bool is_spi = hop->line->number >= FIRST_SPI, passes;
+
+	if (dt_node_is_compatible(node, NAMES("mediatek,mt6577-sysirq")))
+		passes = !is_spi || find_polarity_word(node, hop->line);
+	else if (dt_node_is_compatible(node,
+				       NAMES("nvidia,tegra210-ictlr", "nvidia,tegra30-ictlr")))
+		passes = !is_spi || find_enable_registers(node, hop->line);
+	else
+		passes = dt_node_is_compatible(node, NAMES("mediatek,mtk-cirq", "fsl,imx8mq-gpc",
+							   "allwinner,sun6i-a31-r-intc",
+							   "allwinner,sun50i-h6-r-intc"));
+	if (passes && hop->line->stacked_address % sizeof(uint32_t) == 0 &&
+	    dt_node_number(node, "#interrupt-cells", 0) == hop->cells)
+		hop->parent = interrupt_parent(node);
+}
+
+static bool reaches_gic(const struct reader *reader, const void *tree, uint32_t parent,
+			struct line *line)
+{
+	for (unsigned int hops = 0; parent != reader->gic_phandle; hops++) {
+		struct hop hop = { .line = line, .cells = reader->cells };
+
+		if (hops == STACK_LIMIT || !dt_visit_phandle(tree, parent, pass_through, &hop) ||
+		    !hop.parent)
+			return false;
+		parent = hop.parent;
+	}
+	return true;
+}
+
 /* Reads the node's interrupt number `index`. Returns false if it has no such interrupt. */
 static bool read_line(const struct reader *reader, const struct dt_node *node, unsigned int index,
 		      struct line *line)
@@ -82,14 +162,17 @@ static bool read_line(const struct reader *reader, const struct dt_node *node, u
 	uint32_t parent = extended ? dt_cells_number(cells, at - 1, 1) : interrupt_parent(node);
 	uint64_t type = dt_cells_number(cells, at + CELL_TYPE, 1);
 	uint64_t number = dt_cells_number(cells, at + CELL_NUMBER, 1);
+	uint64_t flags = dt_cells_number(cells, at + CELL_FLAGS, 1);
 
-	*line = (struct line){ .is_edge = dt_cells_number(cells, at + CELL_FLAGS, 1) & FLAGS_EDGE };
-	if (parent != reader->gic_phandle || at + reader->cells > cells.count)
+	*line = (struct line){ .is_edge = flags & FLAGS_EDGE, .is_low = flags & FLAGS_LOW };
+	if (at + reader->cells > cells.count)
 		return true;
 	if (type == TYPE_PPI && number < FIRST_SPI - FIRST_PPI)
 		line->number = FIRST_PPI + number;
 	else if (type == TYPE_SPI && number < LINE_LIMIT - FIRST_SPI)
 		line->number = FIRST_SPI + number;
+	if (!reaches_gic(reader, node->tree, parent, line))
+		line->number = 0;
 	if (reader->cells > CELL_PARTITION)
 		line->partition = dt_cells_number(cells, at + CELL_PARTITION, 1);
 	return true;
@@ -103,6 +186,8 @@ static const char *assign_line(struct machine_cpu *cpu, const struct line *line)
 		return "the device tree gives one CPU two PMU interrupts";
 	cpu->pmu_line = line->number;
 	cpu->pmu_line_is_edge = line->is_edge;
+	cpu->stacked_kind = line->stacked_kind;
+	cpu->stacked_address = line->stacked_address;
 	return NULL;
 }
 

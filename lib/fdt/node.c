@@ -51,6 +51,11 @@ const char *dt_node_text(const struct dt_node *node, const char *name)
 	return text && size > 0 && !text[size - 1] ? text : "";
 }
 
+bool dt_node_has(const struct dt_node *node, const char *property)
+{
+	return fdt_getprop(node->tree, node->offset, property, NULL);
+}
+
 bool dt_node_is(const struct dt_node *node, const char *device_type)
 {
 	return !strcmp(dt_node_text(node, "device_type"), device_type);
@@ -99,7 +104,10 @@ static unsigned int size_width(const struct dt_node *bus)
 	return width_of(bus, "#size-cells", 1);
 }
 
-/* Translates a bus address to the parent's address space. Without "ranges" the two are equal. */
+/*
+ * Translates a bus address to the parent's address space. With an empty "ranges" the two are equal,
+ * and without one the bus is not in memory. Loaders leave it out of two nodes that are no buses.
+ */
 static bool translate(const struct dt_node *bus, uint64_t *address)
 {
 	struct dt_cells ranges = dt_node_cells(bus, "ranges");
@@ -114,7 +122,8 @@ static bool translate(const struct dt_node *bus, uint64_t *address)
 			return true;
 		}
 	}
-	return !ranges.count;
+	return !ranges.count && (dt_node_has(bus, "ranges") || dt_node_is_top(bus, "chosen") ||
+				 dt_node_is_top(bus, "reserved-memory"));
 }
 
 bool dt_node_range(const struct dt_node *node, unsigned int index, struct memory_range *range)
@@ -159,4 +168,31 @@ void dt_walk(const void *tree, void (*visit)(const struct dt_node *node, void *c
 			deepest++;
 		}
 	}
+}
+
+struct phandle_search {
+	uint32_t phandle;
+	bool found;
+	void (*visit)(const struct dt_node *node, void *context);
+	void *context;
+};
+
+static void match_phandle(const struct dt_node *node, void *context)
+{
+	struct phandle_search *search = context;
+
+	if (search->found || dt_node_phandle(node) != search->phandle)
+		return;
+	search->found = true;
+	search->visit(node, search->context);
+}
+
+bool dt_visit_phandle(const void *tree, uint32_t phandle,
+		      void (*visit)(const struct dt_node *node, void *context), void *context)
+{
+	struct phandle_search search = { phandle, false, visit, context };
+
+	if (phandle)
+		dt_walk(tree, match_phandle, &search);
+	return search.found;
 }

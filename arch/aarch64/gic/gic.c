@@ -1,6 +1,7 @@
 /* Enabling, routing and sending interrupts: the part that is the same in every GIC version. */
 #include <string.h>
 
+#include "arch/aarch64/gic/stacked.h"
 #include "arch/aarch64/gic/version.h"
 #include "arch/cpu.h"
 
@@ -60,6 +61,8 @@ const char *gic_find(void)
 		if (!device_map(gic->redistributors[i].base, gic->redistributors[i].size,
 				MAP_DEVICE))
 			return "the firmware names an impossible range of GIC redistributors";
+	if (gic->redistributor_stride % (64 * KIB) || gic->redistributor_stride > UINT32_MAX)
+		return "the firmware names an impossible stride of GIC redistributors";
 	gic_map_cpu(&machine.cpu[0]);
 
 	const char *problem = version->attach(this_cpu());
@@ -74,6 +77,8 @@ void gic_init(void)
 	for (unsigned int word = 1; word < line_words(); word++)
 		disable_and_deactivate(word);
 	version->start_distributor();
+	for (unsigned int n = 0; n < machine.cpu_count; n++)
+		gic_open_stacked_line(&machine.cpu[n]);
 }
 
 static void set_trigger(unsigned int line, bool is_edge)

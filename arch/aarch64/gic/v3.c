@@ -57,7 +57,8 @@ static uint64_t find_redistributor(const struct cpu_local *local)
 			if (*gic_register((void *)at, GICR_AFFINITY) == affinity)
 				return at;
 			type = *gic_register((void *)at, GICR_TYPER);
-			at += (type & TYPER_VLPIS ? 4 : 2) * FRAME_SIZE;
+			at += gic->redistributor_stride ? gic->redistributor_stride
+							: (type & TYPER_VLPIS ? 4 : 2) * FRAME_SIZE;
 		}
 	}
 	return machine.cpu[local->number].redistributor;
