@@ -1,6 +1,7 @@
 #include "kernel/alarm.h"
 
 #include "arch/cpu.h"
+#include "drivers/watchdog/board_watchdog.h"
 #include "lib/options.h"
 
 #define DEFAULT_WATCHDOG_SECONDS 10
@@ -77,6 +78,9 @@ static void change(enum alarm alarm, uint64_t deadline, void (*handler)(const st
 
 void alarm_set(enum alarm alarm, uint64_t delay, void (*handler)(const struct frame *frame))
 {
+	/* Every case comes here before it measures, and again for each period that it lasts. */
+	if (alarm == ALARM_WATCHDOG)
+		board_watchdog_feed();
 	change(alarm, clock_now() + MAX(delay, 1), handler);
 }
 

@@ -5,7 +5,7 @@
 #include "arch/timer.h"
 
 /* Alarms that are due together fire in this order, so only the last may switch threads. */
-enum alarm { ALARM_WATCHDOG, ALARM_SLEEP, ALARM_TICK, ALARM_COUNT };
+enum alarm { ALARM_FEED, ALARM_WATCHDOG, ALARM_SLEEP, ALARM_TICK, ALARM_COUNT };
 
 void alarm_init(void);
 /* Sets this CPU's alarm anew. `handler` runs in the timer interrupt, and may be NULL. */

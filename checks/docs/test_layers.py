@@ -11,7 +11,7 @@ from harness import BUILD, ROOT
 
 DRIVERS, MODELS = "drivers/pmu/", "drivers/model/"
 # A file is in the layer with the longest prefix of its path, and may use that and earlier layers.
-LAYERS = ["lib/", "arch/", "drivers/console/", DRIVERS, MODELS,
+LAYERS = ["lib/", "arch/", "drivers/console/", "drivers/watchdog/", DRIVERS, MODELS,
           "kernel/", "kernel/runner/", "kernel/report/", "kernel/screen/", "kernel/perfmon/",
           "kernel/script/", "kernel/steps/", "kernel/main.", "tests/support/", "tests/", "boot/"]
 ARCHITECTURES = {"x86_64", "aarch64"}
