@@ -72,7 +72,7 @@ enum space {
  * on Arm. TRAP_UNDEFINED is #UD, or an undefined instruction.
  *
  * A call to SBI firmware that fails gives TRAP_SBI() of its negative error code, which callers
- * handle like any other trap. Success is TRAP_NONE; TRAP_SBI(0) only names it in a message.
+ * handle like any other trap. Success is TRAP_NONE.
  */
 enum trap { TRAP_NONE, TRAP_PROTECTION, TRAP_UNDEFINED, TRAP_SBI_FIRST = 16, TRAP_SBI_LAST = 31 };
 

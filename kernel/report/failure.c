@@ -28,13 +28,34 @@ const char *report_trap_name(enum trap trap)
 {
 	static const char *const names[] = { "no trap", "a protection fault",
 					     "an undefined instruction" };
+	/* SBI Specification, "Binary Encoding": the codes from 0 downward. */
+	static const char *const sbi_names[] = {
+		"SBI_SUCCESS",
+		"SBI_ERR_FAILED",
+		"SBI_ERR_NOT_SUPPORTED",
+		"SBI_ERR_INVALID_PARAM",
+		"SBI_ERR_DENIED",
+		"SBI_ERR_INVALID_ADDRESS",
+		"SBI_ERR_ALREADY_AVAILABLE",
+		"SBI_ERR_ALREADY_STARTED",
+		"SBI_ERR_ALREADY_STOPPED",
+		"SBI_ERR_NO_SHMEM",
+	};
+	unsigned int code = trap - TRAP_SBI_FIRST;
 
+	if (trap >= TRAP_SBI_FIRST)
+		return code < ARRAY_SIZE(sbi_names) ? sbi_names[code] : "another SBI error";
 	return trap < ARRAY_SIZE(names) ? names[trap] : "another kind of trap";
 }
 
-static void format_value(char *text, enum comparison comparison, uint64_t value)
+static void format_value(char *text, const struct failure *failure, uint64_t value)
 {
-	if (comparison == SHOW_TRAPS || comparison == SHOW_TRUTH)
+	enum comparison comparison = failure->comparison;
+
+	if (comparison == SHOW_TRAPS && value == TRAP_NONE &&
+	    MAX(failure->least, failure->observed) >= TRAP_SBI_FIRST)
+		strlcpy(text, report_trap_name(TRAP_SBI(0)), VALUE_SIZE);
+	else if (comparison == SHOW_TRAPS || comparison == SHOW_TRUTH)
 		strlcpy(text,
 			comparison == SHOW_TRAPS ? report_trap_name(value) : (value ? "yes" : "no"),
 			VALUE_SIZE);
@@ -46,7 +67,7 @@ static void format_value(char *text, enum comparison comparison, uint64_t value)
 static void format_expected(char *text, const struct failure *failure)
 {
 	if (failure->least == failure->most)
-		format_value(text, failure->comparison, failure->least);
+		format_value(text, failure, failure->least);
 	else if (failure->most == UINT64_MAX)
 		snprintf(text, VALUE_SIZE, "at least %" PRIu64, failure->least);
 	else if (!failure->least)
@@ -63,6 +84,8 @@ char *report_format_access(const struct io_error *error, char *text, size_t size
 	pmu_register_name(error->pmu, error->reg, name, sizeof(name));
 	if (error->is_write)
 		snprintf(text, size, "a write of 0x%" PRIx64 " to %s", error->value, name);
+	else if (field_get(REG_SPACE, error->reg) == SPACE_SBI)
+		snprintf(text, size, "a call of %s", name);
 	else
 		snprintf(text, size, "a read of %s", name);
 	return text;
@@ -82,7 +105,7 @@ char *report_format_failure(const struct failure *failure, char *text, size_t si
 
 	*text = '\0';
 	format_expected(expected, failure);
-	format_value(observed, failure->comparison, failure->observed);
+	format_value(observed, failure, failure->observed);
 	if (failure->comparison == SHOW_NOTHING)
 		report_append(text, size, "%s", check);
 	else if (failure->comparison == SHOW_TRUTH)
@@ -238,7 +261,7 @@ void report_failure(const struct test_result *result)
 	if (failure->comparison != SHOW_NOTHING) {
 		format_expected(text, failure);
 		report_value("expected", text);
-		format_value(text, failure->comparison, failure->observed);
+		format_value(text, failure, failure->observed);
 		report_value("observed", text);
 	}
 	report_line("  cpu: %u", group->cpu);

@@ -37,12 +37,31 @@ static void add_level(char *text, enum level level)
 		add(text, level == LEVEL_USER ? " user" : " guest");
 }
 
+static void add_arguments(char *text, const struct script_pmu *pmu,
+			  const struct script_access *access)
+{
+	const struct script_register *call = script_register_at(pmu, access->reg);
+
+	for (unsigned int n = 0; call && n < call->arguments; n++) {
+		uint64_t value = access->arguments.value[n];
+
+		if (!n && access->arguments.first_points)
+			add(text, " @%" PRIu64, value);
+		else if (value > -LARGEST_DECIMAL)
+			add(text, " -%" PRIu64, -value);
+		else
+			add_number(text, value, n && value > 9);
+	}
+}
+
 static void add_access(char *text, const struct script_pmu *pmu, const struct script_step *step)
 {
 	const struct script_access *access = &step->access;
 
 	add_register(text, pmu, access->reg);
-	if (access->negative)
+	if (script_is_call(pmu, access->reg))
+		add_arguments(text, pmu, access);
+	else if (access->negative)
 		add(text, " -%" PRIu64, -access->value);
 	else if (step->action == SCRIPT_WRITE)
 		add_number(text, access->value, true);
@@ -121,8 +140,9 @@ const char *script_format_step(const struct script_pmu *pmu, const struct script
 		[SCRIPT_REPEAT] = "repeat",
 		[SCRIPT_END] = "end",
 	};
+	bool is_call = step->action == SCRIPT_READ && script_is_call(pmu, step->access.reg);
 
-	snprintf(text, SCRIPT_LINE_LIMIT, "%s", starts[step->action]);
+	snprintf(text, SCRIPT_LINE_LIMIT, "%s", is_call ? "call" : starts[step->action]);
 	if (script_is_access(step))
 		add_access(text, pmu, step);
 	else if (step->action == SCRIPT_RUN)

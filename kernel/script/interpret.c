@@ -23,8 +23,14 @@ struct interpreter {
 
 unsigned int script_counter_at(struct pmu *pmu, reg_t reg, struct alias *alias)
 {
+	const struct script_pmu *known = script_pmu_named(pmu->driver->name);
 	struct alias list[ALIAS_LIMIT];
 
+	if (known && known->counter_at) {
+		if (alias)
+			*alias = (struct alias){ .reg = reg };
+		return known->counter_at(pmu, reg & (REG_SPACE | REG_INDEX));
+	}
 	for_each_bit(n, pmu->caps & CAN_STEP ? pmu->present : 0) {
 		for (unsigned int i = pmu->driver->aliases(pmu, n, list); i--;) {
 			if (list[i].reg != (reg & (REG_SPACE | REG_INDEX)))
@@ -52,6 +58,26 @@ static uint64_t value_to_write(struct pmu *pmu, const struct script_access *acce
 	return n == NO_COUNTER ? access->value : access->value & pmu->counter[n].mask;
 }
 
+/* A handler may make calls too, so none may come between the arguments and the call. */
+static enum trap call(struct interpreter *interpreter, const struct script_access *access,
+		      unsigned int count, uint64_t *value)
+{
+	const struct script_pmu *pmu = interpreter->script->pmu;
+	struct pmu_io *io = interpreter->io;
+	enum trap trap = TRAP_NONE;
+	bool unmasked = irq_mask();
+
+	for (unsigned int n = 0; n < count && trap == TRAP_NONE; n++)
+		trap = io->write(io,
+				 !n && access->arguments.first_points ? pmu->pointer
+								      : pmu->first_argument + n,
+				 access->arguments.value[n]);
+	if (trap == TRAP_NONE)
+		trap = io->read(io, access->reg, value);
+	irq_restore(unmasked);
+	return trap;
+}
+
 static void take_access(struct interpreter *interpreter, const struct script_step *step)
 {
 	const struct script_access *access = &step->access;
@@ -62,7 +88,9 @@ static void take_access(struct interpreter *interpreter, const struct script_ste
 	uint64_t bits = known->bits ? known->bits : UINT64_MAX, value = 0;
 	enum trap trap = TRAP_NONE;
 
-	if (step->action == SCRIPT_READ || known->bits)
+	if (script_is_call(interpreter->script->pmu, reg))
+		trap = call(interpreter, access, known->arguments, &value);
+	else if (step->action == SCRIPT_READ || known->bits)
 		trap = io->read(io, reg, &value);
 	if (step->action == SCRIPT_WRITE && trap == TRAP_NONE) {
 		if (field_get(REG_SPACE, reg) == SPACE_APIC)
@@ -183,6 +211,8 @@ struct script_miss script_interpret(struct test_case *tc, const struct script *s
 		.tc = tc, .script = script, .io = targets_io_of(tc->pmu), .patience = patience
 	};
 
+	if (script->pmu->prepare)
+		script->pmu->prepare(tc->pmu);
 	tc->interrupts->context = &interpreter;
 	tc->interrupts->intercept = on_interrupt;
 	take_steps(&interpreter);

@@ -139,17 +139,38 @@ static uint32_t take_traps(struct parser *parser)
 	return SCRIPT_ANY_TRAP;
 }
 
+static uint64_t take_signed(struct parser *parser, bool *negative)
+{
+	*negative = parser->word[0] == '-' && parser->word[1];
+	if (*negative)
+		memmove(parser->word, parser->word + 1, strlen(parser->word));
+	return *negative ? -take_number(parser) : take_number(parser);
+}
+
+static void parse_arguments(struct parser *parser, struct script_access *access)
+{
+	const struct script_register *call = script_register_at(parser->script->pmu, access->reg);
+	bool negative;
+
+	access->arguments.first_points = call->arguments && parser->word[0] == '@';
+	if (access->arguments.first_points)
+		memmove(parser->word, parser->word + 1, strlen(parser->word));
+	for (unsigned int n = 0; n < call->arguments; n++) {
+		if (!*parser->word || isalpha((unsigned char)parser->word[0]))
+			refuse(parser, "%s takes %u numbers", call->name, call->arguments);
+		access->arguments.value[n] = take_signed(parser, &negative);
+	}
+}
+
 static void parse_access(struct parser *parser, struct script_step *step)
 {
 	struct script_access *access = &step->access;
 
 	access->reg = take_register(parser);
-	if (step->action == SCRIPT_WRITE) {
-		access->negative = parser->word[0] == '-' && parser->word[1];
-		if (access->negative)
-			memmove(parser->word, parser->word + 1, strlen(parser->word));
-		access->value = access->negative ? -take_number(parser) : take_number(parser);
-	}
+	if (step->action == SCRIPT_WRITE)
+		access->value = take_signed(parser, &access->negative);
+	else if (script_is_call(parser->script->pmu, access->reg))
+		parse_arguments(parser, access);
 	access->reg = AT_LEVEL(take_level(parser), access->reg);
 	if (accept(parser, "forced"))
 		access->reg |= REG_FORCE;
@@ -288,6 +309,8 @@ static void parse_step(struct parser *parser)
 
 	memset(&step, 0, sizeof(step));
 	step.line = parser->line;
+	if (parser->script->pmu->calls_space && !strcasecmp(parser->word, "call"))
+		strlcpy(parser->word, commands[SCRIPT_READ].word, sizeof(parser->word));
 	while (step.action < ARRAY_SIZE(commands) && !accept(parser, commands[step.action].word))
 		step.action++;
 	if (step.action == ARRAY_SIZE(commands))

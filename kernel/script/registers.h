@@ -3,7 +3,16 @@
 
 #include "arch/pmu_io.h"
 
-#define SCRIPT_TRAP_LIMIT 32
+#define SCRIPT_TRAP_LIMIT     32
+#define SCRIPT_ARGUMENT_LIMIT 5
+
+struct pmu;
+
+/* Of a call to firmware. */
+struct script_arguments {
+	uint64_t value[SCRIPT_ARGUMENT_LIMIT];
+	bool first_points; /* it is an offset in the shared memory, and passed as that address */
+};
 
 /* One register, or a numbered family. A released name never changes. */
 struct script_register {
@@ -11,12 +20,15 @@ struct script_register {
 	reg_t first;
 	uint64_t count;	     /* 0 means 1 */
 	unsigned int stride; /* from one address to the next; 0 means 1 */
-	bool read_only;
-	uint64_t bits; /* if given, the others read as 0, and a write leaves them alone */
+	bool read_only;	     /* of a call: it has no effect */
+	uint64_t bits;	     /* if given, the others read as 0, and a write leaves them alone */
 	/* If given, it returns NULL or why the value is refused. */
 	const char *(*check)(uint64_t value);
 	/* If given, `first` only stands for the register, whose address is this machine's own. */
 	reg_t (*address)(struct pmu_io *io);
+
+	unsigned int arguments;						     /* of a call */
+	const char *(*check_call)(const struct script_arguments *arguments); /* like check() */
 };
 
 struct script_pmu {
@@ -27,10 +39,17 @@ struct script_pmu {
 	bool gate_is_one_register;
 	bool has_guest_level, has_forced_emulation;
 
+	/* For a PMU behind firmware, whose driver describes registers that scripts cannot reach. */
+	enum space calls_space; /* where a read is a call */
+	reg_t first_argument;	/* the others follow it */
+	reg_t pointer;		/* takes an offset below `pointer_limit`, in place of the first */
+	uint64_t pointer_limit;
+	unsigned int (*counter_at)(const struct pmu *pmu, reg_t reg); /* or COUNTER_LIMIT */
+	void (*prepare)(struct pmu *pmu); /* so that the next reset undoes what a script does */
+
 	/* What the shrinker needs beyond the driver's descriptions. Each may be left out. */
-	enum space calls_space; /* where a read is a call, and has effects */
-	reg_t increment;	/* a write adds an event to each counter whose bit is set */
-	reg_t selector;		/* it only chooses what other addresses stand for */
+	reg_t increment; /* a write adds an event to each counter whose bit is set */
+	reg_t selector;	 /* it only chooses what other addresses stand for */
 	reg_t (*stands_for)(reg_t reg, uint64_t selected); /* returns `reg` for most */
 
 	/* One word for each further enum trap that its interface gives, such as a firmware error.
@@ -41,6 +60,12 @@ struct script_pmu {
 DECLARE_REGISTRY(script_pmus, struct script_pmu);
 
 #define SCRIPT_PMU(...) REGISTER(script_pmus, (&(const struct script_pmu){ __VA_ARGS__ }))
+
+/* `pmu` may be NULL. */
+static inline bool script_is_call(const struct script_pmu *pmu, reg_t reg)
+{
+	return pmu && pmu->calls_space && field_get(REG_SPACE, reg) == pmu->calls_space;
+}
 
 /* Each returns NULL if there is none. Names ignore letter case. */
 const struct script_pmu *script_pmu_named(const char *name);

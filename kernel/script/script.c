@@ -56,8 +56,24 @@ static const char *check_run(const struct script_pmu *pmu, const struct job *job
 	return problem ? problem : check_gate_write(pmu, gate->shut_reg, gate->shut);
 }
 
+static const char *check_call(const struct script_pmu *pmu, const struct script_step *step)
+{
+	const struct script_register *known = script_register_at(pmu, step->access.reg);
+	const struct script_arguments *arguments = &step->access.arguments;
+
+	if (!known)
+		return "a script cannot make this call";
+	if (step->action == SCRIPT_WRITE || (step->access.reg & (REG_LEVEL | REG_FORCE)))
+		return "this is a function of the firmware, which only the kernel can call";
+	if (arguments->first_points && arguments->value[0] >= pmu->pointer_limit)
+		return "the offset lies outside the shared memory";
+	return known->check_call ? known->check_call(arguments) : NULL;
+}
+
 const char *script_check_step(const struct script_pmu *pmu, const struct script_step *step)
 {
+	if (script_is_access(step) && script_is_call(pmu, step->access.reg))
+		return check_call(pmu, step);
 	if (script_is_access(step))
 		return check_access(pmu, step->access.reg, step->action == SCRIPT_WRITE,
 				    step->access.value);

@@ -39,6 +39,7 @@ struct script_step {
 			bool negative;	/* the value is cut to the counter's width */
 			uint32_t traps; /* BIT(TRAP_...) for each right result */
 			char name;	/* for the value that is read; 0: none */
+			struct script_arguments arguments;
 		} access;
 		struct {
 			struct job job;

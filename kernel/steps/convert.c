@@ -53,6 +53,15 @@ static bool is_control(const struct pmu *pmu, reg_t reg)
 	return false;
 }
 
+static bool has_effect(const struct script *script, const struct script_step *step)
+{
+	const struct script_register *known = script_register_at(script->pmu, step->access.reg);
+
+	return step->action == SCRIPT_WRITE ||
+	       (step->action == SCRIPT_READ && script_is_call(script->pmu, step->access.reg) &&
+		!(known && known->read_only));
+}
+
 /* The script's handler repeats the writes of the last interrupt that did any work. */
 static const char *convert_handler(struct script *script, const struct tie *tie,
 				   const struct trace_entry *from, const struct trace_entry *end,
@@ -71,7 +80,7 @@ static const char *convert_handler(struct script *script, const struct tie *tie,
 
 		if (entry == tie->entry)
 			step.access.name = 'a';
-		else if (step.action != SCRIPT_WRITE ||
+		else if (!has_effect(script, &step) ||
 			 (is_control(pmu, reg) && is_undone(first, end, reg)))
 			continue;
 		if (script->handler_length == SCRIPT_HANDLER_LIMIT ||

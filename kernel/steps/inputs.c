@@ -143,7 +143,7 @@ static void describe(struct inputs *inputs, struct pmu *pmu)
 		[ROLE_SET_ONLY] = SLOT_UNKNOWN,	 [ROLE_STATUS] = SLOT_UNKNOWN,
 		[ROLE_IDENTITY] = SLOT_IDENTITY, [ROLE_ROUTE] = SLOT_ROUTE,
 	};
-	bool has_fields = pmu->caps & CAN_STEP;
+	bool has_fields = (pmu->caps & CAN_STEP) && !inputs->known->calls_space;
 
 	for (unsigned int i = 0; has_fields && i < pmu->register_count; i++) {
 		struct slot *slot = slot_at(inputs, pmu->desc[i].reg);
@@ -489,8 +489,8 @@ static void take_step(struct inputs *inputs, const struct script_step *step)
 	if (step->action == SCRIPT_WRITE && access->traps == SCRIPT_NO_TRAP) {
 		do_work(inputs, SCRIPT_WRITE, field_get(REG_LEVEL, access->reg), 0);
 		write(inputs, access->reg, access->value);
-	} else if (step->action == SCRIPT_READ &&
-		   field_get(REG_SPACE, access->reg) == inputs->known->calls_space) {
+	} else if (step->action == SCRIPT_READ && script_is_call(inputs->known, access->reg) &&
+		   !script_register_at(inputs->known, access->reg)->read_only) {
 		write_unexplained(inputs, slot_at(inputs, access->reg), inputs->modes);
 	} else if (step->action == SCRIPT_RUN) {
 		run(inputs, &step->run.job, &step->run.gate);

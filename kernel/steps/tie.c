@@ -185,6 +185,23 @@ static void subtract_preset(struct script_expectation *expect, uint64_t preset, 
 	}
 }
 
+/* Whether an earlier call was given that value, as firmware is when it loads a counter. */
+static bool was_passed(const struct search *search, const struct trace_entry *end, uint64_t value)
+{
+	const struct script_pmu *known = script_pmu_named(search->pmu->driver->name);
+
+	for (const struct trace_entry *entry = end; entry-- > search->trace->entry;) {
+		const struct script_access *access = &entry->step.access;
+
+		if (entry->step.action != SCRIPT_READ || !script_is_call(known, access->reg))
+			continue;
+		for (unsigned int i = 0; i < SCRIPT_ARGUMENT_LIMIT; i++)
+			if (access->arguments.value[i] == value)
+				return true;
+	}
+	return false;
+}
+
 /* Finds how the test got its value from this read: as it is, or less a preset or another read. */
 static bool explain_count(const struct search *search, struct tie *tie, unsigned int n)
 {
@@ -200,6 +217,10 @@ static bool explain_count(const struct search *search, struct tie *tie, unsigned
 		return true;
 	}
 	tie->other = find_read(search, tie->entry, base, false);
+	if (!tie->other && was_passed(search, tie->entry, base)) {
+		subtract_preset(&tie->expect, base, mask);
+		return true;
+	}
 	if (tie->other && (value < base || base > mask / 2))
 		tie->expect.mask = mask;
 	if (tie->other && tie->expect.most == UINT64_MAX)
@@ -375,6 +396,23 @@ static bool tie_bits(struct search *search, const struct trace_entry *entry)
 	return wrong;
 }
 
+/* A number that is no count, such as the index that a call returns. */
+static bool tie_number(struct search *search, const struct trace_entry *entry)
+{
+	const struct failure *failure = search->failure;
+
+	if (failure->comparison != SHOW_NUMBERS || entry->step.access.value != failure->observed ||
+	    !script_is_call(script_pmu_named(search->pmu->driver->name), entry->step.access.reg) ||
+	    !passes(search, (struct trace_change){ entry, .add = failure->least - failure->observed,
+						   .mask = UINT64_MAX }))
+		return false;
+	search->tie = (struct tie){
+		TIE_VALUE, entry,
+		.expect = { .mask = UINT64_MAX, .least = failure->least, .most = failure->most }
+	};
+	return true;
+}
+
 /* Choosing the access. */
 
 static bool may_have_trapped_wrongly(const struct search *search, const struct trace_entry *entry,
@@ -402,9 +440,13 @@ static bool tie_read(struct search *search, const struct trace_entry *entry)
 	    failure->comparison == SHOW_TRAPS)
 		return false;
 	if (n == NO_COUNTER)
-		return tie_bits(search, entry);
+		return tie_number(search, entry) || tie_bits(search, entry);
 	if (failure->comparison != SHOW_TRUTH && tie_count(search, entry, n))
 		return true;
+	/* A driver that keeps flags of its own may weigh them against a count that is right. */
+	if (failure->comparison == SHOW_BITS &&
+	    field_get(REG_SPACE, entry->step.access.reg) == SPACE_CSR)
+		return false;
 	return !entry->in_handler && failure->comparison != SHOW_NUMBERS &&
 	       (failure->comparison == SHOW_TRUTH ||
 		((failure->observed ^ failure->least) & BIT(n))) &&

@@ -13,8 +13,10 @@ static struct {
 	struct pmu_io *io, untraced;
 	const struct test *test;
 	unsigned int cpu;
-	struct case_state *state; /* NULL outside the test's body */
-	struct trace *trace;	  /* NULL while a change is tried */
+	struct case_state *state;	   /* NULL outside the test's body */
+	struct trace *trace;		   /* NULL while a change is tried */
+	const struct script_pmu *known;	   /* may be NULL */
+	struct script_arguments arguments; /* for the next call, which makes them one step */
 
 	const struct trace_change *change;
 	uint64_t failed_check;
@@ -107,12 +109,32 @@ static enum trap traced_read(struct pmu_io *io, reg_t reg, uint64_t *value)
 	struct script_step *step = add_step(SCRIPT_READ);
 	enum trap trap = tracer.untraced.read(io, reg, value);
 
-	step->access = (struct script_access){ reg, *value, .traps = BIT(trap) };
+	step->access = (struct script_access){ reg, *value, .traps = BIT(trap),
+					       .arguments = tracer.arguments };
 	return apply_change(SCRIPT_READ, reg, value, trap);
+}
+
+static bool note_argument(reg_t reg, uint64_t value)
+{
+	const struct script_pmu *known = tracer.known;
+	uint64_t n;
+
+	if (!known || !known->calls_space || !is_tracing())
+		return false;
+	n = reg == known->pointer ? 0 : reg - known->first_argument;
+	if (n >= SCRIPT_ARGUMENT_LIMIT)
+		return false;
+	tracer.arguments.value[n] = value;
+	if (!n)
+		tracer.arguments.first_points = reg == known->pointer;
+	return true;
 }
 
 static enum trap traced_write(struct pmu_io *io, reg_t reg, uint64_t value)
 {
+	if (note_argument(reg, value))
+		return tracer.untraced.write(io, reg, value);
+
 	struct script_step *step = add_step(SCRIPT_WRITE);
 	enum trap trap = tracer.untraced.write(io, reg, value);
 
@@ -166,6 +188,7 @@ static void traced_body(struct test_case *tc)
 	case_defer(tc, stop_tracing, NULL);
 	tracer.untraced = *io;
 	tracer.io = io;
+	tracer.known = script_pmu_named(tc->pmu->driver->name);
 	tracer.state = case_state_of(tc);
 	io->read = traced_read;
 	io->write = traced_write;

@@ -17,6 +17,7 @@ static void add_counter(struct pmu *pmu, unsigned int n, uint64_t info)
 
 	if (info & INFO_FIRMWARE) {
 		hart->firmware |= BIT(n);
+		pmu->counter[n].mask = UINT64_MAX;
 	} else if (number < HPM_COUNTERS && number != TIME) {
 		hart->hardware |= BIT(n);
 		hart->programmable |= number >= FIRST_PROGRAMMABLE ? BIT(n) : 0;

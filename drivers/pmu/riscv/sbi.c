@@ -13,8 +13,6 @@ struct sbi_reply sbi_try_with(struct pmu *pmu, reg_t call, const uint64_t *argum
 	}
 	reply.error = pmu_try_read(pmu, call, &reply.value);
 	irq_restore(unmasked);
-	if (reply.error == TRAP_NONE)
-		reply.error = SBI_SUCCESS;
 	return reply;
 }
 

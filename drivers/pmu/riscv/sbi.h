@@ -79,7 +79,7 @@
 #define SBI_RAW_EVENT_V2	SBI_EVENT(3, 0)
 #define SBI_FW_EVENT(code)	SBI_EVENT(15, code)
 
-#define SBI_SUCCESS		TRAP_SBI(0)
+#define SBI_SUCCESS		TRAP_NONE
 #define SBI_ERR_FAILED		TRAP_SBI(-1)
 #define SBI_ERR_NOT_SUPPORTED	TRAP_SBI(-2)
 #define SBI_ERR_INVALID_PARAM	TRAP_SBI(-3)
@@ -110,7 +110,7 @@ enum sbi_firmware_event {
 };
 
 struct sbi_reply {
-	enum trap error; /* SBI_SUCCESS, and not TRAP_NONE, if there is none */
+	enum trap error;
 	uint64_t value;
 };
 

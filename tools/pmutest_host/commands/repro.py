@@ -45,10 +45,10 @@ def execute(args: argparse.Namespace) -> int:
     else:
         raise UsageError("give a log and a test, or else --script")
     if args.format == "kvm-unit-tests":
-        script = steps.parse(name, text)
-        if script.pmu not in C_TESTS:
+        if (pmu := source.pmu_of(text)) and pmu not in C_TESTS:
             raise UsageError(f"kvm-unit-tests takes tests for {', '.join(C_TESTS)}, "
-                             f"and this script is for {script.pmu}")
+                             f"and this script is for {pmu}")
+        script = steps.parse(name, text)
         text = C_TESTS[script.pmu](script).text(text)
     print(text, end="")
     return 0

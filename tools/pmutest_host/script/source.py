@@ -25,13 +25,13 @@ def read(path: str) -> str:
     return Decoder().decode(Attachment.read(path, "script").data, final=True)
 
 
-def _pmu_of(text: str) -> str:
+def pmu_of(text: str) -> str:
     return next((words[1].lower() for _, words in numbered_words(text)
                  if words[0].lower() == "pmu" and len(words) > 1), "")
 
 
 def arch_of(script: Attachment) -> str:
-    return ARCH_OF_PMU.get(_pmu_of(Decoder().decode(script.data, final=True)), "x86_64")
+    return ARCH_OF_PMU.get(pmu_of(Decoder().decode(script.data, final=True)), "x86_64")
 
 
 def find_failure(report: Report, wanted: str) -> Result:
