@@ -235,8 +235,9 @@ static void work_around_faults(struct pmu *pmu)
 		pmu->why_not = "sie.LCOFIE cannot be set";
 		add_workaround(pmu, "doing without the overflow interrupt", "lcofi.enable");
 	}
-	if ((pmu->present & hart->programmable) && !(pmu->caps & CAN_FILTER))
-		add_workaround(pmu, "doing without the mode filters", "filter.modes");
+	/* That is legal, since the SBI takes them as hints, so it needs no workaround. */
+	if (!pmu->why_not && !(pmu->caps & CAN_FILTER))
+		pmu->why_not = "the hart or the firmware ignores the mode filters";
 }
 
 static void describe_counter(struct pmu *pmu, unsigned int n)
