@@ -67,7 +67,7 @@ void cpu_identify(struct cpu_identity *identity)
 	for (const struct cpu_place *other = firmware_places; place->core && other < place; other++)
 		identity->thread += other->core == place->core;
 	append_number(identity->name, size, "mvendorid 0x", vendor, 16);
-	append_number(identity->name, size, ", marchid 0x", design, 16);
-	append_number(identity->name, size, ", mimpid 0x", identity->microcode, 16);
+	append_number(identity->name, size, " marchid 0x", design, 16);
+	append_number(identity->name, size, " mimpid 0x", identity->microcode, 16);
 	name_firmware(identity);
 }

@@ -1,7 +1,8 @@
 """Arguments that several subcommands share."""
 import argparse
 
-ARCH_NAMES = {"x86_64": "x86_64", "amd64": "x86_64", "aarch64": "aarch64", "arm64": "aarch64"}
+ARCH_NAMES = {"x86_64": "x86_64", "amd64": "x86_64", "aarch64": "aarch64", "arm64": "aarch64",
+              "riscv64": "riscv64", "riscv": "riscv64"}
 
 
 def architecture(word: str) -> str:
@@ -23,7 +24,7 @@ def positive(word: str) -> int:
 
 
 def add_machine(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--arch", type=architecture, metavar="x86_64|aarch64",
+    parser.add_argument("--arch", type=architecture, metavar="x86_64|aarch64|riscv64",
                         help="the guest's architecture; amd64 and arm64 work too")
     parser.add_argument("--qemu", metavar="BINARY", help="the QEMU to use, or a wrapper of it")
     parser.add_argument("--kernel", metavar="FILE", help="another build of the kernel")

@@ -34,7 +34,8 @@ def describe(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--accel", choices=("kvm", "tcg"),
                         help="default: kvm where it gives the guest a PMU")
     parser.add_argument("--cpu", metavar="MODEL",
-                        help="QEMU's -cpu, unchanged (default: host with kvm, max with tcg)")
+                        help="QEMU's -cpu, unchanged (default: host with kvm; with tcg max, "
+                        "or for riscv64 rv64,sscofpmf=true)")
     parser.add_argument("--smp", default="1", metavar="N", help="QEMU's -smp (default: 1)")
     parser.add_argument("--firmware", metavar="bios|uefi|none|FILE",
                         help="uefi, or a file of UEFI firmware, boots the EFI application")

@@ -36,7 +36,9 @@ def _other_globs(pattern: str) -> list[str]:
     if re.fullmatch(r"0x[0-9a-f]{16}", pattern, re.I):
         midr = int(pattern, 16)
         return [arm.glob(midr >> 24 & 0xFF, midr >> 4 & 0xFFF)]
-    if ids := re.match(r"(0x[0-9a-f]+)-(0x[0-9a-f]+-)?", pattern, re.I):
+    # A set of digits, such as [1-6], becomes any one digit.
+    pattern = re.sub(r"\[[0-9a-f-]+\]", "?", pattern.lower())
+    if ids := re.match(r"(0x[0-9a-f]+)-(0x[0-9a-f?]+-)?", pattern):
         return [f"*mvendorid {ids[1]} *" + (f"marchid {ids[2][:-1]} *" if ids[2] else "")]
     return []
 

@@ -25,9 +25,9 @@ def on_no_pmu(host: Host, guest: Guest) -> None:
 def next_steps(report: Report, guest: Guest) -> list[str]:
     name = paths.own_name()
     if report.exit_code:
-        emulated = (guest.arch, guest.accel) == ("aarch64", "tcg")
-        hint = emulated and report.verdict == "FAIL" and not report.host("xfail-file")
-        return ["add --known-faults, since QEMU's own Arm PMU has some"] if hint else []
+        hint = guest.emulates_pmu and report.verdict == "FAIL" and not report.host("xfail-file")
+        kind = "Arm" if guest.arch == "aarch64" else "RISC-V"
+        return [f"add --known-faults, since QEMU's own {kind} PMU has some"] if hint else []
     models = any(result.name.startswith("model.") for result in report.results.values())
     steps = [f"{name} list --faults, then {name} run pmu=model fault=NAME, to see one caught"
              if models else f"{name} run pmu=model, for models of other PMUs"]

@@ -84,7 +84,7 @@ class Host:
         return "hypervisor" in self._read("proc/cpuinfo").split()
 
     def examine(self, offer: kvm.Offer | None = None) -> list[Finding]:
-        if self.arch not in ("x86_64", "aarch64"):
+        if self.arch not in ("x86_64", "aarch64", "riscv64"):
             return [Finding("no", f"pmutest has no kernel for this {self.arch} host")]
         offer = offer or kvm.ask(self.arch)
         findings = [self._kvm_access(offer), *self._own_pmu(), *self._switches()]
@@ -95,6 +95,11 @@ class Host:
         return findings
 
     def _unadvertised(self) -> Finding:
+        if self.arch == "riscv64" and "_sscofpmf" in self._read("proc/cpuinfo"):
+            return Finding("ok", "KVM can offer the SBI PMU")
+        if self.arch == "riscv64":
+            return Finding("no", "the harts lack Sscofpmf, without which KVM offers no PMU",
+                           "Boot pmutest-riscv64.img on the machine itself.")
         if "AuthenticAMD" in self._read("proc/cpuinfo"):
             return Finding("ok", "KVM can offer AMD's four legacy counters")
         return Finding("no", "KVM offers no PMU", "Look for a PMU message in dmesg, and check "

@@ -50,7 +50,8 @@ def ask(arch: str) -> Offer:
         if arch == "aarch64":
             present = fcntl.ioctl(device, KVM_CHECK_EXTENSION, KVM_CAP_ARM_PMU_V3)
             return Offer(pmu="Arm PMUv3" if present else "")
-        return Offer(pmu=_x86_pmu(device))
+        # On RISC-V, only a vCPU can say.
+        return Offer(pmu=_x86_pmu(device) if arch == "x86_64" else "")
     except OSError as error:
         return Offer(error)
     finally:

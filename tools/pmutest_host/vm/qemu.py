@@ -12,12 +12,17 @@ from ..options import values_of
 from .attachments import Attachment, archive
 from .process import Process
 
-KERNELS = {"x86_64": "pmutest-x86_64.elf", "aarch64": "pmutest-aarch64.img"}
-PACKAGES = {"x86_64": "qemu-system-x86", "aarch64": "qemu-system-arm"}
+KERNELS = {"x86_64": "pmutest-x86_64.elf", "aarch64": "pmutest-aarch64.img",
+           "riscv64": "pmutest-riscv64.img"}
+PACKAGES = {"x86_64": "qemu-system-x86", "aarch64": "qemu-system-arm",
+            "riscv64": "qemu-system-riscv (on Debian 12, qemu-system-misc)"}
 UEFI_FIRMWARE = {
     "x86_64": ("/usr/share/ovmf/OVMF.fd", "ovmf"),
     "aarch64": ("/usr/share/qemu-efi-aarch64/QEMU_EFI.fd", "qemu-efi-aarch64"),
+    "riscv64": ("/usr/share/qemu-efi-riscv64/RISCV_VIRT_CODE.fd", "qemu-efi-riscv64"),
 }
+# QEMU 7.2 has no RISC-V CPU named max.
+EMULATED_CPUS = {"x86_64": "max", "aarch64": "max", "riscv64": "rv64,sscofpmf=true"}
 PROFILER = ["perf", "record", "--no-buildid", "--no-buildid-cache", "--no-bpf-event",
             "--output=/dev/null", "--"]
 BASE_MEMORY_MIB = 256
@@ -79,7 +84,11 @@ class Guest:
 
     @property
     def cpu_model(self) -> str:
-        return self.cpu or ("host" if self.accel == "kvm" else "max")
+        return self.cpu or ("host" if self.accel == "kvm" else EMULATED_CPUS[self.arch])
+
+    @property
+    def emulates_pmu(self) -> bool:
+        return self.accel == "tcg" and self.arch != "x86_64"
 
     @property
     def uefi(self) -> bool:
@@ -102,7 +111,7 @@ class Guest:
                   "-m", str(memory)]
         if not accel_in(self.extra):
             words += ["-accel", self.accel]
-        if (self.arch, self.accel) == ("aarch64", "tcg") and "-icount" not in self.extra:
+        if self.emulates_pmu and "-icount" not in self.extra:
             words += ["-icount", "shift=0,sleep=off"]  # QEMU counts no instructions without it
         if not self.may_reset:
             words.append("-no-reboot")
@@ -133,13 +142,15 @@ class Guest:
         cpus = cpu_count(self.smp)
         if self.arch == "x86_64":
             return ["-M", "q35,kernel-irqchip=split"] if cpus > XAPIC_CPU_LIMIT else []
+        if self.arch == "riscv64":
+            return ["-M", "virt"]
         if self.accel == "kvm":
             return ["-M", "virt,gic-version=host"]
         return ["-M", "virt,gic-version=3" if cpus > GICV2_CPU_LIMIT else "virt"]
 
     def _firmware(self) -> list[str]:
         if self.firmware == "bios" and self.arch != "x86_64":
-            raise UsageError("an arm64 machine has no BIOS: use --firmware uefi or none")
+            raise UsageError("only an x86 machine has a BIOS: use --firmware uefi or none")
         if not self.firmware or not self.uefi:
             return []
         path = UEFI_FIRMWARE[self.arch][0] if self.firmware == "uefi" else self.firmware
