@@ -176,7 +176,7 @@ TEST(program, random,
      .covers = "kind:C2 kind:C3 kind:C5 kind:C6 kind:E2 kind:E4",
      .needs = CAN_COUNT | CAN_STEP | CAN_FILTER,
      .after = "count.branches,count.together,register.aliases,control.enables,"
-	      "overflow.flag",
+	      "overflow.flag,overflow.rewrite",
      .each_counter = true)
 {
 	struct program *program = case_scratch(tc, 2 * sizeof(*program));

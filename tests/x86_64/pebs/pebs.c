@@ -23,30 +23,31 @@ static void expect_periods(struct test_case *tc, uint64_t records, uint64_t even
 
 PEBS_TEST(periods, .ground = GROUND_MANUAL,
 	  .rule = "A counter writes one PEBS record for each period",
-	  .covers = "kind:L2 kind:A5 peer:P1 peer:P9", .needs = CAN_STEP,
+	  .covers = "kind:L2 kind:A5 peer:P1 peer:P9", .needs = CAN_STEP, .each_counter = true,
 	  .after = "count.branches,overflow.wrap,overflow.sticky,control.enables")
 {
 	static const uint16_t periods[] = { 331, PERIOD, 2 * PERIOD + 1 };
 	struct pebs_buffer *buffer = pebs_buffer_open(tc);
+	const unsigned int n = tc->counter;
 
-	for_each_bit(n, pebs_buffer_exact_counters(buffer)) {
-		pebs_buffer_use_counter(tc, buffer, n);
-		for (size_t which = 0; which < ARRAY_SIZE(periods); which++) {
-			uint64_t period = periods[which], events = 4 * period + period * 3 / 4;
+	if (!(pebs_buffer_exact_counters(buffer) & BIT(n)))
+		case_skip(tc, "this counter has no PEBS event with an exact count");
+	pebs_buffer_use_counter(tc, buffer, n);
+	for (size_t which = 0; which < ARRAY_SIZE(periods); which++) {
+		uint64_t period = periods[which], events = 4 * period + period * 3 / 4;
 
-			case_detail(tc, "a period of %u", periods[which]);
-			pebs_buffer_reset(tc, buffer, 32, 31);
-			pebs_arm(&buffer->pebs, n, period, period);
-			pebs_buffer_start(tc, buffer, BIT(n));
-			cause_events(tc, events);
-			pebs_buffer_stop(tc, buffer);
-			/* pebs.records checks the size of a record, so accept any size here. */
-			if (pebs_written(&buffer->pebs))
-				buffer->record_size =
-					MIN(MAX(pebs_buffer_record(buffer, 0).size, 1), ROOM / 32);
-			expect_periods(tc, pebs_written(&buffer->pebs) / buffer->record_size,
-				       events, period);
-		}
+		case_detail(tc, "a period of %u", periods[which]);
+		pebs_buffer_reset(tc, buffer, 32, 31);
+		pebs_arm(&buffer->pebs, n, period, period);
+		pebs_buffer_start(tc, buffer, BIT(n));
+		cause_events(tc, events);
+		pebs_buffer_stop(tc, buffer);
+		/* pebs.records checks the size of a record, so accept any size here. */
+		if (pebs_written(&buffer->pebs))
+			buffer->record_size =
+				MIN(MAX(pebs_buffer_record(buffer, 0).size, 1), ROOM / 32);
+		expect_periods(tc, pebs_written(&buffer->pebs) / buffer->record_size, events,
+			       period);
 	}
 }
 
