@@ -1,5 +1,6 @@
 /* Freeze on overflow, from PMUv3p7. */
 #include "tests/support/armv8/sources.h"
+#include "tests/support/crossing/trial.h"
 
 static void expect_others(struct test_case *tc, uint64_t others, bool count)
 {
@@ -105,4 +106,22 @@ EL2_TEST(freeze,
 			pmu_write(tc->pmu, PMOVSCLR_EL0, BIT(flag));
 		}
 	}
+}
+
+static void release(struct test_case *tc, uint64_t running)
+{
+	(void)running;
+	acknowledge_counter(tc);
+}
+
+ARMV8_TEST(
+	cross, freezes_on_overflow,
+	.rule = "With PMCR.FZO set, a wrap freezes the event counters until its flag is cleared, "
+		"however they are paused and whatever the CPU does before or after it",
+	.topic = TOPIC_OVERFLOW, .ground = GROUND_MANUAL, .covers = "kind:C7", .feature = "freeze",
+	.needs = TRIAL_NEEDS | CAN_FLAG, .after = "freeze.*,overflow.trapped,cross.counts")
+{
+	need_whole_pmu(tc);
+	armv8_write_bits(tc, PMCR_EL0, PMCR_FZO, PMCR_FZO);
+	trial_all_freezes(tc, &(struct freeze){ armv8_event_counters(tc), .release = release });
 }

@@ -1,5 +1,6 @@
 /* What only the Itanium has: the freeze bit of PMC0, and two kinds of monitor. */
 #include "drivers/pmu/itanium/itanium.h"
+#include "tests/support/crossing/trial.h"
 #include "tests/support/sampling.h"
 #include "tests/support/steps.h"
 
@@ -80,4 +81,20 @@ TEST(control, monitors,
 		do_job(tc, USER_JOB(SHORT_LOOPS));
 		expect_equal(tc, "whether it counts", read_counter(tc) != 0, privileged ? pp : up);
 	}
+}
+
+static void release(struct test_case *tc, uint64_t running)
+{
+	(void)running;
+	pmu_write(tc->pmu, PMC(0), 0);
+}
+
+TEST(cross, freezes_on_wrap,
+     .rule = "A wrap with the interrupt bit set freezes the counters until 0 is written to PMC0, "
+	     "however they are paused and whatever the CPU does before or after it",
+     .ground = GROUND_MANUAL, .topic = TOPIC_OVERFLOW, .covers = "kind:C7", .pmus = "itanium",
+     .after = "overflow.freeze,cross.counts")
+{
+	trial_all_freezes(
+		tc, &(struct freeze){ UINT64_MAX, .needs_interrupt = true, .release = release });
 }

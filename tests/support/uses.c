@@ -19,12 +19,13 @@ static const struct {
 } uses[USE_COUNT] = {
 	[USE_COUNTING] = { "counting",
 			   "count.*,control.*,masks.*,isolate.counts,isolate.registers,"
-			   "register.width,register.controls,register.independent,state.idle",
+			   "register.width,register.controls,register.independent,state.idle,"
+			   "cross.counts",
 			   { "count.instructions", "count.together", "control.enables" } },
 	[USE_SAMPLING] = { "sampling",
 			   "count.alive,count.holds_value,register.width,control.enables,masks.*,"
 			   "sample.*,overflow.*,loop.*,soak.*,isolate.interrupts,route.named_line,"
-			   "route.own_cpu,line.level,line.interrupt",
+			   "route.own_cpu,line.level,line.interrupt,cross.interrupts,cross.long_absence",
 			   { "sample.interrupt", "sample.balance", "sample.address" } },
 	[USE_REPLAY] = { "record and replay",
 			 "replay.*,count.alive,count.user_filter,count.branches,count.repeatable,"

@@ -1,7 +1,10 @@
 /* Runs a program on the PMU, and compares each read with what the architecture's rules predict. */
 #include "tests/portable/program/program.h"
 
+#include "tests/support/sampling.h"
+
 #define UNBOUNDED BIT(62)
+#define PERIOD	  300
 
 enum flag_state { FLAG_CLEAR, FLAG_SET, FLAG_EITHER };
 
@@ -13,6 +16,7 @@ struct prediction {
 	uint64_t off;	     /* controls that keep it from counting user code */
 	enum event_id event;
 	enum flag_state flag;
+	uint64_t modifier_bits;
 };
 
 static void know_value(struct prediction *own, uint64_t value)
@@ -29,7 +33,7 @@ static void predict_work(struct test_case *tc, const struct program *program,
 	struct range adds = { 0, UNBOUNDED };
 	uint64_t least = 1, slack = UNBOUNDED, to_wrap = counter_mask(tc, tc->counter) - own->least;
 
-	if (own->off || step->level != LEVEL_USER)
+	if (own->off || own->modifier_bits || step->level != LEVEL_USER)
 		return;
 	if (is_retired_event(tc) && workload_suits(tc, work, LEVEL_USER)) {
 		adds = job_events(tc, JOB(*work, step->value, LEVEL_USER));
@@ -88,11 +92,58 @@ static struct mismatch check_read(struct test_case *tc, const struct program_ste
 	return small;
 }
 
+/* A counter with a modifier may gain any number of events, at any time while it is enabled. */
+static void predict_modified(struct prediction *own)
+{
+	if (!own->modifier_bits || (own->off & ENABLE_CONTROLS))
+		return;
+	own->slack = own->events.most = UNBOUNDED;
+	own->flag = own->flag == FLAG_SET ? FLAG_SET : FLAG_EITHER;
+}
+
+static void select_anew(struct test_case *tc, struct prediction *own, enum event_id event,
+			uint64_t modifier_bits)
+{
+	struct reg_field field = control_field(tc, CONTROL_EVENT);
+
+	field.mask |= own->modifier_bits | modifier_bits;
+	reg_field_write(tc->pmu, field, tc->pmu->code[event] | modifier_bits);
+	own->event = event;
+	own->modifier_bits = modifier_bits;
+}
+
+/* A handler clears every flag, and a PMU may freeze until then, so all counters start afresh. */
+static struct mismatch sample(struct test_case *tc, const struct program *program,
+			      struct prediction *all)
+{
+	struct recording_listener listener = { 0 };
+
+	arm_counter(tc, PERIOD);
+	acknowledge_counter(tc);
+	record_overflows(tc, &listener);
+	switch_control(tc, CONTROL_INTERRUPT, true);
+	work_past(tc, PERIOD);
+	wait_for_count(tc, &listener.overflows, 1);
+	switch_control(tc, CONTROL_INTERRUPT, false);
+	set_counter_listener(tc, NULL);
+	for (unsigned int slot = 0; slot < program->counters; slot++) {
+		tc->counter = program->counter[slot];
+		arm_counter(tc, 0);
+		acknowledge_counter(tc);
+		know_value(&all[slot], 0);
+		all[slot].flag = FLAG_CLEAR;
+	}
+	if (listener.overflows)
+		return (struct mismatch){ 0 };
+	return (struct mismatch){ "interrupts for the overflow", .least = 1, .most = 1 };
+}
+
 static struct mismatch take_step(struct test_case *tc, const struct program *program,
 				 const struct program_step *step, struct prediction *all)
 {
 	struct prediction *own = &all[step->slot];
 	struct alias alias;
+	struct pause pause;
 	bool set;
 
 	tc->counter = program->counter[step->slot];
@@ -107,8 +158,21 @@ static struct mismatch take_step(struct test_case *tc, const struct program *pro
 		predict_switch(program, step, all);
 		break;
 	case ACT_EVENT:
-		own->event = step->choice;
-		switch_event(tc, own->event);
+		select_anew(tc, own, step->choice, 0);
+		break;
+	case ACT_MODIFY:
+		select_anew(tc, own, step->modifier->event, step->modifier->bits);
+		break;
+	case ACT_CLEAR_SELECT:
+		pause = pause_begin(tc, STOP_BY_SELECT);
+		pause_end(tc, &pause);
+		break;
+	case ACT_BE_ABSENT:
+		absence_pass(tc, step->choice, 1);
+		break;
+	case ACT_SAMPLE:
+		if (!own->off && !own->modifier_bits)
+			return sample(tc, program, all);
 		break;
 	case ACT_WORK:
 		do_job(tc, JOB(*program->work[step->choice], step->value, step->level));
@@ -143,6 +207,8 @@ struct mismatch program_run(struct test_case *tc, const struct program *program)
 	struct mismatch small = { 0 };
 
 	pmu_reset(tc->pmu);
+	if (tc->delivery != DELIVER_NONE)
+		pmu_route(tc->pmu, tc->delivery);
 	for (unsigned int slot = 0; slot < program->counters; slot++) {
 		use_counter(tc, program->counter[slot]);
 		all[slot].event = tc->event;
@@ -152,6 +218,8 @@ struct mismatch program_run(struct test_case *tc, const struct program *program)
 	for (unsigned int i = 0; i < program->length; i++) {
 		struct mismatch mismatch = take_step(tc, program, &program->step[i], all);
 
+		for (unsigned int slot = 0; slot < program->counters; slot++)
+			predict_modified(&all[slot]);
 		mismatch.step = i;
 		if (mismatch.what && !mismatch.is_small)
 			return mismatch;

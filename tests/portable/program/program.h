@@ -1,8 +1,8 @@
 /* Random programs of single register steps, and what the architecture says that they do. */
 #pragma once
 
+#include "tests/support/crossing/design.h"
 #include "tests/support/sources.h"
-#include "tests/support/steps.h"
 
 #define PROGRAM_STEPS	 96
 #define PROGRAM_COUNTERS 3
@@ -15,15 +15,20 @@ enum action {
 	ACT_WORK,
 	ACT_READ,
 	ACT_CHECK_FLAG,
-	ACT_CLEAR_FLAG
+	ACT_CLEAR_FLAG,
+	ACT_MODIFY,	  /* until the next ACT_EVENT */
+	ACT_CLEAR_SELECT, /* and write it back */
+	ACT_BE_ABSENT,
+	ACT_SAMPLE, /* if the counter runs, take it past a wrap with its interrupt enabled */
 };
 
 struct program_step {
 	enum action action;
 	unsigned int slot;   /* which of the program's counters */
-	unsigned int choice; /* the alias, control, event or workload */
+	unsigned int choice; /* the alias, control, event, workload or absence */
 	uint64_t value;	     /* the value to write; on or off; or the iterations */
 	enum level level;
+	const struct modifier *modifier;
 };
 
 /* Each counter starts selected for user mode with its steadiest event, zeroed and started. */

@@ -4,6 +4,9 @@
 #include "tests/portable/program/program.h"
 
 #define PROGRAMS_FOR_EACH_COUNTER 4
+#define SAMPLING_PROGRAMS	  4
+/* Each takes long, so they are drawn rarely. */
+#define LONG_ABSENCES (BIT(ABSENT_IDLE) | BIT(ABSENT_BUSY))
 
 static uint64_t pick(struct test_case *tc, uint64_t limit)
 {
@@ -12,7 +15,7 @@ static uint64_t pick(struct test_case *tc, uint64_t limit)
 
 static uint64_t pick_value(struct test_case *tc)
 {
-	switch (pick(tc, 5)) {
+	switch (pick(tc, 6)) {
 	case 0:
 		return pick(tc, 4);
 	case 1:
@@ -20,9 +23,23 @@ static uint64_t pick_value(struct test_case *tc)
 	case 2:
 		/* Below bit 63, whose carry has a test of its own. */
 		return random_next(&tc->random) >> 2;
+	case 3:
+		return BIT(MIN(tc->pmu->counter[tc->counter].width, 63U) - 1) - pick(tc, 600);
 	default:
 		return -1 - pick(tc, pick(tc, 2) ? 8 : 2000);
 	}
+}
+
+static const struct modifier *pick_modifier(struct test_case *tc)
+{
+	const struct modifier *picked = NULL;
+	unsigned int seen = 0;
+
+	for_each_registered(modifier, modifiers)
+		if ((tc->pmu->counter[tc->counter].events & BIT(modifier->event)) &&
+		    modifier->applies(tc) && !pick(tc, ++seen))
+			picked = modifier;
+	return picked;
 }
 
 /* Returns false if this counter does not support the step that was drawn. */
@@ -30,9 +47,10 @@ static bool pick_step(struct test_case *tc, const struct program *program,
 		      struct program_step *step)
 {
 	static const enum action actions[] = {
-		ACT_WRITE, ACT_WRITE, ACT_SWITCH,     ACT_SWITCH,     ACT_SWITCH,
-		ACT_EVENT, ACT_WORK,  ACT_WORK,	      ACT_WORK,	      ACT_WORK,
-		ACT_READ,  ACT_READ,  ACT_CHECK_FLAG, ACT_CLEAR_FLAG,
+		ACT_WRITE,	  ACT_WRITE,	 ACT_SWITCH,	 ACT_SWITCH,	 ACT_SWITCH,
+		ACT_EVENT,	  ACT_WORK,	 ACT_WORK,	 ACT_WORK,	 ACT_WORK,
+		ACT_READ,	  ACT_READ,	 ACT_CHECK_FLAG, ACT_CLEAR_FLAG, ACT_MODIFY,
+		ACT_CLEAR_SELECT, ACT_BE_ABSENT, ACT_SAMPLE,
 	};
 	struct alias list[ALIAS_LIMIT];
 
@@ -58,6 +76,17 @@ static bool pick_step(struct test_case *tc, const struct program *program,
 		step->level = pick(tc, 5) ? LEVEL_USER : LEVEL_KERNEL;
 		step->value = 1 + pick(tc, program->work[step->choice]->intercepts ? 8 : 300);
 		return true;
+	case ACT_MODIFY:
+		/* It leaves little to check until the next change of event. */
+		step->modifier = pick(tc, 4) ? NULL : pick_modifier(tc);
+		return step->modifier;
+	case ACT_CLEAR_SELECT:
+		return pause_is_possible(tc, STOP_BY_SELECT);
+	case ACT_BE_ABSENT:
+		step->choice = 1 + pick(tc, ABSENCES - 1);
+		return !pick(tc, BIT(step->choice) & LONG_ABSENCES ? 8 : 2);
+	case ACT_SAMPLE:
+		return tc->delivery != DELIVER_NONE;
 	default:
 		return tc->pmu->caps & CAN_FLAG;
 	}
@@ -145,6 +174,19 @@ static void print_step(struct test_case *tc, const struct program *program,
 	case ACT_READ:
 		note_timeline(tc, title, "counter %u: read %s", n, list[step->choice].name);
 		break;
+	case ACT_MODIFY:
+		note_timeline(tc, title, "counter %u: select %s with %s", n,
+			      event_names[step->modifier->event], step->modifier->name);
+		break;
+	case ACT_CLEAR_SELECT:
+		note_timeline(tc, title, "counter %u: clear its select, and write it back", n);
+		break;
+	case ACT_BE_ABSENT:
+		note_timeline(tc, title, "leave the PMU alone for %s", absence_names[step->choice]);
+		break;
+	case ACT_SAMPLE:
+		note_timeline(tc, title, "counter %u: wrap it with its interrupt enabled", n);
+		break;
 	default:
 		note_timeline(tc, title, "counter %u: %s its overflow flag", n,
 			      step->action == ACT_CLEAR_FLAG ? "clear" : "read");
@@ -168,22 +210,13 @@ static struct mismatch explain(struct test_case *tc, struct program *program, st
 	return found;
 }
 
-TEST(program, random,
-     .rule = "After any sequence of register writes and loops, each counter holds the "
-	     "value written plus the events that it was set to count, and its overflow "
-	     "flag says whether it wrapped",
-     .ground = GROUND_MANUAL, .topic = TOPIC_CONTROL,
-     .covers = "kind:C2 kind:C3 kind:C5 kind:C6 kind:E2 kind:E4",
-     .needs = CAN_COUNT | CAN_STEP | CAN_FILTER,
-     .after = "count.branches,count.together,register.aliases,control.enables,"
-	      "overflow.flag,overflow.rewrite",
-     .each_counter = true)
+static void run_programs(struct test_case *tc, unsigned int count)
 {
 	struct program *program = case_scratch(tc, 2 * sizeof(*program));
 	uint64_t all = select_all(tc);
 
 	prepare(tc, program);
-	for (unsigned int i = 0; i < PROGRAMS_FOR_EACH_COUNTER; i++) {
+	for (unsigned int i = 0; i < count; i++) {
 		struct mismatch found;
 
 		tc->pmu->driver->stop(tc->pmu, all);
@@ -200,4 +233,29 @@ TEST(program, random,
 			found = explain(tc, program, found);
 		expect_between(tc, found.what, found.observed, found.least, found.most);
 	}
+}
+
+TEST(program, random,
+     .rule = "After any sequence of register writes and loops, each counter holds the "
+	     "value written plus the events that it was set to count, and its overflow "
+	     "flag says whether it wrapped",
+     .ground = GROUND_MANUAL, .topic = TOPIC_CONTROL,
+     .covers = "kind:C2 kind:C3 kind:C5 kind:C6 kind:E2 kind:E4",
+     .needs = CAN_COUNT | CAN_STEP | CAN_FILTER,
+     .after = "count.branches,count.together,register.aliases,control.enables,"
+	      "overflow.flag,overflow.rewrite,cross.counts",
+     .each_counter = true)
+{
+	run_programs(tc, PROGRAMS_FOR_EACH_COUNTER);
+}
+
+TEST(program, sampling,
+     .rule = "After any sequence of register writes, loops and idle times, an overflow with its "
+	     "interrupt enabled interrupts",
+     .ground = GROUND_MANUAL, .topic = TOPIC_INTERRUPTS, .covers = "kind:F1 kind:F3",
+     .needs = CAN_COUNT | CAN_STEP | CAN_FILTER | CAN_INTERRUPT,
+     .after = "program.random,cross.interrupts")
+{
+	use_counter(tc, random_bit(&tc->random, select_all(tc)));
+	run_programs(tc, SAMPLING_PROGRAMS);
 }

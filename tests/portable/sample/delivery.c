@@ -31,7 +31,7 @@ static void expect_delivery(struct test_case *tc)
 TEST(sample, interrupt, .rule = "An overflow with its interrupt enabled interrupts, each time",
      .ground = GROUND_MANUAL, .topic = TOPIC_INTERRUPTS,
      .covers = "kind:F1 kind:A2 peer:O6 peer:I2 peer:I6", .needs = NEEDS,
-     .after = "overflow.wrap,overflow.flag", .each_counter = true)
+     .after = "overflow.wrap,overflow.flag,sample.after_idle", .each_counter = true)
 {
 	expect_delivery(tc);
 }

@@ -1,4 +1,5 @@
 /* Intel's IA32_DEBUGCTL.FREEZE_PERFMON_ON_PMI, which stops all counters at an interrupt. */
+#include "tests/support/crossing/trial.h"
 #include "tests/support/x86_64/wraps.h"
 
 #define FIRST_STREAMLINED_VERSION 4
@@ -121,4 +122,27 @@ TEST(control, freeze_intercepted, .ground = GROUND_MANUAL,
 	enable_freeze(tc);
 	witness = x86_start_counters(tc, others & -others, IN_USER);
 	wraps_sweep_freezing(tc, expect_frozen, &witness);
+}
+
+static void release(struct test_case *tc, uint64_t running)
+{
+	acknowledge_counter(tc);
+	if (intel_of(tc->pmu)->version >= FIRST_STREAMLINED_VERSION)
+		pmu_write(tc->pmu, IA32_PERF_GLOBAL_OVF_CTRL, STATUS_CTR_FRZ);
+	else
+		pmu_write(tc->pmu, IA32_PERF_GLOBAL_CTRL, running);
+}
+
+TEST(cross, freezes_on_pmi, .ground = GROUND_MANUAL,
+     .rule = "An overflow interrupt freezes the counters until software ends the freeze, however "
+	     "they are paused and whatever the CPU does before or after it",
+     .manual = "Intel SDM vol. 3B, Freezing LBR and Performance Counters on PMI",
+     .covers = "kind:C7", .pmus = "intel", .needs = TRIAL_NEEDS | CAN_FLAG | CAN_INTERRUPT,
+     .stage = STAGE_LAST, .after = "control.freeze,control.freeze_intercepted,cross.interrupts")
+{
+	enable_freeze(tc);
+	trial_all_freezes(tc, &(struct freeze){ UINT64_MAX, .needs_interrupt = true,
+						.is_global_disable = intel_of(tc->pmu)->version <
+								     FIRST_STREAMLINED_VERSION,
+						.release = release });
 }
