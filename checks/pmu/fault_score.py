@@ -4,6 +4,7 @@ import argparse
 import collections
 import fnmatch
 import os
+import random
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -114,11 +115,13 @@ def main():
     parser.add_argument("--whole-run", action="store_true",
                         help="run every test of the fault's model, not only the one named for it")
     parser.add_argument("--seeds", type=int, default=1, metavar="N", help="try seeds 1 to N")
+    parser.add_argument("--sample", type=int, metavar="N",
+                        help="try only N of the faults, always the same N of the same list")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), metavar="N",
                         help="boots at a time")
     arguments = parser.parse_args()
-    if arguments.seeds < 1 or arguments.jobs < 1:
-        parser.error("--seeds and --jobs must be at least 1")
+    if any(n is not None and n < 1 for n in (arguments.seeds, arguments.sample, arguments.jobs)):
+        parser.error("--seeds, --sample and --jobs must be at least 1")
 
     faults = listing()
     twice = [name for name, n in collections.Counter(f.name for f in faults).items() if n > 1]
@@ -129,11 +132,14 @@ def main():
                   if any(fnmatch.filter(words, pattern) for pattern in arguments.patterns)]
     if not faults:
         parser.error("no fault matches")
+    if arguments.sample:
+        faults = random.Random(1).sample(sorted(faults), min(arguments.sample, len(faults)))
     with ThreadPoolExecutor(arguments.jobs) as pool:
         pending = [pool.submit(try_fault, fault, seed, arguments.whole_run)
                    for fault in faults for seed in range(1, arguments.seeds + 1)]
     trials = [future.result() for future in pending]
-    print_score(trials, [] if arguments.patterns else healthy_tests(), arguments.whole_run)
+    is_part = arguments.patterns or arguments.sample
+    print_score(trials, [] if is_part else healthy_tests(), arguments.whole_run)
     return not all(trial.caught for trial in trials)
 
 

@@ -139,8 +139,7 @@ MODEL_FAULT(second_halt_loses_period, "J7", "model.*.cross.counts",
 	    "After two halts with no write, a stopped counter sets no flag at its wrap");
 MODEL_FAULT(halt_drops_threshold, "J7", "model.*.cross.counts",
 	    "A halt makes the counters forget their counter masks");
-MODEL_FAULT(halt_ends_freeze, "C7",
-	    "model.intel.cross.freezes_on_pmi,model.itanium.cross.freezes_on_wrap",
+MODEL_FAULT(halt_ends_freeze, "C7", "model.intel.cross.freezes_on_pmi",
 	    "A halt lets frozen counters run");
 
 static void halt(struct model_counters *counters)
@@ -152,11 +151,8 @@ static void halt(struct model_counters *counters)
 	for_each_bit(n, counters->present)
 		if (has_fault(counters, halt_drops_threshold))
 			counters->counter[n].setting.threshold = 0;
-	if (has_fault(counters, halt_ends_freeze) && model_counters_due(counters)) {
+	if (has_fault(counters, halt_ends_freeze) && model_counters_due(counters))
 		model_counters_set_master(counters, true);
-		if (!counters->running)
-			model_counters_set_gates(counters, counters->enabled);
-	}
 }
 
 MODEL_FAULT(exit_truncates_stopped, "C3", "model.*.cross.counts",
