@@ -184,6 +184,18 @@ debian_vmm() {
     rm -rf "$from" "$to"
 }
 
+# Lines for a KVM host's init. The first traces every exit of a guest; the second prints how many.
+start_counting_exits() {
+    echo 'mount -t tracefs tracing /sys/kernel/tracing'
+    echo 'echo 1 >/sys/kernel/tracing/events/kvm/kvm_exit/enable'
+}
+
+print_exits() {
+    # shellcheck disable=SC2016
+    printf '%s' 'awk '\''/^(entries|overrun):/ { n += $2 } END { print "# host: exits " n }'\'' '
+    printf '%s' '/sys/kernel/tracing/per_cpu/*/stats'
+}
+
 # cached NAME FUNCTION [ARGUMENT...]: unless $CACHE/NAME exists, lets
 # "FUNCTION DIR ARGUMENT..." fill it. An interrupted run leaves nothing that a
 # later one would trust, and parallel runs take turns.
