@@ -1,4 +1,4 @@
-test-inputs: build/checks/board-firmware.bin build/checks/board-untidy.bin
+test-inputs: $(patsubst %,build/checks/board-%.bin,firmware untidy imx_watchdog)
 
 build/checks/board-%.bin: checks/boot/%.S
 	@mkdir -p $(@D)
