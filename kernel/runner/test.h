@@ -113,6 +113,12 @@ struct test_case {
 	const struct cpuset *cpus;
 	unsigned int rank, ranks;
 
+	/*
+	 * 0, or a new number each time that a failed case is run again for its steps. Its reads may
+	 * then be falsified, so it must leave nothing for later tests.
+	 */
+	unsigned int rerun;
+
 	/* For case_miss_recurs(). It is carried from one attempt to the next. */
 	struct recurring_miss {
 		uint64_t check, amount;

@@ -139,6 +139,7 @@ const char *script_format_step(const struct script_pmu *pmu, const struct script
 		[SCRIPT_EXPECT] = "expect",
 		[SCRIPT_REPEAT] = "repeat",
 		[SCRIPT_END] = "end",
+		[SCRIPT_RESET] = "reset pmu",
 	};
 	bool is_call = step->action == SCRIPT_READ && script_is_call(pmu, step->access.reg);
 

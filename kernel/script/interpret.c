@@ -163,6 +163,24 @@ static void expect(struct interpreter *interpreter, const struct script_step *st
 		miss(interpreter, step, value);
 }
 
+/* The loop lets an interrupt arrive that is still on its way. Its handler may write registers. */
+static void reset(struct interpreter *interpreter)
+{
+	struct test_case *tc = interpreter->tc;
+	uint64_t loops = case_skid_allowance(tc) / spin_loop.instructions;
+
+	interpreter->route = NULL;
+	for_each_sibling(pmu, tc->pmu)
+		pmu_reset(pmu);
+	interpreter->io->window(interpreter->io, NULL,
+				&(struct job){ &spin_loop, loops, LEVEL_KERNEL });
+	for_each_sibling(pmu, tc->pmu)
+		pmu_reset(pmu);
+	if (interpreter->script->pmu->prepare)
+		interpreter->script->pmu->prepare(tc->pmu);
+	VALUE(interpreter, SCRIPT_INTERRUPTS) = 0;
+}
+
 static void take_step(struct interpreter *interpreter, const struct script_step *step)
 {
 	if (script_is_access(step))
@@ -175,6 +193,8 @@ static void take_step(struct interpreter *interpreter, const struct script_step 
 		wait(interpreter, step->number);
 	else if (step->action == SCRIPT_RECOUNT)
 		VALUE(interpreter, SCRIPT_INTERRUPTS) = 0;
+	else if (step->action == SCRIPT_RESET)
+		reset(interpreter);
 	else
 		expect(interpreter, step);
 }

@@ -266,8 +266,10 @@ static void parse_wait(struct parser *parser, struct script_step *step)
 
 static void parse_reset(struct parser *parser, struct script_step *step)
 {
-	(void)step;
-	require(parser, "interrupts");
+	if (accept(parser, "pmu"))
+		step->action = SCRIPT_RESET;
+	else if (!accept(parser, "interrupts"))
+		refuse_word(parser, "interrupts or pmu");
 }
 
 static const struct {

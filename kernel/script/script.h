@@ -27,6 +27,7 @@ enum script_action {
 	SCRIPT_EXPECT,
 	SCRIPT_REPEAT,
 	SCRIPT_END,
+	SCRIPT_RESET, /* `reset pmu` */
 };
 
 struct script_step {

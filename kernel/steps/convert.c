@@ -6,6 +6,8 @@
 #define NEAR_THE_WRAP BIT(24)
 /* A test's wait for an interrupt, as opposed to a pause. */
 #define LOOPS_OF_A_WAIT 4
+/* For an extra interrupt to arrive. */
+#define SKID_LOOPS 5000
 
 static struct script_step step_of(const struct script *script, const struct trace_entry *entry,
 				  struct pmu *pmu)
@@ -107,7 +109,8 @@ static const char *choose_handler(struct script *script, const struct trace *tra
 				  const struct tie *tie, struct pmu *pmu)
 {
 	const struct trace_entry *from = tie->from ? tie->from : trace->entry;
-	const struct trace_entry *last = trace->entry + trace->length, *end = last;
+	const struct trace_entry *last = tie->until ? tie->until : trace->entry + trace->length;
+	const struct trace_entry *end = last;
 	const char *problem;
 
 	script->has_handler = trace->interrupts != from->interrupts;
@@ -138,18 +141,26 @@ static bool joins(struct script *script, const struct trace_entry *entry,
 }
 
 /* The steps that the script needs: up to the tied access, or up to the final wait. */
-static const struct trace_entry *end_of_steps(const struct trace *trace, const struct tie *tie)
+static const struct trace_entry *end_of_steps(const struct trace *trace, const struct tie *tie,
+					      bool *may_wait)
 {
 	const struct trace_entry *end = trace->entry + trace->length, *wait = end;
+	bool sleeps = false;
 
 	if (tie->entry)
 		return tie->entry + 1;
-	while (wait > tie->from + 1 && tie_is_waiting(wait - 1))
-		wait--;
-	return tie->expect.least && end - wait >= LOOPS_OF_A_WAIT ? wait : end;
+	if (tie->until)
+		return tie->until;
+	for (; wait > tie->from + 1 && tie_is_waiting(wait - 1); wait--)
+		sleeps |= wait[-1].step.action == SCRIPT_SLEEP;
+	if (!tie->expect.least || end - wait < LOOPS_OF_A_WAIT)
+		return end;
+	/* A sleep ends with a timer's interrupt, which may bring the late one along. */
+	*may_wait = sleeps;
+	return sleeps ? wait : end;
 }
 
-static void add_ending(struct script *script, const struct tie *tie)
+static void add_ending(struct script *script, const struct tie *tie, bool may_wait)
 {
 	struct script_step expect = { SCRIPT_EXPECT, .expect = tie->expect };
 	struct script_access *last = &script->step[script->length - 1].access;
@@ -168,7 +179,11 @@ static void add_ending(struct script *script, const struct tie *tie)
 		expect.expect.other = tie->other ? 'a' : 0;
 	} else {
 		expect.expect.name = SCRIPT_INTERRUPTS;
-		if (tie->expect.least)
+		if (tie->until)
+			script->step[script->length++] = (struct script_step){
+				SCRIPT_RUN, .run.job = { &spin_loop, SKID_LOOPS, LEVEL_KERNEL }
+			};
+		else if (tie->expect.least && may_wait)
 			script->step[script->length++] =
 				(struct script_step){ SCRIPT_WAIT, .number = tie->expect.least };
 	}
@@ -183,7 +198,8 @@ static bool is_read_in(const struct script_step *step, enum space space)
 const char *convert_trace(struct script *script, const struct trace *trace, const struct tie *tie,
 			  struct pmu *pmu)
 {
-	const struct trace_entry *end = end_of_steps(trace, tie), *before = NULL;
+	bool may_wait = true;
+	const struct trace_entry *end = end_of_steps(trace, tie, &may_wait), *before = NULL;
 	const char *problem;
 
 	*script = (struct script){ .pmu = script->pmu, .step = script->step };
@@ -211,7 +227,7 @@ const char *convert_trace(struct script *script, const struct trace *trace, cons
 	}
 	if (!before)
 		return "the case takes no step of its own";
-	add_ending(script, tie);
+	add_ending(script, tie, may_wait);
 	for (unsigned int i = 0; i < script->length; i++)
 		script->step[i].line = i;
 	problem = tie->kind == TIE_TRAP ? NULL : choose_handler(script, trace, tie, pmu);

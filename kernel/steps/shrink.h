@@ -10,6 +10,9 @@ struct shrinking {
 	struct script_step *spare[2];
 	struct inputs *inputs;
 	uint64_t observed; /* at the last step of the result */
+	/* If it fails only now and then: how often to run it, each time from a reset PMU. Else 0.
+	 */
+	unsigned int repeats;
 };
 
 /* Runs on the CPU of the case, as case_attempt() does. Returns NULL, or why there is no script. */

@@ -9,12 +9,16 @@
 #include "kernel/runner/observer.h"
 #include "kernel/script/attached.h"
 #include "kernel/script/format.h"
+#include "kernel/steps/bound.h"
 #include "kernel/steps/convert.h"
 #include "kernel/steps/shrink.h"
 #include "lib/memory.h"
 #include "lib/options.h"
 
-#define RERUN_LIMIT	   3
+/* A case that passes is run again 3 times, and more often if it is short. */
+#define LEAST_RERUNS	   3
+#define MOST_RERUNS	   50
+#define RERUN_TIME	   (SECOND / 4)
 #define PRINTED_STEP_LIMIT 200
 #define LAST_STEPS	   12
 /* The steps of later failures may take as long as the run itself so far, and this much more. */
@@ -59,8 +63,10 @@ static struct explanation *create_explanation(void)
 static bool fails_again(struct explanation *explanation)
 {
 	struct trace *trace = &explanation->trace;
+	uint64_t deadline = clock_now() + RERUN_TIME;
 
-	for (unsigned int i = 0; i < RERUN_LIMIT; i++) {
+	for (unsigned int i = 0; i < LEAST_RERUNS || (i < MOST_RERUNS && clock_now() < deadline);
+	     i++) {
 		trace_record(trace, explanation->start);
 		if (trace->failed && !strcmp(trace->failure.check, explanation->check))
 			return true;
@@ -77,12 +83,14 @@ static const char *make_script(struct explanation *explanation)
 	struct tie tie;
 
 	if (!fails_again(explanation))
-		return "the failure did not come again in 3 traced runs";
+		return "the failure did not come again when the case was traced";
 	if (!script->pmu)
 		return "scripts do not know this PMU's registers";
 	if (trace->length > TRACE_LIMIT)
 		return "the case takes more than the 8192 steps that a trace holds";
 	tie = tie_failure(trace, start);
+	if (tie.kind == TIE_NONE)
+		tie = bound_failure(trace, start);
 	if (tie.kind == TIE_NONE)
 		return "the check is not of one read, two reads, a trap or a number of interrupts";
 	problem = convert_trace(script, trace, &tie, start->pmu);
@@ -110,8 +118,10 @@ static const char *trap_name(const struct script_pmu *pmu, enum trap trap)
 	return script_trap_name(pmu, trap) ? script_trap_name(pmu, trap) : "another trap";
 }
 
-static void print_script(const char *test, const struct script *script, uint64_t observed)
+static void print_script(const char *test, const struct shrinking *shrinking)
 {
+	const struct script *script = shrinking->script;
+	const uint64_t observed = shrinking->observed;
 	const struct script_step *last = &script->step[script->length - 1];
 	char text[SCRIPT_LINE_LIMIT];
 
@@ -124,6 +134,10 @@ static void print_script(const char *test, const struct script *script, uint64_t
 				       script_format_step(script->pmu, &script->handler[i], text));
 		report_comment("step", "%s: end", test);
 	}
+	if (shrinking->repeats) {
+		report_comment("step", "%s: repeat %u", test, shrinking->repeats);
+		report_comment("step", "%s: reset pmu", test);
+	}
 	for (const struct script_step *step = script->step; step < last; step++)
 		report_comment("step", "%s: %s", test, script_format_step(script->pmu, step, text));
 	script_format_step(script->pmu, last, text);
@@ -134,6 +148,8 @@ static void print_script(const char *test, const struct script *script, uint64_t
 		report_comment("step", "%s: %s # observed: 0x%" PRIx64, test, text, observed);
 	else
 		report_comment("step", "%s: %s # observed: %" PRIu64, test, text, observed);
+	if (shrinking->repeats)
+		report_comment("step", "%s: end # it fails only now and then", test);
 }
 
 static void print_last_steps(const char *test, const struct explanation *explanation)
@@ -206,7 +222,7 @@ static void explain(const struct test_result *result)
 		explanation->problem = "the CPU was lost when the case ran again";
 	}
 	if (!explanation->problem) {
-		print_script(result->name, &explanation->script, explanation->shrinking.observed);
+		print_script(result->name, &explanation->shrinking);
 		return;
 	}
 	print_no_script(result->name, explanation->problem);

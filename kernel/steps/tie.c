@@ -10,6 +10,8 @@
 /* How many of the latest accesses may have given the value. */
 #define ACCESSES_TRIED 32
 #define READS_COMPARED 64
+/* From here up, a count that equals the check's value does not do so by chance. */
+#define TELLING_COUNT 64
 
 struct search {
 	const struct trace *trace;
@@ -288,7 +290,7 @@ static bool tie_count(struct search *search, const struct trace_entry *entry, un
 		/* The test may have taken the least of several runs. */
 		change.of_equals = true;
 		if (!(first_equal(search, entry) && passes(search, change)) &&
-		    !follows_downward(search, change))
+		    failure->observed < TELLING_COUNT && !follows_downward(search, change))
 			return false;
 	}
 	search->tie = tie;
@@ -363,6 +365,31 @@ static bool reads_as_written(const struct search *search, const struct trace_ent
 	return false;
 }
 
+/* For a check of a number that is a field of the register. */
+static uint64_t find_wrong_field(struct search *search, const struct trace_entry *entry)
+{
+	const struct failure *failure = search->failure;
+	const unsigned int width = bit_length(failure->observed | failure->least);
+	const uint64_t wrong = failure->observed ^ failure->least;
+
+	if (failure->comparison != SHOW_NUMBERS || !failure->observed ||
+	    entry + 1 != end_of(search))
+		return 0;
+	for (unsigned int shift = 1; shift + width <= 64; shift++)
+		if ((entry->step.access.value >> shift & low_bits(width)) == failure->observed &&
+		    flip_passes(search, entry, wrong << shift))
+			return wrong << shift;
+	return 0;
+}
+
+/* The test may judge only after it has tried the bit in each counter's register. */
+static bool is_dropped_bit(struct search *search, const struct trace_entry *entry, uint64_t bit)
+{
+	return mends(search, (struct trace_change){ entry, .flip = bit, .mask = UINT64_MAX }) ||
+	       (entry[-1].step.action == SCRIPT_WRITE &&
+		mends(search, (struct trace_change){ entry, .kept_bits = bit }));
+}
+
 static uint64_t find_wrong_bits(struct search *search, const struct trace_entry *entry)
 {
 	const struct failure *failure = search->failure;
@@ -375,10 +402,9 @@ static uint64_t find_wrong_bits(struct search *search, const struct trace_entry 
 		return 0;
 	if (as_read && flip_passes(search, entry, wrong))
 		return wrong;
-	if (count_bits(dropped) == 1 &&
-	    mends(search, (struct trace_change){ entry, .flip = dropped, .mask = UINT64_MAX }))
+	if (count_bits(dropped) == 1 && is_dropped_bit(search, entry, dropped))
 		return dropped;
-	return wrong == 1 ? find_deciding_bit(search, entry) : 0;
+	return wrong == 1 ? find_deciding_bit(search, entry) : find_wrong_field(search, entry);
 }
 
 /* Only the bits that were wrong are expected, since the test may have ignored the others. */
@@ -426,8 +452,9 @@ static bool may_have_trapped_wrongly(const struct search *search, const struct t
 		return is_last || trace_trap_of(entry) != TRAP_NONE || (access->reg & REG_LEVEL);
 	/* A mask of the bits whose write traps, or does not. */
 	if (failure->comparison == SHOW_BITS && entry->step.action == SCRIPT_WRITE)
-		return entry->checks + 1 == search->trace->checks &&
-		       (access->value & wrong & -wrong) && entry + 1 < end_of(search);
+		return (access->value & BIT(bit_length(wrong) - 1)) && entry + 1 < end_of(search) &&
+		       (entry->checks + 1 == search->trace->checks ||
+			trace_trap_of(entry) != TRAP_NONE);
 	return failure->comparison == SHOW_TRAPS;
 }
 
@@ -466,6 +493,21 @@ static bool tie_any_trap(struct search *search)
 		if (may_have_trapped_wrongly(search, entry, is_last) && tie_trap(search, entry))
 			return true;
 		is_last = false;
+	}
+	return false;
+}
+
+/* A test may read a count only to know which flags to expect, so a register of bits comes first. */
+static bool tie_register_of_bits(struct search *search)
+{
+	const struct failure *failure = search->failure;
+
+	for_each_before(entry, search, end_of(search)) {
+		if (failure->comparison != SHOW_BITS || entry->checks + 1 < search->trace->checks)
+			break;
+		if (entry->step.action == SCRIPT_READ && trace_trap_of(entry) == TRAP_NONE &&
+		    counter_of(search, entry, SCRIPT_READ) == NO_COUNTER)
+			return tie_bits(search, entry);
 	}
 	return false;
 }
@@ -555,13 +597,39 @@ static bool may_overflow_again(const struct search *search)
 	return false;
 }
 
+/* For a sum over many wraps: if most gave one interrupt, finds the last that gave more. */
+static bool tie_doubled_interrupt(struct search *search)
+{
+	const struct trace_entry *until = end_of(search);
+	uint64_t interrupts = search->trace->interrupts, single = 0;
+	struct tie tie = { TIE_NONE };
+
+	for_each_before(entry, search, end_of(search)) {
+		uint64_t came = interrupts - entry->interrupts;
+
+		if (counter_of(search, entry, SCRIPT_WRITE) == NO_COUNTER)
+			continue;
+		single += came == 1;
+		if (came > 1 && tie.kind == TIE_NONE)
+			tie = (struct tie){ TIE_INTERRUPTS, .from = entry, .until = until,
+					    .expect = { .mask = UINT64_MAX, .most = 1 } };
+		until = entry;
+		interrupts = entry->interrupts;
+	}
+	if (2 * single > search->failure->most)
+		search->tie = tie;
+	return search->tie.kind != TIE_NONE;
+}
+
 static bool tie_interrupts(struct search *search)
 {
 	const struct failure *failure = search->failure;
 	bool too_many = failure->comparison == SHOW_NUMBERS && failure->observed > failure->most;
-	const struct trace_entry *from = find_arming(search, too_many);
+	const struct trace_entry *from = find_arming(search, too_many ? failure->observed : 0);
 	uint64_t came = search->trace->interrupts - from->interrupts;
 
+	if (too_many && failure->most > 1 && tie_doubled_interrupt(search))
+		return true;
 	/* A script cannot mask interrupts. */
 	for (const struct trace_entry *entry = from; entry < end_of(search); entry++)
 		if (entry->masked && !entry->in_handler && entry->step.action == SCRIPT_RUN)
@@ -595,7 +663,7 @@ struct tie tie_failure(const struct trace *trace, const struct test_case *start)
 	}
 	if (search.failure->comparison != SHOW_BITS && tie_any_trap(&search))
 		return search.tie;
-	if (tie_any_read(&search, false) ||
+	if (tie_register_of_bits(&search) || tie_any_read(&search, false) ||
 	    (search.failure->comparison == SHOW_BITS && tie_any_trap(&search)))
 		return search.tie;
 	if (!(interrupts && tie_interrupts(&search)) && tie_any_read(&search, true))

@@ -14,6 +14,7 @@ struct tie {
 	const struct trace_entry *entry; /* the access; NULL for TIE_INTERRUPTS */
 	/* Where interrupts are counted from, if they or a handler's read are expected. */
 	const struct trace_entry *from;
+	const struct trace_entry *until;  /* where that count ends; NULL: with the trace */
 	const struct trace_entry *other;  /* the read whose value is subtracted, or NULL */
 	uint32_t traps;			  /* for TIE_TRAP: the right results */
 	struct script_expectation expect; /* without its names */

@@ -23,6 +23,8 @@ static struct {
 	/* Numbers of accesses like the changed one: in the trace before it and in all; so far. */
 	uint64_t like_before, like_in_trace, like_seen;
 	bool changed;
+	reg_t last_written;
+	uint64_t last_value;
 } tracer;
 
 /* An interrupt is counted as taken before its handler runs, and classified afterwards. */
@@ -85,8 +87,15 @@ static enum trap apply_change(enum script_action action, reg_t reg, uint64_t *va
 	uint64_t place;
 	bool is_equal;
 
-	if (!change || !is_tracing() ||
-	    !is_like(action, reg, tracer.state->checks, in_handler(tracer.state->tc.interrupts)))
+	if (!change || !is_tracing())
+		return trap;
+	if (change->kept_bits) {
+		if (action == SCRIPT_READ && reg == tracer.last_written)
+			*value |= tracer.last_value & change->kept_bits;
+		tracer.changed = true;
+		return trap;
+	}
+	if (!is_like(action, reg, tracer.state->checks, in_handler(tracer.state->tc.interrupts)))
 		return trap;
 	place = tracer.like_seen++;
 	is_equal = *value == change->entry->step.access.value;
@@ -136,10 +145,20 @@ static enum trap traced_write(struct pmu_io *io, reg_t reg, uint64_t value)
 		return tracer.untraced.write(io, reg, value);
 
 	struct script_step *step = add_step(SCRIPT_WRITE);
-	enum trap trap = tracer.untraced.write(io, reg, value);
+	uint64_t unused = value;
+	/* A write that is made to trap must have no effect. */
+	bool is_refused = tracer.change && tracer.change->trap != TRAP_NONE;
+	enum trap trap =
+		is_refused ? apply_change(SCRIPT_WRITE, reg, &unused, TRAP_NONE) : TRAP_NONE;
+
+	if (trap != TRAP_NONE)
+		return trap;
+	trap = tracer.untraced.write(io, reg, value);
+	tracer.last_written = reg;
+	tracer.last_value = value;
 
 	step->access = (struct script_access){ reg, value, .traps = BIT(trap) };
-	return apply_change(SCRIPT_WRITE, reg, &value, trap);
+	return is_refused ? trap : apply_change(SCRIPT_WRITE, reg, &unused, trap);
 }
 
 /* A test may make a loop of its own, which is gone by the time that the steps are printed. */
@@ -205,6 +224,7 @@ static void traced_body(struct test_case *tc)
 
 static const struct case_state *attempt(const struct test_case *start)
 {
+	static unsigned int reruns;
 	struct test traced = *start->test;
 	struct test_case tc = *start;
 
@@ -212,6 +232,7 @@ static const struct case_state *attempt(const struct test_case *start)
 	tracer.cpu = start->cpu;
 	traced.body = traced_body;
 	tc.test = &traced;
+	tc.rerun = ++reruns;
 	return case_attempt(&tc, false);
 }
 
@@ -247,7 +268,8 @@ struct trace_effect trace_try_change(const struct trace *trace, const struct tes
 						entry->checks, entry->in_handler);
 	}
 	state = attempt(start);
-	if (!tracer.changed || state->checks < trace->checks)
+	/* An access that no longer traps may save the case a check of that trap. */
+	if (!tracer.changed || state->checks + change->of_trap < trace->checks)
 		return effect;
 	effect.passes = state->checks > trace->checks || state->status == CASE_OK;
 	if (!effect.passes && state->status == CASE_FAILED &&

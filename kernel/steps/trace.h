@@ -29,7 +29,10 @@ struct trace_change {
 	uint64_t mask;	/* of the value, after both */
 	uint64_t shift; /* added to the value, and to the same check's earlier reads of it */
 	bool of_equals; /* the same check's other reads of that value change too */
-	bool of_trap;	/* in place of the value */
+	/* In place of all that: these bits read as set after each write that sets them, anywhere.
+	 */
+	uint64_t kept_bits;
+	bool of_trap; /* in place of the value */
 	enum trap trap;
 };
 

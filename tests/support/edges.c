@@ -37,6 +37,21 @@ static struct edges *find_edges(unsigned int cpu, const struct pmu *pmu)
 	return edges;
 }
 
+/* A rerun gets a copy. One case is rerun at a time. */
+static struct edges *edges_of(const struct test_case *tc)
+{
+	static struct edges copy;
+	static unsigned int copied_for;
+	struct edges *edges = find_edges(tc->cpu, tc->pmu);
+
+	if (!tc->rerun || !edges)
+		return edges;
+	if (copied_for != tc->rerun)
+		copy = *edges;
+	copied_for = tc->rerun;
+	return &copy;
+}
+
 /* Only the boot CPU may allocate while the others could run. */
 static void allocate_edges(const struct test_start *start)
 {
@@ -121,7 +136,7 @@ struct edge edge_bound(const struct test_case *tc, enum edge_kind kind)
 
 const struct edge *edge_measured(const struct test_case *tc, enum edge_kind kind)
 {
-	const struct edges *edges = find_edges(tc->cpu, tc->pmu);
+	const struct edges *edges = edges_of(tc);
 
 	if (!edges || !has_exact_count(tc) || !(edges->measured[tc->event] & BIT(kind)))
 		return NULL;
@@ -130,10 +145,10 @@ const struct edge *edge_measured(const struct test_case *tc, enum edge_kind kind
 
 void edge_record(struct test_case *tc, enum edge_kind kind, struct edge cost)
 {
-	struct edges *edges = find_edges(tc->cpu, tc->pmu);
+	struct edges *edges = edges_of(tc);
 	const struct edge *kept = edge_measured(tc, kind);
 
-	if (kept)
+	if (kept && !tc->rerun)
 		cost = (struct edge){ MIN(cost.least, kept->least), MAX(cost.most, kept->most) };
 	edges->cost[tc->event][kind] = cost;
 	edges->measured[tc->event] |= BIT(kind);
@@ -299,8 +314,10 @@ void expect_with_edge(struct test_case *tc, const char *what, uint64_t observed,
 
 void edge_record_skid(struct test_case *tc, uint64_t instructions)
 {
-	struct edges *edges = find_edges(tc->cpu, tc->pmu);
+	struct edges *edges = edges_of(tc);
 
+	if (tc->rerun)
+		return;
 	if (!edges->has_skid)
 		edges->first_skid = instructions;
 	edges->has_skid = true;

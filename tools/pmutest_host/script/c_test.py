@@ -82,6 +82,8 @@ class CTest(ABC):
         elif step.action == "wait":
             yield f"wait_for_interrupts({step.number('count')});"
         elif step.action == "reset":
+            if step["pmu"]:
+                yield from ("reset_pmu();", "RUN(SPIN_LOOP, 1000);", "reset_pmu();")
             yield "interrupts = 0;"
         elif step.action == "sleep":
             yield "sleep_briefly();"

@@ -54,7 +54,7 @@ def find_failure(report: Report, wanted: str) -> Result:
 def indented(steps: list[str]) -> list[str]:
     lines, depth = [], 0
     for step in steps:
-        depth -= step == "end" and depth > 0
+        depth -= step.partition(" #")[0] == "end" and depth > 0
         lines.append("    " * depth + step)
         depth += step == "on interrupt" or step.startswith("repeat ")
     return lines
@@ -73,7 +73,8 @@ def from_log(report: Report, result: Result) -> str:
     if steps[:1] != [HEADER]:
         reason = steps[0].removeprefix(NO_SCRIPT) if steps else why_no_steps(report, result)
         raise Error(f"{result.name} has no script: {reason}")
-    if "# observed: " not in steps[-1]:
+    # A failure that comes only now and then is repeated, and an `end` follows it.
+    if "# observed: " not in steps[-2 if "reset pmu" in steps else -1]:
         raise Error(f"the steps of {result.name} are cut short in this log")
     about = [f"{result.name}: {result.details.get('rule', 'failed')}", result.headline(),
              *([f"({detail})"] if (detail := result.details.get("detail")) else [])]

@@ -19,7 +19,7 @@ FORMS = {
               rf"|= (?P<least>{NUMBER})(?: to (?P<most>{NUMBER}))?)",
     "wait": rf" interrupts (?P<count>{NUMBER})",
     "repeat": rf" (?P<count>{NUMBER})",
-    "reset": " interrupts",
+    "reset": " (?:interrupts|(?P<pmu>pmu))",
     "on": " interrupt",
     "sleep": "",
     "end": "",
