@@ -59,8 +59,12 @@ void bytes_append_word(struct bytes word, char *text, size_t size)
 
 	if (length && word.size && length + 2 < size)
 		text[length++] = ' ';
-	for (size_t i = 0; i < word.size && length + 1 < size; i++)
-		text[length++] =
-			(char)(word.data[i] >= ' ' && word.data[i] <= '~' ? word.data[i] : '?');
+	for (size_t i = 0; i < word.size && length + 1 < size; i++) {
+		/* A lab's pattern for "# result: " may match in mid-line. */
+		bool is_plain =
+			word.data[i] >= ' ' && word.data[i] <= '~' && !bytes_match(word, i, "# ");
+
+		text[length++] = (char)(is_plain ? word.data[i] : '?');
+	}
 	text[length] = '\0';
 }

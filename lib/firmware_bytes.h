@@ -22,5 +22,8 @@ struct bytes bytes_part(struct bytes bytes, size_t offset, size_t size);
 bool bytes_match(struct bytes bytes, size_t offset, const char *text);
 /* Checks an ACPI or SMBIOS checksum. False for size 0. */
 bool bytes_sum_to_zero(struct bytes bytes);
-/* Appends the bytes to `text`, after a space if it is not empty. Unprintable bytes become '?'. */
+/*
+ * Appends the bytes to `text`, after a space if it is not empty. Unprintable bytes become '?', and
+ * so does a '#' that could start a comment of the report.
+ */
 void bytes_append_word(struct bytes word, char *text, size_t size);

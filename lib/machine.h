@@ -111,8 +111,23 @@ enum machine_table {
 	MACHINE_TABLES
 };
 
+#define IDENTITY_SIZE 65
+
+/* Printable ASCII. Each is empty if firmware gives nothing, or only a placeholder. */
+struct machine_identity {
+	char maker[IDENTITY_SIZE], product[IDENTITY_SIZE], serial[IDENTITY_SIZE];
+	char uuid[IDENTITY_SIZE], firmware[IDENTITY_SIZE];
+};
+
+enum rtc_kind { RTC_NONE, RTC_PL031, RTC_GOLDFISH };
+
 struct machine {
 	char name[64]; /* from SMBIOS or the device tree; may be empty */
+	struct machine_identity identity;
+	struct {
+		enum rtc_kind kind;
+		uint64_t base;
+	} rtc; /* of a device tree */
 
 	/* The index is the CPU's number. arch_init() moves the boot CPU to 0. */
 	struct machine_cpu cpu[CPU_LIMIT];

@@ -29,6 +29,7 @@ const char *device_tree_describe(struct machine *info, const void *tree)
 	if (is_too_deep(tree))
 		info->table_full[TABLE_TREE_DEPTH] =
 			"device tree nodes that are 32 or more levels deep are ignored";
+	dt_read_identity(info, tree);
 	dt_read_cpus(info, tree);
 	dt_read_console(info, tree);
 	dt_read_psci(info, tree);

@@ -3,6 +3,7 @@
 
 #include "lib/fdt/node.h"
 
+void dt_read_identity(struct machine *info, const void *tree);
 void dt_read_cpus(struct machine *info, const void *tree);
 void dt_read_console(struct machine *info, const void *tree);
 void dt_read_psci(struct machine *info, const void *tree);
