@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/bits.h"
+#include "lib/date.h"
 
 #define PAGE_SIZE	   4096
 #define MEMORY_RANGE_LIMIT 128
@@ -37,6 +38,12 @@ struct firmware {
 	/* Appends to the saved report and flushes it. Returns NULL, or why it failed. */
 	const char *(*save)(const char *text, size_t length);
 	const char *(*saved_as)(void); /* the file's name, once a save has worked */
+	/* The one record of progress, read or overwritten whole. Both are NULL, or neither. */
+	bool (*read_progress)(char *text, size_t length);
+	bool (*write_progress)(const char *text, size_t length);
+	void (*close_files)(void); /* the next save starts a new report */
+	bool (*date)(struct date *date);
+	int (*read_key)(unsigned int milliseconds); /* waits so long for a key of lib/key.h */
 	void (*power_off)(void);
 	void (*reboot)(void);
 };

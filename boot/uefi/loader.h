@@ -22,3 +22,12 @@ void report_file_init(EFI_FILE_HANDLE root);
 const char *report_file_append(const char *text, size_t length);
 const char *report_file_name(void);
 void report_file_close(void);
+
+/* progress_file.c */
+void progress_file_init(EFI_FILE_HANDLE root);
+bool progress_file_read(char *text, size_t length);
+bool progress_file_write(const char *text, size_t length);
+void progress_file_close(void);
+
+/* keyboard.c */
+int uefi_read_key(unsigned int milliseconds);

@@ -35,15 +35,31 @@ static void find_tables(struct boot_info *boot)
 	boot->device_tree = configuration_table((EFI_GUID)DEVICE_TREE_GUID);
 }
 
-static void power_off(void)
+static bool read_date(struct date *date)
+{
+	EFI_TIME now;
+
+	if (RT->GetTime(&now, NULL) != EFI_SUCCESS)
+		return false;
+	*date = (struct date){ now.Year, now.Month, now.Day, now.Hour, now.Minute, now.Second };
+	return true;
+}
+
+static void close_files(void)
 {
 	report_file_close();
+	progress_file_close();
+}
+
+static void power_off(void)
+{
+	close_files();
 	RT->ResetSystem(EfiResetShutdown, EFI_SUCCESS, 0, NULL);
 }
 
 static void reboot(void)
 {
-	report_file_close();
+	close_files();
 	RT->ResetSystem(EfiResetCold, EFI_SUCCESS, 0, NULL);
 }
 
@@ -55,13 +71,19 @@ static EFI_STATUS run_kernel(const EFI_LOADED_IMAGE *image, EFI_FILE_HANDLE root
 		[VERDICT_MODEL_PASS] = EFI_SUCCESS,
 	};
 	static struct firmware firmware = { .saved_as = report_file_name,
+					    .close_files = close_files,
+					    .date = read_date,
 					    .power_off = power_off,
 					    .reboot = reboot };
 	static struct handover handover = { .boot = { .loader = "UEFI", .firmware = &firmware } };
 	EFI_STATUS status = EFI_OUT_OF_RESOURCES;
 
 	firmware.save = root ? report_file_append : NULL;
+	firmware.read_progress = root ? progress_file_read : NULL;
+	firmware.write_progress = root ? progress_file_write : NULL;
+	firmware.read_key = ST->ConIn ? uefi_read_key : NULL;
 	report_file_init(root);
+	progress_file_init(root);
 	uefi_options_load(&handover.boot, image, root);
 	find_tables(&handover.boot);
 	handover.boot.display = uefi_display_find();
@@ -71,7 +93,7 @@ static EFI_STATUS run_kernel(const EFI_LOADED_IMAGE *image, EFI_FILE_HANDLE root
 	else
 		Print(L"Bail out! the firmware has no memory to spare\n# result: ERROR\n");
 
-	report_file_close();
+	close_files();
 	uefi_memory_release(&handover);
 	uefi_options_release(&handover.boot);
 	return status;

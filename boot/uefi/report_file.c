@@ -142,4 +142,6 @@ void report_file_close(void)
 	if (file)
 		file->Close(file);
 	file = NULL;
+	first_failure = EFI_SUCCESS;
+	ZeroMem(path, sizeof(path));
 }
