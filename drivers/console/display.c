@@ -2,6 +2,8 @@
 
 #include "drivers/console/display_driver.h"
 
+#define NO_GLYPH UINT8_MAX /* the cell holds a picture */
+
 struct cell {
 	uint8_t glyph; /* 0 for a blank, so that a cell of zeros is black */
 	struct ink ink;
@@ -33,4 +35,18 @@ void display_put(unsigned int column, unsigned int row, uint8_t glyph, struct in
 		return;
 	*cell = wanted;
 	driver->draw(column, row, glyph, ink);
+}
+
+bool display_has_pixels(void)
+{
+	return driver->draw_pixels;
+}
+
+void display_put_pixels(unsigned int column, unsigned int row, const uint8_t lines[FONT_HEIGHT],
+			struct ink ink)
+{
+	if (column >= size.columns || row >= size.rows)
+		return;
+	shown[row][column].glyph = NO_GLYPH;
+	driver->draw_pixels(column, row, lines, ink);
 }

@@ -42,3 +42,8 @@ struct display_size {
 struct display_size display_open(const struct display *display);
 /* Draws a cell only if it has changed. It never reads from the device. */
 void display_put(unsigned int column, unsigned int row, uint8_t glyph, struct ink ink);
+/* False in text mode. */
+bool display_has_pixels(void);
+/* Draws a cell from lines like those of font_line(). It needs pixels. */
+void display_put_pixels(unsigned int column, unsigned int row, const uint8_t lines[FONT_HEIGHT],
+			struct ink ink);

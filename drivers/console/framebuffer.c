@@ -39,19 +39,29 @@ static volatile uint8_t *put_run(volatile uint8_t *at, uint32_t pixel, unsigned 
 	return at;
 }
 
-static void draw(unsigned int column, unsigned int row, uint8_t glyph, struct ink ink)
+static void draw_pixels(unsigned int column, unsigned int row, const uint8_t lines[FONT_HEIGHT],
+			struct ink ink)
 {
 	volatile uint8_t *corner = first_cell + scale * (row * FONT_HEIGHT * stride +
 							 column * FONT_WIDTH * pixel_size);
 
 	for (unsigned int y = 0; y < FONT_HEIGHT * scale; y++) {
 		volatile uint8_t *at = corner + y * stride;
-		uint8_t line = font_line(glyph, y / scale);
+		uint8_t line = lines[y / scale];
 
 		for (unsigned int x = FONT_WIDTH; x--;)
 			at = put_run(at, pixel_of[line & BIT(x) ? ink.text : ink.background],
 				     scale);
 	}
+}
+
+static void draw(unsigned int column, unsigned int row, uint8_t glyph, struct ink ink)
+{
+	uint8_t lines[FONT_HEIGHT];
+
+	for (unsigned int line = 0; line < FONT_HEIGHT; line++)
+		lines[line] = font_line(glyph, line);
+	draw_pixels(column, row, lines, ink);
 }
 
 static struct display_size open_framebuffer(const struct display *display)
@@ -85,4 +95,6 @@ static struct display_size open_framebuffer(const struct display *display)
 	return size;
 }
 
-const struct display_driver framebuffer_driver = { .open = open_framebuffer, .draw = draw };
+const struct display_driver framebuffer_driver = { .open = open_framebuffer,
+						   .draw = draw,
+						   .draw_pixels = draw_pixels };
