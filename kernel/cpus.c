@@ -196,6 +196,12 @@ static void identify(void *context)
 
 static void start_one(unsigned int cpu)
 {
+	if (slots[cpu]) {
+		if (!slots[cpu]->start_failure && slots[cpu]->state == STATE_LOST)
+			slots[cpu]->start_failure = "an earlier run lost it; reboot the machine";
+		return;
+	}
+
 	struct slot *slot = memory_alloc(sizeof(*slot), 1, machine.cpu[cpu].domain);
 	struct cpuset one = { 0 }, lost = { 0 };
 

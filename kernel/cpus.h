@@ -6,7 +6,8 @@
 /* The CPUs that are up and that cpus= chose. The boot CPU leads the run even if it is not one. */
 extern struct cpuset cpus_tested;
 
-/* Starts the CPUs that cpus= chooses. Returns NULL, or what is wrong with that option. */
+/* Starts the CPUs that cpus= chooses, unless they are up. NULL, or what is wrong with that option.
+ */
 const char *cpus_start(void);
 /* Why the CPU did not start; NULL if it did, or was not asked for. */
 const char *cpus_start_failure(unsigned int cpu);

@@ -29,10 +29,14 @@ SECTIONS {
 
 	.got : { *(.got .got.plt) }
 	.dynamic : { *(.dynamic) }
-	.data : { *(.data .data.*) }
+	.data : {
+		INCLUDE linker/run_data.ld
+		*(.data .data.*)
+	}
 	/* The linker puts the registries here. */
 	.bss : ALIGN(64) {
 		__bss_start = .;
+		INCLUDE linker/run_bss.ld
 		*(.bss .bss.* COMMON)
 		. = ALIGN(4096);
 		image_end = .;

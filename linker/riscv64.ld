@@ -26,10 +26,14 @@ SECTIONS {
 
 	.got : { *(.got .got.plt) }
 	.dynamic : { *(.dynamic) }
-	.data : { *(.data .data.* .sdata .sdata.*) }
+	.data : {
+		INCLUDE linker/run_data.ld
+		*(.data .data.* .sdata .sdata.*)
+	}
 	/* The linker puts the registries here. */
 	.bss : ALIGN(64) {
 		__bss_start = .;
+		INCLUDE linker/run_bss.ld
 		*(.bss .bss.* .sbss .sbss.* COMMON)
 		. = ALIGN(4096);
 		image_end = .;

@@ -66,7 +66,10 @@ SECTIONS
 	.hash : { *(.hash) }
 	.gnu.hash : { *(.gnu.hash) }
 
-	.data : { *(.data .data.* .got .got.plt) }
+	.data : {
+		INCLUDE linker/run_data.ld
+		*(.data .data.* .got .got.plt)
+	}
 	/* The linker puts the registries here, after .data. */
 	.dynamic : { *(.dynamic) } :data :dynamic
 	.data_end : ALIGN(8) {
@@ -74,6 +77,7 @@ SECTIONS
 		image_bss = .;
 	} :data
 	.bss : {
+		INCLUDE linker/run_bss.ld
 		*(.bss .bss.* COMMON)
 		. = ALIGN(4096);
 		image_end = .;

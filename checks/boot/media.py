@@ -38,9 +38,9 @@ APPLICATION = {"ovmf": BUILD / "pmutest-x86_64.efi", "aavmf": BUILD / "pmutest-a
 class Machine:
     """A running QEMU with its serial port on pipes."""
 
-    def __init__(self, *command):
+    def __init__(self, *command, pass_fds=()):
         self.process = subprocess.Popen([str(word) for word in command], stdin=subprocess.PIPE,
-                                        stdout=subprocess.PIPE, bufsize=0)
+                                        stdout=subprocess.PIPE, bufsize=0, pass_fds=pass_fds)
         self.unread = b""
 
     def __enter__(self):
@@ -65,8 +65,14 @@ class Machine:
     def choose(self, hotkey):
         """Picks an entry of GRUB's menu."""
         self.until(MENU)
-        self.process.stdin.write(hotkey.encode())
+        return self.type(hotkey)
+
+    def type(self, text):
+        self.process.stdin.write(text.encode())
         return self
+
+    def expect_stop(self):
+        assert self.process.wait(PATIENCE) == 0
 
     def report(self):
         return Report(self.until(VERDICT))
@@ -74,7 +80,7 @@ class Machine:
     def last_report(self):
         """For exit=poweroff and exit=reboot: the machine must then stop by itself."""
         report = self.report()
-        assert self.process.wait(PATIENCE) == 0
+        self.expect_stop()
         return report
 
 

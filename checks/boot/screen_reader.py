@@ -1,15 +1,17 @@
-"""Runs a machine without a serial port, and reads its screen back as text."""
+"""Runs a machine as someone at its screen and keyboard would, and reads the screen as text."""
 import json
 import re
+import socket
 import subprocess
 import time
 from pathlib import Path
 
+from boot.media import PATIENCE, Machine
 from harness import BUILD
 
-VERDICTS = ["PASS", "FAIL", "NO-PMU", "MODEL-PASS", "ERROR"]
+BANNERS = ["PASS", "FAIL", "NO-PMU", "MODEL", "ERROR"]
 BANNER_ROWS = 6
-PATIENCE = 240
+NARROWEST_TEXT = 39
 VGA_TEXT_PIXELS = (720, 400)
 BLOCKS = {"█": (1, 1), "▀": (1, 0), "▄": (0, 1), " ": (0, 0)}
 
@@ -20,7 +22,7 @@ def font():
 
 
 def read_pixels(width, height, pixels):
-    """Rows of text. A cell's background is taken from its corner, or else from its row's end."""
+    """Rows of text. A cell's background is taken from its corner, or else from its row's start."""
     scale = min(width // 640, height // 400)
     columns, rows = min(width // (8 * scale), 160), min(height // (16 * scale), 64)
     left, top = (width - columns * 8 * scale) // 2, (height - rows * 16 * scale) // 2
@@ -35,7 +37,7 @@ def read_pixels(width, height, pixels):
     def cell(column, row):
         background = pixel(8 * column, 16 * row)
         if background == b"\xff\xff\xff":
-            background = pixel(8 * columns - 1, 16 * row)
+            background = pixel(0, 16 * row)
         return letters.get(tuple(
             sum((pixel(8 * column + x, 16 * row + y) != background) << (7 - x) for x in range(8))
             for y in range(16)), "?")
@@ -50,39 +52,54 @@ def shape(lines):
 
 
 def banner(rows):
-    """The verdict that the bottom rows spell in large letters, or None."""
-    seen = shape([BLOCKS.get(letter, (0, 0))[half] for letter in row]
-                 for row in rows[-BANNER_ROWS:] for half in (0, 1))
-    glyphs = font()
-    for word in VERDICTS:
-        if seen == shape([glyphs[letter][y] >> (7 - x) & 1 for letter in word for x in range(8)]
-                         for y in range(1, 1 + 2 * BANNER_ROWS)):
-            return word
+    """The word in large letters under the title, to the left of the QR code; or None."""
+    glyphs, band = font(), rows[1:1 + BANNER_ROWS]
+    words = {word: shape([glyphs[letter][y] >> (7 - x) & 1 for letter in word for x in range(8)]
+                         for y in range(1, 1 + 2 * BANNER_ROWS)) for word in BANNERS}
+    for width in range(len(rows[0]), NARROWEST_TEXT - 1, -1):
+        seen = shape([BLOCKS.get(letter, (0, 0))[half] for letter in row[:width]]
+                     for row in band for half in (0, 1))
+        plain = "".join(row[:width] for row in band).strip()
+        for word in BANNERS:
+            if seen == words[word] or plain == word:
+                return word
     return None
 
 
-class Watched:
-    """QEMU with its monitor where the serial port would be."""
+def words_of(rows):
+    """The text as one line, without the QR code and the banner."""
+    return " ".join(re.sub("[?█▀▄]", " ", " ".join(rows)).split())
 
-    def __init__(self, folder, *command):
-        words = ["none" if word == "stdio" else str(word) for word in command]
+
+class Watched(Machine):
+    """QEMU with a screen to read, a keyboard and a reset button."""
+
+    def __init__(self, folder, *command, serial=False):
+        words = ["none" if word == "stdio" and not serial else word for word in command]
         self.dump = Path(folder) / "screen.ppm"
-        self.process = subprocess.Popen([*words, "-qmp", "stdio"], text=True,
-                                        stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            super().__init__(*words, "-chardev", f"socket,id=qmp,fd={theirs.fileno()}",
+                             "-mon", "qmp,mode=control", pass_fds=[theirs.fileno()])
+            self.monitor = ours.makefile("rw")
 
     def __enter__(self):
         self.ask("qmp_capabilities")
         return self
 
     def __exit__(self, *_):
-        self.process.kill()
-        self.process.communicate()
+        self.monitor.close()
+        super().__exit__()
 
     def ask(self, command, **arguments):
-        print(json.dumps({"execute": command, "arguments": arguments}), file=self.process.stdin,
+        print(json.dumps({"execute": command, "arguments": arguments}), file=self.monitor,
               flush=True)
-        while "return" not in (answer := json.loads(self.process.stdout.readline())):
+        while "return" not in (answer := json.loads(self.monitor.readline())):
             assert "error" not in answer
+
+    def press(self, key):
+        self.ask("send-key", keys=[{"type": "qcode", "data": key}])
+        return self
 
     def picture(self):
         self.ask("screendump", filename=str(self.dump))
@@ -96,17 +113,34 @@ class Watched:
     def vga_text(self):
         return re.findall(".{80}", self.memory(0xb8000, 4000)[::2].decode("cp437"), re.S)
 
-    def final_rows(self):
-        """Waits for the verdict."""
+    def rows_once(self, wanted):
+        """Waits for a screen that has stopped changing, and of whose rows `wanted` is true."""
         deadline, before, read, rows = time.monotonic() + PATIENCE, None, None, []
         while time.monotonic() < deadline:
-            time.sleep(0.5)
+            time.sleep(0.3)
             width, height, pixels = picture = self.picture()
             if (width, height) == VGA_TEXT_PIXELS:
                 rows = self.vga_text()
             elif picture == before != read and pixels[-3 * width * (height // 8):].strip(b"\0"):
                 rows, read = read_pixels(*picture), picture
-            if rows and banner(rows):
+            if rows and wanted(rows):
                 return rows
             before = picture
-        raise AssertionError("no verdict on the screen:\n" + "\n".join(rows))
+        raise AssertionError("the screen stays as:\n" + "\n".join(rows))
+
+    def final_rows(self):
+        return self.rows_once(lambda rows: "switch off" in rows[-1] and banner(rows))
+
+    def qr_code(self):
+        """The lines that zbarimg reads from a screenshot."""
+        width, height, pixels = self.picture()
+        self.dump.write_bytes(b"P6\n%d %d\n255\n" % (width, height) + pixels)
+        return subprocess.check_output(
+            ["zbarimg", "--nodbus", "--quiet", "--raw", "-Sdisable", "-Sqrcode.enable", self.dump],
+            text=True).splitlines()
+
+    def banner_colour(self):
+        width, height, pixels = self.picture()
+        scale = min(width // 640, height // 400)
+        at = 3 * width * (height % (16 * scale) // 2 + 24 * scale)
+        return tuple(pixels[at:at + 3])

@@ -145,25 +145,29 @@ static void report_value(const char *key, const char *text)
 		report_line("  %s: %s", key, text);
 }
 
-static void report_failed_on(const struct test_result *result)
+static bool knows_cpu(const struct test_result *result)
+{
+	return result->failures.shown->mishap != MISHAP_LOST_MACHINE;
+}
+
+char *report_format_failed_on(const struct test_result *result, char *text, size_t size)
 {
 	const struct failure_group *group = &result->failures;
-	char failed[160], ran[160], text[700];
-	size_t length;
+	char failed[160], ran[160];
 
-	length = snprintf(text, sizeof(text), "CPU%s %s of %s",
-			  cpuset_count(result->failed_on) > 1 ? "s" : "",
-			  cpuset_format(result->failed_on, failed, sizeof(failed)),
-			  cpuset_format(result->ran_on, ran, sizeof(ran)));
+	*text = '\0';
+	if (!knows_cpu(result))
+		return text;
+	report_append(text, size, "CPU%s %s of %s", cpuset_count(result->failed_on) > 1 ? "s" : "",
+		      cpuset_format(result->failed_on, failed, sizeof(failed)),
+		      cpuset_format(result->ran_on, ran, sizeof(ran)));
 	if (group->counters_failed && group->counters_failed != UINT64_MAX)
-		snprintf(text + length, sizeof(text) - length, "; counter%s %s of %s",
-			 count_bits(group->counters_failed) > 1 ? "s" : "",
-			 cpuset_format_mask(group->counters_failed, failed, sizeof(failed)),
-			 cpuset_format_mask(group->counters_run | group->counters_failed, ran,
-					    sizeof(ran)));
-	report_yaml_text("failed_on", text);
-	if (group->others)
-		report_line("  other_failures: %u", group->others);
+		report_append(text, size, "; counter%s %s of %s",
+			      count_bits(group->counters_failed) > 1 ? "s" : "",
+			      cpuset_format_mask(group->counters_failed, failed, sizeof(failed)),
+			      cpuset_format_mask(group->counters_run | group->counters_failed, ran,
+						 sizeof(ran)));
+	return text;
 }
 
 static void report_registers(const struct failure *failure)
@@ -211,29 +215,28 @@ static void append_options(char *text, size_t size, const struct test_result *re
 	}
 }
 
-static void report_rerun(const struct test_result *result)
+char *report_format_rerun(const struct test_result *result, char *text, size_t size)
 {
 	bool on_model = result->target->kind == TARGET_MODEL;
-	char text[REPORT_LINE_LIMIT] = "", word[200];
+	char word[200];
 
+	*text = '\0';
 	if (judges_whole_run(result->test)) {
-		append_options(text, sizeof(text), result);
-		report_yaml_text("rerun", text + 1);
-		return;
+		append_options(text, size, result);
+		return *text ? memmove(text, text + 1, strlen(text)) : text;
 	}
-	if (result->test->scope == SCOPE_TOGETHER)
+	if (result->test->scope == SCOPE_TOGETHER || !knows_cpu(result))
 		cpuset_format(result->ran_on, word, sizeof(word));
 	else
 		snprintf(word, sizeof(word), "%u", result->failures.cpu);
-	report_append(text, sizeof(text), "run=%s cpus=%s seed=%" PRIu64, result->name, word,
-		      random_seed);
+	report_append(text, size, "run=%s cpus=%s seed=%" PRIu64, result->name, word, random_seed);
 	/* In a later pass the tests have a new seed, but the models still have their first. */
 	if (on_model && models_seed() != random_seed)
-		report_append(text, sizeof(text), " model-seed=%" PRIu64, models_seed());
+		report_append(text, size, " model-seed=%" PRIu64, models_seed());
 	if (soak_stretch())
-		report_append(text, sizeof(text), " stretch=%" PRIu64, soak_stretch());
-	append_options(text, sizeof(text), result);
-	report_yaml_text("rerun", text);
+		report_append(text, size, " stretch=%" PRIu64, soak_stretch());
+	append_options(text, size, result);
+	return text;
 }
 
 void report_failure(const struct test_result *result)
@@ -264,7 +267,8 @@ void report_failure(const struct test_result *result)
 		format_value(text, failure, failure->observed);
 		report_value("observed", text);
 	}
-	report_line("  cpu: %u", group->cpu);
+	if (knows_cpu(result))
+		report_line("  cpu: %u", group->cpu);
 	if (failure->counter != NO_COUNTER)
 		report_line("  counter: %u", failure->counter);
 	if (failure->event != EVENT_COUNT)
@@ -272,8 +276,11 @@ void report_failure(const struct test_result *result)
 	if (failure->delivery != DELIVER_NONE)
 		report_yaml_text("delivery",
 				 failure->delivery == DELIVER_NMI ? "NMI" : "interrupt");
-	report_failed_on(result);
+	if (*report_format_failed_on(result, text, sizeof(text)))
+		report_yaml_text("failed_on", text);
+	if (group->others)
+		report_line("  other_failures: %u", group->others);
 	report_registers(failure);
-	report_rerun(result);
+	report_yaml_text("rerun", report_format_rerun(result, text, sizeof(text)));
 	report_line("  ...");
 }

@@ -14,3 +14,6 @@ const char *report_trap_name(enum trap trap);
 char *report_format_ground(const struct test *test, char *text, size_t size);
 /* The YAML block of a test that failed. */
 void report_failure(const struct test_result *result);
+/* The values of its keys `failed_on` and `rerun`. The first is empty if the CPU is not known. */
+char *report_format_failed_on(const struct test_result *result, char *text, size_t size);
+char *report_format_rerun(const struct test_result *result, char *text, size_t size);

@@ -51,10 +51,12 @@ static void add_cause(const struct test_result *result)
 	if (!added)
 		return;
 	*added = (struct finding){ result->target, result->test, .is_known = is_known };
-	report_append(added->text, sizeof(added->text), "CPU %u", result->failures.cpu);
+	report_format_rerun(result, added->rerun, sizeof(added->rerun));
+	if (*report_format_failed_on(result, added->failed_on, sizeof(added->failed_on)))
+		report_append(added->text, sizeof(added->text), "CPU %u", result->failures.cpu);
 	if (failure->counter != NO_COUNTER)
 		report_append(added->text, sizeof(added->text), ", counter %u", failure->counter);
-	report_append(added->text, sizeof(added->text), ": %s",
+	report_append(added->text, sizeof(added->text), "%s%s", *added->text ? ": " : "",
 		      report_format_failure(failure, check, sizeof(check)));
 }
 

@@ -9,7 +9,8 @@ struct finding {
 	const struct target *target;
 	const struct test *test;
 	bool is_known;
-	char text[200];		  /* where it failed, the check and its values */
+	char text[200]; /* where it failed, the check and its values */
+	char failed_on[120], rerun[240];
 	unsigned int followers;	  /* failed tests */
 	char follower_names[400]; /* without their PMU; it ends in "..." if they do not fit */
 };

@@ -7,6 +7,7 @@
 #include "drivers/console/console.h"
 #include "kernel/cpus.h"
 #include "kernel/report/failure.h"
+#include "kernel/report/identity.h"
 #include "kernel/report/report.h"
 #include "kernel/runner/observer.h"
 #include "lib/options.h"
@@ -46,6 +47,7 @@ void report_machine(const struct boot_info *boot)
 			       " KiB is not used",
 			       MEMORY_RANGE_LIMIT, boot->memory_dropped / KIB);
 	report_comment("machine", "%s", *machine.name ? machine.name : "unknown");
+	report_identity(boot->firmware);
 	report_comment("cpu", "%s", identity.name);
 	report_comment("microcode", "0x%" PRIx64, identity.microcode);
 	report_comment("hypervisor", "%s", *identity.hypervisor ? identity.hypervisor : "none");

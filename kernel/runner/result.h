@@ -8,7 +8,13 @@
 /* How the values of a failure are printed. */
 enum comparison { SHOW_NOTHING, SHOW_NUMBERS, SHOW_BITS, SHOW_TRUTH, SHOW_TRAPS };
 
-enum mishap { MISHAP_NONE, MISHAP_LOST_INTERRUPT, MISHAP_HANG, MISHAP_LOST_CPU };
+enum mishap {
+	MISHAP_NONE,
+	MISHAP_LOST_INTERRUPT,
+	MISHAP_HANG,
+	MISHAP_LOST_CPU,
+	MISHAP_LOST_MACHINE /* in earlier boots, on a CPU that is not known */
+};
 
 /* Why one case failed. */
 struct failure {

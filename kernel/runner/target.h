@@ -22,6 +22,7 @@ struct test_history {
 	/* Over all passes. */
 	unsigned int worst; /* 1 + failure_rank() of the worst result that was not known; or 0 */
 	bool tried, decided, passed;
+	bool kills_machine; /* earlier boots showed it, so the test fails without being run */
 };
 
 struct target {

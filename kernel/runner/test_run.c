@@ -38,6 +38,13 @@ static const struct failure lost_cpu = {
 	.event = EVENT_COUNT,
 };
 
+static const struct failure lost_machine = {
+	.check = "the machine reset or froze in this test, in two earlier boots",
+	.mishap = MISHAP_LOST_MACHINE,
+	.counter = NO_COUNTER,
+	.event = EVENT_COUNT,
+};
+
 static void add_failure(struct test_run *run, unsigned int cpu, const struct failure *failure)
 {
 	struct failure_group *group = &run->result.failures;
@@ -105,7 +112,7 @@ static void run_on_cpus(struct test_run *run)
 
 static bool lost_a_cpu(const struct test_result *result)
 {
-	return result->failures.shown == &lost_cpu;
+	return result->failures.shown == &lost_cpu || result->failures.shown == &lost_machine;
 }
 
 static enum result judge(struct test_run *run)
@@ -177,6 +184,11 @@ static bool others_need(const struct target *target, const struct test *test)
 	return test->stage == STAGE_ISOLATION && test_applies(target, test);
 }
 
+bool test_run_is_wanted(const struct target *target, const struct test *test)
+{
+	return plan_selects(target, test) || others_need(target, test);
+}
+
 bool test_run_is_reported(const struct target *target, const struct test *test)
 {
 	char name[TEST_NAME_LIMIT];
@@ -210,7 +222,10 @@ const struct test_result *test_run(struct target *target, unsigned int index)
 	prepare(&run, target, test);
 	causes_prepare(target, index);
 	eligibility_find(target, index, &run.asked, run.skip_reason, sizeof(run.skip_reason));
-	if (cpuset_count(&run.asked)) {
+	if (target->history[index].kills_machine) {
+		for_each_cpu(cpu, &target->cpus)
+			add_failure(&run, cpu, &lost_machine);
+	} else if (cpuset_count(&run.asked)) {
 		models_set_active(target->kind == TARGET_MODEL);
 		observers_notify(test_starts,
 				 &(struct test_start){ run.name, target, test, selected });

@@ -1,9 +1,9 @@
-/* The worst result so far of each area on each CPU. Where CPUs are many, a cell holds several. */
+#include "kernel/screen/grid.h"
+
 #include <stdio.h>
 #include <string.h>
 
 #include "kernel/cpus.h"
-#include "kernel/screen/screen.h"
 
 #define AREA_LIMIT   48
 #define NAME_WIDTH   10
@@ -89,7 +89,7 @@ static unsigned int tiles_that_fit(unsigned int columns, unsigned int cells)
 	return MAX((columns - MARGIN) / (NAME_WIDTH + cells + TILE_GAP), 1);
 }
 
-unsigned int screen_grid_rows(unsigned int columns, unsigned int most)
+static unsigned int rows_needed(unsigned int columns, unsigned int most)
 {
 	unsigned int cpus = cpuset_count(&cpus_tested);
 	unsigned int roomy =
@@ -99,12 +99,12 @@ unsigned int screen_grid_rows(unsigned int columns, unsigned int most)
 	return area_count ? HEADING_ROWS + MAX(MIN(roomy, most - HEADING_ROWS), tight) : 0;
 }
 
-static struct tiling tile(struct band band)
+static struct tiling tile(unsigned int columns, unsigned int rows)
 {
 	unsigned int cpus = MAX(cpuset_count(&cpus_tested), 1);
-	struct tiling tiling = { .tiles = DIVIDE_UP(area_count, band.rows - HEADING_ROWS) };
+	struct tiling tiling = { .tiles = DIVIDE_UP(area_count, rows - HEADING_ROWS) };
 
-	tiling.width = (band.columns - MARGIN) / tiling.tiles;
+	tiling.width = (columns - MARGIN) / tiling.tiles;
 
 	unsigned int room = tiling.width - NAME_WIDTH - TILE_GAP;
 
@@ -157,24 +157,27 @@ static void draw_area(unsigned int left, unsigned int row, const struct tiling *
 	screen_text(column, row, left + tiling->width - column, "", INK(GREY, BLACK));
 }
 
-void screen_grid_draw(struct band band)
+void screen_grid_write(struct pen *pen, unsigned int most)
 {
-	if (!band.rows)
-		return;
+	unsigned int columns = pen->band.columns, rows = rows_needed(columns, most), row;
 
-	struct tiling tiling = tile(band);
-	unsigned int next = 0, end = MARGIN + tiling.tiles * tiling.width;
+	for (unsigned int line = 0; line < rows; line++) {
+		struct tiling tiling = tile(columns, rows);
+		unsigned int left = MARGIN;
 
-	for (unsigned int left = MARGIN; left < end; left += tiling.width) {
-		draw_heading(left, band.top, &tiling);
-		for (unsigned int row = band.top + HEADING_ROWS; row < band.top + band.rows;
-		     row++) {
-			if (next < area_count)
-				draw_area(left, row, &tiling, &areas[next++]);
+		if (!pen_take_row(pen, &row))
+			continue;
+		screen_text(0, row, MARGIN, "", INK(GREY, BLACK));
+		for (unsigned int n = 0; n < tiling.tiles; n++, left += tiling.width) {
+			unsigned int area = n * (rows - HEADING_ROWS) + line - HEADING_ROWS;
+
+			if (line < HEADING_ROWS)
+				draw_heading(left, row, &tiling);
+			else if (area < area_count)
+				draw_area(left, row, &tiling, &areas[area]);
 			else
-				screen_text(left, row, tiling.width, "", INK(GREY, BLACK));
+				break;
 		}
+		screen_text(left, row, columns - left, "", INK(GREY, BLACK));
 	}
-	for (unsigned int row = band.top; row < band.top + band.rows; row++)
-		screen_text(end, row, band.columns - end, "", INK(GREY, BLACK));
 }

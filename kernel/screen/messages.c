@@ -1,121 +1,63 @@
-/* Failures and causes in plain words, as many as there is room for. */
-#include <stdio.h>
-#include <string.h>
+#include "kernel/screen/messages.h"
 
 #include "kernel/report/report.h"
-#include "kernel/screen/screen.h"
 
-#define TEXT_SIZE 240
-#define INDENT	  2
+#define MESSAGES_KEPT 24 /* of each kind */
+#define TEXT_SIZE     240
+#define INDENT	      3
 
 static struct {
-	struct message {
-		char text[TEXT_SIZE], more[TEXT_SIZE];
-	} kept[MESSAGES_KEPT];
+	char kept[MESSAGES_KEPT][TEXT_SIZE];
 	unsigned int count;
 } messages[MESSAGE_KINDS];
 
-static const uint8_t colours[MESSAGE_KINDS] = {
-	[MESSAGE_CAUSE] = YELLOW,   [MESSAGE_TEMPORARY] = YELLOW, [MESSAGE_FAILURE] = LIGHT_RED,
-	[MESSAGE_FOLLOWERS] = GREY, [MESSAGE_DEVIATION] = YELLOW, [MESSAGE_NO_PMU] = GREY,
-	[MESSAGE_NOTE] = GREY,
+static const struct {
+	const char *label;
+	enum colour colour;
+} styles[MESSAGE_KINDS] = {
+	[MESSAGE_TEMPORARY] = { "", YELLOW },
+	[MESSAGE_RESUMED] = { "Resumed: ", YELLOW },
+	[MESSAGE_DEVIATION] = { "Deviation: ", YELLOW },
+	[MESSAGE_WORKAROUND] = { "Workaround: ", YELLOW },
+	[MESSAGE_NO_PMU] = { "", GREY },
+	[MESSAGE_NOTE] = { "Note: ", GREY },
 };
 
-void screen_messages_add(enum message_kind kind, const char *text, const char *more)
+void screen_messages_add(enum message_kind kind, const char *text)
 {
 	unsigned int n = messages[kind].count++;
 
 	if (n >= MESSAGES_KEPT)
 		return;
-	messages[kind].kept[n] = (struct message){ 0 };
-	report_append(messages[kind].kept[n].text, TEXT_SIZE, "%s", text);
-	report_append(messages[kind].kept[n].more, TEXT_SIZE, "%s", more);
+	*messages[kind].kept[n] = '\0';
+	report_append(messages[kind].kept[n], TEXT_SIZE, "%s", text);
 }
 
-bool screen_messages_drop(enum message_kind kind)
+unsigned int screen_messages_count(enum message_kind kind)
 {
-	bool any = messages[kind].count;
+	return messages[kind].count;
+}
 
-	messages[kind].count = 0;
+bool screen_messages_drop_temporary(void)
+{
+	bool any = messages[MESSAGE_TEMPORARY].count;
+
+	messages[MESSAGE_TEMPORARY].count = 0;
 	return any;
 }
 
-/* Returns the rows that the text needs, and draws those that the band has. */
-static unsigned int wrap(struct band band, unsigned int indent, const char *text, struct ink ink)
+void screen_messages_write(struct pen *pen, enum message_kind kind)
 {
-	unsigned int rows = 0;
+	unsigned int count = messages[kind].count;
 
-	for (; *text; rows++, indent = INDENT) {
-		size_t length = screen_fit(text, band.columns - 2 * MARGIN - indent);
-		char line[DISPLAY_COLUMN_LIMIT + 1];
-
-		if (rows < band.rows) {
-			memset(line, ' ', MARGIN + indent);
-			strlcpy(line + MARGIN + indent, text, length + 1);
-			screen_text(0, band.top + rows, band.columns, line, ink);
-		}
-		text += length + strspn(text + length, " ");
+	for (unsigned int n = 0; n < MIN(count, MESSAGES_KEPT + 1); n++) {
+		pen_start(pen, 0, INDENT);
+		pen_write(pen, styles[kind].colour, "%s", styles[kind].label);
+		if (n == MESSAGES_KEPT)
+			pen_write(pen, WHITE, "%u more in the report", count - n);
+		else
+			pen_write(pen, *styles[kind].label ? GREY : styles[kind].colour, "%s",
+				  messages[kind].kept[n]);
+		pen_end(pen);
 	}
-	return rows;
-}
-
-static void put(struct band *band, unsigned int indent, const char *text, enum colour colour)
-{
-	unsigned int rows = wrap(*band, indent, text, INK(colour, BLACK));
-
-	rows = MIN(rows, band->rows);
-	band->top += rows;
-	band->rows -= rows;
-}
-
-static unsigned int rows_of(const struct message *message, unsigned int columns)
-{
-	struct band nowhere = { .columns = columns };
-
-	return wrap(nowhere, 0, message->text, INK(GREY, BLACK)) +
-	       wrap(nowhere, INDENT, message->more, INK(GREY, BLACK));
-}
-
-/* Says how many messages were left out, and names the failures among them if there is room. */
-static void put_rest(struct band *band, unsigned int left_out, unsigned int failures_shown)
-{
-	char text[TEXT_SIZE];
-
-	snprintf(text, sizeof(text), "%u more in the report:", left_out);
-	for (unsigned int n = failures_shown;
-	     n < MIN(messages[MESSAGE_FAILURE].count, MESSAGES_KEPT); n++) {
-		const char *failure = messages[MESSAGE_FAILURE].kept[n].text;
-		size_t used = strlen(text);
-
-		snprintf(text + used, sizeof(text) - used, " %.*s", (int)strcspn(failure, " "),
-			 failure);
-	}
-	if (strchr(text, ':')[1] == '\0')
-		*strchr(text, ':') = '\0';
-	put(band, 0, text, WHITE);
-}
-
-void screen_messages_draw(struct band band)
-{
-	unsigned int top = band.top, left_out = 0, failures_shown = 0;
-
-	for (enum message_kind kind = 0; kind < MESSAGE_KINDS; kind++) {
-		unsigned int n = 0;
-
-		for (; !left_out && n < MIN(messages[kind].count, MESSAGES_KEPT); n++) {
-			const struct message *message = &messages[kind].kept[n];
-
-			/* One row is kept for the count of the rest, but the first always shows. */
-			if (band.top != top && rows_of(message, band.columns) >= band.rows)
-				break;
-			put(&band, 0, message->text, colours[kind]);
-			put(&band, INDENT, message->more, GREY);
-		}
-		left_out += messages[kind].count - n;
-		if (kind == MESSAGE_FAILURE)
-			failures_shown = n;
-	}
-	if (left_out)
-		put_rest(&band, left_out, failures_shown);
-	screen_clear(band);
 }

@@ -9,8 +9,8 @@ build/pmutest.1: tools/package/pmutest.1 VERSION
 	@mkdir -p $(@D)
 	$(quiet)sed 's/@VERSION@/$(version)/' $< >$@
 
-build/notices/versions.txt: tools/package/collect-notices | $(newlib)/configure
-	$(quiet)$< $(@D) $(dir $(newlib))
+build/notices/versions.txt: tools/package/collect-notices build/qrcodegen.h | $(newlib)/configure
+	$(quiet)$< $(@D) $(dir $(newlib)) $(qrcodegen)
 notices: build/notices/versions.txt
 
 # `all` holds these too, so that `sudo make install` leaves none of root's files in build/.
