@@ -36,7 +36,8 @@ static bool share_area(const struct test *first, const struct test *second)
 
 static bool is_requested(const struct test *test)
 {
-	return test->wanted && test->wanted() && test->wanted != soak_stretch_is_set;
+	return test->wanted && test->wanted() && test->wanted != soak_stretch_is_set &&
+	       test->wanted != plan_names_one_test;
 }
 
 static bool is_selected(const struct test *test)
