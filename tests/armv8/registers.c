@@ -1,6 +1,7 @@
 /* The set and clear pairs, the PMSELR window, and bits that are read-only or reserved. */
 #include "tests/support/armv8/counters.h"
 #include "tests/support/armv8/sources.h"
+#include "tests/support/pause.h"
 
 static const struct pair {
 	const char *name;
@@ -256,4 +257,7 @@ ARMV8_TEST(access, firmware_call,
 		do_job(tc, JOB(*work, 2, LEVEL_KERNEL));
 		expect_registers_kept(tc, &before);
 	}
+	absence_pass(tc, ABSENT_IDLE, 1);
+	case_detail(tc, "after an idle time, which a hypervisor intercepts too");
+	expect_registers_kept(tc, &before);
 }

@@ -8,8 +8,7 @@
 #define BUSY_LOOPS (10 * SHORT_LOOPS)
 
 #define FILTER_CONTROLS (BIT(CONTROL_KERNEL) | BIT(CONTROL_USER))
-#define SELECT_CONTROLS \
-	(FILTER_CONTROLS | BIT(CONTROL_OWN_ENABLE) | BIT(CONTROL_INTERRUPT) | BIT(CONTROL_EVENT))
+#define SELECT_CONTROLS (FILTER_CONTROLS | BIT(CONTROL_OWN_ENABLE) | BIT(CONTROL_INTERRUPT))
 
 const char *const stop_way_names[STOP_WAYS] = {
 	[STOP_BY_OWN_ENABLE] = "paused by its own enable",
@@ -45,6 +44,12 @@ static struct reg_field select_fields(struct test_case *tc, uint64_t controls, u
 	return all;
 }
 
+/* Firmware may refuse it. On Arm it is the software increment. */
+static bool takes_code_0(const struct test_case *tc)
+{
+	return (tc->pmu->caps & CAN_HOLD_ANY_CODE) || tc->pmu->driver->space == SPACE_SYSREG;
+}
+
 static struct reg_field field_of(struct test_case *tc, enum stop_way way, uint64_t *off)
 {
 	switch (way) {
@@ -57,7 +62,8 @@ static struct reg_field field_of(struct test_case *tc, enum stop_way way, uint64
 	case STOP_BY_FILTER:
 		return select_fields(tc, FILTER_CONTROLS, off);
 	case STOP_BY_SELECT:
-		return select_fields(tc, SELECT_CONTROLS, off);
+		return select_fields(
+			tc, SELECT_CONTROLS | (takes_code_0(tc) ? BIT(CONTROL_EVENT) : 0), off);
 	default:
 		return (struct reg_field){ 0 };
 	}

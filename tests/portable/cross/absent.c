@@ -101,7 +101,10 @@ static void be_absent(struct test_case *tc, uint64_t all, enum absence absence, 
 	unsigned int turn = random_below(&tc->random, STOP_WAYS);
 	uint64_t running = one_runs ? BIT(random_bit(&tc->random, all)) : 0;
 
-	for_each_bit(n, all) {
+	/* The one that runs comes first: a hypervisor may take any stop for the stop of all. */
+	for (uint64_t left = all; left; left &= ~BIT(tc->counter)) {
+		unsigned int n = lowest_bit(left & running ?: left);
+
 		use_counter(tc, n);
 		counters[n].period = PERIOD + n;
 		arm_and_record(tc, &counters[n].listener, IN_USER, counters[n].period);

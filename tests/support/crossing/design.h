@@ -55,6 +55,7 @@ struct trial {
 	enum absence absence;
 	enum change change;
 	enum carry carry;
+	bool carry_overflows; /* although it is not CARRY_OUT */
 	enum timing timing;
 	unsigned int source, alias; /* any number; it is reduced to those that there are */
 	bool has_neighbour;	    /* a second counter runs throughout */

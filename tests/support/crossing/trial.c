@@ -52,6 +52,11 @@ static bool is_exact(const struct test_case *tc, const struct trial *trial)
 	return is_retired_event(tc) && !trial->modifier && trial->levels == IN_USER;
 }
 
+static bool overflows(const struct trial *trial)
+{
+	return trial->carry == CARRY_OUT || trial->carry_overflows;
+}
+
 static bool carries_later(const struct trial *trial)
 {
 	return trial->timing == TIMING_AFTER || trial->timing == TIMING_AT_ONCE;
@@ -59,7 +64,7 @@ static bool carries_later(const struct trial *trial)
 
 static bool wrap_freezes(struct test_case *tc, const struct progress *progress)
 {
-	return progress->interrupts && progress->trial.carry == CARRY_OUT &&
+	return progress->interrupts && overflows(&progress->trial) &&
 	       pmu_feature(tc->pmu, "overflow_freezes");
 }
 
@@ -169,7 +174,11 @@ static void write_preset(struct test_case *tc, struct progress *progress)
 
 static uint64_t events_so_far(struct test_case *tc, const struct progress *progress)
 {
-	return (read_value(tc) - progress->preset) & counter_mask(tc, tc->counter);
+	struct alias list[ALIAS_LIMIT];
+	/* Not the address that was written, and sometimes one that is only read. */
+	unsigned int which = (progress->trial.alias + 1) % counter_aliases(tc, list);
+
+	return (read_alias(tc, &list[which]) - progress->preset) & counter_mask(tc, tc->counter);
 }
 
 static void start_neighbour(struct test_case *tc, struct progress *progress, uint64_t among)
@@ -346,7 +355,7 @@ static void take_pause(struct test_case *tc, struct progress *progress)
 
 static bool interrupt_is_due(const struct test_case *tc, const struct progress *progress)
 {
-	return tc->delivery != DELIVER_NONE && progress->trial.carry == CARRY_OUT;
+	return tc->delivery != DELIVER_NONE && overflows(&progress->trial);
 }
 
 static void await_interrupt(struct test_case *tc, struct progress *progress)
@@ -378,7 +387,7 @@ static void expect_total(struct test_case *tc, const struct progress *progress, 
 
 static void judge(struct test_case *tc, struct progress *progress)
 {
-	bool wrapped = progress->trial.carry == CARRY_OUT, served = interrupt_is_due(tc, progress);
+	bool wrapped = overflows(&progress->trial), served = interrupt_is_due(tc, progress);
 	/* Intel's event lists let the flag of the reference cycles come twice for one wrap. */
 	bool may_echo = wrapped && tc->event == EVENT_REFERENCE_CYCLES;
 
@@ -398,6 +407,19 @@ static void judge(struct test_case *tc, struct progress *progress)
 		expect_total(tc, progress, "events on a second counter, which ran throughout",
 			     tc->pmu->driver->read(tc->pmu, progress->neighbour),
 			     progress->neighbour_events);
+}
+
+/* The count of a kernel filter has no upper bound, so this shows that the filter still holds. */
+static void expect_user_ignored(struct test_case *tc, struct progress *progress)
+{
+	const struct job *job = JOB(branch_loop, 2 * SHORT_LOOPS, LEVEL_USER);
+	uint64_t before = read_value(tc);
+
+	do_job(tc, job);
+	expect_at_most(tc, "events around a loop in user mode, on a counter of the kernel",
+		       (read_value(tc) - before) & counter_mask(tc, tc->counter),
+		       job->loops * events_per_loop(tc, job->work) / 2);
+	add_range(&progress->neighbour_events, (struct range){ 1, UINT64_MAX });
 }
 
 static void run(struct test_case *tc, struct progress *progress)
@@ -426,6 +448,8 @@ static void run(struct test_case *tc, struct progress *progress)
 	await_interrupt(tc, progress);
 	/* Nothing reloads the counter, so a second wrap is a whole range away. */
 	work(tc, progress, true);
+	if (trial->levels == IN_KERNEL && is_retired_event(tc) && !trial->modifier)
+		expect_user_ignored(tc, progress);
 	stop(tc, progress);
 	judge(tc, progress);
 	acknowledge_counter(tc);

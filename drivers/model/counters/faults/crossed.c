@@ -10,8 +10,9 @@ struct crossed {
 	struct model_unit unit;
 	uint64_t last_write; /* core->now at the latest write of a counter or a gate */
 	unsigned int halts;  /* since then */
-	uint64_t disabled;   /* the counters that their own gate has stopped */
-	uint64_t lose_wrap;  /* the counters whose wrap has no effect, until they are written */
+	bool last_was_stop;
+	uint64_t disabled;  /* the counters that their own gate has stopped */
+	uint64_t lose_wrap; /* the counters whose wrap has no effect, until they are written */
 };
 
 static const struct model_unit_ops unit_ops;
@@ -45,6 +46,7 @@ static void update_running(struct model_counters *counters, enum model_gate chan
 
 	model_counters_healthy.update_running(counters, changed);
 	note_write(counters);
+	crossed->last_was_stop = before & ~counters->running;
 	if (changed == MODEL_OWN_GATE)
 		crossed->disabled |= before;
 	crossed->disabled &= ~counters->running;
@@ -139,6 +141,10 @@ MODEL_FAULT(second_halt_loses_period, "J7", "model.*.cross.counts",
 	    "After two halts with no write, a stopped counter sets no flag at its wrap");
 MODEL_FAULT(halt_drops_threshold, "J7", "model.*.cross.counts",
 	    "A halt makes the counters forget their counter masks");
+MODEL_FAULT(halt_opens_kernel_filter, "H1", "model.*.cross.counts",
+	    "After a halt, a counter of the kernel counts user mode too");
+MODEL_FAULT(halt_after_stop_silences, "J7", "model.*.cross.long_absence",
+	    "If the last write before a halt stopped one counter, the others do not interrupt");
 MODEL_FAULT(halt_ends_freeze, "C7", "model.intel.cross.freezes_on_pmi",
 	    "A halt lets frozen counters run");
 
@@ -151,6 +157,12 @@ static void halt(struct model_counters *counters)
 	for_each_bit(n, counters->present)
 		if (has_fault(counters, halt_drops_threshold))
 			counters->counter[n].setting.threshold = 0;
+	for_each_bit(n, counters->running)
+		if (has_fault(counters, halt_opens_kernel_filter) &&
+		    counters->counter[n].setting.levels == BIT(LEVEL_KERNEL))
+			counters->counter[n].setting.levels |= BIT(LEVEL_USER);
+	if (has_fault(counters, halt_after_stop_silences) && crossed->last_was_stop)
+		crossed->lose_wrap |= counters->running;
 	if (has_fault(counters, halt_ends_freeze) && model_counters_due(counters))
 		model_counters_set_master(counters, true);
 }
@@ -179,13 +191,14 @@ static const struct model_unit_ops unit_ops = { .retire = watch };
 static void build(struct model_core *core)
 {
 	const char *const faults[] = {
-		restart_drops_invert,	 master_pause_loses_interrupt,
-		filter_pause_loses_wrap, stopped_interrupt_enable_late,
-		threshold_wrap_silent,	 edge_wrap_unflagged,
-		sampling_carry_lost,	 kernel_carry_overflows,
-		branch_top_carry_lost,	 second_halt_loses_period,
-		halt_drops_threshold,	 halt_ends_freeze,
-		exit_truncates_stopped,	 long_wait_loses_period,
+		restart_drops_invert,	  master_pause_loses_interrupt,
+		filter_pause_loses_wrap,  stopped_interrupt_enable_late,
+		threshold_wrap_silent,	  edge_wrap_unflagged,
+		sampling_carry_lost,	  kernel_carry_overflows,
+		branch_top_carry_lost,	  second_halt_loses_period,
+		halt_drops_threshold,	  halt_ends_freeze,
+		exit_truncates_stopped,	  long_wait_loses_period,
+		halt_opens_kernel_filter, halt_after_stop_silences,
 	};
 	struct model_counters *counters = model_counters_of(core);
 
