@@ -147,6 +147,7 @@ struct pmu {
 	const char *why_not; /* why a capability or an event is missing, where that is unusual */
 	uint64_t present;    /* counters; may have holes */
 	uint64_t held;	     /* counters that firmware is using */
+	uint64_t sticky;     /* counters whose flag and interrupt may come again after a reload */
 	uint64_t usable;     /* present and not held */
 	uint64_t errata;     /* BIT(ERRATUM_...) */
 	bool in_guest;

@@ -50,7 +50,6 @@ struct x86_pmu {
 	reg_t control, status, acknowledge, set_status; /* 0 where absent */
 	uint64_t status_extras; /* bits that are no overflow: acknowledged, never claimed */
 	uint64_t status_legal;	/* bits that a healthy machine may set without software's doing */
-	uint64_t sticky;	/* counters whose flag may come twice for one overflow */
 	bool unmask_lvt;	/* LVTPC may mask itself on delivery */
 	struct cpu_model model;
 

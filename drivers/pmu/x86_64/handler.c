@@ -39,7 +39,7 @@ static uint64_t echoes_in(struct pmu *pmu, uint64_t status)
 			pmu_irq_add_credit(pmu);
 		}
 	}
-	x86->may_echo = (x86->may_echo | (status & x86->sticky)) & ~echoes;
+	x86->may_echo = (x86->may_echo | (status & pmu->sticky)) & ~echoes;
 	return echoes;
 }
 

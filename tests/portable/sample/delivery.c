@@ -273,6 +273,9 @@ TEST(sample, ends,
 	const uint64_t values[] = { 0, 1, counter_mask(tc, tc->counter) };
 	struct alias list[ALIAS_LIMIT];
 
+	/* The driver knows such a repeat only by a count that is still short of the wrap. */
+	if (tc->pmu->sticky & BIT(tc->counter))
+		case_skip(tc, "a reload may make this counter interrupt again");
 	counter_aliases(tc, list);
 	for (size_t i = 0; i < ARRAY_SIZE(values); i++) {
 		struct writing_listener listener = {

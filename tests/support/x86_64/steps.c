@@ -102,7 +102,7 @@ uint64_t x86_start_counters(struct test_case *tc, uint64_t counters, unsigned in
 
 void x86_arm_quick(struct test_case *tc)
 {
-	if (BIT(tc->counter) & x86_of(tc->pmu)->sticky) {
+	if (BIT(tc->counter) & tc->pmu->sticky) {
 		bool interrupts = control_is_on(tc, CONTROL_INTERRUPT);
 
 		switch_control(tc, CONTROL_INTERRUPT, false);

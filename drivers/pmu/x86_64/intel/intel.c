@@ -234,7 +234,7 @@ static const char *probe(struct pmu *pmu)
 		x86->status_extras = STATUS_COND_CHGD | STATUS_OVF_BUF;
 	}
 	if (intel->version >= 3)
-		x86->sticky = BIT(FIXED_REFERENCE);
+		pmu->sticky = BIT(FIXED_REFERENCE);
 	if (intel->version >= 4) {
 		x86->set_status = IA32_PERF_GLOBAL_STATUS_SET;
 		x86->status_extras |= STATUS_CTR_FRZ | STATUS_LBR_FRZ;
