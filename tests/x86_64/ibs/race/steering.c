@@ -59,6 +59,9 @@ static enum landing run_attempt(struct steering *steering, uint64_t period, uint
 	uint64_t taken = tc->interrupts->taken, unknown = unknown_interrupts(tc);
 	uint64_t unspent = tc->interrupts->credits[1];
 
+	/* Attempts make no check that would renew the watchdog, and each waits out the skid. */
+	if (steering->attempts % 16 == 0)
+		case_extend(tc, 0);
 	/* Keep a credit for two attempts only. An older one could hide an unexplained NMI. */
 	pmu_irq_expire_credits();
 	if (unspent && steering->protocol == &ibs_race_free_protocol)
@@ -153,7 +156,6 @@ static void steer(struct steering *steering, struct ibs_unit *unit, unsigned int
 						  .context = steering };
 	steering->loops = 4 + edge_longest_skid(tc) / hop_loop.instructions;
 	steering->violations = 0;
-	case_extend(tc, 0);
 	for (unsigned int edge = 0; edge < 2; edge++)
 		if (!steering->edge[edge])
 			steering->edge[edge] = find_edge(steering, edge);
