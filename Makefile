@@ -25,7 +25,7 @@ NEWLIB_TARBALL ?= $(or $(lastword $(sort $(wildcard /usr/src/newlib/newlib-*.tar
 
 # V=1 shows the commands.
 quiet = $(if $(V),,@)
-missing = { echo "$(1) is missing: install Debian's $(2), or run tools/setup" >&2; exit 1; }
+missing = { echo "$(1) is missing: install Debian's $(2), or run tools/setup all" >&2; exit 1; }
 # $(call need,PROGRAM,PACKAGE) and $(call need_file,FILE,PACKAGE), in a recipe
 need = @command -v $(1) >/dev/null || $(missing)
 need_file = @test -f $(1) || $(missing)
@@ -47,6 +47,7 @@ fetched = $(if $($(1)_packages),$(addsuffix /complete,$(call root,$(1))))
 #   packages, packages_folder what to unpack on a host of another architecture; where, if not in build/
 #   release                   the Debian release to take those from, if not the host's
 #   pe_machine, efi_cflags    for the UEFI application; without the first there is none
+#   efi_ldflags               the end of its link command
 #   grub, grub_modules        GRUB's platform, without which the media leave ARCH out; more modules
 #   efi_loader                the name under which firmware looks for GRUB
 all_architectures := $(sort $(patsubst arch/%/arch.mk,%,$(wildcard arch/*/arch.mk)))

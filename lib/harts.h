@@ -19,3 +19,4 @@ bool harts_isa_has(struct bytes isa, const char *name);
 
 /* Call these once the CPUs have their final numbers. The strings stay in the firmware's tables. */
 void device_tree_read_harts(const struct machine *info, const void *tree, struct harts *harts);
+void acpi_read_harts(const struct machine *info, const void *rsdp, struct harts *harts);

@@ -32,6 +32,7 @@ enum uart_kind {
 	UART_PL011,
 	UART_SBSA,
 	UART_XEN,
+	UART_FIRMWARE,
 	UART_GENI,
 	UART_UARTDM,
 	UART_IMX,
@@ -55,6 +56,9 @@ struct uart {
 	unsigned int unit;    /* the n of ttySn or ttyAMAn */
 	bool is_spare;	      /* opened only if console= names it */
 	void (*notify)(void); /* Xen: tells the other end that the ring has changed */
+	/* UART_FIRMWARE. receive() gives -1 if no character waits. */
+	void (*send)(char character);
+	int (*receive)(void);
 };
 
 enum board_watchdog_kind {

@@ -76,7 +76,10 @@ SECTIONS
 	.reloc ALIGN(PAGE) : { LONG(PAGE) LONG(12) LONG(0) }
 	.sbat ALIGN(PAGE) : { KEEP(*(.sbat)) }
 
-	.data ALIGN(PAGE) : { *(.data .data.* .got .got.plt .rodata .rodata.* .bss .bss.* COMMON) }
+	.data ALIGN(PAGE) : {
+		*(.data .data.* .got .got.plt .rodata .rodata.* .bss .bss.* COMMON)
+		*(.sdata .sdata.* .srodata .srodata.* .sbss .sbss.*)
+	}
 	.dynamic : { HIDDEN(loader_dynamic = .); *(.dynamic) }
 	.rela.dyn : { *(.rela*) }
 	.dynsym : { *(.dynsym) }

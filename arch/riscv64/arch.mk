@@ -3,9 +3,9 @@ riscv64_aliases := riscv
 riscv64_kernel := build/pmutest-riscv64.img
 riscv64_emulated_pmu := yes
 riscv64_optional := yes
-# No floating point. The kernel sets up no global pointer, so nothing may be relaxed against one.
-riscv64_cflags = -march=rv64imac_zicsr_zifencei -mabi=lp64 -mcmodel=medany -mstrict-align \
-	$(riscv64_library_cflags)
+# No floating point, and no access that firmware might have to emulate.
+riscv64_isa := -march=rv64imac_zicsr_zifencei -mabi=lp64 -mcmodel=medany -mstrict-align
+riscv64_cflags = $(riscv64_isa) $(riscv64_library_cflags)
 # Debian marks every library as using floating-point registers. The code that we link uses none.
 riscv64_ldflags := --no-warn-mismatch
 
@@ -23,3 +23,9 @@ $(riscv64_libfdt): | $(call fetched,riscv64)
 	$(call need_file,$@,libfdt-dev)
 build/riscv64/libgcc.a: | build/riscv64/newlib/newlib.h
 	$(quiet)cp "$$($(CROSS_riscv64)gcc -print-libgcc-file-name)" $@
+
+riscv64_pe_machine := 0x5064
+riscv64_efi_cflags := $(riscv64_isa)
+riscv64_efi_ldflags := $(riscv64_ldflags) build/riscv64/libgcc.a
+riscv64_efi_loader := BOOTRISCV64.EFI
+riscv64_grub := riscv64-efi

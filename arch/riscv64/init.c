@@ -3,6 +3,7 @@
 
 #include "arch/cpu.h"
 #include "arch/interrupt.h"
+#include "arch/riscv64/console.h"
 #include "arch/riscv64/harts.h"
 #include "arch/riscv64/sbi.h"
 #include "arch/riscv64/smp.h"
@@ -75,7 +76,11 @@ static const char *describe_machine(const struct boot_info *boot)
 		device_tree_read_harts(&machine, boot->device_tree, &firmware_harts);
 	} else {
 		acpi_place_cpus(&machine, boot->acpi_rsdp, firmware_places);
+		acpi_read_harts(&machine, boot->acpi_rsdp, &firmware_harts);
 	}
+	/* RISC-V's SPCR tables may give a register width that is not the registers' spacing. */
+	if (!by_tree || machine.console_problem)
+		sbi_console_use(&machine);
 	return problem;
 }
 

@@ -4,7 +4,10 @@
 #include "lib/bits.h"
 
 enum sbi_extension {
+	SBI_LEGACY_PUTCHAR = 1,
+	SBI_LEGACY_GETCHAR,
 	SBI_BASE = 0x10,
+	SBI_CONSOLE = 0x4442434e,
 	SBI_TIMER = 0x54494d45,
 	SBI_IPI = 0x735049,
 	SBI_HSM = 0x48534d,

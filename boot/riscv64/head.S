@@ -32,6 +32,22 @@ linux_entry:
 	jal	prepare_image
 	tail	linux_main
 
+/* See boot/uefi/handover.h. Paging may be on, one to one, and interrupts may be unmasked. */
+	.globl	uefi_entry
+uefi_entry:
+	addi	sp, sp, -16
+	sd	ra, 0(sp)
+	sd	s0, 8(sp)
+	mv	s0, sp
+	jal	prepare_image
+	lla	sp, boot_stack_top
+	call	uefi_main
+	mv	sp, s0
+	ld	ra, 0(sp)
+	ld	s0, 8(sp)
+	addi	sp, sp, 16
+	ret
+
 /* Relocates the image and zeroes its .bss. It uses no stack, and preserves a0 and a1. */
 prepare_image:
 	lla	t0, _start

@@ -34,7 +34,8 @@ build/$(1)/uefi/loader.elf: $$($(1)_uefi_objects) build/$(1)/uefi/embedded.o \
 		--defsym=KERNEL_ENTRY=$$(call kernel_symbol,$(1),uefi_entry) \
 		--defsym=KERNEL_SIZE=$$(call kernel_symbol,$(1),image_end) \
 		-T linker/uefi.ld -o $$@ $$(filter %.o,$$^) \
-		$$(addprefix $$($(1)_efi_root)/lib/,libefi.a libgnuefi.a) build/$(1)/newlib/libc.a
+		$$(addprefix $$($(1)_efi_root)/lib/,libefi.a libgnuefi.a) build/$(1)/newlib/libc.a \
+		$$($(1)_efi_ldflags)
 
 build/pmutest-$(1).efi: build/$(1)/uefi/loader.elf
 	@echo "  EFI $$@"

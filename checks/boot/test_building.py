@@ -25,8 +25,17 @@ def test_only_the_chosen_compilers_are_used():
     assert compilers("ARCH=x86_64", "dist") == {"x86_64"}
     assert compilers("ARCH=amd64,aarch64") == {"x86_64", "aarch64"}
     assert compilers(ARCH="arm64") >= {"x86_64", "aarch64"}
+    assert compilers("ARCH=riscv64", "dist") == {"riscv64"}
     assert len(compilers("run")) == 1
     assert "ARCH=mips: there are kernels for" in planned("ARCH=mips").stderr
+
+
+def test_only_a_plain_make_goes_without_the_riscv64_compiler():
+    plain = planned("CROSS_riscv64=absent-").stdout
+    assert "riscv64 images were left out" in plain and "build/riscv64/" not in plain
+    for words in (["dist"], ["deb"], ["ARCH=riscv64"]):
+        assert "absent-gcc is missing" in planned("CROSS_riscv64=absent-", *words).stdout
+    assert "riscv64-packages" not in planned("run").stdout
 
 
 def test_a_path_that_cannot_work_is_refused(tmp_path):
@@ -49,6 +58,8 @@ def setup_on(tmp_path, release, arch):
 @pytest.mark.parametrize("codename, arch, wanted, unwanted", [
     ("bookworm", "x86_64", "lava-common", "grub-efi-arm64-bin"),
     ("trixie", "x86_64", "gcc-aarch64-linux-gnu", "lava-common"),
+    ("bookworm", "x86_64", "qemu-system-misc", "qemu-system-riscv"),
+    ("trixie", "x86_64", "qemu-system-riscv", "qemu-system-misc"),
     ("trixie", "aarch64", "gcc-x86-64-linux-gnu", "grub-pc-bin"),
 ])
 def test_setup_asks_for_what_this_debian_has(tmp_path, codename, arch, wanted, unwanted):

@@ -14,9 +14,9 @@ DRIVERS, MODELS = "drivers/pmu/", "drivers/model/"
 LAYERS = ["lib/", "arch/", "drivers/console/", "drivers/watchdog/", DRIVERS, MODELS,
           "kernel/", "kernel/runner/", "kernel/report/", "kernel/screen/", "kernel/perfmon/",
           "kernel/script/", "kernel/steps/", "kernel/main.", "tests/support/", "tests/", "boot/"]
-ARCHITECTURES = {"x86_64", "aarch64"}
+ARCHITECTURES = {"x86_64", "aarch64", "riscv64"}
 # A driver or a test with one of these in its path is for one kind of PMU.
-ONE_KIND = re.compile("x86_64|aarch64|armv8|itanium")
+ONE_KIND = re.compile("x86_64|aarch64|armv8|itanium|riscv")
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])(.*?)[">]', re.M)
 GENERATED = {"font_glyphs.inc"}
 # The image's first address. A file that uses it only reads it, and calls nothing.
@@ -120,7 +120,7 @@ def test_only_an_architectures_own_sources_include_its_headers():
 
 def test_no_source_asks_for_its_architecture():
     assert not [path for path, text in sources()
-                if re.search(r"\b__(x86_64|amd64|i386|aarch64|arm_|ARM_)", text)]
+                if re.search(r"\b__(x86_64|amd64|i386|aarch64|arm_|ARM_|riscv)", text)]
 
 
 def test_no_portable_test_asks_for_a_vendor():

@@ -52,6 +52,8 @@ static const struct uart_driver *driver_for(const struct uart *uart)
 		return &uart_pl011_driver;
 	case UART_XEN:
 		return &uart_xen_driver;
+	case UART_FIRMWARE:
+		return &uart_firmware_driver;
 	case UART_GENI:
 		return &uart_geni_driver;
 	case UART_UARTDM:
@@ -69,7 +71,8 @@ static bool open_port(const struct uart *uart)
 	for (unsigned int i = 0; i < port_count; i++)
 		if (ports[i].uart.base == uart->base)
 			return true;
-	if (uart->kind != UART_16550_PORT && uart->kind != UART_XEN) {
+	if (uart->kind != UART_16550_PORT && uart->kind != UART_XEN &&
+	    uart->kind != UART_FIRMWARE) {
 		port.registers = device_map(uart->base, 4 * KIB, MAP_DEVICE);
 		if (!port.registers)
 			return false;

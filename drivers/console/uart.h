@@ -23,7 +23,7 @@ struct uart_driver {
 };
 
 extern const struct uart_driver uart_16550_driver, uart_pl011_driver, uart_xen_driver;
-extern const struct uart_driver uart_geni_driver, uart_uartdm_driver;
+extern const struct uart_driver uart_geni_driver, uart_uartdm_driver, uart_firmware_driver;
 
 /* NULL for a kind that has a driver of its own. */
 const struct uart_driver *uart_soc_driver(enum uart_kind kind);

@@ -90,3 +90,8 @@ void acpi_place_cpus(const struct machine *info, const void *rsdp, struct cpu_pl
 {
 	acpi_read_pptt(info, find_table(find_root((uintptr_t)rsdp), "PPTT"), places);
 }
+
+void acpi_read_harts(const struct machine *info, const void *rsdp, struct harts *harts)
+{
+	acpi_read_rhct(info, find_table(find_root((uintptr_t)rsdp), "RHCT"), harts);
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/acpi/acpi.h"
+#include "lib/harts.h"
 
 #define ACPI_HEADER_SIZE 36
 
@@ -31,3 +32,4 @@ void acpi_read_soft_off(struct machine *info, struct bytes aml);
 void acpi_read_gtdt(struct machine *info, struct bytes gtdt);
 void acpi_read_spcr(struct machine *info, struct bytes spcr);
 void acpi_read_pptt(const struct machine *info, struct bytes pptt, struct cpu_place *places);
+void acpi_read_rhct(const struct machine *info, struct bytes rhct, struct harts *harts);

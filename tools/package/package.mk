@@ -9,8 +9,10 @@ build/pmutest.1: tools/package/pmutest.1 VERSION
 	@mkdir -p $(@D)
 	$(quiet)sed 's/@VERSION@/$(version)/' $< >$@
 
-build/notices/versions.txt: tools/package/collect-notices build/qrcodegen.h | $(newlib)/configure
-	$(quiet)$< $(@D) $(dir $(newlib)) $(qrcodegen)
+other_releases := $(foreach arch,$(architectures),$(if $($(arch)_release),$(call fetched,$(arch))))
+build/notices/versions.txt: tools/package/collect-notices build/qrcodegen.h $(other_releases) \
+		| $(newlib)/configure
+	$(quiet)$< $(@D) $(dir $(newlib)) $(qrcodegen) $(dir $(other_releases))
 notices: build/notices/versions.txt
 
 # `all` holds these too, so that `sudo make install` leaves none of root's files in build/.

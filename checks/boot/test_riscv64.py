@@ -1,0 +1,100 @@
+"""Each way into the riscv64 kernel, its consoles, and the runner's guards on that architecture."""
+from pathlib import Path
+
+import pytest
+
+from boot.media import SHORT, Machine, Stick, flash
+from harness import MACHINES, QUIET, RISCV_KERNEL, boot, boot_riscv, emulator
+
+OPTIONS = f"{SHORT},riscv.count.alive"
+VIRT = [*QUIET, "-M", "virt", "-cpu", "rv64,sscofpmf=true", "-smp", "2", "-m", "256"]
+
+
+def firmware(name):
+    return Path(emulator("riscv-firmware")) / name
+
+
+def edk2():
+    return [emulator("get-qemu", "10.0", "riscv64"), *VIRT,
+            *flash(firmware("RISCV_VIRT_CODE.fd"), firmware("RISCV_VIRT_VARS.fd"))]
+
+
+def u_boot():
+    return ["qemu-system-riscv64", *VIRT, "-kernel", firmware("uboot.elf")]
+
+
+def as_disk(stick):
+    return ["-device", "virtio-blk-device,drive=stick",
+            "-drive", f"if=none,id=stick,format=raw,file={stick.path}"]
+
+
+def expect_both_harts(report, loader):
+    report.expect("PASS")
+    assert (report.comments("loader"), report.comments("cpus")) == ([loader], ["0-1"])
+    assert "riscv.count.alive" in report.passed
+    assert "sscofpmf=1" in report.comments("pmu")[0]
+
+
+def test_qemu_loads_the_image():
+    report = boot_riscv(OPTIONS, cpus=2)
+    expect_both_harts(report, "Linux image")
+    assert report.comments("mode")[0].startswith("S-mode, SBI ")
+    assert report.comments("cpu")[0].split()[::2] == ["mvendorid", "marchid", "mimpid"]
+
+
+def test_a_hart_without_sscofpmf_counts_and_says_that_it_cannot_sample():
+    report = boot_riscv("run=riscv.count.alive,riscv.sample.interrupt", cpu="rv64").expect("PASS")
+    assert "riscv.count.alive" in report.passed and "riscv.sample.interrupt" in report.skipped
+    assert "counts but cannot sample" in report.text
+
+
+def test_a_board_with_another_uart_and_a_hart_without_s_mode():
+    report = boot(["qemu-system-riscv64", *QUIET, "-M", "sifive_u", "-smp", "3",
+                   "-kernel", RISCV_KERNEL, "-append", f"exit=reboot {SHORT}"], timeout=60)
+    assert report.comments("console") == ["hvc0@0"]
+    assert report.passed >= {"kernel.topology.started", "soft.events.ipis"} and not report.failed
+    assert report.comments("cpus") == ["0-1"]
+
+
+def test_u_boot_loads_the_image(tmp_path):
+    stick = Stick(tmp_path)
+    stick.write("image", RISCV_KERNEL.read_bytes())
+    with Machine(*u_boot(), *as_disk(stick)) as machine:
+        machine.until(rb"stop autoboot")
+        for line in ("", f"setenv bootargs exit=poweroff {OPTIONS}",
+                     "load virtio 0:1 $kernel_addr_r image"):
+            machine.process.stdin.write(f"{line}\n".encode())
+            machine.until(rb"=> ")
+        machine.process.stdin.write(b"booti $kernel_addr_r - $fdtcontroladdr\n")
+        expect_both_harts(machine.last_report(), "Linux image")
+
+
+@pytest.mark.parametrize("command, console", [(edk2, "hvc0"), (u_boot, "ttyS0")])
+def test_the_stick_boots_and_keeps_the_report(tmp_path, command, console):
+    """EDK2 gives ACPI tables and leaves paging on; U-Boot gives a device tree."""
+    stick = Stick(tmp_path, f"exit=poweroff {OPTIONS}\n")
+    with Machine(*command(), *as_disk(stick)) as machine:
+        if command is u_boot:
+            machine.until(rb"stop autoboot")
+            machine.process.stdin.write(b"\nboot\n")
+        report = machine.choose("t").last_report()
+    expect_both_harts(report, "UEFI")
+    assert report.comments("console")[0].startswith(console)
+    [saved] = stick.reports().values()
+    assert saved.replace("\r", "").strip() == report.text.strip()
+    stick.check_file_system()
+
+
+def test_the_application_returns_to_grub_and_runs_again(tmp_path):
+    stick = Stick(tmp_path, f"exit=return {OPTIONS}\n")
+    with Machine(*edk2(), *as_disk(stick)) as machine:
+        expect_both_harts(machine.choose("t").report(), "UEFI")
+        expect_both_harts(machine.choose("t").report(), "UEFI")
+
+
+@pytest.mark.hypervisor
+def test_kvm_reaches_a_verdict():
+    report = boot([MACHINES / "kvm-riscv64", "-t", "1500", RISCV_KERNEL, "exit=poweroff"], 1800)
+    assert report.comments("hypervisor") == ["KVM"]
+    report.expect("FAIL")
+    assert len([name for name in report.passed if name.startswith("riscv.")]) >= 30
