@@ -1,4 +1,4 @@
-"""Each way into the riscv64 kernel, its consoles, and the runner's guards on that architecture."""
+"""Each way into the riscv64 kernel, and its consoles."""
 from pathlib import Path
 
 import pytest
@@ -6,7 +6,9 @@ import pytest
 from boot.media import SHORT, Machine, Stick, flash
 from harness import MACHINES, QUIET, RISCV_KERNEL, boot, boot_riscv, emulator
 
-OPTIONS = f"{SHORT},riscv.count.alive"
+# The tests that show QEMU's faults behind the driver's workarounds always run.
+KNOWN = "xfail=riscv.counters.same_event,riscv.lcofi.enable"
+OPTIONS = f"{SHORT},riscv.count.alive {KNOWN}"
 VIRT = [*QUIET, "-M", "virt", "-cpu", "rv64,sscofpmf=true", "-smp", "2", "-m", "256"]
 
 
@@ -43,7 +45,8 @@ def test_qemu_loads_the_image():
 
 
 def test_a_hart_without_sscofpmf_counts_and_says_that_it_cannot_sample():
-    report = boot_riscv("run=riscv.count.alive,riscv.sample.interrupt", cpu="rv64").expect("PASS")
+    report = boot_riscv(f"run=riscv.count.alive,riscv.sample.interrupt {KNOWN}", cpu="rv64")
+    report.expect("PASS")
     assert "riscv.count.alive" in report.passed and "riscv.sample.interrupt" in report.skipped
     assert "counts but cannot sample" in report.text
 

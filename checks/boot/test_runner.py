@@ -3,11 +3,12 @@ import re
 
 import pytest
 
-from harness import boot_arm, boot_x86
+from harness import boot_arm, boot_riscv, boot_x86
 
 LATER = "model.armv8.count.alive"
 OPTIONS = f"pmu=model run={LATER} watchdog=1"
-BOOTS = {"x86_64": boot_x86, "aarch64": lambda *a, **k: boot_arm(*a, icount=False, **k)}
+BOOTS = {"x86_64": boot_x86, "aarch64": lambda *a, **k: boot_arm(*a, icount=False, **k),
+         "riscv64": lambda *a, **k: boot_riscv(*a, icount=False, **k)}
 
 
 @pytest.fixture(params=BOOTS)
