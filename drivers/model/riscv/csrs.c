@@ -29,11 +29,6 @@ static uint64_t delegated(const struct hpm *hpm)
 	return hpm->mcounteren & hpm->counters.present;
 }
 
-static unsigned int selected(const struct hpm *hpm)
-{
-	return (hpm->siselect - HPM_SISELECT_COUNTERS) % HPM_COUNTERS;
-}
-
 static bool permits_delegation(const struct hpm *hpm, unsigned int csr)
 {
 	if (!hpm_has(hpm, HART_HAS_SSCCFG))
@@ -45,10 +40,10 @@ static bool permits_delegation(const struct hpm *hpm, unsigned int csr)
 	if (csr == HPM_SCOUNTINHIBIT)
 		return true;
 	if (hpm->siselect - HPM_SISELECT_COUNTERS >= HPM_COUNTERS ||
-	    !(delegated(hpm) & BIT(selected(hpm))))
+	    !(delegated(hpm) & BIT(hpm_selected(hpm))))
 		return false;
 	if (csr == HPM_SIREG2)
-		return selected(hpm) >= HPM_FIRST_EVENT || hpm_has(hpm, HART_HAS_SMCNTRPMF);
+		return hpm_selected(hpm) >= HPM_FIRST_EVENT || hpm_has(hpm, HART_HAS_SMCNTRPMF);
 	return csr == HPM_SIREG;
 }
 
@@ -92,9 +87,9 @@ uint64_t hpm_read_csr(struct hpm *hpm, unsigned int csr)
 	case HPM_SISELECT:
 		return hpm->siselect;
 	case HPM_SIREG:
-		return read_counter(hpm, selected(hpm));
+		return read_counter(hpm, hpm_selected(hpm));
 	case HPM_SIREG2:
-		return hpm_read_event(hpm, selected(hpm)) & ~HPM_MINH;
+		return hpm_read_event(hpm, hpm_selected(hpm)) & ~HPM_MINH;
 	default:
 		return 0;
 	}
@@ -109,7 +104,7 @@ static uint64_t scounteren_bits(const struct hpm *hpm)
 
 void hpm_write_csr(struct hpm *hpm, unsigned int csr, uint64_t value)
 {
-	unsigned int n = selected(hpm);
+	unsigned int n = hpm_selected(hpm);
 
 	if (is_enable(hpm, csr))
 		hpm->lcofie = value & BIT(hpm->design.overflow->bit);

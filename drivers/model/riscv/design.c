@@ -17,11 +17,7 @@
 #define L1D_READ_ACCESS	    0x10000
 #define L1D_READ_MISS	    0x10001
 #define L1D_WRITE_ACCESS    0x10002
-
-/* SBI specification, "SBI Implementation IDs". Nobody has the last. */
-#define OPENSBI	   1
-#define KVM	   3
-#define UNASSIGNED 0x7fff
+#define DTLB_READ_MISS	    0x10019
 
 #define COUNTER_EXTENSIONS (HART_HAS_SSCOFPMF | HART_HAS_SMCNTRPMF | HART_HAS_SSCCFG)
 #define OPENSBI_TRAITS                                                         \
@@ -45,6 +41,7 @@ static const struct riscv_event plain_events[] = {
 	AS_SELECTOR(L1D_READ_ACCESS, MODEL_LOADS),
 	AS_SELECTOR(L1D_READ_MISS, MODEL_CACHE_MISSES),
 	AS_SELECTOR(L1D_WRITE_ACCESS, MODEL_STORES),
+	AS_SELECTOR(DTLB_READ_MISS, MODEL_CACHE_MISSES),
 	{ 0 },
 };
 
@@ -71,7 +68,7 @@ static const struct riscv_design plain = {
 	.event_counters = 6,
 	.width = 64,
 	.sbi_version = SBIFW_VERSION(3, 0),
-	.sbi_implementation = UNASSIGNED,
+	.sbi_implementation = SBIFW_UNASSIGNED,
 	.firmware_counters = 8,
 };
 
@@ -122,11 +119,11 @@ static void choose_platform(struct riscv_design *design)
 	if (shape_chosen_alone(riscv_guest, board || shape_chosen(riscv_opensbi))) {
 		design->extensions = HART_HAS_SSCOFPMF;
 		design->traits = RISCV_GUEST | RISCV_EXCLUDES_MACHINE;
-		design->sbi_implementation = KVM;
+		design->sbi_implementation = SBIFW_KVM;
 		design->firmware_counters = 22;
 	} else if (board || shape_chosen(riscv_opensbi)) {
 		design->traits |= OPENSBI_TRAITS;
-		design->sbi_implementation = OPENSBI;
+		design->sbi_implementation = SBIFW_OPENSBI;
 		design->firmware_counters = 16;
 	}
 }
@@ -223,6 +220,6 @@ void riscv_design_choose(struct riscv_design *design, unsigned int cpu)
 			design->traits |= habits[i].traits;
 	if (design->extensions & HART_HAS_SSCOFPMF)
 		design->overflow = &sscofpmf;
-	else if (design->sbi_implementation == OPENSBI)
+	else if (design->sbi_implementation == SBIFW_OPENSBI)
 		design->traits |= RISCV_FIXED_EVENTS;
 }

@@ -7,6 +7,9 @@
 /* As sbi_get_spec_version() gives it. */
 #define SBIFW_VERSION(major, minor) ((major) << 24 | (minor))
 
+/* SBI specification, "SBI Implementation IDs". Nobody has the last. */
+enum { SBIFW_OPENSBI = 1, SBIFW_KVM = 3, SBIFW_UNASSIGNED = 0x7fff };
+
 enum riscv_trait {
 	/* Of the hart. */
 	RISCV_UNDELEGATED = BIT(0),    /* menvcfg.CDE is clear */

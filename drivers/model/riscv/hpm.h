@@ -75,6 +75,12 @@ static inline bool hpm_trait(const struct hpm *hpm, uint64_t trait)
 	return hpm->design.traits & trait;
 }
 
+/* The counter that siselect names, if it names one. */
+static inline unsigned int hpm_selected(const struct hpm *hpm)
+{
+	return (hpm->siselect - HPM_SISELECT_COUNTERS) % HPM_COUNTERS;
+}
+
 /* hpm.c: what M-mode can do. */
 
 /* Attaches the counters, in their state after a reset. hpm->design and hpm->impl must be set. */

@@ -9,9 +9,8 @@ uint64_t sbifw_memory_address(const struct sbifw *firmware)
 	return FIRST_MEMORY + (uint64_t)firmware->unit.core->cpu * 2 * SBI_MEMORY_SIZE;
 }
 
-/* NULL unless S-mode may write all `count` items of `size` bytes. */
-static uint64_t *memory_at(struct sbifw *firmware, const struct sbifw_call *call, uint64_t count,
-			   uint64_t size)
+uint64_t *sbifw_memory_at(struct sbifw *firmware, const struct sbifw_call *call, uint64_t count,
+			  uint64_t size)
 {
 	uint64_t offset = call->shmem.low - sbifw_memory_address(firmware);
 
@@ -24,7 +23,7 @@ static uint64_t *memory_at(struct sbifw *firmware, const struct sbifw_call *call
 enum sbifw_error sbifw_set_snapshot(struct sbifw *firmware, struct sbifw_call *call)
 {
 	bool removes = call->shmem.low == UINT64_MAX && call->shmem.high == UINT64_MAX;
-	uint64_t *page = memory_at(firmware, call, 1, SBIFW_PAGE_SIZE);
+	uint64_t *page = sbifw_memory_at(firmware, call, 1, SBIFW_PAGE_SIZE);
 
 	if (!sbifw_since(firmware, 2) || sbifw_trait(firmware, RISCV_NO_SNAPSHOT))
 		return SBIFW_NOT_SUPPORTED;
@@ -60,7 +59,7 @@ void sbifw_take_snapshot(struct sbifw *firmware, uint64_t base, uint64_t set)
 
 enum sbifw_error sbifw_event_info(struct sbifw *firmware, struct sbifw_call *call)
 {
-	uint64_t *entry = memory_at(firmware, call, call->info.entries, SBIFW_ENTRY_SIZE);
+	uint64_t *entry = sbifw_memory_at(firmware, call, call->info.entries, SBIFW_ENTRY_SIZE);
 
 	if (!sbifw_since(firmware, 3) || sbifw_trait(firmware, RISCV_NO_EVENT_INFO))
 		return SBIFW_NOT_SUPPORTED;

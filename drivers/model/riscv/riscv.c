@@ -1,5 +1,5 @@
 /* Builds model.riscv: a hart's counters, with SBI firmware above them. */
-#include "drivers/model/riscv/sbifw.h"
+#include "drivers/model/riscv/faults/faults.h"
 
 static const struct hpm_impl healthy_hart = {
 	.permits = hpm_permits,
@@ -24,12 +24,15 @@ static void build(struct model_core *core)
 	struct hpm *hpm = &firmware->hpm;
 
 	riscv_design_choose(&hpm->design, core->cpu);
+	riscv_faults_change_design(&hpm->design, core);
 	hpm->impl = healthy_hart;
 	firmware->impl = healthy_firmware;
 	hpm_attach_csrs(hpm, core);
 	hpm_build(hpm, core);
 	sbifw_attach(firmware, core);
 	sbifw_boot(firmware);
+	if (core->fault)
+		riscv_faults_install(firmware);
 }
 
 MODEL(riscv, build, BIT(SPACE_CSR) | BIT(SPACE_SBI) | BIT(SPACE_HART));

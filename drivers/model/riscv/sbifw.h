@@ -130,6 +130,8 @@ struct sbifw {
 	uint64_t argument[SBI_ARGUMENTS];
 	uint64_t memory[SBI_MEMORY_SIZE / sizeof(uint64_t)];
 	uint64_t *snapshot; /* in `memory`, or NULL */
+
+	struct riscv_faults *faults; /* only on a faulty CPU */
 };
 
 static inline bool sbifw_trait(const struct sbifw *firmware, uint64_t trait)
@@ -164,6 +166,9 @@ void sbifw_count(struct sbifw *firmware, enum sbifw_event event, uint64_t times)
 
 /* The physical address of firmware->memory. */
 uint64_t sbifw_memory_address(const struct sbifw *firmware);
+/* The memory that a call shares; NULL unless S-mode may write all `count` items of it. */
+uint64_t *sbifw_memory_at(struct sbifw *firmware, const struct sbifw_call *call, uint64_t count,
+			  uint64_t size);
 enum sbifw_error sbifw_set_snapshot(struct sbifw *firmware, struct sbifw_call *call);
 enum sbifw_error sbifw_event_info(struct sbifw *firmware, struct sbifw_call *call);
 void sbifw_load_snapshot(struct sbifw *firmware, uint64_t base, uint64_t set);
