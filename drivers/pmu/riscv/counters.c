@@ -103,6 +103,12 @@ static void unload(struct pmu *pmu, unsigned int n)
 	hart->watched &= ~BIT(n);
 }
 
+/* The firmware refuses event 0, so a counter that is given it is only stopped. */
+static bool has_event(const struct riscv_counter *counter)
+{
+	return counter->control & RISCV_CONTROL_EVENT;
+}
+
 static bool bind(struct pmu *pmu, unsigned int n)
 {
 	struct riscv *hart = riscv_of(pmu);
@@ -179,7 +185,8 @@ void riscv_set_count(struct pmu *pmu, unsigned int n, uint64_t value, bool now)
 	if (!(pmu->caps & CAN_FLAG))
 		hart->overflows &= ~BIT(n);
 	hart->counter[n].value = value & pmu->counter[n].mask;
-	if (now && !(hart->started & BIT(n)) && !(hart->counter[n].control & RISCV_CONTROL_KERNEL))
+	if (now && !(hart->started & BIT(n)) && has_event(&hart->counter[n]) &&
+	    !(hart->counter[n].control & RISCV_CONTROL_KERNEL))
 		start_at_firmware(pmu, n);
 	apply(pmu);
 	irq_restore(unmasked);
@@ -198,13 +205,13 @@ bool riscv_set_control(struct pmu *pmu, unsigned int n, uint64_t control, uint64
 	}
 	counter->control = control & ~RISCV_CONTROL_STARTED;
 	counter->data = data;
-	accepted = bind(pmu, n);
+	accepted = has_event(counter) && bind(pmu, n);
 	hart->interrupting = with_bit(hart->interrupting, n, control & RISCV_CONTROL_INTERRUPT);
 	hart->started = with_bit(hart->started, n, accepted && (control & RISCV_CONTROL_STARTED));
 	hart->throttled &= ~BIT(n);
 	apply(pmu);
 	irq_restore(unmasked);
-	return accepted;
+	return accepted || !has_event(counter);
 }
 
 void riscv_start(struct pmu *pmu, uint64_t counters)
