@@ -12,10 +12,10 @@ RISCV_FAULT(riscv_shared_flags_ignored, "B5",
 	    "The calls that share memory accept any flag");
 RISCV_FAULT(riscv_shared_high_ignored, "B7", "snapshot.high_address" AND "event_info.high_address",
 	    "The high half of a shared address is ignored");
-RISCV_FAULT(riscv_shared_without_memory, "B7",
+RISCV_FAULT(all_riscv_shared_without_memory, "B7",
 	    "hazard.snapshot_no_memory" AND "hazard.info_no_memory",
 	    "An address above all memory can be shared");
-RISCV_FAULT(riscv_shared_with_firmware, "B7",
+RISCV_FAULT(all_riscv_shared_with_firmware, "B7",
 	    "hazard.snapshot_forbidden" AND "hazard.info_forbidden",
 	    "The firmware's own memory can be shared");
 
@@ -34,8 +34,8 @@ static enum sbifw_error share(struct sbifw *firmware, struct sbifw_call *call, u
 	error = sbifw_pmu_call(firmware, call);
 	if (error == SBIFW_INVALID_ADDRESS && !call->shmem.high &&
 	    sbifw_fault(firmware, call->shmem.low > sbifw_memory_address(firmware)
-					  ? riscv_shared_without_memory
-					  : riscv_shared_with_firmware))
+					  ? all_riscv_shared_without_memory
+					  : all_riscv_shared_with_firmware))
 		return SBIFW_SUCCESS;
 	return error;
 }

@@ -47,7 +47,7 @@ static void faulty_write_counter(struct hpm *hpm, unsigned int n, uint64_t value
 
 RISCV_FAULT(riscv_unfiltered_wrap_lost, "E1", "of.set",
 	    "A counter of cycles that has no filter never overflows");
-RISCV_FAULT(riscv_cache_wrap_lost, "E1", "hazard.cache_wrap", "A cache event never overflows");
+RISCV_FAULT(all_riscv_cache_wrap_lost, "E1", "hazard.cache_wrap", "A cache event never overflows");
 RISCV_FAULT(riscv_second_wrap_lost, "E1", "of.both_counters",
 	    "A counter that has no filter does not overflow while another's OF is set");
 RISCV_FAULT(riscv_fixed_wrap_interrupts, "E2", "of.fixed_counters",
@@ -62,7 +62,7 @@ bool riscv_faulty_wrap(struct model_unit *unit, struct model_counters *counters,
 	(void)work;
 	if (hpm_fault(hpm, riscv_fixed_wrap_interrupts) && n < HPM_FIRST_EVENT)
 		hpm_request_interrupt(hpm);
-	if (hpm_fault(hpm, riscv_cache_wrap_lost))
+	if (hpm_fault(hpm, all_riscv_cache_wrap_lost))
 		return hpm_has_cache_event(hpm, n);
 	if (hpm_fault(hpm, riscv_unfiltered_wrap_lost))
 		return hpm_is_unfiltered(hpm, n) &&
