@@ -3,7 +3,8 @@ x86_64_aliases := amd64 x86 x86-64
 x86_64_kernel := build/pmutest-x86_64.elf
 # Interrupts push their frame right below the stack pointer.
 x86_64_efi_cflags := -mno-red-zone -fcf-protection=none
-x86_64_cflags := -mgeneral-regs-only $(x86_64_efi_cflags)
+# GCC would pad each larger table and test to 32 bytes.
+x86_64_cflags := -mgeneral-regs-only -malign-data=abi $(x86_64_efi_cflags)
 x86_64_ldflags := -z pack-relative-relocs
 
 x86_64_debian := amd64

@@ -9,10 +9,11 @@ DECLARE_REGISTRY(model_faults, char);
 /*
  * Put it beside the code that implements the fault, apart from the healthy model. `test` is a run=
  * list; each of its patterns must match a test that fails. One CPU has the fault, or every CPU if
- * the name begins with all_.
+ * the name begins with all_. The attribute keeps GCC from padding each text.
  */
-#define MODEL_FAULT(name, kind, test, sentence)                             \
-	static const char name[] = #name ": " kind ": " test ": " sentence; \
+#define MODEL_FAULT(name, kind, test, sentence)                \
+	static const char name[] __attribute__((aligned(1))) = \
+		#name ": " kind ": " test ": " sentence;       \
 	REGISTER(model_faults, name)
 
 /* A fault that shows as a deviation. `reason` says why no ground can fail a machine for it. */
