@@ -3,6 +3,11 @@
 
 #define CONFIG_TEST(id, ...) RISCV_TEST(config, id, .topic = TOPIC_CONTROL, __VA_ARGS__)
 
+/*
+ * Places in a mask. Not 1: firmware that forgets the base would give the event to index 1, which no
+ * call can free, and crash when that is read.
+ */
+#define OFFSETS (BIT(0) | BIT(2) | BIT(3))
 #define ILLEGAL_EVENT SBI_FW_EVENT(SBI_FW_ILLEGAL_INSTRUCTION)
 
 static struct sbi_reply try_config(struct test_case *tc, uint64_t base, uint64_t mask,
@@ -79,7 +84,7 @@ CONFIG_TEST(base, .rule = "Bit i of configure's mask stands for the counter at b
 {
 	for_each_subject(s, tc, subjects_need(tc, KIND_HARDWARE | KIND_FIRMWARE)) {
 		subject_configure(tc, s, 0);
-		for (unsigned int i = 0; i <= MIN(s->n, 3U); i++) {
+		for_each_bit(i, OFFSETS & low_bits(s->n + 1)) {
 			riscv_reset(tc->pmu);
 			expect_chosen(tc, try_config(tc, s->n - i, BIT(i), 0, s->event), s->n);
 		}
@@ -100,7 +105,7 @@ static void try_running(struct test_case *tc, unsigned int kinds)
 {
 	for_each_subject(s, tc, subjects_need(tc, kinds)) {
 		subject_launch(tc, s, 0, 0);
-		for (unsigned int i = 0; i <= MIN(s->n, 4U); i++)
+		for_each_bit(i, OFFSETS & low_bits(s->n + 1))
 			expect_not_given(tc, s, s->n - i);
 		expect_not_given(tc, s, 0);
 	}

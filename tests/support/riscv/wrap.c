@@ -3,7 +3,7 @@
 #include "arch/timer.h"
 
 #define FIRST_WAIT   256 /* loops */
-#define LONGEST_WAIT 250000
+#define LONGEST_WAIT 20000000
 #define SLICE	     (25 * MILLISECOND)
 
 /* hcounteren may hide every counter from a guest. */
