@@ -1,4 +1,5 @@
 """Runs a machine as someone at its screen and keyboard would, and reads the screen as text."""
+import functools
 import json
 import re
 import socket
@@ -16,6 +17,7 @@ VGA_TEXT_PIXELS = (720, 400)
 BLOCKS = {"█": (1, 1), "▀": (1, 0), "▄": (0, 1), " ": (0, 0)}
 
 
+@functools.cache
 def font():
     lines = [int(word) for word in re.findall(r"\d+", (BUILD / "font_glyphs.inc").read_text())]
     return {chr(32 + n): tuple(lines[16 * n:16 * n + 16]) for n in range(95)}
@@ -43,6 +45,18 @@ def read_pixels(width, height, pixels):
             for y in range(16)), "?")
 
     return ["".join(cell(column, row) for column in range(columns)) for row in range(rows)]
+
+
+def colour_of_row(width, height, pixels, row):
+    """Of its left edge."""
+    scale = min(width // 640, height // 400)
+    at = 3 * (width * (height % (16 * scale) // 2 + 16 * row * scale) + width % (8 * scale) // 2)
+    return tuple(pixels[at:at + 3])
+
+
+def is_last_page(*picture):
+    """Only it has a grey title and a coloured banner. Reading any other would waste seconds."""
+    return picture[0] >= 640 and all(any(colour_of_row(*picture, row)) for row in (0, 1))
 
 
 def shape(lines):
@@ -117,11 +131,11 @@ class Watched(Machine):
         """Waits for a screen that has stopped changing, and of whose rows `wanted` is true."""
         deadline, before, read, rows = time.monotonic() + PATIENCE, None, None, []
         while time.monotonic() < deadline:
-            time.sleep(0.3)
+            time.sleep(0.5)
             width, height, pixels = picture = self.picture()
             if (width, height) == VGA_TEXT_PIXELS:
                 rows = self.vga_text()
-            elif picture == before != read and pixels[-3 * width * (height // 8):].strip(b"\0"):
+            elif picture == before != read and is_last_page(*picture):
                 rows, read = read_pixels(*picture), picture
             if rows and wanted(rows):
                 return rows
@@ -140,7 +154,4 @@ class Watched(Machine):
             text=True).splitlines()
 
     def banner_colour(self):
-        width, height, pixels = self.picture()
-        scale = min(width // 640, height // 400)
-        at = 3 * width * (height % (16 * scale) // 2 + 24 * scale)
-        return tuple(pixels[at:at + 3])
+        return colour_of_row(*self.picture(), 1)

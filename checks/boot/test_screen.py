@@ -100,9 +100,9 @@ def test_followers_are_folded_and_the_list_scrolls(tmp_path):
         assert machine.qr_code()[2] == cause
         assert machine.press("down").rows_once(first_line_is(2))[9][:39] == top[10][:39]
         machine.type("\x1b[B").rows_once(first_line_is(3))
-        assert "Build" in words_of(machine.type("\x1b[6~\x1b[6~").rows_once(
+        assert "Build" in words_of(machine.type("\x1b[6~\x1b[F").rows_once(
             lambda rows: re.search(r"-(\d+) of \1", rows[-1])))
-        assert machine.press("pgup").press("pgup").rows_once(first_line_is(1))
+        assert machine.press("pgup").press("home").rows_once(first_line_is(1))
     text = words_of(top)
     assert f"FAIL: 1 fault, in {len(report.failed)} of " in text
     assert "Counting: no (1)" in text
@@ -120,4 +120,4 @@ def test_only_a_pass_without_reservations_is_green(tmp_path, options, headline, 
         rows, colour = machine.final_rows(), machine.banner_colour()
     assert banner(rows) == "PASS"
     assert headline in words_of(rows)
-    assert (colour[1] > colour[0]) == green
+    assert (max(colour) == colour[1]) == green
