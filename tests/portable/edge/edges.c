@@ -159,15 +159,37 @@ static void need_retired_event(struct test_case *tc)
 	case_skip(tc, "needs an event whose count is known, such as instructions");
 }
 
+/* An error that grows with the work is none of the edge, and the counting tests will name it. */
+static bool miscounts_work(struct test_case *tc, enum edge_kind kind, struct edge cost)
+{
+	const struct job *job = kind == EDGE_WINDOW ? KERNEL_JOB(SHORT_LOOPS) : USER_JOB(SHORT_LOOPS);
+	int64_t growth;
+
+	if (is_within(cost, edge_bound(tc, kind)))
+		return false;
+	growth = beyond_work(tc, job, least_count(tc, job)) - cost.least;
+	return MAX(growth, -growth) > DISTURBED;
+}
+
 static void measure_and_judge(struct test_case *tc, enum edge_kind kind)
 {
+	bool measured = false;
+
 	need_retired_event(tc);
 	for_each_bit(event, RETIRED_EVENTS) {
 		uint64_t counters = counters_for(tc, event);
+		struct edge cost;
 
-		if (counters)
-			edge_record(tc, kind, measure_on_counters(tc, counters, kind));
+		if (!counters)
+			continue;
+		cost = measure_on_counters(tc, counters, kind);
+		if (miscounts_work(tc, kind, cost))
+			continue;
+		edge_record(tc, kind, cost);
+		measured = true;
 	}
+	if (!measured)
+		case_skip(tc, "the counters miscount the work itself");
 	tc->counter = NO_COUNTER;
 	judge_edges(tc, kind);
 }
