@@ -35,6 +35,12 @@ def test_dead_counters_cannot_be_expected(cpus, cause):
     assert cause in cause_of(report.expect("ERROR"))
 
 
+def test_a_counter_that_only_holds_a_value_is_no_evidence():
+    report = boot_x86("pmu=model fault=instructions_doubled xfail=*.instructions "
+                      "run=model.amd.count.holds_value,model.amd.count.instructions")
+    assert cause_of(report.expect("ERROR")) == "no counting test of model.amd passed"
+
+
 def test_a_lost_cpu_cannot_be_expected(tmp_path):
     report = boot_arm("pmu=model run=*.armv8.count.alive drill=freeze watchdog=1 xfail=kernel.*",
                       cpus=2, icount=False).expect("FAIL")
@@ -85,6 +91,15 @@ def test_a_use_needs_all_of_its_tests():
     boot_x86(options).expect("MODEL-PASS")
     report = boot_x86(f"{options} skip=*.state.idle,*.sample.*,*.context.*").expect("FAIL")
     assert "unknown: model.knc.state.idle did not run" in report.failed["kernel.require.uses"]
+
+
+@pytest.mark.parametrize("machine, unfit", [("", None), ("fault=interrupt_doubled", "sampling"),
+                                            ("shape=armv8_interrupt_drops", "replay")])
+def test_each_use_can_be_required(machine, unfit):
+    model = "armv8" if "armv8" in machine else "knc"
+    report = boot_x86(f"pmu=model seed=1 run=model.{model}.* xfail=model.* {machine} "
+                      "require=counting,sampling,replay").expect("FAIL" if unfit else "MODEL-PASS")
+    assert not unfit or f": {unfit}: no: " in report.failed["kernel.require.uses"]
 
 
 def test_a_workaround_shows_its_fault_and_rules_out_every_use():

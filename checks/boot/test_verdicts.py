@@ -23,6 +23,7 @@ def test_stock_x86_has_no_pmu(cpu):
     ("list", "MODEL-PASS"),
     ("BOOT_IMAGE=/pmutest.elf LIST", "MODEL-PASS"),
     ("require=counters:2", "FAIL"),
+    ("pmu=all run=model.intel.count.alive require=counters:2", "FAIL"),
     (f"{QUICK} require=intel,counters:8,cpus:1", "MODEL-PASS"),
     (f"{QUICK} require=counters:9", "FAIL"),
     (f"{QUICK} require=cpus:2", "FAIL"),

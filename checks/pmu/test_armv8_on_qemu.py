@@ -13,9 +13,9 @@ MUST_PASS = {f"armv8.{name}" for name in (
 NEEDS_EL2 = "armv8.el2."
 
 
-def listed(release):
+def listed(release, folder=LISTS):
     """The tests that must fail, and the option that leaves out those that hang QEMU."""
-    lines = [line.split() for line in (LISTS / f"qemu-{release}-aarch64.txt").open()
+    lines = [line.split() for line in (folder / f"qemu-{release}-aarch64.txt").open()
              if not line.startswith("#")]
     hanging = ",".join(words[0] for words in lines if words[1] == "SKIP")
     return {words[0] for words in lines if words[1] != "SKIP"}, hanging and f"skip={hanging}"
@@ -55,6 +55,12 @@ def test_installed_release(cpu, cpus, el2, gic):
 @pytest.mark.parametrize("release", ["5.2", "10.0"])
 def test_other_release(release, machine):
     expect_listed_faults(release, emulator("get-qemu", release), *machine)
+
+
+@pytest.mark.parametrize("release", ["5.2", "7.2", "10.0"])
+def test_the_list_of_the_last_release_still_passes_its_machine(release):
+    faults, options = listed(release, ROOT / "checks/pmu/released")
+    assert listed(release)[0] <= faults and listed(release)[1] == options
 
 
 @pytest.mark.hypervisor

@@ -44,3 +44,22 @@ def test_a_dead_counter_is_left_out_only_on_its_own_cpu():
 def test_a_deviation_that_an_smi_caused_is_measured_again():
     report = boot_x86("pmu=model shape=intel_smi run=model.intel.control.*").expect("MODEL-PASS")
     assert report.comments("retry") and not report.comments("deviation")
+
+
+def test_dead_counters_leave_the_tests_of_discovery_running():
+    report = boot("counters_dead", "count.alive,discovery.features").expect("FAIL")
+    assert report.passed == {"model.amd.discovery.features"}
+
+
+def test_interrupts_that_are_lost_after_idling_are_one_finding():
+    report = boot("idle_masks_interrupts", "sample.*,cross.*,loop.*,program.sampling", "seed=1")
+    assert report.expect("FAIL").causes() == {"model.amd.sample.after_idle"}
+    assert len(report.failed) > 3 and "hung" not in report.text
+
+
+def test_a_shuffled_order_differs_and_keeps_causes_first():
+    fixed, shuffled = (boot("none", "count.*_filter*,register.*", f"seed=1 order={order}").results
+                       for order in ("fixed", "shuffled"))
+    assert shuffled != fixed and sorted(shuffled) == sorted(fixed)
+    assert (shuffled.index("ok model.amd.count.kernel_filter")
+            < shuffled.index("ok model.amd.count.both_filters"))

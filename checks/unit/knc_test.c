@@ -71,6 +71,17 @@ static void l2_events_need_counter_0(void **state)
 	assert_false(pmu->driver->select(pmu, 1, &l2_read_miss));
 }
 
+static void no_period_is_1_and_a_reset_ends_user_reads(void **state)
+{
+	struct pmu *pmu = probe_knc();
+
+	(void)state;
+	assert_int_equal(pmu->counter[0].min_period, 2);
+	*fake_register(CR4) = 0x120;
+	pmu_reset(pmu);
+	assert_int_equal(*fake_register(CR4), 0x20);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -78,6 +89,7 @@ int main(void)
 		cmocka_unit_test(a_period_fills_all_40_bits),
 		cmocka_unit_test(events_have_their_own_codes),
 		cmocka_unit_test(l2_events_need_counter_0),
+		cmocka_unit_test(no_period_is_1_and_a_reset_ends_user_reads),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
