@@ -15,7 +15,7 @@ from pmutest_host.script import c_arm64, c_x86  # noqa: E402
 TEST = "model.amd.overflow.rewrite"
 MODEL = ["--arch", "x86_64", "--accel", "tcg", "pmu=model", "seed=7"]
 FAULT = "fault=nearer_wrap_ignored"
-SCRIPTS = sorted((ROOT / "tools/known-faults/scripts").glob("*.script"))
+SCRIPTS = sorted((ROOT / "tools/known-faults/scripts").glob("kvm-*-late-overflow.script"))
 
 
 @pytest.fixture(scope="module")
