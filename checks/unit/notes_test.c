@@ -8,6 +8,7 @@
 #include <cmocka.h>
 #undef skip /* the kernel has its own */
 
+#include "kernel/report/failure.h"
 #include "kernel/report/notes.h"
 #include "kernel/report/report.h"
 #include "kernel/runner/notes.h"
@@ -41,6 +42,20 @@ void report_comment(const char *key, const char *format, ...)
 	else
 		lines++;
 	va_end(arguments);
+}
+
+/* The texts of deviations are checked by boots. */
+char *report_format_failure(const struct failure *failure, char *text, size_t size)
+{
+	snprintf(text, size, "%s", failure->check);
+	return text;
+}
+
+void report_append(char *text, size_t size, const char *format, ...)
+{
+	(void)text;
+	(void)size;
+	(void)format;
 }
 
 static int set_up(void **state)

@@ -312,7 +312,7 @@ static void parse_step(struct parser *parser)
 	memset(&step, 0, sizeof(step));
 	step.line = parser->line;
 	if (parser->script->pmu->calls_space && !strcasecmp(parser->word, "call"))
-		strlcpy(parser->word, commands[SCRIPT_READ].word, sizeof(parser->word));
+		snprintf(parser->word, sizeof(parser->word), "%s", commands[SCRIPT_READ].word);
 	while (step.action < ARRAY_SIZE(commands) && !accept(parser, commands[step.action].word))
 		step.action++;
 	if (step.action == ARRAY_SIZE(commands))
