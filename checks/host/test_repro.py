@@ -111,8 +111,9 @@ def test_bisect_gives_125_for_all_that_is_no_answer(words, code):
 def test_git_bisects_over_the_packaged_qemu_releases(tmp_path):
     """Since 7.2, an event counter's overflow waits for a read. One commit does not start."""
     def git(*words):
-        return subprocess.run(["git", "-c", "user.name=a", "-c", "user.email=a@example.org", *words],
-                              cwd=tmp_path, check=True, capture_output=True, text=True).stdout
+        return subprocess.run(["git", "-c", "user.name=a", "-c", "user.email=a@example.org",
+                               *words], cwd=tmp_path, check=True, capture_output=True,
+                              text=True).stdout
 
     git("init")
     for number, release in enumerate(["5.2", "5.2", "broken", "5.2", "7.2", "10.0"]):
@@ -123,6 +124,7 @@ def test_git_bisects_over_the_packaged_qemu_releases(tmp_path):
         git("commit", "-m", f"QEMU {release}")
     git("bisect", "start", "HEAD", "HEAD~5")
     git("bisect", "run", TOOL, "run", "--bisect", "--arch", "aarch64", "--accel", "tcg",
-        "--qemu", "./qemu", "run=armv8.sample.prompt")
+        "--qemu", "./qemu",
+        "--script", ROOT / "tools/known-faults/scripts/qemu-arm64-late-overflow.script")
     assert re.search(r"# skip: .* QEMU broken\n.*# first bad commit: \S+ QEMU 7.2\n",
                      git("bisect", "log"), re.S)

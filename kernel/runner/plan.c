@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "kernel/runner/models.h"
+#include "lib/attachment.h"
 #include "lib/glob.h"
 #include "lib/list.h"
 #include "lib/memory.h"
@@ -27,6 +28,12 @@ static bool is_wanted(const struct test *test)
 	return !test->wanted || test->wanted();
 }
 
+/* A script bypasses every workaround, so none hides a fault from it, and the verdict is its own. */
+static bool runs_only_a_script(void)
+{
+	return attachment_find(ATTACHMENT_SCRIPT) && !strchr(run_globs, ',');
+}
+
 static bool is_named(const struct target *target, const struct test *test)
 {
 	char name[TEST_NAME_LIMIT];
@@ -35,7 +42,7 @@ static bool is_named(const struct target *target, const struct test *test)
 		return false;
 	return !run_globs || globs_match(run_globs, test_name(name, target, test)) ||
 	       (test->ignores_run_option && is_wanted(test)) ||
-	       target_workaround(target, test->name);
+	       (target_workaround(target, test->name) && !runs_only_a_script());
 }
 
 bool plan_skips(const struct target *target, const struct test *test)
