@@ -15,11 +15,13 @@
 #define CR_UARTEN    BIT(0)
 #define CR_TXE	     BIT(8)
 #define CR_RXE	     BIT(9)
+#define FIFO_SIZE    16 /* 32 from revision r1p5 on */
 
 static bool open(struct serial_port *port)
 {
 	const struct uart *uart = &port->uart;
 
+	port->burst = FIFO_SIZE;
 	if (uart->kind == UART_SBSA)
 		return true;
 	if (uart->clock_hz && uart->baud) {
@@ -30,14 +32,22 @@ static bool open(struct serial_port *port)
 		*uart_word(port, UARTIBRD) = sixty_fourths / 64;
 		*uart_word(port, UARTFBRD) = sixty_fourths % 64;
 		*uart_word(port, UARTLCR_H) = LCR_H_8_BITS | LCR_H_FEN;
+	} else if (!(*uart_word(port, UARTCR) & CR_UARTEN)) {
+		*uart_word(port, UARTLCR_H) |= LCR_H_FEN;
 	}
+	/* UARTLCR_H must not change while firmware's UART is enabled. */
+	if (!(*uart_word(port, UARTLCR_H) & LCR_H_FEN))
+		port->burst = 1;
 	*uart_word(port, UARTCR) |= CR_UARTEN | CR_TXE | CR_RXE;
 	return true;
 }
 
+/* In a guest each poll is an exit, so an empty FIFO is filled without another. */
 static unsigned int room(struct serial_port *port)
 {
-	return !(*uart_word(port, UARTFR) & FR_TXFF);
+	uint32_t flags = *uart_word(port, UARTFR);
+
+	return flags & FR_TXFE ? port->burst : !(flags & FR_TXFF);
 }
 
 static void put(struct serial_port *port, char character)
