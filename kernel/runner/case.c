@@ -25,6 +25,8 @@ struct worker {
 	bool in_case;
 	const struct pmu *losing_pmu;
 	unsigned int losses; /* of that PMU's interrupts, in a row */
+	/* The test of the last case, if that did not drain(). */
+	const struct test *undrained;
 };
 
 static struct worker *workers[CPU_LIMIT];
@@ -287,10 +289,25 @@ ALWAYS_INLINE void stop_handlers(struct test_case *tc)
 	tc->interrupts->first = NULL;
 }
 
+/* An interrupt that is on its way, even a masked one, must not reach the next case. */
+static void drain(struct test_case *tc)
+{
+	struct pmu_io *io = tc->pmu->io;
+
+	irq_restore(true);
+	io->window(io, NULL,
+		   &(struct job){ &spin_loop, case_skid_allowance(tc) / spin_loop.instructions,
+				  LEVEL_KERNEL });
+	irq_mask();
+}
+
 static void run_body(void *context)
 {
 	struct test_case *tc = context;
+	const struct test *undrained = workers[tc->cpu]->undrained;
 
+	if (tc->pmu && undrained && (undrained != tc->test || tc->delivery != DELIVER_NONE))
+		drain(tc);
 	if (tc->delivery != DELIVER_NONE && !pmu_route(tc->pmu, tc->delivery))
 		case_skip(tc, "the overflow interrupt cannot be routed");
 	irq_restore(true);
@@ -329,17 +346,17 @@ static void record_stray_status(struct test_case *tc)
 static void reset_pmus(void *context)
 {
 	struct test_case *tc = context;
-	struct pmu_io *io = tc->pmu->io;
+	bool routed = tc->delivery != DELIVER_NONE || tc->interrupts->taken;
 
 	record_stray_status(tc);
-	for_each_sibling(pmu, tc->pmu)
+	for_each_sibling(pmu, tc->pmu) {
+		routed |= pmu->delivery != DELIVER_NONE;
 		pmu_reset(pmu);
-	/* An interrupt that is on its way, even a masked one, must not reach the next case. */
-	irq_restore(true);
-	io->window(io, NULL,
-		   &(struct job){ &spin_loop, case_skid_allowance(tc) / spin_loop.instructions,
-				  LEVEL_KERNEL });
-	irq_mask();
+	}
+	/* While a test keeps the interrupt masked, one wait after its last case is enough. */
+	workers[tc->cpu]->undrained = routed ? NULL : tc->test;
+	if (routed)
+		drain(tc);
 }
 
 static void recover(struct test_case *tc)
