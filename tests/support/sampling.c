@@ -42,22 +42,30 @@ static bool reached(void *context)
 	return *goal->count >= goal->wanted;
 }
 
+uint64_t loops_until_lost(const struct test_case *tc)
+{
+	uint64_t instructions = SKID_LIMIT * case_patience(tc) / SECOND;
+
+	return MAX(instructions, 2 * edge_skid_allowance(tc)) / spin_loop.instructions;
+}
+
 bool wait_for_count(struct test_case *tc, const volatile uint64_t *count, uint64_t wanted)
 {
 	struct goal goal = { count, wanted };
-	/* The waits double, so the last one ends short of SKID_LIMIT. */
-	uint64_t waited = 0, longest = SKID_LIMIT / 2 / spin_loop.instructions;
+	/* The waits double, so the last one ends short of the limit. */
+	uint64_t waited = 0, longest = loops_until_lost(tc) / 2;
 
 	for (uint64_t loops = FIRST_WAIT; !reached(&goal) && waited < longest; loops *= 2) {
 		do_job(tc, KERNEL_JOB(loops));
 		waited += loops;
 	}
+	/* An interrupt that comes only in a sleep says nothing of how long to work for one. */
+	if (reached(&goal))
+		tc->pmu->longest_skid = MAX(tc->pmu->longest_skid, waited * spin_loop.instructions);
 	/* Sleep in slices, in case the interrupt fails to wake the CPU. sample.wakes tests that. */
 	for (uint64_t slept = 0; !reached(&goal) && slept < case_patience(tc); slept += SLICE)
 		case_sleep(tc, SLICE, reached, &goal);
 	case_wait_ended(tc, reached(&goal));
-	if (reached(&goal))
-		tc->pmu->longest_skid = MAX(tc->pmu->longest_skid, waited * spin_loop.instructions);
 	return reached(&goal);
 }
 

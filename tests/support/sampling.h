@@ -21,6 +21,11 @@ void set_counter_listener(struct test_case *tc, struct listener *listener);
 void arm_with_interrupt(struct test_case *tc, unsigned int levels, uint64_t period);
 
 /*
+ * How many iterations of spin_loop to work for an interrupt that is due. Like case_patience(), it
+ * is less where a failure would only follow an earlier one.
+ */
+uint64_t loops_until_lost(const struct test_case *tc);
+/*
  * Works at kernel level, then sleeps, until `*count` reaches `wanted`. Skid has no bound, so it
  * gives up only after millions of instructions and a second. It reads no PMU register.
  */

@@ -75,7 +75,7 @@ static void expect_address(struct test_case *tc, enum level level)
 	struct recording_listener listener = { 0 };
 
 	/* Lengthen the loop until the interrupt comes while it is still running. */
-	for (uint64_t loops = SHORT_LOOPS; loops < 64 * SHORT_LOOPS * SHORT_LOOPS; loops *= 4) {
+	for (uint64_t loops = SHORT_LOOPS; loops < 4 * loops_until_lost(tc); loops *= 4) {
 		uint64_t recorded = listener.overflows, later;
 
 		arm_and_record(tc, &listener, BIT(level), SAMPLE_PERIOD / 8);
