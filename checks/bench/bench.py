@@ -2,53 +2,25 @@
 import argparse
 import gzip
 import os
-import re
-import resource
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 import harness  # noqa: E402
+import peers  # noqa: E402
 from harness import BUILD, ICOUNT, PROFILES, QUIET, ROOT  # noqa: E402
-from harness import boot_arm, boot_reference, boot_x86  # noqa: E402
+from harness import boot_arm, boot_reference, boot_riscv, boot_x86  # noqa: E402
+from timing import cpu_seconds_of, finished, in_turn, number, row, seconds, spread  # noqa: E402
 
 LINE_BYTES_A_SECOND = 115200 / 10
-LINUX_SAMPLE_INSTRUCTIONS = 1976
-SAMPLE_LIMIT = LINUX_SAMPLE_INSTRUCTIONS // 3
-
-
-def row(what, figure, target, met):
-    print(f"{what:<46} {figure:<58} {target:<14} {'met' if met else 'MISSED'}", flush=True)
-
-
-def spread(values, digits=2):
-    return (f"{statistics.median(values):.{digits}f} "
-            f"({min(values):.{digits}f} to {max(values):.{digits}f})")
-
-
-def seconds(action):
-    started = time.monotonic()
-    action()
-    return time.monotonic() - started
-
-
-def in_turn(rounds, *actions):
-    """One list of times for each action. A round that warms the caches is thrown away."""
-    return list(zip(*[[seconds(action) for action in actions] for _ in range(rounds + 1)][1:]))
-
-
-def finished(report):
-    assert report.verdict in ("PASS", "MODEL-PASS", "FAIL"), report.problems()
-    return report
-
-
-def number(report, pattern):
-    return int(re.search(pattern, report.text).group(1))
+MANY_CPUS = 255
+# One fault that few tests show, and two that many do.
+STEPS_FAULTS = [("intel", "nearer_wrap_ignored"), ("amd", "instructions_doubled"),
+                ("armv8", "second_interrupt_lost")]
 
 
 def beside_empty(what, rounds, ours, empty_command, target):
@@ -60,25 +32,15 @@ def beside_empty(what, rounds, ours, empty_command, target):
 
 
 def bench_arm(arguments):
-    empty = ["qemu-system-aarch64", *QUIET, "-M", "virt", "-cpu", "max", *ICOUNT, "-kernel",
-             BUILD / "bench/empty-aarch64.bin"]
-    actions = [lambda: finished(boot_arm()), lambda: harness.boot(empty)]
-    if arguments.peer:
-        # Its own default CPU, GIC and options; only the clock is set as ours is.
-        with tempfile.NamedTemporaryFile("w", suffix="-qemu", delete=False) as wrapper:
-            wrapper.write('#!/bin/sh\n'
-                          f'exec qemu-system-aarch64 -nic none {" ".join(ICOUNT)} "$@"\n')
-        os.chmod(wrapper.name, 0o700)
-        actions.append(lambda: subprocess.run(
-            ["./run_tests.sh", "-g", "pmu"], cwd=arguments.peer, capture_output=True,
-            stdin=subprocess.DEVNULL, env={**os.environ, "QEMU": wrapper.name, "ACCEL": "tcg"}))
-    ours, nothing, *peer = in_turn(arguments.rounds, *actions)
-    print(f"arm64, start to verdict: {spread(ours)} s; an empty kernel {spread(nothing)} s")
-    if peer:
-        os.unlink(wrapper.name)
-        ratios = [a / b for a, b in zip(ours, peer[0])]
-        row("arm64, beside kvm-unit-tests", f"{spread(ratios, 3)} of {spread(peer[0])} s", "<= 0.1",
-            statistics.median(ratios) <= 0.1)
+    beside_empty("arm64 QEMU", arguments.rounds, boot_arm,
+                 ["qemu-system-aarch64", *QUIET, "-M", "virt", "-cpu", "max", *ICOUNT, "-kernel",
+                  BUILD / "bench/empty-aarch64.bin"], 1)
+
+
+def bench_riscv(arguments):
+    beside_empty("riscv64 QEMU", arguments.rounds, boot_riscv,
+                 ["qemu-system-riscv64", *QUIET, "-M", "virt", "-cpu", "rv64,sscofpmf=true",
+                  *ICOUNT, "-kernel", BUILD / "bench/empty-riscv64.bin"], 1)
 
 
 def bench_x86(arguments):
@@ -101,17 +63,18 @@ def bench_events(arguments):
             statistics.median(times) < 60)
 
 
-def bench_instructions(_):
-    # Under -icount shift=0, a nanosecond is an instruction.
-    for gic in (2, 3):
-        report = boot_arm("run=armv8.sample.prompt,armv8.measure.sample_cost",
-                          machine=f"virt,gic-version={gic}")
-        for counted, title in (("user code", "one sample"),
-                               ("both levels", "one sample, counting the kernel too")):
-            cost = number(report, rf"{title}: (\d+) ns")
-            row(f"one sample of {counted}, arm64, GICv{gic}",
-                f"{cost} instructions, {cost / LINUX_SAMPLE_INSTRUCTIONS:.2f} of Linux's",
-                f"<= {SAMPLE_LIMIT}", cost <= SAMPLE_LIMIT)
+def bench_steps(arguments):
+    for pmu, fault in STEPS_FAULTS:
+        options = f"pmu=model run=model.{pmu}.*"
+        failing, passing = in_turn(
+            arguments.rounds, lambda: boot_x86(f"{options} fault={fault}").expect("FAIL"),
+            lambda: boot_x86(options).expect("MODEL-PASS"))
+        ratios = [a / b for a, b in zip(failing, passing)]
+        row(f"model.{pmu} with {fault}, over without", spread(ratios), "<= 3",
+            statistics.median(ratios) <= 3)
+
+
+def bench_window(_):
     # The minimum is 2: the start or stop write, and an ISB or the load of WRMSR's operand.
     tests = "run=*.count.overhead,*.count.instructions"
     reports = {"armv8": boot_arm(tests), "intel": boot_reference("intel-v4", tests)}
@@ -123,32 +86,25 @@ def bench_instructions(_):
             added <= 4 and constant)
 
 
-def cpu_seconds_of(action):
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    result = action()
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, result
-
-
 def bench_scale(_):
     def boot(cpus, memory):
-        return boot_reference("intel-v4", "", "-m", memory, cpus=cpus, timeout=1200)
+        return boot_reference("intel-v4", "", "-m", memory, cpus=cpus, timeout=3600)
 
     few_time, few = cpu_seconds_of(lambda: boot(4, 64))
-    many_time, many = cpu_seconds_of(lambda: boot(64, 128))
+    many_time, many = cpu_seconds_of(lambda: boot(MANY_CPUS, 256))
     row("4 CPUs in 64 MiB", str(few.verdict), "a pass", str(few.verdict).endswith("PASS"))
-    ratio = (many_time / 64) / (few_time / 4)
-    row("host time for each CPU, 64 beside 4",
-        f"{ratio:.2f}: {many_time / 64:.2f} s beside {few_time / 4:.2f} s; {many.verdict}",
+    ratio = (many_time / MANY_CPUS) / (few_time / 4)
+    row(f"host time for each CPU, {MANY_CPUS} beside 4",
+        f"{ratio:.2f}: {many_time / MANY_CPUS:.2f} s beside {few_time / 4:.2f} s; {many.verdict}",
         "flat (< 1.5)", ratio < 1.5)
     growth = len(many.text) / len(few.text)
-    row("a passing report, 64 CPUs beside 4", f"{growth:.3f}: {len(many.text)} bytes",
+    row(f"a passing report, {MANY_CPUS} CPUs beside 4", f"{growth:.3f}: {len(many.text)} bytes",
         "flat (< 1.05)", growth < 1.05)
     arm = boot_arm("", "-m", 64, cpus=4)
     row("4 arm64 CPUs in 64 MiB", f"CPUs {arm.comments('cpus')[0]}; {arm.verdict}",
         "a verdict", arm.verdict in ("PASS", "FAIL"))
     used = [number(report, r"# memory: (\d+) KiB") for report in (few, many)]
-    each = (used[1] - used[0]) / 60
+    each = (used[1] - used[0]) / (MANY_CPUS - 4)
     row("memory for each further CPU", f"{each:.0f} KiB", "<= 256 KiB", each <= 256)
 
 
@@ -181,7 +137,8 @@ def bench_folder(_):
 
 
 def bench_size(_):
-    for name in ("x86_64.elf", "aarch64.img", "x86_64.efi", "aarch64.efi"):
+    for name in ("x86_64.elf", "x86_64.bzImage", "x86_64.efi", "aarch64.img", "aarch64.efi",
+                 "riscv64.img", "riscv64.efi"):
         size = (BUILD / f"pmutest-{name}").stat().st_size / 1024
         row(f"pmutest-{name}", f"{size:.0f} KiB", "< 1 MiB", size < 1024)
 
@@ -190,11 +147,13 @@ def bench_build(arguments):
     with tempfile.TemporaryDirectory() as folder:
         tree = shutil.copytree(ROOT, Path(folder) / "tree",
                                ignore=shutil.ignore_patterns("build", ".git"))
+        for downloaded in BUILD.glob("*-packages"):
+            shutil.copytree(downloaded, tree / "build" / downloaded.name, symlinks=True)
         environment = {"PATH": "/usr/bin:/bin:/usr/sbin:/sbin"}
 
         def make(*goals):
-            subprocess.run(["make", "-j2", f"ARM64_PACKAGES={BUILD / 'arm64-packages'}", *goals],
-                           cwd=tree, env=environment, check=True, capture_output=True)
+            subprocess.run(["make", "-j2", *goals], cwd=tree, env=environment, check=True,
+                           capture_output=True)
 
         def edit():
             (tree / "tests/portable/count/basic.c").touch()
@@ -207,17 +166,20 @@ def bench_build(arguments):
             statistics.median(edits) < 3)
 
 
-PARTS = {name.removeprefix("bench_"): part for name, part in list(globals().items())
+PARTS = {name.removeprefix("bench_"): part for name, part in {**vars(peers), **globals()}.items()
          if name.startswith("bench_")}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", type=Path, help="a built kvm-unit-tests folder for arm64")
+    parser.add_argument("--peer-x86", type=Path, help="the same for x86-64")
+    parser.add_argument("--baseline", type=Path, required=True, help="an earlier release, built")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     given = parser.parse_args()
-    if given.peer and not (given.peer / "arm/pmu.flat").exists():
-        parser.error(f"{given.peer} holds no arm/pmu.flat")
+    for tree, test in (given.peer, "arm/pmu.flat"), (given.peer_x86, "x86/pmu.flat"):
+        if tree and not (tree / test).exists():
+            parser.error(f"{tree} holds no {test}")
     print("Times are the median, with the least and the greatest.")
     for chosen in given.only:
         PARTS[chosen](given)
