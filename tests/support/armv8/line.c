@@ -1,7 +1,7 @@
 #include "tests/support/armv8/line.h"
 
 /* Loops. No manual bounds the line's delay, so only a broken line waits for all of them. */
-#define PATIENCE 1000000
+#define PATIENCE 80000
 
 void expect_served(struct test_case *tc, uint64_t overflows)
 {
@@ -32,10 +32,10 @@ bool armv8_line_is_high(struct test_case *tc)
 bool armv8_line_settles(struct test_case *tc, bool high)
 {
 	struct armv8 *arm = armv8_of(tc->pmu);
-	uint64_t waited = 0;
+	uint64_t waited = 0, patience = MAX(PATIENCE, edge_skid_allowance(tc));
 
 	for (uint64_t loops = 1; armv8_line_is_high(tc) != high; loops *= 4) {
-		if (waited > PATIENCE)
+		if (waited > patience)
 			return false;
 		do_job(tc, KERNEL_JOB(loops));
 		waited += loops;
