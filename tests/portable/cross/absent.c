@@ -45,7 +45,8 @@ TEST(sample, after_idle,
      .rule = "An overflow interrupts even if the CPU has idled with all counters stopped since the "
 	     "interrupt was routed",
      .ground = GROUND_GROSS, .topic = TOPIC_INTERRUPTS, .covers = "kind:F1 kind:J7",
-     .needs = CAN_COUNT | CAN_FILTER | CAN_INTERRUPT, .after = "overflow.wrap,overflow.flag,isolate.stops")
+     .needs = CAN_COUNT | CAN_FILTER | CAN_INTERRUPT,
+     .after = "overflow.wrap,overflow.flag,isolate.stops")
 {
 	unsigned int lost = 0;
 

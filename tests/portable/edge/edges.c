@@ -162,7 +162,8 @@ static void need_retired_event(struct test_case *tc)
 /* An error that grows with the work is none of the edge, and the counting tests will name it. */
 static bool miscounts_work(struct test_case *tc, enum edge_kind kind, struct edge cost)
 {
-	const struct job *job = kind == EDGE_WINDOW ? KERNEL_JOB(SHORT_LOOPS) : USER_JOB(SHORT_LOOPS);
+	const struct job *job =
+		kind == EDGE_WINDOW ? KERNEL_JOB(SHORT_LOOPS) : USER_JOB(SHORT_LOOPS);
 	int64_t growth;
 
 	if (is_within(cost, edge_bound(tc, kind)))

@@ -31,7 +31,8 @@ static void compare_counters(struct test_case *tc, uint64_t counters)
 TEST(count, alike, .ground = GROUND_GROSS,
      .rule = "General counters that count the same event during the same workload agree",
      .topic = TOPIC_EVENTS, .covers = "kind:D4 kind:D3", .pmus = "intel,amd", .min_counters = 2,
-     .after = "count.together,count.cycles,count.misses,count.memory,count.no_event,count.unit_masks")
+     .after =
+	     "count.together,count.cycles,count.misses,count.memory,count.no_event,count.unit_masks")
 {
 	bool compared = false;
 
