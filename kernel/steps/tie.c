@@ -597,11 +597,11 @@ static bool may_overflow_again(const struct search *search)
 	return false;
 }
 
-/* For a sum over many wraps: if most gave one interrupt, finds the last that gave more. */
+/* For a sum over many wraps, each due one interrupt: finds the last that gave more. */
 static bool tie_doubled_interrupt(struct search *search)
 {
 	const struct trace_entry *until = end_of(search);
-	uint64_t interrupts = search->trace->interrupts, single = 0;
+	uint64_t interrupts = search->trace->interrupts, single = 0, armings = 0;
 	struct tie tie = { TIE_NONE };
 
 	for_each_before(entry, search, end_of(search)) {
@@ -610,13 +610,14 @@ static bool tie_doubled_interrupt(struct search *search)
 		if (counter_of(search, entry, SCRIPT_WRITE) == NO_COUNTER)
 			continue;
 		single += came == 1;
+		armings += came != 0;
 		if (came > 1 && tie.kind == TIE_NONE)
 			tie = (struct tie){ TIE_INTERRUPTS, .from = entry, .until = until,
 					    .expect = { .mask = UINT64_MAX, .most = 1 } };
 		until = entry;
 		interrupts = entry->interrupts;
 	}
-	if (2 * single > search->failure->most)
+	if (2 * single > search->failure->most || armings >= search->failure->most)
 		search->tie = tie;
 	return search->tie.kind != TIE_NONE;
 }
