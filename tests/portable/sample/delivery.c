@@ -120,7 +120,9 @@ TEST(sample, wakes,
      .ground = GROUND_MANUAL, .topic = TOPIC_INTERRUPTS, .covers = "kind:F5", .needs = NEEDS,
      .after = DELIVERY_TESTS ",sample.prompt,sample.held")
 {
-	uint64_t timeout = alarm_watchdog_period() / 2;
+	/* Shorter with the patience, since the watchdog is too where a failure would only follow.
+	 */
+	uint64_t timeout = alarm_watchdog_period() / 2 / (SECOND / case_patience(tc));
 
 	for_each_bit(n, select_all(tc)) {
 		struct recording_listener listener = { 0 };
@@ -145,6 +147,7 @@ TEST(sample, wakes,
 		}
 		while (!listener.overflows && alarm_is_set(ALARM_SLEEP))
 			tc->pmu->io->halt(tc->pmu->io, NULL);
+		case_wait_ended(tc, listener.overflows);
 		expect_that(tc, "the interrupt ends the halt before a timer does",
 			    listener.overflows && clock_now() < deadline);
 		stop_counter(tc);
