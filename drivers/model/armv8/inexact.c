@@ -137,9 +137,13 @@ void pmuv3_disturb_by_interrupt(struct pmuv3 *pmu)
 {
 	if (!shape_chosen(armv8_interrupt_drops) || dice(pmu, DROP_RATE))
 		return;
-	for_each_bit(n, pmu->counters.running)
-		if (event_on(pmu, n) == MODEL_BRANCHES)
-			pmu->inexact.slip[n] = -1;
+	for_each_bit(n, pmu->counters.running) {
+		struct model_counter *counter = &pmu->counters.counter[n];
+
+		/* A branch that made it wrap was counted, and stays so. */
+		if (event_on(pmu, n) == MODEL_BRANCHES && (uint32_t)counter->value)
+			model_counter_set(counter, counter->value - 1);
+	}
 }
 
 void pmuv3_overrun_freeze(struct pmuv3 *pmu, uint64_t freezing)

@@ -55,6 +55,20 @@ TEST(replay, exact,
 			  "Zen can miscount near locked instructions unless SpecLockMap is off");
 }
 
+/* Some cores drop a branch now and then as they take an interrupt. */
+static bool interrupts_drop_branches(struct test_case *tc)
+{
+	struct event *event = case_scratch(tc, sizeof(*event));
+	const uint64_t period = 211, loops = 48 * period;
+
+	*event = (struct event){ .period = period };
+	open_event_or_skip(tc, event, IN_USER);
+	event_start(event);
+	do_job(tc, USER_JOB(loops));
+	event_stop(event);
+	return event_total(event) < loops * events_per_loop(tc, &spin_loop);
+}
+
 TEST(replay, skid,
      .rule = "An interrupt on user-mode branches never comes before its period is over",
      .ground = GROUND_MANUAL, .topic = TOPIC_INTERRUPTS, .covers = "kind:F5",
@@ -68,4 +82,6 @@ TEST(replay, skid,
 	note_measurement(tc, "greatest skid", greatest, "branches");
 	if (greatest > REPLAY_SKID_LIMIT)
 		uses_unfit_for_replay("an interrupt skidded by more than 10000 branches");
+	if (interrupts_drop_branches(tc))
+		uses_unfit_for_replay("user-mode branches go uncounted when interrupts come");
 }
