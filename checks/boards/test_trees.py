@@ -51,6 +51,10 @@ def is_mapped(monitor, address):
     return match[0] != b"Unmapped"
 
 
+# The wait for keys after a verdict would run on the firmware's page tables.
+FROZEN = "run=kernel.runner.drill drill=freeze"
+
+
 @pytest.mark.parametrize("loader", ["linux", "uefi"])
 def test_reserved_memory_is_not_mapped(tmp_path, loader):
     """The region starts and ends inside a page."""
@@ -63,9 +67,9 @@ def test_reserved_memory_is_not_mapped(tmp_path, loader):
     command = {"linux": ["qemu-system-aarch64", *QUIET, "-cpu", "max", "-kernel", ARM_KERNEL],
                "uefi": [*FIRMWARE["aavmf"], "-kernel", APPLICATION["aavmf"]]}[loader]
     with socket.socket(socket.AF_UNIX) as monitor, Machine(
-            *command, "-M", board.machine, "-dtb", board.tree, "-append", "run=kernel.topology.*",
+            *command, "-M", board.machine, "-dtb", board.tree, "-append", FROZEN,
             "-monitor", f"unix:{tmp_path}/monitor,server=on,wait=off") as machine:
-        machine.report().expect("MODEL-PASS")
+        machine.until(rb"# run: kernel.runner.drill\r\n")
         monitor.connect(f"{tmp_path}/monitor")
         mapped = [is_mapped(monitor, page + 0x1000 * n) for n in range(-1, 4)]
     assert mapped == [True, False, False, False, True]

@@ -8,8 +8,7 @@ import sys
 
 import pytest
 
-from boot.board import Board
-from harness import ROOT, boot_arm, boot_x86, emulator
+from harness import ROOT, boot_arm, boot_riscv, boot_x86, emulator
 
 ALIVE = "pmu=model run=model.intel.count.alive"
 
@@ -79,11 +78,11 @@ def test_a_rerun_line_leaves_out_the_options_of_other_tests():
     assert list(boot_x86(rerun).expect("FAIL").failed) == [test]
 
 
-def test_a_soak_that_was_skipped_is_no_pass(tmp_path):
-    board = Board(tmp_path)
-    board.remove("/pmu")
-    report = board.boot("run=armv8.count.alive,armv8.soak.* stretch=1").expect("ERROR")
-    assert cause_of(report) == "armv8.soak.sampling was asked for, but it was skipped"
+def test_a_soak_that_was_skipped_is_no_pass():
+    """A hart without Sscofpmf cannot sample."""
+    report = boot_riscv("run=riscv.count.alive,riscv.soak.* stretch=1 xfail=riscv.counters.*",
+                        cpu="rv64").expect("ERROR")
+    assert cause_of(report) == "riscv.soak.sampling was asked for, but it was skipped"
 
 
 def test_a_use_needs_all_of_its_tests():

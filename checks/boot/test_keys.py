@@ -14,7 +14,8 @@ KERNELS = {
 
 
 @pytest.mark.parametrize("kernel, options", [
-    ("x86", f"pmu=model {SHORT},model.ibs.race.stop_window,model.amd.count.alive drill=fail repeat=2"),
+    ("x86", f"pmu=model {SHORT},model.ibs.race.stop_window,model.amd.count.alive "
+            "drill=fail repeat=2"),
     ("arm", "run=armv8.count.alive,armv8.sample.interrupt,armv8.isolate.counts"),
 ])
 def test_another_run_gives_the_same_report(kernel, options):

@@ -77,8 +77,8 @@ def test_arm_entry_in_an_untidy_state(machine):
 @pytest.mark.hypervisor
 @pytest.mark.parametrize("arch, flags", [
     ("amd64", []), ("amd64", ["-o", "-m", "amd-core"]), ("amd64", ["-u"]),
-    ("arm64", ["-o", "-m", "virt"]), ("arm64", ["-o", "-m", "virt,gic-version=3,virtualization=on"]),
-    ("arm64", ["-o", "-u"]),
+    ("arm64", ["-o", "-m", "virt"]), ("arm64", ["-o", "-u"]),
+    ("arm64", ["-o", "-m", "virt,gic-version=3,virtualization=on"]),
 ], ids=lambda value: value if isinstance(value, str) else "".join(value))
 def test_kexec(tmp_path, arch, flags):
     (tmp_path / "options").write_text("run=kernel.*,*.count.alive,*.sample.balance")

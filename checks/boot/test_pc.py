@@ -63,7 +63,8 @@ def test_a_cpu_whose_memory_is_all_above_4_gib(cpu):
 ])
 def test_missing_legacy_devices(board, clock, cpus):
     old_chipset = ["-M", "pc"] if "acpi=off" in board else []
-    report = run(*old_chipset, "-M", board, "-smp", 2).expect("MODEL-PASS")
+    # Without ACPI, SeaBIOS lists only the first CPU of each package.
+    report = run(*old_chipset, "-M", board, "-smp", "2,sockets=2").expect("MODEL-PASS")
     assert report.comments("mode")[0].endswith(clock)
     assert report.comments("cpus") == [cpus]
 

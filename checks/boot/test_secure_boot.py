@@ -41,7 +41,8 @@ def test_the_key_is_in_no_image_or_log(signed):
     secrets = [der[-64:], key.read_bytes().splitlines()[20]]
     outputs = sorted(path for path in signed.iterdir() if path != key)
     assert [path.name for path in outputs] == [
-        "log", "pmutest-aarch64-signed.efi", "pmutest-usb-signed.img", "pmutest-x86_64-signed.efi"]
+        "log", "pmutest-aarch64-signed.efi", "pmutest-riscv64-signed.efi",
+        "pmutest-usb-signed.img", "pmutest-x86_64-signed.efi"]
     for path in outputs:
         content = path.read_bytes()
         assert not any(secret in content for secret in secrets), path

@@ -79,7 +79,7 @@ def test_every_option_of_the_models_is_tried_above():
 
 def test_a_line_that_is_too_long_shows_that_it_was_cut():
     report = boot_x86(f"{QUICK} drill=fail errata=none{' held=leave' * 100}").expect("FAIL")
-    assert report.comments("options")[0].endswith("...")
+    assert "".join(report.comments("options")).replace("\\", "").count("held=leave") == 100
     assert re.search(r'rerun: ".*\.\.\."', report.failed["kernel.runner.drill"])
 
 

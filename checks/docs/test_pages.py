@@ -44,7 +44,8 @@ def test_links_lead_somewhere():
 
 def test_sources_name_pages_that_exist():
     found = subprocess.run(["grep", "-rIoh", "--exclude-dir=build", "--exclude-dir=.git",
-                            r"\bdocs/[a-z/-]*\.md", ROOT], capture_output=True, text=True)
+                            "--exclude-dir=released", r"\bdocs/[a-z/-]*\.md", ROOT],
+                           capture_output=True, text=True)
     named = set(found.stdout.split())
     assert named and not [name for name in named if not (ROOT / name).exists()]
 

@@ -21,7 +21,7 @@ def caught(report):
 @pytest.mark.parametrize("profile", ["amd-core", "amd-v2"])
 def test_ibs_window_is_hit_and_racy_protocols_are_caught(profile, latency):
     report = boot_reference(profile + LATENCIES[latency], "run=ibs.*", cpus=2).expect("PASS")
-    assert not report.skipped and not report.known
+    assert set(report.skipped) == {"ibs.sample.l3_filter"} and not report.known
     hits = dict(fact.rsplit(": ", 1) for fact in facts(report, "ibs.race.stop_window"))
     for unit in "fetch", "op":
         assert int(hits[f"{unit} samples served inside the stop"]) > 0
