@@ -77,11 +77,14 @@ static void expect_address(struct test_case *tc, enum level level)
 	/* Lengthen the loop until the interrupt comes while it is still running. */
 	for (uint64_t loops = SHORT_LOOPS; loops < 4 * loops_until_lost(tc); loops *= 4) {
 		uint64_t recorded = listener.overflows, later;
+		bool came;
 
 		arm_and_record(tc, &listener, BIT(level), SAMPLE_PERIOD / 8);
 		gated_job(tc, BIT(tc->counter), JOB(*work, loops, level));
+		/* Before the read, since a late interrupt may re-arm the counter after it. */
+		came = listener.overflows != recorded;
 		later = read_counter(tc);
-		if (listener.overflows == recorded) {
+		if (!came) {
 			if (later >= SAMPLE_PERIOD / 8)
 				expect_that(tc, "the overflow's interrupt arrives, and is not lost",
 					    wait_for_count(tc, &listener.overflows, recorded + 1));
