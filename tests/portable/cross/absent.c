@@ -80,12 +80,23 @@ static enum stop_way next_way(struct test_case *tc, unsigned int *turn)
 	return way;
 }
 
+/* Another counter's interrupt ends work_past() early, and an SMI's return may start that one. */
+static void work_to_wrap(struct test_case *tc, const struct waiting_counter *counter)
+{
+	for (unsigned int i = 0; i < COUNTER_LIMIT; i++) {
+		work_past(tc, counter->period);
+		if (is_retired_event(tc) || read_counter(tc) > counter->period ||
+		    counter->listener.overflows)
+			return;
+	}
+}
+
 static void expect_wrap(struct test_case *tc, struct waiting_counter *counter)
 {
 	expect_equal(tc, "overflow interrupts before the period is over",
 		     counter->listener.overflows, 0);
 	pause_end(tc, &counter->pause);
-	work_past(tc, counter->period);
+	work_to_wrap(tc, counter);
 	expect_that(tc, "the overflow's interrupt arrives, and is not lost",
 		    wait_for_count(tc, &counter->listener.overflows, 1));
 	expect_between(tc, "events counted when the handler ran (at least the period)",
