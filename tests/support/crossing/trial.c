@@ -388,8 +388,9 @@ static void expect_total(struct test_case *tc, const struct progress *progress, 
 static void judge(struct test_case *tc, struct progress *progress)
 {
 	bool wrapped = overflows(&progress->trial), served = interrupt_is_due(tc, progress);
-	/* Intel's event lists let the flag of the reference cycles come twice for one wrap. */
-	bool may_echo = wrapped && tc->event == EVENT_REFERENCE_CYCLES;
+	uint64_t flag = wrapped && !served && !progress->flag_was_cleared ? BIT(tc->counter) : 0;
+	/* Their flags may come again for a wrap of this trial, or of an earlier one. */
+	uint64_t may_echo = tc->pmu->sticky;
 
 	if (wrap_freezes(tc, progress)) {
 		progress->events.least = progress->distance;
@@ -397,11 +398,10 @@ static void judge(struct test_case *tc, struct progress *progress)
 	}
 	expect_total(tc, progress, "events since the counter was written",
 		     events_so_far(tc, progress), progress->events);
-	if ((tc->pmu->caps & CAN_FLAG) && !(may_echo && (served || progress->flag_was_cleared)))
-		expect_bits(tc, "the overflow flags at the end", overflow_flags(tc),
-			    wrapped && !served && !progress->flag_was_cleared ? BIT(tc->counter)
-									      : 0);
-	if (!may_echo)
+	if (tc->pmu->caps & CAN_FLAG)
+		expect_bits(tc, "the overflow flags at the end",
+			    overflow_flags(tc) & (flag | ~may_echo), flag);
+	if (!(may_echo & BIT(tc->counter)))
 		expect_equal(tc, "overflows that the handler found", progress->overflows, served);
 	if (progress->neighbour != NO_COUNTER)
 		expect_total(tc, progress, "events on a second counter, which ran throughout",
