@@ -55,8 +55,9 @@ static void a_loaders_own_words_are_no_error(void **state)
 		assert_null(options_parse_command_line(lines[i]));
 		assert_true(flag);
 	}
-	assert_string_equal(options_ignored(), "8250.nr_uarts=1 coherent_pool=1M console=tty1 "
-					       "root=/dev/vda rootwait earlycon");
+	assert_string_equal(options_ignored(),
+			    "acpi_rsdp=0xe0000 8250.nr_uarts=1 coherent_pool=1M console=tty1 "
+			    "root=/dev/vda rootwait earlycon");
 	assert_non_null(options_parse("rootwait"));
 }
 
