@@ -113,7 +113,7 @@ static void expect_denied(struct test_case *tc, unsigned int number)
 
 ACCESS_TEST(scounteren, denies,
 	    .rule = "U-mode cannot read a counter whose bit of scounteren is clear",
-	    .ground = GROUND_MANUAL, .covers = "kind:H3")
+	    .ground = GROUND_MANUAL, .covers = "kind:H3", .after = "privilege.user_read")
 {
 	for_each_subject(s, tc, subjects_need(tc, KIND_HARDWARE | KIND_CACHE)) {
 		subject_launch(tc, s, 0, 0);

@@ -89,13 +89,13 @@ ARGUMENT_TEST(config, past_end,
 }
 
 ARGUMENT_TEST(start, past_end, .rule = "Start refuses a set that reaches past the last counter",
-	      .ground = GROUND_MANUAL, .covers = "kind:B9")
+	      .ground = GROUND_MANUAL, .covers = "kind:B9", .after = "config.past_end")
 {
 	try_past_end(tc, SBI_START);
 }
 
 ARGUMENT_TEST(stop, past_end, .rule = "Stop refuses a set that reaches past the last counter",
-	      .ground = GROUND_MANUAL, .covers = "kind:B9")
+	      .ground = GROUND_MANUAL, .covers = "kind:B9", .after = "config.past_end")
 {
 	try_past_end(tc, SBI_STOP);
 }
@@ -107,13 +107,13 @@ ARGUMENT_TEST(config, hole, .rule = "Configure refuses a set with an index that 
 }
 
 ARGUMENT_TEST(start, hole, .rule = "Start refuses a set with an index that has no details",
-	      .ground = GROUND_MANUAL, .covers = "kind:B9")
+	      .ground = GROUND_MANUAL, .covers = "kind:B9", .after = "config.hole")
 {
 	try_hole(tc, SBI_START);
 }
 
 ARGUMENT_TEST(stop, hole, .rule = "Stop refuses a set with an index that has no details",
-	      .ground = GROUND_MANUAL, .covers = "kind:B9")
+	      .ground = GROUND_MANUAL, .covers = "kind:B9", .after = "config.hole")
 {
 	try_hole(tc, SBI_STOP);
 }
@@ -127,14 +127,14 @@ ARGUMENT_TEST(config, far_set,
 
 ARGUMENT_TEST(start, far_set,
 	      .rule = "Start refuses a set that is valid only if its indexes are cut or wrap",
-	      .ground = GROUND_MANUAL, .after = "start.past_end")
+	      .ground = GROUND_MANUAL, .after = "config.far_set,start.past_end")
 {
 	try_far_set(tc, SBI_START);
 }
 
 ARGUMENT_TEST(stop, far_set,
 	      .rule = "Stop refuses a set that is valid only if its indexes are cut or wrap",
-	      .ground = GROUND_MANUAL, .after = "stop.past_end")
+	      .ground = GROUND_MANUAL, .after = "config.far_set,stop.past_end")
 {
 	try_far_set(tc, SBI_STOP);
 }
@@ -146,19 +146,19 @@ ARGUMENT_TEST(config, reserved_flags, .rule = "From SBI 3.0, configure refuses a
 }
 
 ARGUMENT_TEST(start, reserved_flags, .rule = "From SBI 3.0, start refuses a reserved flag",
-	      .ground = GROUND_MANUAL, .covers = "kind:B5")
+	      .ground = GROUND_MANUAL, .covers = "kind:B5", .after = "config.reserved_flags")
 {
 	try_reserved_flags(tc, SBI_START, START_SNAPSHOT);
 }
 
 ARGUMENT_TEST(stop, reserved_flags, .rule = "From SBI 3.0, stop refuses a reserved flag",
-	      .ground = GROUND_MANUAL, .covers = "kind:B5")
+	      .ground = GROUND_MANUAL, .covers = "kind:B5", .after = "config.reserved_flags")
 {
 	try_reserved_flags(tc, SBI_STOP, STOP_SNAPSHOT);
 }
 
 ARGUMENT_TEST(config, empty_set, .rule = "Configure finds no counter in an empty set",
-	      .ground = GROUND_MANUAL)
+	      .ground = GROUND_MANUAL, .after = "config.in_set")
 {
 	for_each_subject(s, tc, subjects_need(tc, KIND_HARDWARE | KIND_FIRMWARE))
 		expect_that(tc, "configuring an empty set fails",

@@ -7,7 +7,7 @@
  * Places in a mask. Not 1: firmware that forgets the base would give the event to index 1, which no
  * call can free, and crash when that is read.
  */
-#define OFFSETS (BIT(0) | BIT(2) | BIT(3))
+#define OFFSETS	      (BIT(0) | BIT(2) | BIT(3))
 #define ILLEGAL_EVENT SBI_FW_EVENT(SBI_FW_ILLEGAL_INSTRUCTION)
 
 static struct sbi_reply try_config(struct test_case *tc, uint64_t base, uint64_t mask,
@@ -112,7 +112,7 @@ static void try_running(struct test_case *tc, unsigned int kinds)
 }
 
 CONFIG_TEST(running, .rule = "Configure does not give out a hardware counter that is started",
-	    .ground = GROUND_MANUAL, .covers = "kind:C4")
+	    .ground = GROUND_MANUAL, .covers = "kind:C4", .after = "config.in_set")
 {
 	try_running(tc, KIND_HARDWARE);
 }

@@ -75,7 +75,7 @@ static void try_stopping(struct test_case *tc, unsigned int kinds)
 
 FLAG_TEST(auto_start_cache,
 	  .rule = "After AUTO_START, a counter of a cache event is started, so a stop succeeds",
-	  .ground = GROUND_MANUAL, .after = "config.auto_start_state")
+	  .ground = GROUND_MANUAL, .after = "config.clear_value_cache,config.auto_start_state")
 {
 	try_stopping(tc, KIND_CACHE);
 }

@@ -75,7 +75,8 @@ COUNTER_TEST(same_event, .rule = "Two hardware counters with the same event both
 }
 
 COUNTER_TEST(read_twice, .rule = "Reading a stopped counter does not change it",
-	     .ground = GROUND_MANUAL, .covers = "kind:C3", .after = "counters.alive")
+	     .ground = GROUND_MANUAL, .covers = "kind:C3",
+	     .after = "control.stopped,counters.alive")
 {
 	for_each_subject(s, tc, subjects_need(tc, KIND_HARDWARE | KIND_FIRMWARE)) {
 		uint64_t first;
@@ -173,32 +174,31 @@ static void try_trapping(struct test_case *tc, unsigned int kind, const char *wo
 	}
 }
 
-#define RETIRE_TEST(id, ...)                                                     \
-	RISCV_TEST(retire, id, .topic = TOPIC_EVENTS, .covers = "kind:D10",      \
-		   .manual = IN_ISA("Zicntr, and Smcntrpmf on changes of mode"), \
-		   .after = "counters.instructions", __VA_ARGS__)
+#define RETIRE_TEST(id, ...)                                                \
+	RISCV_TEST(retire, id, .topic = TOPIC_EVENTS, .covers = "kind:D10", \
+		   .manual = IN_ISA("Zicntr, and Smcntrpmf on changes of mode"), __VA_ARGS__)
 
 RETIRE_TEST(ecall, .rule = "A programmable counter of U-mode's instructions counts no ECALL",
-	    .ground = GROUND_MANUAL)
+	    .ground = GROUND_MANUAL, .after = "counters.instructions")
 {
 	try_trapping(tc, KIND_PROGRAMMABLE, "ecall_loop");
 }
 
 RETIRE_TEST(ebreak, .rule = "A programmable counter of U-mode's instructions counts no EBREAK",
-	    .ground = GROUND_MANUAL)
+	    .ground = GROUND_MANUAL, .after = "retire.ecall")
 {
 	try_trapping(tc, KIND_PROGRAMMABLE, "ebreak_loop");
 }
 
 RETIRE_TEST(illegal,
 	    .rule = "A programmable counter of U-mode's instructions counts no illegal instruction",
-	    .ground = GROUND_MANUAL)
+	    .ground = GROUND_MANUAL, .after = "retire.ecall")
 {
 	try_trapping(tc, KIND_PROGRAMMABLE, "illegal_loop");
 }
 
 RETIRE_TEST(instret, .rule = "instret counts no ECALL, EBREAK or illegal instruction of U-mode",
-	    .ground = GROUND_MANUAL)
+	    .ground = GROUND_MANUAL, .after = "retire.ecall")
 {
 	try_trapping(tc, KIND_FIXED, "ecall_loop");
 	try_trapping(tc, KIND_FIXED, "ebreak_loop");

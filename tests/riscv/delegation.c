@@ -258,7 +258,8 @@ DELEGATION_TEST(new_filter,
 
 DELEGATION_TEST(no_event,
 		.rule = "A running counter whose event becomes 0 keeps its count, and stays still",
-		.ground = GROUND_MANUAL, .covers = "kind:C5", .after = "delegation.count")
+		.ground = GROUND_MANUAL, .covers = "kind:C5",
+		.after = "delegation.new_event,delegation.count")
 {
 	for_each_subject(s, tc, subjects_need(tc, KIND_PROGRAMMABLE))
 		expect_silenced(tc, s, UINT64_MAX, 0);

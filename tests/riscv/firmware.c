@@ -20,7 +20,8 @@ FIRMWARE_TEST(timer, .rule = "Each firmware counter counts each call of set_time
 }
 
 FIRMWARE_TEST(same_event, .rule = "Two firmware counters with the same event both count it",
-	      .ground = GROUND_MANUAL, .covers = "kind:D4", .after = "firmware.timer")
+	      .ground = GROUND_MANUAL, .covers = "kind:D4",
+	      .after = "firmware.own_value,firmware.timer")
 {
 	struct subjects pair = subjects_of_firmware(tc, SET_TIMER_EVENT, SET_TIMER_EVENT);
 
@@ -140,7 +141,7 @@ FIRMWARE_TEST(read_high,
 FIRMWARE_TEST(
 	read_high_refused,
 	.rule = "Reading a firmware counter's high half fails for a hardware or missing counter",
-	.ground = GROUND_MANUAL)
+	.ground = GROUND_MANUAL, .after = "firmware.read_hardware,firmware.read_missing")
 {
 	need_high_half(tc);
 	try_missing(tc, SBI_FW_READ_HI);

@@ -1,4 +1,6 @@
 /* Each firmware event counts what it names: traps, IPIs and remote fences. */
+#include "arch/timer.h"
+#include "kernel/runner/target.h"
 #include "tests/support/riscv/subject.h"
 
 #define EVENT_TEST(id, ...)                                                                  \
@@ -6,6 +8,7 @@
 		   .after = "firmware.timer", __VA_ARGS__)
 
 #define TIMES	       3
+#define SLOW_FENCE     (50 * MILLISECOND)
 #define ACCESS_LOAD    2
 #define ACCESS_STORE   3
 #define SENDING_EVENTS (BITS(SBI_FW_EVENTS - 1, SBI_FW_IPI_SENT) & 0x55555555)
@@ -166,6 +169,33 @@ static uint64_t next_hart(struct test_case *tc)
 	return harts[(tc->rank + 1) % tc->ranks];
 }
 
+static bool harts_take_turns(const struct test_case *tc)
+{
+	for_each_target(target)
+		if (target->cpus_interfere && target->pmu[tc->cpu] == tc->pmu)
+			return true;
+	return false;
+}
+
+/*
+ * The firmware spins until the other hart has done a fence. Where harts take turns, that can starve
+ * those that come later for ever, so only the last sends fences.
+ */
+static bool send(struct test_case *tc, unsigned int code, uint64_t hart)
+{
+	if (code != SBI_FW_IPI_SENT && tc->rank != tc->ranks - 1 && harts_take_turns(tc))
+		return false;
+	for (unsigned int i = 0; i < TIMES; i++) {
+		uint64_t began = clock_now();
+
+		if (!cause(tc, code, hart, 1))
+			return false;
+		if (clock_now() - began > SLOW_FENCE)
+			case_skip(tc, "a request took over 50 ms, as when harts share one thread");
+	}
+	return true;
+}
+
 EVENT_TEST(sent, .rule = "Each IPI and remote fence for another hart is counted once as sent",
 	   .ground = GROUND_MANUAL, .covers = "kind:D1", .scope = SCOPE_TOGETHER, .min_cpus = 2)
 {
@@ -174,7 +204,7 @@ EVENT_TEST(sent, .rule = "Each IPI and remote fence for another hart is counted 
 	struct subject s;
 
 	for_each_bit(code, SENDING_EVENTS) {
-		if (!launch(tc, &s, code) || !cause(tc, code, target, TIMES))
+		if (!launch(tc, &s, code) || !send(tc, code, target))
 			continue;
 		tried = true;
 		subject_describe(tc, &s, causes[code].name);
@@ -196,7 +226,7 @@ EVENT_TEST(received, .rule = "IPIs and remote fences from another hart are count
 		bool offered = launch(tc, &s, code + 1);
 
 		case_barrier(tc);
-		sent[tc->rank] = cause(tc, code, target, TIMES);
+		sent[tc->rank] = send(tc, code, target);
 		case_barrier(tc);
 		if (!offered || !sent[(tc->rank + tc->ranks - 1) % tc->ranks])
 			continue;

@@ -6,7 +6,7 @@
 #define ROUNDS 4
 
 OF_TEST(set, .rule = "A wrap sets the counter's OF bit", .ground = GROUND_MANUAL,
-	.covers = "kind:E1", .after = "counters.alive,start.value")
+	.covers = "kind:E1", .after = "lcofi.enable,counters.alive,start.value")
 {
 	for_each_subject(s, tc, wrap_subjects(tc)) {
 		subject_configure(tc, s, 0);
@@ -63,7 +63,7 @@ static void expect_quiet_from(struct test_case *tc, const struct subject *s, uin
 }
 
 OF_TEST(not_from_zero, .rule = "A counter that is started at or near 0 does not overflow",
-	.ground = GROUND_MANUAL, .covers = "kind:E2")
+	.ground = GROUND_MANUAL, .covers = "kind:E2", .after = "lcofi.enable")
 {
 	for_each_subject(s, tc, wrap_subjects(tc)) {
 		expect_quiet_from(tc, s, 0);
@@ -210,7 +210,7 @@ OF_TEST(both_counters, .rule = "A counter overflows although another did so shor
 OF_TEST(filtered,
 	.rule = "Work in an excluded mode neither brings a counter's overflow nor loses it",
 	.ground = GROUND_MANUAL, .covers = "kind:E2 kind:H1",
-	.after = "of.set,filter.modes,filter.fixed")
+	.after = "sample.interrupt,of.set,filter.modes,filter.fixed")
 {
 	for_each_subject(s, tc, wrap_subjects(tc)) {
 		subject_launch(tc, s, CONFIG_MINH | CONFIG_SINH, wrap_after(tc, s, NEAR));

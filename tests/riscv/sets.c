@@ -81,7 +81,7 @@ SET_TEST(start, partly_started,
 
 SET_TEST(stop, partly_stopped,
 	 .rule = "A stop gives ALREADY_STOPPED if any counter of its set is stopped",
-	 .ground = GROUND_MANUAL, .after = "stop.twice")
+	 .ground = GROUND_MANUAL, .after = "start.partly_started,stop.twice")
 {
 	try_one_of_two_running(tc, SBI_STOP, SBI_ERR_ALREADY_STOPPED);
 }

@@ -144,7 +144,7 @@ CALL_TEST(stop, twice, .rule = "Stopping a stopped hardware counter gives ALREAD
 }
 
 CALL_TEST(stop, twice_firmware, .rule = "Stopping a stopped firmware counter gives ALREADY_STOPPED",
-	  .ground = GROUND_MANUAL)
+	  .ground = GROUND_MANUAL, .after = "start.twice_firmware")
 {
 	try_stopping_twice(tc, KIND_FIRMWARE);
 }

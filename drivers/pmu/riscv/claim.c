@@ -231,9 +231,10 @@ static void work_around_faults(struct pmu *pmu)
 		pmu->why_not = "the firmware offers no counter that can overflow for cycles, "
 			       "instructions or branches; see the device tree's riscv,pmu node";
 	} else if (!lcofie_exists(pmu)) {
-		pmu->caps &= ~(uint64_t)CAN_INTERRUPT;
+		/* Then LCOFIP cannot be cleared, and until it is OpenSBI does not clear OF. */
+		pmu->caps &= ~(uint64_t)(CAN_INTERRUPT | CAN_FLAG);
 		pmu->why_not = "sie.LCOFIE cannot be set";
-		add_workaround(pmu, "doing without the overflow interrupt", "lcofi.enable");
+		add_workaround(pmu, "doing without overflow flags and interrupts", "lcofi.enable");
 	}
 	/* That is legal, since the SBI takes them as hints, so it needs no workaround. */
 	if (!pmu->why_not && !(pmu->caps & CAN_FILTER))

@@ -109,7 +109,7 @@ static bool has_event(const struct riscv_counter *counter)
 	return counter->control & RISCV_CONTROL_EVENT;
 }
 
-static bool bind(struct pmu *pmu, unsigned int n)
+bool riscv_bind(struct pmu *pmu, unsigned int n)
 {
 	struct riscv *hart = riscv_of(pmu);
 	const struct riscv_counter *counter = &hart->counter[n];
@@ -142,7 +142,7 @@ static void start_at_firmware(struct pmu *pmu, unsigned int n)
 	bool requested = false;
 
 	unload(pmu, n);
-	if (!bind(pmu, n)) {
+	if (!riscv_bind(pmu, n)) {
 		sbi_value_of(pmu, SBI_CONFIG, (struct sbi_reply){ .error = SBI_ERR_NOT_SUPPORTED });
 		return;
 	}
@@ -205,7 +205,7 @@ bool riscv_set_control(struct pmu *pmu, unsigned int n, uint64_t control, uint64
 	}
 	counter->control = control & ~RISCV_CONTROL_STARTED;
 	counter->data = data;
-	accepted = has_event(counter) && bind(pmu, n);
+	accepted = has_event(counter) && riscv_bind(pmu, n);
 	hart->interrupting = with_bit(hart->interrupting, n, control & RISCV_CONTROL_INTERRUPT);
 	hart->started = with_bit(hart->started, n, accepted && (control & RISCV_CONTROL_STARTED));
 	hart->throttled &= ~BIT(n);

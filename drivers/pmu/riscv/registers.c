@@ -19,6 +19,13 @@ static enum trap pass_read(struct riscv *hart, reg_t reg, uint64_t *value)
 	return trap;
 }
 
+/* A hypervisor may refuse any read of a counter that has no event. */
+static enum trap read_as_user(struct riscv *hart, unsigned int n, uint64_t *value)
+{
+	riscv_bind(hart->pmu, n);
+	return pass_read(hart, AT_LEVEL(LEVEL_USER, riscv_csr_of(hart->pmu, n)), value);
+}
+
 static enum trap own_read(struct pmu_io *io, reg_t reg, uint64_t *value)
 {
 	struct riscv *hart = hart_of(io);
@@ -32,7 +39,7 @@ static enum trap own_read(struct pmu_io *io, reg_t reg, uint64_t *value)
 	else if (reg == RISCV_OVERFLOWS)
 		*value = riscv_overflowed(hart->pmu);
 	else if (reg == AT_LEVEL(LEVEL_USER, RISCV_COUNT(n)))
-		return pass_read(hart, AT_LEVEL(LEVEL_USER, riscv_csr_of(hart->pmu, n)), value);
+		return read_as_user(hart, n, value);
 	else
 		return pass_read(hart, reg, value);
 	return TRAP_NONE;

@@ -68,6 +68,8 @@ const char *riscv_claim(struct pmu *pmu);
 
 /* counters.c */
 void riscv_reset(struct pmu *pmu);
+/* Gives the firmware the counter's settings, unless it has them. False if it refuses. */
+bool riscv_bind(struct pmu *pmu, unsigned int n);
 uint64_t riscv_count(struct pmu *pmu, unsigned int n);
 /* With `now`, a stopped counter is loaded at once if that cannot make it count. */
 void riscv_set_count(struct pmu *pmu, unsigned int n, uint64_t value, bool now);

@@ -130,5 +130,14 @@ bool design_trial(struct test_case *tc, const struct design *design, unsigned in
 	/* Without overflow flags, a handler needs the select to find its counter. */
 	if (trial->way == STOP_BY_SELECT && trial->timing == TIMING_MASKED)
 		trial->timing = TIMING_BEFORE;
+	/*
+	 * An idle time is there to outwait a hypervisor, and the SBI says when there is none. An
+	 * emulator may poll all through it if the carry is one event away.
+	 */
+	if (trial->absence == ABSENT_IDLE && tc->pmu->driver->space == SPACE_SBI &&
+	    !tc->pmu->in_guest &&
+	    (trial->timing == TIMING_AT_ONCE ||
+	     (trial->timing == TIMING_AFTER && !is_retired_event(tc))))
+		trial->absence = ABSENT_HALTED;
 	return true;
 }
