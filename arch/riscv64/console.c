@@ -5,9 +5,13 @@
 
 enum { CONSOLE_READ = 1, CONSOLE_WRITE_BYTE };
 
+/* OpenSBI puts a carriage return of its own before each line feed. */
+static bool adds_returns;
+
 static void send(char character)
 {
-	sbi_call(SBI_CONSOLE, CONSOLE_WRITE_BYTE, (uint8_t)character, 0, 0);
+	if (character != '\r' || !adds_returns)
+		sbi_call(SBI_CONSOLE, CONSOLE_WRITE_BYTE, (uint8_t)character, 0, 0);
 }
 
 static int receive(void)
@@ -20,7 +24,8 @@ static int receive(void)
 
 static void send_legacy(char character)
 {
-	sbi_call(SBI_LEGACY_PUTCHAR, 0, (uint8_t)character, 0, 0);
+	if (character != '\r' || !adds_returns)
+		sbi_call(SBI_LEGACY_PUTCHAR, 0, (uint8_t)character, 0, 0);
 }
 
 /* A legacy call has one result, where the others have their error. */
@@ -37,6 +42,7 @@ void sbi_console_use(struct machine *info)
 
 	if (is_legacy && !sbi_base(BASE_PROBE, SBI_LEGACY_PUTCHAR))
 		return;
+	adds_returns = sbi_base(BASE_IMPL_ID, 0) == IMPL_OPENSBI;
 	for (unsigned int i = 0; i < info->uart_count; i++)
 		info->uart[i].is_spare = true;
 	info->uart_count = MIN(info->uart_count, UART_LIMIT - 1);

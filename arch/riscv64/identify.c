@@ -8,9 +8,6 @@
 #define VERSION_MAJOR BITS(30, 24)
 #define VERSION_MINOR BITS(23, 0)
 
-/* SBI Specification, "SBI Implementation IDs". */
-enum { IMPL_OPENSBI = 1, IMPL_XVISOR, IMPL_KVM, IMPL_XEN = 7, IMPL_BHYVE = 11 };
-
 static const char *const implementations[] = { "BBL",	  "OpenSBI",  "Xvisor",	 "KVM",
 					       "RustSBI", "Diosix",   "Coffer",	 "Xen",
 					       "HSS",	  "coreboot", "oreboot", "bhyve" };

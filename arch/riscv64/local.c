@@ -4,19 +4,7 @@
 #include "arch/cpu.h"
 #include "arch/interrupt.h"
 
-/* In vector.S. */
-void trap_vector(void);
-
 struct cpu_local *cpu_locals[CPU_LIMIT];
-
-void cpu_adopt(struct cpu_local *local)
-{
-	__asm__ volatile("mv tp, %0" : : "r"(local) : "memory");
-	csr_write(stvec, trap_vector);
-	csr_write(satp, 0);
-	instruction("sfence.vma");
-	csr_write(sie, BIT(INTERRUPT_SOFTWARE));
-}
 
 unsigned int cpu_current(void)
 {

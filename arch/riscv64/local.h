@@ -47,7 +47,5 @@ static inline struct cpu_local *this_cpu(void)
 	return local;
 }
 
-/* Makes `local` the calling hart's, and installs the vector. Paging is off from here on. */
-void cpu_adopt(struct cpu_local *local);
 /* Masks interrupts and halts forever. */
 __attribute__((noreturn)) void cpu_halt(void);

@@ -24,6 +24,8 @@ enum {
 	BASE_MARCHID,
 	BASE_MIMPID
 };
+/* SBI Specification, "SBI Implementation IDs". */
+enum { IMPL_OPENSBI = 1, IMPL_XVISOR, IMPL_KVM, IMPL_XEN = 7, IMPL_BHYVE = 11 };
 enum { HSM_START, HSM_STOP, HSM_STATUS };
 enum { HSM_STARTED, HSM_STOPPED };
 

@@ -19,9 +19,20 @@ struct hart_memory {
 
 /* In start.S. */
 void smp_secondary_entry(void);
+/* In vector.S. */
+void trap_vector(void);
 
 static void (*start_run)(void);
 static struct cpu_local *starting;
+
+void cpu_adopt(struct cpu_local *local)
+{
+	__asm__ volatile("mv tp, %0" : : "r"(local) : "memory");
+	csr_write(stvec, trap_vector);
+	csr_write(satp, 0);
+	instruction("sfence.vma");
+	csr_write(sie, BIT(INTERRUPT_SOFTWARE));
+}
 
 void cpu_park(void)
 {
