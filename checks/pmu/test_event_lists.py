@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import boot_arm, boot_reference, boot_x86
+from harness import boot_arm, boot_reference, boot_riscv, boot_x86
 
 MODEL_LIST = Path(__file__).with_name("model.events")
 ON_MODEL = "pmu=model run=model.intel.event.*"
@@ -88,6 +88,11 @@ def test_a_list_for_another_cpu_is_refused_unless_the_user_insists(attach):
     for profile, option in ("intel-v4", "any-cpu"), ("intel-v5", ""):
         report = boot_reference(profile, f"run=intel.event.* {option}", *arguments).expect("PASS")
         assert events(report)["BRANCHES"].startswith("exact")
+
+
+def test_a_riscv_list(attach):
+    report = boot_riscv("pmu=model run=model.riscv.event.*", *attach("event BRANCHES 0x5"))
+    assert events(report.expect("MODEL-PASS"))["BRANCHES"].startswith("exact")
 
 
 def test_an_arm_list(attach):

@@ -148,8 +148,10 @@ static uint64_t capabilities_of(struct pmu *pmu, uint64_t group)
 
 	if (!group || !(hart->extensions & HART_HAS_SSCOFPMF))
 		return caps;
+	/* Without LCOFIE, LCOFIP cannot be cleared, and until it is OpenSBI does not clear OF. */
 	if (hart->programmable & BIT(n))
-		return caps | CAN_INTERRUPT | (overflow_shows(pmu, n) ? CAN_FLAG : 0);
+		return caps | CAN_INTERRUPT |
+		       (lcofie_exists(pmu) && overflow_shows(pmu, n) ? CAN_FLAG : 0);
 	return caps && !(hart->extensions & HART_HAS_SMCNTRPMF) ? caps | CAN_INTERRUPT : caps;
 }
 
@@ -231,8 +233,7 @@ static void work_around_faults(struct pmu *pmu)
 		pmu->why_not = "the firmware offers no counter that can overflow for cycles, "
 			       "instructions or branches; see the device tree's riscv,pmu node";
 	} else if (!lcofie_exists(pmu)) {
-		/* Then LCOFIP cannot be cleared, and until it is OpenSBI does not clear OF. */
-		pmu->caps &= ~(uint64_t)(CAN_INTERRUPT | CAN_FLAG);
+		pmu->caps &= ~(uint64_t)CAN_INTERRUPT;
 		pmu->why_not = "sie.LCOFIE cannot be set";
 		add_workaround(pmu, "doing without overflow flags and interrupts", "lcofi.enable");
 	}

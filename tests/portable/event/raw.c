@@ -32,6 +32,8 @@ static void check_code(struct event_case *ec)
 EVENT_TEST(read_back, .rule = "An event's code reads back from the select register",
 	   .ground = GROUND_MANUAL, .topic = TOPIC_REGISTERS, .needs = CAN_COUNT | CAN_STEP)
 {
+	if (tc->pmu->driver->space == SPACE_SBI)
+		case_skip(tc, "only firmware sees the select register");
 	event_check_each(tc, check_code, NONE_TAKEN);
 }
 
