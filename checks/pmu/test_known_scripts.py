@@ -5,12 +5,13 @@ import re
 
 import pytest
 
-from harness import (ARM_KERNEL, MACHINES, ROOT, X86_KERNEL, boot, boot_arm, boot_reference,
-                     boot_x86, emulator)
+from harness import (ARM_KERNEL, MACHINES, RISCV_KERNEL, ROOT, X86_KERNEL, boot, boot_arm,
+                     boot_reference, boot_riscv, boot_x86, emulator)
+from pmu.test_riscv_on_qemu import DELEGATING_CPU, PLAIN_CPU
 
 SCRIPTS = sorted((ROOT / "tools/known-faults/scripts").glob("*.script"))
 NESTED = "exit=poweroff watchdog=120"
-SLOW = re.compile(r"kvm-|xen-|skylake|.*latest")
+SLOW = re.compile(r"kvm-|xen-|skylake|.*latest|qemu-10.0-riscv64")
 
 
 def on_model(script):
@@ -25,6 +26,20 @@ def on_arm_qemu(script, release, variant):
 
 def on_arm_kvm(script, release):
     return boot([MACHINES / "kvm-arm64", "-k", release, "-i", script, ARM_KERNEL, NESTED], 1800)
+
+
+def on_riscv_model(script, shape):
+    return boot_riscv(f"pmu=model {'shape=riscv' + shape if shape else ''}", "-initrd", script,
+                      icount=False)
+
+
+def on_riscv_qemu(script, release, variant):
+    return boot_riscv("", "-initrd", script, qemu=emulator("get-qemu", release, "riscv64"),
+                      cpu=DELEGATING_CPU if variant else PLAIN_CPU)
+
+
+def on_riscv_kvm(script, release):
+    return boot([MACHINES / "kvm-riscv64", "-k", release, "-i", script, RISCV_KERNEL, NESTED], 1800)
 
 
 def on_amd_kvm(script, release):
@@ -50,6 +65,9 @@ BOOTS = {
     r"model": on_model,
     r"qemu-([\w.]+)-aarch64(|-el2|-no-icount)": on_arm_qemu,
     r"kvm-([\w.]+)-aarch64": on_arm_kvm,
+    r"model-riscv(\w*)": on_riscv_model,
+    r"qemu-([\w.]+)-riscv64(|-ssccfg)": on_riscv_qemu,
+    r"kvm-([\w.]+)-riscv64": on_riscv_kvm,
     r"kvm-([\w.]+)-amd": on_amd_kvm,
     r"kvm-([\w.]+)-intel": on_intel_kvm,
     r"((?:amd|intel)-\w+)": on_reference,
