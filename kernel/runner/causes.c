@@ -112,6 +112,12 @@ unsigned int causes_root(unsigned int cpu, const struct failure *failure)
 		counters = UINT64_MAX;
 	while (!(doubts_from(cause, cpu).suspect & counters))
 		cause++;
+	/* A wrong count, found earlier, is the less likely reason for a lost interrupt. */
+	if (suite_tests[current_index]->topic == TOPIC_INTERRUPTS)
+		for (const struct cause *other = cause; other < causes + cause_count; other++)
+			if (suite_tests[other->index]->topic == TOPIC_INTERRUPTS &&
+			    (doubts_from(other, cpu).suspect & counters))
+				return other->index;
 	return cause->index;
 }
 

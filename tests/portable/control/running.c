@@ -1,8 +1,11 @@
 /* One change at a time on a counter that is already running. */
+#include "tests/support/pause.h"
 #include "tests/support/sources.h"
 #include "tests/support/steps.h"
 
 #define NEEDS (CAN_COUNT | CAN_STEP | CAN_FILTER)
+/* Twice 1 ms. */
+#define IDLE_TIMES 4
 
 TEST(control, keeps_value,
      .rule = "Starting and stopping a counter keep its value, and it counts on from there",
@@ -80,7 +83,7 @@ static void act_on_other(struct test_case *tc, unsigned int n, enum other_action
 TEST(control, others,
      .rule = "Starting, stopping, writing or selecting one counter leaves the others alone",
      .ground = GROUND_MANUAL, .topic = TOPIC_CONTROL, .covers = "kind:C4", .needs = NEEDS,
-     .min_counters = 2, .after = "control.enables,count.together,register.independent",
+     .min_counters = 2, .after = "control.enables,count.together,register.independent,state.idle",
      .each_counter = true)
 {
 	static const char *const names[] = { "started", "written", "selected", "disabled",
@@ -94,13 +97,16 @@ TEST(control, others,
 	start_counter(tc);
 	for_each_bit(n, others) {
 		for (enum other_action how = 0; how < OTHER_ACTION_COUNT; how++) {
+			/* A hypervisor may take one stop for the stop of all, and restore none. */
+			bool idles = how == OTHER_DISABLE && n == lowest_bit(others);
 			uint64_t before = read_value(tc);
 
 			do_job(tc, job);
 			act_on_other(tc, n, how);
+			absence_pass(tc, idles ? ABSENT_IDLE : ABSENT_NOT, IDLE_TIMES);
 			do_job(tc, job);
-			case_detail(tc, "counter %u was %s while this counter was running", n,
-				    names[how]);
+			case_detail(tc, "counter %u was %s while this counter was running%s", n,
+				    names[how], idles ? ", and then the CPU idled" : "");
 			expect_count(tc, "events in two loops, with the change between them",
 				     read_value(tc) - before, range_times(adds, 2));
 		}

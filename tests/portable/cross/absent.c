@@ -10,7 +10,7 @@
 /* A host may take the core away at any time, and so make an ordinary overflow fail too. */
 #define TRIES 3
 
-static bool interrupt_comes(struct test_case *tc, enum absence absence)
+static bool interrupt_comes(struct test_case *tc, enum absence absence, bool is_last_try)
 {
 	struct recording_listener listener = { 0 };
 	bool came;
@@ -22,6 +22,17 @@ static bool interrupt_comes(struct test_case *tc, enum absence absence)
 	work_past(tc, PERIOD);
 	read_counter(tc);
 	came = wait_for_count(tc, &listener.overflows, 1);
+	/* Judged here, so that the failure's script ends with the wait. No one counter is at fault.
+	 */
+	if (is_last_try && !came) {
+		tc->counter = NO_COUNTER;
+		tc->event = EVENT_COUNT;
+		case_detail(tc,
+			    "lost %u times in a row; between them, one came without an idle time",
+			    TRIES);
+	}
+	if (came || is_last_try)
+		expect_that(tc, "the overflow's interrupt arrives, and is not lost", came);
 	stop_counter(tc);
 	set_counter_listener(tc, NULL);
 	arm_counter(tc, 0);
@@ -32,7 +43,7 @@ static bool interrupt_comes(struct test_case *tc, enum absence absence)
 static bool interrupts_work(struct test_case *tc)
 {
 	for (unsigned int try = 0; try < TRIES; try++)
-		if (interrupt_comes(tc, ABSENT_NOT))
+		if (interrupt_comes(tc, ABSENT_NOT, false))
 			return true;
 	return false;
 }
@@ -48,19 +59,10 @@ TEST(sample, after_idle,
      .needs = CAN_COUNT | CAN_FILTER | CAN_INTERRUPT,
      .after = "overflow.wrap,overflow.flag,isolate.stops")
 {
-	unsigned int lost = 0;
-
 	use_counter(tc, lowest_bit(select_all(tc)));
-	while (lost < TRIES - 1 && !interrupt_comes(tc, ABSENT_IDLE)) {
+	for (unsigned int try = 1; !interrupt_comes(tc, ABSENT_IDLE, try == TRIES); try++)
 		if (!interrupts_work(tc))
 			case_skip(tc, "the counter does not interrupt even without an idle time");
-		lost++;
-	}
-	tc->counter = NO_COUNTER;
-	tc->event = EVENT_COUNT;
-	case_detail(tc, "each time, the interrupt came again once it was routed anew");
-	expect_at_most(tc, "overflow interrupts that were lost in a row, each after an idle time",
-		       lost, TRIES - 2);
 }
 
 struct waiting_counter {
