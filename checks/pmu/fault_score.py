@@ -3,6 +3,7 @@
 import argparse
 import collections
 import fnmatch
+import functools
 import os
 import random
 import sys
@@ -10,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-from harness import boot_x86  # noqa: E402
+from harness import boot_riscv, boot_x86  # noqa: E402
 
 Fault = collections.namedtuple("Fault", "name kind tests sentence strict_reason")
 Trial = collections.namedtuple("Trial", "fault failed caught")
@@ -61,9 +62,11 @@ def try_fault(fault, seed, whole_run):
     choices = [f" run={tests}"
                for tests in ([models_of(fault)] if whole_run else fault.tests.split(","))]
     attached = ("-initrd", EVENT_LIST) if ".event." in fault.tests else ()
+    # These tests need RISC-V's own trapping instructions.
+    boot = functools.partial(boot_riscv, icount=False) if ".retire." in fault.tests else boot_x86
     failed, caught = [], True
     for choice in choices:
-        report = boot_x86(options + choice, *attached, cpus=CPUS)
+        report = boot(options + choice, *attached, cpus=CPUS)
         failed += report.failed
         if problem := judge(report):
             print(f"MISSED {fault.kind} ({options}{choice}): {problem}", flush=True)

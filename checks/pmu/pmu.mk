@@ -5,11 +5,11 @@ FAULT_SEEDS ?= 3
 fault_score = $(PYTHON) checks/pmu/fault_score.py $(foreach glob,$(FAULTS),'$(glob)')
 
 test: test-faults
-test-faults: build/pmutest-x86_64.elf
+test-faults: build/pmutest-x86_64.elf build/pmutest-riscv64.img
 	$(fault_score)
 
 # The whole default run for each fault and seed. It takes over an hour, so CI leaves it out.
-fault-score: build/pmutest-x86_64.elf
+fault-score: build/pmutest-x86_64.elf build/pmutest-riscv64.img
 	$(fault_score) --whole-run --seeds $(FAULT_SEEDS)
 
 build/checks/unit/absence_test: build/checks/unit/tests/x86_64/discovery/absence.o

@@ -54,6 +54,12 @@ def test_shape_is_found_and_passes(shape):
         assert expected in line
 
 
+@pytest.mark.parametrize("shape", ["u74", "p550", "c910", "x60", "ax45mp", "opensbi", "guest",
+                                   "ignores_filters"])
+def test_a_riscv_board_or_firmware_passes(shape):
+    assert "model.riscv.counters.alive" in boot_shape(f"riscv_{shape}").expect("MODEL-PASS").passed
+
+
 def test_counters_of_firmware_are_named():
     report = boot_shape("intel_firmware").expect("MODEL-PASS")
     assert "0,33" in about(report, "held", "intel")[0]

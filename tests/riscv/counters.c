@@ -62,8 +62,8 @@ COUNTER_TEST(same_event, .rule = "Two hardware counters with the same event both
 		if (!(hart->programmable & ~BIT(first->n) & BIT(second.n)))
 			continue;
 		tried = true;
-		subject_launch(tc, first, 0, 0);
-		subject_launch(tc, &second, 0, 0);
+		subject_launch(tc, first, CONFIG_MINH, 0);
+		subject_launch(tc, &second, CONFIG_MINH, 0);
 		subject_work(tc, first);
 		subject_describe(tc, &second, "the second with that event");
 		expect_at_least(tc, "events counted in a loop", subject_read(tc, &second), 1);

@@ -1,6 +1,6 @@
 /*
- * The mode filters. The SBI calls its flags hints, for harts that cannot filter. Where the hart
- * can, a count that silently includes an excluded mode is of no use to any tool.
+ * The mode filters. The SBI calls its flags hints, so firmware may ignore them all. But where one
+ * counter obeys them, another that silently includes an excluded mode is of no use to any tool.
  */
 #include "tests/support/riscv/wrap.h"
 
@@ -51,14 +51,23 @@ static void expect_filter(struct test_case *tc, const struct subject *s, uint64_
 	expect_level(tc, s, flags, LEVEL_USER);
 }
 
+static void try_modes(struct test_case *tc, unsigned int kind)
+{
+	struct subjects list = subjects_need(tc, kind);
+
+	if (!prefer_that(tc, "some counter obeys SINH", subjects_get_filters(tc)))
+		return;
+	for_each_subject(s, tc, list) {
+		expect_filter(tc, s, CONFIG_SINH);
+		expect_filter(tc, s, CONFIG_UINH);
+	}
+}
+
 FILTER_TEST(modes, .rule = "With Sscofpmf, SINH and UINH each exclude their own mode, and no other",
 	    .ground = GROUND_GROSS, .after = "counters.alive")
 {
 	wrap_need_sscofpmf(tc);
-	for_each_subject(s, tc, subjects_need(tc, KIND_PROGRAMMABLE)) {
-		expect_filter(tc, s, CONFIG_SINH);
-		expect_filter(tc, s, CONFIG_UINH);
-	}
+	try_modes(tc, KIND_PROGRAMMABLE);
 }
 
 FILTER_TEST(fixed,
@@ -67,15 +76,13 @@ FILTER_TEST(fixed,
 {
 	if (!fixed_counters_filter(tc))
 		case_skip(tc, "the firmware's tables list no Smcntrpmf");
-	for_each_subject(s, tc, subjects_need(tc, KIND_FIXED)) {
-		expect_filter(tc, s, CONFIG_SINH);
-		expect_filter(tc, s, CONFIG_UINH);
-	}
+	try_modes(tc, KIND_FIXED);
 }
 
 FILTER_TEST(all_modes, .rule = "A counter that excludes M, S and U counts in none of them",
 	    .ground = GROUND_GROSS, .after = "filter.modes,filter.fixed")
 {
+	subjects_need_filters(tc);
 	for_each_subject(s, tc, filtering_subjects(tc))
 		expect_filter(tc, s, CONFIG_MINH | CONFIG_SINH | CONFIG_UINH);
 }
@@ -117,6 +124,7 @@ FILTER_TEST(cache_event, .rule = "With Sscofpmf, SINH excludes S-mode from a cac
 	    .ground = GROUND_GROSS)
 {
 	wrap_need_sscofpmf(tc);
+	subjects_need_filters(tc);
 	for_each_subject(s, tc, subjects_need(tc, KIND_CACHE)) {
 		subject_launch(tc, s, CONFIG_MINH | CONFIG_UINH, 0);
 		subject_work(tc, s);

@@ -212,6 +212,8 @@ OF_TEST(filtered,
 	.ground = GROUND_MANUAL, .covers = "kind:E2 kind:H1",
 	.after = "sample.interrupt,of.set,filter.modes,filter.fixed")
 {
+	wrap_need_sscofpmf(tc);
+	subjects_need_filters(tc);
 	for_each_subject(s, tc, wrap_subjects(tc)) {
 		subject_launch(tc, s, CONFIG_MINH | CONFIG_SINH, wrap_after(tc, s, NEAR));
 		wrap_work_past(tc, 4 * NEAR, LEVEL_KERNEL);

@@ -28,7 +28,7 @@ static void try_every_set(struct test_case *tc, reg_t call)
 
 		for_each_bit(i, chosen)
 			set |= BIT(list.item[i].n);
-		base = count_bits(chosen) % 2 ? lowest_bit(set) : 0;
+		base = count_bits(set) % 2 && set ? lowest_bit(set) : 0;
 		for (unsigned int i = 0; call == SBI_STOP && i < list.count; i++)
 			subject_start(tc, &list.item[i], 0);
 		case_detail(tc, "base %lu and mask %#lx", base, set >> base);

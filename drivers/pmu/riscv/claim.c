@@ -182,7 +182,7 @@ static bool second_counter_counts(struct pmu *pmu)
 	const struct job job = { &spin_loop, TRIAL_LOOPS, LEVEL_KERNEL };
 	unsigned int first = lowest_bit(pmu->present & riscv_of(pmu)->programmable);
 
-	if (first == COUNTER_LIMIT)
+	if (first == COUNTER_LIMIT || !pmu->counter[first].events)
 		return true;
 
 	unsigned int id = lowest_bit(pmu->counter[first].events);

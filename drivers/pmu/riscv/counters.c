@@ -182,9 +182,10 @@ void riscv_set_count(struct pmu *pmu, unsigned int n, uint64_t value, bool now)
 		collect_overflows(pmu);
 	hart->loaded &= ~BIT(n);
 	hart->watched &= ~BIT(n);
-	if (!(pmu->caps & CAN_FLAG))
-		hart->overflows &= ~BIT(n);
 	hart->counter[n].value = value & pmu->counter[n].mask;
+	/* Without flags, only a new period ends an overflow, and not a count that is put back. */
+	if (!(pmu->caps & CAN_FLAG) && (!now || hart->counter[n].value > pmu->counter[n].mask / 2))
+		hart->overflows &= ~BIT(n);
 	if (now && !(hart->started & BIT(n)) && has_event(&hart->counter[n]) &&
 	    !(hart->counter[n].control & RISCV_CONTROL_KERNEL))
 		start_at_firmware(pmu, n);

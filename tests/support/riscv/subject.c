@@ -264,6 +264,35 @@ uint64_t subject_added(struct test_case *tc, const struct subject *s, uint64_t f
 	return all - MIN(all, one);
 }
 
+static uint64_t count_work(struct test_case *tc, const struct subject *s, uint64_t flags)
+{
+	uint64_t count;
+
+	subject_launch(tc, s, CONFIG_MINH | flags, 0);
+	subject_work(tc, s);
+	count = subject_read(tc, s);
+	riscv_reset(tc->pmu);
+	return count;
+}
+
+bool subjects_get_filters(struct test_case *tc)
+{
+	/* The run with the filter comes first, so that a cold cache cannot pass for one. */
+	for_each_subject(s, tc, subjects_find(tc, KIND_HARDWARE | KIND_CACHE)) {
+		uint64_t excluded = count_work(tc, s, CONFIG_SINH);
+
+		if (excluded < count_work(tc, s, 0) / 8)
+			return true;
+	}
+	return false;
+}
+
+void subjects_need_filters(struct test_case *tc)
+{
+	if (!subjects_get_filters(tc))
+		case_skip(tc, "no counter obeys SINH, which the firmware may ignore");
+}
+
 uint64_t subject_mask(const struct test_case *tc, const struct subject *s)
 {
 	return low_bits(s->kind == KIND_FIRMWARE ? FIRMWARE_BITS

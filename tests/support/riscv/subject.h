@@ -79,6 +79,14 @@ void subject_work(struct test_case *tc, const struct subject *s);
 uint64_t subject_added(struct test_case *tc, const struct subject *s, uint64_t flags,
 		       const struct job *job);
 
+/*
+ * Whether any counter obeys SINH. If none does, the firmware may be ignoring that hint, as the SBI
+ * allows. Resets the PMU.
+ */
+bool subjects_get_filters(struct test_case *tc);
+/* Skips the case unless one does. */
+void subjects_need_filters(struct test_case *tc);
+
 /* The bits that the counter has. A firmware counter's are not known, so it gives only a few. */
 uint64_t subject_mask(const struct test_case *tc, const struct subject *s);
 /* Value number 0 to 3, too far from the others for any test to count from one to the next. */

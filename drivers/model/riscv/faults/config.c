@@ -138,9 +138,10 @@ enum sbifw_error riscv_faulty_config(struct sbifw *firmware, struct sbifw_call *
 
 	distort(firmware, call, lowest_bit(set));
 	error = sbifw_pmu_call(firmware, call);
-	faults->not_freed = 0;
-	if (error)
+	if (error) {
+		faults->not_freed = 0;
 		return error;
+	}
 
 	unsigned int n = sbifw_counter_at(firmware, call->value);
 

@@ -60,8 +60,10 @@ static struct model_setting faulty_setting_of(const struct hpm *hpm, unsigned in
 
 RISCV_FAULT(riscv_one_counter_each_event, "D4", "counters.same_event",
 	    "A second event counter with the same event stays still");
-/* On a RISC-V kernel, which has the workloads, the tests retire.* fail too. */
-RISCV_FAULT(riscv_trap_retires, "D10", "count.classes", "An instruction that traps is counted");
+/* Only a RISC-V kernel has the workloads. */
+RISCV_FAULT(riscv_trap_retires, "D10",
+	    "retire.ecall" AND "retire.ebreak" AND "retire.illegal" AND "retire.instret",
+	    "An instruction that traps is counted");
 
 static uint64_t faulty_rate(struct model_counters *counters, unsigned int n,
 			    const struct model_stream *stream)
