@@ -51,7 +51,7 @@ static enum sbifw_error config_matching(struct sbifw *firmware, struct sbifw_cal
 	if (call->flags & SBIFW_CLEAR_VALUE)
 		sbifw_write(firmware, n, 0);
 	if (call->flags & SBIFW_AUTO_START)
-		sbifw_start(firmware, BIT(n));
+		sbifw_start(firmware, set & -set);
 	call->value = firmware->index_of[n];
 	return SBIFW_SUCCESS;
 }

@@ -182,11 +182,12 @@ static bool second_counter_counts(struct pmu *pmu)
 	const struct job job = { &spin_loop, TRIAL_LOOPS, LEVEL_KERNEL };
 	unsigned int first = lowest_bit(pmu->present & riscv_of(pmu)->programmable);
 
-	if (first == COUNTER_LIMIT || !pmu->counter[first].events)
+	if (first == COUNTER_LIMIT)
 		return true;
 
-	unsigned int id = lowest_bit(pmu->counter[first].events);
-	unsigned int second = lowest_bit(taking(pmu, pmu->present & ~low_bits(first + 1), BIT(id)));
+	uint64_t event = pmu->counter[first].events & -pmu->counter[first].events;
+	unsigned int id = lowest_bit(event);
+	unsigned int second = lowest_bit(taking(pmu, pmu->present & ~low_bits(first + 1), event));
 	bool counts;
 
 	if (second == COUNTER_LIMIT || !count_alone(pmu, second, pmu->code[id], 0, job))

@@ -118,7 +118,7 @@ static void distort(struct sbifw *firmware, struct sbifw_call *call, unsigned in
 	if (sbifw_fault(firmware, riscv_event_idx_cut))
 		call->event_idx &= SBIFW_EVENT_IDX;
 	if (sbifw_fault(firmware, riscv_skip_match_keeps_event) &&
-	    (call->flags & SBIFW_SKIP_MATCH) &&
+	    (call->flags & SBIFW_SKIP_MATCH) && first < SBIFW_LIMIT &&
 	    (firmware->configured & SBIFW_OWN_COUNTERS & BIT(first)))
 		call->event_idx = EVENT(SBIFW_FIRMWARE, firmware->own_event[first]);
 	if (!sbifw_fault(firmware, riscv_filters_remembered) || first != HPM_CYCLE)

@@ -159,7 +159,7 @@ enum sbifw_error riscv_faulty_snapshot(struct sbifw *firmware, struct sbifw_call
 				       uint64_t set)
 {
 	if (call->function == SBIFW_STOP && firmware->snapshot)
-		return stop_with_page(firmware, call, bit_length(set) - 1);
+		return stop_with_page(firmware, call, bit_length(set | 1) - 1);
 	if (!firmware->snapshot
 		    ? sbifw_fault(firmware, riscv_page_not_needed)
 		    : (sbifw_fault(firmware, riscv_own_not_loaded) && (set & SBIFW_OWN_COUNTERS)) ||

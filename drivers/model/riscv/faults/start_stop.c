@@ -7,6 +7,12 @@ static void leave_out(const struct sbifw *firmware, struct sbifw_call *call, uin
 		call->mask &= ~BIT(firmware->index_of[n] - call->base);
 }
 
+/* Of a set that is not empty. */
+static unsigned int first_of(uint64_t set)
+{
+	return lowest_bit(set) % SBIFW_LIMIT;
+}
+
 static bool is_mixed(uint64_t set)
 {
 	return (set & SBIFW_OWN_COUNTERS) && (set & ~SBIFW_OWN_COUNTERS);
@@ -114,7 +120,7 @@ static void distort_set(const struct sbifw *firmware, struct sbifw_call *call, u
 enum sbifw_error riscv_faulty_start(struct sbifw *firmware, struct sbifw_call *call, uint64_t set)
 {
 	uint64_t refused = set & sbifw_started(firmware), flags = firmware->hpm.counters.flags;
-	unsigned int n = lowest_bit(set);
+	unsigned int n = first_of(set);
 	enum sbifw_error error;
 
 	distort_set(firmware, call, set, refused);
@@ -181,7 +187,7 @@ enum sbifw_error riscv_faulty_stop(struct sbifw *firmware, struct sbifw_call *ca
 {
 	struct riscv_faults *faults = firmware->faults;
 	uint64_t refused = set & ~sbifw_started(firmware);
-	unsigned int n = lowest_bit(set);
+	unsigned int n = first_of(set);
 	bool resets = call->flags & SBIFW_RESET, unfiltered = hpm_is_unfiltered(&firmware->hpm, n);
 	enum sbifw_error error;
 
