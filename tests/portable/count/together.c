@@ -78,10 +78,18 @@ TEST(count, repeatable, .rule = "The same work gives the same count, run after r
 		uint64_t count = count_job(tc, job);
 
 		case_detail(tc, "run %u of %u", i + 1, REPEATS);
-		expect_count(tc, "events of one run", count, adds);
+		expect_count(tc, "events of one run", MIN(count, usual), adds);
 		differing += count != usual;
 		most = MAX(most, count);
 	}
+	/* A rare excess comes in another run when the case is repeated, so look for longer then. */
+	for (unsigned int i = 0; tc->miss.sightings && most == usual && i < 3 * REPEATS; i++) {
+		uint64_t count = count_job(tc, job);
+
+		most = MAX(most, count);
+	}
+	case_detail(tc, "the highest of at least %u runs", REPEATS);
+	expect_count(tc, "events of one run", most, adds);
 	note_sum(tc, "runs", REPEATS);
 	note_sum(tc, "runs that differed", differing);
 	note_measurement(tc, "greatest difference", most - usual, "events");
