@@ -141,7 +141,8 @@ TEST(cross, freezes_on_pmi, .ground = GROUND_MANUAL,
      .stage = STAGE_LAST, .after = "control.freeze,control.freeze_intercepted,cross.interrupts")
 {
 	enable_freeze(tc);
-	trial_all_freezes(tc, &(struct freeze){ UINT64_MAX, .needs_interrupt = true,
+	/* An interrupt that comes again after a reload would freeze the counters anew. */
+	trial_all_freezes(tc, &(struct freeze){ ~tc->pmu->sticky, .needs_interrupt = true,
 						.is_global_disable = intel_of(tc->pmu)->version <
 								     FIRST_STREAMLINED_VERSION,
 						.release = release });
