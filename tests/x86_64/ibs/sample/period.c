@@ -62,7 +62,8 @@ static uint64_t closest_approach(struct test_case *tc, struct ibs_unit *unit, ui
 			continue;
 		}
 		closest = MIN(closest, period - count);
-		lead = MIN(count - start + step + random_below(&tc->random, 2), longest_lead);
+		lead = count - start + step + random_below(&tc->random, 2);
+		lead = MIN(lead, longest_lead);
 	}
 	return closest;
 }
