@@ -18,12 +18,12 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from harness import BUILD, PROFILES, boot_arm, boot_reference, boot_x86  # noqa: E402
 from harness import reference_command  # noqa: E402
 
-SKIDS = [0, 1, 7, 40, 300, 2810, 30000]
+SKIDS = [0, 1, 7, 40, 300] * 3 + [1100, 2810, 30000]  # a long one triples the cost of a boot
 JITTERS = [0, 0, 5, 100, 3000]
 # Parts whose errata include the habit far-overcount.
 SMALL_CORES = [190, 182]
 CLASH = "cannot be both"
-CPUS = [1] * 9 + [2, 2, 3]  # each CPU adds the cost of a whole boot
+CPUS = [1] * 16 + [2, 2, 3]  # each CPU adds the cost of a whole boot
 TIMEOUT = 900
 
 boot_on_arm = functools.partial(boot_arm, icount=False)
@@ -93,7 +93,7 @@ def boot_random(seed):
     dice = random.Random(seed)
     cpus = dice.choice(CPUS)
     options = f"seed={seed} order={dice.choice(['fixed', 'shuffled'])}"
-    if dice.random() < 0.55:
+    if dice.random() < 0.5:
         return boot_emulated(dice, seed, options, cpus)
     return boot_model(dice, options, cpus)
 
