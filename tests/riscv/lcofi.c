@@ -6,6 +6,8 @@
 static void expect_writable(struct test_case *tc, unsigned int csr)
 {
 	wrap_need_sscofpmf(tc);
+	/* An earlier test's request may have come after the reset. */
+	pmu_write(tc->pmu, CSR_CLEAR(SIP), LCOFI);
 	pmu_write(tc->pmu, CSR_SET(csr), LCOFI);
 	expect_bits(tc, "bit 13 after it was set", pmu_read(tc->pmu, CSR(csr)) & LCOFI, LCOFI);
 	pmu_write(tc->pmu, CSR_CLEAR(csr), LCOFI);
@@ -82,6 +84,7 @@ LCOFI_TEST(taken, .rule = "A pending request interrupts once when sie.LCOFIE is 
 {
 	struct subject s = wrap_subjects(tc).item[0];
 
+	subject_begin(tc, &s);
 	override_irq_handler(tc, clear_request, tc);
 	request(tc, &s);
 	pmu_write(tc->pmu, CSR_SET(SIE), LCOFI);
