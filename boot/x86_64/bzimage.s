@@ -53,11 +53,18 @@ header_end:
 	.org	0x1000
 name:	.asciz	"pmutest"
 
-/* CS is 0x20 above the file's segment. Loaders differ in the other segments, but give a stack. */
+/*
+ * The protocol puts CS 0x20 above the file's segment, but kvmtool puts it at that segment, so IP
+ * must tell. Loaders differ in the other segments too, but give a stack.
+ */
 real_mode:
 	cld
-	mov	%cs, %ax
-	sub	$0x20, %ax
+	call	1f
+1:	pop	%ax
+	sub	$1b - start, %ax
+	sar	$4, %ax
+	mov	%cs, %bx
+	add	%bx, %ax
 	mov	%ax, %ds
 	mov	%ax, %es
 
