@@ -24,8 +24,8 @@ struct search {
 };
 
 /* Declares `each`, and takes it back through the test's own steps before `end`. */
-#define for_each_before(each, search, end)                                             \
-	for (const struct trace_entry *each = (end); each-- > (search)->trace->entry;) \
+#define for_each_before(each, search, end)                                                 \
+	for (const struct trace_entry *(each) = (end); (each)-- > (search)->trace->entry;) \
 		if (!(each)->in_handler)
 
 static const struct trace_entry *end_of(const struct search *search)
@@ -223,7 +223,8 @@ static bool explain_count(const struct search *search, struct tie *tie, unsigned
 		subtract_preset(&tie->expect, base, mask);
 		return true;
 	}
-	if (tie->other && (value < base || base > mask / 2))
+	/* After a high preset, shrinking may move the wrap to between the two reads. */
+	if (tie->other && (value < base || MAX(base, preset_of(search, tie->entry, n)) > mask / 2))
 		tie->expect.mask = mask;
 	if (tie->other && tie->expect.most == UINT64_MAX)
 		tie->expect.most = mask / 2;
@@ -452,7 +453,8 @@ static bool may_have_trapped_wrongly(const struct search *search, const struct t
 		return is_last || trace_trap_of(entry) != TRAP_NONE || (access->reg & REG_LEVEL);
 	/* A mask of the bits whose write traps, or does not. */
 	if (failure->comparison == SHOW_BITS && entry->step.action == SCRIPT_WRITE)
-		return (access->value & BIT(bit_length(wrong) - 1)) && entry + 1 < end_of(search) &&
+		return (access->value & BIT(bit_length(wrong >> 1))) &&
+		       entry + 1 < end_of(search) &&
 		       (entry->checks + 1 == search->trace->checks ||
 			trace_trap_of(entry) != TRAP_NONE);
 	return failure->comparison == SHOW_TRAPS;
