@@ -43,7 +43,11 @@ def on_riscv_kvm(script, release):
 
 
 def on_amd_kvm(script, release):
-    return boot([MACHINES / "kvm-amd", "-k", release, "-i", script, X86_KERNEL, NESTED], 1800)
+    return boot([MACHINES / "kvm-amd", "-k", release, "-f", "-i", script, X86_KERNEL, NESTED], 1800)
+
+
+def on_amd_xen(script, release):
+    return boot([MACHINES / "xen-amd", "-x", release, "-i", script, X86_KERNEL, NESTED], 1800)
 
 
 def on_intel_kvm(script, release):
@@ -69,6 +73,7 @@ BOOTS = {
     r"qemu-([\w.]+)-riscv64(|-ssccfg)": on_riscv_qemu,
     r"kvm-([\w.]+)-riscv64": on_riscv_kvm,
     r"kvm-([\w.]+)-amd": on_amd_kvm,
+    r"xen-([\w.]+)-amd": on_amd_xen,
     r"kvm-([\w.]+)-intel": on_intel_kvm,
     r"((?:amd|intel)-\w+)": on_reference,
     r"skylake": on_bochs,
@@ -107,3 +112,10 @@ def test_each_fault_in_the_manual_has_a_script_or_says_why_not():
     assert set(re.findall(r"scripts/([\w-]+)\.script", manual)) == {path.stem for path in SCRIPTS}
     for row in re.findall(r"^\| `.*", manual, re.M):
         assert re.search(r"\| (\[script\]\(.*\)|None: \w.*) \|$", row), row
+
+
+def test_each_fault_in_a_hypervisors_list_is_in_the_manual():
+    manual = (ROOT / "docs/reference/known-faults.md").read_text()
+    for path in (ROOT / "tools/known-faults").glob("[kx]*.txt"):
+        for name in re.findall(r"^\w+\.(\S+)", path.read_text(), re.M):
+            assert re.search(rf"^\| [^|]*\b{re.escape(name)}`", manual, re.M), (path.name, name)
