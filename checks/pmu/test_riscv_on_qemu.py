@@ -7,7 +7,7 @@ import pytest
 from harness import MACHINES, RISCV_KERNEL, ROOT, boot, boot_riscv, emulator
 
 PLAIN_CPU = "rv64,sscofpmf=true"
-DELEGATING_CPU = f"{PLAIN_CPU},smcntrpmf=true,smcdeleg=true,ssccfg=true,smcsrind=true,sscsrind=true"
+DELEGATING_CPU = "max"
 MUST_PASS = {f"riscv.{name}" for name in (
     "count.instructions", "counters.alive", "start.value", "stop.twice", "firmware.timer")}
 

@@ -3,9 +3,13 @@
 #include "kernel/runner/target.h"
 #include "tests/support/riscv/subject.h"
 
-#define EVENT_TEST(id, ...)                                                                  \
+#define FIRMWARE_TEST(id, ...)                                                               \
 	RISCV_TEST(firmware, id, .topic = TOPIC_EVENTS, .manual = IN_SBI("firmware events"), \
-		   .after = "firmware.timer", __VA_ARGS__)
+		   __VA_ARGS__)
+#define EVENT_TEST(id, ...) FIRMWARE_TEST(id, .after = "firmware.timer", __VA_ARGS__)
+#define PAIR_TEST(id, ...)                                                           \
+	FIRMWARE_TEST(id, .after = "firmware.other_fences", .scope = SCOPE_TOGETHER, \
+		      .min_cpus = 2, __VA_ARGS__)
 
 #define TIMES	       3
 #define SLOW_FENCE     (50 * MILLISECOND)
@@ -196,8 +200,8 @@ static bool send(struct test_case *tc, unsigned int code, uint64_t hart)
 	return true;
 }
 
-EVENT_TEST(sent, .rule = "Each IPI and remote fence for another hart is counted once as sent",
-	   .ground = GROUND_MANUAL, .covers = "kind:D1", .scope = SCOPE_TOGETHER, .min_cpus = 2)
+PAIR_TEST(sent, .rule = "Each IPI and remote fence for another hart is counted once as sent",
+	  .ground = GROUND_MANUAL, .covers = "kind:D1")
 {
 	uint64_t target = next_hart(tc);
 	bool tried = false;
@@ -215,8 +219,8 @@ EVENT_TEST(sent, .rule = "Each IPI and remote fence for another hart is counted 
 }
 
 /* Requests may be merged on their way, and the barriers send IPIs too. */
-EVENT_TEST(received, .rule = "IPIs and remote fences from another hart are counted as received",
-	   .ground = GROUND_MANUAL, .covers = "kind:D1", .scope = SCOPE_TOGETHER, .min_cpus = 2)
+PAIR_TEST(received, .rule = "IPIs and remote fences from another hart are counted as received",
+	  .ground = GROUND_MANUAL, .covers = "kind:D1")
 {
 	uint64_t target = next_hart(tc);
 	bool *sent = (bool *)((uint64_t *)case_shared(tc) + tc->ranks), tried = false;
