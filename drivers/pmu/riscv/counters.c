@@ -6,8 +6,7 @@
 #include "drivers/pmu/irq.h"
 #include "drivers/pmu/riscv/riscv.h"
 
-#define START_TRIES 3
-#define SETTINGS    (RISCV_CONTROL_EVENT | RISCV_CONTROL_KERNEL | RISCV_CONTROL_USER)
+#define SETTINGS (RISCV_CONTROL_EVENT | RISCV_CONTROL_KERNEL | RISCV_CONTROL_USER)
 
 uint64_t riscv_count(struct pmu *pmu, unsigned int n)
 {
@@ -126,12 +125,12 @@ bool riscv_bind(struct pmu *pmu, unsigned int n)
 	return true;
 }
 
-/* Whether the start left OF set, because another counter overflowed just before it. */
+/* Whether the start left OF set, because a request, perhaps a late one, came just before it. */
 static bool start_was_overtaken(struct pmu *pmu, unsigned int n)
 {
 	struct riscv *hart = riscv_of(pmu);
 
-	return hart->running && (pmu->caps & CAN_FLAG) &&
+	return (pmu->caps & CAN_FLAG) &&
 	       (pmu_read(pmu, SCOUNTOVF) & BIT(hart->counter[n].number)) && !has_wrapped(pmu, n);
 }
 
@@ -147,10 +146,11 @@ static void start_at_firmware(struct pmu *pmu, unsigned int n)
 		return;
 	}
 	hart->loaded |= BIT(n);
-	for (unsigned int tries = 1;; tries++) {
+	/* Each counter may have one request on its way. */
+	for (unsigned int retries = count_bits(pmu->present);; retries--) {
 		requested |= take_request(pmu);
 		sbi_do(pmu, SBI_START, n, 1, START_SET_VALUE, hart->counter[n].value);
-		if (tries == START_TRIES || !start_was_overtaken(pmu, n))
+		if (!retries || !start_was_overtaken(pmu, n))
 			break;
 		sbi_do(pmu, SBI_STOP, n, 1, 0);
 	}

@@ -38,7 +38,7 @@ static unsigned int choice_of(const struct design *design, unsigned int number, 
 
 static unsigned int nth_bit(uint64_t bits, unsigned int n)
 {
-	for (n %= count_bits(bits); n; n--)
+	for (n %= MAX(count_bits(bits), 1U); n; n--)
 		bits &= bits - 1;
 	return lowest_bit(bits);
 }
