@@ -532,6 +532,8 @@ static void freeze_once(struct test_case *tc, struct progress *progress,
 		expect_that(tc, "the overflow's interrupt arrives, and is not lost",
 			    wait_for_count(tc, &tc->interrupts->taken,
 					   progress->interrupts_before + 1));
+	else /* A freeze may skid as an interrupt does. */
+		wait_out_skid(tc);
 	if (!carries_later(trial))
 		take_pause(tc, progress);
 	expect_bits(tc, "the mask of counters that count while frozen",
