@@ -30,7 +30,10 @@ void *memory_try_alloc(size_t size, size_t align, uint32_t domain)
 /* From a buffer of the exact size, so that the sanitizer sees any read past it. */
 static void add_bytes(const char *name, const void *bytes, size_t size)
 {
-	boot_add_file(&boot, name, memcpy(malloc(size), bytes, size), size);
+	static void *copy;
+
+	copy = memcpy(malloc(size), bytes, size);
+	boot_add_file(&boot, name, copy, size);
 }
 
 static void add(const char *name, const char *text)
