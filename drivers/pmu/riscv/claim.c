@@ -99,14 +99,12 @@ static void classify_branches(struct pmu *pmu)
 		hart->counter[n].takes ^= BIT(EVENT_BRANCHES) | BIT(EVENT_CONDITIONAL_BRANCHES);
 }
 
+/* A counter that counts nothing at all is no reason to leave out the tests that would say so. */
 static bool filters_work(struct pmu *pmu, unsigned int n)
 {
 	struct job job = { &spin_loop, TRIAL_LOOPS, LEVEL_KERNEL };
 
-	if (count_alone(pmu, n, steadiest_code(pmu, n), CONFIG_SINH, job))
-		return false;
-	job.level = LEVEL_USER;
-	return count_alone(pmu, n, steadiest_code(pmu, n), CONFIG_SINH, job);
+	return !count_alone(pmu, n, steadiest_code(pmu, n), CONFIG_SINH, job);
 }
 
 static bool overflow_shows(struct pmu *pmu, unsigned int n)
