@@ -190,6 +190,8 @@ MODEL_FAULT(run_rarely_over, "D12", "model.*.count.repeatable",
 	    "One run in 100 counts one event too many");
 MODEL_FAULT(run_rarely_under, "D12", "model.*.count.repeatable",
 	    "One run in 100 counts one event too few");
+MODEL_FAULT(work_adds_many, "D1", "model.*.edge.window,model.*.edge.level",
+	    "Each workload begins by adding 100 to every counter");
 MODEL_FAULT(carry_lost, "A3", "model.*.overflow.carry", "Counting does not carry out of bit 31");
 MODEL_FAULT(host_work_counted, "I3", "model.*.count.long_run",
 	    "After each million events, a counter gains 5,000 events of the hypervisor");
@@ -224,6 +226,8 @@ static uint64_t faulty_events_in(struct model_counters *counters, unsigned int n
 	bool starts_job = stream->work && !stream->done;
 	uint64_t counted;
 
+	if (events && starts_job && has_fault(counters, work_adds_many))
+		return events + 100;
 	if (n != counters->victim || !events)
 		return events;
 	counted = miscounted_total(counters, events);

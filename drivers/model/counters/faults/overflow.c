@@ -184,6 +184,8 @@ MODEL_FAULT(interrupt_rarely_doubled, "F2", "model.*.sample.many",
 	    "One overflow in 50 interrupts twice");
 MODEL_FAULT(intercepted_interrupt_doubled, "F2", "model.*.sample.once",
 	    "An overflow in a workload with intercepted instructions interrupts twice");
+MODEL_FAULT(interrupt_adds_many, "D9", "model.amd.edge.interrupt",
+	    "Each overflow that interrupts adds 100 to every running counter");
 MODEL_FAULT(interrupt_enable_ignored, "F3", "model.*.sample.disabled",
 	    "One counter interrupts without its interrupt enable");
 MODEL_FAULT(interrupt_waits_for_read, "F5", "model.*.sample.prompt",
@@ -205,6 +207,9 @@ static void request_interrupt(struct model_counters *counters, unsigned int n,
 	/* Wait for the first handler, or the two would merge or find the LVT entry masked. */
 	const uint64_t after_handler = core->latency + core->jitter + 200;
 
+	if (interrupts && has_fault(counters, interrupt_adds_many))
+		for_each_bit(other, counters->running)
+			counters->counter[other].value += 100;
 	if (interrupts && fault_strikes(counters, n, interrupt_waits_for_read)) {
 		counters->history.owes_interrupt = true;
 		return;
