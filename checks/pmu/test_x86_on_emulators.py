@@ -53,3 +53,14 @@ def test_make_run_x86_runs_the_ibs_races_natively():
                           check=True, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True)
     report = Report(done.stdout).expect("PASS")
     assert any(name.startswith("ibs.race.") for name in report.passed)
+
+
+@pytest.mark.parametrize("most, verdict", [(2000900, "PASS"), (1999000, "FAIL")])
+def test_an_smi_that_nothing_counts_excuses_an_excess_that_goes_away(tmp_path, most, verdict):
+    """A third of these loops take an SMI."""
+    (tmp_path / "script").write_text(
+        "pmutest script 1\npmu amd\nwrite PERF_CTL0 0x4200c0\nrun spin_loop 500000\n"
+        f"read PERF_CTR0 as a\nexpect a <= {most}\n")
+    report = boot_reference("amd-core,hypervisor=off,x-pmu-habits=smi", "repeat=4 steps=off",
+                            "-initrd", tmp_path / "script").expect(verdict)
+    assert bool(report.comments("retry")) == (verdict == "PASS")

@@ -105,9 +105,10 @@ static void test_ended(const struct test_result *result)
 		report_save_lines(!quiet);
 	}
 	if (result->retries)
-		report_comment("retry",
-			       "%s: an SMI came in mid-measurement; measured again %u times",
-			       result->name, result->retries);
+		report_comment(
+			"retry",
+			"%s: an SMI came, or may have, in mid-measurement; measured again %u times",
+			result->name, result->retries);
 }
 
 void report_progress(const char *key, const struct progress *progress)

@@ -47,6 +47,17 @@ static void attach_interrupts(struct worker *worker, struct pmu *pmu, uint64_t l
 	pmu_irq_attach(pmu, limit);
 }
 
+static bool counts_unseen_smis(struct test_case *tc)
+{
+	struct pmu *pmu = tc->pmu;
+	uint64_t count;
+
+	if (!pmu->driver->disturbances || pmu->driver->disturbances(pmu, &count))
+		return false;
+	return tc->counter == NO_COUNTER ||
+	       reg_field_is_on(pmu, pmu->driver->field(pmu, tc->counter, CONTROL_KERNEL));
+}
+
 void case_fail(struct test_case *tc, const char *check, enum comparison comparison,
 	       const struct frame *frame)
 {
@@ -73,6 +84,8 @@ void case_fail(struct test_case *tc, const char *check, enum comparison comparis
 	if (tc->pmu)
 		pmu_dump(tc->pmu, tc->counter == NO_COUNTER ? tc->pmu->present : BIT(tc->counter),
 			 &failure->registers);
+	state->smi_unseen = comparison == SHOW_NUMBERS && tc->pmu &&
+			    failure->observed > failure->most && counts_unseen_smis(tc);
 	guarded_escape();
 }
 

@@ -41,6 +41,8 @@ struct case_state {
 	bool deviated, lost_interrupt;
 	bool saw_miss;	   /* the one in tc.miss */
 	bool watches_smis; /* it has called case_smi_came() */
+	bool smi_unseen;   /* the failed counter would have counted an SMI, and nothing tells of one
+			    */
 	uint64_t smis;	   /* the count at its start, or at the last such call */
 };
 

@@ -11,6 +11,10 @@
 #include "lib/memory.h"
 
 #define RETRY_LIMIT 4
+/* Where SMIs cannot be counted: the events that one may add, and the retries that it earns. */
+#define SHORTEST_SMI	   500
+#define LONGEST_SMI	   BIT(24)
+#define UNSEEN_RETRY_LIMIT 2
 
 static struct cpu_result *results[CPU_LIMIT];
 
@@ -78,6 +82,31 @@ static bool fell_short(const struct case_state *state)
 	       state->failure.observed < state->failure.least;
 }
 
+/* An SMI in the count that is subtracted takes the difference below 0. */
+static bool looks_like_smi(const struct case_state *state)
+{
+	uint64_t excess = state->failure.observed - state->failure.most;
+
+	excess = MIN(excess, -excess);
+	return state->status == CASE_FAILED && state->smi_unseen && !state->failure.mishap &&
+	       excess >= SHORTEST_SMI && excess <= LONGEST_SMI;
+}
+
+/* An excess that comes in every attempt is the machine's fault. */
+static struct case_state *attempt_past_unseen_smis(const struct test_case *start, bool suspect)
+{
+	struct case_state *state = case_attempt(start, suspect);
+	unsigned int retries = 0;
+
+	if (start->test->scope == SCOPE_TOGETHER)
+		return state;
+	for (; retries < UNSEEN_RETRY_LIMIT && looks_like_smi(state); retries++)
+		state = case_attempt(start, suspect);
+	if (state->status != CASE_FAILED)
+		results[start->cpu]->retries += retries;
+	return state;
+}
+
 /* Repeats the case while an SMI may be why it missed. */
 static struct case_state *attempt_undisturbed(const struct test_case *start, bool suspect)
 {
@@ -88,7 +117,7 @@ static struct case_state *attempt_undisturbed(const struct test_case *start, boo
 
 	notes_mark_deviations(notes, &mark);
 	for (unsigned int retries = 0;; retries++) {
-		state = case_attempt(start, suspect);
+		state = attempt_past_unseen_smis(start, suspect);
 		if (!smi_may_explain(state))
 			return state;
 		/* Added events can shrink a difference of two counts, but not time after time. */

@@ -149,6 +149,14 @@ static const char *claim(struct pmu *pmu)
 		     : "CPUID shows no counter extension, and the legacy counters drop writes";
 }
 
+/* Counters of ring 0 count the SMI handler too, and no register counts the SMIs. */
+static bool disturbances(struct pmu *pmu, uint64_t *count)
+{
+	(void)pmu;
+	*count = 0;
+	return false;
+}
+
 static const struct pmu_driver amd_driver = {
 	.name = "amd",
 	.caps = X86_CAPS,
@@ -167,6 +175,7 @@ static const struct pmu_driver amd_driver = {
 	.claim = claim,
 	.reset = x86_reset,
 	.aliases = aliases,
+	.disturbances = disturbances,
 	X86_OPERATIONS,
 };
 
