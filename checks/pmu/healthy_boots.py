@@ -22,6 +22,8 @@ SKIDS = [0, 1, 7, 40, 300] * 3 + [1100, 2810, 30000]  # a long one triples the c
 JITTERS = [0, 0, 5, 100, 3000]
 # Parts whose errata include the habit far-overcount.
 SMALL_CORES = [190, 182]
+# Parts without MSR_SMI_COUNT. SMIs as frequent as intel_smi's fail them: see verdicts.md.
+NO_SMI_COUNT = {"intel_v1", "intel_v2", "intel_single", "intel_late_pebs", "intel_zhaoxin"}
 CLASH = "cannot be both"
 CPUS = [1] * 16 + [2, 2, 3]  # each CPU adds the cost of a whole boot
 TIMEOUT = 900
@@ -77,6 +79,8 @@ def boot_model(dice, options, cpus):
     models = shapes_of_models(boot)
     model = dice.choices(list(models), [2 + len(shapes) for shapes in models.values()])[0]
     shapes = some_of(dice, models[model], 8)
+    if NO_SMI_COUNT & set(shapes):
+        shapes = [shape for shape in shapes if shape != "intel_smi"]
     options += (f" pmu=model run=model.{model}.* latency={dice.choice(SKIDS)}"
                 f" jitter={dice.choice(JITTERS)}")
     while True:
