@@ -18,7 +18,7 @@ static struct answer {
 static unsigned int answer_count;
 
 #define for_each_answer(each) \
-	for (const struct answer *each = answers; (each) < answers + answer_count; (each)++)
+	for (const struct answer *(each) = answers; (each) < answers + answer_count; (each)++)
 
 /* Copies the text up to the next colon, and returns what follows. */
 static const char *take_field(const char *text, char *field, size_t size)
