@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-from harness import ROOT, Report, boot_arm, boot_reference, boot_x86  # noqa: E402
+from harness import ROOT, Report, boot_arm, boot_reference, boot_riscv, boot_x86  # noqa: E402
 
 HERE = Path(__file__).resolve().parent
 REFERENCE = ROOT / "docs" / "reference"
@@ -135,7 +135,7 @@ def record_evidence(more_logs):
     reports = [boot_reference(profile, options, cpus=2) for profile in (
         "intel-v2", "intel-v5,hypervisor=off,x-pmu-ref-tsc=on", "amd-core", "amd-v2", "knc")]
     reports += [boot_arm(options, cpus=cpus, machine="virt,virtualization=on") for cpus in (1, 2)]
-    reports += [boot_x86(cpu="Skylake-Server")]
+    reports += [boot_x86(cpu="Skylake-Server"), boot_riscv(cpus=2)]
     reports += [Report(Path(log).read_text()) for log in more_logs]
     names = set(EVIDENCE.read_text().split())
     for report in reports:
