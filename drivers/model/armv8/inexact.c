@@ -141,7 +141,8 @@ void pmuv3_disturb_by_interrupt(struct pmuv3 *pmu)
 		struct model_counter *counter = &pmu->counters.counter[n];
 
 		/* A branch that made it wrap was counted, and stays so. */
-		if (event_on(pmu, n) == MODEL_BRANCHES && (uint32_t)counter->value)
+		if (event_on(pmu, n) == MODEL_BRANCHES && counter->setting.levels &&
+		    (uint32_t)counter->value)
 			model_counter_set(counter, counter->value - 1);
 	}
 }
