@@ -93,12 +93,15 @@ static const char *read_one(const char *name, struct text_file *file)
 {
 	static char complaint[160];
 	enum attachment_kind kind = attachment_kind_named(line.text);
-	const char *kind_name = kind_names[kind], *problem;
+	const char *kind_name, *problem;
 	struct text_file start = *file;
 	struct extent extent = { 0 };
 
 	if (line.problem)
 		return line.problem;
+	if (kind == ATTACHMENT_KINDS)
+		return "expected `pmutest script 1` or `pmutest events 1`";
+	kind_name = kind_names[kind];
 	if (strcmp(line.text + strlen(PREFIX) + strlen(kind_name), " 1") != 0) {
 		snprintf(complaint, sizeof(complaint),
 			 "expected `pmutest %s 1`, the only version that this pmutest reads",

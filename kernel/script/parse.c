@@ -85,10 +85,12 @@ static bool at_name(const struct parser *parser)
 
 static char take_name(struct parser *parser)
 {
-	char name = at_name(parser) ? (char)tolower((unsigned char)parser->word[0]) : 'a';
+	char name = (char)tolower((unsigned char)parser->word[0]);
 
-	if (!at_name(parser))
+	if (name < 'a' || name > 'z' || parser->word[1]) {
 		refuse_word(parser, "a name of one letter");
+		name = 'a';
+	}
 	advance(parser);
 	return name;
 }

@@ -6,9 +6,9 @@
 
 #include "lib/options.h"
 
-#define for_each_register(each, pmu)                                              \
-	for (size_t list = 0; list < ARRAY_SIZE((pmu)->registers); list++)        \
-		for (const struct script_register *each = (pmu)->registers[list]; \
+#define for_each_register(each, pmu)                                                \
+	for (size_t list = 0; list < ARRAY_SIZE((pmu)->registers); list++)          \
+		for (const struct script_register *(each) = (pmu)->registers[list]; \
 		     (each) && (each)->name; (each)++)
 
 const struct script_pmu *script_pmu_named(const char *name)

@@ -204,11 +204,14 @@ const char *convert_trace(struct script *script, const struct trace *trace, cons
 
 	*script = (struct script){ .pmu = script->pmu, .step = script->step };
 	for (const struct trace_entry *entry = trace->entry; entry < end; entry++) {
+		if (entry->in_handler)
+			continue;
+
 		struct script_step step = step_of(script, entry, pmu);
 		bool is_tied = entry == tie->entry || entry == tie->other;
 
 		/* A test polls the interrupt controller, which does not change the PMU. */
-		if (entry->in_handler || (is_read_in(&step, SPACE_LINE) && !is_tied))
+		if (is_read_in(&step, SPACE_LINE) && !is_tied)
 			continue;
 		if (script_check_step(script->pmu, &step)) {
 			if (step.action != SCRIPT_READ || is_tied ||

@@ -63,8 +63,8 @@ struct inputs {
 	bool is_whole, permission_changed;
 };
 
-#define for_each_slot(each, inputs)                                                         \
-	for (struct slot *each = (inputs)->slot; (each) < (inputs)->slot + (inputs)->slots; \
+#define for_each_slot(each, inputs)                                                            \
+	for (struct slot * (each) = (inputs)->slot; (each) < (inputs)->slot + (inputs)->slots; \
 	     (each)++)
 
 static uint64_t mix(uint64_t first, uint64_t second)
