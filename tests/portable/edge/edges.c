@@ -288,7 +288,7 @@ static bool interrupt_job(struct test_case *tc, struct interrupt_probe *probe)
 static void measure_interrupt(struct test_case *tc, struct interrupt_probe *probe,
 			      enum event_id event)
 {
-	int64_t runs[INTERRUPT_RUNS];
+	int64_t runs[INTERRUPT_RUNS] = { 0 };
 	struct edge level, cost;
 
 	for (unsigned int i = 0; i < INTERRUPT_RUNS;) {
@@ -332,6 +332,8 @@ TEST(edge, interrupt,
 					 .loops = 2 * EDGE_PERIOD };
 	bool any = false;
 
+	if (probe.source == NO_COUNTER)
+		case_skip(tc, "needs a counter with a known event");
 	for_each_bit(event, RETIRED_EVENTS) {
 		uint64_t watchers = counters_for(tc, event) & ~BIT(probe.source);
 

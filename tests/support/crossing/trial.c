@@ -502,7 +502,7 @@ void trial_stay_silent(struct test_case *tc, const struct trial *trial)
 
 static uint64_t moving(struct test_case *tc, const struct progress *progress, uint64_t counters)
 {
-	uint64_t before[2], *value = before, moved = 0;
+	uint64_t before[2] = { 0 }, *value = before, moved = 0;
 
 	for_each_bit(n, counters)
 		*value++ = read_value_of(tc, n);
