@@ -187,6 +187,9 @@ TEST(sample, short_periods,
 				expect_overflows_on_time(tc, &events[i]);
 			event_close(&events[i]);
 		}
+		/* The work may have ended at a wrap, and the next step would clear its flag. */
+		if (overflow_flags(tc) & running)
+			wait_out_skid(tc);
 		expect_at_least(tc, "samples taken", events[0].samples, 1);
 		/* No counter counts the handler, so only a flag that does not clear can do this. */
 		expect_that(tc,
