@@ -35,7 +35,7 @@ def test_no_uart_stands_in_for_an_unknown_console(tmp_path):
     board = Board(tmp_path)
     board.set("/serial", "compatible", "maker,uart")
     board.set("/chosen", "stdout-path", "/serial")
-    board.set("/aliases", "serial2", "/pl011@9000000")
+    board.only_alias("serial2", "/pl011@9000000")
     assert not board.boot("run=kernel.topology.*").text
     report = board.boot("run=kernel.topology.* console=ttyAMA2").expect("MODEL-PASS")
     assert report.comments("console") == ["ttyAMA2@0x9000000"]

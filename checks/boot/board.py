@@ -25,6 +25,12 @@ class Board:
     def remove(self, node):
         subprocess.run(["fdtput", "-r", self.tree, node], check=True)
 
+    def only_alias(self, name, node):
+        """Newer QEMUs give the UART an alias of their own."""
+        self.set("/aliases", name, node)
+        self.remove("/aliases")
+        self.set("/aliases", name, node)
+
     def phandle(self, node):
         return int(subprocess.check_output(["fdtget", "-t", "u", self.tree, node, "phandle"]))
 

@@ -29,7 +29,7 @@ def test_spcr_names_the_console():
 def test_stdout_path_may_be_an_alias(tmp_path, compatible):
     board = Board(tmp_path)
     board.set("/pl011@9000000", "compatible", compatible)
-    board.set("/aliases", "serial3", "/pl011@9000000")
+    board.only_alias("serial3", "/pl011@9000000")
     board.set("/chosen", "stdout-path", "serial3:115200n8")
     report = board.boot("run=kernel.topology.*").expect("MODEL-PASS")
     assert report.comments("console") == ["ttyAMA3@0x9000000"]
