@@ -81,6 +81,8 @@ def boot_model(dice, options, cpus):
     shapes = some_of(dice, models[model], 8)
     if NO_SMI_COUNT & set(shapes):
         shapes = [shape for shape in shapes if shape != "intel_smi"]
+    if "intel_single" in shapes:  # firmware would hold its only counter, which is rightly ERROR
+        shapes = [shape for shape in shapes if shape != "intel_firmware"]
     options += (f" pmu=model run=model.{model}.* latency={dice.choice(SKIDS)}"
                 f" jitter={dice.choice(JITTERS)}")
     while True:
