@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import Report, boot_arm, boot_reference, boot_x86
+from harness import Report, boot_arm, boot_reference, boot_x86, emulator
 
 
 def released(machine):
@@ -23,7 +23,7 @@ def test_x86_reference_machine(profile):
 
 
 def test_arm_at_el2():
-    report = boot_arm("seed=1", cpu="cortex-a57", cpus=2,
+    report = boot_arm("seed=1", cpu="cortex-a57", cpus=2, qemu=emulator("get-qemu", "7.2"),
                       machine="virt,virtualization=on,gic-version=3")
     report.expect_results_of(released("arm-el2"))
 
