@@ -22,9 +22,9 @@ Outcome = collections.namedtuple("Outcome", "fault test steps verdict")
 
 
 def core_faults():
-    """IBS is no core PMU, and Itanium is neither x86 nor Arm."""
+    """IBS is no core PMU, and Itanium and RISC-V are neither x86 nor Arm."""
     return [fault for fault in listing()
-            if not fault.tests.startswith(("model.ibs.", "model.itanium."))]
+            if not fault.tests.startswith(("model.ibs.", "model.itanium.", "model.riscv."))]
 
 
 def boot_until_first_steps(options, *extra):
@@ -65,7 +65,8 @@ def run_script(script, options):
 def try_fault(fault, seed=1, whole_run=False, logs=None):
     healthy = f"pmu=model seed={seed}"
     faulty = f"{healthy} fault={fault.name}"
-    extra = " strict=on" * bool(fault.strict_reason) + " entry=reset" * (fault.kind == "J1")
+    extra = " strict=on" * bool(fault.strict_reason)
+    extra += " entry=reset" * ("entry_state" in fault.tests)
     tests = models_of(fault) if whole_run else fault.tests
     attached = ("-initrd", EVENT_LIST) if ".event." in fault.tests else ()
     report = boot_until_first_steps(
