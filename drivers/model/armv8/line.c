@@ -50,7 +50,11 @@ void pmuv3_notice_handler(struct pmuv3 *pmu)
 {
 	struct model_core *core = pmu->unit.core;
 
-	if (!pmu->edge_is_latched || !core->line_has_risen || !core->irq->in_irq)
+	/* Only the acknowledge takes the latch. An edge later in the handler stays pending. */
+	if (!core->irq->in_irq || pmu->noticed_irq == core->irq->irqs)
+		return;
+	pmu->noticed_irq = core->irq->irqs;
+	if (!pmu->edge_is_latched || !core->line_has_risen)
 		return;
 	pmu->edge_is_latched = false;
 	model_line_set(core, false);

@@ -175,6 +175,7 @@ struct pmuv3 {
 	unsigned int enabled_line; /* the one that is enabled at the GIC */
 	bool line_is_high;
 	bool line_is_edge, edge_is_latched;
+	unsigned int noticed_irq;
 	bool line_has_target;
 
 	const struct workload *faulty_work; /* the one that a fault miscounts, or NULL */

@@ -86,6 +86,7 @@ static void take_maskable(struct model_irq *state, const struct frame *frame, en
 		if (!level->line_has_risen)
 			return;
 	}
+	state->irqs++;
 	state->in_irq = true;
 	call_handler(state, frame, irq, handler);
 	state->in_irq = false;

@@ -16,6 +16,7 @@ struct model_stepper {
 struct model_irq {
 	volatile bool busy;		    /* a core is being updated, so NMIs must wait */
 	volatile bool in_nmi, in_irq;	    /* a PMU's handler is running */
+	unsigned int irqs;		    /* how often one has run for a maskable interrupt */
 	volatile bool delivering;	    /* deliver() will send any NMI that is held */
 	volatile bool nmi_held;		    /* an NMI is waiting; further ones merge with it */
 	volatile unsigned int pending;	    /* BIT(irq): to be sent to the controller */
