@@ -27,7 +27,9 @@ void pmu_io_failed(const struct io_error *error)
 	log_error(&error->pmu->error_log, error);
 }
 
-bool pmu_read_into(struct pmu *pmu, reg_t reg, uint64_t *value)
+/* Inline, since pmu_read() is in every handler. */
+inline __attribute__((always_inline)) bool pmu_read_into(struct pmu *pmu, reg_t reg,
+							 uint64_t *value)
 {
 	enum trap trap = pmu_try_read(pmu, reg, value);
 

@@ -61,6 +61,7 @@ unsigned int armv8_interrupt(struct pmu *pmu, const struct frame *frame)
 		call_listeners(pmu, frame, due);
 		pmu_write(pmu, PMCR_EL0, pmcr);
 	}
-	armv8_resample_edge(pmu);
+	if (arm->line_is_edge)
+		armv8_resample_edge(pmu);
 	return count_bits(due);
 }
