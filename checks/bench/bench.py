@@ -2,6 +2,7 @@
 import argparse
 import gzip
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -20,7 +21,7 @@ LINE_BYTES_A_SECOND = 115200 / 10
 MANY_CPUS = 255
 # One fault that few tests show, and two that many do.
 STEPS_FAULTS = [("intel", "nearer_wrap_ignored"), ("amd", "instructions_doubled"),
-                ("armv8", "second_interrupt_lost")]
+                ("armv8", "wrap_stops_counter")]
 
 
 def beside_empty(what, rounds, ours, empty_command, target):
@@ -38,9 +39,14 @@ def bench_arm(arguments):
 
 
 def bench_riscv(arguments):
-    beside_empty("riscv64 QEMU", arguments.rounds, boot_riscv,
-                 ["qemu-system-riscv64", *QUIET, "-M", "virt", "-cpu", "rv64,sscofpmf=true",
-                  *ICOUNT, "-kernel", BUILD / "bench/empty-riscv64.bin"], 1)
+    """That QEMU has many faults, and the kernel finds steps only for those that are not listed."""
+    known = (ROOT / "tools/known-faults/qemu-7.2-riscv64.txt").read_text()
+    listed = "xfail=" + ",".join(re.findall(r"^riscv\.\S+", known, re.M))
+    empty = ["qemu-system-riscv64", *QUIET, "-M", "virt", "-cpu", "rv64,sscofpmf=true", *ICOUNT,
+             "-kernel", BUILD / "bench/empty-riscv64.bin"]
+    beside_empty("riscv64 QEMU", arguments.rounds, boot_riscv, empty, 1)
+    beside_empty("riscv64 QEMU, with its known faults", arguments.rounds,
+                 lambda: boot_riscv(listed), empty, 1)
 
 
 def bench_x86(arguments):
