@@ -288,10 +288,14 @@ static bool tie_count(struct search *search, const struct trace_entry *entry, un
 	if (passes(search, change)) {
 		find_hidden_base(search, &tie, change);
 	} else {
+		/* A counter that the test compares with may have counted just as much. */
+		bool is_telling = failure->observed >= TELLING_COUNT &&
+				  (failure->counter == n || failure->counter == NO_COUNTER);
+
 		/* The test may have taken the least of several runs. */
 		change.of_equals = true;
-		if (!(first_equal(search, entry) && passes(search, change)) &&
-		    failure->observed < TELLING_COUNT && !follows_downward(search, change))
+		if (!(first_equal(search, entry) && passes(search, change)) && !is_telling &&
+		    !follows_downward(search, change))
 			return false;
 	}
 	search->tie = tie;
