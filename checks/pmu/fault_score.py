@@ -58,6 +58,8 @@ def try_fault(fault, seed, whole_run):
         options += " strict=on"
     if "entry_state" in fault.tests:
         options += " entry=reset"  # by default, a state that firmware can leave is no failure
+    # The hazards run only when named.
+    whole_run &= ".hazard." not in fault.tests
     # A boot for each named test, since each must fail.
     choices = [f" run={tests}"
                for tests in ([models_of(fault)] if whole_run else fault.tests.split(","))]
