@@ -68,7 +68,7 @@ ACCESS_TEST(csr, high_halves,
 }
 
 ACCESS_TEST(csr, unconfigured, .rule = "S-mode can read cycle and instret without configuring them",
-	    .ground = GROUND_NONE)
+	    .ground = GROUND_NONE, .after = "of.shown")
 {
 	for_each_bit(n, BIT(CYCLE) | BIT(INSTRET)) {
 		case_detail(tc, "%s", n == CYCLE ? "cycle" : "instret");

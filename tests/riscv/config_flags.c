@@ -34,7 +34,7 @@ FLAG_TEST(clear_value_cache, .rule = "CLEAR_VALUE zeroes a counter of a cache ev
 }
 
 FLAG_TEST(clear_value_firmware, .rule = "CLEAR_VALUE zeroes a firmware counter",
-	  .ground = GROUND_MANUAL, .covers = "kind:B8")
+	  .ground = GROUND_MANUAL, .covers = "kind:B8", .after = "config.stays_stopped")
 {
 	try_clear_value(tc, KIND_FIRMWARE);
 }

@@ -90,7 +90,7 @@ COUNTER_TEST(read_twice, .rule = "Reading a stopped counter does not change it",
 }
 
 COUNTER_TEST(width, .rule = "A hardware counter has as many bits as the firmware says",
-	     .ground = GROUND_MANUAL, .covers = "kind:A3", .after = "start.value")
+	     .ground = GROUND_MANUAL, .covers = "kind:A3", .after = "sbi.counter_info,start.value")
 {
 	for_each_subject(s, tc, subjects_need(tc, KIND_HARDWARE)) {
 		uint64_t mask = subject_mask(tc, s), top = mask & ~(mask >> 2);

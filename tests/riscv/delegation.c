@@ -250,7 +250,8 @@ static void expect_silenced(struct test_case *tc, const struct subject *s, uint6
 
 DELEGATION_TEST(new_filter,
 		.rule = "Setting SINH on a running counter keeps its count, and acts at once",
-		.ground = GROUND_MANUAL, .covers = "kind:C5", .after = "delegation.filter_bits")
+		.ground = GROUND_MANUAL, .covers = "kind:C5",
+		.after = "delegation.filter_bits,filter.fixed,filter.modes")
 {
 	for_each_subject(s, tc, filtering_subjects(tc))
 		expect_silenced(tc, s, HPMEVENT_SINH, HPMEVENT_SINH);
@@ -303,7 +304,8 @@ DELEGATION_TEST(flag, .rule = "OF can be written through sireg2, and scountovf s
 }
 
 DELEGATION_TEST(overflow, .rule = "A counter that S-mode re-arms while it runs overflows each time",
-		.ground = GROUND_MANUAL, .covers = "kind:E1", .after = "delegation.flag,of.set")
+		.ground = GROUND_MANUAL, .covers = "kind:E1",
+		.after = "delegation.flag,of.set,of.runs_on")
 {
 	for_each_subject(s, tc, wrap_flagged_subjects(tc)) {
 		take_over(tc, s, 0);
@@ -330,7 +332,8 @@ DELEGATION_TEST(flag_masks, .rule = "A wrap with OF already set requests no inte
 }
 
 DELEGATION_TEST(write_is_silent, .rule = "No write to a counter causes an overflow",
-		.ground = GROUND_MANUAL, .covers = "kind:E2", .after = "delegation.flag")
+		.ground = GROUND_MANUAL, .covers = "kind:E2",
+		.after = "delegation.flag,period.freed")
 {
 	for_each_subject(s, tc, wrap_flagged_subjects(tc)) {
 		take_over(tc, s, 0);

@@ -39,7 +39,8 @@ FIRMWARE_TEST(same_event, .rule = "Two firmware counters with the same event bot
 
 FIRMWARE_TEST(own_value,
 	      .rule = "Two firmware counters with the same event each have their own count",
-	      .ground = GROUND_MANUAL, .covers = "kind:B2", .after = "start.value_firmware")
+	      .ground = GROUND_MANUAL, .covers = "kind:B2",
+	      .after = "start.resumes_firmware,start.value_firmware")
 {
 	struct subjects pair = subjects_of_firmware(tc, SET_TIMER_EVENT, SET_TIMER_EVENT);
 	const struct subject *first = &pair.item[0], *second = &pair.item[1];

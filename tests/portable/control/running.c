@@ -174,7 +174,7 @@ TEST(control, new_filter,
      .rule = "Setting or clearing the bit that counts kernel mode applies at once on a "
 	     "running counter",
      .ground = GROUND_MANUAL, .topic = TOPIC_PRIVILEGE, .covers = "kind:C5 kind:H1", .needs = NEEDS,
-     .after = "count.kernel_filter", .each_counter = true)
+     .after = "control.new_event,count.kernel_filter", .each_counter = true)
 {
 	const struct job *user = USER_JOB(few_loops(tc));
 	struct range adds = calibrate_job(tc, user);
@@ -203,7 +203,7 @@ TEST(control, write_running,
      .rule = "A write to a running counter replaces its value, and events from before the "
 	     "write are not added later",
      .ground = GROUND_MANUAL, .topic = TOPIC_CONTROL, .covers = "kind:C6 peer:C20", .needs = NEEDS,
-     .after = "register.aliases,register.narrow_write", .each_counter = true)
+     .after = "isolate.stops,register.aliases,register.narrow_write", .each_counter = true)
 {
 	static const uint64_t values[] = { 0, 0x1234567, 0, 0x80000000, 0x123456789a, 5 };
 	struct event_source sources[SOURCE_LIMIT];

@@ -3,6 +3,13 @@
 
 #define LONG_LOOPS 10000
 
+/* That is no fault of the filter, and the event's own test will name it. */
+static bool event_is_dead(struct test_case *tc)
+{
+	select_event(tc, IN_KERNEL | IN_USER);
+	return !count_job(tc, KERNEL_JOB(SHORT_LOOPS));
+}
+
 TEST(count, user_filter,
      .rule = "A counter that is set to count only user mode counts user code and no kernel code",
      .ground = GROUND_MANUAL, .topic = TOPIC_PRIVILEGE, .covers = "kind:H1 kind:D8",
@@ -13,6 +20,8 @@ TEST(count, user_filter,
 	select_event(tc, IN_USER);
 	expect_equal(tc, "events in kernel code", least_count(tc, KERNEL_JOB(SHORT_LOOPS)), 0);
 	once = least_count(tc, USER_JOB(SHORT_LOOPS));
+	if (!once && event_is_dead(tc))
+		case_skip(tc, "the counter does not count %s at any level", event_names[tc->event]);
 	expect_at_least(tc, "events in user code", once, 1);
 	if (!is_retired_event(tc))
 		return;

@@ -107,7 +107,8 @@ TEST(count, monotonic,
      .rule = "A running counter's value never steps backward, also across bit 32 and "
 	     "across its wrap, at any of its addresses",
      .ground = GROUND_MANUAL, .topic = TOPIC_REGISTERS, .covers = "kind:D13 peer:E1",
-     .needs = CAN_COUNT | CAN_STEP, .after = "register.aliases", .each_counter = true)
+     .needs = CAN_COUNT | CAN_STEP, .after = "overflow.carry,overflow.wrap,register.aliases",
+     .each_counter = true)
 {
 	static const char increase[] = "the increase between two reads, modulo the counter's width";
 	const uint64_t edges[] = { BIT(16), BIT(31), BIT(32), 0 },

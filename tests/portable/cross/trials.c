@@ -57,7 +57,8 @@ TEST(cross, interrupts,
      .ground = GROUND_MANUAL, .topic = TOPIC_INTERRUPTS,
      .covers = "kind:F1 kind:F2 kind:F3 kind:D9 kind:E4 kind:J7",
      .needs = TRIAL_NEEDS | CAN_INTERRUPT,
-     .after = "cross.counts," DELIVERY_TESTS ",sample.every_event,sample.prompt,sample.held,"
+     .after = "lcofi.pending,cross.counts," DELIVERY_TESTS
+	      ",sample.every_event,sample.prompt,sample.held,"
 	      "sample.wakes,sample.disabled,sample.rewrite,sample.ends,sample.once,sample.stop,"
 	      "sample.total_kept,sample.many,sample.short_periods,line.follows_pmcr,"
 	      "x86_64:overflow.intercepted")

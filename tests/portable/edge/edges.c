@@ -340,6 +340,9 @@ TEST(edge, interrupt,
 		/* Where an overflow freezes all counters, the watcher would lose the skid. */
 		if (!watchers || pmu_feature(tc->pmu, "overflow_freezes"))
 			continue;
+		/* Its counters miscount the work itself. */
+		if (!edge_measured(tc, EDGE_LEVEL))
+			continue;
 		probe.watcher = lowest_bit(watchers);
 		measure_interrupt(tc, &probe, event);
 		any = true;

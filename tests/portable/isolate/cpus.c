@@ -10,6 +10,7 @@ TEST(isolate, counts, .rule = "A counter counts the work of its own CPU, and of 
      .min_cpus = 2, .scope = SCOPE_TOGETHER, .stage = STAGE_ISOLATION)
 {
 	uint64_t counters = pmu_counters_of(tc->pmu, EVENT_INSTRUCTIONS) & tc->counters;
+	uint64_t *asleep = case_scratch(tc, COUNTER_LIMIT * sizeof(*asleep));
 
 	if (!counters)
 		case_skip(tc, "needs a counter of retired instructions");
@@ -22,6 +23,10 @@ TEST(isolate, counts, .rule = "A counter counts the work of its own CPU, and of 
 	for (unsigned int working = 0; working < 2; working++) {
 		bool watching = tc->rank % 2 != working;
 
+		/* Read on both sides, since a counter that cannot stop counts its own CPU's loop.
+		 */
+		for_each_bit(n, watching ? counters : 0)
+			asleep[n] = tc->pmu->driver->read(tc->pmu, n);
 		if (watching)
 			tc->pmu->driver->start(tc->pmu, counters);
 		case_barrier(tc);
@@ -29,14 +34,18 @@ TEST(isolate, counts, .rule = "A counter counts the work of its own CPU, and of 
 			do_job(tc, KERNEL_JOB(BUSY_LOOPS));
 		case_barrier(tc);
 		tc->pmu->driver->stop(tc->pmu, counters);
+		for_each_bit(n, watching ? counters : 0) {
+			uint64_t after = tc->pmu->driver->read(tc->pmu, n);
+
+			asleep[n] = after - MIN(asleep[n], after);
+		}
 	}
 	/* The last CPU to reach a barrier wakes all the others, and that is counted too. */
 	for_each_bit(n, counters) {
 		tc->counter = n;
-		expect_at_most(tc,
-			       "instructions counted on a halted CPU while another CPU ran a loop",
-			       read_counter(tc),
-			       BUSY_LOOPS * spin_loop.instructions / 2 + 1000 * tc->ranks);
+		expect_at_most(
+			tc, "instructions counted on a halted CPU while another CPU ran a loop",
+			asleep[n], BUSY_LOOPS * spin_loop.instructions / 2 + 1000 * tc->ranks);
 	}
 }
 

@@ -114,7 +114,7 @@ TEST(overflow, last_event,
 	     "earlier one, even if a hypervisor intercepts that instruction",
      .ground = GROUND_MANUAL, .topic = TOPIC_OVERFLOW,
      .covers = "kind:E1 kind:E2 peer:O8 peer:O9 peer:C25 peer:C26", .needs = NEEDS | CAN_FLAG,
-     .after = "overflow.flag,register.aliases,overflow.rewrite",
+     .after = "x86_64:register.clear_status,overflow.flag,register.aliases,overflow.rewrite",
      .each_counter_of = BIT(EVENT_INSTRUCTIONS) | BIT(EVENT_BRANCHES))
 {
 	struct event_source sources[SOURCE_LIMIT];

@@ -5,8 +5,8 @@ TEST(privilege, user_read,
      .rule = "User code can read a counter exactly while user access is enabled, and reads "
 	     "the same value as the kernel",
      .ground = GROUND_MANUAL, .topic = TOPIC_PRIVILEGE, .covers = "kind:H3",
-     .needs = CAN_COUNT | CAN_STEP | CAN_READ_IN_USER, .after = "register.aliases",
-     .each_counter = true)
+     .needs = CAN_COUNT | CAN_STEP | CAN_READ_IN_USER,
+     .after = "pmuserenr.trap_class,register.aliases", .each_counter = true)
 {
 	struct alias list[ALIAS_LIMIT];
 	unsigned int count = counter_aliases(tc, list);
