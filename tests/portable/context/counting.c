@@ -111,6 +111,9 @@ static void expect_period_kept(struct context_fixture *fixture, int past, struct
 	uint64_t before = context->overflows;
 	struct data_read read;
 
+	/* The return from an earlier wrap's interrupt may be the event that is still missing. */
+	if (past < 0 && fixture->tc->delivery && edge_cost(fixture->tc, EDGE_INTERRUPT).most > 0)
+		wait_out_skid(fixture->tc);
 	switch_near_wrap(fixture, 0, past, next);
 	if (past < 0 && fixture->steady)
 		expect_small_miss(fixture->tc, "overflows before the period is over",
