@@ -154,6 +154,13 @@ void edge_record(struct test_case *tc, enum edge_kind kind, struct edge cost)
 	edges->measured[tc->event] |= BIT(kind);
 }
 
+static uint64_t spread_of(const struct test_case *tc, enum edge_kind kind)
+{
+	const struct edge *cost = edge_measured(tc, kind);
+
+	return cost ? MIN(cost->most - cost->least, 2 * BLUR) : 0;
+}
+
 struct edge edge_cost(const struct test_case *tc, enum edge_kind kind)
 {
 	struct edge cost, bound = edge_bound(tc, kind);
@@ -168,6 +175,14 @@ struct edge edge_cost(const struct test_case *tc, enum edge_kind kind)
 	 */
 	if (kind == EDGE_INTERRUPT && edges_may_blur(tc) && tc->event != EVENT_INSTRUCTIONS)
 		cost.least = MIN(cost.least, -1);
+	/* A handler changes level, stops and starts. A few runs need not show how much that varies.
+	 */
+	if (kind == EDGE_INTERRUPT && edges_may_blur(tc)) {
+		int64_t spread = (int64_t)(spread_of(tc, EDGE_LEVEL) + spread_of(tc, EDGE_WINDOW));
+
+		if (spread)
+			cost = (struct edge){ MIN(cost.least, -spread), MAX(cost.most, spread) };
+	}
 	cost.least = MIN(MAX(cost.least, bound.least), bound.most);
 	cost.most = MIN(MAX(cost.most, bound.least), bound.most);
 	/* An interrupt may come in a mode that is not counted, and an exit may not happen. */
@@ -193,13 +208,6 @@ struct range edge_add(const struct test_case *tc, struct range range, enum edge_
 		cost.least = MIN(cost.least, 0);
 	return (struct range){ add_signed(range.least, cost.least * (int64_t)times),
 			       add_signed(range.most, cost.most * (int64_t)times) };
-}
-
-static uint64_t spread_of(const struct test_case *tc, enum edge_kind kind)
-{
-	const struct edge *cost = edge_measured(tc, kind);
-
-	return cost ? MIN(cost->most - cost->least, 2 * BLUR) : 0;
 }
 
 bool counts_are_steady(const struct test_case *tc)

@@ -312,10 +312,6 @@ static void measure_interrupt(struct test_case *tc, struct interrupt_probe *prob
 	if (edges_may_blur(tc)) {
 		/* Any part of what varies may be the interrupt's. */
 		cost = (struct edge){ cost.least - level.most, cost.most - level.least };
-		/* It changes level too, and a few runs need not have shown the extremes. */
-		if (level.least != level.most)
-			cost = (struct edge){ MIN(cost.least, level.least - level.most),
-					      MAX(cost.most, level.most - level.least) };
 	} else {
 		cost.most -= level.least;
 		cost.least = MIN(MAX(cost.least - level.most, MIN(cost.least - level.least, 0)),
