@@ -54,7 +54,7 @@ PMUSERENR_TEST(counters,
 	       .rule = "Without PMUSERENR.EN, EL0 needs CR to read the cycle counter, ER to read "
 		       "event counters and access PMSELR, and SW to write PMSWINC",
 	       .ground = GROUND_MANUAL, .covers = "kind:H3",
-	       .after = "swinc.exact,pmselr.window,privilege.user_read")
+	       .after = "pmuserenr.no_leak,swinc.exact,pmselr.window,privilege.user_read")
 {
 	try_settings(tc, true);
 }
@@ -82,7 +82,7 @@ PMUSERENR_TEST(no_leak,
 	       .rule = "After pmutest's driver allows reads from EL0, EL0 reads the values of "
 		       "the counters in use and 0 from the others; after it denies them, each "
 		       "read traps",
-	       .ground = GROUND_MANUAL, .covers = "kind:H3", .after = "pmuserenr.counters")
+	       .ground = GROUND_MANUAL, .covers = "kind:H3")
 {
 	struct pmu *pmu = tc->pmu;
 	const uint64_t in_use = tc->counters & random_next(&tc->random);

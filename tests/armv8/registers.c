@@ -238,7 +238,7 @@ ARMV8_TEST(pmcr, reserved_bits,
 ARMV8_TEST(access, firmware_call,
 	   .rule = "A call to firmware or a hypervisor leaves every PMU register as it was",
 	   .topic = TOPIC_REGISTERS, .ground = GROUND_PEER, .peer = "TF-A tests, PMUv3",
-	   .covers = "peer:A18")
+	   .covers = "peer:A18", .after = "cross.settings")
 {
 	struct reg_snapshot before;
 

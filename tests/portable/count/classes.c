@@ -39,7 +39,8 @@ TEST(count, classes,
      .rule = "An instruction counts once whatever its kind: locked, string, far, serialising, "
 	     "floating point or faulting",
      .ground = GROUND_GROSS, .topic = TOPIC_EVENTS, .covers = "kind:D10",
-     .needs = CAN_COUNT | CAN_FILTER, .after = "count.branches,count.kernel_filter",
+     .needs = CAN_COUNT | CAN_FILTER,
+     .after = "count.repeatable,count.branches,count.kernel_filter",
      .each_counter_of = RETIRED_EVENTS)
 {
 	try_workloads(tc, false, false);

@@ -4,10 +4,11 @@
 #define LONG_LOOPS 10000
 
 /* That is no fault of the filter, and the event's own test will name it. */
-static bool event_is_dead(struct test_case *tc)
+static void skip_dead_event(struct test_case *tc)
 {
 	select_event(tc, IN_KERNEL | IN_USER);
-	return !count_job(tc, KERNEL_JOB(SHORT_LOOPS));
+	if (!count_job(tc, KERNEL_JOB(SHORT_LOOPS)))
+		case_skip(tc, "the counter does not count %s at any level", event_names[tc->event]);
 }
 
 TEST(count, user_filter,
@@ -20,8 +21,8 @@ TEST(count, user_filter,
 	select_event(tc, IN_USER);
 	expect_equal(tc, "events in kernel code", least_count(tc, KERNEL_JOB(SHORT_LOOPS)), 0);
 	once = least_count(tc, USER_JOB(SHORT_LOOPS));
-	if (!once && event_is_dead(tc))
-		case_skip(tc, "the counter does not count %s at any level", event_names[tc->event]);
+	if (!once)
+		skip_dead_event(tc);
 	expect_at_least(tc, "events in user code", once, 1);
 	if (!is_retired_event(tc))
 		return;
@@ -53,6 +54,8 @@ TEST(count, kernel_filter,
 {
 	uint64_t in_kernel = least_at(tc, IN_KERNEL, KERNEL_JOB(SHORT_LOOPS)), both;
 
+	if (!in_kernel)
+		skip_dead_event(tc);
 	if (!is_retired_event(tc)) {
 		expect_at_least(tc, "events in kernel code", in_kernel, 1);
 		expect_small_share_in_user(tc);

@@ -61,14 +61,15 @@ TEST(count, together,
 
 TEST(count, long_run, .rule = "No event is lost or added in a run of millions of events",
      .ground = GROUND_GROSS, .topic = TOPIC_EVENTS, .covers = "kind:D1 kind:D12 kind:I3 kind:I4",
-     .needs = CAN_COUNT | CAN_FILTER, .after = "count.together,count.branches")
+     .needs = CAN_COUNT | CAN_FILTER, .after = "state.untouched,count.together,count.branches")
 {
 	expect_all_right(tc, select_all(tc), LONG_RUN_LOOPS, random_below(&tc->random, 3));
 }
 
 TEST(count, repeatable, .rule = "The same work gives the same count, run after run",
      .ground = GROUND_GROSS, .topic = TOPIC_EVENTS, .covers = "kind:D12",
-     .needs = CAN_COUNT | CAN_FILTER, .after = "count.branches", .each_counter_of = RETIRED_EVENTS)
+     .needs = CAN_COUNT | CAN_FILTER, .after = "x86_64:count.firmware_work,count.branches",
+     .each_counter_of = RETIRED_EVENTS)
 {
 	const struct job *job = JOB(branch_loop, 20, LEVEL_USER);
 	struct range adds = calibrate_job(tc, job);

@@ -6,7 +6,8 @@ TEST(privilege, user_read,
 	     "the same value as the kernel",
      .ground = GROUND_MANUAL, .topic = TOPIC_PRIVILEGE, .covers = "kind:H3",
      .needs = CAN_COUNT | CAN_STEP | CAN_READ_IN_USER,
-     .after = "pmuserenr.trap_class,register.aliases", .each_counter = true)
+     .after = "x86_64:privilege.user_msrs,pmuserenr.trap_class,register.aliases",
+     .each_counter = true)
 {
 	struct alias list[ALIAS_LIMIT];
 	unsigned int count = counter_aliases(tc, list);

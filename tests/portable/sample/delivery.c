@@ -270,7 +270,7 @@ TEST(sample, ends,
      .rule = "An acknowledged overflow interrupt is not repeated, even if the handler "
 	     "leaves the counter at 0, 1 or -1",
      .ground = GROUND_MANUAL, .topic = TOPIC_INTERRUPTS, .covers = "kind:F6",
-     .needs = NEEDS | CAN_STEP, .after = DELIVERY_TESTS, .each_counter = true,
+     .needs = NEEDS | CAN_STEP, .after = "of.filtered," DELIVERY_TESTS, .each_counter = true,
      .each_delivery = true)
 {
 	const uint64_t values[] = { 0, 1, counter_mask(tc, tc->counter) };

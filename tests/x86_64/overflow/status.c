@@ -20,7 +20,7 @@ TEST(overflow, whole_status, .ground = GROUND_MANUAL,
 	     "no other bit",
      .topic = TOPIC_OVERFLOW, .covers = "kind:E1 peer:O4", .pmus = "intel,amd",
      .needs = CAN_STEP | CAN_FLAG, .each_counter = true,
-     .after = "overflow.flag,overflow.sticky,count.together")
+     .after = "discovery.entry_state,overflow.flag,overflow.sticky,count.together")
 {
 	uint64_t changed = x86_is_intel(tc) ? STATUS_COND_CHGD : 0;
 

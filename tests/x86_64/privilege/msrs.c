@@ -7,7 +7,7 @@ TEST(privilege, user_msrs, .ground = GROUND_MANUAL,
 	     "CR4.PCE says",
      .manual = "Intel SDM vol. 2, RDMSR and WRMSR; AMD APM vol. 3, RDMSR and WRMSR",
      .covers = "kind:H3", .pmus = "intel,amd", .needs = CAN_STEP | CAN_READ_IN_USER,
-     .after = "privilege.user_read,register.independent")
+     .after = "register.independent")
 {
 	struct reg_snapshot before;
 

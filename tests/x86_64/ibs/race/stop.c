@@ -70,7 +70,7 @@ static void stop_from_handler(struct ibs_sampler *sampler, const struct sample *
 TEST(race, throttle, ON_EACH_UNIT, .topic = TOPIC_CONTROL, .ground = GROUND_MANUAL,
      .rule = "An IBS unit that the NMI handler throttles or stops stays stopped, and "
 	     "that NMI is claimed",
-     .covers = "kind:K2 kind:F10")
+     .covers = "kind:K2 kind:F10", .after = "sample.valid_blocks,race.foreign_nmi")
 {
 	struct ibs_unit *unit = ibs_unit_under_test(tc);
 
@@ -118,7 +118,7 @@ static void run_and_stop(struct test_case *tc, struct ibs_unit *unit, enum stop_
 	ibs_driver_stop(unit);
 }
 
-TEST(race, restart, ON_EACH_UNIT, .after = "race.stays_silent,race.throttle",
+TEST(race, restart, ON_EACH_UNIT, .after = "race.stays_silent,sample.valid_blocks",
      .topic = TOPIC_CONTROL, .ground = GROUND_MANUAL,
      .rule = "However it was stopped, a restarted IBS unit counts a whole new period "
 	     "and then samples",
@@ -169,8 +169,8 @@ TEST(race, restart, ON_EACH_UNIT, .after = "race.stays_silent,race.throttle",
 	ibs_hop_until_valid(tc, unit, period / 4);
 }
 
-TEST(race, foreign_nmi, ON_EACH_UNIT, .provokes_unknown_nmi = true, .topic = TOPIC_INTERRUPTS,
-     .ground = GROUND_MANUAL,
+TEST(race, foreign_nmi, ON_EACH_UNIT, .after = "race.restart", .provokes_unknown_nmi = true,
+     .topic = TOPIC_INTERRUPTS, .ground = GROUND_MANUAL,
      .rule = "Each stop of an IBS unit explains at most one late NMI, and an NMI from "
 	     "another source is never taken for a sample",
      .covers = "kind:K1 kind:F9")

@@ -227,7 +227,7 @@ static void compare_rip(struct ibs_sampler *sampler, const struct sample *sample
 }
 
 TEST(sample, invalid_rip, ON_IBS, .feature = "rip-invalid",
-     .after = "sample.every_sample_interrupts", .ground = GROUND_MANUAL,
+     .after = "sample.every_sample_interrupts,sample.full_records", .ground = GROUND_MANUAL,
      .rule = "IbsOpRip is an address of code, or is marked invalid and the driver "
 	     "reports the interrupted address instead",
      .topic = TOPIC_EVENTS, .covers = "kind:K5")

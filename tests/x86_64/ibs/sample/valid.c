@@ -51,7 +51,7 @@ static unsigned int look_for_valid(void *context, const struct frame *frame, enu
 
 TEST(sample, valid_before_nmi, ON_EACH_UNIT, .topic = TOPIC_INTERRUPTS, .ground = GROUND_MANUAL,
      .rule = "The IBS valid bit is set before the sample's NMI arrives",
-     .covers = "kind:K1 kind:K3")
+     .covers = "kind:K1 kind:K3", .after = "sample.valid_holds")
 {
 	const unsigned int samples = 100, period = 256;
 	struct valid_observer observer = { .unit = ibs_unit_under_test(tc) };
