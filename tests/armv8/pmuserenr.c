@@ -82,7 +82,8 @@ PMUSERENR_TEST(no_leak,
 	       .rule = "After pmutest's driver allows reads from EL0, EL0 reads the values of "
 		       "the counters in use and 0 from the others; after it denies them, each "
 		       "read traps",
-	       .ground = GROUND_MANUAL, .covers = "kind:H3")
+	       .ground = GROUND_MANUAL, .covers = "kind:H3",
+	       .after = "swinc.exact,pmselr.window,privilege.user_read")
 {
 	struct pmu *pmu = tc->pmu;
 	const uint64_t in_use = tc->counters & random_next(&tc->random);
