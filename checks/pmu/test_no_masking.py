@@ -30,8 +30,8 @@ def test_a_failure_is_known_if_its_cause_is():
 def test_a_known_failure_excuses_no_other_counter():
     # count.alive tries the slots event only on the fixed counter that has no other.
     report = boot_x86("pmu=model fault=slots_dead xfail=*.count.alive "
-                      "run=model.intel.count.alive,model.intel.count.user_filter").expect("FAIL")
-    assert report.causes() == {"model.intel.count.user_filter"}
+                      "run=model.intel.count.alive,model.intel.count.cycles").expect("FAIL")
+    assert report.causes() == {"model.intel.count.cycles"}
 
 
 def test_a_dead_counter_is_left_out_only_on_its_own_cpu():
