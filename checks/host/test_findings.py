@@ -116,6 +116,16 @@ def test_a_junit_error_has_its_cause_in_the_body_too(tmp_path):
         assert cause in error.text and cause in error.get("message")
 
 
+@pytest.mark.parametrize("listed, outcome", [("intel.count.instructions", "known"),
+                                             ("intel.count.alive", "fail")])
+def test_a_follower_is_known_only_if_its_cause_is(tmp_path, listed, outcome):
+    (tmp_path / "xfail").write_text(f"{listed} a reason\n")
+    text = log({**BROKEN, "intel.sample.skid": "fail"}, details=FOLLOWS)
+    done = pmutest("report", "-", "--xfail", tmp_path / "xfail", "--format", "json", stdin=text)
+    outcomes = {test["name"]: test["outcome"] for test in json.loads(done.stdout)["tests"]}
+    assert outcomes["intel.sample.skid"] == outcome
+
+
 def test_stale_expected_failures(tmp_path):
     (tmp_path / "xfail").write_text("intel.count.alive was dead\nintel.gone.* was removed\n")
     words = ["report", "-", "--xfail", tmp_path / "xfail", "--format", "json"]

@@ -100,6 +100,7 @@ def test_any_cut_lost_line_or_garbled_character_is_an_error(tests):
     (log().replace("0x6", "0x7"), "checksum"),
     (log(BROKEN).replace("result: FAIL", "result: PASS"), "checksum"),
     (log(BROKEN, "PASS"), "contradicts"),
+    (log(BROKEN, "MODEL-PASS"), "contradicts"),
     (log(more=["Bail out! x"]), "contradicts"),
     (log(more=["1..5"]), "the plan does not match"),
     (sealed(log().replace("ok 3", "ok 2").splitlines()[:-2], "PASS"), "result 2 follows 2"),
