@@ -45,8 +45,9 @@ def test_a_faulty_event_is_named_and_hides_no_other():
         "LOADS_AND_STORES"]
 
 
-def test_no_other_test_sees_such_a_fault():
-    boot_x86("pmu=model run=model.intel.* fault=event_never_stops").expect("MODEL-PASS")
+@pytest.mark.parametrize("fault", ["event_never_stops", "event_low_on_cpu"])
+def test_no_other_test_sees_such_a_fault(fault):
+    boot_x86(f"pmu=model run=model.intel.* fault={fault}").expect("MODEL-PASS")
 
 
 def test_counters_whose_limits_are_unknown_may_differ(attach):

@@ -7,7 +7,7 @@
 MODEL_FAULT(event_low_on_counter, "D3", "model.intel.event.same_on_counters",
 	    "One counter misses a fifth of one event");
 MODEL_FAULT(event_low_on_cpu, "D3", "model.intel.event.same_on_cpus",
-	    "Every counter of one CPU misses a fifth of one event");
+	    "Every counter of one CPU misses a twentieth of one event");
 MODEL_FAULT(event_noisy_and_low, "D3", "model.intel.event.same_on_counters",
 	    "One event varies from run to run, and one counter sees a fifth of it");
 
@@ -23,9 +23,10 @@ static uint64_t faulty_rate(struct model_counters *counters, unsigned int n,
 
 	if (!counts_faulty_event(counters, n))
 		return rate;
-	if (fault_strikes(counters, n, event_low_on_counter) ||
-	    fault_on(counters->unit.core, event_low_on_cpu))
+	if (fault_strikes(counters, n, event_low_on_counter))
 		return rate - rate / 5;
+	if (fault_on(counters->unit.core, event_low_on_cpu))
+		return rate - rate / 20;
 	return fault_strikes(counters, n, event_noisy_and_low) ? rate / 5 : rate;
 }
 
