@@ -2,8 +2,8 @@
 #include "arch/aarch64/gic/gic.h"
 #include "arch/aarch64/level.h"
 #include "arch/aarch64/local.h"
+#include "arch/guard.h"
 #include "arch/interrupt.h"
-#include "arch/thread.h"
 #include "lib/fatal.h"
 
 #define STACK_ALIGN 16
@@ -12,16 +12,6 @@ struct saved_registers {
 	uint64_t x19, x20, x21_to_x29[9], x30;
 };
 
-struct guard {
-	struct thread caller;
-	struct guard *outer;
-	void (*body)(void *argument);
-	void *argument;
-};
-
-/* In switch.S. resumable_call() returns true, or false through thread_resume(caller). */
-bool resumable_call(struct thread *caller, void (*body)(void *argument), void *argument);
-__attribute__((noreturn)) void thread_resume(struct thread *thread);
 void thread_begin(void);
 
 void thread_init(struct thread *thread, void *stack, size_t size, void (*body)(void *argument),
@@ -38,24 +28,9 @@ void thread_init(struct thread *thread, void *stack, size_t size, void (*body)(v
 	thread->stack_pointer = saved;
 }
 
-/* An interrupt may escape to the guard once it is set, so set it after saving the registers. */
-static void run_guarded(void *argument)
-{
-	struct guard *guard = argument;
-
-	this_cpu()->guard = guard;
-	guard->body(guard->argument);
-	this_cpu()->guard = guard->outer;
-}
-
 bool guarded_call(void (*body)(void *argument), void *argument)
 {
-	struct cpu_local *local = this_cpu();
-	struct guard guard = { .outer = local->guard, .body = body, .argument = argument };
-	bool returned = resumable_call(&guard.caller, run_guarded, &guard);
-
-	local->guard = guard.outer;
-	return returned;
+	return guard_call(&this_cpu()->guard, body, argument);
 }
 
 bool guarded_call_active(void)
