@@ -19,8 +19,8 @@ build/$(1)/uefi/%.o: boot/uefi/%.c boot/uefi/uefi.mk $$($(1)_settings) \
 		| $$($(1)_ready) $$($(1)_efi_root)/lib/libefi.a
 	@mkdir -p $$(@D)
 	@echo "  CC $(1) $$<"
-	$$(quiet)$$(CROSS_$(1))gcc $$(warnings) $$(CFLAGS) $$(call uefi_cflags,$(1)) -MMD -MP \
-		-c -o $$@ $$<
+	$$(quiet)$$(CROSS_$(1))gcc $$(warnings) $$(optimise) $$(CFLAGS) $$(call uefi_cflags,$(1)) \
+		-MMD -MP -c -o $$@ $$<
 
 build/$(1)/uefi/embedded.o: boot/uefi/embedded.S build/$(1)/kernel.bin VERSION
 	@mkdir -p $$(@D)
