@@ -23,6 +23,7 @@ enum space {
 	SPACE_CSR, /* these three are in riscv_io.h */
 	SPACE_SBI,
 	SPACE_HART,
+	SPACE_MEMORY, /* shared with the PMU, and real under a model too; see debug_store.h */
 };
 
 #define REG_SPACE BITS(63, 56)

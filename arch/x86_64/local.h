@@ -26,6 +26,7 @@ struct cpu_local {
 	volatile bool nmi_running, nmi_waiting;
 	uint64_t clock_base;
 	uint64_t workload_seed;
+	struct debug_store *debug_store;
 	uint64_t gdt[7];
 
 	_Alignas(16) uint8_t nmi_landing[128];

@@ -2,6 +2,7 @@
 #include "arch/cpu.h"
 #include "arch/interpose.h"
 #include "arch/x86_64/apic.h"
+#include "arch/x86_64/debug_store.h"
 #include "arch/x86_64/entry.h"
 #include "arch/x86_64/local.h"
 #include "arch/x86_64/pci.h"
@@ -26,6 +27,8 @@ static enum trap access_register(reg_t reg, uint64_t *value, bool write)
 		return apic_access((unsigned int)index, value, write);
 	if (space == SPACE_PCI && !(reg & (REG_LEVEL | REG_FORCE)))
 		return pci_access(index, value, write);
+	if (space == SPACE_MEMORY)
+		return debug_store_access(reg, value, write);
 
 	if (space < SPACE_CONTROL || REG(space, index) == CR4)
 		instruction = instructions[space][write][(reg & REG_FORCE) != 0];
@@ -111,5 +114,5 @@ struct pmu_io hardware_io = {
 	.window = hardware_window,
 	.halt = hardware_halt,
 	.spaces = BIT(SPACE_MSR) | BIT(SPACE_CPUID) | BIT(SPACE_RDPMC) | BIT(SPACE_APIC) |
-		  BIT(SPACE_CONTROL) | BIT(SPACE_PCI),
+		  BIT(SPACE_CONTROL) | BIT(SPACE_PCI) | BIT(SPACE_MEMORY),
 };

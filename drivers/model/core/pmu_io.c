@@ -47,6 +47,9 @@ static enum trap read_or_write(struct pmu_io *io, reg_t reg, uint64_t *value, bo
 	struct model_stepper *stepper;
 	enum model_answer answer;
 
+	if (field_get(REG_SPACE, reg) == SPACE_MEMORY)
+		return writes ? hardware_io.write(&hardware_io, reg, *value)
+			      : hardware_io.read(&hardware_io, reg, value);
 	model_enter(&access, io);
 	stepper = stepper_of(&access);
 	if (!stepper)

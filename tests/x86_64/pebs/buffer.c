@@ -32,6 +32,7 @@ struct pebs_buffer *pebs_buffer_open(struct test_case *tc)
 		case_skip(tc, "no counter that can be used has a known PEBS event");
 	buffer->record_size = pebs_record_size(&buffer->pebs, 0);
 	case_defer(tc, detach, &buffer->pebs);
+	pebs_fail_on_trap(tc, "a write to IA32_DS_AREA", pebs_try_attach(&buffer->pebs));
 	return buffer;
 }
 
@@ -51,11 +52,9 @@ void pebs_buffer_reset(struct test_case *tc, struct pebs_buffer *buffer, size_t 
 		       size_t threshold)
 {
 	buffer->size = room * buffer->record_size;
-	memset(buffer->before, GUARD_BYTE, GUARD_SIZE);
-	memset(buffer->bytes, GUARD_BYTE, buffer->size + GUARD_SIZE);
-	pebs_fail_on_trap(tc, "a write to IA32_DS_AREA",
-			  pebs_try_attach(&buffer->pebs, buffer->bytes, buffer->size,
-					  threshold * buffer->record_size));
+	memset(buffer->pebs.store.before, GUARD_BYTE, PEBS_GUARD_SIZE);
+	memset(buffer->pebs.store.bytes, GUARD_BYTE, buffer->size + PEBS_GUARD_SIZE);
+	pebs_empty(&buffer->pebs, buffer->size, threshold * buffer->record_size);
 	pmu_write(tc->pmu, IA32_PERF_GLOBAL_OVF_CTRL, STATUS_OVF_BUF | tc->counters);
 }
 
@@ -85,8 +84,7 @@ uint64_t pebs_buffer_count(struct test_case *tc, const struct pebs_buffer *buffe
 
 struct pebs_record pebs_buffer_record(const struct pebs_buffer *buffer, uint64_t n)
 {
-	return pebs_parse(&buffer->pebs,
-			  (const uint64_t *)(buffer->bytes + n * buffer->record_size));
+	return pebs_parse(&buffer->pebs, n * buffer->record_size);
 }
 
 /* A record is written only when more events follow the overflow. */
@@ -102,7 +100,7 @@ uint64_t pebs_guard_bytes_changed(const uint8_t *guard)
 {
 	uint64_t changed = 0;
 
-	for (size_t at = 0; at < GUARD_SIZE; at++)
+	for (size_t at = 0; at < PEBS_GUARD_SIZE; at++)
 		changed += guard[at] != GUARD_BYTE;
 	return changed;
 }

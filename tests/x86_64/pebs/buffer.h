@@ -4,16 +4,12 @@
 #include "drivers/pmu/x86_64/intel/pebs.h"
 #include "tests/support/x86_64/steps.h"
 
-#define PERIOD	   1009
-#define GUARD_SIZE KIB
-#define ROOM	   (16 * KIB)
+#define PERIOD 1009
 
 struct pebs_buffer {
 	struct pebs pebs;
 	uint64_t counters; /* those that can be tested */
 	size_t record_size, size;
-	uint8_t before[GUARD_SIZE];
-	_Alignas(64) uint8_t bytes[ROOM + GUARD_SIZE];
 };
 
 /*
@@ -29,7 +25,7 @@ void pebs_buffer_use_counter(struct test_case *tc, const struct pebs_buffer *buf
 /* Fails the case if the write that `what` names has trapped. Does not count as a check. */
 void pebs_fail_on_trap(struct test_case *tc, const char *what, enum trap trap);
 
-/* Empties the buffer and attaches it. `room` and `threshold` are numbers of records. */
+/* Empties the buffer. `room` and `threshold` are numbers of records. */
 void pebs_buffer_reset(struct test_case *tc, struct pebs_buffer *buffer, size_t room,
 		       size_t threshold);
 void pebs_buffer_start(struct test_case *tc, struct pebs_buffer *buffer, uint64_t counters);
@@ -40,5 +36,5 @@ void pebs_buffer_await_record(struct test_case *tc, struct pebs_buffer *buffer);
 /* Returns the number of records, and checks that the buffer holds only whole ones. */
 uint64_t pebs_buffer_count(struct test_case *tc, const struct pebs_buffer *buffer);
 struct pebs_record pebs_buffer_record(const struct pebs_buffer *buffer, uint64_t n);
-/* Returns how many of the GUARD_SIZE bytes at `guard` were overwritten. */
+/* Returns how many of the PEBS_GUARD_SIZE bytes at `guard` were overwritten. */
 uint64_t pebs_guard_bytes_changed(const uint8_t *guard);

@@ -44,8 +44,8 @@ PEBS_TEST(periods, .ground = GROUND_MANUAL,
 		pebs_buffer_stop(tc, buffer);
 		/* pebs.records checks the size of a record, so accept any size here. */
 		if (pebs_written(&buffer->pebs))
-			buffer->record_size =
-				MIN(MAX(pebs_buffer_record(buffer, 0).size, 1), ROOM / 32);
+			buffer->record_size = MIN(MAX(pebs_buffer_record(buffer, 0).size, 1),
+						  PEBS_BUFFER_SIZE / 32);
 		expect_periods(tc, pebs_written(&buffer->pebs) / buffer->record_size, events,
 			       period);
 	}
@@ -79,13 +79,15 @@ PEBS_TEST(records, .ground = GROUND_MANUAL,
 
 static void expect_no_branches(struct test_case *tc, const struct pebs_buffer *buffer)
 {
-	const uint64_t *end = (const uint64_t *)(buffer->bytes + buffer->record_size);
+	const reg_t end = PEBS_BUFFER(buffer->record_size);
+	const size_t word = sizeof(uint64_t), size = PEBS_LBR_ENTRY_WORDS * word;
 
-	for (const uint64_t *entry = end - LBR_ENTRIES * PEBS_LBR_ENTRY_WORDS; entry < end;
-	     entry += PEBS_LBR_ENTRY_WORDS)
-		expect_bits(tc,
-			    "an address in the record's LBR group, with the LBR empty and disabled",
-			    entry[0] | entry[1], 0);
+	for (reg_t entry = end - LBR_ENTRIES * size; entry < end; entry += size)
+		for (reg_t address = entry; address <= entry + word; address += word)
+			expect_bits(tc,
+				    "an address in the record's LBR group, with the LBR empty and "
+				    "disabled",
+				    pmu_read(tc->pmu, address), 0);
 }
 
 static void try_groups(struct test_case *tc, struct pebs_buffer *buffer, uint64_t chosen,
@@ -156,9 +158,9 @@ PEBS_TEST(bounds, .ground = GROUND_MANUAL,
 		cause_events(tc, 2 * room * QUICK_PERIOD);
 		pebs_buffer_stop(tc, buffer);
 		expect_equal(tc, "bytes overwritten before the PEBS buffer",
-			     pebs_guard_bytes_changed(buffer->before), 0);
+			     pebs_guard_bytes_changed(buffer->pebs.store.before), 0);
 		expect_equal(tc, "bytes overwritten after the PEBS buffer",
-			     pebs_guard_bytes_changed(buffer->bytes + buffer->size), 0);
+			     pebs_guard_bytes_changed(buffer->pebs.store.bytes + buffer->size), 0);
 		/*
 		 * The SDM puts the absolute maximum one byte past the last record, so one may be
 		 * missing.

@@ -1,9 +1,6 @@
 /* Intel SDM vol. 3B, "Debug Store (DS) Mechanism" and "Processor Event-Based Sampling Facility". */
 #include "drivers/pmu/x86_64/intel/pebs.h"
 
-#define MSR_PEBS_DATA_CFG MSR(0x3f2)
-#define IA32_DS_AREA	  MSR(0x600)
-
 #define CAPABILITIES_TIMED BIT(17)
 
 #define FIRST_SIZED_FORMAT 4
@@ -64,14 +61,10 @@ const char *pebs_probe(struct pebs *pebs, struct pmu *pmu)
 	return NULL;
 }
 
-enum trap pebs_try_attach(struct pebs *pebs, void *buffer, size_t size, size_t threshold)
+enum trap pebs_try_attach(struct pebs *pebs)
 {
-	struct debug_store *store = &pebs->store;
-
-	store->base = store->index = (uintptr_t)buffer;
-	store->end = store->base + size;
-	store->threshold = store->base + threshold;
-	return pmu_try_write(pebs->pmu, IA32_DS_AREA, (uintptr_t)store);
+	debug_store_use(&pebs->store);
+	return pmu_try_write(pebs->pmu, IA32_DS_AREA, (uintptr_t)pebs->store.area);
 }
 
 void pebs_detach(struct pebs *pebs)
@@ -80,6 +73,14 @@ void pebs_detach(struct pebs *pebs)
 	if (pebs->adaptive)
 		pmu_write(pebs->pmu, MSR_PEBS_DATA_CFG, 0);
 	pmu_write(pebs->pmu, IA32_DS_AREA, pebs->earlier_store);
+	debug_store_use(NULL);
+}
+
+void pebs_empty(struct pebs *pebs, size_t size, size_t threshold)
+{
+	pmu_write(pebs->pmu, DS_PEBS_INDEX, 0);
+	pmu_write(pebs->pmu, DS_PEBS_MAXIMUM, size);
+	pmu_write(pebs->pmu, DS_PEBS_THRESHOLD, threshold);
 }
 
 enum event_id pebs_event(const struct pebs *pebs, unsigned int n)
@@ -104,7 +105,7 @@ void pebs_arm(struct pebs *pebs, unsigned int n, uint64_t first, uint64_t period
 
 	if (is_old_big_core(pebs))
 		spec = (struct event_spec){ EVENT_RAW, PRECISE_BRANCHES, .levels = IN_USER };
-	pebs->store.reload[reload_slot(pebs, n)] = -period & pmu->counter[n].mask;
+	pmu_write(pmu, DS_PEBS_RESET(reload_slot(pebs, n)), -period & pmu->counter[n].mask);
 	x86_select(pmu, n, &spec);
 	x86_arm(pmu, n, first);
 }
@@ -147,23 +148,31 @@ size_t pebs_record_size(const struct pebs *pebs, uint64_t groups)
 
 uint64_t pebs_written(const struct pebs *pebs)
 {
-	return *(const volatile uint64_t *)&pebs->store.index - pebs->store.base;
+	return pmu_read(pebs->pmu, DS_PEBS_INDEX);
 }
 
-struct pebs_record pebs_parse(const struct pebs *pebs, const uint64_t *words)
+static uint64_t read_word(const struct pebs *pebs, size_t offset, unsigned int word)
+{
+	return pmu_read(pebs->pmu, PEBS_BUFFER(offset + word * sizeof(uint64_t)));
+}
+
+struct pebs_record pebs_parse(const struct pebs *pebs, size_t offset)
 {
 	bool timed = intel_of(pebs->pmu)->capabilities & CAPABILITIES_TIMED;
+	uint64_t header;
 
 	if (pebs->format < FIRST_SIZED_FORMAT)
 		return (struct pebs_record){
 			.size = pebs_record_size(pebs, 0),
-			.pc = words[pebs->format >= 2 ? WORD_EXACT_PC : WORD_PC],
-			.counters = pebs->format ? words[WORD_OLD_COUNTERS] : BIT(0),
+			.pc = read_word(pebs, offset, pebs->format >= 2 ? WORD_EXACT_PC : WORD_PC),
+			.counters =
+				pebs->format ? read_word(pebs, offset, WORD_OLD_COUNTERS) : BIT(0),
 		};
+	header = read_word(pebs, offset, WORD_HEADER);
 	return (struct pebs_record){
-		.size = field_get(HEADER_SIZE, words[WORD_HEADER]),
-		.groups = words[WORD_HEADER] & (timed ? HEADER_TIMED_GROUPS : HEADER_GROUPS),
-		.pc = words[WORD_PC],
-		.counters = words[WORD_COUNTERS],
+		.size = field_get(HEADER_SIZE, header),
+		.groups = header & (timed ? HEADER_TIMED_GROUPS : HEADER_GROUPS),
+		.pc = read_word(pebs, offset, WORD_PC),
+		.counters = read_word(pebs, offset, WORD_COUNTERS),
 	};
 }

@@ -1,7 +1,11 @@
 /* Intel's processor event-based sampling, through the debug store. */
 #pragma once
 
+#include "arch/x86_64/debug_store.h"
 #include "drivers/pmu/x86_64/intel/intel.h"
+
+#define MSR_PEBS_DATA_CFG MSR(0x3f2)
+#define IA32_DS_AREA	  MSR(0x600)
 
 #define CAPABILITIES_BASELINE BIT(14) /* adaptive records, on every counter */
 #define EVTSEL_ADAPTIVE	      BIT(34)
@@ -15,12 +19,6 @@
 #define PEBS_LAST_LBR_ENTRY BITS(31, 24)
 
 #define PEBS_LBR_ENTRY_WORDS 3 /* from, to and information */
-
-struct debug_store {
-	uint64_t branch_trace[4];
-	uint64_t base, index, end, threshold;
-	uint64_t reload[48];
-};
 
 struct pebs {
 	struct debug_store store;
@@ -40,10 +38,11 @@ struct pebs_record {
 
 /* Writes no register. Returns NULL, or why it cannot be used. */
 const char *pebs_probe(struct pebs *pebs, struct pmu *pmu);
-/* Hands an empty buffer to the CPU, which interrupts at `threshold` bytes. Both must last. */
-MUST_CHECK enum trap pebs_try_attach(struct pebs *pebs, void *buffer, size_t size,
-				     size_t threshold);
+/* Hands the store to the CPU, so `pebs` must last until it is detached. */
+MUST_CHECK enum trap pebs_try_attach(struct pebs *pebs);
 void pebs_detach(struct pebs *pebs);
+/* Gives the attached buffer `size` empty bytes. The CPU interrupts at `threshold` bytes. */
+void pebs_empty(struct pebs *pebs, size_t size, size_t threshold);
 /* The event on which counter n writes records; EVENT_COUNT if none is known. */
 enum event_id pebs_event(const struct pebs *pebs, unsigned int n);
 /*
@@ -59,4 +58,5 @@ MUST_CHECK enum trap pebs_try_adapt(struct pebs *pebs, unsigned int n, bool on);
 size_t pebs_record_size(const struct pebs *pebs, uint64_t groups);
 /* How many bytes the CPU has written to the buffer. */
 uint64_t pebs_written(const struct pebs *pebs);
-struct pebs_record pebs_parse(const struct pebs *pebs, const uint64_t *words);
+/* The record at that offset in the buffer. */
+struct pebs_record pebs_parse(const struct pebs *pebs, size_t offset);
