@@ -37,6 +37,11 @@ struct workload {
 };
 
 DECLARE_REGISTRY(workloads, struct workload);
+/* Each is for one test's own use: the tests that try every workload leave them out. */
+DECLARE_REGISTRY(unlisted_workloads, struct workload);
+
+/* A PMU may keep flags in the other bits of an address that it records. */
+#define CODE_ADDRESS_BITS BITS(47, 0)
 
 enum level {
 	LEVEL_KERNEL, /* ring 0, or the exception level at which the kernel was entered */

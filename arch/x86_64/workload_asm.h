@@ -49,12 +49,11 @@
 /* clang-format on */
 
 /* Its window adds one of the two WRMSRs, and three moves that load the second one's operands. */
-#define WORKLOAD(id, body, ...)                   \
-	WORKLOAD_UNLISTED(id, body, __VA_ARGS__); \
-	REGISTER(workloads, &id)
-/* For one test's own use: the tests that try every workload leave it out. */
-#define WORKLOAD_UNLISTED(id, body, ...) \
-	WORKLOAD_WITH(id, body, "mov %r12d, %ecx\n", 4, __VA_ARGS__)
+#define WORKLOAD_IN(list, id, body, ...)                              \
+	WORKLOAD_WITH(id, body, "mov %r12d, %ecx\n", 4, __VA_ARGS__); \
+	REGISTER(list, &id)
+#define WORKLOAD(...)	       WORKLOAD_IN(workloads, __VA_ARGS__)
+#define WORKLOAD_UNLISTED(...) WORKLOAD_IN(unlisted_workloads, __VA_ARGS__)
 /* For a body that leaves RCX alone, which saves a move. */
 #define WORKLOAD_KEEPING_RCX(id, body, ...)          \
 	WORKLOAD_WITH(id, body, "", 3, __VA_ARGS__); \

@@ -75,6 +75,8 @@ def test_a_c_test_takes_the_steps(log, tmp_path):
     text = c_test(tmp_path, "pmu armv8 # */ oops\nrepeat 2\nread PMCR_EL0 user traps\nend").stdout
     assert "\t\tREAD_AT(AT_EL0, pmcr_el0);\n\t\treport(trap != NO_TRAP" in text
     assert "*/ oops" not in text
+    text = c_test(tmp_path, "pmu amd\nmask interrupts\nread PERF_CTL0\nunmask interrupts").stdout
+    assert "\tcli();\n\trdmsr(PERF_CTL0);\n\tsti();\n" in text
     for script in SCRIPTS:
         assert "report(" in pmutest("repro", "--format", "kvm-unit-tests", "--script",
                                     script).stdout
@@ -84,6 +86,8 @@ def test_a_c_test_takes_the_steps(log, tmp_path):
     ("pmu intel\nwrite IA32_EFER 0", "line 3: "), ('pmu amd\nread PERF_CTL0"', "line 3: "),
     ("pmu amd\nrun cpuid_loop 1", "line 3: a C test can run only"),
     ("pmu armv8\nread PMCR_EL0 guest", "line 3: "), ("pmu amd\nexpect a = 1", "line 3: "),
+    ("pmu intel\nwrite IA32_PEBS_ENABLE 0x10", "no PEBS buffer"),
+    ("pmu amd\nread PERF_CTR0 as a\nexpect a in spin_loop", "line 4: "),
     ("pmu amd\nrepeat 2", "line 3: "), ("pmu knc\nsleep", "is for knc")])
 def test_what_a_c_test_cannot_say_is_refused(tmp_path, text, message):
     done = c_test(tmp_path, text)

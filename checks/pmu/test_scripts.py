@@ -3,7 +3,7 @@ import functools
 
 import pytest
 
-from harness import boot_arm, boot_reference, boot_x86
+from harness import MACHINES, X86_KERNEL, boot, boot_arm, boot_reference, boot_x86, emulator
 from pmu import script_score
 
 # One for each way in which a check is tied to a step. `make script-score` tries all faults.
@@ -18,6 +18,11 @@ SAMPLE = {
     "interrupt_doubled": "an extra interrupt",
     "lvt_never_masks_itself": "a handler's read",
     "armv8_line_misses_pmcr": "one deciding bit",
+    "pebs_stays_on": "a number of records",
+    "lbr_ignores_ring": "an address",
+    "amd_intel_globals_answer": "another vendor's register",
+    "armv8_call_wrap_lost": "a flag, with interrupts masked",
+    "intel_freeze_never_ends": "a count after a freeze",
 }
 INTEL = """pmutest script 1
 pmu intel
@@ -45,6 +50,24 @@ read RDPMC(0x1) user as a
 sleep
 read IA32_PMC1 as b
 expect b - a = 0
+"""
+RECORDS = """pmutest script 1
+pmu intel
+write DS_PEBS_MAXIMUM 0x1000
+write DS_PEBS_THRESHOLD 0x1000
+write IA32_PERFEVTSEL0 0x4104c4
+write IA32_PMC0 -100
+write IA32_PEBS_ENABLE 1
+write MSR_LBR_SELECT 0x179
+write IA32_DEBUGCTL 1
+run spin_loop 150 user start IA32_PERF_GLOBAL_CTRL 1 stop IA32_PERF_GLOBAL_CTRL 0
+read DS_PEBS_INDEX as i
+expect i = 200
+read PEBS_BUFFER(0xb0) as p
+expect p in spin_loop
+read MSR_LASTBRANCH_5_TO_IP as t
+expect t outside branch_loop
+expect t in spin_loop
 """
 
 
@@ -91,8 +114,8 @@ def test_which_failures_are_traced(options, traced):
 
 
 def test_what_a_script_cannot_say_is_printed_as_it_was():
-    test = "model.intel.pebs.periods"
-    steps = steps_of(boot_x86(f"pmu=model fault=pebs_writes_nothing run={test}"), test)
+    test = "model.intel.pebs.bounds"
+    steps = steps_of(boot_x86(f"pmu=model fault=pebs_overruns run={test}"), test)
     assert steps[0].startswith("# no script: ") and all(step.startswith("# ") for step in steps)
     assert any("IA32_PEBS_ENABLE" in step for step in steps)
 
@@ -112,6 +135,15 @@ def test_every_kind_of_step_on_a_native_pmu(attach):
     assert boot_reference("intel-v4", "", *script, cpus=2).expect("PASS").passed == {
         "intel.script.run"}
     boot_reference("amd-v2", "", *script).expect("NO-PMU")
+
+
+def test_a_script_reads_pebs_and_branch_records_or_skips_without_them(attach):
+    emulator("x86-vmx/build")
+    boot(["env", f"PMU_BOCHS_MODULE={attach(RECORDS)[1]}", MACHINES / "x86-vmx/run", "skylake",
+          X86_KERNEL, "exit=poweroff"]).expect("PASS")
+    wrong = attach(RECORDS.replace("p in", "p outside"))
+    assert "line 14 of" in boot_x86("pmu=model shape=intel_v4", *wrong).expect("FAIL").text
+    assert "SKIP no LBR" in boot_reference("intel-v4", "", *attach(RECORDS)).text
 
 
 @pytest.mark.parametrize("right, wrong, line", [

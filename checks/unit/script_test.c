@@ -10,6 +10,7 @@
 
 #include "kernel/script/format.h"
 #include "kernel/script/parse.h"
+#include "kernel/script/x86_64/facilities.h"
 
 #define TEXT_LIMIT  (64 * KIB)
 #define FUZZ_ROUNDS 20000
@@ -19,6 +20,17 @@ static const struct workload halt_loop = { "halt_loop", .traits = WORK_KERNEL_ON
 					   .plain = &halt_loop };
 REGISTER(workloads, &spin_loop);
 REGISTER(workloads, &halt_loop);
+
+void *facilities_open(struct test_case *tc, unsigned int needs)
+{
+	fail_msg("parsing opened %u on %p", needs, (void *)tc);
+	return NULL;
+}
+
+void facilities_close(struct test_case *tc, void *context)
+{
+	fail_msg("parsing closed %p on %p", context, (void *)tc);
+}
 
 static struct script_step steps[SCRIPT_STEP_LIMIT];
 static struct script script = { .step = steps };
@@ -69,6 +81,9 @@ static const char *const good[] = {
 	"pmu armv8;write PMUIRQ_ENABLE 0x1;write MDCR_EL2 0x81;write PMEVTYPER30_EL0 0x8 guest traps;"
 	"read PMCCFILTR_EL0 user traps undefined;read GIC_ISPENDR0 as p;expect p = 0;"
 	"run spin_loop 5 guest start PMCNTENSET_EL0 0x1 stop PMCNTENCLR_EL0 0x1",
+	"pmu intel;write DS_PEBS_MAXIMUM 0x100;write DS_PEBS_RESET3 0x5;write IA32_PEBS_ENABLE 0x8;"
+	"mask interrupts;read PEBS_BUFFER(0x8) as a;unmask interrupts;expect a in spin_loop;"
+	"read MSR_LASTBRANCH_31_TO_IP as b;expect b outside halt_loop;read PERF_CTL0",
 };
 
 static void what_is_printed_reads_the_same(void **unused)
@@ -88,6 +103,29 @@ static void names_give_the_manuals_addresses(void **unused)
 	assert_int_equal(steps[0].access.value, 16);
 }
 
+static void only_what_a_script_names_is_set_up(void **unused)
+{
+	static const struct {
+		const char *text;
+		unsigned int needs;
+	} scripts[] = {
+		{ "pmu intel;write IA32_PEBS_ENABLE 0;read IA32_PEBS_ENABLE;write IA32_DEBUGCTL 1",
+		  0 },
+		{ "pmu intel;write IA32_PEBS_ENABLE 1", NEEDS_PEBS },
+		{ "pmu intel;on interrupt;write IA32_PEBS_ENABLE 1;end;read IA32_LBR_CTL",
+		  NEEDS_PEBS | NEEDS_LBR },
+		{ "pmu intel;run spin_loop 1 start IA32_PEBS_ENABLE 0 stop IA32_PEBS_ENABLE 1;read CR4",
+		  NEEDS_PEBS },
+		{ "pmu amd;write EFER 0x1000;write DebugCtl 1", NEEDS_SVM | NEEDS_LBR },
+	};
+
+	(void)unused;
+	for (size_t i = 0; i < ARRAY_SIZE(scripts); i++) {
+		assert_null(parse(scripts[i].text));
+		assert_int_equal(script_needs(&script), scripts[i].needs);
+	}
+}
+
 static void expect_refusal(const char *text, const char *start)
 {
 	const char *error = parse(text);
@@ -101,7 +139,18 @@ static void a_bad_line_is_refused_with_its_number(void **unused)
 	static const char *const last_lines[] = {
 		"pmu intel;write IA32_EFER 0",
 		"pmu intel;write IA32_DS_AREA 0x1000",
-		"pmu intel;write IA32_PEBS_ENABLE 1",
+		"pmu amd;write IA32_PEBS_ENABLE 1",
+		"pmu intel;write DS_PEBS_MAXIMUM 16385",
+		"pmu intel;write DS_PEBS_INDEX -8",
+		"pmu intel;write DS_PEBS_INDEX 0 user",
+		"pmu intel;write PEBS_BUFFER(0x0) 1",
+		"pmu intel;read PEBS_BUFFER(0x4)",
+		"pmu intel;read PEBS_BUFFER(0x4000)",
+		"pmu intel;run spin_loop 1 start DS_PEBS_INDEX 0 stop DS_PEBS_INDEX 0",
+		"pmu intel;expect interrupts in nothing",
+		"pmu amd;write EFER 0x1",
+		"pmu amd;write DebugCtl 0x2",
+		"pmu amd;mask",
 		"pmu intel;write IA32_DEBUGCTL 0xc0",
 		"pmu intel;write IA32_MISC_ENABLE 0",
 		"pmu intel;write CR4 0x20",
@@ -110,7 +159,7 @@ static void a_bad_line_is_refused_with_its_number(void **unused)
 		"pmu intel;write LVTPC 0x500",
 		"pmu intel;write LVTPC 0x8",
 		"pmu intel;write IA32_PERFEVTSEL19 0",
-		"pmu intel;write PERF_CTL0 0",
+		"pmu intel;write EFER 0",
 		"pmu intel;run spin_loop 1 start LVTPC 0xe0 stop LVTPC 0xe0",
 		"pmu intel;run spin_loop 1 start IA32_DEBUGCTL 0xc0 stop IA32_DEBUGCTL 0",
 		"pmu intel;run spin_loop 1 start IA32_PMC0 1 stop IA32_PMC1 0",
@@ -202,10 +251,17 @@ static bool may_be_written(reg_t reg, uint64_t value)
 {
 	static const uint32_t msrs[][2] = { { 0xc1, 0xca },
 					    { 0x186, 0x18f },
+					    { 0x1c8, 0x1c9 },
 					    { 0x309, 0x310 },
 					    { 0x345, 0x345 },
 					    { 0x38d, 0x392 },
+					    { 0x3f1, 0x3f2 },
 					    { 0x4c1, 0x4ca },
+					    { 0x680, 0x69f },
+					    { 0x6c0, 0x6df },
+					    { 0x14ce, 0x14cf },
+					    { 0x1500, 0x153f },
+					    { 0x1600, 0x163f },
 					    { 0x1900, 0x199f },
 					    { 0xc0000300, 0xc0000303 },
 					    { 0xc0010000, 0xc0010007 },
@@ -217,6 +273,8 @@ static bool may_be_written(reg_t reg, uint64_t value)
 			return true;
 	if (reg == APIC(0x340))
 		return (value & 0x700) == 0x400 || (value & 0x7fe) == 0xe0 || value == 0x10000;
+	if (reg >= REG(SPACE_MEMORY, 0x28) && reg < REG(SPACE_MEMORY, 0x1c0))
+		return reg >= REG(SPACE_MEMORY, 0x40) || value <= 16384;
 	if (reg == CR4)
 		return !(value & ~BIT(8));
 	return field_get(REG_SPACE, reg) == SPACE_SYSREG || reg == LINE_ENABLED(0);
@@ -255,6 +313,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(what_is_printed_reads_the_same),
 		cmocka_unit_test(names_give_the_manuals_addresses),
+		cmocka_unit_test(only_what_a_script_names_is_set_up),
 		cmocka_unit_test(a_bad_line_is_refused_with_its_number),
 		cmocka_unit_test(each_limit_can_be_reached_and_not_passed),
 		cmocka_unit_test(damaged_scripts_are_refused_or_safe),

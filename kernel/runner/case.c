@@ -266,6 +266,9 @@ void case_defer(struct test_case *tc, void (*undo)(struct test_case *tc, void *c
 {
 	struct case_state *state = case_state_of(tc);
 
+	for (unsigned int i = 0; i < state->cleanup_count; i++)
+		if (state->cleanup[i].undo == undo && state->cleanup[i].context == context)
+			return;
 	if (state->cleanup_count == CLEANUP_LIMIT)
 		fatal("a test calls case_defer() more than CLEANUP_LIMIT times in one case");
 	state->cleanup[state->cleanup_count++] = (struct cleanup){ undo, context };
@@ -303,15 +306,17 @@ ALWAYS_INLINE void stop_handlers(struct test_case *tc)
 }
 
 /* An interrupt that is on its way, even a masked one, must not reach the next case. */
-static void drain(struct test_case *tc)
+void case_drain(struct test_case *tc)
 {
 	struct pmu_io *io = tc->pmu->io;
+	bool unmasked = irq_mask();
 
 	irq_restore(true);
 	io->window(io, NULL,
 		   &(struct job){ &spin_loop, case_skid_allowance(tc) / spin_loop.instructions,
 				  LEVEL_KERNEL });
 	irq_mask();
+	irq_restore(unmasked);
 }
 
 static void run_body(void *context)
@@ -320,7 +325,7 @@ static void run_body(void *context)
 	const struct test *undrained = workers[tc->cpu]->undrained;
 
 	if (tc->pmu && undrained && (undrained != tc->test || tc->delivery != DELIVER_NONE))
-		drain(tc);
+		case_drain(tc);
 	if (tc->delivery != DELIVER_NONE && !pmu_route(tc->pmu, tc->delivery))
 		case_skip(tc, "the overflow interrupt cannot be routed");
 	irq_restore(true);
@@ -369,7 +374,7 @@ static void reset_pmus(void *context)
 	/* While a test keeps the interrupt masked, one wait after its last case is enough. */
 	workers[tc->cpu]->undrained = routed ? NULL : tc->test;
 	if (routed)
-		drain(tc);
+		case_drain(tc);
 }
 
 static void recover(struct test_case *tc)

@@ -189,7 +189,8 @@ bool note_timeline_is_empty(const struct test_case *tc);
 
 /*
  * Runs when the case ends, however it ends, before the PMU is reset; the latest first. Interrupts
- * are masked and the body's stack is gone by then, so `context` must not point into it.
+ * are masked and the body's stack is gone by then, so `context` must not point into it. A second
+ * call with the same arguments does nothing.
  */
 void case_defer(struct test_case *tc, void (*undo)(struct test_case *tc, void *context),
 		void *context);
@@ -199,6 +200,8 @@ void *case_scratch(struct test_case *tc, size_t size);
 void case_extend(struct test_case *tc, uint64_t interrupts);
 /* How many instructions to wait for a pending interrupt before it counts as lost. */
 uint64_t case_skid_allowance(const struct test_case *tc);
+/* Works for that long with interrupts on, so that one which is on its way arrives. */
+void case_drain(struct test_case *tc);
 /* Sleeps with interrupts on until `done` (if given) or the time is up. Returns whether it is done.
  */
 bool case_sleep(struct test_case *tc, uint64_t nanoseconds, bool (*done)(void *context),

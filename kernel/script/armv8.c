@@ -50,6 +50,7 @@ static const struct script_register registers[] = {
 	NAMED(MDCR_EL2, .bits = MDCR_OF_PMU),
 	NAMED(ID_AA64DFR0_EL1, .read_only = true),
 	{ "PMUIRQ_ENABLE", LINE_ENABLED(0), .address = enable_of_own_line },
+	{ "PMUIRQ_INTID", LINE_TAKEN, .read_only = true },
 	{ "GIC_ISPENDR%u", LINES_PENDING(0), .count = 32, .read_only = true },
 	{ 0 },
 };

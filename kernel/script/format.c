@@ -107,6 +107,10 @@ static void add_expectation(char *text, const struct script_expectation *expect)
 		add(text, " interrupts");
 	else
 		add(text, " %c", expect->name);
+	if (expect->work) {
+		add(text, " %s %s", expect->outside ? "outside" : "in", expect->work->name);
+		return;
+	}
 	if (expect->other)
 		add(text, " - %c", expect->other);
 	if (expect->offset)
@@ -139,6 +143,8 @@ const char *script_format_step(const struct script_pmu *pmu, const struct script
 		[SCRIPT_EXPECT] = "expect",
 		[SCRIPT_REPEAT] = "repeat",
 		[SCRIPT_END] = "end",
+		[SCRIPT_MASK] = "mask interrupts",
+		[SCRIPT_UNMASK] = "unmask interrupts",
 		[SCRIPT_RESET] = "reset pmu",
 	};
 	bool is_call = step->action == SCRIPT_READ && script_is_call(pmu, step->access.reg);

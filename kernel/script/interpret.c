@@ -17,6 +17,7 @@ struct interpreter {
 	uint64_t awaited;			  /* interrupts */
 	const struct script_step *volatile route; /* the latest write to an LVT entry */
 	volatile struct script_miss miss;
+	void *facilities; /* from the PMU's open(), if the script needs any */
 };
 
 #define VALUE(interpreter, name) ((interpreter)->value[(name) - 'a'])
@@ -100,7 +101,9 @@ static void take_access(struct interpreter *interpreter, const struct script_ste
 	}
 	if (access->name)
 		VALUE(interpreter, access->name) = value & bits;
-	if (!(access->traps & BIT(trap)))
+	if (!(access->traps & BIT(trap)) &&
+	    !(access->traps == SCRIPT_NO_TRAP &&
+	      script_role_of(interpreter->script->pmu, reg) == SCRIPT_FOREIGN))
 		miss(interpreter, step, trap);
 }
 
@@ -163,21 +166,36 @@ static void expect(struct interpreter *interpreter, const struct script_step *st
 		miss(interpreter, step, value);
 }
 
-/* The loop lets an interrupt arrive that is still on its way. Its handler may write registers. */
+static void prepare(struct interpreter *interpreter)
+{
+	const struct script *script = interpreter->script;
+	const unsigned int needs = script_needs(script);
+
+	if (script->pmu->prepare)
+		script->pmu->prepare(interpreter->tc->pmu);
+	interpreter->facilities = needs ? script->pmu->open(interpreter->tc, needs) : NULL;
+}
+
+static void finish(struct interpreter *interpreter)
+{
+	if (interpreter->facilities)
+		interpreter->script->pmu->close(interpreter->tc, interpreter->facilities);
+	irq_restore(true);
+}
+
+/* An interrupt may still be on its way, and its handler may write registers. */
 static void reset(struct interpreter *interpreter)
 {
 	struct test_case *tc = interpreter->tc;
-	uint64_t loops = case_skid_allowance(tc) / spin_loop.instructions;
 
 	interpreter->route = NULL;
 	for_each_sibling(pmu, tc->pmu)
 		pmu_reset(pmu);
-	interpreter->io->window(interpreter->io, NULL,
-				&(struct job){ &spin_loop, loops, LEVEL_KERNEL });
+	case_drain(tc);
 	for_each_sibling(pmu, tc->pmu)
 		pmu_reset(pmu);
-	if (interpreter->script->pmu->prepare)
-		interpreter->script->pmu->prepare(tc->pmu);
+	finish(interpreter);
+	prepare(interpreter);
 	VALUE(interpreter, SCRIPT_INTERRUPTS) = 0;
 }
 
@@ -193,6 +211,10 @@ static void take_step(struct interpreter *interpreter, const struct script_step 
 		wait(interpreter, step->number);
 	else if (step->action == SCRIPT_RECOUNT)
 		VALUE(interpreter, SCRIPT_INTERRUPTS) = 0;
+	else if (step->action == SCRIPT_MASK)
+		irq_mask();
+	else if (step->action == SCRIPT_UNMASK)
+		irq_restore(true);
 	else if (step->action == SCRIPT_RESET)
 		reset(interpreter);
 	else
@@ -231,8 +253,7 @@ struct script_miss script_interpret(struct test_case *tc, const struct script *s
 		.tc = tc, .script = script, .io = targets_io_of(tc->pmu), .patience = patience
 	};
 
-	if (script->pmu->prepare)
-		script->pmu->prepare(tc->pmu);
+	prepare(&interpreter);
 	tc->interrupts->context = &interpreter;
 	tc->interrupts->intercept = on_interrupt;
 	take_steps(&interpreter);
@@ -240,5 +261,6 @@ struct script_miss script_interpret(struct test_case *tc, const struct script *s
 	pmu_route(tc->pmu, DELIVER_NONE);
 	tc->interrupts->draining = true;
 	tc->interrupts->intercept = NULL;
+	finish(&interpreter);
 	return (struct script_miss){ interpreter.miss.step, interpreter.miss.observed };
 }

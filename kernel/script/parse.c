@@ -186,16 +186,21 @@ static void parse_access(struct parser *parser, struct script_step *step)
 		refuse(parser, "a handler's accesses are the kernel's, and may not trap");
 }
 
+static const struct workload *take_workload(struct parser *parser)
+{
+	const struct workload *work = script_workload_named(parser->word);
+
+	if (!work)
+		refuse_word(parser, "a workload, such as spin_loop");
+	advance(parser);
+	return work ? work : &spin_loop;
+}
+
 static void parse_run(struct parser *parser, struct script_step *step)
 {
 	struct gate *gate = &step->run.gate;
 
-	for_each_registered(work, workloads)
-		if (!strcasecmp(work->name, parser->word))
-			step->run.job.work = work;
-	if (!step->run.job.work)
-		refuse_word(parser, "a workload, such as spin_loop");
-	advance(parser);
+	step->run.job.work = take_workload(parser);
 	step->run.job.loops = take_number(parser);
 	step->run.job.level = take_level(parser);
 	if (!accept(parser, "start"))
@@ -210,8 +215,15 @@ static void parse_run(struct parser *parser, struct script_step *step)
 static void parse_expect(struct parser *parser, struct script_step *step)
 {
 	struct script_expectation *expect = &step->expect;
+	const char name = take_known_name(parser);
+	const bool outside = accept(parser, "outside");
 
-	expect->name = take_known_name(parser);
+	parser->checks_something = true;
+	if (outside || accept(parser, "in"))
+		*expect = script_expect_in(take_workload(parser), outside);
+	expect->name = name;
+	if (expect->work)
+		return;
 	if (accept(parser, "-")) {
 		if (at_name(parser))
 			expect->other = take_known_name(parser);
@@ -235,7 +247,6 @@ static void parse_expect(struct parser *parser, struct script_step *step)
 	}
 	if (expect->least > MIN(expect->most, expect->mask))
 		refuse(parser, "the range is empty, or lies outside the mask");
-	parser->checks_something = true;
 }
 
 static void parse_repeat(struct parser *parser, struct script_step *step)
@@ -266,6 +277,12 @@ static void parse_wait(struct parser *parser, struct script_step *step)
 	step->number = take_number(parser);
 }
 
+static void parse_mask(struct parser *parser, struct script_step *step)
+{
+	(void)step;
+	require(parser, "interrupts");
+}
+
 static void parse_reset(struct parser *parser, struct script_step *step)
 {
 	if (accept(parser, "pmu"))
@@ -282,7 +299,8 @@ static const struct {
 	[SCRIPT_RUN] = { "run", parse_run },	      [SCRIPT_SLEEP] = { "sleep", NULL },
 	[SCRIPT_WAIT] = { "wait", parse_wait },	      [SCRIPT_RECOUNT] = { "reset", parse_reset },
 	[SCRIPT_EXPECT] = { "expect", parse_expect }, [SCRIPT_REPEAT] = { "repeat", parse_repeat },
-	[SCRIPT_END] = { "end", parse_end },
+	[SCRIPT_END] = { "end", parse_end },	      [SCRIPT_MASK] = { "mask", parse_mask },
+	[SCRIPT_UNMASK] = { "unmask", parse_mask },
 };
 
 static void add_step(struct parser *parser, const struct script_step *step)
@@ -318,8 +336,9 @@ static void parse_step(struct parser *parser)
 	while (step.action < ARRAY_SIZE(commands) && !accept(parser, commands[step.action].word))
 		step.action++;
 	if (step.action == ARRAY_SIZE(commands))
-		refuse_word(parser,
-			    "write, read, run, sleep, wait, reset, expect, repeat, on or end");
+		refuse_word(
+			parser,
+			"write, read, run, sleep, wait, mask, unmask, reset, expect, repeat, on or end");
 	else if (commands[step.action].parse)
 		commands[step.action].parse(parser, &step);
 	if (!parser->failed)

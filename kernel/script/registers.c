@@ -40,7 +40,7 @@ static bool has_name(const struct script_register *family, const char *name, uin
 	return length > prefix + suffix && !strncasecmp(family->name, name, prefix) &&
 	       !strcasecmp(rest, name + length - suffix) &&
 	       parse_number(name + prefix, length - prefix - suffix, number) &&
-	       *number < family->count;
+	       *number < family->count && !(*number % MAX(family->alignment, 1U));
 }
 
 const struct script_register *script_register_named(const struct script_pmu *pmu, const char *name,
@@ -72,6 +72,41 @@ const struct script_register *script_register_at(const struct script_pmu *pmu, r
 			return family;
 	}
 	return NULL;
+}
+
+enum script_role script_role_of(const struct script_pmu *pmu, reg_t reg)
+{
+	const struct script_register *family = script_register_at(pmu, reg);
+
+	for (const struct script_register *each = pmu->foreign; each && each->name; each++)
+		if (each == family)
+			return SCRIPT_FOREIGN;
+	return family ? family->role : SCRIPT_DESCRIBED;
+}
+
+/* By its name, if one is given. */
+static const struct workload *find_workload(const char *name, uint64_t address)
+{
+	const struct workload *const *const lists[][2] = {
+		{ __start_workloads, __stop_workloads },
+		{ __start_unlisted_workloads, __stop_unlisted_workloads },
+	};
+
+	for (size_t list = 0; list < ARRAY_SIZE(lists); list++)
+		for (const struct workload *const *at = lists[list][0]; at != lists[list][1]; at++)
+			if (name ? !strcasecmp((*at)->name, name) : workload_holds(*at, address))
+				return *at;
+	return NULL;
+}
+
+const struct workload *script_workload_named(const char *name)
+{
+	return find_workload(name, 0);
+}
+
+const struct workload *script_workload_at(uint64_t address)
+{
+	return find_workload(NULL, address & CODE_ADDRESS_BITS);
 }
 
 const char *script_trap_name(const struct script_pmu *pmu, unsigned int trap)

@@ -15,7 +15,8 @@ static const char *check_access(const struct script_pmu *pmu, reg_t reg, bool wr
 		return "a script cannot reach this register";
 	if ((reg & REG_FORCE) && !pmu->has_forced_emulation)
 		return "only x86 has forced emulation";
-	if ((reg & (REG_LEVEL | REG_FORCE)) && (known->bits || known->address))
+	if ((reg & (REG_LEVEL | REG_FORCE)) &&
+	    (known->bits || known->address || field_get(REG_SPACE, reg) == SPACE_MEMORY))
 		return "only the kernel can reach this register";
 	if (writes && known->read_only)
 		return "a script can only read this register";
@@ -32,7 +33,8 @@ static const char *check_gate_write(const struct script_pmu *pmu, reg_t reg, uin
 	const char *problem = check_access(pmu, reg, true, value);
 
 	if (!problem &&
-	    (reg != REG(pmu->gate_space, reg & REG_INDEX) || script_register_at(pmu, reg)->bits))
+	    (reg != REG(pmu->gate_space, reg & REG_INDEX) || script_register_at(pmu, reg)->bits ||
+	     script_role_of(pmu, reg) == SCRIPT_FOREIGN))
 		return "this register cannot start or stop a run";
 	return problem;
 }
@@ -78,4 +80,29 @@ const char *script_check_step(const struct script_pmu *pmu, const struct script_
 		return check_access(pmu, step->access.reg, step->action == SCRIPT_WRITE,
 				    step->access.value);
 	return step->action == SCRIPT_RUN ? check_run(pmu, &step->run.job, &step->run.gate) : NULL;
+}
+
+static unsigned int needs_of(const struct script_pmu *pmu, const struct script_step *step)
+{
+	const bool is_access = script_is_access(step), is_run = step->action == SCRIPT_RUN;
+	const struct script_register *known =
+		script_register_at(pmu, is_access ? step->access.reg
+					: is_run  ? step->run.gate.open_reg
+						  : 0);
+
+	if (!known || (known->needs_only_if_set && is_access &&
+		       (step->action == SCRIPT_READ || !step->access.value)))
+		return 0;
+	return known->needs;
+}
+
+unsigned int script_needs(const struct script *script)
+{
+	unsigned int needs = 0;
+
+	for (unsigned int i = 0; script->pmu->open && i < script->length; i++)
+		needs |= needs_of(script->pmu, &script->step[i]);
+	for (unsigned int i = 0; i < script->handler_length; i++)
+		needs |= needs_of(script->pmu, &script->handler[i]);
+	return needs;
 }

@@ -27,6 +27,8 @@ enum script_action {
 	SCRIPT_EXPECT,
 	SCRIPT_REPEAT,
 	SCRIPT_END,
+	SCRIPT_MASK,
+	SCRIPT_UNMASK,
 	SCRIPT_RESET, /* `reset pmu` */
 };
 
@@ -51,6 +53,7 @@ struct script_step {
 			char name, other; /* `other` may be 0 */
 			bool outside;
 			uint64_t offset, mask, least, most;
+			const struct workload *work; /* if given, the range is its code */
 		} expect;
 		uint64_t number; /* of repetitions, or of interrupts to wait for */
 	};
@@ -70,5 +73,16 @@ static inline bool script_is_access(const struct script_step *step)
 	return step->action == SCRIPT_WRITE || step->action == SCRIPT_READ;
 }
 
+static inline struct script_expectation script_expect_in(const struct workload *work, bool outside)
+{
+	return (struct script_expectation){ .outside = outside,
+					    .mask = CODE_ADDRESS_BITS,
+					    .least = (uintptr_t)work->begin,
+					    .most = (uintptr_t)work->end - 1,
+					    .work = work };
+}
+
 /* Returns NULL, or why a script for that PMU may not take the step. */
 const char *script_check_step(const struct script_pmu *pmu, const struct script_step *step);
+/* What its registers need, for the PMU's open(). */
+unsigned int script_needs(const struct script *script);

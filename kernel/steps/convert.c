@@ -195,10 +195,36 @@ static bool is_read_in(const struct script_step *step, enum space space)
 	return step->action == SCRIPT_READ && field_get(REG_SPACE, step->access.reg) == space;
 }
 
+/* Drivers mask interrupts around single accesses, which makes no difference to a script. */
+static bool masking_matters(const struct trace_entry *first, const struct trace_entry *end,
+			    const struct tie *tie)
+{
+	for (const struct trace_entry *entry = first; entry < end && entry->masked; entry++)
+		if (entry == tie->entry || entry->step.action == SCRIPT_RUN)
+			return true;
+	return false;
+}
+
+static void set_masked(struct script *script, bool *masked, bool wanted)
+{
+	if (*masked != wanted)
+		script->step[script->length++] =
+			(struct script_step){ .action = wanted ? SCRIPT_MASK : SCRIPT_UNMASK };
+	*masked = wanted;
+}
+
+/* Whether the script does the same without an access that it may not make. */
+static bool can_be_left_out(const struct script *script, const struct script_step *step)
+{
+	return script_is_access(step) && !is_read_in(step, script->pmu->calls_space) &&
+	       (step->action == SCRIPT_READ || step->access.traps != SCRIPT_NO_TRAP ||
+		step->access.reg == script->pmu->opened);
+}
+
 const char *convert_trace(struct script *script, const struct trace *trace, const struct tie *tie,
 			  struct pmu *pmu)
 {
-	bool may_wait = true;
+	bool may_wait = true, masked = false;
 	const struct trace_entry *end = end_of_steps(trace, tie, &may_wait), *before = NULL;
 	const char *problem;
 
@@ -213,12 +239,20 @@ const char *convert_trace(struct script *script, const struct trace *trace, cons
 		/* A test polls the interrupt controller, which does not change the PMU. */
 		if (is_read_in(&step, SPACE_LINE) && !is_tied)
 			continue;
+		if (script_is_access(&step) && step.access.traps != SCRIPT_NO_TRAP &&
+		    script_role_of(script->pmu, step.access.reg) == SCRIPT_FOREIGN)
+			continue;
 		if (script_check_step(script->pmu, &step)) {
-			if (step.action != SCRIPT_READ || is_tied ||
-			    is_read_in(&step, script->pmu->calls_space))
+			if (is_tied || !can_be_left_out(script, &step))
 				return "the case uses a register, value or loop that scripts may not";
 			continue;
 		}
+		if (script->length >= TRACE_LIMIT)
+			return "the case takes more than the 8192 steps that a trace holds";
+		/* A sleep takes interrupts either way. */
+		if (step.action != SCRIPT_SLEEP)
+			set_masked(script, &masked,
+				   entry->masked && (masked || masking_matters(entry, end, tie)));
 		if (entry == tie->from)
 			script->step[script->length++] =
 				(struct script_step){ .action = SCRIPT_RECOUNT };
@@ -230,6 +264,10 @@ const char *convert_trace(struct script *script, const struct trace *trace, cons
 	}
 	if (!before)
 		return "the case takes no step of its own";
+	/* The test unmasked before it waited, or before the handler that made the tied read. */
+	if (tie->entry ? tie->entry->in_handler
+		       : tie->expect.least && !(end < trace->entry + trace->length && end->masked))
+		set_masked(script, &masked, false);
 	add_ending(script, tie, may_wait);
 	for (unsigned int i = 0; i < script->length; i++)
 		script->step[i].line = i;

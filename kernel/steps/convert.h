@@ -3,7 +3,7 @@
 
 #include "kernel/steps/tie.h"
 
-#define CONVERTED_LIMIT (TRACE_LIMIT + 3) /* with `reset interrupts`, `wait` and `expect` */
+#define CONVERTED_LIMIT (TRACE_LIMIT + 8) /* with the steps that it adds at the end */
 
 /*
  * `script` brings its `pmu`, and room for CONVERTED_LIMIT steps. Its last step is the one that

@@ -33,8 +33,10 @@ static bool is_same(const struct script_step *first, const struct script_step *s
 		return false;
 	if (script_is_access(first))
 		return is_same_access(first, second);
-	return first->action == SCRIPT_RUN ? is_same_run(first, second)
-					   : first->action == SCRIPT_SLEEP;
+	return first->action == SCRIPT_RUN
+		       ? is_same_run(first, second)
+		       : first->action == SCRIPT_SLEEP || first->action == SCRIPT_MASK ||
+				 first->action == SCRIPT_UNMASK;
 }
 
 static unsigned int times_in_a_row(const struct script_step *part, unsigned int size,

@@ -17,6 +17,9 @@ enum slot_kind {
 	SLOT_ROUTE,
 	SLOT_FLAGS,
 	SLOT_IDENTITY,
+	SLOT_SETTING, /* these three are as in enum script_role */
+	SLOT_RECORD,
+	SLOT_INDEX,
 };
 
 /* One address. */
@@ -56,7 +59,8 @@ struct inputs {
 	uint64_t interrupts; /* since `reset interrupts` */
 	uint64_t pause;	     /* the loops since the last write, in which a line may settle */
 	uint64_t past;	     /* the state before each write whose effect EL2 may have changed */
-	bool can_interrupt;
+	uint64_t records;    /* what PEBS and the LBR have seen */
+	bool can_interrupt, masked;
 
 	/* By line: under what permission the whole script made each access from a lower level. */
 	uint32_t permission[CONVERTED_LIMIT];
@@ -83,6 +87,9 @@ struct inputs *inputs_create(void)
 /* Once the table is full, all further addresses share its last slot, which is of unknown kind. */
 static struct slot *slot_at(struct inputs *inputs, reg_t reg)
 {
+	static const enum slot_kind kinds[SCRIPT_FOREIGN + 1] = { [SCRIPT_SETTING] = SLOT_SETTING,
+								  [SCRIPT_RECORD] = SLOT_RECORD,
+								  [SCRIPT_INDEX] = SLOT_INDEX };
 	struct slot *slot;
 
 	reg &= REG_SPACE | REG_INDEX;
@@ -92,7 +99,8 @@ static struct slot *slot_at(struct inputs *inputs, reg_t reg)
 	if (inputs->slots == SLOT_LIMIT)
 		return &inputs->slot[SLOT_LIMIT - 1];
 	slot = &inputs->slot[inputs->slots++];
-	*slot = (struct slot){ reg, .counter = SHARED, .holder = slot };
+	*slot = (struct slot){ reg, kinds[script_role_of(inputs->known, reg)], .counter = SHARED,
+			       .holder = slot };
 	if (field_get(REG_SPACE, reg) == SPACE_LINE && (reg & ~LINE_NUMBER) == LINE_ENABLED(0))
 		slot->kind = SLOT_ROUTE;
 	return slot;
@@ -154,10 +162,15 @@ static void describe(struct inputs *inputs, struct pmu *pmu)
 	}
 	for_each_bit(n, has_fields ? pmu->present : 0)
 		describe_counter(inputs, n);
-	for_each_slot(slot, inputs)
+	for_each_slot(slot, inputs) {
+		const struct script_register *known = script_register_at(inputs->known, slot->reg);
+
 		if ((slot->kind == SLOT_CONTROL || slot->kind == SLOT_ROUTE) &&
 		    pmu_try_read(pmu, slot->reg, &slot->initial) != TRAP_NONE)
 			slot->initial = 0;
+		if (known && known->bits)
+			slot->initial &= known->bits;
+	}
 	if (inputs->known->selector)
 		slot_at(inputs, inputs->known->selector)->described = UINT64_MAX;
 	inputs->described_slots = inputs->slots;
@@ -195,7 +208,7 @@ static bool is_on(const struct symbolic_counter *counter, enum control control)
 
 static uint64_t hash_routes(struct inputs *inputs)
 {
-	uint64_t hash = 0;
+	uint64_t hash = inputs->masked;
 
 	for_each_slot(slot, inputs)
 		if (slot->kind == SLOT_ROUTE)
@@ -267,8 +280,8 @@ static bool has_known_event(const struct inputs *inputs, unsigned int n)
 static bool may_all_count(struct inputs *inputs)
 {
 	for_each_slot(slot, inputs)
-		if (slot->counter == SHARED && slot->kind != SLOT_ROUTE && !slot->described &&
-		    slot->value != slot->initial)
+		if (slot->counter == SHARED && slot->kind != SLOT_ROUTE &&
+		    slot->kind != SLOT_SETTING && !slot->described && slot->value != slot->initial)
 			return true;
 	return false;
 }
@@ -417,10 +430,20 @@ static void write(struct inputs *inputs, reg_t reg, uint64_t value)
 		if (holder->kind == SLOT_FLAGS) {
 			holder->value &= ~holder->described;
 			write_flags(inputs, value, slot->sets);
+			/* Another bit may end a freeze. */
+			if (may_all_count(inputs) && (value & ~holder->described))
+				inputs->past = mix(inputs->past, value & ~holder->described);
 		}
 	} else if (slot->kind == SLOT_COUNT) {
 		write_count(inputs, slot, value);
-	} else if (slot->kind == SLOT_CONTROL || slot->kind == SLOT_ROUTE) {
+	} else if (slot->kind == SLOT_INDEX) {
+		inputs->records = value;
+	} else if (slot->kind == SLOT_RECORD) {
+		/* They start at 0. */
+		if (value || inputs->records)
+			inputs->records = mix(inputs->records, mix(reg, value));
+	} else if (slot->kind == SLOT_CONTROL || slot->kind == SLOT_ROUTE ||
+		   slot->kind == SLOT_SETTING) {
 		slot->value = value;
 		/* Such as the bits of PMCR_EL0 that reset counters. */
 		if (slot->counter == SHARED && slot->kind == SLOT_CONTROL &&
@@ -445,12 +468,31 @@ static uint64_t read(struct inputs *inputs, reg_t reg, uint64_t mask)
 		return 0;
 	if (slot->kind == SLOT_CONTROL)
 		return mix(hash, slot->value & mask);
+	if (slot->kind == SLOT_SETTING)
+		return mix(reg, slot->value);
+	if (slot->kind == SLOT_RECORD || slot->kind == SLOT_INDEX)
+		return mix(reg, inputs->records);
+	/* A handler would have cleared the flag. */
+	if (inputs->request)
+		hash += inputs->masked;
 	if (slot->kind != SLOT_FLAGS || (mask & ~slot->described))
 		return mix(hash_everything(inputs), inputs->pause);
 	for_each_bit(n, inputs->pmu->present)
 		if (mask & inputs->counter[n].field[CONTROL_FLAG].mask)
 			hash = mix(hash, inputs->counter[n].flag);
 	return hash;
+}
+
+/* PEBS depends on the counters, and a freeze of the LBR on their interrupts. */
+static void record(struct inputs *inputs, uint64_t work)
+{
+	uint64_t hash = mix(mix(work, inputs->modes), inputs->request);
+
+	for_each_bit(n, inputs->pmu->present)
+		if (is_enabled(&inputs->counter[n]))
+			hash += inputs->counter[n].value;
+	if (inputs->modes)
+		inputs->records = mix(inputs->records, hash);
 }
 
 static void run(struct inputs *inputs, const struct job *job, const struct gate *gate)
@@ -463,6 +505,7 @@ static void run(struct inputs *inputs, const struct job *job, const struct gate 
 		may_all_count(inputs) ? UINT64_MAX : 0);
 	inputs->pause += work;
 	follow_request(inputs, work);
+	record(inputs, work);
 	if (gate->open_reg)
 		write(inputs, gate->shut_reg, gate->shut);
 }
@@ -477,8 +520,8 @@ static void restart(struct inputs *inputs)
 		inputs->counter[n].near_wrap = false;
 	}
 	inputs->modes = inputs->request = inputs->interrupts = inputs->pause = 0;
-	inputs->past = 0;
-	inputs->can_interrupt = inputs->permission_changed = false;
+	inputs->past = inputs->records = 0;
+	inputs->masked = inputs->can_interrupt = inputs->permission_changed = false;
 }
 
 /* A step other than a named read. A read that nothing uses changes nothing on a healthy PMU. */
@@ -497,6 +540,9 @@ static void take_step(struct inputs *inputs, const struct script_step *step)
 	} else if (step->action == SCRIPT_SLEEP || step->action == SCRIPT_WAIT) {
 		do_work(inputs, step->action, LEVEL_KERNEL, 0);
 		follow_request(inputs, step->action);
+	} else if (step->action == SCRIPT_MASK || step->action == SCRIPT_UNMASK) {
+		inputs->masked = step->action == SCRIPT_MASK;
+		follow_request(inputs, 0);
 	} else if (step->action == SCRIPT_RECOUNT) {
 		inputs->interrupts = 0;
 	}

@@ -32,14 +32,11 @@ static struct {
 /* Also lets an interrupt of the last replay arrive, so that the next one does not count it. */
 static void start_afresh(struct test_case *tc)
 {
-	struct pmu_io *io = tc->pmu->io;
-	uint64_t loops = case_skid_allowance(tc) / spin_loop.instructions;
-
 	case_extend(tc, 0);
 	for_each_sibling(pmu, tc->pmu)
 		pmu_reset(pmu);
 	if (shrinker.can_interrupt)
-		io->window(io, NULL, &(struct job){ &spin_loop, loops, LEVEL_KERNEL });
+		case_drain(tc);
 }
 
 static bool fails(const struct script *script, enum script_patience patience)
@@ -55,9 +52,14 @@ static bool fails(const struct script *script, enum script_patience patience)
 	return true;
 }
 
+static bool is_masking(const struct script_step *step)
+{
+	return step->action == SCRIPT_MASK || step->action == SCRIPT_UNMASK;
+}
+
 static bool may_go(const struct script_step *step)
 {
-	return step->action == SCRIPT_WRITE || step->action == SCRIPT_RUN ||
+	return is_masking(step) || step->action == SCRIPT_WRITE || step->action == SCRIPT_RUN ||
 	       step->action == SCRIPT_SLEEP || (step->action == SCRIPT_READ && !step->access.name);
 }
 
@@ -111,12 +113,15 @@ static bool try_summary(struct script *script, unsigned int tail, bool by_value,
 	struct script_step *const end = shrinker.job->spare[0] + script->length,
 				  *first = end - tail;
 	struct script shorter = *script;
+	unsigned int maskings = 0;
 
 	memcpy(first, script->step + script->length - tail, tail * sizeof(*first));
 	for (const struct script_step *step = script->step + script->length - tail;
 	     step-- > script->step;) {
-		if (may_go(step) && (step->action != SCRIPT_WRITE ||
-				     is_written_in(first, end - tail, &step->access, by_value)))
+		if (is_masking(step) ? maskings++
+				     : may_go(step) && (step->action != SCRIPT_WRITE ||
+							is_written_in(first, end - tail,
+								      &step->access, by_value)))
 			continue;
 		if (end - tail - first == SUMMARY_LIMIT)
 			break;

@@ -18,6 +18,7 @@ struct search {
 	const struct failure *failure;
 	const struct test_case *start;
 	struct pmu *pmu;
+	const struct script_pmu *known;
 	unsigned int tries;
 	uint64_t deadline;
 	struct tie tie;
@@ -190,12 +191,11 @@ static void subtract_preset(struct script_expectation *expect, uint64_t preset, 
 /* Whether an earlier call was given that value, as firmware is when it loads a counter. */
 static bool was_passed(const struct search *search, const struct trace_entry *end, uint64_t value)
 {
-	const struct script_pmu *known = script_pmu_named(search->pmu->driver->name);
-
 	for (const struct trace_entry *entry = end; entry-- > search->trace->entry;) {
 		const struct script_access *access = &entry->step.access;
 
-		if (entry->step.action != SCRIPT_READ || !script_is_call(known, access->reg))
+		if (entry->step.action != SCRIPT_READ ||
+		    !script_is_call(search->known, access->reg))
 			continue;
 		for (unsigned int i = 0; i < SCRIPT_ARGUMENT_LIMIT; i++)
 			if (access->arguments.value[i] == value)
@@ -291,6 +291,12 @@ static bool tie_count(struct search *search, const struct trace_entry *entry, un
 		/* A counter that the test compares with may have counted just as much. */
 		bool is_telling = failure->observed >= TELLING_COUNT &&
 				  (failure->counter == n || failure->counter == NO_COUNTER);
+
+		/* A fault that comes now and then spoils each try, but this is the test's last
+		 * read. */
+		is_telling |= failure->counter == n && failure->observed &&
+			      entry + 1 == end_of(search) &&
+			      entry->step.access.value == failure->observed;
 
 		/* The test may have taken the least of several runs. */
 		change.of_equals = true;
@@ -407,6 +413,8 @@ static uint64_t find_wrong_bits(struct search *search, const struct trace_entry 
 		return 0;
 	if (as_read && flip_passes(search, entry, wrong))
 		return wrong;
+	if (script_role_of(search->known, entry->step.access.reg) == SCRIPT_SETTING)
+		dropped &= -dropped;
 	if (count_bits(dropped) == 1 && is_dropped_bit(search, entry, dropped))
 		return dropped;
 	return wrong == 1 ? find_deciding_bit(search, entry) : find_wrong_field(search, entry);
@@ -418,8 +426,15 @@ static bool tie_bits(struct search *search, const struct trace_entry *entry)
 	uint64_t wrong = search->failure->least == search->failure->most
 				 ? find_wrong_bits(search, entry)
 				 : 0;
-	uint64_t right = ~entry->step.access.value & wrong;
+	uint64_t right;
 
+	/* One wrong flag shows the fault, and each takes steps of its own. */
+	if (count_bits(wrong) > 2 && !(wrong & ~search->pmu->present) &&
+	    (search->pmu->caps & CAN_STEP) &&
+	    entry->step.access.reg ==
+		    search->pmu->driver->field(search->pmu, lowest_bit(wrong), CONTROL_FLAG).reg)
+		wrong &= -wrong;
+	right = ~entry->step.access.value & wrong;
 	if (wrong)
 		search->tie =
 			(struct tie){ TIE_VALUE, entry,
@@ -433,7 +448,8 @@ static bool tie_number(struct search *search, const struct trace_entry *entry)
 	const struct failure *failure = search->failure;
 
 	if (failure->comparison != SHOW_NUMBERS || entry->step.access.value != failure->observed ||
-	    !script_is_call(script_pmu_named(search->pmu->driver->name), entry->step.access.reg) ||
+	    !(script_is_call(search->known, entry->step.access.reg) ||
+	      entry->step.access.reg == LINE_TAKEN) ||
 	    !passes(search, (struct trace_change){ entry, .add = failure->least - failure->observed,
 						   .mask = UINT64_MAX }))
 		return false;
@@ -441,6 +457,54 @@ static bool tie_number(struct search *search, const struct trace_entry *entry)
 		TIE_VALUE, entry,
 		.expect = { .mask = UINT64_MAX, .least = failure->least, .most = failure->most }
 	};
+	return true;
+}
+
+/* Where it does not trap, a register of another vendor's PMU holds nothing. */
+static bool tie_foreign(struct search *search, const struct trace_entry *entry)
+{
+	if (!entry->step.access.value || entry + 1 != end_of(search))
+		return false;
+	search->tie = (struct tie){ TIE_VALUE, entry, .expect.mask = UINT64_MAX };
+	return true;
+}
+
+/* Records. */
+
+/* The test counts records, and the index counts bytes. If it is 0, a record's size is unknown. */
+static bool tie_index(struct search *search, const struct trace_entry *entry)
+{
+	const struct failure *failure = search->failure;
+	const uint64_t bytes = entry->step.access.value, records = failure->observed;
+	const uint64_t size = records ? bytes / records : 1;
+
+	if (failure->comparison == SHOW_BITS || entry + 1 != end_of(search) ||
+	    size * records != bytes || !size ||
+	    (records &&
+	     !passes(search, (struct trace_change){ entry, .add = (failure->least - records) * size,
+						    .mask = UINT64_MAX })))
+		return false;
+	search->tie = (struct tie){ TIE_VALUE, entry,
+				    .expect = { .mask = UINT64_MAX,
+						.least = records ? failure->least * size : 1,
+						.most = records && failure->most != UINT64_MAX
+								? failure->most * size
+								: UINT64_MAX } };
+	return true;
+}
+
+/* An address differs from one build to the next, so a script says which workload it is in. */
+static bool tie_address(struct search *search, const struct trace_entry *entry)
+{
+	const struct failure *failure = search->failure;
+	const struct workload *seen = script_workload_at(entry->step.access.value);
+	const struct workload *due = script_workload_at(failure->least);
+
+	if (seen == due ||
+	    !flip_passes(search, entry, entry->step.access.value ^ (due ? failure->least : 0)))
+		return false;
+	search->tie = (struct tie){ TIE_VALUE, entry,
+				    .expect = script_expect_in(due ? due : seen, !due) };
 	return true;
 }
 
@@ -453,6 +517,8 @@ static bool may_have_trapped_wrongly(const struct search *search, const struct t
 	const struct script_access *access = &entry->step.access;
 	uint64_t wrong = failure->observed ^ failure->least;
 
+	if (script_role_of(search->known, access->reg) == SCRIPT_FOREIGN)
+		return false;
 	if (failure->comparison == SHOW_TRUTH)
 		return is_last || trace_trap_of(entry) != TRAP_NONE || (access->reg & REG_LEVEL);
 	/* A mask of the bits whose write traps, or does not. */
@@ -467,11 +533,20 @@ static bool may_have_trapped_wrongly(const struct search *search, const struct t
 static bool tie_read(struct search *search, const struct trace_entry *entry)
 {
 	const struct failure *failure = search->failure;
+	const enum script_role role = script_role_of(search->known, entry->step.access.reg);
 	unsigned int n = counter_of(search, entry, SCRIPT_READ);
 
 	if (entry->step.action != SCRIPT_READ || trace_trap_of(entry) != TRAP_NONE ||
 	    failure->comparison == SHOW_TRAPS)
 		return false;
+	if (role == SCRIPT_INDEX)
+		return tie_index(search, entry);
+	if (role == SCRIPT_RECORD &&
+	    (script_workload_at(failure->least) ||
+	     (failure->comparison == SHOW_TRUTH && script_workload_at(entry->step.access.value))))
+		return tie_address(search, entry);
+	if (role == SCRIPT_FOREIGN)
+		return tie_foreign(search, entry);
 	if (n == NO_COUNTER)
 		return tie_number(search, entry) || tie_bits(search, entry);
 	if (failure->comparison != SHOW_TRUTH && tie_count(search, entry, n))
@@ -513,7 +588,7 @@ static bool tie_register_of_bits(struct search *search)
 			break;
 		if (entry->step.action == SCRIPT_READ && trace_trap_of(entry) == TRAP_NONE &&
 		    counter_of(search, entry, SCRIPT_READ) == NO_COUNTER)
-			return tie_bits(search, entry);
+			return tie_read(search, entry);
 	}
 	return false;
 }
@@ -637,10 +712,6 @@ static bool tie_interrupts(struct search *search)
 
 	if (too_many && failure->most > 1 && tie_doubled_interrupt(search))
 		return true;
-	/* A script cannot mask interrupts. */
-	for (const struct trace_entry *entry = from; entry < end_of(search); entry++)
-		if (entry->masked && !entry->in_handler && entry->step.action == SCRIPT_RUN)
-			return false;
 	/* One interrupt may serve several overflows, so a shortfall alone shows none to be lost. */
 	if (!too_many && (came || failure->comparison == SHOW_TRUTH) &&
 	    !ends_with_vain_wait(search))
@@ -656,7 +727,11 @@ static bool tie_interrupts(struct search *search)
 
 struct tie tie_failure(const struct trace *trace, const struct test_case *start)
 {
-	struct search search = { trace, &trace->failure, start, start->pmu,
+	struct search search = { trace,
+				 &trace->failure,
+				 start,
+				 start->pmu,
+				 script_pmu_named(start->pmu->driver->name),
 				 .deadline = clock_now() + TIME_LIMIT };
 	bool interrupts = is_about_interrupts(&search);
 

@@ -166,10 +166,7 @@ static const struct workload *lasting(const struct workload *work)
 {
 	static const struct workload own = { .name = "(the test's own loop)" };
 
-	for_each_registered(registered, workloads)
-		if (registered == work)
-			return work;
-	return &own;
+	return script_workload_named(work->name) == work ? work : &own;
 }
 
 static void traced_window(struct pmu_io *io, const struct gate *gate, const struct job *job)

@@ -95,13 +95,19 @@ ARMV8_TEST(access, missing_counter,
 	expect_registers_kept(tc, &before);
 }
 
+/* For an event below 64. It reads the register again, so that a failure has that step. */
+static bool is_listed(struct test_case *tc, enum armv8_event code)
+{
+	return pmu_read(tc->pmu, code < 32 ? PMCEID0_EL0 : PMCEID1_EL0) & BIT(code % 32);
+}
+
 /* A kernel at EL1 may be a guest, whose hypervisor is free to filter events out. */
 static void expect_stall_event(struct test_case *tc, const char *what, enum armv8_event code)
 {
 	if (armv8_of(tc->pmu)->at_el2)
-		expect_that(tc, what, armv8_has_event(tc->pmu, code));
+		expect_that(tc, what, is_listed(tc, code));
 	else
-		prefer_that(tc, what, armv8_has_event(tc->pmu, code));
+		prefer_that(tc, what, is_listed(tc, code));
 }
 
 ARMV8_TEST(pmceid, required,
@@ -112,8 +118,8 @@ ARMV8_TEST(pmceid, required,
 	const struct pmu *pmu = tc->pmu;
 
 	need_event_counter(tc);
-	expect_that(tc, "PMCEID lists SW_INCR", armv8_has_event(pmu, ARMV8_SW_INCR));
-	expect_that(tc, "PMCEID lists CPU_CYCLES", armv8_has_event(pmu, ARMV8_CPU_CYCLES));
+	expect_that(tc, "PMCEID lists SW_INCR", is_listed(tc, ARMV8_SW_INCR));
+	expect_that(tc, "PMCEID lists CPU_CYCLES", is_listed(tc, ARMV8_CPU_CYCLES));
 	if (armv8_of(pmu)->revision < 1)
 		return;
 	expect_stall_event(tc, "PMCEID lists STALL_FRONTEND", ARMV8_STALL_FRONTEND);

@@ -31,6 +31,9 @@
 #define PERF_CNTR_GLOBAL_STATUS_CLR MSR(0xc0000302)
 #define PERF_CNTR_GLOBAL_STATUS_SET MSR(0xc0000303)
 
+#define EFER	  MSR(0xc0000080)
+#define EFER_SVME BIT(12) /* HostOnly and GuestOnly depend on it */
+
 struct amd_pmu {
 	struct x86_pmu x86;
 	bool extended; /* the core extension's addresses */

@@ -6,34 +6,18 @@
 
 #include "drivers/pmu/x86_64/intel/intel.h"
 
-#define MSR_LBR_SELECT	   MSR(0x1c8)
 #define SELECT_NO_RING_0   BIT(0)
 #define SELECT_NO_CALLS	   BITS(5, 3) /* nor returns */
 #define SELECT_NO_INDIRECT BIT(6)
 #define SELECT_NO_FAR	   BIT(8)
-#define MSR_LASTBRANCH_TOS MSR(0x1c9)
-#define RING_FROM	   MSR(0x680)
-#define RING_TO		   MSR(0x6c0)
-#define OLD_RING_FROM	   MSR(0x40)
-#define OLD_RING_TO	   MSR(0x60)
-#define RING_DEPTH_LIMIT   32
 #define NEWEST_RING_FORMAT 7
 
 #define LBR_DEPTHS	    CPUID_EAX(0x1c) /* bit n: 8 * (n + 1) entries */
 #define LBR_FEATURES	    CPUID_EBX(0x1c)
 #define LBR_FEATURES_FILTER BITS(1, 0) /* by ring, and by kind */
-#define LBR_CONTROL	    MSR(0x14ce)
 #define CONTROL_ENABLE	    BIT(0)
 #define CONTROL_RING_3	    BIT(2)
 #define CONTROL_JUMPS	    BITS(17, 16) /* conditional, and relative */
-#define IA32_LBR_DEPTH	    MSR(0x14cf)
-#define IA32_LBR_FROM	    MSR(0x1500)
-#define IA32_LBR_TO	    MSR(0x1600)
-
-#define LAST_BRANCH_FROM_IP MSR(0x1db)
-#define LAST_BRANCH_TO_IP   MSR(0x1dc)
-
-#define ADDRESS_BITS BITS(47, 0)
 
 static const char *probe_architectural(struct lbr *lbr)
 {
@@ -46,8 +30,8 @@ static const char *probe_architectural(struct lbr *lbr)
 	lbr->design = LBR_ARCHITECTURAL;
 	lbr->from = IA32_LBR_FROM;
 	lbr->to = IA32_LBR_TO;
-	lbr->filter = LBR_CONTROL;
-	lbr->enable = (struct reg_field){ .reg = LBR_CONTROL, .mask = CONTROL_ENABLE };
+	lbr->filter = IA32_LBR_CTL;
+	lbr->enable = (struct reg_field){ .reg = IA32_LBR_CTL, .mask = CONTROL_ENABLE };
 	return NULL;
 }
 
@@ -97,7 +81,7 @@ void lbr_reset(const struct lbr *lbr)
 		pmu_write(lbr->pmu, lbr->filter, 0);
 }
 
-void lbr_prepare(const struct lbr *lbr)
+void lbr_empty(const struct lbr *lbr)
 {
 	struct pmu *pmu = lbr->pmu;
 
@@ -105,18 +89,26 @@ void lbr_prepare(const struct lbr *lbr)
 	if (lbr->design == LBR_ARCHITECTURAL) {
 		/* This write also empties it. */
 		pmu_write(pmu, IA32_LBR_DEPTH, lbr->depth);
-		pmu_write(pmu, LBR_CONTROL, CONTROL_RING_3 | CONTROL_JUMPS);
 	} else if (lbr->design == LBR_RING) {
 		/* The entries are read-only on some CPUs. */
 		for (unsigned int n = 0; n < lbr->depth; n++)
 			if (pmu_try_write(pmu, lbr->from + n, 0) != TRAP_NONE ||
 			    pmu_try_write(pmu, lbr->to + n, 0) != TRAP_NONE)
 				break;
+		/* The CPUs that have no filter have a read-only index. */
 		if (lbr->filter)
-			pmu_write(pmu, lbr->filter,
-				  SELECT_NO_RING_0 | SELECT_NO_CALLS | SELECT_NO_INDIRECT |
-					  SELECT_NO_FAR);
+			pmu_write(pmu, lbr->top, 0);
 	}
+}
+
+void lbr_prepare(const struct lbr *lbr)
+{
+	lbr_empty(lbr);
+	if (lbr->design == LBR_ARCHITECTURAL)
+		pmu_write(lbr->pmu, lbr->filter, CONTROL_RING_3 | CONTROL_JUMPS);
+	else if (lbr->filter)
+		pmu_write(lbr->pmu, lbr->filter,
+			  SELECT_NO_RING_0 | SELECT_NO_CALLS | SELECT_NO_INDIRECT | SELECT_NO_FAR);
 }
 
 struct gate lbr_gate(const struct lbr *lbr)
@@ -129,6 +121,6 @@ struct branch lbr_read(const struct lbr *lbr, unsigned int age)
 	struct pmu *pmu = lbr->pmu;
 	unsigned int n = lbr->top ? (pmu_read(pmu, lbr->top) + lbr->depth - age) % lbr->depth : age;
 
-	return (struct branch){ pmu_read(pmu, lbr->from + n) & ADDRESS_BITS,
-				pmu_read(pmu, lbr->to + n) & ADDRESS_BITS };
+	return (struct branch){ pmu_read(pmu, lbr->from + n) & CODE_ADDRESS_BITS,
+				pmu_read(pmu, lbr->to + n) & CODE_ADDRESS_BITS };
 }

@@ -3,6 +3,21 @@
 
 #include "drivers/pmu/pmu.h"
 
+#define MSR_LBR_SELECT	   MSR(0x1c8)
+#define MSR_LASTBRANCH_TOS MSR(0x1c9)
+#define RING_FROM	   MSR(0x680)
+#define RING_TO		   MSR(0x6c0)
+#define OLD_RING_FROM	   MSR(0x40)
+#define OLD_RING_TO	   MSR(0x60)
+#define RING_DEPTH_LIMIT   32
+
+#define IA32_LBR_DEPTH MSR(0x14cf)
+#define IA32_LBR_FROM  MSR(0x1500)
+#define IA32_LBR_TO    MSR(0x1600)
+
+#define LAST_BRANCH_FROM_IP MSR(0x1db)
+#define LAST_BRANCH_TO_IP   MSR(0x1dc)
+
 #define LBR_DEPTH_LIMIT 64
 /* No CPU has this MSR. If it can be read, reading another MSR does not show that it exists. */
 #define NO_SUCH_MSR MSR(0x7ab5e47)
@@ -25,10 +40,9 @@ struct branch {
 
 /* Writes no register. Returns NULL, or why there is no LBR. */
 const char *lbr_probe(struct lbr *lbr, struct pmu *pmu);
-/*
- * Stops it and empties it, as far as it can be written. With a filter, it will record only the
- * relative jumps and conditional branches of ring 3.
- */
+/* Stops it and empties it, as far as it can be written. */
+void lbr_empty(const struct lbr *lbr);
+/* The same. With a filter, it will record only the relative and conditional jumps of ring 3. */
 void lbr_prepare(const struct lbr *lbr);
 void lbr_reset(const struct lbr *lbr);
 /* The writes that start and stop it. */

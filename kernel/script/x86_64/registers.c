@@ -3,7 +3,9 @@
 
 #include "drivers/pmu/x86_64/amd.h"
 #include "drivers/pmu/x86_64/ibs/ibs.h"
-#include "drivers/pmu/x86_64/intel/intel.h"
+#include "drivers/pmu/x86_64/intel/pebs.h"
+#include "drivers/pmu/x86_64/lbr.h"
+#include "kernel/script/x86_64/facilities.h"
 
 /* clang-format off */
 #define NAMED(id, ...) { .name = #id, .first = id, __VA_ARGS__ }
@@ -31,10 +33,13 @@ static const char *check_debugctl(uint64_t value)
 	return NULL;
 }
 
-static const char *check_pebs_enable(uint64_t value)
+static const char *check_position(uint64_t value)
 {
-	return value ? "PEBS stores records in memory, so a script can only switch it off" : NULL;
+	return value > PEBS_BUFFER_SIZE ? "the PEBS buffer has 16384 bytes" : NULL;
 }
+
+#define OF_PEBS(its_role) .role = SCRIPT_##its_role, .needs = NEEDS_PEBS
+#define OF_LBR(its_role)  .role = SCRIPT_##its_role, .needs = NEEDS_LBR
 
 static const struct script_register common[] = {
 	{ "LVTPC", APIC_LVTPC, .check = check_lvt },
@@ -63,10 +68,32 @@ static const struct script_register intel[] = {
 	NAMED(IA32_PERF_GLOBAL_STATUS_SET),
 	NAMED(IA32_PERF_GLOBAL_INUSE),
 	NAMED(IA32_PERF_CAPABILITIES),
+	{ 0 },
+};
+
+/* A script for the other vendor reaches the counters and their controls, and none of these. */
+static const struct script_register intel_only[] = {
 	NAMED(IA32_DEBUGCTL, .check = check_debugctl),
-	NAMED(IA32_PEBS_ENABLE, .check = check_pebs_enable),
 	NAMED(IA32_MISC_ENABLE, .read_only = true),
 	NAMED(MSR_SMI_COUNT, .read_only = true),
+
+	NAMED(IA32_PEBS_ENABLE, OF_PEBS(SETTING), .needs_only_if_set = true),
+	NAMED(MSR_PEBS_DATA_CFG, OF_PEBS(SETTING)),
+	NAMED(DS_PEBS_INDEX, OF_PEBS(INDEX), .check = check_position),
+	NAMED(DS_PEBS_MAXIMUM, OF_PEBS(SETTING), .check = check_position),
+	NAMED(DS_PEBS_THRESHOLD, OF_PEBS(SETTING), .check = check_position),
+	{ "DS_PEBS_RESET%u", DS_PEBS_RESET(0), PEBS_RESET_COUNT, 8, OF_PEBS(SETTING) },
+	{ "PEBS_BUFFER(0x%lx)", PEBS_BUFFER(0), PEBS_BUFFER_SIZE, .alignment = 8, .read_only = true,
+	  OF_PEBS(RECORD) },
+
+	NAMED(MSR_LBR_SELECT, OF_LBR(SETTING)),
+	NAMED(MSR_LASTBRANCH_TOS, OF_LBR(RECORD)),
+	{ "MSR_LASTBRANCH_%u_FROM_IP", RING_FROM, RING_DEPTH_LIMIT, OF_LBR(RECORD) },
+	{ "MSR_LASTBRANCH_%u_TO_IP", RING_TO, RING_DEPTH_LIMIT, OF_LBR(RECORD) },
+	NAMED(IA32_LBR_CTL, OF_LBR(SETTING)),
+	NAMED(IA32_LBR_DEPTH, OF_LBR(INDEX)),
+	{ "IA32_LBR_%u_FROM_IP", IA32_LBR_FROM, LBR_DEPTH_LIMIT, OF_LBR(RECORD) },
+	{ "IA32_LBR_%u_TO_IP", IA32_LBR_TO, LBR_DEPTH_LIMIT, OF_LBR(RECORD) },
 	{ 0 },
 };
 
@@ -79,6 +106,14 @@ static const struct script_register amd[] = {
 	{ "PerfCntrGlobalCtl", PERF_CNTR_GLOBAL_CTL, .count = 1 },
 	{ "PerfCntrGlobalStatusClr", PERF_CNTR_GLOBAL_STATUS_CLR, .count = 1 },
 	{ "PerfCntrGlobalStatusSet", PERF_CNTR_GLOBAL_STATUS_SET, .count = 1 },
+	{ 0 },
+};
+
+static const struct script_register amd_only[] = {
+	NAMED(EFER, .bits = EFER_SVME, .role = SCRIPT_SETTING, .needs = NEEDS_SVM),
+	{ "DebugCtl", IA32_DEBUGCTL, .check = check_debugctl, OF_LBR(SETTING) },
+	{ "LastBranchFromIP", LAST_BRANCH_FROM_IP, .read_only = true, OF_LBR(RECORD) },
+	{ "LastBranchToIP", LAST_BRANCH_TO_IP, .read_only = true, OF_LBR(RECORD) },
 	{ 0 },
 };
 
@@ -108,11 +143,14 @@ static reg_t legacy_stands_for(reg_t reg, uint64_t selected)
 	return n < AMD_LEGACY_COUNTERS ? PERF_CTL(n) : reg;
 }
 
-#define X86_SCRIPT_PMU(id, ...)                                                       \
-	SCRIPT_PMU(.name = #id, .registers = { id, common }, .gate_space = SPACE_MSR, \
-		   .gate_is_one_register = true, .has_forced_emulation = true, __VA_ARGS__)
+#define X86_SCRIPT_PMU(id, ...)                                                   \
+	SCRIPT_PMU(.name = #id, .gate_space = SPACE_MSR, .open = facilities_open, \
+		   .close = facilities_close, .gate_is_one_register = true,       \
+		   .has_forced_emulation = true, __VA_ARGS__)
 
-X86_SCRIPT_PMU(intel);
-X86_SCRIPT_PMU(amd, .stands_for = legacy_stands_for);
-X86_SCRIPT_PMU(ibs);
-X86_SCRIPT_PMU(knc);
+X86_SCRIPT_PMU(intel, .registers = { intel, common, intel_only, amd }, .foreign = amd,
+	       .opened = IA32_DS_AREA);
+X86_SCRIPT_PMU(amd, .registers = { amd, common, amd_only, intel }, .foreign = intel,
+	       .stands_for = legacy_stands_for);
+X86_SCRIPT_PMU(ibs, .registers = { ibs, common });
+X86_SCRIPT_PMU(knc, .registers = { knc, common });

@@ -44,6 +44,11 @@ static void report_miss(struct test_case *tc, struct script_miss miss)
 		expect_that(tc, "the access traps", miss.observed != TRAP_NONE);
 	else if (script_is_access(step))
 		expect_trap(tc, "the access", miss.observed, lowest_bit(step->access.traps));
+	else if (expect->work)
+		expect_that(tc,
+			    expect->outside ? "the address is outside the workload"
+					    : "the address is in the workload",
+			    workload_holds(expect->work, miss.observed) != expect->outside);
 	else if (expect->outside)
 		expect_that(tc, "the value differs from the script's",
 			    miss.observed != expect->least);

@@ -2,8 +2,6 @@
 #include "tests/support/x86_64/steps.h"
 
 #define AMD_FEATURES_SVM BIT(2)
-#define EFER		 MSR(0xc0000080)
-#define EFER_SVME	 BIT(12)
 
 static void switch_svm(struct test_case *tc, bool on)
 {

@@ -143,12 +143,9 @@ static void expect_branches(struct test_case *tc, const struct branch_log *histo
 /* A hypervisor may drop the records of a stopped LBR, so only new ones are looked for. */
 static void expect_not_recording(struct test_case *tc, const struct lbr *lbr, const char *what)
 {
-	unsigned int recorded = 0;
-
 	do_job(tc, JOB(short_chain_loop, LBR_DEPTH_LIMIT, LEVEL_USER));
 	for (unsigned int age = 0; age < lbr->depth; age++)
-		recorded += workload_holds(&short_chain_loop, lbr_read(lbr, age).from);
-	expect_equal(tc, what, recorded, 0);
+		expect_that(tc, what, !workload_holds(&short_chain_loop, lbr_read(lbr, age).from));
 }
 
 /* The threads of a Nehalem core share the LBR filter, so one CPU runs at a time. */
@@ -233,7 +230,7 @@ LBR_TEST(disabled, .ground = GROUND_MANUAL,
 		switch_on(tc, &history->lbr, true);
 	run_chain(tc, history, &long_chain_loop, 2);
 	switch_on(tc, &history->lbr, false);
-	expect_not_recording(tc, &history->lbr, "branches recorded while disabled");
+	expect_not_recording(tc, &history->lbr, "no branch is recorded while disabled");
 }
 
 static void enable_freeze(struct test_case *tc)
@@ -266,7 +263,7 @@ LBR_TEST(freeze, .ground = GROUND_MANUAL,
 	expect_that(tc, "the overflow raises an interrupt",
 		    wait_for_count(tc, &tc->interrupts->taken, 1));
 
-	expect_not_recording(tc, &history->lbr, "branches recorded while frozen");
+	expect_not_recording(tc, &history->lbr, "no branch is recorded while frozen");
 	expect_equal(tc, "the LBR enable bit while frozen",
 		     reg_field_is_on(tc->pmu, history->lbr.enable), streamlined);
 	expect_bits(tc, "IA32_PERF_GLOBAL_STATUS while frozen", x86_read_status(tc),

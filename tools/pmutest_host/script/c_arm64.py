@@ -28,6 +28,7 @@ def _register(step: Step, key: str, writes: bool) -> str:
 
 class Arm64Test(CTest):
     folder = "arm"
+    masking = {"mask": "local_irq_disable();", "unmask": "local_irq_enable();"}
     # As in arch/aarch64/workloads.c.
     workloads = {
         "spin_loop": "add x3, x3, #1; eor x2, x2, x3",

@@ -28,6 +28,7 @@ class CTest(ABC):
     """A subclass gives the statements of one architecture, and the C that they rest on."""
 
     folder: str
+    masking: dict[str, str]  # the statement for mask, and for unmask
     workloads: dict[str, str]  # each loop's body, without its decrement and branch
 
     def __init__(self, script: Script) -> None:
@@ -49,6 +50,8 @@ class CTest(ABC):
         """The interrupt handler, which runs these statements, and `bool set_up(void)`."""
 
     def _expect(self, step: Step) -> Iterator[str]:
+        if step["code"]:
+            raise step.refusal("a C test cannot compare an address with a workload")
         value = step["name"]
         if step["other"] or step["offset"]:
             value += f" - {step['other'] or literal(step.number('offset'))}"
@@ -83,8 +86,11 @@ class CTest(ABC):
             yield f"wait_for_interrupts({step.number('count')});"
         elif step.action == "reset":
             if step["pmu"]:
-                yield from ("reset_pmu();", "RUN(SPIN_LOOP, 1000);", "reset_pmu();")
+                yield from ("reset_pmu();", self.masking["unmask"], "RUN(SPIN_LOOP, 1000);",
+                            "reset_pmu();")
             yield "interrupts = 0;"
+        elif step.action in self.masking:
+            yield self.masking[step.action]
         elif step.action == "sleep":
             yield "sleep_briefly();"
 

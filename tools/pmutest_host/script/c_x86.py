@@ -55,6 +55,7 @@ VECTORS = {"": "== 0", "traps": "!= 0", "traps protection": "== GP_VECTOR",
 
 class X86Test(CTest):
     folder = "x86"
+    masking = {"mask": "cli();", "unmask": "sti();"}
     # As in arch/x86_64/workloads.c, but with the page in RBX: kvm-unit-tests keeps frame pointers.
     workloads = {
         "spin_loop": "add $1, %%rax; add $1, %%rdx",
@@ -76,6 +77,8 @@ class X86Test(CTest):
         if step[key] not in self._known:
             raise step.refusal(f"a C test for {self.script.pmu} cannot use {step[key].upper()} "
                                "in this way")
+        if step[key] == "ia32_pebs_enable" and (step["start"] or step["value"].strip("0x")):
+            raise step.refusal("a C test has no PEBS buffer")
         name, family, n = self._known[step[key]]
         name = name.removeprefix("MSR_")  # kvm-unit-tests has such names of its own
         self._defines[name] = family.first + n * family.stride

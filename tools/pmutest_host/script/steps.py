@@ -14,12 +14,15 @@ FORMS = {
     "read": rf" (?P<register>{REGISTER}){LEVEL}(?P<forced> forced)?(?: as (?P<name>[a-z]))?{TRAPS}",
     "run": rf" (?P<workload>\w+) (?P<loops>{NUMBER}){LEVEL}(?: start (?P<start>{REGISTER}) "
            rf"(?P<open>{NUMBER}) stop (?P<stop>{REGISTER}) (?P<shut>{NUMBER}))?",
-    "expect": rf" (?P<name>[a-z]|interrupts)(?: - (?:(?P<other>[a-z])|(?P<offset>{NUMBER})))?"
+    "expect": rf" (?P<name>[a-z]|interrupts)(?: (?:in|outside) (?P<code>\w+)|"
+              rf"(?: - (?:(?P<other>[a-z])|(?P<offset>{NUMBER})))?"
               rf"(?: & (?P<mask>{NUMBER}))? (?:(?P<relation>[<>!]=) (?P<bound>{NUMBER})"
-              rf"|= (?P<least>{NUMBER})(?: to (?P<most>{NUMBER}))?)",
+              rf"|= (?P<least>{NUMBER})(?: to (?P<most>{NUMBER}))?))",
     "wait": rf" interrupts (?P<count>{NUMBER})",
     "repeat": rf" (?P<count>{NUMBER})",
     "reset": " (?:interrupts|(?P<pmu>pmu))",
+    "mask": " interrupts",
+    "unmask": " interrupts",
     "on": " interrupt",
     "sleep": "",
     "end": "",

@@ -5,7 +5,6 @@
 #define FEATURES_HYBRID	       BIT(15) /* leaf 7 EDX */
 #define FEATURES_ARCH_LBR      BIT(19) /* leaf 7 EDX */
 #define PERFMON_LEAF_HAS_MASKS BIT(1)  /* leaf 0x23 EAX */
-#define IA32_LBR_CTL	       MSR(0x14ce)
 
 /* Counters below these keep their original MSR addresses in every version. */
 #define CLASSIC_GENERAL 8

@@ -56,6 +56,7 @@
 #define DEBUGCTL_FREEZE_LBRS	     BIT(11)
 #define DEBUGCTL_FREEZE_PERFMON	     BIT(12)
 #define DEBUGCTL_FREEZE_WHILE_SMM    BIT(14)
+#define IA32_LBR_CTL		     MSR(0x14ce)
 #define IA32_PEBS_ENABLE	     MSR(0x3f1)
 #define MSR_SMI_COUNT		     MSR(0x34)
 /* From version 6 */
