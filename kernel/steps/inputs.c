@@ -52,6 +52,7 @@ struct inputs {
 	const struct script_pmu *known;
 	struct slot slot[SLOT_LIMIT];
 	unsigned int slots, described_slots;
+	uint64_t counters; /* those that are followed */
 	struct symbolic_counter counter[COUNTER_LIMIT];
 
 	uint64_t modes;	     /* the shared settings that are in no field; 0 as after a reset */
@@ -153,6 +154,8 @@ static void describe(struct inputs *inputs, struct pmu *pmu)
 	};
 	bool has_fields = (pmu->caps & CAN_STEP) && !inputs->known->calls_space;
 
+	/* Without fields nothing tells counters apart, so the first stands for them all. */
+	inputs->counters = has_fields ? pmu->present : pmu->present & -pmu->present;
 	for (unsigned int i = 0; has_fields && i < pmu->register_count; i++) {
 		struct slot *slot = slot_at(inputs, pmu->desc[i].reg);
 
@@ -233,7 +236,7 @@ static uint64_t hash_everything(struct inputs *inputs)
 
 	for_each_slot(slot, inputs)
 		hash += mix(slot->reg, slot->value) - mix(slot->reg, slot->initial);
-	for_each_bit(n, inputs->pmu->present)
+	for_each_bit(n, inputs->counters)
 		hash = mix(hash, mix(inputs->counter[n].value, inputs->counter[n].flag));
 	return hash;
 }
@@ -243,7 +246,7 @@ static uint64_t hash_wraps(struct inputs *inputs)
 {
 	uint64_t hash = 1;
 
-	for_each_bit(n, inputs->pmu->present) {
+	for_each_bit(n, inputs->counters) {
 		const struct symbolic_counter *counter = &inputs->counter[n];
 
 		if (counter->flag)
@@ -295,7 +298,7 @@ static uint64_t hash_permission(struct inputs *inputs, reg_t reg)
 	for_each_slot(slot, inputs)
 		if (slot->counter == SHARED && slot->kind == SLOT_CONTROL && !slot->described)
 			hash = mix(hash, slot->value);
-	for_each_bit(n, reg & REG_LEVEL ? inputs->pmu->present : 0) {
+	for_each_bit(n, reg & REG_LEVEL ? inputs->counters : 0) {
 		const struct slot *slot = inputs->counter[n].field[CONTROL_USER_READ].slot;
 
 		hash = mix(hash, slot ? slot->value : 0);
@@ -336,7 +339,7 @@ static void do_work(struct inputs *inputs, uint64_t work, enum level level, uint
 {
 	uint64_t entangled = 0;
 
-	for_each_bit(n, inputs->pmu->present) {
+	for_each_bit(n, inputs->counters) {
 		const struct symbolic_counter *counter = &inputs->counter[n];
 
 		if (!(regardless & BIT(n)) && !(is_enabled(counter) && counts_at(counter, level)))
@@ -355,7 +358,7 @@ static void follow_request(struct inputs *inputs, uint64_t pause)
 {
 	uint64_t request = 0;
 
-	for_each_bit(n, inputs->pmu->present) {
+	for_each_bit(n, inputs->counters) {
 		const struct symbolic_counter *counter = &inputs->counter[n];
 
 		if (counter->flag && is_on(counter, CONTROL_INTERRUPT))
@@ -385,7 +388,7 @@ static void write_count(struct inputs *inputs, const struct slot *slot, uint64_t
 
 static void write_flags(struct inputs *inputs, uint64_t bits, bool set)
 {
-	for_each_bit(n, inputs->pmu->present)
+	for_each_bit(n, inputs->counters)
 		if (bits & inputs->counter[n].field[CONTROL_FLAG].mask)
 			inputs->counter[n].flag = set ? FLAG_SET : 0;
 }
@@ -398,7 +401,7 @@ static void write_unexplained(struct inputs *inputs, struct slot *slot, uint64_t
 		slot->value = mix(value, hash_modes(inputs));
 	}
 	inputs->modes = hash_modes(inputs);
-	for_each_bit(n, value >= FAR_FROM_WRAP ? inputs->pmu->present : 0)
+	for_each_bit(n, value >= FAR_FROM_WRAP ? inputs->counters : 0)
 		inputs->counter[n].near_wrap |= slot->kind == SLOT_UNKNOWN;
 	do_work(inputs, mix(slot->reg, value), LEVEL_KERNEL, UINT64_MAX);
 }
@@ -408,7 +411,7 @@ static void increment(struct inputs *inputs, reg_t reg, uint64_t counters)
 {
 	uint64_t wraps = hash_wraps(inputs);
 
-	for_each_bit(n, counters & inputs->pmu->present)
+	for_each_bit(n, counters & inputs->counters)
 		if (is_enabled(&inputs->counter[n]) || may_all_count(inputs))
 			count_on(inputs, n, mix(reg, inputs->modes ? wraps : 0));
 	if (wraps != hash_wraps(inputs))
@@ -477,7 +480,7 @@ static uint64_t read(struct inputs *inputs, reg_t reg, uint64_t mask)
 		hash += inputs->masked;
 	if (slot->kind != SLOT_FLAGS || (mask & ~slot->described))
 		return mix(hash_everything(inputs), inputs->pause);
-	for_each_bit(n, inputs->pmu->present)
+	for_each_bit(n, inputs->counters)
 		if (mask & inputs->counter[n].field[CONTROL_FLAG].mask)
 			hash = mix(hash, inputs->counter[n].flag);
 	return hash;
@@ -488,7 +491,7 @@ static void record(struct inputs *inputs, uint64_t work)
 {
 	uint64_t hash = mix(mix(work, inputs->modes), inputs->request);
 
-	for_each_bit(n, inputs->pmu->present)
+	for_each_bit(n, inputs->counters)
 		if (is_enabled(&inputs->counter[n]))
 			hash += inputs->counter[n].value;
 	if (inputs->modes)
@@ -515,7 +518,7 @@ static void restart(struct inputs *inputs)
 	inputs->slots = inputs->described_slots;
 	for_each_slot(slot, inputs)
 		slot->value = slot->initial;
-	for_each_bit(n, inputs->pmu->present) {
+	for_each_bit(n, inputs->counters) {
 		inputs->counter[n].value = inputs->counter[n].flag = 0;
 		inputs->counter[n].near_wrap = false;
 	}

@@ -12,8 +12,10 @@
 /* A count that was off by chance must not pass for the failure. */
 #define CONFIRMATIONS 4
 /* A script with more steps is worth another try. */
-#define SHORT_SCRIPT  40
-#define SUMMARY_LIMIT 96 /* writes */
+#define SHORT_SCRIPT 40
+/* A long script from which nothing can go, this often in a row, will stay long. */
+#define VAIN_TRY_LIMIT 100
+#define SUMMARY_LIMIT  96 /* writes */
 /* For a failure that comes now and then: how often it is tried, and how often the script will. */
 #define RARE_TRIES   100
 #define RARE_REPEATS 1000
@@ -24,7 +26,7 @@ static struct {
 	struct shrinking *job;
 	struct test_case *tc;
 	uint64_t hash, deadline;
-	unsigned int replays;
+	unsigned int replays, vain_tries;
 	bool can_interrupt; /* the whole script */
 	const char *problem;
 } shrinker;
@@ -71,10 +73,13 @@ static bool is_unused_read(const struct script_step *step)
 /* Takes `shorter` in place of the script, if it expects the same and, `on_machine`, fails. */
 static bool try_shorter(struct script *script, const struct script *shorter, bool on_machine)
 {
-	if (shorter->length == script->length ||
-	    inputs_hash(shrinker.job->inputs, shorter) != shrinker.hash ||
+	if (shorter->length == script->length)
+		return false;
+	shrinker.vain_tries += script->length > 2 * SHORT_SCRIPT;
+	if (inputs_hash(shrinker.job->inputs, shorter) != shrinker.hash ||
 	    (on_machine && !fails(shorter, SCRIPT_WAIT_BRIEFLY)))
 		return false;
+	shrinker.vain_tries = 0;
 	memcpy(script->step, shorter->step, shorter->length * sizeof(*shorter->step));
 	script->length = shorter->length;
 	return true;
@@ -134,7 +139,8 @@ static bool try_summary(struct script *script, unsigned int tail, bool by_value,
 
 static bool has_budget(void)
 {
-	return shrinker.replays < REPLAY_LIMIT && clock_now() < shrinker.deadline;
+	return shrinker.replays < REPLAY_LIMIT && shrinker.vain_tries < VAIN_TRY_LIMIT &&
+	       clock_now() < shrinker.deadline;
 }
 
 /* One pass from the start, since what the failure needs is mostly near the end. */
@@ -164,6 +170,7 @@ static void drop_history(struct script *script, bool on_machine)
 /* Some steps can go only in pairs, such as a stop and the start after it. */
 static void drop_steps(struct script *script, bool on_machine)
 {
+	shrinker.vain_tries = 0;
 	drop_history(script, on_machine);
 	try_without(script, 0, script->length - 1, is_unused_read, on_machine);
 	for (unsigned int size = script->length / 2; size > 2; size = MIN(size, script->length) / 2)
