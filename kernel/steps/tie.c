@@ -260,6 +260,31 @@ static void find_hidden_base(struct search *search, struct tie *tie, struct trac
 		tie->other = first;
 }
 
+/* The test may expect what another read gave. Either may be the wrong one, so compare the two. */
+static void compare_with_equal(struct search *search, struct tie *tie)
+{
+	const struct failure *failure = search->failure;
+	const struct trace_entry *own = tie->entry;
+
+	if (tie->other || failure->least != failure->most ||
+	    own->step.access.value != failure->observed)
+		return;
+	for_each_before(entry, search, end_of(search)) {
+		if (entry->checks + 1 < search->trace->checks)
+			return;
+		if (counter_of(search, entry, SCRIPT_READ) == NO_COUNTER ||
+		    entry->step.access.value != failure->least)
+			continue;
+		if (passes(search,
+			   (struct trace_change){ entry, .add = failure->observed - failure->least,
+						  .mask = UINT64_MAX, .of_equals = true }))
+			*tie = (struct tie){ TIE_VALUE, entry > own ? entry : own,
+					     .other = entry > own ? own : entry,
+					     .expect.mask = UINT64_MAX };
+		return;
+	}
+}
+
 static bool follows_downward(struct search *search, struct trace_change change)
 {
 	uint64_t observed = search->failure->observed;
@@ -304,6 +329,8 @@ static bool tie_count(struct search *search, const struct trace_entry *entry, un
 		    !follows_downward(search, change))
 			return false;
 	}
+	if (!entry->in_handler)
+		compare_with_equal(search, &tie);
 	search->tie = tie;
 	return true;
 }
