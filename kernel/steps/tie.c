@@ -382,7 +382,7 @@ static uint64_t find_deciding_bit(struct search *search, const struct trace_entr
 
 	if (!flip_passes(search, entry, bits))
 		return 0;
-	for (unsigned int width = 32; width; width /= 2) {
+	for (unsigned int width = 32; width && bits; width /= 2) {
 		uint64_t lower = low_bits(width) << lowest_bit(bits);
 
 		bits = flip_passes(search, entry, lower) ? lower : bits & ~lower;
