@@ -48,6 +48,12 @@ def test_every_habit_at_once_passes(profile):
     boot_reference(f"{profile},x-pmu-habits={habits}", "seed=1").expect("PASS")
 
 
+def test_a_late_flag_may_outwait_events_with_a_modifier():
+    """With this seed, a counter lands on 0, counts an edge, and then has its flag cleared."""
+    boot_reference("intel-v5,x-pmu-habits=late-overflow",
+                   "run=intel.program.random seed=1").expect("PASS")
+
+
 def test_make_run_x86_runs_the_ibs_races_natively():
     done = subprocess.run(["make", "-s", "-o", X86_KERNEL.relative_to(ROOT), "run-x86"], cwd=ROOT,
                           check=True, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True)

@@ -16,6 +16,7 @@ struct prediction {
 	uint64_t off;	     /* controls that keep it from counting user code */
 	enum event_id event;
 	enum flag_state flag;
+	bool flag_may_wait; /* for an event without a modifier, whatever the value */
 	uint64_t modifier_bits;
 };
 
@@ -52,6 +53,8 @@ static void predict_work(struct test_case *tc, const struct program *program,
 		own->flag = FLAG_SET;
 	else if (least + slack + own->slack > to_wrap && own->flag == FLAG_CLEAR)
 		own->flag = FLAG_EITHER;
+	if (least)
+		own->flag_may_wait = false;
 	own->events.least += adds.least;
 	own->events.most = MIN(own->events.most + adds.most, UNBOUNDED);
 	own->slack = MIN(own->slack + slack, UNBOUNDED);
@@ -99,6 +102,14 @@ static void predict_modified(struct prediction *own)
 		return;
 	own->slack = own->events.most = UNBOUNDED;
 	own->flag = own->flag == FLAG_SET ? FLAG_SET : FLAG_EITHER;
+	own->flag_may_wait = true;
+}
+
+/* At 0, the flag may come with the next event. No manual says whether a modified one will do. */
+static bool flag_may_follow(struct test_case *tc, const struct prediction *own)
+{
+	return own->flag_may_wait || !own->least ||
+	       own->slack > counter_mask(tc, tc->counter) - own->least;
 }
 
 static void select_anew(struct test_case *tc, struct prediction *own, enum event_id event,
@@ -192,10 +203,7 @@ static struct mismatch take_step(struct test_case *tc, const struct program *pro
 		break;
 	case ACT_CLEAR_FLAG:
 		switch_control(tc, CONTROL_FLAG, false);
-		/* If the counter may be at 0, its flag may still be set by the next event. */
-		own->flag = own->least && own->slack <= counter_mask(tc, tc->counter) - own->least
-				    ? FLAG_CLEAR
-				    : FLAG_EITHER;
+		own->flag = flag_may_follow(tc, own) ? FLAG_EITHER : FLAG_CLEAR;
 		break;
 	}
 	return (struct mismatch){ 0 };
