@@ -46,6 +46,13 @@ def test_a_deviation_that_an_smi_caused_is_measured_again():
     assert report.comments("retry") and not report.comments("deviation")
 
 
+def test_an_smi_does_not_excuse_a_lost_interrupt_that_comes_again():
+    report = boot_x86("pmu=model shape=intel_smi fault=interrupt_rarely_lost steps=off "
+                      "run=model.intel.sample.many seed=4").expect("FAIL")
+    assert report.comments("retry")
+    assert "counters 0-7,32 of 0-7,32" in report.failed["model.intel.sample.many"]
+
+
 def test_dead_counters_leave_the_tests_of_discovery_running():
     report = boot("counters_dead", "count.alive,discovery.features").expect("FAIL")
     assert report.passed == {"model.amd.discovery.features"}

@@ -54,6 +54,13 @@ def test_a_late_flag_may_outwait_events_with_a_modifier():
                    "run=intel.program.random seed=1").expect("PASS")
 
 
+def test_an_smi_that_starts_a_stopped_counter_fails_nothing():
+    """In about one pass of 100, the counter then wraps while LVTPC is still masked."""
+    report = boot_reference("intel-v4,x-pmu-habits=smi",
+                            "run=intel.overflow.intercepted seed=1 repeat=200").expect("PASS")
+    assert report.comments("retry")
+
+
 def test_make_run_x86_runs_the_ibs_races_natively():
     done = subprocess.run(["make", "-s", "-o", X86_KERNEL.relative_to(ROOT), "run-x86"], cwd=ROOT,
                           check=True, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True)

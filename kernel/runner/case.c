@@ -213,6 +213,14 @@ uint64_t case_patience(const struct test_case *tc)
 	return worker->state.failure.follows || losses >= LOSS_LIMIT ? SHORT_PATIENCE : PATIENCE;
 }
 
+void case_wait_begins(struct test_case *tc)
+{
+	struct case_state *state = case_state_of(tc);
+
+	if (!state->lost_interrupt)
+		state->smi_before_wait = case_was_disturbed(state);
+}
+
 void case_wait_ended(struct test_case *tc, bool interrupt_came)
 {
 	struct worker *worker = workers[tc->cpu];
@@ -402,6 +410,7 @@ struct case_state *case_attempt(const struct test_case *start, bool suspect)
 	state->status = CASE_OK;
 	state->checks = 0;
 	state->saw_miss = state->deviated = state->lost_interrupt = state->watches_smis = false;
+	state->smi_before_wait = false;
 	state->smis = count_smis(tc->pmu);
 	state->failure.follows = suspect;
 	state->failure.mishap = MISHAP_NONE;

@@ -39,6 +39,7 @@ struct case_state {
 	unsigned int cleanup_count;
 	void *scratch;
 	bool deviated, lost_interrupt;
+	bool smi_before_wait;
 	bool saw_miss;	   /* the one in tc.miss */
 	bool watches_smis; /* it has called case_smi_came() */
 	bool smi_unseen;   /* the failed counter would have counted an SMI, and nothing tells of one

@@ -65,7 +65,10 @@ static void record(struct cpu_result *result, const struct test_case *start,
 	}
 }
 
-/* An SMI adds events. It raises no trap, and it loses no interrupt. */
+/*
+ * An SMI adds events, and on Intel its return may start stopped counters. So a counter may wrap
+ * before its interrupt is unmasked. But an SMI raises no trap, and holds back no interrupt.
+ */
 static bool smi_may_explain(const struct case_state *state)
 {
 	const struct failure *failure = &state->failure;
@@ -73,7 +76,9 @@ static bool smi_may_explain(const struct case_state *state)
 	if (state->status != CASE_FAILED)
 		return state->deviated && case_was_disturbed(state);
 	return failure->comparison != SHOW_NOTHING && failure->comparison != SHOW_TRAPS &&
-	       !failure->mishap && case_was_disturbed(state);
+	       (failure->mishap == MISHAP_LOST_INTERRUPT
+			? state->smi_before_wait
+			: !failure->mishap && case_was_disturbed(state));
 }
 
 static bool fell_short(const struct case_state *state)
@@ -121,7 +126,7 @@ static struct case_state *attempt_undisturbed(const struct test_case *start, boo
 		if (!smi_may_explain(state))
 			return state;
 		/* Added events can shrink a difference of two counts, but not time after time. */
-		always_short &= fell_short(state);
+		always_short &= fell_short(state) || state->lost_interrupt;
 		if (retries == RETRY_LIMIT && (always_short || state->status != CASE_FAILED))
 			return state;
 		notes_drop_deviations_since(notes, &mark);

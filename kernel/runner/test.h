@@ -208,7 +208,9 @@ bool case_sleep(struct test_case *tc, uint64_t nanoseconds, bool (*done)(void *c
 		void *context);
 /* How long to sleep for an interrupt that is due. It is short once several have been lost. */
 uint64_t case_patience(const struct test_case *tc);
-/* Call it after such a wait. No SMI excuses a failure that comes after a lost interrupt. */
+/* Call it before such a wait. No SMI from then on excuses a lost interrupt. */
+void case_wait_begins(struct test_case *tc);
+/* Call it after the wait. */
 void case_wait_ended(struct test_case *tc, bool interrupt_came);
 /*
  * For a case that is too long to repeat: whether an SMI has come since the last call. After the

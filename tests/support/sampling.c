@@ -55,6 +55,8 @@ bool wait_for_count(struct test_case *tc, const volatile uint64_t *count, uint64
 	/* The waits double, so the last one ends short of the limit. */
 	uint64_t waited = 0, longest = loops_until_lost(tc) / 2;
 
+	if (!reached(&goal))
+		case_wait_begins(tc);
 	for (uint64_t loops = FIRST_WAIT; !reached(&goal) && waited < longest; loops *= 2) {
 		do_job(tc, KERNEL_JOB(loops));
 		waited += loops;
