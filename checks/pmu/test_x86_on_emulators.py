@@ -55,10 +55,10 @@ def test_a_late_flag_may_outwait_events_with_a_modifier():
 
 
 def test_an_smi_that_starts_a_stopped_counter_fails_nothing():
-    """In about one pass of 100, the counter then wraps while LVTPC is still masked."""
+    """In up to one pass of 100, the counter then wraps while LVTPC is still masked."""
     report = boot_reference("intel-v4,x-pmu-habits=smi",
                             "run=intel.overflow.intercepted seed=1 repeat=200").expect("PASS")
-    assert report.comments("retry")
+    assert report.comments("summary") == ["200 passed, 0 failed, 0 known, 0 skipped"]
 
 
 def test_make_run_x86_runs_the_ibs_races_natively():
