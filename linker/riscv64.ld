@@ -10,6 +10,7 @@ PHDRS {
 SECTIONS {
 	. = 0;
 	.text : {
+		image_start = .;
 		KEEP(*(.text.head))
 		*(.text .text.* .plt)
 	} :code

@@ -20,12 +20,12 @@ struct hart_pages {
 };
 
 struct cpu_local {
-	/* start.S depends on the offsets of these two. */
+	/* start.S depends on the offsets of these three. */
 	void *stack_top;
 	void (*entry)(void); /* never returns */
+	uint64_t hart;
 
 	unsigned int number;
-	uint64_t hart;
 	uint64_t extensions; /* HART_HAS_... */
 	uint32_t pending;    /* BIT(irq) for each that irq_send() sent */
 	uint64_t deadline;   /* in ticks; all ones while the timer is off */

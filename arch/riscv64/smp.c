@@ -18,12 +18,13 @@ struct hart_memory {
 };
 
 /* In start.S. */
-void smp_secondary_entry(void);
+extern struct cpu_local *smp_starting;
+/* The linker script's. */
+extern char image_start[];
 /* In vector.S. */
 void trap_vector(void);
 
 static void (*start_run)(void);
-static struct cpu_local *starting;
 
 void cpu_adopt(struct cpu_local *local)
 {
@@ -48,7 +49,7 @@ void cpu_park(void)
 /* The starting hart and the boot CPU, when it gives up, both try this. Only the first succeeds. */
 static bool claim_start(struct cpu_local *local)
 {
-	return __sync_bool_compare_and_swap(&starting, local, NULL);
+	return __sync_bool_compare_and_swap(&smp_starting, local, NULL);
 }
 
 static void secondary_main(void)
@@ -96,11 +97,13 @@ const char *cpu_start(unsigned int cpu, void (*run)(void))
 	local->stack_top = memory->stack + sizeof(memory->stack);
 	local->entry = secondary_main;
 	start_run = run;
-	__atomic_store_n(&starting, local, __ATOMIC_SEQ_CST);
+	__atomic_store_n(&smp_starting, local, __ATOMIC_SEQ_CST);
 	instruction("fence");
-	if (sbi_call(SBI_HSM, HSM_START, local->hart, (uintptr_t)smp_secondary_entry,
-		     (uintptr_t)local)
-		    .error)
+	/*
+	 * OpenSBI before 1.3 may let the hart go before it has stored the address and the argument,
+	 * so that the hart gets those of the boot. Hence the same address, and no argument.
+	 */
+	if (sbi_call(SBI_HSM, HSM_START, local->hart, (uintptr_t)image_start, 0).error)
 		return "the firmware refused to start it";
 	while (!has_started(cpu)) {
 		if (clock_now() > deadline && claim_start(local))

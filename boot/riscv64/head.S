@@ -22,12 +22,12 @@ _start:
 /* a0: the hart's id. a1: the device tree. Paging is off. */
 linux_entry:
 	csrci	sstatus, SSTATUS_SIE
-	/* Firmware without hart state management sends every hart here. The first one boots. */
+	/* The first hart boots. Without hart state management, the others come unasked. */
 	lla	t0, harts_entered
 	li	t1, 1
 	amoadd.w t1, t1, (t0)
 	beqz	t1, 1f
-	tail	cpu_halt
+	tail	smp_secondary_entry
 1:	lla	sp, boot_stack_top
 	jal	prepare_image
 	tail	linux_main
@@ -39,6 +39,8 @@ uefi_entry:
 	sd	ra, 0(sp)
 	sd	s0, 8(sp)
 	mv	s0, sp
+	li	t1, 1
+	sw	t1, harts_entered, t0
 	jal	prepare_image
 	lla	sp, boot_stack_top
 	call	uefi_main

@@ -1,4 +1,5 @@
 """Each way into the riscv64 kernel, and its consoles."""
+import re
 from pathlib import Path
 
 import pytest
@@ -42,6 +43,14 @@ def test_qemu_loads_the_image():
     expect_both_harts(report, "Linux image")
     assert report.comments("mode")[0].startswith("S-mode, SBI ")
     assert report.comments("cpu")[0].split()[::2] == ["mvendorid", "marchid", "mimpid"]
+
+
+def test_each_hart_starts_at_the_address_of_the_boot(tmp_path):
+    """OpenSBI before 1.3 now and then sends a hart there, whatever address it was given."""
+    log = tmp_path / "entries"
+    report = boot_riscv(OPTIONS, "-d", "cpu", "-dfilter", "0x80200000+2", "-D", log, cpus=3)
+    assert report.expect("PASS").comments("cpus") == ["0-2"]
+    assert {int(hart, 16) for hart in re.findall(r"mhartid +(\w+)", log.read_text())} == {0, 1, 2}
 
 
 def test_a_hart_without_sscofpmf_counts_and_says_that_it_cannot_sample():
