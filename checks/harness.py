@@ -52,6 +52,10 @@ class Report:
         """The names of the failed tests that follow no other."""
         return {name for name, block in self.failed.items() if "  follows: " not in block}
 
+    def rerun(self, test):
+        """The options that a failure gives to repeat it."""
+        return re.search(r'rerun: "(.*)"', self.failed[test])[1]
+
     def problems(self):
         """The lines that explain a verdict, for an assertion's message."""
         failures = [f"{name}\n{block}" for name, block in self.failed.items()]

@@ -74,8 +74,7 @@ def test_a_rerun_line_leaves_out_the_options_of_other_tests():
     test = "model.intel.count.alive"
     report = boot_x86(f"{ALIVE},model.intel.event.counts event=0xc4 require=counting "
                       "fault=counters_dead").expect("FAIL")
-    rerun = re.search(r'rerun: "(.*)"', report.failed[test])[1]
-    assert list(boot_x86(rerun).expect("FAIL").failed) == [test]
+    assert list(boot_x86(report.rerun(test)).expect("FAIL").failed) == [test]
 
 
 def test_a_soak_that_was_skipped_is_no_pass():

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from harness import boot_arm, boot_riscv, boot_x86
+from harness import ROOT, boot_arm, boot_riscv, boot_x86
 
 LATER = "model.armv8.count.alive"
 OPTIONS = f"pmu=model run={LATER} watchdog=1"
@@ -61,8 +61,25 @@ def test_the_rerun_line_of_each_pass_reproduces_its_failure():
 
 def test_the_rerun_line_of_a_test_without_a_model_has_no_option_for_the_models():
     report = boot_x86(f"{OPTIONS} drill=fail latency=3").expect("FAIL")
-    rerun = re.search(r'rerun: "(.*)"', report.failed["kernel.runner.drill"])[1]
+    rerun = report.rerun("kernel.runner.drill")
     assert "kernel.runner.drill" in boot_x86(rerun).expect("FAIL").failed
+
+
+@pytest.mark.parametrize("fault, test", [
+    ("gate_reaches_other_cpu", "model.amd.isolate.stops"),
+    ("event_low_on_cpu", "model.intel.event.same_on_cpus"),
+])
+def test_a_rerun_line_keeps_the_partner_of_the_cpu_that_failed(fault, test):
+    events = ("-initrd", ROOT / "checks/pmu/model.events") if ".event." in test else ()
+    report = boot_x86(f"pmu=model fault={fault} run={test}", *events, cpus=2).expect("FAIL")
+    assert test in boot_x86(report.rerun(test), *events, cpus=2).expect("FAIL").failed
+
+
+def test_the_rerun_line_of_too_few_cpus_passes_once_there_are_enough():
+    test = "kernel.require.features"
+    rerun = boot_x86(f"{OPTIONS} require=cpus:2").expect("FAIL").rerun(test)
+    assert test in boot_x86(rerun).failed and test in boot_x86(rerun, cpus=2).passed
+    assert test in boot_x86(boot_x86(f"{rerun} cpus=1", cpus=2).rerun(test), cpus=2).failed
 
 
 def test_a_stretch_without_the_boot_cpu_prints_a_heartbeat():

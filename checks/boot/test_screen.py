@@ -85,7 +85,7 @@ def test_a_failure_is_put_in_words(tmp_path, width, height):
     assert banner(rows) == "FAIL"
     assert re.search("FAIL: 1 fault, in 1 of 2 tests 1. CPU 0: CPUs that did not start: expected "
                      "0, observed 1.* kernel.topology.started Rule: Each CPU that the firm.* "
-                     "Repeat: run=kernel.topology.started cpus=0 seed=1", words_of(rows)), rows
+                     "Repeat: run=kernel.topology.started seed=1", words_of(rows)), rows
     assert code[:3] == ["pmutest FAIL", "linux,dummy-virt, serial SN 42", "kernel.topology.started"]
 
 

@@ -72,6 +72,7 @@ def test_a_cpu_that_does_not_start_is_named_and_the_rest_are_tested(tmp_path, me
     assert "present=0-2 active=0,2 disabled=1" in report.comments("topology")
     assert report.comments("cpus") == ["0,2"]
     assert "armv8.count.alive" in report.passed
+    assert list(board.boot(report.rerun("kernel.topology.started")).failed) == list(report.failed)
 
 
 # All tests on 64 emulated CPUs take minutes. These count and interrupt on each one.

@@ -197,6 +197,8 @@ static bool is_for_rerun(const char *word, const struct test_result *result)
 		return !globs_match("exit=*,console=*", word);
 	if (globs_match("require=*", word))
 		return result->test->mandatory;
+	if (globs_match("cpus=*", word))
+		return result->test->judges_cpus;
 	return !globs_match(NOT_FOR_RERUN, word) && !requests_is_for_others(word, result->test) &&
 	       (result->target->kind == TARGET_MODEL || !models_own_option(word, strlen(word)));
 }
@@ -215,21 +217,33 @@ static void append_options(char *text, size_t size, const struct test_result *re
 	}
 }
 
+static void append_cpus(char *text, size_t size, const struct test_result *result)
+{
+	char list[200];
+
+	if (!knows_cpu(result))
+		cpuset_format(result->ran_on, list, sizeof(list));
+	/* The partners of the CPU that failed may have skipped, and are still needed. */
+	else if (result->test->scope == SCOPE_TOGETHER || result->test->min_cpus > 1)
+		cpuset_format(result->asked, list, sizeof(list));
+	else
+		snprintf(list, sizeof(list), "%u", result->failures.cpu);
+	report_append(text, size, " cpus=%s", list);
+}
+
 char *report_format_rerun(const struct test_result *result, char *text, size_t size)
 {
 	bool on_model = result->target->kind == TARGET_MODEL;
-	char word[200];
 
 	*text = '\0';
 	if (judges_whole_run(result->test)) {
 		append_options(text, size, result);
 		return *text ? memmove(text, text + 1, strlen(text)) : text;
 	}
-	if (result->test->scope == SCOPE_TOGETHER || !knows_cpu(result))
-		cpuset_format(result->ran_on, word, sizeof(word));
-	else
-		snprintf(word, sizeof(word), "%u", result->failures.cpu);
-	report_append(text, size, "run=%s cpus=%s seed=%" PRIu64, result->name, word, random_seed);
+	report_append(text, size, "run=%s", result->name);
+	if (!result->test->judges_cpus)
+		append_cpus(text, size, result);
+	report_append(text, size, " seed=%" PRIu64, random_seed);
 	/* In a later pass the tests have a new seed, but the models still have their first. */
 	if (on_model && models_seed() != random_seed)
 		report_append(text, size, " model-seed=%" PRIu64, models_seed());

@@ -65,7 +65,7 @@ struct test_result {
 	const struct target *target;
 	const struct test *test;
 	enum result result;
-	const struct cpuset *ran_on, *failed_on;
+	const struct cpuset *asked, *ran_on, *failed_on;
 	const struct cpuset *answered; /* the CPUs that finished it; only their notes are valid */
 	struct failure_group failures;
 	const struct test *follows; /* the failed test that explains every failure; or NULL */

@@ -59,6 +59,7 @@ struct test {
 	const char *feature;	   /* one that the PMU must list */
 	unsigned int min_counters; /* usable ones */
 	unsigned int min_cpus;
+	bool judges_cpus; /* it depends on which CPUs start, so a rerun keeps cpus= as given */
 	/*
 	 * Comma-separated globs of other tests' area.case, which then run earlier. If a counter
 	 * fails one of them and then this test, the report says that the second failure follows.

@@ -168,6 +168,7 @@ static void prepare(struct test_run *run, const struct target *target, const str
 			    .pmu = target->name,
 			    .target = target,
 			    .test = test,
+			    .asked = &run->asked,
 			    .ran_on = &run->ran_on,
 			    .failed_on = &run->failed_on,
 			    .answered = &run->answered,

@@ -111,7 +111,7 @@ static uint64_t amount_here(unsigned int cpu, const char *name)
 
 TEST(require, features, .rule = "The machine has everything that require= names", .pmus = "kernel",
      .wanted = anything_required, .ignores_run_option = true, .mandatory = true,
-     .ground = GROUND_GROSS)
+     .judges_cpus = true, .ground = GROUND_GROSS)
 {
 	for (unsigned int i = 0; i < requirement_count; i++)
 		expect_at_least(tc, requirements[i].name,

@@ -8,7 +8,8 @@
 #define MANUAL "ACPI Specification, the MADT and the SRAT; Devicetree Specification, the cpus node"
 
 TEST(topology, started, .rule = "Each CPU that the firmware lists as enabled starts when asked to",
-     .ground = GROUND_MANUAL, .manual = MANUAL, .pmus = "kernel", .scope = SCOPE_ONE_CPU)
+     .ground = GROUND_MANUAL, .manual = MANUAL, .pmus = "kernel", .scope = SCOPE_ONE_CPU,
+     .judges_cpus = true)
 {
 	unsigned int failed = 0;
 
