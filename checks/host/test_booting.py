@@ -7,7 +7,8 @@ import subprocess
 import pytest
 
 from host.logs import TOOL, as_json, pmutest
-from harness import BUILD, ROOT, Report
+from harness import BUILD, ROOT, Report, boot_x86
+from pmutest_host import rerun
 from pmutest_host.cli import COMMANDS
 
 ARM = ["--arch", "arm64", "--accel", "tcg"]
@@ -71,6 +72,12 @@ def test_the_command_that_explain_gives_runs_the_test(name):
     command = pmutest("explain", name, *ARM[:2]).stdout.partition("run it alone: ")[2]
     report = Report(pmutest("run", *ARM, *shlex.split(command)[2:]).stdout)
     assert name in {*report.passed, *report.failed}, report
+
+
+def test_explain_gives_two_cpus_to_each_test_that_needs_them():
+    skipped = boot_x86("pmu=model event=0xc4").skipped
+    names = [name for name, reason in skipped.items() if reason == "needs 2 CPUs"]
+    assert names and not [name for name in names if "--smp 2" not in rerun.command(name)]
 
 
 def test_make_run():
