@@ -69,6 +69,8 @@ def test_a_cpu_that_does_not_start_is_named_and_the_rest_are_tested(tmp_path, me
     assert list(report.failed) == ["kernel.topology.started"]
     assert "CPU 1, with id 0x77" in report.failed["kernel.topology.started"]
     assert reason in report.failed["kernel.topology.started"]
+    assert any(note.startswith("CPU 1 is the first that did not start") and reason in note
+               for note in report.comments("note"))
     assert "present=0-2 active=0,2 disabled=1" in report.comments("topology")
     assert report.comments("cpus") == ["0,2"]
     assert "armv8.count.alive" in report.passed

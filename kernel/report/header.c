@@ -189,6 +189,18 @@ void report_logged_traps(void)
 	reported = logged;
 }
 
+/* run= may leave out the test that fails for it. */
+static void report_first_unstarted(void)
+{
+	for (unsigned int cpu = 0; cpu < machine.cpu_count; cpu++) {
+		if (cpus_start_failure(cpu)) {
+			report_comment("note", "CPU %u is the first that did not start: %s", cpu,
+				       cpus_start_failure(cpu));
+			return;
+		}
+	}
+}
+
 void report_findings(void)
 {
 	char list[400];
@@ -196,6 +208,7 @@ void report_findings(void)
 	report_comment("cpus", "%s", cpuset_format(&cpus_tested, list, sizeof(list)));
 	if (machine.cpu_list_problem)
 		report_comment("note", "only the boot CPU is tested: %s", machine.cpu_list_problem);
+	report_first_unstarted();
 	for (unsigned int n = 0; n < MACHINE_TABLES; n++)
 		if (machine.table_full[n])
 			report_comment("note", "%s", machine.table_full[n]);
